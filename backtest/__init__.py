@@ -1,0 +1,1 @@
+"""The tote, the event-driven engine, the ledger and its statistics."""

@@ -1,0 +1,1 @@
+"""Race data: the tables, the store, the readers, the fetcher and the simulator."""

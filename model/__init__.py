@@ -1,0 +1,1 @@
+"""Race models: features, networks, losses, training and walk-forward forecasts."""

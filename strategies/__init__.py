@@ -1,0 +1,1 @@
+"""Staking strategies, one to a file."""
