@@ -1,0 +1,47 @@
+"""The seam between models and strategies."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.errors import GayauError
+from gayau.data.history import Board, History
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """Out-of-sample win probabilities for a history's starters, and the board that they were made on."""
+
+    name: str
+    """The model, or the user's file."""
+    history: History
+    board: Board
+    probability: np.ndarray
+    """For each starter; NaN throughout a race that has no forecast."""
+    share: np.ndarray | None = None
+    """From the profit-loss network: the part of a race's stake to put on each starter."""
+
+    def races(self, start: date | None = None, end: date | None = None) -> np.ndarray:
+        """The sound races of the period that have a forecast. There is at least one."""
+        history = self.history
+        if start and end and start > end:
+            raise GayauError(f"The period starts on {start}, after its end on {end}. Swap --from and --to.")
+        covered = history.sound & (history.fields.sum(self.probability) > 0)
+        if not covered.any():
+            raise GayauError(f"{self.name} forecasts no race that can be scored. See 'gayau data check'.")
+        races = np.flatnonzero(covered & history.between(start, end))
+        if not races.size:
+            first, last = history.days[covered][[0, -1]]
+            raise GayauError(
+                f"{self.name} has no race in that period. Its forecasts cover {first} to {last}."
+            )
+        return races
+
+    def frame(self, races: np.ndarray) -> pd.DataFrame:
+        """The races' forecasts as users read and write them."""
+        table = self.history.starters[["race", "number"]].assign(probability=self.probability)
+        if self.share is not None:
+            table["share"] = self.share
+        return self.history.keyed(table.take(self.history.fields.rows(races)))

@@ -1,0 +1,66 @@
+"""Which races can be trained on, scored and bet on, and whose pre-off odds can be trusted."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gayau.data.fields import Fields
+
+SOUND = "sound"
+INCOMPLETE = "incomplete"
+"""The race lacks a starter, so every runner left in it looks like a bargain."""
+UNPRICED = "unpriced"
+"""A starter has no final odds."""
+UNRUN = "unrun"
+"""No result: not yet run, abandoned or void."""
+
+_WINDOW = 200
+_FIRST_RACES = 30
+_LEAST_TOLERANCE = 0.046
+# Bookmakers' overrounds vary far more than a tote's, so the tolerance grows with the data's own spread.
+_TOLERATED_SPREADS = 3
+
+
+def judge(
+    fields: Fields, starters: pd.DataFrame, runners: pd.DataFrame, dividends: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each race's state, and whether its pre-off odds are sound."""
+    final, preoff = (fields.sum(1 / starters[odds].to_numpy()) for odds in ("win_odds", "preoff_odds"))
+    final[fields.sizes == 0] = np.nan
+    usual, tolerance = _usual_overround(np.where(np.isnan(final), preoff, final))
+    sound_preoff = np.abs(preoff - usual) <= tolerance
+
+    position = starters["position"].to_numpy()
+    # A sound pre-off board vouches for the field by itself, so no later odds decide whether it is bet on.
+    incomplete = (final < usual - tolerance) & ~sound_preoff
+    incomplete |= (fields.sizes < 2) | (fields.sum(position == 1) == 0)
+    incomplete[_races_paying_absentees(runners, dividends)] = True
+    unrun = fields.sum(position > 0) == 0
+    return np.select([unrun, np.isnan(final), incomplete], [UNRUN, UNPRICED, INCOMPLETE], SOUND), sound_preoff
+
+
+def _usual_overround(overround: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What 1/odds summed to in the races before each one, and how far from that is still ordinary."""
+    priced = pd.Series(overround).where(overround > 0).dropna()
+    window = priced.rolling(_WINDOW, min_periods=max(1, min(_FIRST_RACES, len(priced) - 1)))
+
+    def quantile(level: float) -> np.ndarray:
+        # The very first races have none before them, and are measured against each other.
+        known = window.quantile(level).reindex(range(len(overround))).ffill()
+        return known.shift().bfill().fillna(known).to_numpy()
+
+    usual = quantile(0.5)
+    spread = quantile(0.75) - quantile(0.25)
+    return usual, np.maximum(_LEAST_TOLERANCE * usual, _TOLERATED_SPREADS * spread)
+
+
+def _races_paying_absentees(runners: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
+    picks = pc.split_pattern(pa.array(dividends["combination"], pa.large_string()), "-")
+    race = np.repeat(dividends["race"].to_numpy(), pc.list_value_length(picks).to_numpy())
+    named = pc.list_flatten(picks)
+    is_number = pc.utf8_is_digit(named)
+    race = race[is_number.to_numpy(zero_copy_only=False)]
+    number = named.filter(is_number).cast(pa.int64()).to_numpy()
+    listed = runners["race"].to_numpy() << 32 | runners["number"].to_numpy()
+    return race[~pd.Index(race << 32 | number).isin(listed)]

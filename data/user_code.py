@@ -1,0 +1,40 @@
+"""Running a user's Python file, and pointing at their own line when it fails."""
+
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from gayau.data.errors import GayauError
+
+
+def load(path: Path) -> ModuleType:
+    """Run the file as a module whose classes and functions travel to workers by value."""
+    import cloudpickle
+
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise GayauError(f"Cannot read {path}: {error.strerror}.") from error
+    module = ModuleType(f"gayau_user_{path.stem}")
+    module.__file__ = str(path)
+    # dataclasses look their module up by name while the file is still running.
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, path, "exec"), module.__dict__)
+    except Exception as error:
+        raise blame(error, str(path)) from error
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
+def blame(error: Exception, file: str, when: str = "") -> GayauError:
+    """The error as the user should see it: the last line of their file that ran, and what went wrong."""
+    lines = [(at.lineno, at.line) for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
+    cause = str(error) if isinstance(error, GayauError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        lines.append((error.lineno, (error.text or "").strip()))
+        cause = f"SyntaxError: {error.msg}"
+    number, code = lines[-1] if lines else (None, "")
+    place = ", ".join(part for part in (file, f"line {number}" if number else "", when) if part)
+    return GayauError(f"{place}: {cause}" + (f"\n    {code}" if code else ""))

@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+from gayau.data.history import History
+from gayau.data.store import Store
+from gayau.data.tables import Tables
+
+settings.register_profile("gayau", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("gayau")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty store of its own."""
+    monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def keep(home):
+    """Put a history in the test's store."""
+
+    def keep(history):
+        store = Store(home)
+        with store.lock():
+            store.write(history)
+        return history
+
+    return keep
+
+
+@pytest.fixture
+def gayau(tmp_path):
+    """Run the command in a real subprocess, expecting an exit status."""
+
+    def run(*arguments, status=0, **environment):
+        done = subprocess.run(
+            [sys.executable, "-m", "gayau.cli", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"COLUMNS": "80"} | environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    """A small simulated history. Shared, so never change it in place."""
+    from gayau.data.simulation import simulate
+
+    return History.of(simulate(races=900))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data, without which a test is skipped."""
+    if not os.environ.get("GAYAU_TEST_DATA"):
+        pytest.skip("GAYAU_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["GAYAU_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def hong_kong(real_data):
+    """The real history, read by pandas alone so that our readers can be checked against it."""
+    races, runners, dividends = (
+        pd.read_csv(real_data / f"hkjc/history/{name}.csv.gz", parse_dates=["date"], low_memory=False)
+        for name in ("races", "runners", "dividends")
+    )
+    venues = races[["date", "race_no", "venue"]]
+    return History.of(
+        Tables.of(races=races, runners=runners.merge(venues), dividends=dividends.merge(venues))
+    )
