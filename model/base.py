@@ -1,0 +1,131 @@
+"""What a model is: features, a network, a loss, and a way from scores to probabilities."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gayau.data.history import History
+from gayau.model.batches import Batch, Batches
+from gayau.model.inputs import Inputs
+
+Loss = Callable[[Tensor, Batch], Tensor]
+Checkpoint = dict[str, Any]
+"""Tensors, numbers and text, in lists and dicts: what `torch.load` accepts without running code."""
+Calibration = Callable[[np.ndarray, Inputs], np.ndarray]
+"""From some races' scores and inputs to each runner's probability."""
+
+_SCORING_BATCH = 256
+_GENERATOR = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW, at a steady rate or one that falls in a straight line to zero."""
+
+    epochs: int
+    batch_size: int = 128
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    anneal: bool = False
+    clip: float | None = None
+
+    def optimiser(
+        self, network: nn.Module, steps: int
+    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+        optimiser = torch.optim.AdamW(
+            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+        return optimiser, torch.optim.lr_scheduler.LinearLR(optimiser, 1, float(not self.anneal), steps)
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A recipe. Its dataclass fields are its settings, which `--set` changes."""
+
+    @abstractmethod
+    def features(self, history: History, own: pd.DataFrame) -> Inputs:
+        """Inputs for every starter, to the last bit unaffected by its own race's result or any later race.
+
+        `own` holds the user's own features, one row a starter. Today's odds do not belong here:
+        walk-forward fitting adds the board, each race's `day` and the results (see `Inputs`).
+        """
+
+    @abstractmethod
+    def network(self, inputs: Inputs) -> nn.Module:
+        """An untrained network from a batch to scores, sized by the inputs' columns alone."""
+
+    @abstractmethod
+    def loss(self, output: Tensor, batch: Batch) -> Tensor: ...
+
+    @abstractmethod
+    def schedule(self, races: int) -> Schedule:
+        """How to train on this many races."""
+
+    def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
+        """Set the network's scalers from the training races, and add what the loss needs to them."""
+        return train
+
+    def fit(
+        self, train: Inputs, seed: int, accelerator: str = "cpu", dev: Inputs | None = None
+    ) -> Checkpoint:
+        """Train a network. The checkpoint holds its `weights` and its loss `curves`."""
+        # Lightning takes seconds to import, and stored checkpoints are scored without it.
+        from gayau.model import training
+
+        with repeatable(seed):
+            network = self.network(train)
+            schedule = self.schedule(len(train.fields))
+            train = self.prepare(network, train)
+            curves = training.train(network, self.loss, schedule, train, dev, accelerator)
+        return {"weights": network.cpu().state_dict(), "curves": curves}
+
+    def restore(self, checkpoint: Checkpoint, inputs: Inputs) -> nn.Module:
+        """The trained network, ready to score."""
+        with repeatable():
+            network = self.network(inputs)
+        network.load_state_dict(checkpoint["weights"])
+        return network.eval()
+
+    def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
+        """The trained network's output for each runner."""
+        return run(self.restore(checkpoint, inputs), inputs)
+
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        """Learn how to read scores from those of earlier races, all out of sample. There may be none."""
+        return lambda scores, inputs: inputs.fields.softmax(scores)
+
+    def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
+        """Each group of features, by a name for users, with the scores when it tells the model nothing."""
+        return iter(())
+
+    def coefficients(self, checkpoint: Checkpoint, inputs: Inputs) -> pd.Series | None:
+        """The fitted weight of each feature, if the model is simple enough to read."""
+        return None
+
+
+def run(network: nn.Module, inputs: Inputs) -> np.ndarray:
+    """A network's `[races, slots, ...]` output as one row a runner."""
+    with repeatable(), torch.inference_mode():
+        outputs = [network(batch)[batch["mask"]] for batch in Batches(inputs, _SCORING_BATCH)]
+    return torch.cat(outputs).double().numpy()
+
+
+@contextmanager
+def repeatable(seed: int = 0) -> Iterator[None]:
+    """Seeded and on one thread, so that results depend on neither the cores nor the jobs beside this one."""
+    with _GENERATOR, torch.random.fork_rng(devices=[]):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

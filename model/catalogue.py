@@ -1,0 +1,42 @@
+"""The models by name. Listing them imports nothing heavy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from gayau.data.errors import unknown
+
+if TYPE_CHECKING:
+    from gayau.model.base import Model
+
+
+class Entry(NamedTuple):
+    recipe: str
+    """`module:Class` in `gayau.model.recipes`."""
+    revision: int
+    """Raise it with any change that moves the model's forecasts: stored fits then count as stale."""
+
+
+FITTED = {
+    "ensemble": Entry("ensemble:Ensemble", 1),
+    "form": Entry("form:Form", 1),
+    "dh-v1": Entry("dh_v1:DhV1", 1),
+    "dh-v2": Entry("dh_v2:DhV2", 1),
+    "logit": Entry("logit:Logit", 1),
+    "single-horse": Entry("single_horse:SingleHorse", 1),
+    "profit-loss": Entry("profit_loss:ProfitLoss", 1),
+}
+UNFITTED = ("market", "uniform")
+DEFAULT = "ensemble"
+STAKING = "profit-loss"
+"""The model that forecasts shares of a stake, starting from another model's probabilities."""
+
+
+def check(name: str) -> None:
+    if name not in FITTED and name not in UNFITTED:
+        raise unknown("model", name, [*FITTED, *UNFITTED])
+
+
+def recipe(name: str) -> "Model":
+    """The named model with its default settings."""
+    module, _, cls = FITTED[name].recipe.partition(":")
+    return getattr(import_module(f"gayau.model.recipes.{module}"), cls)()

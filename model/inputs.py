@@ -1,0 +1,60 @@
+"""What a model is given: flat arrays over runners and races, with outcomes kept apart."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gayau.data.fields import Fields
+from gayau.data.history import Board
+from gayau.data.tables import DIVIDEND_STAKE
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Each array reaches a network under its key, so keys are unique across the three groups."""
+
+    fields: Fields
+    runner: Arrays = field(default_factory=dict)
+    """Known before the off; the first axis is the runner."""
+    race: Arrays = field(default_factory=dict)
+    """Known before the off; the first axis is the race."""
+    outcome: Arrays = field(default_factory=dict)
+    """For each runner, known only afterwards. Losses read these; forecasts are made without them."""
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """The column names of the arrays that have columns."""
+
+    def take(self, races: np.ndarray) -> "Inputs":
+        """These races alone."""
+        rows = self.fields.rows(races)
+        return Inputs(
+            self.fields.select(races),
+            {key: values[rows] for key, values in self.runner.items()},
+            {key: values[races] for key, values in self.race.items()},
+            {key: values[rows] for key, values in self.outcome.items()},
+            self.names,
+        )
+
+    def adding(
+        self, runner: Arrays | None = None, race: Arrays | None = None, outcome: Arrays | None = None
+    ) -> "Inputs":
+        """These inputs with more arrays, or with some replaced."""
+        return replace(
+            self,
+            runner=self.runner | (runner or {}),
+            race=self.race | (race or {}),
+            outcome=self.outcome | (outcome or {}),
+        )
+
+    def on_board(self, board: Board) -> "Inputs":
+        """These inputs with today's `odds`, `market` and `preoff`."""
+        return self.adding({"odds": board.odds, "market": board.market}, {"preoff": board.preoff})
+
+    def with_results(self, position: np.ndarray, win_dividends: np.ndarray) -> "Inputs":
+        """These inputs with `position` (NaN for a non-finisher) and `payout` (a Win bet's return on $1)."""
+        return self.adding(outcome={"position": position, "payout": win_dividends / DIVIDEND_STAKE})
+
+    def blind(self) -> "Inputs":
+        """These inputs as they stood at the off."""
+        return replace(self, outcome={})
