@@ -1,0 +1,1 @@
+from .forecasting import load_forecasts as load_forecasts

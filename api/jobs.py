@@ -1,0 +1,112 @@
+"""Running many tasks over the same data: here, on the local cores, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from gayau.data.errors import GayauError
+from gayau.data.progress import track
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Submit = Callable[[Any], Future[Any]]
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    """How many local processes; by default one a core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to use instead."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise GayauError(f"--jobs must be at least 1, not {self.jobs}.")
+
+    def run(
+        self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task], description: str
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's index and result, as they finish. `shared` travels once to each worker."""
+        if tasks:
+            yield from track(self._results(work, shared, tasks), description, len(tasks))
+
+    def _results(
+        self, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
+    ) -> Iterator[tuple[int, Any]]:
+        import loky
+
+        jobs = min(self.jobs or loky.cpu_count(), len(tasks))
+        if jobs == 1 and not self.scheduler:
+            yield from enumerate(work(shared, task) for task in tasks)
+            return
+        pool = _cluster(self.scheduler, work, shared) if self.scheduler else _processes(jobs, work, shared)
+        with pool as submit:
+            futures = {submit(task): index for index, task in enumerate(tasks)}
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+
+
+@contextmanager
+def _processes(jobs: int, work: Callable[..., Any], shared: Any) -> Iterator[Submit]:
+    import loky
+
+    executor = loky.ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(os.getpid(), work, shared), env=_ONE_THREAD
+    )
+    try:
+        yield lambda task: executor.submit(_work_on_held, task)
+    except BrokenExecutor as error:
+        raise GayauError("A worker process died, probably for lack of memory. Try --jobs 1.") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+_held: dict[str, Any] = {}
+
+
+def _start_worker(parent: int, work: Callable[..., Any], shared: Any) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+    _held.update(work=work, shared=shared)
+
+
+def _work_on_held(task: Any) -> Any:
+    return _held["work"](_held["shared"], task)
+
+
+@contextmanager
+def _cluster(address: str, work: Callable[..., Any], shared: Any) -> Iterator[Submit]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise GayauError("--scheduler needs Dask. Install it with: pip install distributed") from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GayauError(f"No Dask scheduler answers at {address}. Check the address.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise GayauError(
+                f"The scheduler at {address} has no workers. Start some with 'dask worker'."
+            ) from error
+        [held] = client.scatter([shared], broadcast=True, hash=False)
+        executor = client.get_executor(pure=False)
+        yield lambda task: executor.submit(work, held, task)

@@ -1,0 +1,39 @@
+"""The races that commands work on: the user's, or the simulation while they have none."""
+
+from dataclasses import dataclass
+
+from gayau.data.history import History
+from gayau.data.progress import say
+from gayau.data.store import Store
+
+
+@dataclass(frozen=True)
+class Stored:
+    history: History
+    store: Store
+    generation: str
+    """Changes whenever the stored races do."""
+
+
+def open_races(without: tuple[str, ...] = ()) -> Stored:
+    """The stored races, less any runners' columns that the caller can do without."""
+    store = Store.home()
+    if store.manifest() is None:
+        store = _simulation(store)
+    found = store.read(without)
+    assert found is not None
+    return Stored(found[0], store, found[1].generation)
+
+
+def _simulation(home: Store) -> Store:
+    store = Store(home.folder / "simulation")
+    if store.manifest() is None:
+        from gayau.data.simulation import DEFAULT_EDGE, simulate
+
+        with store.lock():
+            if store.manifest() is None:
+                say(
+                    "No races are stored, so this runs on a simulation. 'gayau data import' brings real ones."
+                )
+                store.write(History.of(simulate(), planted_edge=DEFAULT_EDGE))
+    return store

@@ -1,0 +1,3 @@
+from gayau.cli.main import main
+
+main()

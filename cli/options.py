@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class BoardChoice(StrEnum):
+    preoff = "preoff"
+    final = "final"
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text.replace("/", "-"))
+    except ValueError:
+        raise typer.BadParameter(f"'{text}' is not a date. Write it like 2018-09-01.") from None
+
+
+def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
+    """A repeated KEY=VALUE option as a dict."""
+    for text in texts or []:
+        if "=" not in text:
+            raise typer.BadParameter(f"'{text}' has no '='. Write it as KEY=VALUE.", param_hint=option)
+    return dict(text.split("=", 1) for text in texts or [])
+
+
+From = Annotated[date | None, typer.Option("--from", parser=day, metavar="DATE", help="The first day.")]
+To = Annotated[date | None, typer.Option("--to", parser=day, metavar="DATE", help="The last day, included.")]
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", metavar="NAME", help="The model whose forecasts to use. [default: ensemble]"),
+]
+ForecastsFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--forecasts", metavar="FILE", help="Your own forecasts: date, race_no, number, probability."
+    ),
+]
+Odds = Annotated[
+    BoardChoice,
+    typer.Option("--odds", help="The board: pre-off odds where they are sound, or final odds throughout."),
+]
+Set = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
+]
+Seed = Annotated[
+    int, typer.Option("--seed", min=0, max=2**31, metavar="N", help="The same seed gives the same result.")
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", metavar="N", help="Processes to use. [default: one a core]")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the report.")]
+Html = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Also write a self-contained page.")
+]

@@ -1,0 +1,42 @@
+"""What every terminal report is made of. Markup is off, so a horse named `[red]` stays text."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def title(text: str) -> None:
+    console.print(Text(text, style="bold"))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], left: int = 1) -> Table:
+    """A plain table whose first `left` columns are words and whose others are figures."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, heading in enumerate(headings):
+        grid.add_column(heading, justify="left" if index < left else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """The result as strict JSON, with null for a figure that does not exist."""
+    print(json.dumps(_plain(result), indent=2, default=str, allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
