@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +12,6 @@ class BoardChoice(StrEnum):
     final = "final"
 
 
-def day(text: str) -> date:
-    try:
-        return date.fromisoformat(text.replace("/", "-"))
-    except ValueError:
-        raise typer.BadParameter(f"'{text}' is not a date. Write it like 2018-09-01.") from None
-
-
 def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
     """A repeated KEY=VALUE option as a dict."""
     for text in texts or []:
@@ -28,8 +20,8 @@ def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
     return dict(text.split("=", 1) for text in texts or [])
 
 
-From = Annotated[date | None, typer.Option("--from", parser=day, metavar="DATE", help="The first day.")]
-To = Annotated[date | None, typer.Option("--to", parser=day, metavar="DATE", help="The last day, included.")]
+From = Annotated[str | None, typer.Option("--from", metavar="DATE", help="The first day.")]
+To = Annotated[str | None, typer.Option("--to", metavar="DATE", help="The last day, included.")]
 ModelName = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME", help="The model whose forecasts to use. [default: ensemble]"),

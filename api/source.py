@@ -1,0 +1,46 @@
+"""Which races a result stands on."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from gayau.data.history import History
+
+
+@dataclass(frozen=True)
+class Source:
+    simulated: bool
+    planted_edge: float | None
+    first: date
+    last: date
+    races: int
+    left_out: dict[str, int]
+    """Races that could not be used, by their state (see `gayau.data.soundness`)."""
+
+    @classmethod
+    def of(
+        cls, history: History, races: np.ndarray, start: date | None = None, end: date | None = None
+    ) -> "Source":
+        """Describe the races that were used, out of those in the period asked for."""
+        first, last = history.days[races[[0, -1]]].tolist()
+        unsound = history.races["state"][history.between(start or first, end) & ~history.sound]
+        left_out = unsound.value_counts().to_dict()
+        return cls(history.simulated, history.planted_edge, first, last, len(races), left_out)
+
+    @property
+    def label(self) -> str:
+        """The kind of data, as a report's title gives it."""
+        if not self.simulated:
+            return "real races"
+        return "SIMULATED races, edge planted" if self.planted_edge else "SIMULATED races"
+
+    @property
+    def omissions(self) -> str:
+        """What was left out, in words; empty if nothing was."""
+        why = {
+            "incomplete": "lacking a starter",
+            "unpriced": "without final odds",
+            "unrun": "without a result",
+        }
+        return ", ".join(f"{races:,} {why[state]}" for state, races in self.left_out.items())
