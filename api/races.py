@@ -15,12 +15,12 @@ class Stored:
     """Changes whenever the stored races do."""
 
 
-def open_races(without: tuple[str, ...] = ()) -> Stored:
-    """The stored races, less any runners' columns that the caller can do without."""
+def open_races() -> Stored:
+    """The stored races, simulating some first if there are none."""
     store = Store.home()
     if store.manifest() is None:
         store = _simulation(store)
-    found = store.read(without)
+    found = store.read()
     assert found is not None
     return Stored(found[0], store, found[1].generation)
 

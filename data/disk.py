@@ -57,10 +57,10 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
         pq.write_table(pa.Table.from_pandas(frame, preserve_index=False), file, write_page_checksum=True)
 
 
-def read_parquet(path: Path, without: tuple[str, ...] = ()) -> pd.DataFrame:
+def read_parquet(path: Path) -> pd.DataFrame:
     """A file from `write_parquet`. Damage raises `OSError` or `ValueError`."""
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        return file.read([name for name in file.schema_arrow.names if name not in without]).to_pandas()
+        return file.read().to_pandas()
 
 
 def _unwritable(path: Path, error: OSError) -> GayauError:

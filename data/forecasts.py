@@ -1,7 +1,8 @@
 """The seam between models and strategies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ class Forecasts:
     """For each starter; NaN throughout a race that has no forecast."""
     share: np.ndarray | None = None
     """From the profit-loss network: the part of a race's stake to put on each starter."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The arguments of `fit` that made them: the seed, and any others that were given."""
 
     def races(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """The sound races of the period that have a forecast. There is at least one."""

@@ -58,11 +58,11 @@ class Store:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise self._damaged("store.json") from error
 
-    def read(self, without: tuple[str, ...] = ()) -> tuple[History, Manifest] | None:
-        """The stored history, less any runners' columns that the caller can do without."""
+    def read(self) -> tuple[History, Manifest] | None:
+        """The stored history, or None if there is none."""
         while manifest := self.manifest():
             try:
-                frames = [self._frame(manifest, name, without) for name in _FRAMES]
+                frames = [self._frame(manifest, name) for name in _FRAMES]
             except GayauError:
                 # Readers take no lock, so a writer may have retired these files in the meantime.
                 if self.manifest() == manifest:
@@ -103,9 +103,9 @@ class Store:
     def _path(self, manifest: Manifest, name: str) -> Path:
         return self.folder / "tables" / manifest.generation / f"{name}.parquet"
 
-    def _frame(self, manifest: Manifest, name: str, without: tuple[str, ...] = ()) -> pd.DataFrame:
+    def _frame(self, manifest: Manifest, name: str) -> pd.DataFrame:
         try:
-            return read_parquet(self._path(manifest, name), without)
+            return read_parquet(self._path(manifest, name))
         except (OSError, ValueError) as error:
             raise self._damaged(f"{name}.parquet") from error
 

@@ -14,11 +14,12 @@ class Entry(NamedTuple):
     """`module:Class` in `gayau.model.recipes`."""
     revision: int
     """Raise it with any change that moves the model's forecasts: stored fits then count as stale."""
+    takes_own_features: bool = False
 
 
 FITTED = {
-    "ensemble": Entry("ensemble:Ensemble", 1),
-    "form": Entry("form:Form", 1),
+    "ensemble": Entry("ensemble:Ensemble", 1, takes_own_features=True),
+    "form": Entry("form:Form", 1, takes_own_features=True),
     "dh-v1": Entry("dh_v1:DhV1", 1),
     "dh-v2": Entry("dh_v2:DhV2", 1),
     "logit": Entry("logit:Logit", 1),
@@ -31,9 +32,12 @@ STAKING = "profit-loss"
 """The model that forecasts shares of a stake, starting from another model's probabilities."""
 
 
-def check(name: str) -> None:
+def resolve(name: str | None) -> tuple[str, bool]:
+    """The model that gives the probabilities, and whether the staking network goes on top of it."""
+    name = name or DEFAULT
     if name not in FITTED and name not in UNFITTED:
         raise unknown("model", name, [*FITTED, *UNFITTED])
+    return (DEFAULT, True) if name == STAKING else (name, False)
 
 
 def recipe(name: str) -> "Model":

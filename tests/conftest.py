@@ -81,3 +81,19 @@ def hong_kong(real_data):
     return History.of(
         Tables.of(races=races, runners=runners.merge(venues), dividends=dividends.merge(venues))
     )
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real Dask scheduler on loopback with two worker processes, which cannot see the test's store."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path / "dask",
+        env={"GAYAU_HOME": str(tmp_path / "elsewhere")},
+    ) as running:
+        yield running

@@ -21,3 +21,8 @@ def money(value: float | None, signed: bool = False) -> str:
         return "-"
     sign = "-" if value < 0 else "+" if signed and value > 0 else ""
     return f"{sign}${abs(value):,.2f}".removesuffix(".00")
+
+
+def plus_minus(value: float, error: float) -> str:
+    """A gain in nats with its standard error."""
+    return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"

@@ -10,11 +10,24 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from gayau.api.source import Source
+
 console = Console(markup=False, highlight=False, emoji=False)
 
 
 def title(text: str) -> None:
     console.print(Text(text, style="bold"))
+
+
+def describe(source: Source) -> None:
+    """The period and its races, and any that were left out."""
+    left_out = f" Left out: {source.omissions}." if source.omissions else ""
+    console.print(f"{source.races:,} races, {source.first} to {source.last}.{left_out}")
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        console.print(Text(f"Warning: {warning}", style="bold yellow"))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], left: int = 1) -> Table:

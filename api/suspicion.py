@@ -1,0 +1,77 @@
+"""Signs of look-ahead in what cannot be rerun: a user's forecasts, and columns of their table."""
+
+import numpy as np
+
+from gayau.api.fits import FitSettings
+from gayau.data.fields import Fields
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History
+from gayau.model import market
+from gayau.model.own_features import own_features
+
+BELIEVABLE_GAIN = 0.045
+"""Nats a race over final odds. Benter's model, the best on record, gained about this on a far weaker public."""
+BELIEVABLE_FORESIGHT = 0.5
+"""The correlation with late moves in the odds, beyond which a forecast must have seen them."""
+
+_MOST_RACES = 10_000
+_LEAST_RACES = 20
+
+
+def suspicions(forecasts: Forecasts, races: np.ndarray) -> list[str]:
+    """What is wrong with these forecasts, a sentence each."""
+    history, scores = forecasts.history, market.log_probability(forecasts.probability)
+    found = [_too_good(f"The forecasts of {forecasts.name}", history, scores, races)]
+    foresight, least = _foresight(history, scores, races[forecasts.board.preoff[races]])
+    if least > BELIEVABLE_FORESIGHT:
+        found.append(
+            f"The forecasts of {forecasts.name} seem to know the final odds: they follow the moves after the "
+            f"pre-off board with a correlation of {foresight:.2f}. Remake them, or use --odds final."
+        )
+    return [sentence for sentence in found if sentence]
+
+
+def suspect_features(history: History, settings: FitSettings) -> list[str]:
+    """The user's own features whose values, or whose gaps, say too much about the result."""
+    found = []
+    for name, values in own_features(history, settings.columns, settings.features).items():
+        known = history.fields.sum(values.notna().to_numpy()) > 0
+        rank = values.rank(pct=True).fillna(0.5).to_numpy() - 0.5
+        scores = np.column_stack([rank, rank**2, values.isna()])
+        found.append(
+            _too_good(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
+        )
+    return [sentence for sentence in found if sentence]
+
+
+def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+    if len(races) < _LEAST_RACES:
+        return None
+    # An even spread of a long period tells as much as all of it, at a bounded cost.
+    gain = market.addition(
+        history, history.board("final"), scores, races[:: -(-len(races) // _MOST_RACES)]
+    ).gain
+    if not gain.interval[0] > BELIEVABLE_GAIN:
+        return None
+    return (
+        f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, where the best "
+        f"on record is {BELIEVABLE_GAIN}. They probably know the results."
+    )
+
+
+def _foresight(history: History, scores: np.ndarray, races: np.ndarray) -> tuple[float, float]:
+    """The scores' correlation with the final odds, given the pre-off ones, and its lower bound."""
+    if len(races) < _LEAST_RACES:
+        return np.nan, np.nan
+    fields, rows = history.fields.select(races), history.fields.rows(races)
+    preoff, final = (-np.log(history.starters[odds].to_numpy()[rows]) for odds in ("preoff_odds", "win_odds"))
+    own, late, board = (_centred(fields, values) for values in (scores[rows], final, preoff))
+    own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))
+    if min(own.std(), late.std()) < 1e-3:
+        return np.nan, np.nan
+    correlation = float(np.corrcoef(own, late)[0, 1])
+    return correlation, correlation - 2 * (1 - correlation**2) / np.sqrt(len(races))
+
+
+def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:
+    return values - (fields.sum(values) / fields.sizes)[fields.race]

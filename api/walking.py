@@ -1,0 +1,77 @@
+"""Running a model's walk over a history, training only the folds that have no stored checkpoint."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gayau.api.fits import Fits, FitSettings
+from gayau.api.jobs import Workers
+from gayau.api.period import as_day
+from gayau.api.settings import configure
+from gayau.data.errors import GayauError
+from gayau.data.history import Board, History
+from gayau.model import catalogue
+from gayau.model.folds import LEAST_RACES, Fold, folds
+from gayau.model.own_features import own_features
+from gayau.model.walk import Course, Walk, assemble, unpack, walk
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A model's inputs and folds on one history."""
+
+    name: str
+    course: Course
+    folds: list[Fold]
+    digests: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        settings: FitSettings,
+        history: History,
+        board: Board,
+        base: np.ndarray | None = None,
+        accelerator: str = "cpu",
+    ) -> "Plan":
+        """`base` holds the probabilities that the profit-loss network starts from."""
+        model = configure(catalogue.recipe(name), settings.settings)
+        usable = history.sound if base is None else history.sound & (history.fields.sum(base) > 0)
+        start = as_day(settings.start)
+        due = folds(history, usable, start)
+        if not due:
+            raise _nothing_to_forecast(name, history, usable, settings)
+        inputs = assemble(model, history, board, own_features(history, settings.columns, settings.features))
+        if base is not None:
+            inputs = inputs.adding({"probability": base})
+        course = Course(model, inputs, settings.seed, accelerator)
+        return cls(name, course, due, course.digests(due))
+
+    def train(self, fits: Fits | None, workers: Workers, refit: bool = False) -> tuple[list[bytes], int]:
+        """Every fold's checkpoint, and how many had to be trained. Each is stored as soon as it exists."""
+        found = [fits.checkpoint(digest) if fits and not refit else None for digest in self.digests]
+        # The longest first, so that no worker is left alone with one at the end.
+        missing = [index for index, checkpoint in enumerate(found) if checkpoint is None][::-1]
+        tasks = [self.folds[index].train for index in missing]
+        for task, checkpoint in workers.run(Course.train, self.course, tasks, f"Fitting {self.name}"):
+            found[missing[task]] = checkpoint
+            if fits:
+                fits.keep_checkpoint(self.digests[missing[task]], checkpoint)
+        return [checkpoint for checkpoint in found if checkpoint], len(missing)
+
+    def walk(self, checkpoints: list[bytes]) -> Walk:
+        """Forecast as many folds as there are checkpoints."""
+        return walk(self.course, self.folds[: len(checkpoints)], [unpack(packed) for packed in checkpoints])
+
+
+def _nothing_to_forecast(
+    name: str, history: History, usable: np.ndarray, settings: FitSettings
+) -> GayauError:
+    if settings.start and folds(history, usable):
+        return GayauError(f"No race is stored from {settings.start} on; the last is on {history.days[-1]}.")
+    kind = "sound races with a forecast" if name == catalogue.STAKING else "sound races"
+    return GayauError(
+        f"{name} needs {LEAST_RACES} {kind} before the first day that it forecasts, "
+        f"and there are {usable.sum():,} in all.\nImport more, or use --model market, which needs no fit."
+    )

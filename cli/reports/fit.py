@@ -1,0 +1,50 @@
+"""What a fit gained, and which features earned it."""
+
+from dataclasses import asdict
+
+from gayau.api.fitting import Fit
+from gayau.cli.reports.figures import count, percent, plus_minus
+from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+
+
+def show(fit: Fit) -> None:
+    title(f"Fit of {fit.model} on {fit.source.label}")
+    describe(fit.source)
+    console.print(
+        f"{fit.folds} folds: {fit.trained} trained, {fit.folds - fit.trained} unchanged and reused.\n"
+    )
+    if fit.staked is not None:
+        console.print(f"It bets {percent(fit.staked)} of a race's stake on average, and keeps the rest.")
+        console.print("See what that made with: gayau backtest --strategy profit-loss")
+        return
+    console.print(f"Accuracy {percent(fit.accuracy)}, top-3 {percent(fit.top3)}.")
+    console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)} nats a race.")
+    if len(fit.groups):
+        console.print(
+            f"\nThe gain that goes when a group is blanked, on the last {count(fit.explained)} races:"
+        )
+        rows = [(row.group, plus_minus(row.gain, row.error)) for row in fit.groups.itertuples()]
+        console.print(table(["features", "nats a race"], rows))
+    if fit.coefficients is not None:
+        rows = [(str(name), f"{value:+.3f}") for name, value in fit.coefficients.items()]
+        console.print("", table(["feature", "coefficient in the last fold"], rows))
+    warn(fit.warnings)
+
+
+def show_json(fit: Fit) -> None:
+    print_json(
+        {
+            "model": fit.model,
+            **asdict(fit.source),
+            "folds": fit.folds,
+            "trained": fit.trained,
+            "accuracy": fit.accuracy,
+            "top3": fit.top3,
+            "gain": fit.gain.value,
+            "gain_error": fit.gain.error,
+            "groups": fit.groups.to_dict("records"),
+            "coefficients": None if fit.coefficients is None else fit.coefficients.to_dict(),
+            "staked": fit.staked,
+            "warnings": fit.warnings,
+        }
+    )

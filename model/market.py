@@ -1,0 +1,64 @@
+"""Forecasts made from the board alone, and what another forecast adds to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gayau.data.history import Board, History
+from gayau.model.blend import weigh
+from gayau.model.folds import folds
+from gayau.model.metrics import LEAST_PROBABILITY, Mean, log_loss
+
+_RECENT_RACES = 8000
+_POWER_DOUBT = 0.1
+_NO_PRIOR = 100.0
+
+
+def unfitted(name: str, history: History, board: Board) -> np.ndarray:
+    """The probabilities of `market` or `uniform`."""
+    return board.market if name == "market" else history.fields.normalise(np.ones(len(history.starters)))
+
+
+def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarray:
+    """The market raised to the power that best suited earlier races, in the folds that hold these races."""
+    fields, won = history.fields, history.starters["position"].to_numpy() == 1
+    scores = np.log(board.market)[:, None]
+    power = np.ones(len(won))
+    for fold in folds(history, history.sound):
+        if fold.races[-1] >= races[0] and fold.races[0] <= races[-1]:
+            recent = fold.train[-_RECENT_RACES:]
+            rows = fields.rows(recent)
+            weights, _ = weigh(fields.select(recent), scores[rows], won[rows], np.ones(1), _POWER_DOUBT)
+            power[fields.rows(fold.races)] = weights[0]
+    return fields.normalise(board.market**power)
+
+
+@dataclass(frozen=True)
+class Addition:
+    """The best blend of some scores with the market, against the market's own best power."""
+
+    weight: Mean
+    """The weight of the first score in the blend."""
+    gain: Mean
+    """In nats a race, less what fitting the weights on these same races flatters it by."""
+
+    @property
+    def shown(self) -> bool:
+        return self.weight.interval[0] > 0
+
+
+def addition(history: History, board: Board, scores: np.ndarray, races: np.ndarray) -> Addition:
+    """Test whether the scores, one row a starter, know anything that the board does not."""
+    fields, rows = history.fields.select(races), history.fields.rows(races)
+    won = history.starters["position"].to_numpy()[rows] == 1
+    both = np.column_stack([np.log(board.market[rows]), scores[rows]])
+    prior = np.eye(both.shape[1])[0]
+    power, _ = weigh(fields, both[:, :1], won, prior[:1], _NO_PRIOR)
+    weights, errors = weigh(fields, both, won, prior, _NO_PRIOR)
+    alone, blended = (log_loss(fields, fields.softmax(both[:, : len(w)] @ w), won) for w in (power, weights))
+    # Akaike's correction: each weight fitted here is worth one nat of false gain.
+    return Addition(Mean(weights[1], errors[1]), Mean.of(alone - blended - (len(weights) - 1) / len(races)))
+
+
+def log_probability(probability: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probability, LEAST_PROBABILITY))
