@@ -1,0 +1,45 @@
+"""What is planted for models to find: parts of a runner's strength that the crowd never sees."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+_LAST_WIN = 0.55
+_DRAW = 0.2
+_TRAINER = 0.05
+_FIGURE_5 = 1.0
+
+
+class LastRun(NamedTuple):
+    """Each runner's previous start. A first starter's position is 0."""
+
+    position: np.ndarray
+    winning_margin: np.ndarray
+    carried_weight: np.ndarray
+    race_class: np.ndarray
+
+
+@dataclass(frozen=True)
+class Planted:
+    edge: float
+    figure_5: bool
+
+    def strength(
+        self, last: LastRun, inside: np.ndarray, trainer: np.ndarray, weight: np.ndarray, grade: np.ndarray
+    ) -> np.ndarray:
+        """In log odds. The crowd underrates last-start winners, inside draws and good trainers."""
+        missed = self.edge * (_LAST_WIN * (last.position == 1) + _DRAW * inside + _TRAINER * trainer)
+        return missed + _FIGURE_5 * _figure_5(last, weight, grade) if self.figure_5 else missed
+
+
+def _figure_5(last: LastRun, weight: np.ndarray, grade: np.ndarray) -> np.ndarray:
+    """1 where the paper's rule gives a higher chance, -1 where a lower, and otherwise 0.
+
+    The paper is silent on a loser that changes class. Here the rule is reversed for it, so that a model
+    that knows weights and placings, but not classes, finds nothing.
+    """
+    after_loss = np.where((last.position <= 6) == (grade == last.race_class), 1, -1)
+    after_win = np.where(last.winning_margin >= 1, 1, -1) * (grade > last.race_class)
+    lighter = (last.position > 0) & (weight < last.carried_weight)
+    return np.where(last.position == 1, after_win, after_loss) * lighter
