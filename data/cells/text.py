@@ -1,0 +1,45 @@
+"""Text as cells hold it."""
+
+import re
+import unicodedata
+
+FORMULA = r"[=+@]|-.*[^-]"
+"""How text starts that a spreadsheet would run. It is written, and recognised, behind an apostrophe."""
+
+_GUARD = re.compile(f"^'+(?={FORMULA})")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
+
+
+class BadCell(ValueError):
+    """The message completes a sentence that starts with the cell's text: 'is not a date'."""
+
+
+def tidy(cell: str) -> str | None:
+    """The cell without its padding, or None if it is empty."""
+    if not cell.isprintable():
+        cell = _UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", cell))
+    cell = unicodedata.normalize("NFC", " ".join(cell.split()))
+    if cell.startswith("'"):
+        cell = _GUARD.sub("", cell)
+    return None if cell in _EMPTY else cell
+
+
+def plain(cell: str) -> str:
+    """The cell in capitals and ordinary-width characters, or '' if it is only dashes."""
+    cell = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[¼½¾])", "-", cell))
+    cell = cell.translate(_LOOKALIKES).upper().strip()
+    return cell if cell.strip("-") else ""
+
+
+def words(cell: str) -> str | None:
+    return cell if cell.strip("-") else None
+
+
+def identifier(cell: str) -> str | None:
+    """An id, which a column with gaps may have turned from 12 into 12.0."""
+    return words(re.sub(r"^([0-9]+)\.0$", r"\1", cell))
+
+
+_LOOKALIKES = str.maketrans("–—−⁄“”", '---/""')

@@ -1,0 +1,80 @@
+"""What users and scrapers call each column."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from gayau.data.tables import COLUMNS
+
+# Where a table has two headers for one column, the one that comes first here is used.
+_ALIASES = {
+    "date": "race date, meeting date, day, 日期, 賽事日期, 賽日",
+    "race_no": "race number, race num, race, 場次, 場",
+    "venue": "racecourse, location, rc, 馬場, 場地",
+    "course": "track, rc track course, 賽道, 跑道",
+    "race_class": "class, race info, class distance, 班次, 賽事班次",
+    "rating_band": "rating range, ratings, 評分範圍",
+    "distance": "race distance, dist, distance m, 途程, 路程, 距離",
+    "rail": "config, rail position",
+    "going": "track condition, ground, 場地狀況",
+    "prize": "prize money, prize hkd, 獎金",
+    "number": "horse no, horse number, horse num, runner number, runner no, saddle cloth, no, num, "
+    "馬號, 馬匹編號",
+    "horse_id": "brand no, brand, brand number, horse code, 烙號",
+    "horse": "horse name, runner, runner name, name, selection, 馬名, 馬匹",
+    "jockey": "jockey name, rider, jockey id, 騎師",
+    "trainer": "trainer name, trainer id, 練馬師",
+    "draw": "dr, barrier, stall, gate, 檔位",
+    "carried_weight": "act wt, actual wt, actual weight, actual wt lbs, weight carried, weight, wt, "
+    "實際負磅, 負磅",
+    "body_weight": "declar horse wt, declared horse weight, declared weight, declared wt, declared wt lbs, "
+    "decl horse wt, horse weight, horse wt, horse wt declaration, on date horse wt, 排位體重, 馬匹體重",
+    "gear": "horse gear, equipment, 配備",
+    "preoff_odds": "early odds, current odds",
+    "win_odds": "final odds, starting price, sp, odds, decimal odds, price, 獨贏賠率, 賠率",
+    "position": "placing, finishing position, finish position, finish pos, plc, pla, pos, place, result, "
+    "finish, rank, 名次",
+    "lengths_behind": "lbw, length behind winner, lengths behind winner, 頭馬距離",
+    "finish_time": "finishing time, finish seconds, 完成時間",
+    "running_positions": "running position, running pos, 沿途走位",
+    "comment": "commentary, comments, 走勢評述",
+    **{f"section_{n}": f"sec{n} time" for n in range(1, 7)},
+    "pool": "bet type, 彩池",
+    "combination": "winning combination, 勝出組合",
+    "dividend": "dividend hk, dividend hkd, 派彩, 派彩 hk",
+    "probability": "win probability, prob, win prob, p",
+    "share": "stake share",
+}
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+NAMES = {
+    name: [name, *_ALIASES.get(name, "").split(", ")]
+    for name in [*(name for table in COLUMNS.values() for name in table if name != "odds"), *_ALIASES]
+}
+"""Each column, and the headers that stand for it."""
+
+_MEANINGS = {
+    _key(alias): (name, rank)
+    for name, aliases in NAMES.items()
+    for rank, alias in enumerate(aliases)
+    if alias
+}
+
+
+@lru_cache(maxsize=4096)
+def column_of(header: str) -> str | None:
+    """The column that a header stands for, whatever its case and punctuation."""
+    return _MEANINGS.get(_key(header), (None,))[0]
+
+
+def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict[str, str]:
+    """Each column that the headers hold, and its header. `mapping` gives the user's own meanings."""
+    told = {_key(header): name for header, name in (mapping or {}).items()}
+    known = [header for header in headers if column_of(header) and _key(header) not in told]
+    best_last = sorted(known, key=lambda header: _MEANINGS[_key(header)][1])[::-1]
+    found = {_MEANINGS[_key(header)][0]: header for header in best_last}
+    return found | {told[_key(header)]: header for header in headers if _key(header) in told}

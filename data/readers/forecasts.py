@@ -1,0 +1,108 @@
+"""A user's own forecasts: date, race_no, number, probability, and optionally venue and share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells.numbers import HORSE_NO, RACE_NO, Number
+from gayau.data.errors import GayauError
+from gayau.data.files import read_table
+from gayau.data.headers import recognise
+from gayau.data.history import History
+from gayau.data.progress import say
+from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, require, venues
+from gayau.data.sheet import Sheet
+
+_PROBABILITY = Number("a probability from 0 to 1 (write 25% as 0.25)", 0, 1)
+_SHARE = Number("a share of the stake from 0 to 1", 0, 1)
+_ROUNDING = 0.02
+"""How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
+
+
+def read_forecasts(
+    source: str | Path | pd.DataFrame, history: History
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each starter's probability, summing to 1 in a race, and its share; NaN in races not covered."""
+    sheet = read_table(source)
+    columns = recognise(sheet.headers)
+    needed = ["date", "race_no", "number", "probability"]
+    require(sheet, columns, needed, f"Forecasts need the columns {', '.join(needed)}.")
+    if not len(sheet):
+        raise GayauError(f"{sheet.name} has a header but no forecasts.")
+    starter = _starters(sheet, columns, history)
+    used = starter >= 0
+
+    def by_starter(name: str, kind: Number) -> np.ndarray:
+        values = np.full(len(history.starters), np.nan)
+        values[starter[used]] = sheet.numbers(columns[name], kind)[used]
+        return values
+
+    probability = _whole_races(sheet, by_starter("probability", _PROBABILITY), history)
+    if "share" not in columns:
+        return probability, None
+    share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", _SHARE)))
+    over = history.fields.sum(share) > 1 + _ROUNDING
+    sheet.refuse(used & over[history.fields.race[starter]], None, "this race's shares sum to more than 1")
+    return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
+
+
+def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
+    """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
+    days = sheet.dates(columns["date"])
+    sheet.refuse(np.isnat(days), columns["date"], "is not a date")
+    race_no = filled(sheet, columns["race_no"], RACE_NO)
+    number = filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
+    keys = pd.DataFrame({"date": days, "race_no": race_no, "venue": venues(sheet, columns)})
+    race = find_races(keys, history.races)
+    sheet.refuse(race == SEVERAL_RACES, None, "two venues ran this race number that day. Add a venue column")
+
+    stored = race >= 0
+    if not stored.any():
+        first, last = history.days[[0, -1]]
+        kind = "simulated" if history.simulated else "stored"
+        raise GayauError(
+            f"No race in {sheet.name} is among the {kind} races, which run from {first} to {last}.\n"
+            "Bring in its results with 'gayau data import'."
+        )
+    if not stored.all():
+        say(f"{(~stored).sum():,} of {len(sheet):,} rows in {sheet.name} match no stored race: left out.")
+
+    starter = np.where(stored, history.locate(np.maximum(race, 0), number), -1)
+    absent = stored & (starter < 0)
+    withdrawn = history.withdrawn["race"].to_numpy() << 32 | history.withdrawn["number"].to_numpy()
+    absent[absent] = ~np.isin(race[absent] << 32 | number[absent], withdrawn)
+    # A race that is known to lack a starter is never scored, so the forecast for that horse does no harm.
+    sheet.refuse(absent & history.sound[race], columns["number"], "is not a runner in that race")
+
+    twice = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
+    twice[twice] = pd.Series(starter[twice]).duplicated().to_numpy()
+    sheet.refuse(twice, None, "this runner has a forecast in an earlier row too. Keep one of them")
+    return starter
+
+
+def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
+    fields = history.fields
+    missing = np.isnan(probability)
+    covered = history.sound & (fields.sum(~missing) > 0)
+
+    def named(race: int) -> str:
+        return f"{history.days[race]} race {history.races['race_no'].iloc[race]}"
+
+    if (gaps := np.flatnonzero(missing & covered[fields.race])).size:
+        raise GayauError(
+            f"{sheet.name} has no probability for no. {history.starters['number'].iloc[gaps[0]]} in "
+            f"{named(fields.race[gaps[0]])}.\nGive one for every starter, or leave the whole race out."
+        )
+    total = fields.sum(probability)
+    if (empty := np.flatnonzero(covered & (total == 0))).size:
+        raise GayauError(f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.")
+    off = covered & (np.abs(total - 1) > _ROUNDING)
+    off[history.withdrawn["race"].to_numpy()] = False
+    if off.any():
+        first = int(np.argmax(off))
+        say(
+            f"In {off.sum():,} races the probabilities do not sum to 1 ({total[first]:.2f} in "
+            f"{named(first)}), and are rescaled to."
+        )
+    return fields.normalise(probability)

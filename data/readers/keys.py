@@ -1,0 +1,57 @@
+"""The columns that say which race a row is about."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells import racing
+from gayau.data.cells.numbers import Number
+from gayau.data.errors import GayauError
+from gayau.data.sheet import Sheet
+
+
+def require(sheet: Sheet, columns: dict[str, str], needed: Iterable[str], cure: str) -> None:
+    """Refuse a table that lacks a needed column."""
+    if lacking := [name for name in needed if name not in columns]:
+        found = ", ".join(sheet.headers[:12]) or "none"
+        raise GayauError(f"{sheet.name} has no column for {' or '.join(lacking)} (it has: {found}).\n{cure}")
+
+
+def filled(sheet: Sheet, header: str, kind: Number) -> np.ndarray:
+    """A column of numbers that no row may be without."""
+    values = sheet.numbers(header, kind)
+    sheet.refuse(np.isnan(values), header, f"is not {kind.what}")
+    return values
+
+
+def venues(sheet: Sheet, columns: dict[str, str]) -> pd.Series:
+    if "venue" in columns:
+        return sheet.text(columns["venue"], racing.venue).fillna("")
+    return pd.Series("", index=range(len(sheet)), dtype="str")
+
+
+NO_RACE, SEVERAL_RACES = -1, -2
+
+
+def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
+    """The row in `races` of each date, race number and venue, where either side may not know the venue."""
+    slot, their_slot = _slots(keys), _slots(races)
+    starts = np.flatnonzero((np.diff(slot, prepend=-1) != 0) | keys["venue"].ne(keys["venue"].shift()))
+    runs = pd.DataFrame({"slot": slot[starts], "venue": keys["venue"].array.take(starts)})
+    known = pd.DataFrame({"slot": their_slot, "theirs": races["venue"].array, "row": np.arange(len(races))})
+    pairs = runs.reset_index(names="run").merge(known, on="slot")
+    run, row = pairs["run"].to_numpy(), pairs["row"].to_numpy()
+
+    found = np.full(len(runs), NO_RACE)
+    vague = ((pairs["venue"] == "") | (pairs["theirs"] == "")).to_numpy()
+    found[run[vague]] = row[vague]
+    found[np.bincount(run[vague], minlength=len(runs)) > 1] = SEVERAL_RACES
+    exact = (pairs["venue"] == pairs["theirs"]).to_numpy()
+    found[run[exact]] = row[exact]
+    return np.repeat(found, np.diff(starts, append=len(keys)))
+
+
+def _slots(keys: pd.DataFrame) -> np.ndarray:
+    days = keys["date"].to_numpy().astype("datetime64[D]").astype(np.int64)
+    return days << 16 | keys["race_no"].to_numpy().astype(np.int64)
