@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from benchmarks.verdicts import ledger_of
+from gayau.backtest.statistics import totals
+from gayau.backtest.statistics.risk import risk
+
+
+def evens(bets, chance, seed=0):
+    won = np.random.default_rng(seed).permutation(bets) < chance * bets
+    return ledger_of(np.arange(bets), np.full(bets, 2.0), won)
+
+
+def test_ruin_is_near_the_gamblers_ruin_formula():
+    assert risk(evens(9000, 0.55), bankroll=500).ruin == pytest.approx((0.45 / 0.55) ** 5, abs=0.07)
+
+
+def test_ruin_falls_as_the_bankroll_grows_and_needs_one():
+    ledger = evens(2000, 0.49)
+    needed = risk(ledger).bankroll_needed
+    assert risk(ledger).ruin is None
+    assert risk(ledger, needed).ruin == pytest.approx(0.05, abs=0.01)
+    assert risk(ledger, needed / 10).ruin > 0.5
+
+
+def test_the_likely_drawdown_is_what_such_bets_usually_suffer():
+    usual = np.median([totals(evens(3000, 0.52, seed)).max_drawdown for seed in range(60)])
+    found = risk(evens(3000, 0.52))
+    assert found.likely_drawdown == pytest.approx(usual, rel=0.25)
+    assert found.bad_drawdown > found.likely_drawdown
+
+
+def test_nobody_loses_more_than_they_had():
+    found = risk(evens(900, 0), bankroll=1000)
+    assert (found.ruin, found.bad_drawdown) == (1, 1000)
+
+
+def test_the_large_stakes_of_a_grown_bankroll_are_not_charged_to_the_first_one():
+    won = evens(2000, 0.56)["payout"].to_numpy() > 0
+    bankroll = 10_000 * np.cumprod(np.append(1, np.where(won, 1.03, 0.97)[:-1]))
+    assert bankroll[-1] > 1_000_000
+    ledger = ledger_of(np.arange(2000), np.full(2000, 2.0), won, stake=(0.03 * bankroll).round(-1))
+    assert risk(ledger, 10_000).ruin < 0.01
