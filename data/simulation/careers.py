@@ -15,6 +15,7 @@ _TRAINERS_A_CIRCUIT = 22
 _SCRATCHINGS = 0.11
 _FALLS = 0.025
 _TOP_WEIGHT, _BOTTOM_WEIGHT = 135, 113
+_BEST_CHANCE = 0.68
 _RATING_MOVES = np.array([0, 7, 2, 1, 0, -1, -1, -1.5])
 """By position, the last entry standing for all that follow."""
 
@@ -46,8 +47,8 @@ class Runs(NamedTuple):
     gear: np.ndarray
     public: np.ndarray
     """The strength that the crowd sees before the off."""
-    late: np.ndarray
-    """The further strength that only late money knows of."""
+    informed: np.ndarray
+    """The strength that late money knows, which is all but the planted edge."""
     position: np.ndarray
     lengths_behind: np.ndarray
 
@@ -97,15 +98,16 @@ class Population:
             - 0.03 * weight
             + rng.normal(0, 0.38, slots.shape)
         )
-        late = rng.normal(0, 0.26, slots.shape)
+        informed = public + rng.normal(0, 0.28, slots.shape)
+        public, informed = _beatable(public, started), _beatable(informed, started)
         last = LastRun(*(horse[name] for name in LastRun._fields))
         missed = self.planted.strength(last, inside, trainer, weight, race_class[:, None])
-        position, behind = running.finish(public + late + missed, finished, rng)
+        position, behind = running.finish(informed + missed, finished, rng)
 
         rail = np.full(races, self.meetings // 2 % len(RAILS))
         runs = Runs(
             *(np.full(races, day), race_no + 1, circuit, course, distance, race_class, going, rail),
-            *(declared, started, horse, jockey, draw, weight, gear, public, late, position, behind),
+            *(declared, started, horse, jockey, draw, weight, gear, public, informed, position, behind),
         )
         self._move_on(slots, runs)
         return runs
@@ -133,7 +135,7 @@ class Population:
         entered.sort()
         horses["last_entered"][entered] = self.meetings
         # Figure 5 turns on changes of class, so with it about half of all starts are in a new one.
-        standing = horses["rating"][entered] + rng.normal(0, 6 if self.planted.figure_5 else 1, count)
+        standing = horses["rating"][entered] + rng.normal(0, 10 if self.planted.figure_5 else 1, count)
         bounds = np.cumsum([each.share for each in CLASSES])[:-1] * count
         grade = np.searchsorted(bounds, standing.argsort().argsort())
         queue = np.lexsort((horses["best_distance"][entered] + rng.normal(0, 120, count), grade))
@@ -182,3 +184,10 @@ class Population:
         self.horses[slots[started]] = horse
         self.jockeys = 0.999 * self.jockeys + rng.normal(0, 0.045, self.jockeys.shape)
         self.trainers = 0.999 * self.trainers + rng.normal(0, 0.045, self.trainers.shape)
+
+
+def _beatable(strength: np.ndarray, started: np.ndarray) -> np.ndarray:
+    """The strengths, with none so far above the rest that the least dividend would make it a gift."""
+    worth = np.exp(strength) * started
+    rest = worth.sum(axis=1, keepdims=True) - worth
+    return np.minimum(strength, np.log(rest * _BEST_CHANCE / (1 - _BEST_CHANCE)))

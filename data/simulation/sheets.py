@@ -21,12 +21,12 @@ _TROUBLE = ("", "", "", "出閘緩慢。", "走外疊。", "直路上受困。")
 def write_up(runs: Runs, rules: Rules, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """The races, runners and dividends of some races."""
     races = _races(runs)
-    preoff, final = (tote.crowd(known, runs.started) for known in (runs.public, runs.public + runs.late))
     columns = _entries(runs) | _results(runs, rng)
-    for name, shares in (("preoff_odds", preoff), ("win_odds", final)):
-        columns[name] = tote.displayed_odds(shares, runs.day, rules)[runs.declared]
+    for name, known in (("preoff_odds", runs.public), ("win_odds", runs.informed)):
+        columns[name] = tote.displayed_odds(tote.crowd(known, runs.started), runs.day, rules)[runs.declared]
     runners = _keyed(races, np.nonzero(runs.declared)[0], pa.table(columns))
 
+    crowds = {pool: tote.crowd(runs.informed, runs.started, pool) for pool in POOLS}
     paid = pa.concat_tables(
         pa.table(
             {
@@ -36,8 +36,8 @@ def write_up(runs: Runs, rules: Rules, rng: np.random.Generator) -> dict[str, pd
                 "dividend": dividend,
             }
         )
-        for pool in POOLS
-        for race, picks, dividend in tote.payouts(pool, final, runs.position, runs.day, rules, rng)
+        for pool, shares in crowds.items()
+        for race, picks, dividend in tote.payouts(pool, shares, runs.position, runs.day, rules, rng)
     ).sort_by("race")
     dividends = _keyed(races, paid["race"].to_numpy(), paid.drop_columns("race"))
     return {"races": races, "runners": runners, "dividends": dividends}

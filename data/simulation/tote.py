@@ -16,7 +16,7 @@ _BLIND_MONEY = 0.002
 """What every starter attracts, however hopeless."""
 _UNEVENNESS = {"win": 0.0, "place": 0.12}
 _EXOTIC_UNEVENNESS = 0.2
-"""How far a pool's dividends stray, in logs, from what the Win pool implies."""
+"""How far a pool's dividends stray, in logs, from their fair value."""
 
 
 class Payouts(NamedTuple):
@@ -26,8 +26,13 @@ class Payouts(NamedTuple):
     dividend: np.ndarray
 
 
-def crowd(strength: np.ndarray, started: np.ndarray) -> np.ndarray:
-    """Each runner's share of the Win pool."""
+def crowd(strength: np.ndarray, started: np.ndarray, pool: str = "win") -> np.ndarray:
+    """Each runner's chance of winning, as the pool's crowd sees it.
+
+    Only the Win crowd overbets longshots. Compounded over several places, that bias could beat the take.
+    """
+    if pool != "win":
+        return _normalised(np.exp(strength) * started)
     shares = _normalised(np.exp(strength / _LONGSHOT_BIAS) * started)
     return _normalised(shares + _BLIND_MONEY * started)
 
@@ -48,7 +53,7 @@ def payouts(
     rules: Rules,
     rng: np.random.Generator,
 ) -> list[Payouts]:
-    """A pool's dividends. Its crowd backs each combination in proportion to its chance by the Win pool."""
+    """A pool's dividends. Its `crowd` backs each combination in proportion to the chance that it sees."""
     pool, pool_rules = POOLS[name], rules.pools[name]
     starters = (shares > 0).sum(axis=1)
     places = np.where((name == "place") & (starters < rules.three_places_from), 2, pool.places)
@@ -59,9 +64,11 @@ def payouts(
         races, shape = np.flatnonzero(places == count), pool._replace(places=count)
         row, picks, part = _winners(position[races], shape)
         race = races[row]
-        fair = pool_rules.paid_out.on(days[race]) * part / _chance(shares[race], picks, shape)
-        uneven = rng.lognormal(-(spread**2) / 2, spread, len(race))
-        paid.append(Payouts(race, picks, _declared(fair * uneven, pool_rules)))
+        backing = _chance(shares[race], picks, shape) / rng.lognormal(-(spread**2) / 2, spread, len(race))
+        # Somebody holds at least one ticket, which can win no more than the whole pool.
+        backing = np.maximum(backing, rules.unit / pool_rules.size.on(days[race]))
+        odds = pool_rules.paid_out.on(days[race]) * part / backing
+        paid.append(Payouts(race, picks, _declared(odds, pool_rules)))
     return paid
 
 
