@@ -1,0 +1,217 @@
+"""`backtest`: replay a strategy against the tote, and say how sure one can be of the result."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.forecasting import OwnForecasts, load_forecasts
+from gayau.api.period import Day, as_day
+from gayau.api.source import Source
+from gayau.api.strategies import AnyStrategy, load_strategy, settings_of, strategy_name
+from gayau.api.suspicion import suspicions
+from gayau.backtest import statistics
+from gayau.backtest.engine import Replay, replay
+from gayau.backtest.staking import Staking
+from gayau.backtest.strategy import Strategy
+from gayau.backtest.tote import Tote
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import Odds
+from gayau.data.rules import load_rules
+from gayau.model.metrics import score
+from gayau.strategies.top_pick import TopPick
+
+
+@dataclass(frozen=True)
+class Run:
+    """What was run."""
+
+    strategy: str
+    settings: dict[str, Any]
+    model: str
+    seed: int | None
+    odds: Odds
+    preoff_races: int
+    """Races whose board was pre-off."""
+    pools: tuple[str, ...]
+    stake: float | None
+    bankroll: float | None
+    rebate: bool
+    rules: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Favourite:
+    """A flat Win bet on the board's favourite in the same races, with no limit on the bankroll."""
+
+    totals: statistics.Totals
+    curve: pd.DataFrame = field(repr=False)
+    accuracy: float
+    top3: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    source: Source
+    run: Run
+    ledger: pd.DataFrame
+    summary: statistics.Summary
+    accuracy: float
+    """How often the forecast's top pick won, in every race, bet on or not."""
+    top3: float
+    favourite: Favourite
+    pools: pd.DataFrame
+    """For each pool, the races that it was `closed` in, and `predicted` beside `realised` ROI."""
+    seasons: pd.DataFrame
+    breakdowns: dict[str, pd.DataFrame]
+    ruin: date | None
+    no_bets: str | None
+    """Why there were none."""
+    skipped: dict[str, int]
+    """Bets that the strategy asked for and did not get, by the reason."""
+    warnings: tuple[str, ...]
+    forecasts: Forecasts
+    races: np.ndarray
+
+    def __repr__(self) -> str:
+        totals = self.summary.totals
+        return (
+            f"Backtest of {self.run.strategy} with {self.run.model} on {self.source.races:,} "
+            f"{self.source.label}: {totals.bets:,} bets, profit {totals.profit:+,.2f}.\n"
+            + (self.no_bets or self.summary.verdict.sentence)
+        )
+
+    def export(self) -> pd.DataFrame:
+        """The ledger without the columns that only index the store."""
+        return self.ledger.drop(columns=["race", "runner"])
+
+    def figures(self) -> dict[str, Any]:
+        """The result as plain values, for JSON."""
+        favourite = self.favourite
+        return {
+            "races": self.source.races,
+            **self.summary.figures(),
+            "accuracy": self.accuracy,
+            "top3": self.top3,
+            "ruined_on": self.ruin,
+            "no_bets": self.no_bets,
+            "skipped": self.skipped,
+            "warnings": list(self.warnings),
+            "source": asdict(self.source),
+            "run": asdict(self.run),
+            "favourite": asdict(favourite.totals) | {"accuracy": favourite.accuracy, "top3": favourite.top3},
+            "pools": self.pools.to_dict("records"),
+            "seasons": self.seasons.to_dict("records"),
+            "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
+        }
+
+
+def backtest(
+    strategy: AnyStrategy,
+    *,
+    model: str | None = None,
+    forecasts: OwnForecasts | None = None,
+    start: Day = None,
+    end: Day = None,
+    pools: str | Iterable[str] | None = None,
+    stake: float | None = None,
+    bankroll: float | None = None,
+    odds: Odds = "preoff",
+    settings: Mapping[str, Any] | None = None,
+    rebate: bool = False,
+    rules: str | Path | None = None,
+    late_money: float = statistics.LATE_MONEY,
+    by: str | Iterable[str] | None = None,
+) -> Backtest:
+    """Replay a strategy (a name, a `.py` file, a class or an object) on a model's forecasts or your own."""
+    chosen, staking = load_strategy(strategy, settings), Staking.of(pools, stake, bankroll, rebate)
+    first, last, tote_rules = as_day(start), as_day(end), load_rules(rules)
+    # A fit can take minutes, so what can be checked is checked before it.
+    staked, _ = staking.start(chosen, tote_rules)
+    statistics.check_late_money(late_money)
+
+    loaded = load_forecasts(model, forecasts, odds, chosen.needs_shares, start=first)
+    tote, history = Tote(loaded, tote_rules), loaded.history
+    done = replay(tote, chosen, loaded.races(first, last), staking)
+    races, ledger = done.races, done.ledger
+    ruin = history.days[races[-1]].item() if done.ruined else None
+    flat = staked.stake if math.isfinite(staked.stake) else Strategy.stake
+    run = Run(
+        strategy=strategy_name(chosen),
+        settings=settings_of(staked),
+        model=loaded.name,
+        seed=loaded.settings.get("seed"),
+        odds=odds,
+        preoff_races=int(loaded.board.preoff[races].sum()),
+        pools=done.pools,
+        stake=stake or settings_of(staked).get("stake"),
+        bankroll=done.bankroll,
+        rebate=rebate,
+        rules=str(rules) if rules else None,
+    )
+    by_pool = _by_pool(tote, done)
+    accuracy, top3 = _hits(loaded, races)
+    return Backtest(
+        source=Source.of(history, races, first, ruin or last),
+        run=run,
+        ledger=ledger,
+        summary=statistics.summarise(ledger, history, len(races), done.bankroll, late_money),
+        accuracy=accuracy,
+        top3=top3,
+        favourite=_favourite(tote, races, flat),
+        pools=by_pool,
+        seasons=statistics.breakdown(ledger, history, "season"),
+        breakdowns={
+            name: statistics.breakdown(ledger, history, name)
+            for name in ([by] if isinstance(by, str) else by or ())
+        },
+        ruin=ruin,
+        no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
+        skipped=done.skipped,
+        warnings=tuple(suspicions(loaded, races)) if forecasts is not None else (),
+        forecasts=loaded,
+        races=races,
+    )
+
+
+def _hits(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
+    scores = score(forecasts.history, forecasts.probability, races)
+    return float(scores["accuracy"].mean()), float(scores["top3"].mean())
+
+
+def _favourite(tote: Tote, races: np.ndarray, stake: float) -> Favourite:
+    history, board = tote.forecasts.history, tote.forecasts.board
+    market = Forecasts("market", history, board, board.market)
+    ledger = replay(Tote(market, tote.rules), TopPick(max(stake, tote.rules.unit)), races).ledger
+    return Favourite(statistics.totals(ledger), statistics.curve(ledger), *_hits(market, races))
+
+
+def _by_pool(tote: Tote, done: Replay) -> pd.DataFrame:
+    def row(pool: str) -> dict[str, Any]:
+        bets = done.ledger[done.ledger["pool"] == pool]
+        staked = bets["stake"].sum()
+        expected = (bets["stake"] * bets["probability"] * bets["odds"]).sum()
+        return {
+            "pool": pool,
+            "closed": int((~tote.books[pool].open[done.races]).sum()),
+            "bets": len(bets),
+            "staked": staked,
+            "predicted": expected / staked - 1 if staked else np.nan,
+            "realised": bets["payout"].sum() / staked - 1 if staked else np.nan,
+        }
+
+    return pd.DataFrame(map(row, done.pools))
+
+
+def _why_no_bets(strategy: Strategy, done: Replay, by_pool: pd.DataFrame) -> str:
+    if (by_pool["closed"] == len(done.races)).all():
+        return f"None of these races has dividends for {' or '.join(done.pools)}, so no bet could be settled."
+    if done.skipped:
+        counts = ", ".join(f"{bets:,} {reason}" for reason, bets in done.skipped.items())
+        return f"None of the strategy's bets could be taken: {counts}."
+    return strategy.why_no_bets()

@@ -1,0 +1,82 @@
+"""The strategy that a command asks for: a built-in one by name, or a user's from a file, class or object."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gayau.api.settings import configure, convert
+from gayau.backtest.strategy import Strategy, source_file
+from gayau.data import user_code
+from gayau.data.errors import GayauError, unknown
+from gayau.strategies import BUILT_IN
+
+AnyStrategy = str | Path | type[Strategy] | Strategy
+
+
+def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
+    """The strategy with its settings applied. `ideas.py:Name` picks one class of several in a file."""
+    found = _named(str(strategy)) if isinstance(strategy, str | Path) else strategy
+    cls = found if isinstance(found, type) else type(found)
+    if not issubclass(cls, Strategy):
+        raise GayauError(f"{cls.__name__} is not a strategy. Make it a subclass of gayau.api.Strategy.")
+    if inspect.isabstract(cls):
+        raise GayauError(f"{cls.__name__} needs a method on_race(self, race, bankroll).")
+    if settings and not dataclasses.is_dataclass(cls):
+        raise GayauError(f"{cls.__name__} has no settings. Put @dataclass above it, and annotate its fields.")
+    try:
+        if isinstance(found, Strategy):
+            return configure(found, settings or {})
+        return cls(**convert(cls, settings or {}))
+    except GayauError:
+        raise
+    except Exception as error:
+        raise user_code.blame(error, source_file(cls), f"creating {cls.__name__}") from error
+
+
+def strategy_name(strategy: Strategy) -> str:
+    cls = type(strategy)
+    return next((name for name, built_in in BUILT_IN.items() if built_in is cls), cls.__name__)
+
+
+def settings_of(strategy: Strategy) -> dict[str, Any]:
+    """The fields that `--set` could have spelt, which leaves out a strategy's memory and its tables."""
+    fields = dataclasses.fields(strategy) if dataclasses.is_dataclass(strategy) else ()
+    values = {field.name: getattr(strategy, field.name) for field in fields if field.init}
+    return {name: value for name, value in values.items() if _is_plain(value)}
+
+
+def _is_plain(value: object) -> bool:
+    parts = value if isinstance(value, tuple | list) and value else [value]
+    return all(isinstance(part, str | int | float | None) for part in parts)
+
+
+def _named(name: str) -> type[Strategy]:
+    file, colon, chosen = name.rpartition(":")
+    if colon and file.lower().endswith(".py"):
+        return _in_file(Path(file).expanduser(), chosen)
+    if name.lower().endswith(".py"):
+        return _in_file(Path(name).expanduser(), None)
+    if (plain := name.strip().lower().replace("_", "-")) not in BUILT_IN:
+        raise unknown("strategy", name, [*BUILT_IN, "FILE.py"])
+    return BUILT_IN[plain]
+
+
+def _in_file(path: Path, chosen: str | None) -> type[Strategy]:
+    module = user_code.load(path)
+    classes = {
+        name: cls
+        for name, cls in vars(module).items()
+        if isinstance(cls, type) and issubclass(cls, Strategy) and cls.__module__ == module.__name__
+    }
+    if chosen:
+        if chosen not in classes:
+            raise unknown(f"strategy in {path}", chosen, classes)
+        return classes[chosen]
+    leaves = [name for name, cls in classes.items() if not set(cls.__subclasses__()) & set(classes.values())]
+    if not leaves:
+        raise GayauError(f"{path} has no strategy. It needs a subclass of gayau.api.Strategy.")
+    if len(leaves) > 1:
+        raise GayauError(f"{path} has several strategies: {', '.join(leaves)}.\nName one: {path}:{leaves[0]}")
+    return classes[leaves[0]]

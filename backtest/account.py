@@ -1,0 +1,166 @@
+"""A bettor's account with the tote: it checks and accepts bets, and settles them. Money is whole cents."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from numbers import Real
+
+from gayau.backtest.bets import Bet
+from gayau.backtest.pools.book import Book
+from gayau.backtest.pools.combinations import canonical, pool_name
+from gayau.backtest.staking import MOST_DOLLARS, Staking
+from gayau.backtest.tote import Tote
+from gayau.data.errors import GayauError
+
+_MOST_BETS = 10_000_000
+_ROUNDING = 1e-6
+"""In units. 0.1 + 0.2 dollars must make three units of 0.1, and so must 0.7 - 0.4."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Selection:
+    """A combination in a pool, read once however many races it is backed in."""
+
+    book: Book
+    numbers: tuple[int, ...]
+    open: list[bool]
+    dividends: dict[int, float]
+
+
+@dataclass
+class Entries:
+    """The ledger while it is being written: one entry a combination backed, and its returns if any."""
+
+    races: list[int] = field(default_factory=list)
+    selections: list[Selection] = field(default_factory=list)
+    stakes: list[int] = field(default_factory=list)
+    payouts: dict[int, int] = field(default_factory=dict)
+    rebates: dict[int, int] = field(default_factory=dict)
+
+
+Slip = dict[Selection, int]
+
+
+class Account:
+    def __init__(self, tote: Tote, staking: Staking, bankroll: float | None) -> None:
+        self.funds: float = math.inf if bankroll is None else round(bankroll * 100)
+        self.unit = round(tote.rules.unit * 100)
+        self.entries = Entries()
+        self.skipped: Counter[str] = Counter()
+        self._tote, self._pools, self._rebate = tote, staking.pools, staking.rebate
+        self._starters = tote.starters
+        self._units_a_dollar = 100 / self.unit
+        self._selections: dict[tuple[str, tuple[int, ...]], Selection] = {}
+        self._open: dict[str, list[bool]] = {}
+        self._refunds = False
+
+    @property
+    def pools(self) -> tuple[str, ...]:
+        """Those in which a bet has been asked for."""
+        return tuple(self._open)
+
+    def accept(self, race: int, bets: Iterable[Bet]) -> Slip:
+        """Take the stakes, cut to whole units and to the funds. Stakes on one combination are added up."""
+        slip: Slip = {}
+        for bet in bets:
+            try:
+                selection = self._selections[bet.pool, bet.combination]
+            except (KeyError, TypeError, AttributeError):
+                selection = self._read(bet)
+            try:
+                sound = 0 <= bet.stake <= MOST_DOLLARS
+                cents = int(bet.stake * self._units_a_dollar + _ROUNDING) * self.unit
+            except (TypeError, ValueError, OverflowError):
+                sound = False
+            if not sound:
+                raise _bad_stake(bet.stake)
+            if not self._starters[race].issuperset(selection.numbers):
+                self._check_withdrawn(race, selection)
+            if cents > self.funds:
+                cents = int(self.funds // self.unit) * self.unit
+            if cents and selection.open[race]:
+                self.funds -= cents
+                slip[selection] = slip.get(selection, 0) + cents
+            elif bet.stake:
+                self.skipped[self._why_not(race, selection)] += 1
+        return slip
+
+    def enter(self, race: int, slip: Slip) -> None:
+        entries = self.entries
+        entries.races += [race] * len(slip)
+        entries.selections += slip
+        entries.stakes += slip.values()
+        if len(entries.races) > _MOST_BETS:
+            raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
+
+    def settle(self, race: int, slip: Slip) -> None:
+        """Enter the bets, and pay their dividends, refunds and rebates."""
+        entry = first = len(self.entries.races)
+        self.enter(race, slip)
+        for selection, cents in slip.items():
+            if race in selection.dividends:
+                self._pay(entry, selection.book.payout(race, selection.dividends[race], cents))
+            elif self._refunds and not self._starters[race].issuperset(selection.numbers):
+                self._pay(entry, cents)
+            entry += 1
+        if self._rebate:
+            self._pay_rebates(race, first)
+
+    def _pay(self, entry: int, cents: int) -> None:
+        self.entries.payouts[entry] = cents
+        self.funds += cents
+
+    def _pay_rebates(self, race: int, first: int) -> None:
+        """A ticket is all of a race's bets in one pool. Its rebate is spread over its losing bets."""
+        entries = self.entries
+        tickets: dict[Book, dict[int, int]] = {}
+        for entry in range(first, len(entries.races)):
+            loss = entries.stakes[entry] - entries.payouts.get(entry, 0)
+            tickets.setdefault(entries.selections[entry].book, {})[entry] = loss
+        for book, losses in tickets.items():
+            rebate = round(100 * book.terms(race).rebate_on(sum(losses.values()) / 100))
+            self.funds += rebate
+            lost = sum(loss for loss in losses.values() if loss > 0)
+            for entry, loss in losses.items():
+                if loss > 0 and rebate:
+                    entries.rebates[entry] = part = rebate * loss // lost
+                    rebate, lost = rebate - part, lost - loss
+
+    def _read(self, bet: Bet) -> Selection:
+        if not isinstance(bet, Bet):
+            hint = " Use 'yield from' for a box or a banker." if isinstance(bet, list) else ""
+            raise GayauError(f"on_race must give Bet objects, and gave {bet!r:.60}.{hint}")
+        book = self._tote.books[pool_name(bet.pool)]
+        given = list(bet.combination) if isinstance(bet.combination, Iterable) else [bet.combination]
+        if not all(isinstance(number, Real) and float(number).is_integer() for number in given):
+            raise GayauError(f"A bet names runners by their numbers, one each, not by {given!r:.60}.")
+        numbers = canonical(book.pool, map(int, given))
+        if not len(numbers) == len(set(numbers)) == book.pool.picks:
+            raise GayauError(f"A {book.name} bet names {book.pool.picks} different runners, not {numbers}.")
+        if book.name not in self._open:
+            self._open[book.name] = (book.open & (not self._pools or book.name in self._pools)).tolist()
+        selection = self._selections.get((book.name, numbers)) or Selection(
+            book, numbers, self._open[book.name], book.dividends.get(numbers, {})
+        )
+        self._selections[book.name, numbers] = self._selections[bet.pool, tuple(given)] = selection
+        return selection
+
+    def _check_withdrawn(self, race: int, selection: Selection) -> None:
+        for number in selection.numbers:
+            if number not in self._starters[race] and (race, number) not in self._tote.withdrawn:
+                raise GayauError(f"This race has no runner {number}. Bet on race.numbers, not on indices.")
+        self._refunds = True
+
+    def _why_not(self, race: int, selection: Selection) -> str:
+        if self._pools and selection.book.name not in self._pools:
+            return "in a pool that --pool leaves out"
+        if not selection.open[race]:
+            return "in a closed pool"
+        return "with the bankroll spent" if self.funds < self.unit else "under the least stake"
+
+
+def _bad_stake(stake: object) -> GayauError:
+    endless = isinstance(stake, float) and math.isinf(stake)
+    cure = "A stake that is a part of the bankroll needs --bankroll." if endless else "Give it in dollars."
+    return GayauError(f"A bet cannot have a stake of {stake}. {cure}")

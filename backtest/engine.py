@@ -1,0 +1,105 @@
+"""The replay: race by race, the card goes out, bets come in, the race is settled, the result goes out."""
+
+import inspect
+import sys
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest.account import Account
+from gayau.backtest.bets import Bet
+from gayau.backtest.events import RaceCard, RaceResult, Settled
+from gayau.backtest.ledger import ledger
+from gayau.backtest.pools.combinations import pool_name
+from gayau.backtest.staking import Staking
+from gayau.backtest.strategy import Strategy, source_file
+from gayau.backtest.tote import Tote
+from gayau.data.errors import GayauError
+from gayau.data.user_code import blame
+
+_AS_IT_LIKES = Staking()
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    ledger: pd.DataFrame
+    races: np.ndarray
+    """The races that were replayed, which stop at ruin."""
+    bankroll: float | None
+    """At the start."""
+    pools: tuple[str, ...]
+    """Those that the strategy was given, or asked for a bet in."""
+    ruined: bool
+    skipped: dict[str, int]
+    """Bets that were not taken, by the reason."""
+
+
+def replay(tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = _AS_IT_LIKES) -> Replay:
+    """Run a fresh copy of the strategy over sound races that have forecasts, in order."""
+    strategy, bankroll = staking.start(strategy, tote.rules)
+    account = Account(tote, staking, bankroll)
+    replayed = _run(tote, strategy, races, account, settle=True)
+    pools = staking.pools or account.pools or tuple(map(pool_name, strategy.pools))
+    ruined = account.funds < account.unit
+    return Replay(
+        ledger(tote, account.entries), races[:replayed], bankroll, pools, ruined, dict(account.skipped)
+    )
+
+
+def advise(
+    tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = _AS_IT_LIKES
+) -> pd.DataFrame:
+    """The bets on races that are not yet run. Their stakes come off the bankroll, and nothing comes back."""
+    strategy, bankroll = staking.start(strategy, tote.rules)
+    account = Account(tote, staking, bankroll)
+    _run(tote, strategy, races, account, settle=False)
+    return ledger(tote, account.entries).drop(columns=["payout", "rebate"])
+
+
+def _run(tote: Tote, strategy: Strategy, races: np.ndarray, account: Account, settle: bool) -> int:
+    """The number of races that the funds lasted."""
+    programme, offsets = tote.programme, tote.forecasts.history.fields.offsets
+    rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
+    listens = settle and type(strategy).on_result is not Strategy.on_result
+    on_race, accept, close = strategy.on_race, account.accept, account.settle if settle else account.enter
+    # Standard output belongs to the report, which may be JSON.
+    with redirect_stdout(sys.stderr):
+        for done, (race, starters) in enumerate(zip(races.tolist(), rows, strict=True), start=1):
+            card, bets = RaceCard(programme, race, starters), None
+            try:
+                bets = on_race(card, account.funds / 100)
+                slip = accept(race, () if bets is None else (bets,) if type(bets) is Bet else bets)
+                if slip:
+                    close(race, slip)
+                if listens:
+                    strategy.on_result(_result(tote, card, starters, account, len(slip)))
+            except Exception as error:
+                raise _blamed(error, strategy, card, bets) from error
+            if account.funds < account.unit:
+                return done
+    return len(races)
+
+
+def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, bets: int) -> RaceResult:
+    entries, settled, profit = account.entries, [], 0
+    for entry in range(len(entries.races) - bets, len(entries.races)):
+        selection, stake = entries.selections[entry], entries.stakes[entry]
+        payout, rebate = entries.payouts.get(entry, 0), entries.rebates.get(entry, 0)
+        settled.append(
+            Settled(selection.book.name, selection.numbers, stake / 100, payout / 100, rebate / 100)
+        )
+        profit += payout + rebate - stake
+    # Copies, since a view would lead on to the results of later races.
+    position, final_odds = tote.outcomes[:, starters].copy()
+    return RaceResult(card, position, final_odds, tuple(settled), profit / 100, account.funds / 100)
+
+
+def _blamed(error: Exception, strategy: Strategy, card: RaceCard, bets: object) -> GayauError:
+    """The error with the race and the strategy's line: the one that failed, or that gave the bad bet."""
+    if inspect.isgenerator(bets) and bets.gi_suspended:
+        # Throwing the error in at the `yield` adds that line to its traceback.
+        with suppress(Exception):
+            bets.throw(error)
+    return blame(error, source_file(type(strategy)), f"in {card}")

@@ -1,0 +1,1 @@
+"""The pools: their combinations, what each is likely to pay, and what it did pay."""

@@ -1,0 +1,44 @@
+"""What a pool offers on the day, and what a stake does to its own price."""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+Amount = TypeVar("Amount", float, np.ndarray)
+
+UNDILUTED = 0.999
+"""A stake that leaves this much of its price is paid all of it."""
+
+
+class Terms(NamedTuple):
+    """One pool in one race or, where the figures are arrays, in many."""
+
+    size: float | np.ndarray
+    """The dollars that everyone else stakes."""
+    share: float | np.ndarray
+    """The part of the pool that each winning combination takes."""
+    rebate: float | np.ndarray
+    """The part of a large enough loss that is given back."""
+    rebate_least_loss: float
+    least_odds: float
+    unit: float
+
+    def rebate_on(self, loss: Amount) -> Amount:
+        """The rebate on what all of a race's bets in the pool lose together."""
+        return (loss >= self.rebate_least_loss) * loss * self.rebate  # type: ignore[return-value]
+
+    def kept(self, odds: Amount, stake: float | Amount) -> Amount:
+        """The part of the odds that is left once a stake has joined both the pool and its combination.
+
+        A dividend is what one unit was paid, so only the stake above that is new money.
+        """
+        added = stake - self.unit
+        return (self.size + added) / (self.size + added * odds / self.share)  # type: ignore[return-value]
+
+    def price(self, odds: float | np.ndarray, stake: float | np.ndarray) -> np.ndarray:
+        """The return on $1 of a winning stake, where the return without it is `odds`."""
+        stake = np.maximum(stake, self.unit)
+        kept = self.kept(np.asarray(odds), stake)
+        # The least dividend holds only until the winnings would be all of everyone else's money.
+        least = np.minimum(self.least_odds, 1 + self.size / stake)
+        return np.where(kept > UNDILUTED, odds, np.minimum(np.maximum(odds * kept, least), odds))

@@ -1,0 +1,42 @@
+"""The interface of a strategy."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from gayau.backtest.bets import Bet
+from gayau.backtest.events import RaceCard, RaceResult
+from gayau.data.tables import POOLS
+
+
+class Strategy(ABC):
+    """Make it a dataclass, and `--set` reaches its fields. Every run starts from a fresh copy."""
+
+    stake: float = 100
+    """What `--stake` sets."""
+    pools: tuple[str, ...] = ("win",)
+    """What `--pool` sets."""
+    rebate: bool = False
+    """What `--rebate` sets."""
+
+    default_bankroll: ClassVar[float | None] = None
+    needs_shares: ClassVar[bool] = False
+    only_pools: ClassVar[tuple[str, ...]] = tuple(POOLS)
+    """Any other `--pool` is refused."""
+
+    @abstractmethod
+    def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet]:
+        """The bets on a race. The bankroll is infinite unless the run has one."""
+
+    def on_result(self, result: RaceResult) -> None:  # noqa: B027
+        """Hear how a race ended, whether or not it was bet on."""
+
+    def why_no_bets(self) -> str:
+        """For the report of a run in which it asked for none."""
+        return "The strategy asked for no bets."
+
+
+def source_file(strategy: type[Strategy]) -> str:
+    """Where to look for the line at fault when the strategy fails."""
+    return inspect.unwrap(strategy.on_race).__code__.co_filename

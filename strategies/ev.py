@@ -1,0 +1,51 @@
+"""`ev`: every combination whose expected profit exceeds a threshold."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gayau.backtest.bets import Bet
+from gayau.backtest.events import RaceCard
+from gayau.backtest.pools.quotes import Quotes
+from gayau.backtest.strategy import Strategy
+from gayau.data.errors import GayauError
+
+
+@dataclass(frozen=True)
+class ExpectedValue(Strategy):
+    threshold: float = 0.05
+    """The expected profit on $1, after the stake's own effect on the price, that a bet must exceed."""
+    min_odds: float = 1
+    max_odds: float = math.inf
+    staking: Literal["flat", "proportional", "fixed-return"] = "flat"
+    """`stake` on each bet; `stake` times its probability; or what returns `stake` if it wins."""
+    stake: float = Strategy.stake
+
+    def __post_init__(self) -> None:
+        if self.min_odds > self.max_odds:
+            raise GayauError(f"min_odds is {self.min_odds:g}, above max_odds. Swap them.")
+
+    def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:
+        for pool in self.pools:
+            quotes = race.pool(pool)
+            (chosen,) = (quotes.value > self.threshold).nonzero()
+            if chosen.size:
+                yield from self._bets(quotes, chosen)
+
+    def _bets(self, quotes: Quotes, chosen: np.ndarray) -> list[Bet]:
+        probability, odds = quotes.probability[chosen], quotes.odds[chosen]
+        stakes = np.full(len(chosen), self.stake)
+        if self.staking != "flat":
+            part = probability if self.staking == "proportional" else 1 / odds
+            stakes = quotes.terms.unit * np.round(stakes * part / quotes.terms.unit).clip(min=1)
+        worth = probability * quotes.terms.price(odds, stakes) - 1 > self.threshold
+        worth &= (odds >= self.min_odds) & (odds <= self.max_odds)
+        return quotes.bets(chosen[worth], stakes[worth])
+
+    def why_no_bets(self) -> str:
+        limited = self.min_odds > 1 or self.max_odds < math.inf
+        within = " within the limits on odds" if limited else ""
+        return f"Nothing{within} had an expected profit above {self.threshold:g} on $1, the threshold."
