@@ -104,7 +104,9 @@ def _rules(entries: dict[str, Any], base: Rules | None) -> Rules:
             raise unknown("pool", name, POOLS)
         where = f"pools.{name}"
         pools[name] = PoolRules(**_figures(PoolRules, f"{where}.", _table(where, given), pools.get(name)))
-    return Rules(**_figures(Rules, "", entries, base) | {"pools": pools})
+    figures = _figures(Rules, "", entries, base)
+    figures["pools"] = pools
+    return Rules(**figures)
 
 
 def _figures(kind: type, prefix: str, given: dict[str, Any], base: object) -> dict[str, Any]:
@@ -136,7 +138,7 @@ def _first_day(where: str, key: str) -> date:
     try:
         if season := re.fullmatch(r"(\d{4})(/\d\d|/\d{4})?", key):
             months = [date(int(season[1]), month, 1) for month in range(1, 13)]
-            return next(day for day in months if season_of(day) == day.year)
+            return next(day for day in months if season_of(day.isoformat()) == day.year)
         return date.fromisoformat(key)
     except ValueError:
         raise GayauError(
