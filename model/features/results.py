@@ -1,0 +1,107 @@
+"""How each run went, on scales where zero is ordinary and more is better. Only later races may see these."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.special import ndtri
+
+from gayau.data.tables import SECTIONS
+from gayau.model.features.entries import Entries, field_mean
+from gayau.model.features.past import Columns, Past, at, key_of
+
+_CALLS = r"^\D*(?P<first>[0-9]{1,3})\D+(?:(?:[0-9]+\D+)*(?P<turn>[0-9]{1,3})\D+)?[0-9]+\D*$"
+_PAR_HALF_LIFE = 730
+_WORST_TIME = 3.0
+"""Per cent slower than par. A horse further back than this was eased, and its time says no more."""
+
+
+def results(entries: Entries) -> Columns:
+    return _placings(entries) | _running(entries) | _times(entries)
+
+
+def _placings(entries: Entries) -> Columns:
+    starters, fields, size = entries.history.starters, entries.fields, entries.size
+    position = starters["position"].to_numpy()
+    won, placed = (np.where(entries.ran, position <= places, np.nan) for places in (1, 3))
+    finish = -ndtri((np.minimum(position, size) - 0.375) / (size + 0.25))
+    lengths = np.where(position == 1, 0, np.abs(starters["lengths_behind"].to_numpy()))
+    margin = entries.centred(-8 * np.tanh(lengths / 8)) / 2
+    margin = np.where(field_mean(fields, lengths)[fields.race] > 0, margin, finish)
+
+    chance = np.where(entries.ran, fields.normalise(1 / starters["win_odds"].to_numpy()), np.nan)
+    support = entries.centred(np.log(chance))
+    place_chance = np.minimum(fields.normalise(chance**0.8) * np.minimum(size, 3), 0.95)
+    return {
+        "won": won - 1 / size,
+        "placed": placed - 3 / size,
+        "finish": finish,
+        "margin": margin,
+        "beaten": np.log1p(lengths) - 1.5,
+        "failed": np.where(entries.ran, np.isnan(position), np.nan),
+        "support": support,
+        "chance": chance - 1 / size,
+        "won over odds": won - chance,
+        "placed over odds": placed - place_chance,
+        "finish over odds": finish - 0.48 * support,
+        "margin over odds": margin - 0.42 * support,
+    }
+
+
+def calls(entries: Entries) -> tuple[np.ndarray, np.ndarray]:
+    """Each starter's position at the first call, and at the last before the finish."""
+    codes, spellings = pd.factorize(entries.history.starters["running_positions"])
+    found = pc.extract_regex(pa.array(spellings, pa.large_string()), _CALLS)
+
+    def position(call: str) -> np.ndarray:
+        digits = pc.struct_field(found, call)
+        places = pc.if_else(pc.equal(digits, ""), None, digits).cast(pa.float64())
+        return at(places.to_numpy(zero_copy_only=False), codes)
+
+    return position("first"), position("turn")
+
+
+def _running(entries: Entries) -> Columns:
+    early, turn = (0.5 - (np.clip(call, 1, entries.size) - 0.5) / entries.size for call in calls(entries))
+    home = 0.5 - (entries.history.starters["position"].to_numpy() - 0.5) / entries.size
+    return {
+        "early position": early,
+        "led": np.where(np.isnan(early), np.nan, (early > 0.5 - 1 / entries.size) - 1 / entries.size),
+        "middle move": turn - early,
+        "late move": home - turn,
+    }
+
+
+def _times(entries: Entries) -> Columns:
+    starters, race = entries.history.starters, entries.fields.race
+    sections = starters[SECTIONS].to_numpy()
+    last = sections[np.arange(len(sections)), np.maximum((sections > 0).sum(1) - 1, 0)]
+    time = starters["finish_time"].to_numpy()
+    trips = Past(entries.race_trip, entries.race_day)
+    grades = Past(key_of(entries.races["race_class"].fillna("")), entries.race_day)
+    track_today = key_of(entries.race_meeting, entries.race_course)
+
+    def against_par(seconds: np.ndarray, worst: float) -> tuple[np.ndarray, np.ndarray]:
+        """How much faster, in per cent, each runner was than its race, and its race than the day's par."""
+        pace = -100 * np.log(np.where(seconds > 0, seconds, np.nan))
+        best = entries.fields.max(np.nan_to_num(pace, nan=-np.inf))[race]
+        pace = np.maximum(pace, best - worst)
+        usual = field_mean(entries.fields, pace)
+        fast = np.clip(usual - trips.mean(usual, _PAR_HALF_LIFE, 0), -2 * worst, 2 * worst)
+        day = pd.Series(fast - grades.mean(fast, _PAR_HALF_LIFE, 5)).groupby(track_today)
+        track = (day.transform("sum") / (day.transform("count") + 0.5)).to_numpy()
+        return pace - usual[race], (fast - track)[race]
+
+    speed, race_speed = against_par(time, _WORST_TIME)
+    start, race_start = against_par(sections[:, 0], 4 * _WORST_TIME)
+    close, race_close = against_par(last, 3 * _WORST_TIME)
+    _, tempo = against_par(time - last, 2 * _WORST_TIME)
+    return {
+        "speed": speed + race_speed,
+        "race speed": race_speed,
+        "first section": start + race_start,
+        "last section": close + race_close,
+        "last section in race": close,
+        "tempo": tempo - race_speed,
+        "against the tempo": (tempo - race_speed) * start,
+    }

@@ -1,0 +1,67 @@
+"""A network trained on profit itself, which splits a stake among the runners and "no bet"."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gayau.data.history import History
+from gayau.model.base import Calibration, Model, Schedule
+from gayau.model.batches import Batch
+from gayau.model.blend import weigh
+from gayau.model.features.handicapping import own_features
+from gayau.model.inputs import Inputs
+from gayau.model.losses import log_chances, profit_loss
+from gayau.model.metrics import LEAST_PROBABILITY
+from gayau.model.networks.staker import Staker
+
+_RECENT_RACES = 4000
+
+
+@dataclass(frozen=True)
+class ProfitLoss(Model):
+    def features(self, history: History, own: pd.DataFrame) -> Inputs:
+        columns = own_features(history.fields, own)
+        values = np.array(list(columns.values()), np.float32).reshape(len(columns), len(history.starters)).T
+        return Inputs(history.fields, {"own": values}, names={"own": list(columns)})
+
+    def network(self, inputs: Inputs) -> nn.Module:
+        return Staker(len(inputs.names["own"]))
+
+    def schedule(self, races: int) -> Schedule:
+        return Schedule(epochs=8, batch_size=512, learning_rate=1e-2, weight_decay=0.5, anneal=True)
+
+    def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
+        assert isinstance(network, Staker)
+        if train.names["own"]:
+            network.standardise.adapt(train.runner["own"])
+        # A forecast is trusted only as far as it has lately beaten the market: a user's may be far off.
+        recent = train.take(np.arange(len(train.fields))[-_RECENT_RACES:])
+        opinions = np.column_stack([recent.runner["market"], recent.runner["probability"]])
+        opinions = np.log(np.maximum(opinions, LEAST_PROBABILITY))
+        market, departure = opinions[:, 0], opinions[:, 1] - opinions[:, 0]
+        won = recent.outcome["position"] == 1
+        (power, trust), _ = weigh(
+            recent.fields,
+            np.column_stack([market, departure]),
+            won,
+            np.array([1, 0.5]),
+            np.array([0.03, 0.3]),
+        )
+        network.blend.copy_(torch.tensor([power - trust, trust]))
+        return train
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        no_bet = (0, 1)
+        choices = nn.functional.pad(batch["mask"], no_bet, value=True)
+        shares = log_chances(nn.functional.pad(output, no_bet), choices).exp()
+        return profit_loss(shares, nn.functional.pad(batch["payout"] - 1, no_bet))
+
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        def shares(scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+            liking = np.exp(scores)
+            return liking / (1 + inputs.fields.sum(liking))[inputs.fields.race]
+
+        return shares
