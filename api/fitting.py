@@ -16,7 +16,7 @@ from gayau.api.races import open_races
 from gayau.api.settings import convert
 from gayau.api.source import Source
 from gayau.api.suspicion import suspect_features
-from gayau.api.walking import Plan
+from gayau.api.walking import fit_and_keep
 from gayau.data.disk import locked
 from gayau.data.errors import GayauError
 from gayau.data.forecasts import Forecasts
@@ -80,12 +80,8 @@ def fit(
     probability = base.probability if base else None
 
     fits = Fits.of(stored, model, odds, base_name if staking else None)
-    stamp = fits.stamp(stored.generation, chosen, probability)
-    plan = Plan.of(model, chosen, history, board, probability, accelerator)
     with locked(fits.folder):
-        checkpoints, trained = plan.train(fits, workers, refit)
-        walk = plan.walk(checkpoints)
-        fits.keep(stamp, chosen, walk.forecast, plan.digests)
+        walk, trained = fit_and_keep(fits, stored, odds, chosen, probability, workers, accelerator, refit)
 
     forecasts = with_shares(base, walk.forecast) if base else Forecasts(model, history, board, walk.forecast)
     races = forecasts.races(as_day(start))
@@ -96,7 +92,7 @@ def fit(
         model=model,
         source=Source.of(history, races),
         forecasts=forecasts.frame(races),
-        folds=len(plan.folds),
+        folds=len(walk.stages),
         trained=trained,
         accuracy=scores["accuracy"].mean(),
         top3=scores["top3"].mean(),

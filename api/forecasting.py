@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from gayau.data.history import Odds
 from gayau.data.progress import say
 from gayau.model import catalogue, market
 
-OwnForecasts = str | Path | pd.DataFrame
+OwnForecasts: TypeAlias = str | Path | pd.DataFrame
 
 
 def load_forecasts(
@@ -77,9 +78,6 @@ def _current(
         if (forecast := fits.forecast(stamp)) is not None:
             return forecast
         say(f"The fit of {fits.model} is {'stale' if fits.exist() else 'missing'}, so it is being run first.")
-        from gayau.api.walking import Plan
+        from gayau.api.walking import fit_and_keep
 
-        plan = Plan.of(fits.model, settings, stored.history, stored.history.board(odds), base)
-        forecast = plan.walk(plan.train(fits, workers)[0]).forecast
-        fits.keep(stamp, settings, forecast, plan.digests)
-    return forecast
+        return fit_and_keep(fits, stored, odds, settings, base, workers)[0].forecast

@@ -1,8 +1,10 @@
 """Signs of look-ahead in what cannot be rerun: a user's forecasts, and columns of their table."""
 
 import numpy as np
+import pandas as pd
 
 from gayau.api.fits import FitSettings
+from gayau.backtest.statistics import judge
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -10,9 +12,11 @@ from gayau.model import market
 from gayau.model.own_features import own_features
 
 BELIEVABLE_GAIN = 0.045
-"""Nats a race over final odds. Benter's model, the best on record, gained about this on a far weaker public."""
+"""Nats a race over final odds. Benter (1994), the best on record, gained about this on a weaker public."""
 BELIEVABLE_FORESIGHT = 0.5
 """The correlation with late moves in the odds, beyond which a forecast must have seen them."""
+BELIEVABLE_RETURN = 0.5
+"""For the lower end of a strategy's interval."""
 
 _MOST_RACES = 10_000
 _LEAST_RACES = 20
@@ -44,6 +48,16 @@ def suspect_features(history: History, settings: FitSettings) -> list[str]:
     return [sentence for sentence in found if sentence]
 
 
+def suspect_bets(ledger: pd.DataFrame, races: np.ndarray) -> str | None:
+    """Catches a strategy that reads results from somewhere that an audit cannot scramble."""
+    least = judge(ledger, len(races)).roi_low
+    if not least > BELIEVABLE_RETURN:
+        return None
+    return (
+        f"The bets are too good to be true: they return {least:+.0%} or more. They probably know the results."
+    )
+
+
 def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
     if len(races) < _LEAST_RACES:
         return None
@@ -54,8 +68,8 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     if not gain.interval[0] > BELIEVABLE_GAIN:
         return None
     return (
-        f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, where the best "
-        f"on record is {BELIEVABLE_GAIN}. They probably know the results."
+        f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, "
+        f"where the best on record is {BELIEVABLE_GAIN}. They probably know the results."
     )
 
 

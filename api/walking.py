@@ -1,15 +1,17 @@
 """Running a model's walk over a history, training only the folds that have no stored checkpoint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gayau.api.fits import Fits, FitSettings
 from gayau.api.jobs import Workers
+from gayau.api.look_ahead import own_features_finding
 from gayau.api.period import as_day
+from gayau.api.races import Stored
 from gayau.api.settings import configure
 from gayau.data.errors import GayauError
-from gayau.data.history import Board, History
+from gayau.data.history import Board, History, Odds
 from gayau.model import catalogue
 from gayau.model.folds import LEAST_RACES, Fold, folds
 from gayau.model.own_features import own_features
@@ -46,23 +48,53 @@ class Plan:
         if base is not None:
             inputs = inputs.adding({"probability": base})
         course = Course(model, inputs, settings.seed, accelerator)
-        return cls(name, course, due, course.digests(due))
+        return cls(name, course, due, course.digests(due, catalogue.FITTED[name].revision))
 
-    def train(self, fits: Fits | None, workers: Workers, refit: bool = False) -> tuple[list[bytes], int]:
+    def train(self, fits: Fits, workers: Workers, refit: bool = False) -> tuple[list[bytes], int]:
         """Every fold's checkpoint, and how many had to be trained. Each is stored as soon as it exists."""
-        found = [fits.checkpoint(digest) if fits and not refit else None for digest in self.digests]
+        found = [None if refit else fits.checkpoint(digest) for digest in self.digests]
         # The longest first, so that no worker is left alone with one at the end.
         missing = [index for index, checkpoint in enumerate(found) if checkpoint is None][::-1]
         tasks = [self.folds[index].train for index in missing]
         for task, checkpoint in workers.run(Course.train, self.course, tasks, f"Fitting {self.name}"):
             found[missing[task]] = checkpoint
-            if fits:
-                fits.keep_checkpoint(self.digests[missing[task]], checkpoint)
+            fits.keep_checkpoint(self.digests[missing[task]], checkpoint)
         return [checkpoint for checkpoint in found if checkpoint], len(missing)
 
     def walk(self, checkpoints: list[bytes]) -> Walk:
-        """Forecast as many folds as there are checkpoints."""
-        return walk(self.course, self.folds[: len(checkpoints)], [unpack(packed) for packed in checkpoints])
+        return walk(self.course, self.folds, [unpack(packed) for packed in checkpoints])
+
+
+def fit_and_keep(
+    fits: Fits,
+    stored: Stored,
+    odds: Odds,
+    settings: FitSettings,
+    base: np.ndarray | None,
+    workers: Workers,
+    accelerator: str = "cpu",
+    refit: bool = False,
+) -> tuple[Walk, int]:
+    """Make the walk the model's stored fit, and count the folds that had to be trained. Hold the lock."""
+    history, board = stored.history, stored.history.board(odds)
+    stamp = fits.stamp(stored.generation, settings, base)
+    if leak := own_features_finding(history, board, settings):
+        raise GayauError(
+            f"{settings.features} looks ahead: {leak}\nMake each feature from earlier races only."
+        )
+    plan = Plan.of(fits.model, settings, history, board, base, accelerator)
+    checkpoints, trained = plan.train(fits, workers, refit)
+    done = plan.walk(checkpoints)
+    fits.keep(stamp, settings, done.forecast, plan.digests)
+    return done, trained
+
+
+def walk_until(fits: Fits, history: History, board: Board, last: int, base: np.ndarray | None = None) -> Walk:
+    """The stored fit's walk over another history, as far as the fold that holds the race `last`."""
+    plan = Plan.of(fits.model, fits.settings(), history, board, base)
+    needed = sum(fold.races[0] <= last for fold in plan.folds)
+    plan = replace(plan, folds=plan.folds[:needed], digests=plan.digests[:needed])
+    return plan.walk(plan.train(fits, Workers())[0])
 
 
 def _nothing_to_forecast(

@@ -52,3 +52,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instea
 Html = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Also write a self-contained page.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="NAME", help="A pre-race column of your table, as a feature. Repeatable."
+    ),
+]
+FeaturesFile = Annotated[
+    Path | None,
+    typer.Option("--features", metavar="FILE.py", help="A file with a features(runners) function."),
+]

@@ -37,9 +37,9 @@ class Course:
         torch.save(self.model.fit(self.inputs.take(races), self.seed, self.accelerator), file)
         return file.getvalue()
 
-    def digests(self, folds: Sequence[Fold]) -> list[str]:
+    def digests(self, folds: Sequence[Fold], revision: int) -> list[str]:
         """For each fold, a name that changes only if its training would."""
-        digest = hashlib.sha256(repr((self.model, self.seed)).encode())
+        digest = hashlib.sha256(repr((self.model, revision, self.seed)).encode())
         names, done = [], 0
         for fold in folds:
             new = self.inputs.take(fold.train[done:])
@@ -92,7 +92,7 @@ def walk(course: Course, folds: Sequence[Fold], checkpoints: Sequence[Checkpoint
     fields = inputs.fields
     forecast = np.full(len(fields.race), np.nan)
     scores = np.empty(0)
-    stages = []
+    stages: list[Stage] = []
     for fold, checkpoint in zip(folds, checkpoints, strict=True):
         today, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
         scored = model.scores(checkpoint, today)

@@ -1,6 +1,5 @@
 """`gayau fit`"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,15 +20,8 @@ def fit(
     odds: options.Odds = options.BoardChoice.preoff,
     seed: options.Seed = 0,
     settings: options.Set = None,
-    columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--column", metavar="NAME", help="A pre-race column of your table to learn from. Repeatable."
-        ),
-    ] = None,
-    features: Annotated[
-        Path | None, typer.Option(metavar="FILE.py", help="A file with your own features(runners) function.")
-    ] = None,
+    columns: options.Columns = None,
+    features: options.FeaturesFile = None,
     accelerator: Annotated[str, typer.Option(metavar="NAME", help="cpu, gpu, mps or auto.")] = "cpu",
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

@@ -1,0 +1,201 @@
+"""`audit`: look for look-ahead in features, forecasts and bets."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.api import look_ahead
+from gayau.api.fits import Fits, FitSettings
+from gayau.api.forecasting import OwnForecasts, load_forecasts
+from gayau.api.jobs import Workers
+from gayau.api.look_ahead import Moved
+from gayau.api.races import open_races
+from gayau.api.source import Source
+from gayau.api.strategies import AnyStrategy, load_strategy, strategy_name
+from gayau.api.suspicion import suspect_bets, suspect_features, suspicions
+from gayau.api.walking import walk_until
+from gayau.backtest.engine import replay
+from gayau.backtest.staking import Staking
+from gayau.backtest.tote import Tote
+from gayau.data.errors import GayauError
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History, Odds
+from gayau.model import catalogue, market
+from gayau.model.inputs import Inputs
+
+_MOST_CUTS = 100
+_BET = ["race", "pool", "combination", "stake"]
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    finding: str | None
+    """What is wrong, or None."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    source: Source
+    cuts: list[str]
+    """The races from which on the future was made nonsense."""
+    checks: list[Check]
+
+    @property
+    def clean(self) -> bool:
+        return not any(check.finding for check in self.checks)
+
+
+def audit(
+    strategy: AnyStrategy = "ev",
+    *,
+    model: str | None = None,
+    forecasts: OwnForecasts | None = None,
+    odds: Odds = "preoff",
+    pools: str | Iterable[str] | None = None,
+    stake: float | None = None,
+    bankroll: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Sequence[str] = (),
+    features: str | Path | None = None,
+    cuts: int = 4,
+    jobs: int | None = None,
+) -> Audit:
+    """Audit a model as it was last fitted, or your own forecasts, and a strategy's bets on them.
+
+    With `columns` or `features`, audit those features of your own instead, which needs no fit.
+    """
+    if not 1 <= cuts <= _MOST_CUTS:
+        raise GayauError(f"--cuts must be from 1 to {_MOST_CUTS}, not {cuts}.")
+    chosen, staking = load_strategy(strategy, settings), Staking.of(pools, stake, bankroll)
+    name, staking_model = catalogue.resolve(model)
+    stored, workers = open_races(), Workers(jobs)
+    history, board = stored.history, stored.history.board(odds)
+    fits = Fits.of(stored, name, odds) if forecasts is None and name in catalogue.FITTED else None
+
+    asked = FitSettings(columns=list(columns), features=str(features) if features else None)
+    own = asked if columns or features or not fits else fits.settings()
+    checks = _own_features(history, odds, own, cuts)
+    if columns or features or any(check.finding for check in checks):
+        return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
+
+    loaded = load_forecasts(model, forecasts, odds, chosen.needs_shares, stored=stored, workers=workers)
+    staking_fits = None
+    if (staking_model or chosen.needs_shares) and loaded.name.startswith(catalogue.STAKING):
+        staking_fits = Fits.of(stored, catalogue.STAKING, odds, name if forecasts is None else "own")
+    subject = _Subject(
+        loaded, name if forecasts is None else None, odds, fits, staking_fits, strategy, settings, staking
+    )
+    races = loaded.races()
+    seen = subject.observe(history, int(races[-1]))
+    # A strategy that peeks at its own race shows it only in a race that it bets on.
+    points = look_ahead.cut_points(board, seen.bets["race"].unique() if len(seen.bets) else races, cuts)
+    moves = {
+        points[index]: found for index, found in workers.run(_try_cut, (subject, seen), points, "Auditing")
+    }
+
+    def finding(part: str) -> str | None:
+        return look_ahead.finding(history, {cut: found[part] for cut, found in moves.items()})
+
+    if fits:
+        checks.append(Check(f"features of {name}", finding("features")))
+    doubts = suspicions(loaded, races) if forecasts is not None or own.columns else []
+    checks.append(
+        Check(f"forecasts of {loaded.name}", " ".join(filter(None, [finding("forecasts"), *doubts])) or None)
+    )
+    bets = finding("bets")
+    if bets and _moved_bets(seen.bets, subject.bets(loaded, int(races[-1])), int(races[-1])):
+        bets = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
+    checks.append(
+        Check(f"{len(seen.bets):,} bets of {strategy_name(chosen)}", bets or suspect_bets(seen.bets, races))
+    )
+    return Audit(Source.of(history, races), [look_ahead.race_name(history, cut) for cut in points], checks)
+
+
+def _own_features(history: History, odds: Odds, own: FitSettings, cuts: int) -> list[Check]:
+    if not own.columns and not own.features:
+        return []
+    found = look_ahead.own_features_finding(history, history.board(odds), own, cuts)
+    return [Check("your own features", found or " ".join(suspect_features(history, own)) or None)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    features: dict[str, np.ndarray]
+    forecasts: dict[str, np.ndarray]
+    bets: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class _Subject:
+    """The way from a history to bets, to be run on any history."""
+
+    loaded: Forecasts
+    model: str | None
+    """None for a user's forecasts, which cannot be made again."""
+    odds: Odds
+    fits: Fits | None
+    staking_fits: Fits | None
+    strategy: AnyStrategy
+    settings: Mapping[str, Any] | None
+    staking: Staking
+
+    def observe(self, history: History, cut: int) -> _Seen:
+        board = history.board(self.odds)
+        made, features = replace(self.loaded, history=history, board=board), {}
+        if self.fits:
+            walk = walk_until(self.fits, history, board, cut)
+            made, features = replace(made, probability=walk.forecast), _named(walk.inputs)
+        elif self.model:
+            made = replace(made, probability=market.unfitted(self.model, history, board))
+        if self.staking_fits:
+            walk = walk_until(self.staking_fits, history, board, cut, made.probability)
+            made = replace(made, share=np.nan_to_num(walk.forecast))
+        forecasts = {"The probabilities": made.probability}
+        if made.share is not None:
+            forecasts["The shares"] = made.share
+        return _Seen(features, forecasts, self.bets(made, cut))
+
+    def bets(self, forecasts: Forecasts, cut: int) -> pd.DataFrame:
+        # Loaded afresh, so that whatever a user's file reads as it runs, it reads again.
+        strategy, races = load_strategy(self.strategy, self.settings), forecasts.races()
+        return replay(Tote(forecasts), strategy, races[races <= cut], self.staking).ledger
+
+
+def _try_cut(shared: tuple[_Subject, _Seen], cut: int) -> dict[str, Moved]:
+    subject, before = shared
+    history = subject.loaded.history
+    with look_ahead.nonsense_from(history, subject.loaded.board, cut) as scrambled:
+        after = subject.observe(scrambled, cut)
+    return {
+        "features": look_ahead.moved(before.features, after.features, history.fields.race, cut),
+        "forecasts": look_ahead.moved(before.forecasts, after.forecasts, history.fields.race, cut),
+        "bets": _moved_bets(before.bets, after.bets, cut),
+    }
+
+
+def _named(inputs: Inputs) -> dict[str, np.ndarray]:
+    """Every input, one row a starter, column by column where the columns have names."""
+    named: dict[str, np.ndarray] = {}
+    for key, values in (
+        inputs.runner | {key: each[inputs.fields.race] for key, each in inputs.race.items()}
+    ).items():
+        if key in inputs.names:
+            named |= {f"'{name}'": values[..., index] for index, name in enumerate(inputs.names[key])}
+        else:
+            named[f"'{key}'"] = values
+    return named
+
+
+def _moved_bets(before: pd.DataFrame, after: pd.DataFrame, cut: int) -> Moved:
+    changed = pd.concat([bets.loc[bets["race"] <= cut, _BET] for bets in (before, after)]).drop_duplicates(
+        keep=False
+    )
+    if changed.empty:
+        return {}
+    bet = changed.loc[changed["race"] == changed["race"].min()].iloc[0]
+    return {f"The {bet['pool']} bet on {bet['combination']}": int(bet["race"])}

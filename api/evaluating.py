@@ -1,0 +1,153 @@
+"""`evaluate`: forecasts' quality beside the market's, on the same races."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.forecasting import OwnForecasts, load_forecasts
+from gayau.api.period import Day, as_day
+from gayau.api.races import open_races
+from gayau.api.source import Source
+from gayau.api.suspicion import suspicions
+from gayau.data.errors import GayauError
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import Odds
+from gayau.data.seasons import season_name
+from gayau.model import catalogue, market, metrics
+from gayau.model.calibration import calibration
+from gayau.model.metrics import Mean
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Gains are in nats a race, and each `error` is one standard error of a race-by-race difference."""
+
+    source: Source
+    preoff_races: int
+    """The races whose board is pre-off. The others' is the final odds."""
+    seed: int | None
+    scores: pd.DataFrame
+    """model, accuracy, top3, log_loss, r2, gain, gain_error: the models, then the three baselines."""
+    pairs: pd.DataFrame
+    """better, worse, gain, low, high: each two models, with the 95% interval of their difference."""
+    additions: pd.DataFrame
+    """model, weight, weight_error, gain, gain_error, shown: each model's best blend with the market."""
+    calibration: pd.DataFrame
+    """model, band, runners, predicted, actual, error."""
+    seasons: pd.DataFrame
+    """model, season, races, accuracy, gain, gain_error."""
+    verdicts: list[str]
+    """For each model, whether it adds anything to the market, in words."""
+    warnings: list[str]
+    forecasts: pd.DataFrame
+    """The scored forecasts, with a `model` column if there are several."""
+
+
+def evaluate(
+    models: str | Sequence[str] = (),
+    *,
+    forecasts: OwnForecasts | None = None,
+    start: Day = None,
+    end: Day = None,
+    odds: Odds = "preoff",
+) -> Evaluation:
+    """Score models, and your own `forecasts`, on the races that all of them cover."""
+    first, last = as_day(start), as_day(end)
+    names = list(dict.fromkeys([models] if isinstance(models, str) else models))
+    for name in names:
+        catalogue.resolve(name)
+    if not names and forecasts is None:
+        names = [catalogue.DEFAULT]
+    stored = open_races()
+    own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, stored=stored)]
+    entries = own + [load_forecasts(name, odds=odds, start=first, stored=stored) for name in names]
+    races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
+    if not races.size:
+        raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
+
+    history, board = stored.history, entries[0].board
+    chances = {entry.name: entry.probability for entry in entries}
+    baselines = {
+        "market": board.market,
+        "recalibrated market": market.recalibrated(history, board, races),
+        "uniform": market.unfitted("uniform", history, board),
+    }
+    scores = {name: metrics.score(history, chance, races) for name, chance in (chances | baselines).items()}
+    gains = pd.DataFrame(
+        {name: scores["market"]["log_loss"] - each["log_loss"] for name, each in scores.items()}
+    )
+    additions = {
+        name: market.addition(history, board, market.log_probability(chance), races)
+        for name, chance in chances.items()
+        if name not in baselines
+    }
+    seasons = history.races["season"].to_numpy()[races]
+    return Evaluation(
+        source=Source.of(history, races, first, last),
+        preoff_races=int(board.preoff[races].sum()),
+        seed=entries[-1].settings.get("seed"),
+        scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
+        pairs=_pairs(gains[list(chances)]),
+        additions=pd.DataFrame(
+            [(name, *_both(a.weight), *_both(a.gain), a.shown) for name, a in additions.items()],
+            columns=["model", "weight", "weight_error", "gain", "gain_error", "shown"],
+        ),
+        calibration=_stacked({name: calibration(history, chance, races) for name, chance in chances.items()}),
+        seasons=_stacked(
+            {name: _seasons(scores[name].assign(gain=gains[name]), seasons) for name in chances}
+        ),
+        verdicts=[_verdict(name, addition) for name, addition in additions.items()],
+        warnings=[warning for entry in own for warning in suspicions(entry, races)],
+        forecasts=_forecasts(entries, races),
+    )
+
+
+def _both(mean: Mean) -> tuple[float, float]:
+    return mean.value, mean.error
+
+
+def _row(name: str, scores: dict[str, pd.DataFrame], gains: pd.DataFrame) -> dict[str, object]:
+    means, gain = scores[name].mean(), Mean.of(gains[name])
+    r2 = 1 - means["log_loss"] / scores["uniform"]["log_loss"].mean()
+    return {"model": name, **means, "r2": r2, "gain": gain.value, "gain_error": gain.error}
+
+
+def _pairs(gains: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for better, worse in combinations(gains.mean().sort_values(ascending=False).index, 2):
+        lead = Mean.of(gains[better] - gains[worse])
+        rows.append((better, worse, lead.value, *lead.interval))
+    return pd.DataFrame(rows, columns=["better", "worse", "gain", "low", "high"])
+
+
+def _seasons(scores: pd.DataFrame, seasons: np.ndarray) -> pd.DataFrame:
+    rows = [
+        (season_name(season), len(part), part["accuracy"].mean(), *_both(Mean.of(part["gain"])))
+        for season, part in scores.groupby(seasons)
+    ]
+    return pd.DataFrame(rows, columns=["season", "races", "accuracy", "gain", "gain_error"])
+
+
+def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
+
+
+def _forecasts(entries: list[Forecasts], races: np.ndarray) -> pd.DataFrame:
+    if len(entries) == 1:
+        return entries[0].frame(races)
+    return _stacked({entry.name: entry.frame(races) for entry in entries})
+
+
+def _verdict(name: str, addition: market.Addition) -> str:
+    if not addition.shown:
+        return (
+            f"{name}: not shown to add anything to the market. A blend of the two does no better than luck."
+        )
+    return (
+        f"{name}: adds to the market. Blended with it at a weight of {addition.weight.value:.2f}, it gains "
+        f"{addition.gain.value:+.4f} ± {addition.gain.error:.4f} nats a race on the market at its best."
+    )

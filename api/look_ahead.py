@@ -1,0 +1,102 @@
+"""The test for look-ahead: make the future nonsense, and see whether anything before it moves."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.fits import FitSettings
+from gayau.data.history import Board, History
+from gayau.data.nonsense import scramble
+from gayau.data.store import Store
+from gayau.model.own_features import own_features
+
+Moved = dict[str, int]
+"""The name of each thing that moved, with the first race in which it did."""
+
+_MOST_NAMED = 4
+# A user's pandas arithmetic may differ in its last bits with rows that do not enter the result.
+_ROUNDING = 1e-6
+
+
+def cut_points(board: Board, races: np.ndarray, count: int) -> list[int]:
+    """Races spread over those given, and over both kinds of board where there are both."""
+    kinds = [kind for kind in (races[board.preoff[races]], races[~board.preoff[races]]) if kind.size]
+    cuts = set()
+    for index in range(count):
+        kind = kinds[index % len(kinds)]
+        cuts.add(int(kind[(index + 1) * len(kind) // (count + 1)]))
+    return sorted(cuts)
+
+
+@contextmanager
+def nonsense_from(history: History, board: Board, cut: int) -> Iterator[History]:
+    """The scrambled history, standing in for the store too, where a user's code might go and look."""
+    scrambled = scramble(history, board, cut)
+    home = os.environ.get("GAYAU_HOME", "")
+    with tempfile.TemporaryDirectory() as folder:
+        Store(Path(folder)).write(scrambled)
+        os.environ["GAYAU_HOME"] = folder
+        try:
+            yield scrambled
+        finally:
+            os.environ["GAYAU_HOME"] = home
+
+
+def moved(before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.ndarray, cut: int) -> Moved:
+    """Compare arrays up to and including the cut. `race` is the race of each of their rows."""
+    rows = np.searchsorted(race, cut, side="right")
+    found = {}
+    for name in before | after:
+        if name not in before or name not in after or before[name].shape[1:] != after[name].shape[1:]:
+            found[name] = 0
+            continue
+        old, new = (values[name][:rows] for values in (before, after))
+        same = np.isclose(old, new, _ROUNDING, _ROUNDING, equal_nan=True).reshape(rows, -1).all(1)
+        if not same.all():
+            found[name] = int(race[same.argmin()])
+    return found
+
+
+def finding(history: History, moves: dict[int, Moved]) -> str | None:
+    """What moved at the first cut that moved anything, in words."""
+    for cut, names in sorted(moves.items()):
+        if names:
+            listed = ", ".join(list(names)[:_MOST_NAMED])
+            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+            first = min(names.values())
+            when = (
+                "its own outcome and all later"
+                if first == cut
+                else f"{race_name(history, cut)} and all later"
+            )
+            return f"{listed}{more} moved in {race_name(history, first)} when {when} became nonsense."
+    return None
+
+
+def race_name(history: History, race: int) -> str:
+    venue, race_no = history.races.loc[race, ["venue", "race_no"]]
+    return " ".join(filter(None, [str(history.days[race]), venue, f"race {race_no}"]))
+
+
+def own_features_finding(history: History, board: Board, settings: FitSettings, cuts: int = 2) -> str | None:
+    """What the user's feature function knows too early, if anything."""
+    if not settings.features:
+        return None
+
+    def features(history: History) -> dict[str, np.ndarray]:
+        return columns_of(own_features(history, (), settings.features))
+
+    before, moves = features(history), {}
+    for cut in cut_points(board, np.flatnonzero(history.sound), cuts):
+        with nonsense_from(history, board, cut) as scrambled:
+            moves[cut] = moved(before, features(scrambled), history.fields.race, cut)
+    return finding(history, moves)
+
+
+def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {f"'{name}'": values.to_numpy() for name, values in frame.items()}

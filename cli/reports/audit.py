@@ -1,0 +1,30 @@
+"""What an audit found."""
+
+from dataclasses import asdict
+
+from rich.padding import Padding
+from rich.text import Text
+
+from gayau.api.auditing import Audit
+from gayau.cli.reports.terminal import console, describe, print_json, title
+
+
+def show(audit: Audit) -> None:
+    title(f"Audit on {audit.source.label}")
+    describe(audit.source)
+    if audit.cuts:
+        console.print(f"The future was replaced by nonsense from {', '.join(audit.cuts)}.")
+    console.print()
+    for check in audit.checks:
+        mark = ("FOUND  ", "bold red") if check.finding else ("clean  ", "green")
+        console.print(Text.assemble(mark, check.subject))
+        if check.finding:
+            console.print(Padding(check.finding, (0, 0, 0, len(mark[0])), expand=False))
+    outcome = (
+        "No look-ahead was found." if audit.clean else "Do not trust these results until this is put right."
+    )
+    console.print(f"\n{outcome}", style="bold")
+
+
+def show_json(audit: Audit) -> None:
+    print_json({"clean": audit.clean, **asdict(audit)})

@@ -1,0 +1,83 @@
+"""Histories whose future is nonsense, to show whether anything before it depends on it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import Board, History
+from gayau.data.tables import AFTER_THE_OFF, FINISHED, POOLS, SECTIONS
+
+_MEASURES = ["lengths_behind", "finish_time", *SECTIONS]
+_IDENTITIES = ["race", "number", "horse_id", "horse"]
+_ODDS = ["preoff_odds", "win_odds"]
+
+
+def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History:
+    """The history with nonsense for all that a bettor could not know at the off of race `cut`.
+
+    That is every result and dividend from that race on, its own final odds if its board is pre-off, and
+    everything about later races' runners but which horses they were.
+    """
+    random = np.random.default_rng([seed, cut])
+    fields, starters = history.fields, history.starters.copy()
+    race, rows = fields.race, np.arange(len(fields.race))
+    unrun, unknown = race >= cut, race > cut
+
+    # Each field is rotated, so that every runner takes another's result.
+    turn = random.integers(1, np.maximum(fields.sizes, 2))[race]
+    other = fields.offsets[race] + (rows - fields.offsets[race] + turn) % fields.sizes[race]
+    for column in starters.columns.difference(_IDENTITIES + _ODDS):
+        moved = unrun if column in AFTER_THE_OFF else unknown
+        starters[column] = starters[column].array.take(np.where(moved, other, rows))
+    for column in _MEASURES:
+        starters[column] *= np.where(unrun, random.uniform(0.8, 1.2, len(rows)), 1)
+    _change_last(starters, history, unrun)
+
+    for column, moved in (("preoff_odds", unknown), ("win_odds", unknown | (unrun & board.preoff[race]))):
+        odds = starters[column].to_numpy()
+        # The same overround, so that the race still passes for whole.
+        chance = (
+            fields.normalise(random.uniform(0.5, 1, len(rows)) / odds[other]) * fields.sum(1 / odds)[race]
+        )
+        starters[column] = np.where(moved, 1 / chance, odds)
+
+    dividends = _repaid(history, cut, np.argsort(other), random)
+    prices = history.odds["odds"] * np.where(
+        history.odds["race"] > cut, random.uniform(1, 3, len(history.odds)), 1
+    )
+    nonsense = replace(history, starters=starters, dividends=dividends, odds=history.odds.assign(odds=prices))
+    return History.of(nonsense.tables(), history.planted_edge)
+
+
+def _change_last(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:
+    """Non-finishers come in last, or else the last falls, so that the gaps in the results move too."""
+    fields, position = history.fields, starters["position"].to_numpy()
+    fell = np.isnan(position)
+    last = (position == fields.max(position)[fields.race]) & (position > 4)
+    starters.loc[unrun & last, AFTER_THE_OFF] = np.nan
+    starters.loc[unrun & last, "status"] = "FE"
+    revived = unrun & fell & history.sound[fields.race]
+    starters.loc[revived, "position"] = fields.sizes[fields.race][revived]
+    starters.loc[revived, "status"] = FINISHED
+
+
+def _repaid(history: History, cut: int, heir: np.ndarray, random: np.random.Generator) -> pd.DataFrame:
+    """The dividends from the cut on, at other amounts and on the runners that inherited the placings."""
+    numbers = history.starters["number"].to_numpy().astype(str)
+    heirs = dict(
+        zip(
+            zip(history.fields.race.tolist(), numbers.tolist(), strict=True),
+            numbers[heir].tolist(),
+            strict=True,
+        )
+    )
+
+    def inherited(race: int, pool: str, combination: str) -> str:
+        picks = [heirs.get((race, pick), pick) for pick in combination.split("-")]
+        return "-".join(picks if POOLS[pool].ordered else sorted(picks, key=lambda pick: (len(pick), pick)))
+
+    earlier, later = (history.dividends[(history.dividends["race"] >= cut) == side] for side in (False, True))
+    combinations = list(map(inherited, *(later[name].tolist() for name in ("race", "pool", "combination"))))
+    amounts = later["dividend"] + random.integers(1, 500, len(later))
+    return pd.concat([earlier, later.assign(combination=combinations, dividend=amounts)])
