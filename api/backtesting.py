@@ -134,6 +134,7 @@ def backtest(
     # A fit can take minutes, so what can be checked is checked before it.
     staked, _ = staking.start(chosen, tote_rules)
     statistics.check_late_money(late_money)
+    breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
     loaded = load_forecasts(model, forecasts, odds, chosen.needs_shares, start=first)
     tote, history = Tote(loaded, tote_rules), loaded.history
@@ -149,7 +150,7 @@ def backtest(
         odds=odds,
         preoff_races=int(loaded.board.preoff[races].sum()),
         pools=done.pools,
-        stake=stake or settings_of(staked).get("stake"),
+        stake=stake or (flat if settings_of(staked).get("stake") == flat else None),
         bankroll=done.bankroll,
         rebate=rebate,
         rules=str(rules) if rules else None,
@@ -166,10 +167,7 @@ def backtest(
         favourite=_favourite(tote, races, flat),
         pools=by_pool,
         seasons=statistics.breakdown(ledger, history, "season"),
-        breakdowns={
-            name: statistics.breakdown(ledger, history, name)
-            for name in ([by] if isinstance(by, str) else by or ())
-        },
+        breakdowns={name: statistics.breakdown(ledger, history, name) for name in breakdowns},
         ruin=ruin,
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from numbers import Real
 
 from gayau.backtest.bets import Bet
@@ -40,6 +41,7 @@ class Entries:
 
 
 Slip = dict[Selection, int]
+"""One race's bets, each with its place in the entries."""
 
 
 class Account:
@@ -50,7 +52,7 @@ class Account:
         self.skipped: Counter[str] = Counter()
         self._tote, self._pools, self._rebate = tote, staking.pools, staking.rebate
         self._starters = tote.starters
-        self._units_a_dollar = 100 / self.unit
+        self._cents: dict[float, int] = {}
         self._selections: dict[tuple[str, tuple[int, ...]], Selection] = {}
         self._open: dict[str, list[bool]] = {}
         self._refunds = False
@@ -65,59 +67,57 @@ class Account:
         slip: Slip = {}
         for bet in bets:
             try:
-                selection = self._selections[bet.pool, bet.combination]
+                selection, stake = self._selections[bet.pool, bet.combination], bet.stake
             except (KeyError, TypeError, AttributeError):
-                selection = self._read(bet)
+                selection, stake = self._read(bet), bet.stake
             try:
-                sound = 0 <= bet.stake <= MOST_DOLLARS
-                cents = int(bet.stake * self._units_a_dollar + _ROUNDING) * self.unit
-            except (TypeError, ValueError, OverflowError):
-                sound = False
-            if not sound:
-                raise _bad_stake(bet.stake)
+                cents = self._cents[stake]
+            except (KeyError, TypeError):
+                cents = self._in_cents(stake)
             if not self._starters[race].issuperset(selection.numbers):
                 self._check_withdrawn(race, selection)
             if cents > self.funds:
                 cents = int(self.funds // self.unit) * self.unit
-            if cents and selection.open[race]:
-                self.funds -= cents
-                slip[selection] = slip.get(selection, 0) + cents
-            elif bet.stake:
-                self.skipped[self._why_not(race, selection)] += 1
+            if not (cents and selection.open[race]):
+                if stake:
+                    self.skipped[self._why_not(race, selection)] += 1
+                continue
+            self.funds -= cents
+            entries = self.entries
+            if selection in slip:
+                entries.stakes[slip[selection]] += cents
+            else:
+                slip[selection] = len(entries.stakes)
+                entries.races.append(race)
+                entries.selections.append(selection)
+                entries.stakes.append(cents)
         return slip
 
-    def enter(self, race: int, slip: Slip) -> None:
-        entries = self.entries
-        entries.races += [race] * len(slip)
-        entries.selections += slip
-        entries.stakes += slip.values()
-        if len(entries.races) > _MOST_BETS:
-            raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
-
     def settle(self, race: int, slip: Slip) -> None:
-        """Enter the bets, and pay their dividends, refunds and rebates."""
-        entry = first = len(self.entries.races)
-        self.enter(race, slip)
-        for selection, cents in slip.items():
+        """Pay the bets' dividends, refunds and rebates."""
+        stakes = self.entries.stakes
+        for selection in slip:
             if race in selection.dividends:
-                self._pay(entry, selection.book.payout(race, selection.dividends[race], cents))
+                entry = slip[selection]
+                self._pay(entry, selection.book.payout(race, selection.dividends[race], stakes[entry]))
             elif self._refunds and not self._starters[race].issuperset(selection.numbers):
-                self._pay(entry, cents)
-            entry += 1
+                self._pay(slip[selection], stakes[slip[selection]])
         if self._rebate:
-            self._pay_rebates(race, first)
+            self._pay_rebates(race, slip)
+        if len(stakes) > _MOST_BETS:
+            raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
 
     def _pay(self, entry: int, cents: int) -> None:
         self.entries.payouts[entry] = cents
         self.funds += cents
 
-    def _pay_rebates(self, race: int, first: int) -> None:
+    def _pay_rebates(self, race: int, slip: Slip) -> None:
         """A ticket is all of a race's bets in one pool. Its rebate is spread over its losing bets."""
         entries = self.entries
         tickets: dict[Book, dict[int, int]] = {}
-        for entry in range(first, len(entries.races)):
+        for selection, entry in slip.items():
             loss = entries.stakes[entry] - entries.payouts.get(entry, 0)
-            tickets.setdefault(entries.selections[entry].book, {})[entry] = loss
+            tickets.setdefault(selection.book, {})[entry] = loss
         for book, losses in tickets.items():
             rebate = round(100 * book.terms(race).rebate_on(sum(losses.values()) / 100))
             self.funds += rebate
@@ -146,6 +146,14 @@ class Account:
         self._selections[book.name, numbers] = self._selections[bet.pool, tuple(given)] = selection
         return selection
 
+    def _in_cents(self, stake: float) -> int:
+        if not isinstance(stake, Real | Decimal) or not 0 <= float(stake) <= MOST_DOLLARS:
+            endless = isinstance(stake, float) and not math.isfinite(stake) and self.funds == math.inf
+            cure = "To stake a part of the bankroll, give --bankroll." if endless else "Give it in dollars."
+            raise GayauError(f"A bet cannot have a stake of {stake!s:.60}. {cure}")
+        cents = self._cents[stake] = int(float(stake) * 100 / self.unit + _ROUNDING) * self.unit
+        return cents
+
     def _check_withdrawn(self, race: int, selection: Selection) -> None:
         for number in selection.numbers:
             if number not in self._starters[race] and (race, number) not in self._tote.withdrawn:
@@ -158,9 +166,3 @@ class Account:
         if not selection.open[race]:
             return "in a closed pool"
         return "with the bankroll spent" if self.funds < self.unit else "under the least stake"
-
-
-def _bad_stake(stake: object) -> GayauError:
-    endless = isinstance(stake, float) and math.isinf(stake)
-    cure = "A stake that is a part of the bankroll needs --bankroll." if endless else "Give it in dollars."
-    return GayauError(f"A bet cannot have a stake of {stake}. {cure}")

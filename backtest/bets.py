@@ -8,6 +8,9 @@ from gayau.backtest.pools.combinations import pool_name
 from gayau.data.errors import GayauError
 from gayau.data.tables import POOLS
 
+_new = tuple.__new__
+"""Half the cost of calling the class, which counts at one bet a race."""
+
 
 class Bet(NamedTuple):
     """A stake in dollars on one combination of runners' numbers, in finishing order for an ordered pool."""
@@ -18,11 +21,11 @@ class Bet(NamedTuple):
 
     @classmethod
     def win(cls, number: int, stake: float) -> "Bet":
-        return cls("win", (number,), stake)
+        return _new(cls, ("win", (number,), stake))
 
     @classmethod
     def place(cls, number: int, stake: float) -> "Bet":
-        return cls("place", (number,), stake)
+        return _new(cls, ("place", (number,), stake))
 
     @classmethod
     def on(cls, pool: str, numbers: Iterable[int], stake: float) -> "Bet":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.account import Account
+from gayau.backtest.account import Account, Slip
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult, Settled
 from gayau.backtest.ledger import ledger
@@ -63,18 +63,17 @@ def _run(tote: Tote, strategy: Strategy, races: np.ndarray, account: Account, se
     programme, offsets = tote.programme, tote.forecasts.history.fields.offsets
     rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
     listens = settle and type(strategy).on_result is not Strategy.on_result
-    on_race, accept, close = strategy.on_race, account.accept, account.settle if settle else account.enter
     # Standard output belongs to the report, which may be JSON.
     with redirect_stdout(sys.stderr):
         for done, (race, starters) in enumerate(zip(races.tolist(), rows, strict=True), start=1):
             card, bets = RaceCard(programme, race, starters), None
             try:
-                bets = on_race(card, account.funds / 100)
-                slip = accept(race, () if bets is None else (bets,) if type(bets) is Bet else bets)
-                if slip:
-                    close(race, slip)
+                bets = strategy.on_race(card, account.funds / 100)
+                slip = account.accept(race, () if bets is None else (bets,) if type(bets) is Bet else bets)
+                if slip and settle:
+                    account.settle(race, slip)
                 if listens:
-                    strategy.on_result(_result(tote, card, starters, account, len(slip)))
+                    strategy.on_result(_result(tote, card, starters, account, slip))
             except Exception as error:
                 raise _blamed(error, strategy, card, bets) from error
             if account.funds < account.unit:
@@ -82,10 +81,10 @@ def _run(tote: Tote, strategy: Strategy, races: np.ndarray, account: Account, se
     return len(races)
 
 
-def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, bets: int) -> RaceResult:
+def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, slip: Slip) -> RaceResult:
     entries, settled, profit = account.entries, [], 0
-    for entry in range(len(entries.races) - bets, len(entries.races)):
-        selection, stake = entries.selections[entry], entries.stakes[entry]
+    for selection, entry in slip.items():
+        stake = entries.stakes[entry]
         payout, rebate = entries.payouts.get(entry, 0), entries.rebates.get(entry, 0)
         settled.append(
             Settled(selection.book.name, selection.numbers, stake / 100, payout / 100, rebate / 100)

@@ -3,7 +3,6 @@
 import copy
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -81,11 +80,14 @@ class Tote:
 
     @cached_property
     def starters(self) -> list[frozenset[int]]:
-        """Each race's numbers. Races with the same numbers share one set."""
-        numbers, offsets = self.programme.numbers.astype(np.int32), self.forecasts.history.fields.offsets
-        packed, bounds = numbers.tobytes(), (offsets * numbers.itemsize).tolist()
-        field_of = cache(lambda key: frozenset(np.frombuffer(key, np.int32).tolist()))
-        return [field_of(packed[start:end]) for start, end in pairwise(bounds)]
+        """Each race's numbers. Races that are numbered from 1 without a gap share their sets."""
+        numbers, fields = self.programme.numbers, self.forecasts.history.fields
+        unbroken = [frozenset(range(1, size + 1)) for size in range(fields.sizes.max() + 1)]
+        starters = [unbroken[size] for size in fields.sizes.tolist()]
+        gaps = np.flatnonzero(numbers != np.arange(len(numbers)) - fields.offsets[fields.race] + 1)
+        for race in set(fields.race[gaps].tolist()):
+            starters[race] = frozenset(numbers[fields.offsets[race] : fields.offsets[race + 1]].tolist())
+        return starters
 
     @cached_property
     def outcomes(self) -> np.ndarray:

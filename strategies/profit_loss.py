@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard
 from gayau.backtest.strategy import Strategy
+from gayau.strategies.units import in_units
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,11 @@ class ProfitLoss(Strategy):
     only_pools: ClassVar[tuple[str, ...]] = ("win",)
 
     def on_race(self, race: RaceCard, bankroll: float) -> list[Bet]:
-        unit = race.rules.unit
-        units = int(self.stake / unit + 1e-9)
-        wanted = race.share * units
-        if not wanted.max() >= 0.5:
+        wanted, unit = race.share * self.stake, race.rules.unit
+        if not wanted.max() >= unit / 2:
             return []
-        # Each runner gets its nearest whole units. If that passes the stake, those rounded up most give way.
-        whole = np.floor(wanted + 0.5)
-        while whole.sum() > units:
-            whole[np.where(whole > 0, whole - wanted, -np.inf).argmax()] -= 1
-        backed = zip(race.numbers.tolist(), whole.tolist(), strict=True)
-        return [Bet.win(number, count * unit) for number, count in backed if count]
+        backed = zip(race.numbers.tolist(), in_units(wanted, self.stake, unit).tolist(), strict=True)
+        return [Bet.win(number, stake) for number, stake in backed if stake]
 
     def why_no_bets(self) -> str:
         return "The network kept every race's stake: no runner's share of it came to half a unit."

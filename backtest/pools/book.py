@@ -1,7 +1,6 @@
 """One pool over a whole history: where it is open, what it is expected to pay, and what it paid."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -71,11 +70,15 @@ class Book:
     def dividends(self) -> dict[tuple[int, ...], dict[int, float]]:
         """For each combination of numbers, the races that paid it and their return on $1."""
         race, rows, odds = self._dividends
-        numbers = self.history.starters["number"].to_numpy()[rows].tolist()
-        found: dict[tuple[int, ...], dict[int, float]] = defaultdict(dict)
-        for key, at, paid in zip(zip(*numbers, strict=True), race.tolist(), odds.tolist(), strict=True):
-            found[key][at] = paid
-        return dict(found)
+        numbers = self.history.starters["number"].to_numpy()[rows]
+        order = np.lexsort(numbers)
+        numbers, races, paid = numbers[:, order], race[order].tolist(), odds[order].tolist()
+        firsts = np.flatnonzero(np.diff(numbers, prepend=-1).any(axis=0))
+        spans = map(slice, firsts.tolist(), [*firsts[1:].tolist(), None])
+        return {
+            tuple(combination): dict(zip(races[span], paid[span], strict=True))
+            for combination, span in zip(numbers[:, firsts].T.tolist(), spans, strict=True)
+        }
 
     def terms(self, races: int | np.ndarray) -> Terms:
         size, paid_out, rebate = self._dated

@@ -20,7 +20,7 @@ class Terms(NamedTuple):
     rebate: float | np.ndarray
     """The part of a large enough loss that is given back."""
     rebate_least_loss: float
-    least_odds: float
+    least_odds: float | np.ndarray
     unit: float
 
     def rebate_on(self, loss: Amount) -> Amount:

@@ -1,0 +1,15 @@
+"""Rounding a race's stakes to the tote's unit."""
+
+import numpy as np
+
+
+def in_units(stakes: np.ndarray, most: float, unit: float) -> np.ndarray:
+    """The nearest whole units that add up to no more than `most`, scaled down together if need be."""
+    allowed = int(most / unit + 1e-9)
+    wanted = stakes / unit
+    if wanted.sum() > allowed:
+        wanted *= allowed / wanted.sum()
+    units = np.floor(wanted + 0.5)
+    # Those that were rounded up the most give way.
+    units[np.argsort(wanted - units, kind="stable")[: max(0, int(units.sum()) - allowed)]] -= 1
+    return units * unit
