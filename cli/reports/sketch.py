@@ -1,0 +1,59 @@
+"""Money through time, drawn in Braille dots so that a few lines of text show its shape."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from gayau.cli.reports.figures import money
+
+_LINES = 7
+_WIDEST = 120
+_BLANK = 0x2800
+_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+"""What each dot of a Braille character adds to the blank one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Dollars on rising days. The first amount is the start, which a dotted line marks."""
+
+    name: str
+    days: np.ndarray
+    dollars: np.ndarray
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        start, low, high = self.dollars[0], self.dollars.min(), self.dollars.max()
+        heights = np.rint((high - self.dollars) / (high - low or 1) * (_LINES * 4 - 1)).astype(int)
+        level = heights[0] // 4
+        labels = {_LINES - 1: low, 0: high, level: start}
+        margin = max(len(money(round(amount))) for amount in labels.values())
+        width = max(min(options.max_width, _WIDEST) - margin - 2, 1)
+        axis, rule = ("|", ".") if options.ascii_only else ("│", "┈")
+
+        for line, cells in enumerate(self._cells(heights, width)):
+            label = money(round(labels[line])) if line in labels else ""
+            text = Text.assemble((f"{label:>{margin}} {axis}", "dim"), no_wrap=True)
+            ink = "green" if line < level else "red" if line > level else ""
+            for drawn, run in groupby(cells, bool):
+                dots = ["*" if options.ascii_only else chr(_BLANK + cell) for cell in run]
+                gap = (rule if line == level else " ") * len(dots)
+                text.append("".join(dots) if drawn else gap, ink if drawn else "dim")
+            text.rstrip()
+            yield text
+        first, last = map(str, self.days[[0, -1]])
+        name = self.name.center(width - len(first) - len(last))
+        yield Text(f"{'':{margin + 2}}{first}{name}{last}", "dim", no_wrap=True)
+
+    def _cells(self, heights: np.ndarray, width: int) -> list[list[int]]:
+        """Each column of dots spans every height reached in its days, so no dip goes unseen."""
+        elapsed = (self.days - self.days[0]).astype(int)
+        columns = elapsed * (2 * width - 1) // max(elapsed[-1], 1)
+        ends = np.searchsorted(columns, np.arange(2 * width), side="right")
+        dots = np.zeros((_LINES * 4, 2 * width), int)
+        for column, (begin, end) in enumerate(zip([1, *ends[:-1]], ends, strict=True)):
+            reached = heights[begin - 1 : end]
+            dots[reached.min() : reached.max() + 1, column] = 1
+        return np.einsum("lrcd,rd->lc", dots.reshape(_LINES, 4, width, 2), _DOTS).tolist()
