@@ -1,0 +1,129 @@
+"""The kinds of chart that pages use. Their colours suit light and dark pages alike."""
+
+import html
+from collections.abc import Iterable, Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
+COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")
+DOLLARS, PERCENT = "$,.0f", ".1~%"
+
+_SLATE = "#6b7480"
+_FAINT = "rgba(139, 147, 158, 0.2)"
+_CLEAR = "rgba(0, 0, 0, 0)"
+_AXIS = {
+    "gridcolor": _FAINT,
+    "zerolinecolor": GREY,
+    "automargin": True,
+    "ticklabelstandoff": 4,
+    "title": {"standoff": 8},
+}
+_STYLE = {
+    "paper_bgcolor": _CLEAR,
+    "plot_bgcolor": _CLEAR,
+    "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+    "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+    "hoverlabel": {"namelength": -1},
+    "xaxis": _AXIS,
+    "yaxis": _AXIS,
+}
+
+
+def label(text: object) -> str:
+    """Plotly reads tags in any text that it draws."""
+    return html.escape(str(text), quote=False)
+
+
+def figure(traces: Iterable[Any], height: int = 340, **layout: Any) -> go.Figure:
+    return go.Figure(list(traces), {"template": {"layout": _STYLE}, "height": height}).update_layout(**layout)
+
+
+def line(name: str, x: Any, y: Any, colour: str, **style: Any) -> go.Scatter:
+    return go.Scatter(x=x, y=y, name=label(name), mode="lines", line={"color": colour, "width": 2} | style)
+
+
+def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> go.Scatter:
+    return go.Scatter(
+        x=np.append(x, x[::-1]),
+        y=np.append(low, high[::-1]),
+        name=name,
+        mode="none",
+        fill="toself",
+        fillcolor=_FAINT,
+        hoverinfo="skip",
+        legendrank=2000,
+    )
+
+
+def through_time(traces: Iterable[go.Scatter], form: str = DOLLARS, **layout: Any) -> go.Figure:
+    chart = figure(traces, hovermode="x unified", **layout)
+    return chart.update_xaxes(type="date", hoverformat="%Y-%m-%d").update_yaxes(tickformat=form)
+
+
+def whiskers(value: Any, low: Any, high: Any, colour: str) -> dict[str, Any]:
+    return {"array": high - value, "arrayminus": value - low, "color": colour, "thickness": 1.2, "width": 0}
+
+
+def by_group(traces: Iterable[Any], form: str, title: str = "", **layout: Any) -> go.Figure:
+    """A chart whose horizontal axis is names, even names that look like dates or numbers."""
+    chart = figure(traces, scattermode="group", **layout)
+    chart.update_xaxes(type="category", showgrid=False)
+    return chart.update_yaxes(tickformat=form, title_text=title, rangemode="tozero")
+
+
+def returns(groups: pd.DataFrame) -> go.Figure:
+    """Each group's ROI with its interval, from a breakdown."""
+    names, roi = groups.iloc[:, 0].map(label), groups["roi"]
+    bars = go.Bar(
+        x=names,
+        y=roi,
+        name="ROI, with its 95% interval",
+        marker={"color": np.where(roi > 0, GREEN, RED), "opacity": 0.45},
+        error_y=whiskers(roi, groups["roi_low"], groups["roi_high"], _SLATE),
+        hovertemplate="%{x}: %{y:+.1%}<extra></extra>",
+    )
+    predicted = go.Scatter(
+        x=names, y=groups["predicted"], name="predicted", mode="markers", marker={"color": BLUE, "size": 7}
+    )
+    # The interval of a few longshots can be wide enough to flatten every other group.
+    shown = np.append(groups[["roi", "predicted"]], 0)
+    reach = 1.1 * (groups["roi_high"] - groups["roi_low"]).median()
+    top = max(shown.max() + 0.05, min(groups["roi_high"].max() + 0.02, shown.max() + reach))
+    return by_group([bars, predicted], PERCENT, yaxis_range=[None, top], yaxis_autorange="min")
+
+
+def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:
+    """How often runners won beyond their forecast, which shows faults that a diagonal would hide."""
+    traces = []
+    for (name, bands), colour in zip(models.items(), cycle(COLOURS), strict=False):
+        colour, excess = GREY if name == "market" else colour, bands["actual"] / bands["predicted"] - 1
+        margin = 2 * bands["error"] / bands["predicted"]
+        traces.append(
+            go.Scatter(
+                x=bands["band"],
+                y=excess,
+                name=label(name),
+                mode="markers",
+                marker={"color": colour, "size": 8},
+                error_y=whiskers(excess, excess - margin, excess + margin, colour),
+                customdata=bands[["runners", "predicted", "actual"]],
+                hovertemplate="%{customdata[0]:,} runners<br>"
+                "forecast %{customdata[1]:.1%}, won %{customdata[2]:.1%}",
+            )
+        )
+    order = {row.band: row.predicted for each in models.values() for row in each.itertuples()}
+    chart = by_group(traces, PERCENT, "winners, against forecast", showlegend=True, scattergap=0.7)
+    return chart.update_xaxes(
+        title_text="forecast chance", categoryarray=sorted(order, key=order.__getitem__)
+    )
+
+
+CALIBRATION = (
+    "Every runner, grouped by its forecast chance of winning. A point above zero means that such runners won "
+    "more often than forecast. Whiskers are two standard errors."
+)
