@@ -86,12 +86,11 @@ class Population:
         jockey, weight = self._book(circuit, horse), self._handicap(horse)
         gear = np.where(rng.random(slots.shape) < 0.12, rng.choice(len(GEARS), slots.shape), horse["gear"])
 
-        trainer = self.trainers[horse["trainer"]]
         public = (
             horse["ability"]
             + horse["form"]
             + 0.25 * self.jockeys.ravel()[jockey]
-            + 0.12 * trainer
+            + 0.12 * self.trainers[horse["trainer"]]
             + 0.2 * inside
             + horse["mud"] * (going[:, None] - 1)
             - 1.5 * np.abs(np.log(distance[:, None] / horse["best_distance"]))
@@ -101,7 +100,7 @@ class Population:
         informed = public + rng.normal(0, 0.28, slots.shape)
         public, informed = _beatable(public, started), _beatable(informed, started)
         last = LastRun(*(horse[name] for name in LastRun._fields))
-        missed = self.planted.strength(last, inside, trainer, weight, race_class[:, None])
+        missed = self.planted.strength(last, inside, weight, race_class[:, None])
         position, behind = running.finish(informed + missed, finished, rng)
 
         rail = np.full(races, self.meetings // 2 % len(RAILS))

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LAST_WIN = 0.55
-_DRAW = 0.2
-_TRAINER = 0.05
+_WELL_DRAWN_WINNER = 1.0
 _FIGURE_5 = 1.0
 
 
@@ -26,10 +24,13 @@ class Planted:
     figure_5: bool
 
     def strength(
-        self, last: LastRun, inside: np.ndarray, trainer: np.ndarray, weight: np.ndarray, grade: np.ndarray
+        self, last: LastRun, inside: np.ndarray, weight: np.ndarray, grade: np.ndarray
     ) -> np.ndarray:
-        """In log odds. The crowd underrates last-start winners, inside draws and good trainers."""
-        missed = self.edge * (_LAST_WIN * (last.position == 1) + _DRAW * inside + _TRAINER * trainer)
+        """In log odds. The crowd underrates a last-start winner that is drawn in the inner half.
+
+        A large effect on few, short-priced runners is what lets some hundreds of bets prove a profit.
+        """
+        missed = self.edge * _WELL_DRAWN_WINNER * ((last.position == 1) & (inside > 0))
         return missed + _FIGURE_5 * _figure_5(last, weight, grade) if self.figure_5 else missed
 
 
