@@ -47,7 +47,7 @@ def unzipped(name: str, content: bytes) -> bytes:
     if not content.startswith(_GZIP):
         return content
     try:
-        return limits.read_stream(name, gzip.open(io.BytesIO(content)))  # type: ignore[arg-type]
+        return limits.read_stream(name, gzip.open(io.BytesIO(content)))
     except (OSError, EOFError, zlib.error) as error:
         raise damaged(name, error) from error
 

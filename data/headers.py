@@ -1,9 +1,6 @@
 """What users and scrapers call each column."""
 
-import re
-import unicodedata
-from functools import lru_cache
-
+from gayau.data.cells.text import spelling
 from gayau.data.tables import COLUMNS
 
 # Where a table has two headers for one column, the one that comes first here is used.
@@ -11,7 +8,7 @@ _ALIASES = {
     "date": "race date, meeting date, day, 日期, 賽事日期, 賽日",
     "race_no": "race number, race num, race, 場次, 場",
     "venue": "racecourse, location, rc, 馬場, 場地",
-    "course": "track, rc track course, 賽道, 跑道",
+    "course": "track, 賽道, 跑道",
     "race_class": "class, race info, class distance, 班次, 賽事班次",
     "rating_band": "rating range, ratings, 評分範圍",
     "distance": "race distance, dist, distance m, 途程, 路程, 距離",
@@ -47,10 +44,6 @@ _ALIASES = {
 }
 
 
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
-
-
 NAMES = {
     name: [name, *_ALIASES.get(name, "").split(", ")]
     for name in [*(name for table in COLUMNS.values() for name in table if name != "odds"), *_ALIASES]
@@ -58,23 +51,22 @@ NAMES = {
 """Each column, and the headers that stand for it."""
 
 _MEANINGS = {
-    _key(alias): (name, rank)
+    spelling(alias): (name, rank)
     for name, aliases in NAMES.items()
     for rank, alias in enumerate(aliases)
     if alias
 }
 
 
-@lru_cache(maxsize=4096)
 def column_of(header: str) -> str | None:
     """The column that a header stands for, whatever its case and punctuation."""
-    return _MEANINGS.get(_key(header), (None,))[0]
+    return _MEANINGS.get(spelling(header), (None,))[0]
 
 
 def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict[str, str]:
     """Each column that the headers hold, and its header. `mapping` gives the user's own meanings."""
-    told = {_key(header): name for header, name in (mapping or {}).items()}
-    known = [header for header in headers if column_of(header) and _key(header) not in told]
-    best_last = sorted(known, key=lambda header: _MEANINGS[_key(header)][1])[::-1]
-    found = {_MEANINGS[_key(header)][0]: header for header in best_last}
-    return found | {told[_key(header)]: header for header in headers if _key(header) in told}
+    told = {spelling(header): name for header, name in (mapping or {}).items()}
+    known = [header for header in headers if column_of(header) and spelling(header) not in told]
+    best_last = sorted(known, key=lambda header: _MEANINGS[spelling(header)][1])[::-1]
+    found = {_MEANINGS[spelling(header)][0]: header for header in best_last}
+    return found | {told[spelling(header)]: header for header in headers if spelling(header) in told}

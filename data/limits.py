@@ -1,5 +1,7 @@
-"""How much gayau will read. Each limit is several times what a century of one country's racing needs."""
+"""How much gayau will read. Twenty years of Hong Kong's racing come to 0.05 GB."""
 
+import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
@@ -19,14 +21,17 @@ def check_size(name: str, size: int, limit: int | None = None) -> None:
         raise GayauError(f"{name} holds more than the limit of {limit / 2**30:g} GB. Split it into parts.")
 
 
-def read_stream(name: str, stream: IO[bytes]) -> bytes:
+def gather(name: str, chunks: Iterable[bytes]) -> bytes:
     """All of a stream that may not know, or may misstate, its length."""
-    chunks, size = [], 0
-    while chunk := stream.read(2**24):
-        size += len(chunk)
-        check_size(name, size)
-        chunks.append(chunk)
-    return b"".join(chunks)
+    content = io.BytesIO()
+    for chunk in chunks:
+        check_size(name, content.tell() + len(chunk))
+        content.write(chunk)
+    return content.getvalue()
+
+
+def read_stream(name: str, stream: io.BufferedIOBase | IO[bytes]) -> bytes:
+    return gather(name, iter(lambda: stream.read(2**20), b""))
 
 
 def read_file(path: Path) -> bytes:

@@ -17,6 +17,7 @@ from gayau.data.cells.text import BadCell, tidy, words
 from gayau.data.errors import GayauError
 from gayau.data.tables import DATE
 
+WRITE_ISO = "Write dates like 2018-09-02"
 _LONGEST_QUOTE = 40
 
 
@@ -37,6 +38,13 @@ class Sheet:
     def of(cls, name: str, cells: pa.Table, first_row: int = 1) -> "Sheet":
         files = np.broadcast_to(np.array(name, dtype=object), len(cells))
         return cls(cells, files, np.arange(len(cells)) + first_row, name)
+
+    @classmethod
+    def of_records(cls, name: str, headers: Sequence[str], records: Sequence[Sequence[Any]]) -> "Sheet":
+        """A sheet of text from rows that a reader has picked out of a file of another shape."""
+        columns = zip(*records, strict=True) if records else [()] * len(headers)
+        texts = [pa.array([None if v is None else str(v) for v in column], pa.string()) for column in columns]
+        return cls.of(name, pa.table(texts, names=list(headers)))
 
     @classmethod
     def stack(cls, sheets: Sequence["Sheet"]) -> "Sheet":
@@ -60,6 +68,13 @@ class Sheet:
             return self
         return replace(self, cells=self.cells.filter(keep), files=self.files[keep], rows=self.rows[keep])
 
+    def having(self, columns: dict[str, Any]) -> "Sheet":
+        """The sheet with other columns: each a header of this one, or a value for every row."""
+        cells = {
+            name: self.cells[of] if isinstance(of, str) else pa.array(of) for name, of in columns.items()
+        }
+        return replace(self, cells=pa.table(cells))
+
     def text(self, header: str, parser: Callable[[str], str | None] = words) -> pd.Series:
         cells, codes = self._distinct(header)
         values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
@@ -79,9 +94,7 @@ class Sheet:
             parser = partial(parser, mark=decimal_mark(filter(None, cells)))
         return np.array(self._parse(header, cells, codes, parser), dtype=np.float64)[codes]
 
-    def dates(
-        self, header: str, order: dates.DateOrder | None = None, cure: str = "Write dates like 2018-09-02"
-    ) -> np.ndarray:
+    def dates(self, header: str, order: dates.DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
         """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
         cells, codes = self._distinct(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.cells.text import BadCell, plain
-from gayau.data.tables import DIVIDEND_STAKE
+from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
+
+ODDS_CAP = 99
+"""Boards showed no longer odds until June 2015, and some sources never do."""
+SCRATCHED = ("SCR", "SCRATCHED", "NR", "NON-RUNNER", "WD", "WITHDRAWN", "WR", "退出")
+"""What cards and boards write for a horse that is out, besides the codes in `WITHDRAWN`."""
+RESERVE = re.compile(r"(R|RES|RESERVE|SB|STAND.?BY|後備) ?\d*")
 
 _DECIMAL_MARKS = {
     ".": re.compile(r"[+-]?([1-9]\d{0,2}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(E[+-]?\d+)?", re.ASCII),
@@ -75,10 +81,10 @@ def _match(pattern: str, text: str) -> list[float] | None:
 def _fractional_odds(text: str) -> float | None:
     if re.fullmatch(r"(EVENS|EVEN|EVS|EV) ?[JC]?F?", text):
         return 2.0
-    if _match(r"0([.,]0+)?", text):
+    if text in SCRATCHED or text in WITHDRAWN:
         return math.nan
     odds = _match(r"(\d+) ?[/-] ?([1-9]\d*) ?[JC]?F?", text)
-    return 1 + odds[0] / odds[1] if odds else None
+    return 1 + odds[0] / odds[1] if odds else _nought(text)
 
 
 _MARGINS = {
@@ -117,7 +123,7 @@ def _furlongs(text: str) -> float | None:
 
 
 def _nought(text: str) -> float | None:
-    """Scrapes write 0 for a weight, draw or distance that they do not know."""
+    """Scrapes write 0 for a figure that they do not know."""
     return math.nan if _match(r"0([.,]0+)?", text) else None
 
 
@@ -129,13 +135,21 @@ def _per_ticket(text: str) -> float | None:
 
 
 def _numbered_race(text: str) -> float | None:
+    # Where races go by their start, 2:30 becomes race 1430, which keeps the day in order across venues.
+    if start := _match(r"(\d\d?):([0-5]\d)(?::00)? ?(?:[AP]M)?", text):
+        afternoon = start[0] < 12 if text.endswith("PM") else text[1] == ":" and not text.endswith("AM")
+        return 100 * (start[0] + 12 * afternoon) + start[1]
     parts = _match(r"(?:RACE|R|第) ?(\d+) ?場?(?: ?\(\d+\))?", text)
     return parts[0] if parts else None
 
 
+def _reserve(text: str) -> float | None:
+    return math.nan if RESERVE.fullmatch(text) else None
+
+
 NUMBER = Number("a number")
 RACE_NO = Number("a race number", 1, 9999, whole=True, spelt=_numbered_race)
-HORSE_NO = Number("a horse's number", 1, 999, whole=True)
+HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve)
 DRAW = Number("a draw", 1, 999, whole=True, spelt=_nought)
 ODDS = Number("odds of 1 or more, such as 4.5 or 7/2", 1, 1e7, spelt=_fractional_odds)
 DIVIDEND = Number("what a $10 ticket returned, which is $10 or more", DIVIDEND_STAKE, 1e10, spelt=_per_ticket)

@@ -2,14 +2,14 @@
 
 import re
 
-from gayau.data.cells.numbers import DISTANCE
-from gayau.data.cells.text import BadCell, plain, words
+from gayau.data.cells.numbers import DISTANCE, RESERVE, SCRATCHED
+from gayau.data.cells.text import BadCell, identifier, plain, words
 from gayau.data.tables import FINISHED, NON_FINISHERS, POOLS, VOID, WITHDRAWN
 
 _CODES = {
     **{code: code for code in (*WITHDRAWN, *NON_FINISHERS)},
     **dict.fromkeys(["FINISHED", "UNPLACED", "0"], FINISHED),
-    **dict.fromkeys(["SCR", "SCRATCHED", "NR", "NON-RUNNER", "WD", "WITHDRAWN", "WR", "退出"], "WV"),
+    **dict.fromkeys(SCRATCHED, "WV"),
     **dict.fromkeys(["P", "PULLED UP"], "PU"),
     **dict.fromkeys(["U", "UNSEATED"], "UR"),
     **dict.fromkeys(["F", "FELL", "BD", "SU"], "FE"),
@@ -26,6 +26,8 @@ def status(cell: str) -> str | None:
     text = plain(cell)
     if _PLACED.fullmatch(text):
         return FINISHED
+    if text not in _CODES and RESERVE.fullmatch(text):
+        return "WV"
     if text and text not in _CODES:
         raise BadCell("is not a placing, such as 3, 3 DH, PU or WV")
     return _CODES.get(text)
@@ -57,7 +59,13 @@ def horse_name(cell: str) -> str | None:
 def brand(cell: str) -> str | None:
     """H130, from 'LUCKY (H130)'."""
     branded = _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
-    return branded[2].upper() if branded else None
+    return branded[2][-4:].upper() if branded else None
+
+
+def horse_id(cell: str) -> str | None:
+    """The Club's id or brand number, less the prefix that a retired brand gains, or a user's own id."""
+    club = re.fullmatch(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})", cell.upper())
+    return club[1] or club[2] if club else identifier(cell)
 
 
 def scratching(cell: str) -> str | None:
@@ -70,7 +78,7 @@ _CLAIM = re.compile(r" ?[(（] ?-? ?([0-9]{1,2}) ?[)）]$")
 
 def person(cell: str) -> str | None:
     """C L Chau, from 'C L Chau (-2)'."""
-    return words(_CLAIM.sub("", cell))
+    return identifier(_CLAIM.sub("", cell))
 
 
 def allowance(cell: str) -> float | None:
@@ -196,15 +204,20 @@ def pool(cell: str) -> str | None:
 
 
 def combination(cell: str, pool: str) -> str | None:
-    """Horse numbers joined by '-', ascending where the pool takes them in any order. F is any horse."""
+    """Horse numbers joined by '-', ascending where the pool takes them in any order.
+
+    F stands for any horse, and a last M for any order.
+    """
     picks, _, ordered = POOLS[pool]
     text = plain(cell).removesuffix(".0")
     if not text:
         return None
     named = [pick.lstrip("0") for pick in re.split(r"[\s,;/+>.-]+", text.strip("[]()"))]
+    any_order = ["M"] * ("M" in named and ordered)
+    named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
     valid = all(re.fullmatch("[0-9]{1,3}", pick) for pick in numbers) and len(set(numbers)) == len(numbers)
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
         raise BadCell(f"is not a {pool} combination, such as {example}")
-    return "-".join(named if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick)))
+    return "-".join(named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick)))

@@ -9,6 +9,7 @@ FORMULA = r"[=+@]|-.*[^-]"
 _GUARD = re.compile(f"^'+(?={FORMULA})")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_LOOKALIKES = str.maketrans("–—−⁄“”", '---/""')
 _EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
 
 
@@ -42,4 +43,6 @@ def identifier(cell: str) -> str | None:
     return words(re.sub(r"^([0-9]+)\.0$", r"\1", cell))
 
 
-_LOOKALIKES = str.maketrans("–—−⁄“”", '---/""')
+def spelling(name: str) -> str:
+    """What is left of a name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())

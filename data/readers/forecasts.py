@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import HORSE_NO, RACE_NO, Number
+from gayau.data.cells.numbers import HORSE_NO, Number
 from gayau.data.errors import GayauError
 from gayau.data.files import read_table
 from gayau.data.headers import recognise
 from gayau.data.history import History
 from gayau.data.progress import say
-from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, require, venues
+from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
 from gayau.data.sheet import Sheet
 
 _PROBABILITY = Number("a probability from 0 to 1 (write 25% as 0.25)", 0, 1)
@@ -49,12 +49,8 @@ def read_forecasts(
 
 def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
     """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
-    days = sheet.dates(columns["date"])
-    sheet.refuse(np.isnat(days), columns["date"], "is not a date")
-    race_no = filled(sheet, columns["race_no"], RACE_NO)
+    race = find_races(race_keys(sheet, columns), history.races)
     number = filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
-    keys = pd.DataFrame({"date": days, "race_no": race_no, "venue": venues(sheet, columns)})
-    race = find_races(keys, history.races)
     sheet.refuse(race == SEVERAL_RACES, None, "two venues ran this race number that day. Add a venue column")
 
     stored = race >= 0

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells import racing
-from gayau.data.cells.numbers import Number
+from gayau.data.cells.dates import DateOrder
+from gayau.data.cells.numbers import RACE_NO, Number
 from gayau.data.errors import GayauError
-from gayau.data.sheet import Sheet
+from gayau.data.sheet import WRITE_ISO, Sheet
+from gayau.data.tables import TEXT
 
 
 def require(sheet: Sheet, columns: dict[str, str], needed: Iterable[str], cure: str) -> None:
@@ -25,10 +27,15 @@ def filled(sheet: Sheet, header: str, kind: Number) -> np.ndarray:
     return values
 
 
-def venues(sheet: Sheet, columns: dict[str, str]) -> pd.Series:
-    if "venue" in columns:
-        return sheet.text(columns["venue"], racing.venue).fillna("")
-    return pd.Series("", index=range(len(sheet)), dtype="str")
+def race_keys(
+    sheet: Sheet, columns: dict[str, str], order: DateOrder | None = None, cure: str = WRITE_ISO
+) -> pd.DataFrame:
+    """Each row's date, race number and venue. `cure` is what to tell the user if dates are ambiguous."""
+    days = sheet.dates(columns["date"], order, cure)
+    sheet.refuse(np.isnat(days), columns["date"], "is not a date")
+    venue = sheet.text(columns["venue"], racing.venue).fillna("") if "venue" in columns else ""
+    keys = pd.DataFrame({"date": days, "race_no": filled(sheet, columns["race_no"], RACE_NO), "venue": venue})
+    return keys.astype({"venue": TEXT})
 
 
 NO_RACE, SEVERAL_RACES = -1, -2
@@ -36,6 +43,8 @@ NO_RACE, SEVERAL_RACES = -1, -2
 
 def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
     """The row in `races` of each date, race number and venue, where either side may not know the venue."""
+    if keys.empty:
+        return np.zeros(0, dtype=np.int64)
     slot, their_slot = _slots(keys), _slots(races)
     starts = np.flatnonzero((np.diff(slot, prepend=-1) != 0) | keys["venue"].ne(keys["venue"].shift()))
     runs = pd.DataFrame({"slot": slot[starts], "venue": keys["venue"].array.take(starts)})

@@ -1,0 +1,127 @@
+"""`gayau data`: the store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gayau.cli import options
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Import, fetch, check and export races.\n\n\b\nExample:\n  gayau data import results.csv",
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write in.")]
+
+
+@app.command("import")
+def import_(
+    places: Annotated[
+        list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives or URLs.")
+    ],
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map", metavar="COLUMN=NAME", help="Read your COLUMN as gayau's NAME, or 'ignore'. Repeatable."
+        ),
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the stored rows of these races instead of merging.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Merge races into the store. Each file is recognised by its content.
+
+    \b
+    Example:
+      gayau data import results.xlsx --map "Tote=win_odds" --date-order dmy
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_import
+
+    meant = options.pairs(mapping, "--map")
+    show_import(api.import_data(*places, mapping=meant, date_order=date_order, replace=replace), json)
+
+
+@app.command()
+def fetch(start: options.From = None, end: options.To = None, json: options.Json = False) -> None:
+    """Import results from the HKJC's site, by default from the last stored day on.
+
+    \b
+    Example:
+      gayau data fetch --from 2025-09-01 --to 2025-09-30
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_import
+
+    show_import(api.fetch(start, end), json)
+
+
+@app.command()
+def info(json: options.Json = False) -> None:
+    """Say what the store holds.
+
+    \b
+    Example:
+      gayau data info
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_info
+
+    show_info(api.info(), json)
+
+
+@app.command()
+def check(json: options.Json = False) -> None:
+    """Report coverage by season, and faults in the stored races.
+
+    \b
+    Example:
+      gayau data check
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_check
+
+    show_check(api.check(), json)
+
+
+@app.command()
+def export(folder: Folder, json: options.Json = False) -> None:
+    """Write the store as races.csv, runners.csv and dividends.csv.
+
+    \b
+    Example:
+      gayau data export backup
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_written
+
+    show_written(api.export(folder), json)
+
+
+@app.command()
+def simulate(
+    folder: Folder,
+    races: Annotated[int | None, typer.Option(metavar="N", help="How many races.")] = None,
+    edge: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="How much the crowd misses. At 0, nothing beats the take."),
+    ] = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Write simulated races as the same three files. The store is left alone.
+
+    \b
+    Example:
+      gayau data simulate no-edge --races 5000 --edge 0
+    """
+    from gayau import api
+    from gayau.cli.reports.data import show_written
+
+    show_written(api.simulate(folder, races, edge, seed), json)

@@ -1,0 +1,161 @@
+"""What `gayau data` prints."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.table import Table
+
+from gayau.cli.reports.figures import count, figure
+from gayau.cli.reports.terminal import console, print_json, table, title
+
+if TYPE_CHECKING:
+    from gayau.api.data import Check, Info
+    from gayau.api.importing import Imported
+
+_MOST_LINES = 8
+_BY_SEASON = {
+    "final\nodds": "win_odds",
+    "pre-off\nodds": "preoff_odds",
+    "class": "race_class",
+    "times": "finish_time",
+    "sec-\ntions": "sections",
+    "gear": "gear",
+    "Win\npaid": "win_dividends",
+    "Place\npaid": "place_dividends",
+}
+
+
+def show_import(imported: Imported, json: bool) -> None:
+    if json:
+        print_json(asdict(imported) | {"check": _check_entries(imported.check)})
+        return
+    title("Import")
+    lines = [("Read", f"{_some(files, 'file')}: {format}") for format, files in imported.read.items()]
+    lines += [("Credit", credit) for credit in imported.credits]
+    lines += [("Skipped", line) for line in _skipped(imported.skipped)]
+    added = ", ".join(f"{rows:+,} {name}" for name, rows in imported.added.items() if rows)
+    lines.append(("Stored", added or "new values for stored races" if imported.changed else "nothing new"))
+    lines += [("Note", remark) for remark in imported.remarks]
+    _labelled(lines)
+    if imported.disagreements:
+        console.print()
+        title("Sources disagree")
+        console.print("Your tables win, then the HKJC's pages, then published sets; of equals, the newer.")
+        _labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements])
+    console.print()
+    _summary(imported.check)
+
+
+def show_info(info: Info, json: bool) -> None:
+    if json:
+        print_json(asdict(info))
+        return
+    title(_heading("Store", info))
+    lines = {
+        "Folder": str(info.store),
+        "Period": f"{info.first} to {info.last}",
+        "Races": f"{info.races:,}, of which {info.sound:,} can be scored and {info.preoff:,} have pre-off odds",
+        "Venues": _listed(info.venues),
+        "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, {info.trainers:,} trainers",
+        "Dividends": f"{info.dividends:,}; races by pool: {_listed(info.pools)}"
+        if info.dividends
+        else "none",
+        "Pool odds": count(info.odds) if info.odds else "",
+        "Your columns": ", ".join(info.own_columns),
+    }
+    _labelled([(label, text) for label, text in lines.items() if text])
+
+
+def show_check(check: Check, json: bool) -> None:
+    if json:
+        print_json(_check_entries(check))
+        return
+    coverage = check.coverage
+    title(_heading("Coverage", check.info))
+    rows = [
+        [
+            season,
+            count(row["races"]),
+            count(row["sound"]),
+            *(_share(row[name]) for name in _BY_SEASON.values()),
+        ]
+        for season, row in coverage.iterrows()
+    ]
+    console.print(table(["season", "races", "scored", *_BY_SEASON], rows))
+    others = coverage.drop(columns=["races", "sound", *_BY_SEASON.values()])
+    overall = others.mul(coverage["races"], axis=0).sum() / coverage["races"].sum()
+    console.print()
+    console.print(
+        "Other columns: " + ", ".join(f"{name}\xa0{_share(share)}" for name, share in overall.items())
+    )
+    console.print()
+    _summary(check)
+
+
+def show_written(files: dict[Path, int], json: bool) -> None:
+    if json:
+        print_json({"files": files})
+        return
+    for path, rows in files.items():
+        console.print(f"Wrote {path} ({_some(rows, 'row')})", soft_wrap=True)
+
+
+def _summary(check: Check) -> None:
+    info = check.info
+    title(_heading("Check", info))
+    console.print(
+        f"{_some(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
+    )
+    _labelled([(count(f.races), f"{f.what} (first: {f.examples[0]})") for f in check.findings], "right")
+    if not check.findings:
+        console.print("No faults found.")
+
+
+def _check_entries(check: Check) -> dict[str, Any]:
+    findings = [asdict(finding) for finding in check.findings]
+    return asdict(check.info) | {"coverage": check.coverage.to_dict("index"), "findings": findings}
+
+
+def _heading(name: str, info: Info) -> str:
+    if not info.simulated:
+        return name
+    return f"{name}: SIMULATED races" + ", edge planted" * bool(info.planted_edge)
+
+
+def _skipped(skipped: dict[str, str]) -> list[str]:
+    """One line a reason. A reason that names its own file is about that file alone."""
+    files = defaultdict(list)
+    for file, why in skipped.items():
+        files[why].append(file)
+    lines = [
+        why if names[0] in why else f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: {why}"
+        for why, names in sorted(files.items(), key=lambda entry: -len(entry[1]))
+    ]
+    more = len(lines) - _MOST_LINES
+    return lines[:_MOST_LINES] + [f"{more:,} more; --json lists them all"] * (more > 0)
+
+
+def _labelled(lines: list[tuple[str, str]], justify: Any = "left") -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", justify=justify, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for line in lines:
+        grid.add_row(*line)
+    console.print(grid)
+
+
+def _some(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {races:,}" for name, races in counts.items())
+
+
+def _share(share: float) -> str:
+    """Only none shows as 0%, and only all as 100%."""
+    return figure(min(max(share, 0.01), 0.99) if 0 < share < 1 else share, ".0%")

@@ -1,0 +1,112 @@
+"""Race cards: races not yet run, with their horses, jockeys and trainers as the store knows them."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells import dates
+from gayau.data.cells.text import BadCell
+from gayau.data.errors import GayauError
+from gayau.data.files import read_table
+from gayau.data.merging.merge import Merged, identify, merge
+from gayau.data.merging.stack import STORED, stack
+from gayau.data.readers.formats import Found, find
+from gayau.data.readers.parts import CARDS, OWN, Hints, Part
+from gayau.data.store import Store
+from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
+
+_IDENTITIES = ("horse_id", "jockey", "trainer")
+
+
+def read_card(
+    card: str | Path | date | pd.DataFrame,
+    store: Store,
+    mapping: dict[str, str] | None = None,
+    date_order: str | None = None,
+) -> Tables:
+    """The card in a file or data frame, or the HKJC's for a date. Scratched horses have the status WV."""
+    hints = Hints.of(mapping, date_order)
+    parts = [part for part in _find(card, hints).parts(hints) if part.table != "dividends"]
+    entered = [part for part in parts if part.table == "runners" and len(part.frame)]
+    if not entered:
+        raise GayauError(f"{card if not isinstance(card, pd.DataFrame) else 'The card'} lists no runners.")
+    for part in entered:
+        if "number" not in part.frame:
+            raise GayauError(
+                f"{part.sheet.name} has no horse numbers, and bets need them. Add a number column."
+            )
+    tables = merge(Merged.of(None, {}), [_before_the_off(part) for part in parts]).history.tables()
+    if not len(runners := tables.runners):
+        return tables
+    known = _as_stored(Part(CARDS, "runners", runners, entered[0].sheet), store)
+    return replace(tables, runners=runners.assign(**known))
+
+
+def _find(card: str | Path | date | pd.DataFrame, hints: Hints) -> Found:
+    found = Found()
+    if isinstance(card, pd.DataFrame):
+        found.add("card", [(OWN, read_table(card))])
+    elif day := _as_date(card):
+        from gayau.data.hkjc import Site
+        from gayau.data.web import connect
+
+        with connect() as client:
+            pages = Site(client, "racecard").meeting(day)
+        if not pages:
+            raise GayauError(
+                f"The HKJC shows no race card for {day}. Cards appear two days before a meeting."
+            )
+        found.add("card", [(CARDS, sheet) for page in pages for sheet in page.sheets])
+    else:
+        return find([str(card)], hints)
+    return found
+
+
+def _as_date(card: str | Path | date) -> date | None:
+    if isinstance(card, date):
+        return date(card.year, card.month, card.day)
+    if Path(card).exists() or not re.fullmatch(r"[\d/.-]+", str(card)):
+        return None
+    try:
+        return dates.day(str(card))
+    except BadCell as error:
+        raise GayauError(f"'{card}' names no file and {error}. Write a date like 2026-07-15.") from None
+
+
+def _before_the_off(part: Part) -> Part:
+    """Whatever odds a card gives are the current ones, and of a result only the scratchings are kept."""
+    if part.table != "runners":
+        return part
+    frame = part.frame.reindex(
+        columns=part.frame.columns.union(["status", "preoff_odds", "win_odds"], sort=False)
+    )
+    early = frame["preoff_odds"].notna().groupby([frame[name] for name in RACE_KEY]).transform("any")
+    known = frame.drop(columns=[*AFTER_THE_OFF, "win_odds"], errors="ignore").assign(
+        preoff_odds=frame["preoff_odds"].where(early, frame["win_odds"]),
+        status=pd.Series(WITHDRAWN[0], frame.index).where(frame["status"].isin(WITHDRAWN)),
+    )
+    return replace(part, frame=known)
+
+
+def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:
+    """The card's ids and names as stored. An import might rename what is stored; a card must not."""
+    with store.lock():
+        found = store.read(without=("comment", "running_positions"))
+        stored = Merged.of(found and found[0], store.notes())
+    layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
+    rows = layers.frames["runners"]
+    old = (rows["layer"] == STORED).to_numpy()
+    made_up = np.isin(rows["race"], layers.stored[stored.notes["origins"]["made_up"]])
+    linked, _ = identify(
+        layers, rows.assign(number=rows["number"].mask(old & made_up)), stored.notes["aliases"]
+    )
+    known = {}
+    for column in _IDENTITIES:
+        was = rows[column][old].groupby(linked[column][old]).last()
+        now = linked[column][~old]
+        known[column] = now.map(was).astype("str").fillna(now).set_axis(card.frame.index)
+    return known

@@ -1,0 +1,94 @@
+"""Fetching result pages and race cards from the HKJC's site."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta, timezone
+from pathlib import Path
+
+from gayau.data.disk import replacing
+from gayau.data.errors import GayauError
+from gayau.data.progress import say, track
+from gayau.data.readers.pages import VENUES, Page, read_page
+from gayau.data.web import Client
+
+_SITE = "https://racing.hkjc.com"
+_HONG_KONG = timezone(timedelta(hours=8))
+
+
+def today() -> date:
+    return datetime.now(_HONG_KONG).date()
+
+
+@dataclass
+class Site:
+    client: Client
+    kind: str = "localresults"
+    """Or 'racecard'."""
+    journal: Path | None = None
+    """A folder that keeps each page as it arrives, so that an interrupted fetch asks for none twice."""
+    meeting_days: set[date] = field(default_factory=set)
+    """As the last page listed them."""
+
+    def meetings(self, start: date, end: date) -> Iterator[list[Page]]:
+        days = [start + timedelta(n) for n in range((end - start).days + 1)]
+        for day in track(days, f"Fetching {start} to {end}"):
+            listed = self.meeting_days
+            if day in listed or not (listed and min(listed) < day < max(listed)):
+                yield self.meeting(day)
+
+    def meeting(self, day: date) -> list[Page]:
+        """The day's races. The site may answer with another race or day, so each page is checked."""
+        for venue in VENUES:
+            first = self._page(day, venue, 1)
+            if first and first.day == day:
+                break
+        else:
+            return []
+        pages = [first]
+        for race_no in sorted(first.other_races):
+            page = self._page(day, first.venue, race_no)
+            if page and (page.day, page.venue, page.race_no) == (day, first.venue, race_no):
+                pages.append(page)
+            elif day < today() or self.kind == "racecard":
+                self._forget(day, first.venue, race_no)
+                raise GayauError(
+                    f"{self._url(day, first.venue, race_no)} does not show that race, though the meeting "
+                    "lists it.\nTry again later, or leave that day out."
+                )
+        for page in pages:
+            if not page.sheets:
+                say(f"A race of {day} was not run.")
+        return pages
+
+    def finish(self) -> None:
+        if self.journal:
+            shutil.rmtree(self.journal, ignore_errors=True)
+
+    def _page(self, day: date, venue: str, race_no: int) -> Page | None:
+        url, kept = self._url(day, venue, race_no), self._kept(day, venue, race_no)
+        fresh = not (kept and kept.exists())
+        content = kept.read_bytes() if kept and not fresh else self.client.get(url)
+        page = read_page(url, content)
+        if page and page.is_card != (self.kind == "racecard"):
+            return None
+        # Today's pages are still changing.
+        if kept and fresh and day < today():
+            with replacing(kept) as file:
+                file.write(content)
+        if page and page.meeting_days:
+            self.meeting_days = page.meeting_days
+        return page
+
+    def _url(self, day: date, venue: str, race_no: int) -> str:
+        site = os.environ.get("GAYAU_HKJC_URL", _SITE).rstrip("/")
+        query = f"racedate={day:%Y/%m/%d}&Racecourse={venue}&RaceNo={race_no}"
+        return f"{site}/en-us/local/information/{self.kind}?{query}"
+
+    def _kept(self, day: date, venue: str, race_no: int) -> Path | None:
+        return self.journal and self.journal / f"{day}-{venue}-{race_no}.html"
+
+    def _forget(self, day: date, venue: str, race_no: int) -> None:
+        if kept := self._kept(day, venue, race_no):
+            kept.unlink(missing_ok=True)

@@ -1,0 +1,135 @@
+"""One id for each horse, whether a source gives the Club's id, its own, a brand number or only a name."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs, spelt
+from gayau.data.readers.parts import ANONYMOUS
+
+_NAMED = "name:"
+_CLUB_ID = re.compile(r"HK_\d{4}_([A-Z]\d{3})")
+_BRAND = re.compile(r"([A-Z]\d{3})(/\d{4})?")
+_ANONYMOUS, _CHINESE_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
+
+_REUSE = np.timedelta64(5 * 365, "D")
+"""After this long a brand or name is another horse's. Hong Kong's longest lay-off is 3.4 years, and its
+quickest reuse of a brand 7.8."""
+
+
+def link_horses(
+    runners: pd.DataFrame, days: np.ndarray, aliases: set[tuple[str, str]]
+) -> tuple[pd.DataFrame, set[tuple[str, str]]]:
+    """Each row's `horse_id` and `horse`, and the (alias, id) pairs, with any that were learnt.
+
+    An alias is an id that gave way to a better one, a brand, or a name. `days` holds each row's date.
+    """
+    names = _NAMED + spelt(runners["horse"])
+    lasting = {alias: horse for alias, horse in aliases if _kind(alias) in (_OWN, _ANONYMOUS)}
+    ids = renamed(runners["horse_id"], lasting)
+    if ids.isna().any():
+        ids = ids.fillna(ids.groupby([runners["race"], runners["number"], names]).transform("first"))
+    ids = _careers(ids.fillna(names), days)
+
+    while merged := _links(runners, ids, names, days, aliases):
+        aliases = {(alias, merged.get(horse, horse)) for alias, horse in aliases}
+        aliases |= {(_stem(alias), horse) for alias, horse in merged.items()}
+        ids = renamed(ids, merged)
+
+    # A name that will not be stored, because it is Chinese or another source's wins, is kept as an alias.
+    called = pd.DataFrame({"alias": names, "id": ids}).dropna().drop_duplicates()
+    aliases = aliases | set(called[called.duplicated("id", keep=False)].itertuples(index=False, name=None))
+    horse = runners["horse"]
+    english = horse.mask(horse.str.contains(CHINESE))
+    if english.isna().any():
+        horse = english.fillna(english.groupby(ids).transform("first")).fillna(horse)
+        horse = horse.fillna(horse.groupby(ids).transform("first"))
+    return pd.DataFrame({"horse_id": ids, "horse": horse}), aliases
+
+
+def _kind(label: str) -> int:
+    if label.startswith(_NAMED):
+        return _CHINESE_NAME if re.search(CHINESE, label) else _NAME
+    if label.startswith(ANONYMOUS):
+        return _ANONYMOUS
+    return _CLUB if _CLUB_ID.fullmatch(label) else _BRANDED if _BRAND.fullmatch(label) else _OWN
+
+
+def _reusable(label: str) -> bool:
+    return _kind(label) in (_CHINESE_NAME, _NAME, _BRANDED)
+
+
+def _stem(label: str) -> str:
+    return re.sub(r"/\d{4}$", "", label) if _reusable(label) else label
+
+
+def _brand(label: str) -> str | None:
+    branded = _CLUB_ID.fullmatch(label) or _BRAND.fullmatch(label)
+    return branded[1] if branded else None
+
+
+def _careers(ids: pd.Series, days: np.ndarray) -> pd.Series:
+    """Brands and names, with the year of its first run added for each later horse that bears one."""
+    stems = each(ids, lambda label: _stem(label) if _reusable(label) else None)
+    runs = pd.DataFrame({"stem": stems, "day": days}).dropna().sort_values("day", kind="stable")
+    if runs.empty:
+        return ids
+    reused = runs.groupby("stem")["day"].diff() > _REUSE
+    since = runs["day"].dt.year.where(reused).groupby(runs["stem"]).ffill().dropna()
+    stems[since.index] += "/" + since.astype(int).astype("str")
+    return stems.fillna(ids)
+
+
+def _links(
+    runners: pd.DataFrame, ids: pd.Series, names: pd.Series, days: np.ndarray, aliases: set[tuple[str, str]]
+) -> dict[str, str]:
+    """The ids that are another's: by brand, by a run that two sources share, or by name."""
+    rows = pd.DataFrame({"label": ids, "day": days, "priority": runners["priority"]})
+    horses = rows.groupby("label").agg(
+        first=("day", "min"), last=("day", "max"), priority=("priority", "max")
+    )
+    labels = horses.index.to_series()
+    horses = horses.assign(kind=each(labels, _kind, "int64"), brand=each(labels, _brand))
+    if (horses["kind"] == _CLUB).all():
+        return {}
+    marks = pd.concat(
+        [
+            pd.DataFrame({"mark": names, "label": ids}).drop_duplicates(),
+            pd.DataFrame({"mark": horses["brand"], "label": labels}),
+            pd.DataFrame(sorted(aliases), columns=["mark", "label"], dtype="str"),
+        ]
+    )
+    marks = marks[marks["label"].isin(labels)].dropna().drop_duplicates(ignore_index=True)
+
+    def described(links: pd.DataFrame) -> pd.DataFrame:
+        links = links.join(horses, on="label").join(horses.add_prefix("other_"), on="other")
+        return links[
+            links["brand"].isna() | links["other_brand"].isna() | (links["brand"] == links["other_brand"])
+        ]
+
+    marks = marks.join(horses["kind"], on="label")
+    mixed = marks[marks.groupby("mark")["kind"].transform("nunique") > 1].drop(columns="kind")
+    alike = described(mixed.merge(mixed.rename(columns={"label": "other"}), on="mark"))
+    alike["gap"] = np.maximum(alike["first"] - alike["other_last"], alike["other_first"] - alike["last"])
+    alike = alike[(alike["kind"] < alike["other_kind"]) & (alike["gap"] <= _REUSE)].sort_values(
+        "gap", kind="stable"
+    )
+    by_name = alike["mark"].str.startswith(_NAMED)
+
+    shared = described(shared_runs(runners, ids)).sort_values("runs", ascending=False, kind="stable")
+    known_as = marks[marks["mark"].str.startswith(_NAMED) & marks["label"].isin(shared["label"])]
+    known = known_as.groupby("label")["mark"].agg(frozenset).to_dict()
+    plausible = [
+        _one_horse(known.get(link.label, frozenset()), known.get(link.other, frozenset()), link.steady)
+        and (link.kind != link.other_kind or (link.apart and link.kind != _CLUB))
+        for link in shared.itertuples()
+    ]
+    links = pd.concat([alike[~by_name], shared[np.array(plausible, dtype=bool)], alike[by_name]])
+    return follow(links, dict(zip(labels, zip(horses["kind"], horses["priority"], strict=True), strict=True)))
+
+
+def _one_horse(names: frozenset[str], others: frozenset[str], steady: bool) -> bool:
+    """Two names in one language for one run are a correction, unless they go together run after run."""
+    languages = [{_kind(name) for name in side} for side in (names, others)]
+    return steady or bool(names & others) or not languages[0] & languages[1]

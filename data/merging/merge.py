@@ -1,0 +1,174 @@
+"""The stored history and new parts, made into one history."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.errors import GayauError
+from gayau.data.history import History
+from gayau.data.merging.dividends import whole_pools
+from gayau.data.merging.horses import link_horses
+from gayau.data.merging.names import CHINESE
+from gayau.data.merging.numbering import give_numbers
+from gayau.data.merging.overlay import Disagreement, best_first, flatten
+from gayau.data.merging.people import link_people
+from gayau.data.merging.stack import RANK, STORED, Stack, stack
+from gayau.data.merging.twins import count_once
+from gayau.data.readers.parts import CARDS, OWN, Part
+from gayau.data.soundness import UNRUN
+from gayau.data.tables import POOLS, Tables
+
+_PEOPLE = ("jockey", "trainer")
+_PRICE_KEY = ["race", "pool", "combination"]
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    history: History
+    notes: dict[str, pd.DataFrame]
+    """For the next merge: `origins`, each race's rank and whether its numbers are made up, and `aliases`."""
+    remarks: list[str] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, history: History | None, notes: dict[str, pd.DataFrame]) -> "Merged":
+        """What a store holds, with blank notes if it has none."""
+        history = history or History.of(Tables.of())
+        blank = {
+            "origins": _origins(history, np.full(len(history.races), OWN.rank), False),
+            "aliases": pd.DataFrame(columns=["role", "alias", "name"], dtype="str"),
+        }
+        return cls(history, blank | notes)
+
+
+def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
+    """Add the parts. With `replace`, their rows for a race take the place of the stored ones."""
+    origins = stored.notes["origins"]
+    layers = stack(stored.history, origins["rank"].to_numpy(), parts)
+    remarks = count_once(layers, replace)
+    if replace:
+        for table, frame in layers.frames.items():
+            old = frame["layer"] == STORED
+            layers.frames[table] = frame[~(old & frame["race"].isin(frame["race"][~old]))]
+
+    made_up = np.isin(np.arange(len(layers.keys)), layers.stored[origins["made_up"]])
+    number, made_up = give_numbers(layers.frames["runners"], made_up)
+    runners, aliases = identify(
+        layers, layers.frames["runners"].assign(number=number), stored.notes["aliases"]
+    )
+    runners, disagreements = _flatten_runners(layers, runners, remarks)
+    races, over_races = flatten(layers, layers.frames["races"], ["race"])
+    prices = {table: _numbered(layers, table, made_up) for table in ("dividends", "odds")}
+    prices["dividends"], partial = whole_pools(prices["dividends"], runners, layers.keys["venue"])
+    if len(partial):
+        example = f"{layers.race_name(partial['race'].iloc[0])}, {partial['pool'].iloc[0]}"
+        remarks.append(
+            f"{len(partial):,} pools lack some of their dividends and are left out, such as {example}."
+        )
+
+    present = np.union1d(races["race"], runners["race"])
+    flat = {"races": pd.DataFrame({"race": present}).merge(races, how="left"), "runners": runners}
+    for table, frame in prices.items():
+        frame, over_prices = flatten(layers, frame, _PRICE_KEY)
+        flat[table] = frame.take(np.argsort(pd.Index(POOLS).get_indexer(frame["pool"]), kind="stable"))
+        disagreements += over_prices
+    history = History.of(Tables.of(**{table: _keyed(layers, frame) for table, frame in flat.items()}))
+
+    rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
+    ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
+    notes = stored.notes | {"origins": _origins(history, ranks, made_up[present]), "aliases": aliases}
+    return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races)
+
+
+def identify(
+    layers: Stack, runners: pd.DataFrame, aliases: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The stacked runners with one id for each horse and one name for each person, and the aliases."""
+    known = {role: list(zip(of["alias"], of["name"], strict=True)) for role, of in aliases.groupby("role")}
+    days = layers.keys["date"].to_numpy()[runners["race"]]
+    horses, pairs = link_horses(runners, days, set(known.get("horse", [])))
+    runners, learnt = runners.assign(**horses), [("horse", *pair) for pair in pairs]
+    for role in _PEOPLE:
+        runners[role], names = link_people(runners, role, dict(known.get(role, [])))
+        learnt += [(role, *pair) for pair in names.items()]
+    return runners, pd.DataFrame(sorted(learnt), columns=aliases.columns, dtype="str")
+
+
+def _flatten_runners(
+    layers: Stack, runners: pd.DataFrame, remarks: list[str]
+) -> tuple[pd.DataFrame, list[Disagreement]]:
+    runners, displaced = _one_horse_a_number(layers, runners)
+    runners, disagreements = flatten(layers, runners, ["race", "number"])
+    if (nameless := runners["horse_id"].isna()).any():
+        race, number = runners.loc[nameless, ["race", "number"]].iloc[0]
+        which = "a runner" if np.isnan(number) else f"no. {number:.0f}"
+        raise GayauError(
+            f"Nothing says which horse is {which} in {layers.race_name(int(race))}.\n"
+            "Give its name or id in a horse or horse_id column, or name that column with --map."
+        )
+    # A result lists who ran, so anyone whom only the card lists did not.
+    ran = runners["status"].notna() | runners["win_odds"].notna()
+    settled = (
+        (runners["position"].notna() & runners["win_odds"].notna()).groupby(runners["race"]).transform("any")
+    )
+    if (idle := settled & ~ran).any():
+        race = layers.race_name(runners["race"][idle].iloc[0])
+        remarks.append(
+            f"{idle.sum():,} runners are on a card but not in its result, and are left out, as in {race}."
+        )
+        runners = runners[~idle]
+    return runners, displaced + disagreements
+
+
+def _one_horse_a_number(layers: Stack, runners: pd.DataFrame) -> tuple[pd.DataFrame, list[Disagreement]]:
+    """Less the rows that give a number to another horse, or a horse another number, than a better source."""
+    disagreements = []
+    for key, column in (("number", "horse_id"), ("horse_id", "number")):
+        rivals = runners[runners["horse_id"].notna() & runners.duplicated(["race", key], keep=False)]
+        rivals, group = best_first(
+            rivals.loc[:, ["race", "layer", "priority", key, column]].reset_index(), ["race", key]
+        )
+        best = rivals.take(np.searchsorted(group, group)).reset_index(drop=True)
+        lost = rivals[(rivals[column] != best[column]) & (rivals["layer"] != best["layer"])]
+        if len(lost):
+            row = lost.index[0]
+            kept, other = (
+                f"{side[column][row]} ({layers.layers[side['layer'][row]]})" for side in (best, lost)
+            )
+            example = f"{layers.race_name(lost['race'][row])}: {kept} over {other}"
+            disagreements.append(Disagreement(column, len(lost), example))
+            runners = runners.drop(lost["index"])
+    return runners, disagreements
+
+
+def _numbered(layers: Stack, table: str, made_up: np.ndarray) -> pd.DataFrame:
+    frame = layers.frames[table]
+    if (blind := frame["race"][made_up[frame["race"]]]).size:
+        raise GayauError(
+            f"The {table} of {layers.race_name(blind.iloc[0])} name horses by number, but its runners have none.\n"
+            "Add a column of horse numbers to the runners."
+        )
+    return frame
+
+
+def _keyed(layers: Stack, frame: pd.DataFrame) -> pd.DataFrame:
+    keys = layers.keys.take(frame["race"].to_numpy()).reset_index(drop=True)
+    return pd.concat([keys, frame.drop(columns=["race", "layer", "priority"]).reset_index(drop=True)], axis=1)
+
+
+def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) -> pd.DataFrame:
+    """Any result outranks a card, whoever brought the card."""
+    ranks = np.where(history.races["state"] == UNRUN, CARDS.rank, ranks).astype(np.int64)
+    return pd.DataFrame({"rank": ranks, "made_up": np.broadcast_to(made_up, len(ranks))})
+
+
+def _untranslated(runners: pd.DataFrame) -> list[str]:
+    names = pd.concat([runners[role][runners["layer"] != STORED].drop_duplicates() for role in _PEOPLE])
+    chinese = names[names.str.contains(CHINESE)]
+    if chinese.empty or runners["horse"].dropna().str.contains(CHINESE).all():
+        return []
+    return [
+        f"{len(chinese):,} jockeys and trainers, such as {chinese.iloc[0]}, are known only in Chinese. "
+        "One of their races imported in English would join the two names."
+    ]

@@ -1,0 +1,53 @@
+"""One name for each jockey and trainer, whatever each source calls them."""
+
+import re
+
+import pandas as pd
+
+from gayau.data.cells.text import spelling
+from gayau.data.merging.glossary import ENGLISH
+from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs, spelt
+from gayau.data.merging.stack import STORED
+from gayau.data.readers.parts import ANONYMOUS
+
+
+def link_people(
+    runners: pd.DataFrame, role: str, aliases: dict[str, str]
+) -> tuple[pd.Series, dict[str, str]]:
+    """Each row's jockey or trainer under one name, and the aliases, with any that were learnt."""
+    names = each(runners[role], lambda name: aliases.get(spelling(name), name))
+    names = _one_spelling(runners, renamed(names, ENGLISH[role]))
+
+    # A card's jockey may be replaced before the race, so only results are evidence.
+    links = shared_runs(runners, names.where(runners["status"].notna()))
+    if links.empty:
+        return names, aliases
+    priority = runners["priority"].groupby(names).max()
+    standing = {name: (_precision(name), priority[name]) for name in links["label"].unique()}
+    plausible = [
+        standing[label][0] != standing[other][0] or (steady and _alike(label, other))
+        for label, other, steady in zip(links["label"], links["other"], links["steady"], strict=True)
+    ]
+    merged = follow(links[plausible].sort_values("runs", ascending=False, kind="stable"), standing)
+    aliases = {alias: merged.get(name, name) for alias, name in aliases.items()}
+    return renamed(names, merged), aliases | {spelling(alias): name for alias, name in merged.items()}
+
+
+def _one_spelling(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """Names that differ only in case or punctuation take the stored spelling, or else the commonest."""
+    uses = (runners["layer"] == STORED).groupby(names).agg(["any", "size"])
+    best_first = uses.sort_values(["any", "size"], ascending=False, kind="stable").index.to_series()
+    chosen = best_first.groupby(spelt(best_first)).transform("first")
+    return renamed(names, chosen[chosen != best_first].to_dict())
+
+
+def _precision(name: str) -> int:
+    if name.startswith(ANONYMOUS) or name.isdigit():
+        return 0
+    return 1 if re.search(CHINESE, name) else 2
+
+
+def _alike(name: str, other: str) -> bool:
+    """Zac Purton and Z Purton have a word in common. A corrected rider's name seldom has."""
+    first, second = (set(re.findall(r"\w\w+", text.casefold())) for text in (name, other))
+    return bool(first & second)

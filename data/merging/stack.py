@@ -1,0 +1,92 @@
+"""Stacking the stored history and the new parts, with one number for each race."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import History
+from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.readers.parts import OWN, Part
+from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE
+
+STORED = 0
+"""The layer of the rows that were stored before. Parts follow it in the order that they were read."""
+RANK = 2**20
+"""A row's priority is its source's rank times this, plus its layer."""
+
+
+@dataclass(eq=False)
+class Stack:
+    keys: pd.DataFrame
+    """Each race's date, number and venue."""
+    frames: dict[str, pd.DataFrame]
+    layers: list[str]
+    """What to call each layer."""
+    stored: np.ndarray
+    """The race that each of the stored history's became."""
+
+    def race_name(self, race: int) -> str:
+        return race_name(*self.keys.iloc[race])
+
+
+def race_name(day: pd.Timestamp, number: int, venue: str) -> str:
+    return f"{day:%Y-%m-%d} {venue} race {number}".replace("  ", " ")
+
+
+def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
+    keys = _all_races(history, parts)
+    stored = find_races(history.races, keys)
+    old = {
+        "races": history.races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).assign(
+            race=np.arange(len(stored))
+        ),
+        "runners": pd.concat([history.starters, history.withdrawn], ignore_index=True),
+        "dividends": history.dividends,
+        "odds": history.odds,
+    }
+    layers = {
+        table: [frame.assign(race=stored[frame["race"]], layer=STORED, priority=ranks[frame["race"]] * RANK)]
+        for table, frame in old.items()
+    }
+    for layer, part in enumerate(parts, STORED + 1):
+        race = find_races(part.frame, keys)
+        part.refuse(race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column")
+        part.refuse(race == NO_RACE, "this race is not among the races, stored or given. Import it too")
+        rows = part.frame.drop(columns=RACE_KEY)
+        rows = rows.assign(race=race, layer=layer, priority=part.format.rank * RANK + layer)
+        layers[part.table].append(rows[race >= 0] if (race < 0).any() else rows)
+    frames = {table: _concat(table, frames) for table, frames in layers.items()}
+    return Stack(keys, frames, ["the store", *(part.format.name for part in parts)], stored)
+
+
+def _all_races(history: History, parts: list[Part]) -> pd.DataFrame:
+    """Runners bring their races with them, unless the user gives a table of races to check them against."""
+    runner_sheets = [part.sheet for part in parts if part.table == "runners"]
+    listed = any(p.format is OWN and p.table == "races" and p.sheet not in runner_sheets for p in parts)
+    naming = [
+        part.frame[RACE_KEY].drop_duplicates()
+        for part in parts
+        if part.table == "races" or (part.table == "runners" and not (listed and part.format is OWN))
+    ]
+    keys = pd.concat([history.races[RACE_KEY], *naming], ignore_index=True).astype({"race_no": WHOLE})
+    keys = keys.drop_duplicates()
+    vague = keys[keys["venue"] == ""]
+    match = find_races(vague, keys[keys["venue"] != ""])
+    was_stored = vague.index < len(history.races)
+    keys = keys.drop(vague.index[(match >= 0) | ((match == SEVERAL_RACES) & ~was_stored)])
+    return keys.sort_values(RACE_KEY, ignore_index=True)
+
+
+def _concat(table: str, frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """The layers as one frame. A user's column is text if any layer holds text in it."""
+    types = {"race": WHOLE, "layer": WHOLE, "priority": WHOLE} | COLUMNS[table]
+    types = {name: REAL if name == "number" else kind for name, kind in types.items() if name not in RACE_KEY}
+    for frame in frames:
+        for name in frame.columns.difference([*COLUMNS[table], "race", "layer", "priority"], sort=False):
+            numeric = pd.api.types.is_numeric_dtype(frame[name]) and types.get(name) != TEXT
+            types[name] = REAL if numeric else TEXT
+    filled = [frame for frame in frames if len(frame)] or frames[:1]
+    return pd.concat(
+        [frame.reindex(columns=list(types)).astype(types) for frame in filled], ignore_index=True
+    )

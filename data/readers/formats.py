@@ -1,0 +1,186 @@
+"""Recognising each file by its content, and reading all the files of one shape together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+
+from gayau.data.cells.text import spelling
+from gayau.data.errors import GayauError
+from gayau.data.files import NotATable, damaged, read_sheets, unzipped
+from gayau.data.progress import track
+from gayau.data.readers import kaggle, meetings
+from gayau.data.readers.parts import (
+    CARDS,
+    GDALEY,
+    LANTANA,
+    MEETINGS_CHINESE,
+    MEETINGS_JSON,
+    OWN,
+    PAGES,
+    Format,
+    Hints,
+    Part,
+)
+from gayau.data.readers.table import identify, read_parts
+from gayau.data.sheet import Sheet
+from gayau.data.sources import Entry, archived, entries
+from gayau.data.tables import COLUMNS, RACE_KEY
+
+_PAIRS = {
+    GDALEY: (kaggle.gdaley, kaggle.GDALEY_RACES, kaggle.GDALEY_RUNNERS),
+    LANTANA: (kaggle.lantana, kaggle.LANTANA_RACES, kaggle.LANTANA_RUNNERS),
+}
+_MARKS = [(format, marks) for format, (_, *both) in _PAIRS.items() for marks in both]
+_MARKS += [(MEETINGS_CHINESE, marks) for marks in meetings.CHINESE]
+_TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet)(\.gz)?$", re.IGNORECASE)
+_DEEPEST_ARCHIVE = 2
+_OTHER_KIND = "it is not race data"
+
+
+@dataclass
+class Found:
+    """What a user's files hold."""
+
+    sheets: list[tuple[Format, Sheet]] = field(default_factory=list)
+    files: dict[str, Format] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Each file that was not read, and why."""
+    forgiven: list[str] = field(default_factory=list)
+    """Faults in published files, which users cannot mend. Such a cell is read as empty."""
+
+    def add(self, file: str, sheets: Iterable[tuple[Format, Sheet]]) -> None:
+        for format, sheet in sheets:
+            self.sheets.append((format, sheet))
+            self.files[file] = format
+
+    def parts(self, hints: Hints) -> list[Part]:
+        shapes: dict[tuple, list[Sheet]] = defaultdict(list)
+        for format, sheet in self.sheets:
+            shapes[format, tuple(sheet.cells.schema)].append(sheet)
+        stacks = [(format, Sheet.stack(sheets)) for (format, _), sheets in shapes.items()]
+        stacks = [
+            (format, sheet if format in (OWN, PAGES) else replace(sheet, forgiven=self.forgiven))
+            for format, sheet in stacks
+        ]
+        for format in _PAIRS:
+            if pair := [sheet for other, sheet in stacks if other is format]:
+                stacks = [stack for stack in stacks if stack[0] is not format]
+                stacks += [(format, sheet) for sheet in _join(format, pair)]
+        return [
+            part
+            for format, sheet in stacks
+            for part in read_parts(sheet, format, hints if format is OWN else Hints())
+        ]
+
+
+def find(places: Iterable[str | Path], hints: Hints) -> Found:
+    """Read every file in the places. One that the user named must be race data; others may be skipped."""
+    found = Found()
+    for place in places:
+        files = entries(place)
+        if [entry.name for entry in files] == [str(place)]:
+            found.add(str(place), _recognise(files[0].name, files[0].read(), hints, named=True))
+            continue
+        before = len(found.sheets)
+        _search(files, found, hints, f"Reading {place}", depth=1)
+        if len(found.sheets) == before:
+            nearest = sorted(found.skipped.values(), key=lambda why: why == _OTHER_KIND)[:1]
+            why = nearest[0] if nearest and nearest[0] != _OTHER_KIND else "See docs/data.md for the formats."
+            raise GayauError(f"{place} holds no race data that gayau can read.\n{why}")
+    hints.check_used({header for _, sheet in found.sheets for header in sheet.headers})
+    return found
+
+
+def _search(files: list[Entry], found: Found, hints: Hints, doing: str, depth: int) -> None:
+    read = {}
+    for name, content in track(files, doing) if depth == 1 else files:
+        # A broken file that is called runners.csv is surely meant, and must not pass as unrelated.
+        meant = bool(_TABLE_ENDING.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
+        data = content()
+        if depth <= _DEEPEST_ARCHIVE and (inner := archived(name, data)):
+            _search(inner, found, hints, doing, depth + 1)
+            continue
+        try:
+            read[name] = _recognise(name, data, hints, meant)
+        except NotATable as error:
+            if meant:
+                raise
+            found.skipped[name] = str(error).splitlines()[0] if _TABLE_ENDING.search(name) else _OTHER_KIND
+    # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
+    scraped = any(
+        format in (MEETINGS_JSON, MEETINGS_CHINESE) for sheets in read.values() for format, _ in sheets
+    )
+    for name, sheets in read.items():
+        if scraped and any(format is OWN and not _in_our_words(sheet) for format, sheet in sheets):
+            found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
+        else:
+            found.add(name, sheets)
+
+
+def _recognise(name: str, content: bytes, hints: Hints, named: bool) -> list[tuple[Format, Sheet]]:
+    content = unzipped(name, content)
+    start = content[:256].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if re.match(rb'\[\s*[{\]]|\{\s*["}]', start):
+        return _json(name, content)
+    if start.startswith(b"<"):
+        return _html(name, content)
+    sheets, faults = [], []
+    for sheet in read_sheets(name, content):
+        try:
+            sheets.append(_table(sheet, hints, named))
+        except GayauError as error:
+            faults.append(str(error))
+    if not sheets:
+        raise NotATable(faults[0])
+    return sheets
+
+
+def _json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
+    try:
+        sheets = meetings.read_json(name, content)
+    except (ValueError, RecursionError) as error:
+        if b'"raceNo"' in content[:1024]:
+            raise damaged(name, error) from error
+        sheets = []
+    if not sheets:
+        raise NotATable(f"{name} is JSON, but not a list of races with their runners.")
+    return sheets
+
+
+def _html(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
+    from gayau.data.readers.pages import read_page
+
+    page = read_page(name, content)
+    if not (page and page.sheets):
+        raise NotATable(f"{name} shows no race that was run in Hong Kong.")
+    return [(CARDS if page.is_card else PAGES, sheet) for sheet in page.sheets]
+
+
+def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
+    headers = {re.sub(r"\s", "_", header.lower()): header for header in sheet.headers}
+    for format, marks in _MARKS:
+        if headers.keys() >= marks:
+            return format, sheet.having({ours: headers[ours] for ours in headers if ours != meetings.STALE})
+    table, columns = identify(sheet, hints)
+    if not len(sheet) and table in ("races", "runners"):
+        raise NotATable(f"{sheet.name} has a header but no rows.")
+    if not (named or columns.keys() & COLUMNS[table].keys() - {*RACE_KEY, "number"}):
+        raise NotATable(f"{sheet.name} names races but gives no results.")
+    return OWN, sheet
+
+
+def _in_our_words(sheet: Sheet) -> bool:
+    return any({*map(spelling, sheet.headers)} <= {*map(spelling, table)} for table in COLUMNS.values())
+
+
+def _join(format: Format, sheets: list[Sheet]) -> list[Sheet]:
+    read, *marks = _PAIRS[format]
+    races, runners = ([sheet for sheet in sheets if set(sheet.headers) >= mark] for mark in marks)
+    if not (races and runners):
+        raise GayauError(f"{sheets[0].name} is half of the set '{format.name}'. Import both files together.")
+    try:
+        return read(races[0], runners[0])
+    except KeyError as error:
+        raise GayauError(f"The set '{format.name}' lacks a column. {error.args[0]}.") from error

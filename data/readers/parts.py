@@ -1,0 +1,81 @@
+"""What readers give: parts of the tables, each from a known kind of source."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells.dates import DATE_ORDERS, DateOrder
+from gayau.data.cells.text import spelling
+from gayau.data.errors import GayauError, unknown
+from gayau.data.headers import NAMES
+from gayau.data.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    rank: int
+    """Where sources disagree the higher rank wins, and of equal ranks the later import."""
+    credit: str = ""
+
+
+_CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
+
+OWN = Format("your tables", 6)
+PAGES = Format("HKJC result pages", 5, _CLUB)
+MEETINGS_JSON = Format("JSON meetings", 4, f"{_CLUB} Collected by SuperLaomiao/hkjc-local-horse-model.")
+MEETINGS_CHINESE = Format("Chinese meetings", 3, f"{_CLUB} Collected by sleepingarhat/tianxi-database.")
+LANTANA = Format("Kaggle 2014-17", 2, f"{_CLUB} Collected by Lantana Camara.")
+GDALEY = Format("Kaggle Horse Racing in HK", 1, f"{_CLUB} Collected by Graham Daley.")
+CARDS = Format("race cards", 0)
+
+ANONYMOUS = "anon:"
+"""Starts the id of a horse, jockey or trainer whose source withholds the name."""
+
+IGNORE = "ignore"
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about their own tables."""
+
+    mapping: dict[str, str] = field(default_factory=dict)
+    """Their header, and the column that it holds or `IGNORE`."""
+    date_order: DateOrder | None = None
+
+    @classmethod
+    def of(cls, mapping: dict[str, str] | None, date_order: str | None) -> "Hints":
+        order = date_order and date_order.lower()
+        if order and order not in DATE_ORDERS:
+            raise unknown("date order", order, DATE_ORDERS)
+        names = {spelling(name): name for name in [*NAMES, IGNORE]}
+        meant = {}
+        for header, name in (mapping or {}).items():
+            if spelling(name) not in names and spelling(header) in names:
+                header, name = name, header
+            if spelling(name) not in names:
+                raise unknown("column", name, names.values())
+            meant[header] = names[spelling(name)]
+        return cls(meant, order or None)  # type: ignore[arg-type]
+
+    def check_used(self, headers: set[str]) -> None:
+        known = set(map(spelling, headers))
+        for header in self.mapping:
+            if spelling(header) not in known:
+                raise GayauError(f"--map names the header '{header}', which none of these tables has.")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Rows for one table, with only the columns that the source has, indexed by their place in the sheet."""
+
+    format: Format
+    table: str
+    frame: pd.DataFrame
+    sheet: Sheet
+
+    def refuse(self, wrong: np.ndarray, cause: str) -> None:
+        rows = np.zeros(len(self.sheet), dtype=bool)
+        rows[self.frame.index[wrong]] = True
+        self.sheet.refuse(rows, None, cause)
