@@ -69,9 +69,15 @@ def whiskers(value: Any, low: Any, high: Any, colour: str) -> dict[str, Any]:
     return {"array": high - value, "arrayminus": value - low, "color": colour, "thickness": 1.2, "width": 0}
 
 
+def points(name: str, x: pd.Series, y: pd.Series, margin: pd.Series, colour: str) -> go.Scatter:
+    errors = whiskers(y, y - margin, y + margin, colour)
+    marker = {"color": colour, "size": 7}
+    return go.Scatter(x=x, y=y, name=label(name), mode="markers", marker=marker, error_y=errors)
+
+
 def by_group(traces: Iterable[Any], form: str, title: str = "", **layout: Any) -> go.Figure:
     """A chart whose horizontal axis is names, even names that look like dates or numbers."""
-    chart = figure(traces, scattermode="group", **layout)
+    chart = figure(traces, scattermode="group", scattergap=0.6, **layout)
     chart.update_xaxes(type="category", showgrid=False)
     return chart.update_yaxes(tickformat=form, title_text=title, rangemode="tozero")
 
@@ -100,24 +106,16 @@ def returns(groups: pd.DataFrame) -> go.Figure:
 def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:
     """How often runners won beyond their forecast, which shows faults that a diagonal would hide."""
     traces = []
-    for (name, bands), colour in zip(models.items(), cycle(COLOURS), strict=False):
+    for (name, bands), colour in zip(models.items(), cycle(COLOURS)):
         colour, excess = GREY if name == "market" else colour, bands["actual"] / bands["predicted"] - 1
-        margin = 2 * bands["error"] / bands["predicted"]
-        traces.append(
-            go.Scatter(
-                x=bands["band"],
-                y=excess,
-                name=label(name),
-                mode="markers",
-                marker={"color": colour, "size": 8},
-                error_y=whiskers(excess, excess - margin, excess + margin, colour),
-                customdata=bands[["runners", "predicted", "actual"]],
-                hovertemplate="%{customdata[0]:,} runners<br>"
-                "forecast %{customdata[1]:.1%}, won %{customdata[2]:.1%}",
-            )
+        trace = points(name, bands["band"], excess, 2 * bands["error"] / bands["predicted"], colour)
+        trace.customdata = bands[["runners", "predicted", "actual"]]
+        trace.hovertemplate = (
+            "%{customdata[0]:,} runners: forecast %{customdata[1]:.1%}, won %{customdata[2]:.1%}"
         )
+        traces.append(trace)
     order = {row.band: row.predicted for each in models.values() for row in each.itertuples()}
-    chart = by_group(traces, PERCENT, "winners, against forecast", showlegend=True, scattergap=0.7)
+    chart = by_group(traces, PERCENT, "winners, against forecast", showlegend=True)
     return chart.update_xaxes(
         title_text="forecast chance", categoryarray=sorted(order, key=order.__getitem__)
     )

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 from rich.table import Table
+from rich.text import Text
 
 from gayau.api.source import Source
 from gayau.cli.reports.html.ledger import Ledger
@@ -18,7 +19,7 @@ from gayau.cli.reports.html.ledger import Ledger
 class Notes:
     """Sentences, each under a label."""
 
-    notes: Iterable[tuple[str, str]]
+    notes: Iterable[tuple[str | Text, str]]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,35 @@
+import shutil
+
+import pytest
+
+from gayau.cli.reports.html import write_page
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Open a result's page on a phone. It must draw every chart, fit, log nothing and request nothing."""
+    tab = browser.new_page(viewport={"width": 390, "height": 800})
+    path, faults = tmp_path / "page.html", []
+    tab.on("console", lambda message: faults.append(message.text))
+    tab.on("pageerror", lambda error: faults.append(error.message))
+    tab.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+
+    def opened(result, **options):
+        write_page(result, path, **options)
+        tab.goto(path.as_uri())
+        assert tab.locator(".chart:has(.trace, .hm)").count() == tab.locator(".chart").count() > 0
+        assert tab.evaluate("document.documentElement.scrollWidth") == 390
+        return tab
+
+    yield opened
+    tab.close()
+    assert not faults

@@ -1,0 +1,92 @@
+import re
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from gayau import api
+from gayau.cli.reports import backtest as report
+from gayau.cli.reports.figures import money, percent
+from gayau.cli.reports.terminal import console
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    def shown(result, width=80):
+        monkeypatch.setattr(console, "_width", width)
+        with console.capture() as captured:
+            report.show(result)
+        return re.sub(r"\x1b\[[\d;]*m", "", captured.get())
+
+    return shown
+
+
+def favourite(**options):
+    return api.backtest("top-pick", model="market", **options)
+
+
+def line_of(text, start):
+    return next(line for line in text.splitlines() if line.startswith(start))
+
+
+def test_the_report_gives_the_figures_of_the_result_and_ends_with_its_verdict(simulated, keep, shown):
+    keep(simulated)
+    result = api.backtest("top-pick", model="uniform")
+    text, totals, verdict = shown(result), result.summary.totals, result.summary.verdict
+    assert text.startswith("Backtest of top-pick on SIMULATED races\n")
+    assert line_of(text, "strategy").split() == [
+        "strategy",
+        f"{totals.bets:,}",
+        money(totals.staked),
+        money(totals.profit, signed=True),
+        f"{totals.roi:+.1%}",
+        *f"{verdict.roi_low:+.1%} to {verdict.roi_high:+.1%}".split(),
+        money(totals.max_drawdown),
+    ]
+    assert f"{result.favourite.totals.roi:+.1%}" in line_of(text, "favourite")
+    accuracies = (result.accuracy, result.top3, result.favourite.accuracy, result.favourite.top3)
+    assert re.findall(r"[\d.]+%", line_of(text, "Top pick")) == list(map(percent, accuracies))
+    assert " ".join(text.split()).endswith(f"Verdict: {verdict.word}. {verdict.sentence}")
+
+
+@pytest.mark.parametrize("width", [80, 120])
+def test_twenty_one_seasons_fit_one_screen(hong_kong, keep, shown, width):
+    keep(hong_kong)
+    text = shown(favourite(), width)
+    assert len(text.splitlines()) <= 45
+    assert max(map(cell_len, text.splitlines())) <= width
+    assert len(set(re.findall(r"\d{4}/\d\d", text))) == 21
+
+
+def test_figures_in_the_millions_stay_whole_at_80_columns(simulated, keep, shown):
+    keep(simulated)
+    result = favourite(stake=200_000, pools=["win", "tierce"], by="odds")
+    assert money(round(result.summary.totals.staked)) in line_of(shown(result), "strategy")
+
+
+def test_a_run_without_bets_says_why(simulated, keep, shown):
+    keep(simulated)
+    result = api.backtest("ev", model="market", settings={"threshold": 5})
+    assert " ".join(shown(result).split()).endswith(f"No bets. {result.no_bets}")
+
+
+def test_ruin_is_dated(simulated, keep, shown):
+    keep(simulated)
+    result = favourite(bankroll=500)
+    assert f"The bankroll ran out on {result.ruin}" in shown(result)
+
+
+def test_each_pool_has_its_closed_races_and_predicted_beside_realised_return(simulated, keep, shown):
+    paid = simulated.dividends
+    keep(replace(simulated, dividends=paid[(paid["pool"] != "trio") | (paid["race"] >= 300)]))
+    result = favourite(pools=["win", "trio"])
+    trio = result.pools.set_index("pool").loc["trio"]
+    _, closed, _, _, predicted, realised = line_of(shown(result), "trio").split()
+    assert int(closed) == trio["closed"] >= 300
+    assert (predicted, realised) == (f"{trio['predicted']:+.1%}", f"{trio['realised']:+.1%}")
+    assert f"No dividends for trio in {closed} races" in shown(favourite(pools="trio"))
+
+
+def test_awkward_names_stay_text_and_line_up(awkward, awkward_names, shown):
+    text = shown(favourite(by="jockey"), 120)
+    assert len({cell_len(line_of(text, name).rstrip()) for name in awkward_names}) == 1
