@@ -1,59 +1,122 @@
 """A backtest on one screen, ending with its verdict."""
 
 import math
+from collections.abc import Iterator
 
 import pandas as pd
 from rich.console import RenderableType
 from rich.table import Table
-from rich.text import Text
 
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import count
+from gayau.cli.reports.figures import count, money, percent
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 
 _FEW_SEASONS = 8
 _SEASON_WIDTH = 40
-_VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
 
 def show(result: Backtest) -> None:
-    title(parts.heading(result))
+    title(heading(result))
     describe(result.source)
-    console.print(*parts.setup(result), sep="\n")
+    console.print(*setup(result), sep="\n")
     for block in _blocks(result):
         console.line()
         console.print(block)
     console.line()
     warn(result.warnings)
-    word = result.summary.verdict.word
-    console.print(
-        Text.assemble((f"Verdict: {word}. ", _VERDICT_STYLES[word]), (parts.sentence(result), "bold"))
-    )
+    console.print(parts.verdict(result.summary.verdict.word, sentence(result)))
 
 
 def show_json(result: Backtest) -> None:
     print_json(result.figures())
 
 
+def heading(result: Backtest) -> str:
+    return f"Backtest of {result.run.strategy} on {result.source.label}"
+
+
+def setup(result: Backtest) -> list[str]:
+    """What was run, and on which board."""
+    run, final = result.run, result.source.races - result.run.preoff_races
+    choices = [f"Model: {run.model}", f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"]
+    if run.bankroll:
+        choices.append(f"Bankroll: {money(run.bankroll)}")
+    if run.rules:
+        choices.append(f"Rules: {run.rules}")
+    if settings := [
+        f"{key}={parts.setting(value)}" for key, value in run.settings.items() if parts.is_set(value)
+    ]:
+        choices.append(f"Settings: {', '.join(settings)}")
+    board = f"pre-off odds in {parts.counted(run.preoff_races, 'race')}, final odds in {count(final)}"
+    if not (final and run.preoff_races):
+        board = f"{'final' if final else 'pre-off'} odds in every race"
+    return [". ".join(choices) + ".", f"Board: {board}."]
+
+
+def sentence(result: Backtest) -> str:
+    return f"No bets. {result.no_bets}" if result.no_bets else result.summary.verdict.sentence
+
+
+def totals(result: Backtest) -> Table:
+    ours = ("strategy", result.summary.totals, result.summary.verdict)
+    return parts.compared([ours, ("favourite", result.favourite.totals, None)])
+
+
+def pools(result: Backtest) -> Table:
+    rows = [
+        [
+            row.pool,
+            count(row.closed),
+            count(row.bets),
+            money(round(row.staked)),
+            percent(row.predicted, signed=True),
+            parts.roi(row.realised),
+        ]
+        for row in result.pools.itertuples()
+    ]
+    return table(["pool", "races closed", "bets", "staked", "predicted ROI", "realised ROI"], rows)
+
+
+def notes(result: Backtest) -> Iterator[tuple[str, str]]:
+    """What else bears on the verdict, each under a label."""
+    favourite = result.favourite
+    ours = f"Accuracy {percent(result.accuracy)}, top-3 {percent(result.top3)}"
+    yield "Top pick", f"{ours}; the favourite's {percent(favourite.accuracy)}, {percent(favourite.top3)}."
+    if len(result.pools) == 1:
+        yield from _only_pool(result)
+    if result.no_bets:
+        return
+    if result.skipped:
+        yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
+    yield from parts.summary_notes(result.summary, result.run.rebate, result.ruin)
+
+
+def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
+    pool = next(result.pools.itertuples())
+    if pool.bets:
+        predicted, realised = percent(pool.predicted, signed=True), percent(pool.realised, signed=True)
+        yield "Predicted", f"The forecasts predicted an ROI of {predicted}; the tote paid {realised}."
+    if pool.closed:
+        yield (
+            "Closed",
+            f"No dividends for {pool.pool} in {parts.counted(pool.closed, 'race')}, so no bets there.",
+        )
+
+
 def _blocks(result: Backtest) -> list[RenderableType]:
-    blocks: list[RenderableType] = [parts.totals(result)]
+    blocks: list[RenderableType] = [totals(result)]
     if not result.no_bets:
         name = "bankroll" if result.run.bankroll else "running profit"
-        blocks.append(Sketch(name, *parts.running(result, result.summary.curve)))
+        blocks.append(Sketch(name, *parts.running(result.summary.curve, result.source, result.run.bankroll)))
         asked = {groups.columns[0]: groups for groups in result.breakdowns.values()}
         if "season" not in asked:
             blocks.append(_seasons(result.seasons))
         blocks += map(parts.breakdown, asked.values())
     if len(result.pools) > 1:
-        blocks.append(parts.pools(result))
-    notes = Table.grid(padding=(0, 1))
-    notes.add_column(style="dim", no_wrap=True)
-    notes.add_column(overflow="fold")
-    for note in parts.notes(result):
-        notes.add_row(*note)
-    return [*blocks, notes]
+        blocks.append(pools(result))
+    return [*blocks, parts.labelled(notes(result))]
 
 
 def _seasons(seasons: pd.DataFrame) -> Table:
