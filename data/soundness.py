@@ -17,7 +17,7 @@ UNRUN = "unrun"
 
 _WINDOW = 200
 _FIRST_RACES = 30
-_LEAST_TOLERANCE = 0.046
+_LEAST_TOLERANCE = 0.0475
 # Bookmakers' overrounds vary far more than a tote's, so the tolerance grows with the data's own spread.
 _TOLERATED_SPREADS = 3
 
@@ -32,8 +32,9 @@ def judge(
     sound_preoff = np.abs(preoff - usual) <= tolerance
 
     position = starters["position"].to_numpy()
-    # A sound pre-off board vouches for the field by itself, so no later odds decide whether it is bet on.
-    incomplete = (final < usual - tolerance) & ~sound_preoff
+    # A pre-off board that is clearly whole vouches for the field, so no later odds decide if it is bet on.
+    vouched = sound_preoff & (preoff > usual - tolerance / 2)
+    incomplete = (final < usual - tolerance) & ~vouched
     incomplete |= (fields.sizes < 2) | (fields.sum(position == 1) == 0)
     incomplete[_races_paying_absentees(runners, dividends)] = True
     unrun = fields.sum(position > 0) == 0

@@ -17,8 +17,8 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     own = pd.DataFrame(index=history.starters.index)
     if not columns and not file:
         return own
-    races = history.races.drop(columns=["state", "sound_preoff"])
-    runners = history.starters.join(races, on="race", rsuffix="_of_race")
+    races = history.races.drop(columns=["state", "sound_preoff", *history.starters.columns], errors="ignore")
+    runners = history.starters.join(races, on="race")
     for name in columns:
         own[name] = _numbers(_column(runners, name), f"The column '{name}'")
     if file:

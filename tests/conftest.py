@@ -17,7 +17,8 @@ settings.load_profile("gayau")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """Every test has an empty store of its own."""
+    """Every test has an empty store of its own, and starts worker processes only if it asks for them."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 

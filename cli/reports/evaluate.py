@@ -13,34 +13,15 @@ _MODELS_ABREAST = 3
 
 
 def show(result: Evaluation) -> None:
-    title(f"Forecasts on {result.source.label}")
+    title(heading(result))
     describe(result.source)
-    final = result.source.races - result.preoff_races
-    console.print(
-        f"The board is pre-off in {count(result.preoff_races)} races and final in {count(final)}.\n"
-    )
-    rows: list[tuple[str, ...]] = [
-        (
-            row.model,
-            percent(row.accuracy),
-            percent(row.top3),
-            f"{row.log_loss:.4f}",
-            f"{row.r2:.4f}",
-            plus_minus(row.gain, row.gain_error),
-        )
-        for row in result.scores.itertuples()
-    ]
-    console.print(table(["model", "accuracy", "top-3", "log loss", "R²", "gain ± error"], rows))
+    console.print(board(result), "", scores(result), sep="\n")
     if len(result.pairs):
-        rows = [
-            (row.better, row.worse, f"{row.gain:+.4f}", f"{row.low:+.4f} to {row.high:+.4f}")
-            for row in result.pairs.itertuples()
-        ]
-        console.print("", table(["model", "against", "gain", "95% interval"], rows, left=2))
+        console.print("", pairs(result))
     models = list(result.seasons["model"].unique())
     for first in range(0, len(models), _MODELS_ABREAST):
-        console.print("", _seasons(result, models[first : first + _MODELS_ABREAST]))
-    console.print("", Columns([_calibration(result, model) for model in models], padding=(1, 4)), "")
+        console.print("", seasons(result, models[first : first + _MODELS_ABREAST]))
+    console.print("", Columns([calibration(result, model) for model in models], padding=(1, 4)), "")
     for verdict in result.verdicts:
         console.print(verdict, style="bold")
     warn(result.warnings)
@@ -61,16 +42,48 @@ def show_json(result: Evaluation) -> None:
     )
 
 
-def _seasons(result: Evaluation, models: list[str]) -> Table:
-    seasons = result.seasons[result.seasons["model"].isin(models)]
+def heading(result: Evaluation) -> str:
+    return f"Forecasts on {result.source.label}"
+
+
+def board(result: Evaluation) -> str:
+    final = result.source.races - result.preoff_races
+    return f"The board is pre-off in {count(result.preoff_races)} races and final in {count(final)}."
+
+
+def scores(result: Evaluation) -> Table:
+    rows = [
+        (
+            row.model,
+            percent(row.accuracy),
+            percent(row.top3),
+            f"{row.log_loss:.4f}",
+            f"{row.r2:.4f}",
+            plus_minus(row.gain, row.gain_error),
+        )
+        for row in result.scores.itertuples()
+    ]
+    return table(["model", "accuracy", "top-3", "log loss", "R²", "gain ± error"], rows)
+
+
+def pairs(result: Evaluation) -> Table:
+    rows = [
+        (row.better, row.worse, f"{row.gain:+.4f}", f"{row.low:+.4f} to {row.high:+.4f}")
+        for row in result.pairs.itertuples()
+    ]
+    return table(["model", "against", "gain", "95% interval"], rows, left=2)
+
+
+def seasons(result: Evaluation, models: list[str]) -> Table:
+    chosen = result.seasons[result.seasons["model"].isin(models)]
     rows = [
         (season, count(part["races"].iloc[0]), *map(plus_minus, part["gain"], part["gain_error"]))
-        for season, part in seasons.groupby("season")
+        for season, part in chosen.groupby("season")
     ]
     return table(["season", "races", *(f"{model} gain" for model in models)], rows)
 
 
-def _calibration(result: Evaluation, model: str) -> Table:
+def calibration(result: Evaluation, model: str) -> Table:
     bands = result.calibration[result.calibration["model"] == model]
     rows = [
         (row.band, count(row.runners), percent(row.predicted), percent(row.actual))

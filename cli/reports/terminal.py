@@ -19,10 +19,14 @@ def title(text: str) -> None:
     console.print(Text(text, style="bold"))
 
 
-def describe(source: Source) -> None:
+def period(source: Source) -> str:
     """The period and its races, and any that were left out."""
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
-    console.print(f"{source.races:,} races, {source.first} to {source.last}.{left_out}")
+    return f"{source.races:,} races, {source.first} to {source.last}.{left_out}"
+
+
+def describe(source: Source) -> None:
+    console.print(period(source))
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -1,0 +1,58 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gayau import api
+
+
+def forecasts(history, scores):
+    return history.keyed(
+        history.starters[["race", "number"]].assign(probability=history.fields.softmax(scores))
+    )
+
+
+def test_models_are_compared_on_the_races_that_all_cover(keep, simulated, quick_fit):
+    keep(simulated)
+    fit = quick_fit()
+    result = api.evaluate(["ensemble", "uniform"])
+    scores = result.scores.set_index("model")
+    assert (
+        result.source.races == fit.source.races == result.seasons.query("model == 'uniform'")["races"].sum()
+    )
+    assert scores["gain"]["ensemble"] == pytest.approx(fit.gain.value)
+    assert (scores["gain"]["market"], scores["r2"]["uniform"]) == (0, 0)
+    assert "recalibrated market" in scores.index
+    [pair] = result.pairs.itertuples()
+    assert (pair.better, pair.worse) == ("ensemble", "uniform")
+    assert 0 < pair.low < scores["log_loss"]["uniform"] - scores["log_loss"]["ensemble"] < pair.high
+
+
+def test_noise_around_the_market_adds_nothing_to_it(keep, simulated):
+    keep(simulated)
+    noise = np.random.default_rng(1).normal(0, 0.3, len(simulated.starters))
+    result = api.evaluate(forecasts=forecasts(simulated, np.log(simulated.board().market) + noise))
+    assert not result.additions["shown"][0]
+    assert "not shown to add" in result.verdicts[0]
+    assert result.warnings == []
+
+
+def test_a_forecast_that_is_worse_than_the_market_can_still_add_to_it(keep, simulated):
+    keep(simulated)
+    hint = 0.25 * (simulated.starters["position"] == 1) + np.random.default_rng(1).normal(
+        size=len(simulated.starters)
+    )
+    result = api.evaluate(forecasts=forecasts(simulated, hint.to_numpy()))
+    assert result.scores["gain"][0] < -0.3
+    assert result.additions["shown"][0]
+
+
+def test_exported_forecasts_score_the_same_when_brought_back(keep, simulated, gayau, tmp_path):
+    keep(simulated)
+    first = json.loads(gayau("evaluate", "--model", "market", "--export", "out.csv", "--json").stdout)
+    assert {"date", "race_no", "number", "probability"} <= set(pd.read_csv(tmp_path / "out.csv").columns)
+    report = gayau("evaluate", "--forecasts", "out.csv").stdout
+    [row] = [line for line in report.splitlines() if line.startswith("out.csv  ")]
+    assert f"{first['log_loss']:.4f}" in row
+    assert max(map(len, report.splitlines())) <= 80
