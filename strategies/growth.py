@@ -11,6 +11,8 @@ _MOST_STEPS = 50
 _MOST_HALVINGS = 30
 _NEAR_ENOUGH = 0.02
 """In units."""
+_TOWARDS_RUIN = 0.9
+"""One step stakes no more than this part of what is left of the bankroll."""
 _LEAST_RESERVE = 1e-6
 
 
@@ -35,19 +37,18 @@ class Gamble:
     chance: np.ndarray
     """Of each ending."""
     wins: np.ndarray
-    """Whether each ending (a row) pays each bet (a column)."""
+    """1 where an ending (a row) pays a bet (a column)."""
     odds: np.ndarray
     terms: Terms
     """With an entry for each bet."""
     ticket: np.ndarray
-    """For each bet, a number that it shares with the others in its pool."""
+    """For each bet, the number of its pool among these, counting up from 0."""
     bankroll: float
 
     def growth(self, stakes: np.ndarray) -> float:
         """The expected log growth of the bankroll, at the prices and rebates that the tote would give."""
-        net = (self.wins * self.terms.price(self.odds, stakes) - 1) * stakes
-        loss = -net @ self._same_ticket
-        return self._mean_log(net + self.terms.rebate_on(loss) / self._same_ticket.sum(axis=0), stakes)
+        net = self._net(stakes, self.terms.price(self.odds, stakes))
+        return self._mean_log((net + self._tickets.rebate_on(-net)).sum(axis=1), stakes)
 
     def best(self, stakes: np.ndarray) -> np.ndarray:
         """The stakes of greatest growth, by Newton's method from a guess.
@@ -58,20 +59,23 @@ class Gamble:
         smooth = self.terms._replace(unit=0)
 
         def outcome(stakes: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            net = (self.wins * self.odds * smooth.kept(self.odds, stakes) - 1) * stakes
-            felt = 1 - self.terms.rebate * (net @ self._same_ticket < 0)
-            return self._mean_log(net * felt, stakes), felt, self.bankroll + (net * felt).sum(axis=1)
+            net = self._net(stakes, self.odds * smooth.kept(self.odds, stakes))
+            felt = 1 - self._tickets.rebate * (net < 0)
+            profit = (net * felt).sum(axis=1)
+            return self._mean_log(profit, stakes), felt, self.bankroll + profit
 
         growth, felt, wealth = outcome(stakes)
         for _ in range(_MOST_STEPS):
             backed = size + crowding * stakes
             marginal = self.odds * (size**2 + stakes * (size + backed)) / backed**2
             bend = 2 * self.odds * size**2 * (crowding - 1) / backed**3
-            effect = (self.wins * marginal - 1) * felt / wealth[:, None]
+            effect = (self.wins * marginal - 1) * (felt / wealth[:, None])[:, self.ticket]
             slope = self.chance @ effect
             curvature = (effect.T * self.chance) @ effect
             curvature += np.diag(bend * ((self.chance / wealth) @ self.wins) + 1e-9 * curvature.diagonal())
             step = _step_within_bounds(curvature, slope, stakes)
+            if step.sum() > (room := _TOWARDS_RUIN * (self.bankroll - stakes.sum())):
+                step *= room / step.sum()
             if np.abs(step).max() < _NEAR_ENOUGH * self.terms.unit:
                 return stakes + step
             for _ in range(_MOST_HALVINGS):
@@ -83,14 +87,22 @@ class Gamble:
             stakes, (growth, felt, wealth) = stakes + step, trial
         return stakes
 
-    def _mean_log(self, net: np.ndarray, stakes: np.ndarray) -> float:
+    def _net(self, stakes: np.ndarray, prices: np.ndarray) -> np.ndarray:
+        """What each ticket (a column) makes in each ending (a row)."""
+        staked = np.eye(self.ticket[-1] + 1)[self.ticket] * stakes[:, None]
+        return self.wins @ (staked * prices[:, None]) - staked.sum(axis=0)
+
+    def _mean_log(self, profit: np.ndarray, stakes: np.ndarray) -> float:
         if stakes.sum() >= self.bankroll:
             return -np.inf
-        return float(self.chance @ np.log1p(net.sum(axis=1) / self.bankroll))
+        return float(self.chance @ np.log1p(profit / self.bankroll))
 
     @cached_property
-    def _same_ticket(self) -> np.ndarray:
-        return (self.ticket[:, None] == self.ticket).astype(float)
+    def _tickets(self) -> Terms:
+        """The terms, with one rebate for each ticket."""
+        return self.terms._replace(
+            rebate=np.bincount(self.ticket, self.terms.rebate) / np.bincount(self.ticket)
+        )
 
 
 def _step_within_bounds(curvature: np.ndarray, slope: np.ndarray, stakes: np.ndarray) -> np.ndarray:

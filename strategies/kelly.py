@@ -18,8 +18,8 @@ from gayau.data.errors import GayauError
 from gayau.strategies.growth import Gamble, smoczynski_tomkins
 from gayau.strategies.units import in_units
 
-_MOST_IN_A_POOL = 100
-"""Only so many combinations, those with the largest stakes, are weighed against each other."""
+_MOST_BETS = 100
+"""Only so many of a race's combinations, those with the largest stakes, are weighed against each other."""
 
 Shortlist = list[tuple[Quotes, np.ndarray]]
 
@@ -72,7 +72,8 @@ class Kelly(Strategy):
             ticket = np.bincount(gamble.ticket, choices[0])[gamble.ticket]
             least = gamble.terms.rebate_least_loss * (gamble.terms.rebate > 0)
             choices.append(choices[0] * np.maximum(1, least / ticket.clip(min=gamble.terms.unit / 2)))
-        choices = [in_units(stakes.clip(max=self.stake), cap, gamble.terms.unit) for stakes in choices]
+        unit = gamble.terms.unit
+        choices = [in_units(it.clip(max=self.stake), min(cap, bankroll - unit / 2), unit) for it in choices]
         growth, stakes = max(((gamble.growth(stakes), stakes) for stakes in choices), key=lambda it: it[0])
         bets = []
         for ticket_number, (quotes, chosen) in enumerate(shortlist):
@@ -97,18 +98,23 @@ def _shortlist(pools: list[Quotes], bankroll: float, rebate: bool) -> tuple[Shor
             staked += parts.sum()
         offers.append((quotes, odds, parts))
 
-    shortlist, guesses = [], [np.empty(0)]
-    for quotes, odds, parts in offers if staked else ():
+    if not staked:
+        return [], np.empty(0)
+
+    candidates = []
+    for pool, (quotes, odds, parts) in enumerate(offers):
         # No bet can help unless it returns more than the part of the bankroll that is kept back.
         most = bankroll * (quotes.probability - max(1 - staked, 0) / odds) / (1 - 1 / odds).clip(min=1e-9)
-        (chosen,) = (most > quotes.terms.unit / 4).nonzero()
-        chosen = np.sort(chosen[np.argsort(-most[chosen])[:_MOST_IN_A_POOL]])
-        if chosen.size:
-            backed = quotes.terms.size * quotes.terms.share / odds[chosen]
-            most_profit = backed * (np.sqrt(quotes.probability[chosen] * odds[chosen]) - 1).clip(min=0)
-            shortlist.append((quotes, chosen))
-            guesses.append(np.minimum(bankroll * parts[chosen] / max(1, 2 * staked), most_profit))
-    return shortlist, np.concatenate(guesses)
+        (at,) = (most > quotes.terms.unit / 4).nonzero()
+        # However large the bankroll, dilution makes the expected profit peak at about this stake.
+        backed = quotes.terms.size * quotes.terms.share / odds[at]
+        peak = backed * (np.sqrt(quotes.probability[at] * odds[at]) - 1).clip(min=0)
+        guess = np.minimum(bankroll * parts[at] / max(1, 2 * staked), peak)
+        candidates.append([np.full(len(at), pool), at, quotes.value[at], guess])
+    pools_of, at, value, guess = map(np.concatenate, zip(*candidates, strict=True))
+    best = np.sort(np.lexsort([-value, -guess])[:_MOST_BETS])
+    chosen = [(quotes, at[best][pools_of[best] == pool]) for pool, quotes in enumerate(pools)]
+    return [entry for entry in chosen if entry[1].size], guess[best]
 
 
 def _gamble(race: RaceCard, shortlist: Shortlist, bankroll: float, rebate: bool) -> Gamble:
@@ -124,12 +130,17 @@ def _gamble(race: RaceCard, shortlist: Shortlist, bankroll: float, rebate: bool)
             for (_, chosen), winners in zip(shortlist, paid, strict=True)
         ]
     )
+    if len(chance) > _MOST_BETS:
+        # Orders that pay the same bets are one ending.
+        packed = np.packbits(wins, axis=1)
+        _, first, same = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+        chance, wins = np.bincount(same, chance), wins[first]
     ticket = np.repeat(np.arange(len(shortlist)), [len(chosen) for _, chosen in shortlist])
     size, share, rate, least_loss, least_odds, _ = np.array([each.terms for each, _ in shortlist])[ticket].T
     return Gamble(
         # The last ending is every order in which all of the bets lose.
         chance=np.append(chance, max(1 - chance.sum(), 0)),
-        wins=np.vstack([wins, np.zeros(len(ticket), dtype=bool)]),
+        wins=np.vstack([wins, np.zeros(len(ticket))]),
         odds=np.concatenate([quotes.odds[chosen] for quotes, chosen in shortlist]),
         terms=Terms(size, share, rate * rebate, least_loss[0], least_odds, race.rules.unit),
         ticket=ticket,

@@ -5,7 +5,7 @@ import numpy as np
 
 def in_units(stakes: np.ndarray, most: float, unit: float) -> np.ndarray:
     """The nearest whole units that add up to no more than `most`, scaled down together if need be."""
-    allowed = int(most / unit + 1e-9)
+    allowed = max(int(most / unit + 1e-9), 0)
     wanted = stakes / unit
     if wanted.sum() > allowed:
         wanted *= allowed / wanted.sum()

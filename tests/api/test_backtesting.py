@@ -1,0 +1,92 @@
+import datetime
+import subprocess
+import sys
+
+import pytest
+
+from gayau.api import Bet, GayauError, backtest
+from tests.backtest.racing import choosing, meeting, opinion, tote
+
+
+def test_the_markets_top_pick_is_the_favourite(keep, simulated):
+    keep(simulated)
+    result = backtest("top-pick", model="market", stake=20, start="2022-10-01", by="Odds band")
+    figures = result.figures()
+    assert result.summary.totals == result.favourite.totals
+    assert figures["races"] == figures["bets"] == simulated.between(datetime.date(2022, 10, 1)).sum()
+    assert figures["staked"] == 20 * figures["bets"]
+    assert figures["profit"] == pytest.approx(figures["returned"] - figures["staked"])
+    assert figures["roi_low"] < figures["roi"] < figures["roi_high"]
+    assert figures["accuracy"] == result.favourite.accuracy < figures["top3"]
+    assert figures["verdict"] == result.summary.verdict.word != "profit"
+    assert figures["max_drawdown"] >= -figures["profit"]
+    assert list(result.breakdowns) == ["odds"]
+    assert list(result.export())[:7] == ["date", "race_no", "venue", "pool", "combination", "stake", "payout"]
+
+
+@pytest.mark.parametrize(("odds", "hindsight"), [("preoff", 0), ("final", 900)])
+def test_it_counts_the_bets_that_were_chosen_on_final_odds(keep, simulated, odds, hindsight):
+    keep(simulated)
+    result = backtest("top-pick", model="market", odds=odds)
+    assert result.summary.totals.hindsight_bets == hindsight == 900 - result.run.preoff_races
+
+
+def test_each_pool_shows_its_closed_races_and_predicted_beside_realised(keep):
+    keep(meeting(dividends={"win": {"1": 26}}, races=3))
+    win, trio = backtest("top-pick", model="market", pools=["win", "trio"]).pools.to_dict("records")
+    assert (win["closed"], win["bets"], trio["closed"], trio["bets"]) == (0, 3, 3, 0)
+    assert win["realised"] == pytest.approx(1.6)
+    assert win["predicted"] == pytest.approx(-0.18, abs=0.01)
+
+
+def test_ruin_ends_the_period(keep):
+    keep(meeting(races=2, days=5))
+    result = backtest(choosing(lambda race: Bet.win(2, 100)), model="market", bankroll=300)
+    assert result.ruin == result.source.last == datetime.date(2022, 1, 2)
+    assert result.source.races == result.favourite.totals.bets == 3
+
+
+@pytest.mark.parametrize(
+    ("strategy", "options", "why"),
+    [
+        ("ev", {}, "expected profit above 0.05"),
+        ("kelly", {}, "No race had an edge"),
+        ("top-pick", {"pools": "trio"}, "dividends for trio"),
+        (choosing(lambda race: Bet.win(1, 5)), {}, "1 under the least stake"),
+        (choosing(lambda race: None), {}, "asked for no bets"),
+    ],
+)
+def test_a_run_with_no_bets_says_why(keep, strategy, options, why):
+    keep(meeting())
+    assert why in backtest(strategy, model="market", **options).no_bets
+
+
+def test_a_users_own_forecasts_are_bet_on_and_checked_for_hindsight(keep, simulated):
+    keep(simulated)
+    honest = tote(simulated, opinion(simulated)).forecasts
+    result = backtest("ev", forecasts=honest.frame(honest.races()))
+    assert result.summary.totals.bets > 100
+    assert result.warnings == ()
+    knowing = tote(simulated, simulated.board("final").market).forecasts
+    assert backtest("ev", forecasts=knowing.frame(knowing.races())).warnings
+
+
+def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
+    keep(meeting())
+    (tmp_path / "tote.toml").write_text("unit = 0.1\n[pools.win]\nsize = 10\n")
+    ledger = backtest("top-pick", model="market", stake=0.7, rules=tmp_path / "tote.toml").ledger
+    assert (ledger["stake"].item(), ledger["payout"].item()) == (0.7, round(0.7 * 0.825 * 10.6 / 3.9, 2))
+
+
+@pytest.mark.parametrize("options", [{"stake": 15}, {"by": "colour"}, {"late_money": 2}, {"pools": "six-up"}])
+def test_a_mistake_is_found_before_anything_is_simulated_or_fitted(home, options):
+    with pytest.raises(GayauError):
+        backtest("ev", **options)
+    assert not home.exists()
+
+
+def test_a_backtest_imports_neither_torch_nor_scipy(keep):
+    keep(meeting())
+    code = "import sys, gayau.api as api; api.backtest('kelly', model='market'); print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"torch", "scipy"} & set(imported.split())

@@ -1,0 +1,87 @@
+"""Invented races, and short ways to bet on them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gayau.api import Strategy
+from gayau.backtest.engine import replay
+from gayau.backtest.staking import Staking
+from gayau.backtest.tote import Tote
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History
+from gayau.data.rules import load_rules
+from gayau.data.tables import Tables
+
+ODDS = (2.5, 4.0, 5.0, 7.0, 9.0, 15.0, 25.0, 60.0)
+
+
+def meeting(odds=ODDS, positions=None, dividends=None, withdrawn=(), quoted=None, races=1, days=1):
+    """The same race, run `races` times a day. Runners finish in number order unless `positions` says not."""
+    numbers = np.arange(1, len(odds) + 1)
+    field = pd.DataFrame(
+        {"number": numbers, "win_odds": odds, "position": positions or numbers, "status": "finished"}
+    )
+    field = pd.concat([field, pd.DataFrame({"number": withdrawn, "status": "WV"})])
+    card = pd.MultiIndex.from_product(
+        [pd.date_range("2022-01-01", periods=days), range(1, races + 1)], names=["date", "race_no"]
+    ).to_frame(index=False)
+
+    def table(pools, column):
+        rows = [(pool, *entry) for pool, entries in (pools or {}).items() for entry in entries.items()]
+        return card.merge(pd.DataFrame(rows, columns=["pool", "combination", column]), how="cross")
+
+    return History.of(
+        Tables.of(
+            races=card,
+            runners=card.merge(field.assign(horse_id=field["number"].astype(str)), how="cross"),
+            dividends=table(dividends, "dividend"),
+            odds=table(quoted, "odds"),
+        )
+    )
+
+
+def tote(history, probability=None, share=None, odds="preoff", size=None):
+    """With the market's forecasts unless given others, which repeat for every race."""
+    board, rules = history.board(odds), load_rules()
+    if size:
+        pools = {
+            name: replace(pool, size=replace(pool.size, values=(size,))) for name, pool in rules.pools.items()
+        }
+        rules = replace(rules, pools=pools)
+    probability = board.market if probability is None else np.resize(probability, len(board.market))
+    share = None if share is None else np.resize(share, len(board.market))
+    return Tote(Forecasts("test", history, board, probability, share), rules)
+
+
+def opinion(history, spread=0.3):
+    """Forecasts that differ from the market at random."""
+    noise = np.random.default_rng(0).normal(0, spread, len(history.starters))
+    return history.fields.normalise(history.board().market * np.exp(noise))
+
+
+def choosing(choose, hear=None):
+    """A strategy made of functions."""
+
+    class Choosing(Strategy):
+        def on_race(self, race, bankroll):
+            return choose(race)
+
+        def on_result(self, result):
+            if hear:
+                hear(result)
+
+    return Choosing()
+
+
+def run(tote, strategy, races=None, **staking):
+    """Replay a strategy, or a list of bets in every race."""
+    if isinstance(strategy, list):
+        bets = strategy
+        strategy = choosing(lambda race: bets)
+    return replay(tote, strategy, tote.forecasts.races() if races is None else races, Staking.of(**staking))
+
+
+def stakes(ledger):
+    return dict(zip(ledger["combination"], ledger["stake"], strict=True))

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gayau.api import GayauError
+from gayau.strategies.profit_loss import ProfitLoss
+from gayau.strategies.units import in_units
+from tests.backtest.racing import meeting, run, stakes, tote
+
+
+def test_shares_become_whole_units_and_the_rest_is_kept():
+    shares = [0.52, 0.17, 0.04, 0, 0, 0, 0, 0.01]
+    assert stakes(run(tote(meeting(), share=shares), ProfitLoss()).ledger) == {"1": 50, "2": 20}
+
+
+def test_rounding_up_never_passes_the_stake():
+    shares = [0.37, 0.35, 0.28, 0, 0, 0, 0, 0]
+    assert stakes(run(tote(meeting(), share=shares), ProfitLoss()).ledger) == {"1": 40, "2": 30, "3": 30}
+
+
+@given(st.lists(st.floats(0, 500), min_size=1, max_size=14), st.floats(0, 2000))
+def test_rounded_stakes_are_whole_units_within_the_limit(wanted, most):
+    rounded = in_units(np.array(wanted), most, 10)
+    assert not (rounded % 10).any()
+    assert rounded.min() >= 0
+    assert rounded.sum() <= most + 1e-6
+    assert (rounded <= np.add(wanted, 5.000001)).all()
+
+
+def test_it_refuses_pools_other_than_win():
+    with pytest.raises(GayauError, match="only in win"):
+        run(tote(meeting(), share=[0.1]), ProfitLoss(), pools="place")
