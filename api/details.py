@@ -1,37 +1,32 @@
-"""Figures of a backtest that only its page shows, and so that a plain backtest does not wait for."""
-
-from dataclasses import dataclass
+"""Figures that only pages show, and so that a plain backtest does not wait for."""
 
 import pandas as pd
 
 from gayau.api.backtesting import Backtest
 from gayau.backtest import statistics
+from gayau.backtest.statistics import luck_band as luck_band
 from gayau.backtest.statistics.money import profit_cents
 from gayau.model.calibration import calibration
 
 
-@dataclass(frozen=True, eq=False)
-class Details:
-    luck_band: pd.DataFrame
-    """date, low, middle, high: the running profit of the same bets, had the market been right."""
-    favourite: pd.DataFrame
+def with_profit(ledger: pd.DataFrame) -> pd.DataFrame:
+    return ledger.assign(profit=profit_cents(ledger) / 100)
+
+
+def with_names(result: Backtest) -> pd.DataFrame:
+    """The ledger, with the `horse` and `jockey` of each bet's first pick unless that was withdrawn."""
+    names = result.forecasts.history.starters[["horse", "jockey"]]
+    return result.ledger.join(names, on="runner").fillna({"horse": "", "jockey": ""})
+
+
+def scaled_favourite(result: Backtest) -> pd.DataFrame:
     """The favourite's curve, with its stakes scaled to add up to the strategy's."""
-    odds_bands: pd.DataFrame
-    bets: pd.DataFrame
-    """The ledger, with each bet's `profit` and the `horse` and `jockey` of its first pick."""
+    scale = result.summary.totals.staked / (result.favourite.totals.staked or 1)
+    return (result.favourite.curve.set_index("date") * scale).reset_index()
 
 
-def details(result: Backtest) -> Details:
-    """The details of a backtest that made bets."""
-    ledger, history, favourite = result.ledger, result.forecasts.history, result.favourite
-    scale = result.summary.totals.staked / (favourite.totals.staked or 1)
-    picks = history.starters[["horse", "jockey"]].reindex(ledger["runner"]).fillna("")
-    return Details(
-        luck_band=statistics.luck_band(ledger),
-        favourite=(favourite.curve.set_index("date") * scale).reset_index(),
-        odds_bands=statistics.breakdown(ledger, history, "odds"),
-        bets=result.export().join(picks.set_index(ledger.index)).assign(profit=profit_cents(ledger) / 100),
-    )
+def odds_bands(result: Backtest) -> pd.DataFrame:
+    return statistics.breakdown(result.ledger, result.forecasts.history, "odds")
 
 
 def calibrations(result: Backtest) -> dict[str, pd.DataFrame]:

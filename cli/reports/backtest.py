@@ -40,7 +40,7 @@ def heading(result: Backtest) -> str:
 def setup(result: Backtest) -> list[str]:
     """What was run, and on which board."""
     run, final = result.run, result.source.races - result.run.preoff_races
-    choices = [f"Model: {run.model}", f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"]
+    choices = [f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"]
     if run.bankroll:
         choices.append(f"Bankroll: {money(run.bankroll)}")
     if run.rules:
@@ -52,7 +52,7 @@ def setup(result: Backtest) -> list[str]:
     board = f"pre-off odds in {parts.counted(run.preoff_races, 'race')}, final odds in {count(final)}"
     if not (final and run.preoff_races):
         board = f"{'final' if final else 'pre-off'} odds in every race"
-    return [". ".join(choices) + ".", f"Board: {board}."]
+    return [f"Model: {run.model}. Board: {board}.", ". ".join(choices) + "."]
 
 
 def sentence(result: Backtest) -> str:

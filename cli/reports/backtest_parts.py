@@ -80,7 +80,8 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
         yield "Rebates", f"{money(sums.rebates)}, counted in the profit."
     if sums.hindsight_bets:
         cut = f"a {judged.late_money * 100:g}% cut leaves an ROI of {percent(judged.cut_roi, signed=True)}"
-        yield "Hindsight", f"{counted(sums.hindsight_bets, 'bet')} chosen on final odds; {cut}."
+        which = "Every bet" if sums.hindsight_bets == sums.bets else counted(sums.hindsight_bets, "bet")
+        yield "Hindsight", f"{which} chosen on final odds; {cut}."
     if drift := summary.drift:
         moved = f"their odds moved {percent(drift.change, signed=True)}"
         yield (
@@ -91,7 +92,7 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
         made = f"{best.share:.0%} of the profit" if sums.profit > 0 else f"Made {money(round(best.profit))}"
         yield "Best three", f"{made}; the ROI without them is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):
-        yield "Luck", f"If the market is right, these bets do this well {_chance(summary.luck)} of the time."
+        yield "Luck", f"Were the market right, it would do as well {_chance(summary.luck)} of the time."
 
 
 def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,10 @@
 from pathlib import Path
 
 from gayau.api.backtesting import Backtest
-from gayau.cli.reports.html import backtest
+from gayau.api.evaluating import Evaluation
+from gayau.api.reproducing import GaYau, ProfitLoss
+from gayau.api.sweeping import Sweep
+from gayau.cli.reports.html import backtest, evaluate, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
 from gayau.data.disk import replacing
 from gayau.data.output import check_destination
@@ -21,4 +24,12 @@ def _page(result: object) -> Page:
     match result:
         case Backtest():
             return backtest.page(result)
+        case Sweep():
+            return sweep.page(result)
+        case Evaluation():
+            return evaluate.page(result)
+        case GaYau():
+            return reproduce.ga_yau(result)
+        case ProfitLoss():
+            return reproduce.profit_loss(result)
     raise TypeError(f"There is no page for a {type(result).__name__}.")

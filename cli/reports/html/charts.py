@@ -13,6 +13,7 @@ BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
 COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")
 DOLLARS, PERCENT = "$,.0f", ".1~%"
 
+_HEADROOM = 0.5
 _SLATE = "#6b7480"
 _FAINT = "rgba(139, 147, 158, 0.2)"
 _CLEAR = "rgba(0, 0, 0, 0)"
@@ -62,6 +63,7 @@ def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> go.Scat
 
 def through_time(traces: Iterable[go.Scatter], form: str = DOLLARS, **layout: Any) -> go.Figure:
     chart = figure(traces, hovermode="x unified", **layout)
+    chart.update_traces(line_shape="hv", selector={"mode": "lines"})
     return chart.update_xaxes(type="date", hoverformat="%Y-%m-%d").update_yaxes(tickformat=form)
 
 
@@ -78,7 +80,7 @@ def points(name: str, x: pd.Series, y: pd.Series, margin: pd.Series, colour: str
 def by_group(traces: Iterable[Any], form: str, title: str = "", **layout: Any) -> go.Figure:
     """A chart whose horizontal axis is names, even names that look like dates or numbers."""
     chart = figure(traces, scattermode="group", scattergap=0.6, **layout)
-    chart.update_xaxes(type="category", showgrid=False)
+    chart.update_xaxes(type="category", showgrid=False, autotickangles=[0, -45, -90])
     return chart.update_yaxes(tickformat=form, title_text=title, rangemode="tozero")
 
 
@@ -97,10 +99,9 @@ def returns(groups: pd.DataFrame) -> go.Figure:
         x=names, y=groups["predicted"], name="predicted", mode="markers", marker={"color": BLUE, "size": 7}
     )
     # The interval of a few longshots can be wide enough to flatten every other group.
-    shown = np.append(groups[["roi", "predicted"]], 0)
-    reach = 1.1 * (groups["roi_high"] - groups["roi_low"]).median()
-    top = max(shown.max() + 0.05, min(groups["roi_high"].max() + 0.02, shown.max() + reach))
-    return by_group([bars, predicted], PERCENT, yaxis_range=[None, top], yaxis_autorange="min")
+    highest = np.append(groups[["roi", "predicted"]], 0).max() + _HEADROOM
+    height = max(340, 24 * len(groups))
+    return by_group([bars, predicted], PERCENT, height=height, yaxis_autorangeoptions_clipmax=highest)
 
 
 def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:

@@ -35,6 +35,7 @@ class Ledger:
         return [
             {"heading": heading, "kind": kind, **_values(bets[name], kind)}
             for name, (heading, kind) in _COLUMNS.items()
+            if name in bets
         ]
 
 

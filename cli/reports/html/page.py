@@ -13,6 +13,7 @@ from rich.text import Text
 
 from gayau.api.source import Source
 from gayau.cli.reports.html.ledger import Ledger
+from gayau.cli.reports.terminal import period
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,12 @@ class Page:
     tiles: Sequence[Tile] = ()
 
 
-def period(source: Source) -> str:
-    left_out = f" Left out: {source.omissions}." if source.omissions else ""
-    return f"{source.races:,} races, {source.first} to {source.last}.{left_out}"
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def data_of(source: Source) -> str:
-    return f"{source.label[0].upper()}{source.label[1:]}: {period(source)}"
+    return f"{capital(source.label)}: {period(source)}"
 
 
 def render(page: Page, command: str | None) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.api.details import details
+from gayau.api.details import scaled_favourite
 from gayau.cli.reports.figures import money
 
 
@@ -29,7 +29,7 @@ def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simul
     assert "SIMULATED" in tab.inner_text("h1")
     assert result.summary.verdict.sentence in tab.inner_text("h1 + .verdict")
     assert tab.locator("h2").all_text_contents() == [
-        *("Bankroll and drawdown", "Figures", "By season", "By odds", "By pool", "Calibration", "Ledger"),
+        *("Bankroll and drawdown", "Figures", "By season", "By odds", "Pools", "Calibration", "Ledger"),
         "To reproduce this",
     ]
     ends = dict(
@@ -90,6 +90,6 @@ def test_awkward_names_stay_text_in_tables_charts_and_the_ledger(awkward, awkwar
 def test_the_favourite_is_drawn_at_the_same_total_stake(simulated, keep):
     keep(simulated)
     result = favourite(pools=["win", "place", "trio"])
-    curve, staked = details(result).favourite, result.summary.totals.staked
+    curve, staked = scaled_favourite(result), result.summary.totals.staked
     assert curve["staked"].sum() == pytest.approx(staked)
     assert curve["total"].iloc[-1] == pytest.approx(staked * result.favourite.totals.roi)

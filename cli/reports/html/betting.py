@@ -1,0 +1,77 @@
+"""The parts of a page that backtests and sweeps share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from gayau.api import details
+from gayau.api.source import Source
+from gayau.backtest.statistics import Summary
+from gayau.cli.reports import backtest_parts as parts
+from gayau.cli.reports.figures import count, money, percent
+from gayau.cli.reports.html import charts
+from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
+from gayau.cli.reports.html.page import Section, Tile
+
+_MOST_BARS = 30
+
+
+def tiles(summary: Summary) -> list[Tile]:
+    sums, verdict = summary.totals, summary.verdict
+    if not sums.bets:
+        return []
+    span = f"95% interval: {parts.interval(verdict.roi_low, verdict.roi_high)}"
+    return [
+        Tile("ROI", percent(sums.roi, signed=True), span),
+        Tile("Profit", money(round(sums.profit), signed=True), f"on {money(round(sums.staked))} staked"),
+        Tile("Bets", count(sums.bets), parts.counted(sums.winners, "winner")),
+        Tile("Drawdown", money(round(sums.max_drawdown)), "the largest fall from a peak"),
+    ]
+
+
+def bankroll(
+    curves: list[tuple[str, pd.DataFrame]],
+    ledger: pd.DataFrame,
+    source: Source,
+    start: float | None,
+    note: str,
+) -> Section:
+    """The ledger's named curve and then its rival's, over the band that luck alone would give the ledger."""
+    luck = details.luck_band(ledger)
+    days = np.append(ledger["date"].to_numpy()[0], luck["date"]).astype("datetime64[D]")
+    low, high = (np.append(0, luck[edge]) + (start or 0) for edge in ("low", "high"))
+    totals, falls = [charts.band("luck alone", days, low, high)], []
+    for (name, curve), colour, width in reversed(
+        [*zip(curves, (charts.BLUE, charts.GREY), (2, 1.3), strict=False)]
+    ):
+        totals.append(charts.line(name, *parts.running(curve, source, start), colour, width=width))
+        falls.append(
+            charts.line(name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], colour, width=1.3)
+        )
+    aligned = {"margin_l": 84, "xaxis_range": [source.first, source.last]}
+    title = {"text": "Drawdown", "x": 0, "font_size": 13}
+    return Section(
+        "Bankroll and drawdown" if start else "Running profit and drawdown",
+        f"Had the market been right, the same bets would lie within the band 19 times in 20. {note}",
+        [
+            charts.through_time(totals, height=360, legend_traceorder="reversed", **aligned),
+            charts.through_time(falls, height=180, showlegend=False, title=title, margin_t=28, **aligned),
+        ],
+    )
+
+
+def breakdowns(frames: Iterable[pd.DataFrame]) -> list[Section]:
+    """A section for each breakdown, however often it was asked for."""
+    return [_breakdown(by, groups) for by, groups in {each.columns[0]: each for each in frames}.items()]
+
+
+def bets(ledger: pd.DataFrame, caption: str) -> Section:
+    cut = f" Only the first {count(MOST_BETS)} are here." if len(ledger) > MOST_BETS else ""
+    caption += f" Odds are the return on $1 that was expected if it won.{cut}"
+    return Section("Ledger", caption, [Ledger(details.with_profit(ledger))])
+
+
+def _breakdown(by: str, groups: pd.DataFrame) -> Section:
+    chart = [charts.returns(groups)] if 1 < len(groups) <= _MOST_BARS else []
+    return Section(f"By {by}", "", [*chart, parts.breakdown(groups)], abreast=True)

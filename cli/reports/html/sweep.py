@@ -1,0 +1,74 @@
+"""A sweep's page."""
+
+from collections.abc import Iterator
+
+from plotly.graph_objects import Figure, Heatmap
+
+from gayau.api.sweeping import Sweep
+from gayau.cli.reports import backtest_parts as parts
+from gayau.cli.reports import sweep as report
+from gayau.cli.reports.html import betting, charts
+from gayau.cli.reports.html.page import Notes, Page, Section, data_of
+from gayau.cli.reports.terminal import period
+
+_MOST_LISTED = 500
+_MOST_LABELLED = 400
+_SCALE = [(0, "#e57a6b"), (0.5, "#f1f2f4"), (1, "#4fb584")]
+
+
+def page(result: Sweep) -> Page:
+    return Page(
+        title=report.heading(result),
+        word=result.summary.verdict.word,
+        sentences=[report.sentence(result)],
+        setup=[period(result.source), *report.setup(result)],
+        warnings=result.warnings,
+        tiles=betting.tiles(result.summary),
+        sections=list(_sections(result)),
+        data=data_of(result.source),
+        seed=result.seed,
+    )
+
+
+def _sections(result: Sweep) -> Iterator[Section]:
+    if result.best and not result.no_bets:
+        curves = [("walk forward", result.summary.curve), ("hindsight", result.best.curve)]
+        note = "Hindsight is the cell with the most profit, which nobody could have known to choose."
+        yield betting.bankroll(curves, result.ledger, result.source, result.bankroll, note)
+    if result.best:
+        yield Section("Figures", "", [report.totals(result), Notes(report.notes(result))])
+        yield Section("Heat map", "Each cell's ROI, in hindsight. A gap made no bets.", [_heat_map(result)])
+    yield Section("Cells", "", [report.cells(result, _MOST_LISTED)], abreast=True)
+    if not result.no_bets:
+        yield Section("The choices", "", [report.walk(result)])
+        yield from betting.breakdowns(result.breakdowns.values())
+        yield betting.bets(result.ledger, "Every bet of the walk forward.")
+
+
+def _heat_map(result: Sweep) -> Figure:
+    """The grid's longest axis runs across, and each combination of the others has a row."""
+    across = max(result.grid, key=lambda key: len(result.grid[key]))
+    down = [key for key in result.grid if key != across]
+    rows = [charts.label(", ".join(parts.setting(values[key]) for key in down)) for values in result.tries]
+    roi = result.cells["roi"]
+    # A few cells with a handful of bets must not use up the whole scale.
+    reach = max(roi.abs().quantile(0.9), 0.01)
+    heat = Heatmap(
+        x=[charts.label(parts.setting(values[across])) for values in result.tries],
+        y=rows,
+        z=roi,
+        text=[parts.counted(bets, "bet") for bets in result.cells["bets"]],
+        zmin=-reach,
+        zmax=reach,
+        colorscale=_SCALE,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hoverongaps=False,
+        texttemplate="%{z:+.1%}" if len(roi) <= _MOST_LABELLED else None,
+        hovertemplate="%{x} %{y}<br>ROI %{z:+.1%} on %{text}<extra></extra>",
+    )
+    chart = charts.figure([heat], min(90 + 30 * len(set(rows)), 1200))
+    axis = {"type": "category", "showgrid": False}
+    chart.update_xaxes(axis, title_text=charts.label(across))
+    return chart.update_yaxes(axis, title_text=charts.label(", ".join(down)), autorange="reversed")
