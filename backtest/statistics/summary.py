@@ -26,11 +26,9 @@ class Summary:
 
     def figures(self) -> dict[str, Any]:
         """Everything but the curve, under the names that `--json` gives it."""
-        verdict = asdict(self.verdict)
         return {
             **asdict(self.totals),
-            "verdict": verdict.pop("word"),
-            **verdict,
+            **self.verdict.figures(),
             "luck": self.luck,
             **asdict(self.risk),
             "best_payouts": asdict(self.best_payouts),

@@ -1,8 +1,8 @@
 """Profit, loss or unproven, and why."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,10 @@ class Verdict:
     cut_roi_low: float
     races_needed: int | None
     """How many more races with the same results would prove a profit; None if none would."""
+
+    def figures(self) -> dict[str, Any]:
+        figures = asdict(self)
+        return {"verdict": figures.pop("word"), **figures}
 
 
 def check_late_money(late_money: float) -> None:
