@@ -1,0 +1,74 @@
+"""DH_v2, the end-to-end model that Ga Yau sketched and left unfinished."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from torch import Tensor, nn
+
+from gayau.data.history import History
+from gayau.model.base import Calibration, Model, Schedule
+from gayau.model.batches import Batch
+from gayau.model.blend import weigh
+from gayau.model.features.raw_runs import raw_runs
+from gayau.model.inputs import Inputs
+from gayau.model.losses import cross_entropy
+from gayau.model.metrics import LEAST_PROBABILITY
+from gayau.model.networks.end_to_end import EndToEnd
+from gayau.model.recipes.handicapper import placing_loss
+from gayau.model.recipes.limits import within
+from gayau.model.recipes.recency import weighted_by_age
+
+_WIDTH = 48
+_HALF_LIFE = 5.0
+_RESULTS_WEIGHT = 0.25
+"""Against 1 for past prices, which teach far more than results, and with far less noise."""
+_POWERS = (1.05, 0.87, 0.75)
+"""First, second and third places follow the market's probabilities raised to about these."""
+
+
+@dataclass(frozen=True)
+class DhV2(Model):
+    board: bool = True
+    """Whether the forecast starts from today's odds, or from the network's own price."""
+    runs: int = 8
+    """How many of each horse's runs are read."""
+    epochs: int = 8
+
+    def __post_init__(self) -> None:
+        within(self, runs=(1, 64), epochs=(1, 10_000))
+
+    def features(self, history: History, own: pd.DataFrame) -> Inputs:
+        return raw_runs(history, self.runs)
+
+    def network(self, inputs: Inputs) -> nn.Module:
+        return EndToEnd(inputs, _WIDTH)
+
+    def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
+        assert isinstance(network, EndToEnd)
+        network.adapt(train)
+        return weighted_by_age(train, _HALF_LIFE)
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        price, win, place = output.unbind(-1)
+        market = batch["market"].clamp(min=LEAST_PROBABILITY).log()
+        first, second, third = (
+            placing_loss(power * market + correction, batch, index + 1)
+            for index, (power, correction) in enumerate(zip(_POWERS, (win, place, place), strict=True))
+        )
+        priced = cross_entropy(price, batch["market"], batch["mask"], batch["weight"])
+        return priced + _RESULTS_WEIGHT * (first + (second + third) / 2)
+
+    def schedule(self, races: int) -> Schedule:
+        return Schedule(self.epochs, min(64, max(16, races // 64)), 6e-3, weight_decay=0.3, anneal=True)
+
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        """Weigh the network's price, its two corrections and, if it may be seen, the board."""
+        prior = np.array([0, 0.55, 0.1, 1.03] if self.board else [1, 0.55, 0.1])
+        doubt = np.array([0.1, 0.3, 0.3, 0.1])[: len(prior)]
+        won = earlier.outcome["position"] == 1
+        weights, _ = weigh(earlier.fields, self._evidence(scores, earlier), won, prior, doubt)
+        return lambda scores, inputs: inputs.fields.softmax((self._evidence(scores, inputs) * weights).sum(1))
+
+    def _evidence(self, scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+        return np.column_stack([scores, np.log(inputs.runner["market"])]) if self.board else scores
