@@ -55,7 +55,7 @@ def tables() -> Tables:
 
 def info() -> Info:
     """What the store holds."""
-    return _info_of(open_races(without=("comment", "running_positions")).history)
+    return _info_of(open_races().history)
 
 
 def check() -> Check:

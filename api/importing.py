@@ -84,7 +84,7 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
 
 
 def _last_result(store: Store) -> date:
-    found = store.read(without=("comment",))
+    found = store.read()
     days = found[0].days[found[0].races["state"] != UNRUN] if found and not found[0].simulated else []
     if not len(days):
         raise GayauError(

@@ -95,7 +95,7 @@ def _before_the_off(part: Part) -> Part:
 def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:
     """The card's ids and names as stored. An import might rename what is stored; a card must not."""
     with store.lock():
-        found = store.read(without=("comment", "running_positions"))
+        found = store.read()
         stored = Merged.of(found and found[0], store.notes())
     layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
     rows = layers.frames["runners"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Literal, get_args
 
 from gayau.data.cells.text import BadCell, plain
@@ -43,6 +44,7 @@ def possible_orders(cells: Iterable[str]) -> list[DateOrder]:
     return [order for order in DATE_ORDERS if read[order] == max(read.values())]
 
 
+@lru_cache(maxsize=2**16)
 def _readings(cell: str) -> dict[DateOrder, date]:
     text = _CLUTTER.sub(" ", plain(cell)).strip()
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):

@@ -38,11 +38,15 @@ def position(cell: str) -> float | None:
     return float(placed[1]) if placed else None
 
 
+_BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))
+
+
 def running_positions(cell: str) -> str | None:
     text = plain(cell)
-    if not re.fullmatch(r"[0-9\s,;./\[\]'-]*", text):
+    calls = text.replace(".0", "").translate(_BETWEEN_CALLS).split()
+    if not all(map(str.isdecimal, calls)):
         raise BadCell("is not a horse's running positions, such as 6 6 7 1")
-    return " ".join(re.findall("[0-9]+", re.sub(r"\.0\b", "", text))) or None
+    return " ".join(calls) or None
 
 
 _BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
@@ -69,8 +73,13 @@ def horse_id(cell: str) -> str | None:
 
 
 def scratching(cell: str) -> str | None:
-    """The status of a runner whose name or odds say that it is out."""
-    return "WV" if _SCRATCHED.search(cell) or _CODES.get(plain(cell)) in WITHDRAWN else None
+    """The status of a runner whose odds read SCR or the like."""
+    return "WV" if _CODES.get(plain(cell)) in WITHDRAWN else None
+
+
+def scratched_name(cell: str) -> str | None:
+    """The status of 'LUCKY (Scratched)'."""
+    return "WV" if _SCRATCHED.search(cell) else None
 
 
 _CLAIM = re.compile(r" ?[(（] ?-? ?([0-9]{1,2}) ?[)）]$")
@@ -220,4 +229,6 @@ def combination(cell: str, pool: str) -> str | None:
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
         raise BadCell(f"is not a {pool} combination, such as {example}")
-    return "-".join(named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick)))
+    return "-".join(
+        named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick))
+    )

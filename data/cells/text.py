@@ -29,8 +29,9 @@ def tidy(cell: str) -> str | None:
 
 def plain(cell: str) -> str:
     """The cell in capitals and ordinary-width characters, or '' if it is only dashes."""
-    cell = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[¼½¾])", "-", cell))
-    cell = cell.translate(_LOOKALIKES).upper().strip()
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[¼½¾])", "-", cell)).translate(_LOOKALIKES)
+    cell = cell.upper().strip()
     return cell if cell.strip("-") else ""
 
 

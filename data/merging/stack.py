@@ -8,7 +8,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.readers.parts import OWN, Part
-from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE
+from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE, Tables
 
 STORED = 0
 """The layer of the rows that were stored before. Parts follow it in the order that they were read."""
@@ -35,7 +35,8 @@ def race_name(day: pd.Timestamp, number: int, venue: str) -> str:
 
 
 def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
-    keys = _all_races(history, parts)
+    given = _given_races(parts)
+    keys = _known_races(history.races[RACE_KEY], given)
     stored = find_races(history.races, keys)
     old = {
         "races": history.races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).assign(
@@ -50,7 +51,10 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         for table, frame in old.items()
     }
     for layer, part in enumerate(parts, STORED + 1):
-        race = find_races(part.frame, keys)
+        # A row without a venue is about the race that came with it, whatever else is stored for that day.
+        beside = np.append(find_races(given, keys), [SEVERAL_RACES, NO_RACE])[find_races(part.frame, given)]
+        exact = (beside >= 0) & (part.frame["venue"] == "").to_numpy()
+        race = beside if exact.all() else np.where(exact, beside, find_races(part.frame, keys))
         part.refuse(race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column")
         part.refuse(race == NO_RACE, "this race is not among the races, stored or given. Import it too")
         rows = part.frame.drop(columns=RACE_KEY)
@@ -60,7 +64,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
     return Stack(keys, frames, ["the store", *(part.format.name for part in parts)], stored)
 
 
-def _all_races(history: History, parts: list[Part]) -> pd.DataFrame:
+def _given_races(parts: list[Part]) -> pd.DataFrame:
     """Runners bring their races with them, unless the user gives a table of races to check them against."""
     runner_sheets = [part.sheet for part in parts if part.table == "runners"]
     listed = any(p.format is OWN and p.table == "races" and p.sheet not in runner_sheets for p in parts)
@@ -69,12 +73,16 @@ def _all_races(history: History, parts: list[Part]) -> pd.DataFrame:
         for part in parts
         if part.table == "races" or (part.table == "runners" and not (listed and part.format is OWN))
     ]
-    keys = pd.concat([history.races[RACE_KEY], *naming], ignore_index=True).astype({"race_no": WHOLE})
-    keys = keys.drop_duplicates()
+    none = Tables.of().races[RACE_KEY]
+    return _known_races(none, pd.concat([none, *naming]).astype({"race_no": WHOLE}))
+
+
+def _known_races(stored: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
+    """Each race once, with its venue if any source gives it."""
+    keys = pd.concat([stored, given], ignore_index=True).drop_duplicates()
     vague = keys[keys["venue"] == ""]
     match = find_races(vague, keys[keys["venue"] != ""])
-    was_stored = vague.index < len(history.races)
-    keys = keys.drop(vague.index[(match >= 0) | ((match == SEVERAL_RACES) & ~was_stored)])
+    keys = keys.drop(vague.index[(match >= 0) | ((match == SEVERAL_RACES) & (vague.index >= len(stored)))])
     return keys.sort_values(RACE_KEY, ignore_index=True)
 
 

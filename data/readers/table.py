@@ -52,7 +52,7 @@ _ASIDES: list[tuple[str, str, Callable[[str], Any]]] = [
     ("rail", "surface", racing.rail),
     ("horse_id", "horse", racing.brand),
     ("status", "position", racing.status),
-    ("status", "horse", racing.scratching),
+    ("status", "horse", racing.scratched_name),
     ("status", "win_odds", racing.scratching),
     ("status", "preoff_odds", racing.scratching),
 ]
