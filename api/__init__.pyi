@@ -10,6 +10,7 @@ from .evaluating import evaluate as evaluate
 from .fitting import fit as fit
 from .importing import fetch as fetch
 from .importing import import_data as import_data
+from .predicting import RaceDay as RaceDay
 from .predicting import predict as predict
 from .reproducing import reproduce_ga_yau as reproduce_ga_yau
 from .reproducing import reproduce_profit_loss as reproduce_profit_loss

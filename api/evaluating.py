@@ -89,7 +89,7 @@ def evaluate(
     return Evaluation(
         source=Source.of(history, races, first, last),
         preoff_races=int(board.preoff[races].sum()),
-        seed=entries[-1].settings.get("seed"),
+        seed=next((entry.settings["seed"] for entry in entries if entry.settings), None),
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
         pairs=_pairs(gains[list(chances)]),
         additions=pd.DataFrame(

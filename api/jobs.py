@@ -1,6 +1,7 @@
 """Running many tasks over the same data: here, on the local cores, or on a Dask cluster."""
 
 import os
+import pickle
 import signal
 import threading
 import time
@@ -49,19 +50,38 @@ class Workers:
         if jobs == 1 and not self.scheduler:
             yield from enumerate(work(shared, task) for task in tasks)
             return
-        pool = _cluster(self.scheduler, work, shared) if self.scheduler else _processes(jobs, work, shared)
-        with pool as submit:
+        job = _Job(work, shared)
+        with _cluster(self.scheduler, job) if self.scheduler else _processes(jobs, job) as submit:
             futures = {submit(task): index for index, task in enumerate(tasks)}
             for future in as_completed(futures):
                 yield futures.pop(future), future.result()
 
 
+@dataclass(frozen=True, eq=False)
+class _Job:
+    work: Callable[..., Any]
+    shared: Any
+
+    def do(self, task: Any) -> Any:
+        return self.work(self.shared, task)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "_Job"], tuple[bytes]]:
+        # Plain pickle, which Dask tries first, would name a user's class instead of carrying it.
+        import cloudpickle
+
+        return _unpack, (cloudpickle.dumps((self.work, self.shared)),)
+
+
+def _unpack(packed: bytes) -> _Job:
+    return _Job(*pickle.loads(packed))
+
+
 @contextmanager
-def _processes(jobs: int, work: Callable[..., Any], shared: Any) -> Iterator[Submit]:
+def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
     import loky
 
     executor = loky.ProcessPoolExecutor(
-        jobs, initializer=_start_worker, initargs=(os.getpid(), work, shared), env=_ONE_THREAD
+        jobs, initializer=_start_worker, initargs=(os.getpid(), job), env=_ONE_THREAD
     )
     try:
         yield lambda task: executor.submit(_work_on_held, task)
@@ -71,10 +91,10 @@ def _processes(jobs: int, work: Callable[..., Any], shared: Any) -> Iterator[Sub
         executor.shutdown(kill_workers=True)
 
 
-_held: dict[str, Any] = {}
+_held: list[_Job] = []
 
 
-def _start_worker(parent: int, work: Callable[..., Any], shared: Any) -> None:
+def _start_worker(parent: int, job: _Job) -> None:
     def leave_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
@@ -83,15 +103,15 @@ def _start_worker(parent: int, work: Callable[..., Any], shared: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()
-    _held.update(work=work, shared=shared)
+    _held.append(job)
 
 
 def _work_on_held(task: Any) -> Any:
-    return _held["work"](_held["shared"], task)
+    return _held[0].do(task)
 
 
 @contextmanager
-def _cluster(address: str, work: Callable[..., Any], shared: Any) -> Iterator[Submit]:
+def _cluster(address: str, job: _Job) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -107,6 +127,6 @@ def _cluster(address: str, work: Callable[..., Any], shared: Any) -> Iterator[Su
             raise GayauError(
                 f"The scheduler at {address} has no workers. Start some with 'dask worker'."
             ) from error
-        [held] = client.scatter([shared], broadcast=True, hash=False)
+        [held] = client.scatter([job], broadcast=True, hash=False)
         executor = client.get_executor(pure=False)
-        yield lambda task: executor.submit(work, held, task)
+        yield lambda task: executor.submit(_Job.do, held, task)

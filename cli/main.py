@@ -1,10 +1,12 @@
 """The `gayau` command. Commands import their work when they run, so that help is instant."""
 
+import gc
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
+from gayau.cli.commands import audit, backtest, data, evaluate, fit, predict, reproduce, sweep
 from gayau.data.errors import GayauError
 
 app = typer.Typer(
@@ -14,6 +16,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audit.audit, predict.predict):
+    app.command()(command)
+app.add_typer(reproduce.app, name="reproduce")
+app.add_typer(data.app, name="data")
 
 
 def _show_version(asked: bool) -> None:
@@ -38,9 +44,23 @@ def gayau(
     """
 
 
-def main() -> None:
+def main() -> NoReturn:
+    # Importing pandas and torch makes many lasting objects, which the collector would go over again and again.
+    gc.set_threshold(100_000)
     try:
-        app()
+        sys.exit(app(prog_name="gayau", standalone_mode=False))
     except GayauError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(f"Error: {error}")
+    except typer.TyperException as error:
+        message, context = error.format_message(), getattr(error, "ctx", None)
+        if message.startswith("Usage:"):
+            _refuse(message)
+        _refuse(f"Error: {message}\nSee '{context.command_path if context else 'gayau'} --help'.")
+    finally:
+        # Spares the collector one last pass over everything on the way out.
+        gc.freeze()
+
+
+def _refuse(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Times every command and its Python call, and the speed targets against their yardsticks."""

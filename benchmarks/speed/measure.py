@@ -1,0 +1,72 @@
+"""Wall time and peak memory of a process with its workers, or of one call."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+GAYAU = str(Path(sys.executable).with_name("gayau"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def process(*command: object, home: Path | None = None, repeat: int = 1) -> Cost:
+    """The quickest of some runs."""
+    return min(_once([str(part) for part in command], home) for _ in range(repeat))
+
+
+def gayau(home: Path, *arguments: object, repeat: int = 1) -> Cost:
+    return process(GAYAU, *arguments, home=home, repeat=repeat)
+
+
+def python(home: Path | None, call: str, setup: str = "") -> Cost:
+    """One call in a fresh interpreter that has pandas loaded, as a notebook would."""
+    script = f"import time, pandas\nfrom gayau import api\n{setup}\nstart = time.perf_counter()\n{call}\n"
+    cost = process(sys.executable, "-c", script + "print(time.perf_counter() - start)", home=home)
+    return cost._replace(seconds=float(cost.output.split()[-1]))
+
+
+def quickest(call: Callable[[], object], repeat: int = 3) -> float:
+    times = []
+    for _ in range(repeat):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _once(command: list[str], home: Path | None) -> Cost:
+    environment = os.environ | {"GAYAU_HOME": str(home or "")}
+    peak, finished = 0, threading.Event()
+
+    def watch(root: psutil.Process) -> None:
+        nonlocal peak
+        while not finished.wait(0.1):
+            with suppress(psutil.Error):
+                peak = max(
+                    peak, sum(each.memory_info().rss for each in [root, *root.children(recursive=True)])
+                )
+
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        running = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.PIPE, text=True)
+        threading.Thread(target=watch, args=(running,), daemon=True).start()
+        errors = running.communicate()[1]
+        seconds = time.perf_counter() - start
+        finished.set()
+        if running.returncode:
+            raise RuntimeError(f"{command} failed:\n{errors}")
+        output.seek(0)
+        return Cost(seconds, peak / 1e6, output.read())

@@ -1,0 +1,82 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from gayau.cli.main import app
+
+
+def paths(command, path=()):
+    yield path
+    for name, child in getattr(command, "commands", {}).items():
+        yield from paths(child, (*path, name))
+
+
+def imported(done):
+    return set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+
+
+@pytest.mark.parametrize("path", paths(typer.main.get_command(app)), ids=" ".join)
+def test_every_help_has_an_example(path):
+    assert re.search(r"Examples?:\n +gayau ", CliRunner().invoke(app, [*path, "--help"]).output)
+
+
+def test_help_imports_nothing_heavy(gayau):
+    modules = imported(gayau("--help", PYTHONPROFILEIMPORTTIME="1"))
+    assert "typer" in modules
+    assert not modules & {"pandas", "numpy", "torch", "rich"}
+
+
+def test_a_repeat_backtest_imports_neither_torch_nor_scipy(gayau, keep, simulated):
+    from gayau import api
+
+    keep(simulated)
+    api.fit(settings={"members": 2, "epochs": 1})
+    modules = imported(gayau("backtest", "--strategy", "ev", PYTHONPROFILEIMPORTTIME="1"))
+    assert "pandas" in modules
+    assert not modules & {"torch", "lightning", "scipy", "plotly"}
+
+
+def test_version_and_completion(gayau):
+    assert re.fullmatch(r"gayau \d+\.\d+\.\d+\n", gayau("--version").stdout)
+    completed = gayau(_GAYAU_COMPLETE="complete_bash", COMP_WORDS="gayau back", COMP_CWORD="1")
+    assert completed.stdout.split() == ["backtest"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        (["backtset"], "'backtest'"),
+        (["backtest", "--stratgy", "ev"], "--strategy"),
+        (["backtest", "--strategy", "kely"], "'kelly'"),
+        (["evaluate", "--model", "from"], "'form'"),
+        (["evaluate", "--odds", "late"], "preoff"),
+        (["fit", "--set", "epochs"], "KEY=VALUE"),
+    ],
+)
+def test_a_mistake_exits_2_with_the_cure_in_two_lines(gayau, arguments, cure):
+    done = gayau(*arguments, status=2)
+    assert cure in done.stderr
+    assert len(done.stderr.splitlines()) <= 2
+    assert done.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("jobs", "wait"), [(2, 0.3), (2, 4), (1, 8)], ids=["starting", "workers", "training"]
+)
+def test_ctrl_c_stops_a_fit_cleanly(keep, simulated, jobs, wait):
+    keep(simulated)
+    command = [sys.executable, "-m", "gayau.cli", "fit", "--set", "epochs=10000", "--jobs", str(jobs)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as fit:
+        assert fit.stderr.readline().startswith("Fitting")
+        time.sleep(wait)
+        os.killpg(fit.pid, signal.SIGINT)
+        # The pipe closes only when every worker has gone too.
+        assert fit.communicate(timeout=60)[1] == ""
+    assert fit.returncode == 130
