@@ -3,12 +3,14 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from gayau.data.errors import GayauError
@@ -83,12 +85,32 @@ def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
     executor = loky.ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=(os.getpid(), job), env=_ONE_THREAD
     )
+
+    def submit(task: Any) -> Future[Any]:
+        with _deaf_to_interrupts():
+            return executor.submit(_work_on_held, task)
+
     try:
-        yield lambda task: executor.submit(_work_on_held, task)
+        yield submit
     except BrokenExecutor as error:
         raise GayauError("A worker process died, probably for lack of memory. Try --jobs 1.") from error
     finally:
         executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A worker started in here never hears Ctrl-C, so it prints no traceback. Its parent stops it."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting the tracker unblocks the signal, so that must be over with.
+    resource_tracker.ensure_running()
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 _held: list[_Job] = []

@@ -45,7 +45,7 @@ def gayau(
 
 
 def main() -> NoReturn:
-    # Importing pandas and torch makes many lasting objects, which the collector would go over again and again.
+    # pandas and torch make many lasting objects, which the collector would go over again and again.
     gc.set_threshold(100_000)
     try:
         sys.exit(app(prog_name="gayau", standalone_mode=False))

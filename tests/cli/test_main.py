@@ -22,7 +22,7 @@ def imported(done):
     return set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
 
 
-@pytest.mark.parametrize("path", paths(typer.main.get_command(app)), ids=" ".join)
+@pytest.mark.parametrize("path", list(paths(typer.main.get_command(app))), ids=" ".join)
 def test_every_help_has_an_example(path):
     assert re.search(r"Examples?:\n +gayau ", CliRunner().invoke(app, [*path, "--help"]).output)
 
