@@ -1,0 +1,78 @@
+"""`gayau predict`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gayau.cli import options, staking_options
+
+
+def predict(
+    card: Annotated[
+        str, typer.Argument(metavar="CARD", help="A race card's file, or a date whose card to fetch.")
+    ],
+    odds_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Current Win odds: race, number, odds.")
+    ] = None,
+    strategy: staking_options.StrategyName = "ev",
+    settings: options.Set = None,
+    model: options.ModelName = None,
+    pools: staking_options.Pools = None,
+    stake: staking_options.Stake = None,
+    bankroll: staking_options.Bankroll = None,
+    rebate: staking_options.Rebate = False,
+    rules: staking_options.Rules = None,
+    races: Annotated[
+        list[int] | None, typer.Option("--race", metavar="N", help="Only this race. Repeatable.")
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="COLUMN=NAME", help="Read the card's COLUMN as NAME. Repeatable."),
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read the card's dates.")
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Redraw whenever the odds file is saved, until Ctrl-C.")
+    ] = False,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the runners and stakes, as CSV or Parquet.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Probabilities, fair odds and stakes for races not yet run.
+
+    A race without odds gets the form model's probabilities and no bets.
+
+    \b
+    Example:
+      gayau predict card.json --odds-file odds.csv --strategy kelly --bankroll 20000
+    """
+    if watch and (json or not odds_file):
+        raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
+    from gayau.api.predicting import RaceDay
+    from gayau.cli.reports import predict as report
+    from gayau.cli.reports.files import Files
+
+    files = Files(export)
+    day = RaceDay.open(
+        card,
+        strategy=strategy,
+        settings=options.pairs(settings),
+        model=model,
+        pools=pools,
+        stake=stake,
+        bankroll=bankroll,
+        rebate=rebate,
+        rules=rules,
+        races=races or (),
+        mapping=options.pairs(mapping, "--map"),
+        date_order=date_order,
+    )
+    if watch and odds_file:
+        report.follow(day.watch(odds_file), odds_file, files)
+        return
+    result = day.predict(odds_file)
+    files.write(result, result.runners)
+    (report.show_json if json else report.show)(result)
