@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from gayau.api.settings import convert
-from gayau.api.strategies import AnyStrategy, _named, load_strategy
+from gayau.api.strategies import AnyStrategy, load_strategy, strategy_class
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
 from gayau.data.errors import GayauError
@@ -52,8 +52,7 @@ def lay_out(
     if twice := next((key for key in typed if keys.count(key) > 1), None):
         raise GayauError(f"{twice} is given twice. Put all of its values in one --grid, and nowhere else.")
 
-    found = _named(str(strategy)) if not isinstance(strategy, type | Strategy) else strategy
-    kind = found if isinstance(found, type) else type(found)
+    kind = strategy_class(strategy)
     axes = {key: _distinct(_read(kind, key, value) for value in values) for key, values in typed.items()}
     maker = strategy if isinstance(strategy, Strategy) else kind
     convert(kind, settings)

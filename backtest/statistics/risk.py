@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.statistics.money import run_starts, running_profit
+from gayau.backtest.statistics.verdict import LEAST_DAYS
 
 _FUTURES = 1000
 _STRETCHES = 200
@@ -18,7 +19,7 @@ _REMNANT = 0.1
 @dataclass(frozen=True)
 class Risk:
     ruin: float | None
-    """The chance of losing the bankroll; None where it has no limit."""
+    """The chance of losing the bankroll; None where it has no limit, or on too few days to tell."""
     likely_drawdown: float
     bad_drawdown: float
     """Exceeded one time in twenty."""
@@ -27,16 +28,16 @@ class Risk:
 
 
 def risk(ledger: pd.DataFrame, bankroll: float | None = None) -> Risk:
-    if ledger.empty:
-        return Risk(None, math.nan, math.nan, math.nan)
     races, running = running_profit(ledger)
     path = np.append(0, running / 100)
     days = run_starts(ledger["date"].to_numpy()[races])
+    if len(days) < LEAST_DAYS:
+        return Risk(None, math.nan, math.nan, math.nan)
     stakes = np.add.reduceat(ledger["stake"].to_numpy(float), races)
 
     if bankroll and _compounds(stakes, bankroll + path):
-        growth = _futures(np.log1p(path / bankroll), days)
-        end, low, high = (bankroll * np.expm1(part) for part in growth)
+        growth = np.log1p(path / bankroll)
+        end, low, high = (bankroll * _gain(part, growth.max()) for part in _futures(growth, days))
         ruinous = bankroll * (1 - _REMNANT)
     else:
         end, low, high = _futures(path, days)
@@ -63,6 +64,11 @@ def risk(ledger: pd.DataFrame, bankroll: float | None = None) -> Risk:
 def _compounds(stakes: np.ndarray, balance: np.ndarray) -> bool:
     """Whether stakes were steadier as parts of the bankroll than as sums of money."""
     return bool(balance.min() > 0 and np.log(stakes / balance[:-1]).std() < np.log(stakes).std())
+
+
+def _gain(growth: np.ndarray, most: float) -> np.ndarray:
+    """Stakes stop growing at the largest bankroll on record, since the pools may bear no more."""
+    return np.expm1(np.minimum(growth, most)) + np.exp(most) * np.maximum(growth - most, 0)
 
 
 def _futures(path: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

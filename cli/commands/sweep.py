@@ -38,7 +38,7 @@ def sweep(
     html: options.Html = None,
     json: options.Json = False,
 ) -> None:
-    """Try many settings, and see what choosing among them would have made.
+    """Try many settings, and judge the choice among them.
 
     \b
     Example:

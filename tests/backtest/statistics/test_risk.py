@@ -40,4 +40,12 @@ def test_the_large_stakes_of_a_grown_bankroll_are_not_charged_to_the_first_one()
     bankroll = 10_000 * np.cumprod(np.append(1, np.where(won, 1.03, 0.97)[:-1]))
     assert bankroll[-1] > 1_000_000
     ledger = ledger_of(np.arange(2000), np.full(2000, 2.0), won, stake=(0.03 * bankroll).round(-1))
-    assert risk(ledger, 10_000).ruin < 0.01
+    found = risk(ledger, 10_000)
+    assert found.ruin < 0.01
+    assert found.bad_drawdown < 2 * bankroll.max()
+
+
+def test_a_few_days_say_nothing_about_risk():
+    found = risk(evens(20, 0.5), bankroll=1000)
+    assert found.ruin is None
+    assert np.isnan(found.likely_drawdown)
