@@ -141,7 +141,7 @@ def backtest(
     done = replay(tote, chosen, loaded.races(first, last), staking)
     races, ledger = done.races, done.ledger
     ruin = history.days[races[-1]].item() if done.ruined else None
-    flat = staked.stake if math.isfinite(staked.stake) else Strategy.stake
+    nominal = _nominal_stake(staked, stake, tote_rules.unit)
     run = Run(
         strategy=strategy_name(chosen),
         settings=settings_of(staked),
@@ -150,12 +150,13 @@ def backtest(
         odds=odds,
         preoff_races=int(loaded.board.preoff[races].sum()),
         pools=done.pools,
-        stake=stake or (flat if settings_of(staked).get("stake") == flat else None),
+        stake=nominal,
         bankroll=done.bankroll,
         rebate=rebate,
         rules=str(rules) if rules else None,
     )
     by_pool = _by_pool(tote, done)
+    suspected = suspicions(loaded, races) if forecasts is not None else []
     accuracy, top3 = _hits(loaded, races)
     return Backtest(
         source=Source.of(history, races, first, ruin or last),
@@ -164,17 +165,30 @@ def backtest(
         summary=statistics.summarise(ledger, history, len(races), done.bankroll, late_money),
         accuracy=accuracy,
         top3=top3,
-        favourite=_favourite(tote, races, flat),
+        favourite=_favourite(tote, races, nominal or Strategy.stake),
         pools=by_pool,
         seasons=statistics.breakdown(ledger, history, "season"),
         breakdowns={name: statistics.breakdown(ledger, history, name) for name in breakdowns},
         ruin=ruin,
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
-        warnings=tuple(suspicions(loaded, races)) if forecasts is not None else (),
+        warnings=(*suspected, *_ignored_stake(chosen, stake, ledger)),
         forecasts=loaded,
         races=races,
     )
+
+
+def _nominal_stake(strategy: Strategy, given: float | None, unit: float) -> float | None:
+    """The stake that was given, or else the strategy's own setting if that is a sum of money."""
+    stake = given or settings_of(strategy).get("stake")
+    return stake if isinstance(stake, int | float) and unit <= stake < math.inf else None
+
+
+def _ignored_stake(strategy: Strategy, given: float | None, ledger: pd.DataFrame) -> list[str]:
+    stakes = ledger["stake"].unique()
+    if given is None or "stake" in settings_of(strategy) or len(stakes) != 1 or stakes[0] == given:
+        return []
+    return [f"Every bet was ${stakes[0]:,.10g}, not the --stake. A strategy gets that as self.stake."]
 
 
 def _hits(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:

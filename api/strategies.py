@@ -16,23 +16,29 @@ AnyStrategy = str | Path | type[Strategy] | Strategy
 
 
 def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
-    """The strategy with its settings applied. `ideas.py:Name` picks one class of several in a file."""
+    """The strategy with its settings applied."""
+    cls = strategy_class(strategy)
+    if settings and not dataclasses.is_dataclass(cls):
+        raise GayauError(f"{cls.__name__} has no settings. Put @dataclass above it, and annotate its fields.")
+    try:
+        if isinstance(strategy, Strategy):
+            return configure(strategy, settings or {})
+        return cls(**convert(cls, settings or {}))
+    except GayauError:
+        raise
+    except Exception as error:
+        raise user_code.blame(error, source_file(cls), f"creating {cls.__name__}") from error
+
+
+def strategy_class(strategy: AnyStrategy) -> type[Strategy]:
+    """`ideas.py:Name` picks one class of several in a file."""
     found = _named(str(strategy)) if isinstance(strategy, str | Path) else strategy
     cls = found if isinstance(found, type) else type(found)
     if not issubclass(cls, Strategy):
         raise GayauError(f"{cls.__name__} is not a strategy. Make it a subclass of gayau.api.Strategy.")
     if inspect.isabstract(cls):
         raise GayauError(f"{cls.__name__} needs a method on_race(self, race, bankroll).")
-    if settings and not dataclasses.is_dataclass(cls):
-        raise GayauError(f"{cls.__name__} has no settings. Put @dataclass above it, and annotate its fields.")
-    try:
-        if isinstance(found, Strategy):
-            return configure(found, settings or {})
-        return cls(**convert(cls, settings or {}))
-    except GayauError:
-        raise
-    except Exception as error:
-        raise user_code.blame(error, source_file(cls), f"creating {cls.__name__}") from error
+    return cls
 
 
 def strategy_name(strategy: Strategy) -> str:
@@ -42,8 +48,13 @@ def strategy_name(strategy: Strategy) -> str:
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
     """The fields that `--set` could have spelt, which leaves out a strategy's memory and its tables."""
-    fields = dataclasses.fields(strategy) if dataclasses.is_dataclass(strategy) else ()
-    values = {field.name: getattr(strategy, field.name) for field in fields if field.init}
+    cls: type = type(strategy)
+    names = (
+        [field.name for field in dataclasses.fields(cls) if field.init]
+        if dataclasses.is_dataclass(cls)
+        else []
+    )
+    values = {name: getattr(strategy, name) for name in names}
     return {name: value for name, value in values.items() if _is_plain(value)}
 
 

@@ -46,9 +46,9 @@ class Bet(NamedTuple):
         In an ordered pool the bankers take the first places, in the order given.
         """
         kind = POOLS[pool_name(pool)]
-        fixed = tuple(bankers) if isinstance(bankers, Iterable) else (bankers,)
+        fixed = tuple(map(int, bankers if isinstance(bankers, Iterable) else [bankers]))
         if len(fixed) >= kind.picks:
-            raise GayauError(f"A {pool} bet takes at most {kind.picks - 1} bankers, not {len(fixed)}.")
+            raise GayauError(f"A {pool} bet names {kind.picks} in all, so {fixed} leaves no room for a leg.")
         others = [leg for leg in dict.fromkeys(legs) if leg not in fixed]
         choose = permutations if kind.ordered else combinations
         return [cls(pool, fixed + rest, stake) for rest in choose(others, kind.picks - len(fixed))]

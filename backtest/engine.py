@@ -2,8 +2,10 @@
 
 import inspect
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult, Settled
 from gayau.backtest.ledger import ledger
 from gayau.backtest.pools.combinations import pool_name
+from gayau.backtest.pools.quotes import Quotes
+from gayau.backtest.programme import Programme
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
@@ -30,7 +34,7 @@ class Replay:
     bankroll: float | None
     """At the start."""
     pools: tuple[str, ...]
-    """Those that the strategy was given, or asked for a bet in."""
+    """Those that the strategy was given; failing that, those it bet in or else looked at."""
     ruined: bool
     skipped: dict[str, int]
     """Bets that were not taken, by the reason."""
@@ -40,8 +44,15 @@ def replay(tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking =
     """Run a fresh copy of the strategy over sound races that have forecasts, in order."""
     strategy, bankroll = staking.start(strategy, tote.rules)
     account = Account(tote, staking, bankroll)
-    replayed = _run(tote, strategy, races, account, settle=True)
-    pools = staking.pools or account.pools or tuple(map(pool_name, strategy.pools))
+    looked_at: dict[str, None] = {}
+
+    @cache
+    def quoter(pool: str) -> Callable[[int], Quotes]:
+        looked_at[pool_name(pool)] = None
+        return tote.programme.quoter(pool)
+
+    replayed = _run(tote, replace(tote.programme, quoter=quoter), strategy, races, account, settle=True)
+    pools = staking.pools or account.pools or tuple(looked_at) or Strategy.pools
     ruined = account.funds < account.unit
     return Replay(
         ledger(tote, account.entries), races[:replayed], bankroll, pools, ruined, dict(account.skipped)
@@ -54,13 +65,15 @@ def advise(
     """The bets on races that are not yet run. Their stakes come off the bankroll, and nothing comes back."""
     strategy, bankroll = staking.start(strategy, tote.rules)
     account = Account(tote, staking, bankroll)
-    _run(tote, strategy, races, account, settle=False)
+    _run(tote, tote.programme, strategy, races, account, settle=False)
     return ledger(tote, account.entries).drop(columns=["payout", "rebate"])
 
 
-def _run(tote: Tote, strategy: Strategy, races: np.ndarray, account: Account, settle: bool) -> int:
+def _run(
+    tote: Tote, programme: Programme, strategy: Strategy, races: np.ndarray, account: Account, settle: bool
+) -> int:
     """The number of races that the funds lasted."""
-    programme, offsets = tote.programme, tote.forecasts.history.fields.offsets
+    offsets = tote.forecasts.history.fields.offsets
     rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
     listens = settle and type(strategy).on_result is not Strategy.on_result
     # Standard output belongs to the report, which may be JSON.
@@ -69,7 +82,9 @@ def _run(tote: Tote, strategy: Strategy, races: np.ndarray, account: Account, se
             card, bets = RaceCard(programme, race, starters), None
             try:
                 bets = strategy.on_race(card, account.funds / 100)
-                slip = account.accept(race, () if bets is None else (bets,) if type(bets) is Bet else bets)
+                slip = account.accept(
+                    race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets
+                )
                 if slip and settle:
                     account.settle(race, slip)
                 if listens:

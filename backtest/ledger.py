@@ -34,7 +34,7 @@ def ledger(tote: Tote, entries: Entries) -> pd.DataFrame:
             at = at[started]
             priced[:, at] = _priced(book, race[at], rows[:, started], stake[at])
 
-    bets = {
+    columns = {
         "race": race,
         "pool": pd.array(pools, dtype=TEXT).take(which),
         "combination": pd.array([written(each.numbers) for each in distinct], dtype=TEXT).take(which),
@@ -45,7 +45,7 @@ def ledger(tote: Tote, entries: Entries) -> pd.DataFrame:
         "preoff": tote.forecasts.board.preoff[race],
         "runner": runner,
     }
-    frame = history.keyed(pd.DataFrame(bets, copy=False))
+    frame = history.keyed(pd.DataFrame(columns, copy=False))
     frame.insert(0, "race", race)
     return frame
 

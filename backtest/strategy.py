@@ -26,7 +26,7 @@ class Strategy(ABC):
     """Any other `--pool` is refused."""
 
     @abstractmethod
-    def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet]:
+    def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet] | Bet | None:
         """The bets on a race. The bankroll is infinite unless the run has one."""
 
     def on_result(self, result: RaceResult) -> None:  # noqa: B027

@@ -36,16 +36,20 @@ class ExpectedValue(Strategy):
                 yield from self._bets(quotes, chosen)
 
     def _bets(self, quotes: Quotes, chosen: np.ndarray) -> list[Bet]:
-        probability, odds = quotes.probability[chosen], quotes.odds[chosen]
-        stakes = np.full(len(chosen), self.stake)
+        probability, odds, unit = quotes.probability[chosen], quotes.odds[chosen], quotes.terms.unit
+        stakes: float | np.ndarray = self.stake
         if self.staking != "flat":
             part = probability if self.staking == "proportional" else 1 / odds
-            stakes = quotes.terms.unit * np.round(stakes * part / quotes.terms.unit).clip(min=1)
-        worth = probability * quotes.terms.price(odds, stakes) - 1 > self.threshold
-        worth &= (odds >= self.min_odds) & (odds <= self.max_odds)
-        return quotes.bets(chosen[worth], stakes[worth])
+            stakes = unit * np.round(self.stake * part / unit).clip(min=1)
+        worth = probability * quotes.terms.price(odds, stakes) > 1 + self.threshold
+        if self._limited:
+            worth &= (odds >= self.min_odds) & (odds <= self.max_odds)
+        return quotes.bets(chosen[worth], stakes[worth] if isinstance(stakes, np.ndarray) else stakes)
+
+    @property
+    def _limited(self) -> bool:
+        return self.min_odds > 1 or self.max_odds < math.inf
 
     def why_no_bets(self) -> str:
-        limited = self.min_odds > 1 or self.max_odds < math.inf
-        within = " within the limits on odds" if limited else ""
+        within = " within the limits on odds" if self._limited else ""
         return f"Nothing{within} had an expected profit above {self.threshold:g} on $1, the threshold."

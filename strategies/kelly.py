@@ -50,10 +50,11 @@ class Kelly(Strategy):
             self._day, self._left_today = race.date, self.day_cap * bankroll
         cap = min(self.race_cap * bankroll, self._left_today)
         pools = [race.pool(name) for name in self.pools]
-
-        plans = [self._plan(race, pools, self.fraction * bankroll, cap, False)]
+        plans: list[tuple[float, list[Bet]]] = [(0, [])]
+        if any(quotes.value.max(initial=0) > 0 for quotes in pools):
+            plans.append(self._plan(race, pools, self.fraction * bankroll, cap, rebate=False))
         if self.rebate and cap >= race.rules.rebate_least_loss:
-            plans.append(self._plan(race, pools, self.fraction * bankroll, cap, True))
+            plans.append(self._plan(race, pools, self.fraction * bankroll, cap, rebate=True))
         bets = max(plans, key=lambda plan: plan[0])[1]
         self._left_today -= sum(bet.stake for bet in bets)
         yield from bets
@@ -79,7 +80,7 @@ class Kelly(Strategy):
         for ticket_number, (quotes, chosen) in enumerate(shortlist):
             own = stakes[gamble.ticket == ticket_number]
             bets += quotes.bets(chosen[own > 0], own[own > 0])
-        return (growth, bets) if growth > 0 else (0, [])
+        return growth, bets
 
     def why_no_bets(self) -> str:
         return "No race had an edge worth the least stake, at this bankroll and fraction."

@@ -134,7 +134,7 @@ class Book:
         usable = (self.history.sound & (self._paid == self.winners))[race]
         race, rows = race[usable], rows[:, usable]
         signs = self._signs(race, rows, *self._chances(race, rows))
-        prior = expectation.WIN if self.name == "win" else expectation.POOL
+        prior = expectation.WIN_PRIOR if self.name == "win" else expectation.pool_prior(self.pool.picks)
         return Expectation.fit(steps(self.history.days), race, signs, odds[usable], prior)
 
     @cached_property

@@ -1,7 +1,8 @@
 """The probabilities of places and combinations, from win probabilities.
 
 Each place goes to one of the runners still left, in proportion to its win probability raised to that
-place's discount (Benter, 1994). Discounts of 1 are Harville's formula, which overrates favourites.
+place's discount (Benter, 1994). Discounts of 1 are Harville's formula, which overrates favourites. A
+single power then overrates longshots, so the part of a chance that lies below 3% has a further one.
 """
 
 from collections.abc import Callable
@@ -16,9 +17,10 @@ from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.data.tables import Pool
 
-_USUAL_DISCOUNTS = np.array([0.85, 0.72, 0.62])
-_DOUBT = np.full(3, 0.1)
-_RANGE = (0.0, 1.0)
+_USUAL = np.array([[0.8, 0.66, 0.56], [0.25, 0.25, 0.25]])
+"""The discounts for second, third and fourth, then the further ones for longshots."""
+_DOUBT = np.array([[0.1], [0.2]]).repeat(3, axis=1)
+_LONGSHOT = 0.03
 _LEAST = 1e-9
 """No runner's chance is less, so that somebody always fills the next place."""
 
@@ -28,7 +30,7 @@ class Chances:
     fields: Fields
     win: np.ndarray
     discounts: Callable[[], np.ndarray]
-    """Each race's discounts for second, third and fourth. Win bets never ask."""
+    """From `fit_discounts`. Win bets never ask."""
 
     def of(self, pool: Pool, rows: np.ndarray) -> np.ndarray:
         """The probability that each column of starters wins the pool."""
@@ -91,28 +93,41 @@ class Chances:
     @cached_property
     def _strengths(self) -> np.ndarray:
         """For each place, each runner's share of its field's strength."""
-        log = np.log(np.maximum(self.win, _LEAST))
-        powers = [np.ones(len(self.fields)), *self.discounts().T]
-        return np.array([self.fields.normalise(np.exp(log * power[self.fields.race])) for power in powers])
+        fields, logs = self.fields, _logs(self.win)
+        later = [
+            np.exp(logs[0] * usual[fields.race] + logs[1] * further[fields.race])
+            for usual, further in self.discounts().T
+        ]
+        return np.array([fields.normalise(np.maximum(each, _LEAST)) for each in (self.win, *later)])
 
 
 def fit_discounts(history: History, win: np.ndarray) -> np.ndarray:
-    """Each race's discounts for second, third and fourth, by maximum likelihood on earlier races."""
+    """Each race's discounts, laid out as `_USUAL` is, by maximum likelihood on earlier races."""
     position = np.nan_to_num(history.starters["position"].to_numpy(), nan=np.inf)
-    places = np.arange(2, 5)
-    took, left = position[:, None] == places, position[:, None] >= places
+    places = np.arange(2, 5)[:, None]
     # A dead heat, or a table that lists only winners, does not say who took the place.
-    clear = history.fields.sum(took) == 1
-    races = np.flatnonzero(history.sound & clear.any(axis=1))
-    log = np.log(np.maximum(win, _LEAST))[:, None]
+    clear = (history.fields.sum((position == places).T) == 1).T
+    races = np.flatnonzero(history.sound & clear.any(axis=0))
+    logs, clear = _logs(win), clear[:, history.fields.race]
+    took, left = clear & (position == places), clear & (position >= places)
 
     def evidence(seen: slice, discounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         fields, rows = history.fields.select(races[seen]), history.fields.rows(races[seen])
-        strength = np.exp(log[rows] * np.clip(discounts, *_RANGE)) * left[rows]
-        share = np.nan_to_num(fields.normalise(strength)) * clear[races[seen]][fields.race]
-        mean = fields.sum(share * log[rows])
-        slope = (fields.sum(took[rows] * log[rows]) - mean) * clear[races[seen]]
-        return slope.sum(axis=0), np.diag((fields.sum(share * log[rows] ** 2) - mean**2).sum(axis=0))
+        log = logs[:, rows]
+        slope, information = np.zeros((2, 3)), np.zeros((2, 3, 2, 3))
+        for place, powers in enumerate(discounts.reshape(2, 3).T.clip(0, 1)):
+            share = np.nan_to_num(fields.normalise(np.exp(powers @ log) * left[place][rows]), copy=False)
+            means = np.add.reduceat(log * share, fields.offsets[:-1], axis=1)
+            slope[:, place] = log @ (took[place][rows] - share)
+            information[:, place, :, place] = (log * share) @ log.T - means @ means.T
+        return slope.ravel(), information.reshape(6, 6)
 
     step = steps(history.days)
-    return np.clip(running_fit(step, races, evidence, _USUAL_DISCOUNTS, _DOUBT), *_RANGE)[step]
+    fitted = running_fit(step, races, evidence, _USUAL.ravel(), _DOUBT.ravel())
+    return fitted.clip(0, 1).reshape(-1, *_USUAL.shape)[step]
+
+
+def _logs(win: np.ndarray) -> np.ndarray:
+    """What the two kinds of discount multiply."""
+    log = np.log(np.maximum(win, _LEAST))
+    return np.array([log, np.minimum(log - np.log(_LONGSHOT), 0)])

@@ -44,7 +44,7 @@ def win_signs(odds: np.ndarray, probability: np.ndarray, market: np.ndarray, pre
     return Signs(odds, [cut * ~whole, cut * whole, *drift])
 
 
-WIN = Prior([(0.025, 0.05), (0.45, 0.5), (-0.01, 0.03), (0, 0.03), (-0.25, 0.1)], scatter=0.15)
+WIN_PRIOR = Prior([(0.025, 0.05), (0.45, 0.5), (-0.01, 0.03), (0, 0.03), (-0.25, 0.1)], scatter=0.15)
 
 
 def pool_signs(
@@ -56,7 +56,10 @@ def pool_signs(
     return Signs(paid_out / market, signs)
 
 
-POOL = Prior([(0, 0.1), (-0.05, 0.05), (0, 0.02), (-0.4, 0.15), (0, 0.05), (-0.1, 0.1)], scatter=0.3)
+def pool_prior(picks: int) -> Prior:
+    """The more runners a ticket names, the fewer people hold it, and the more its dividend scatters."""
+    weights = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15), (0, 0.05), (-0.3, 0.15)]
+    return Prior(weights, scatter=0.2 * picks)
 
 
 @dataclass(frozen=True, eq=False)

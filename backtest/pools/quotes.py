@@ -44,8 +44,9 @@ class Quotes(NamedTuple):
     def bets(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> list[Bet]:
         """Bets on the combinations that an index or a mask picks, at one stake or at one each."""
         slots = combinations.listed(self.kind, len(self.numbers)).T[chosen].reshape(-1, self.kind.picks)
-        picks, each = self.numbers[slots].tolist(), np.full(len(slots), stakes).tolist()
-        return [Bet(self.pool, tuple(numbers), stake) for numbers, stake in zip(picks, each, strict=True)]
+        each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(slots)
+        picks = zip(self.numbers[slots].tolist(), each, strict=True)
+        return [Bet(self.pool, tuple(numbers), stake) for numbers, stake in picks]
 
 
 def quoter(book: Book, numbers: np.ndarray, forecast: np.ndarray) -> Callable[[int], Quotes]:
@@ -65,14 +66,15 @@ def quoter(book: Book, numbers: np.ndarray, forecast: np.ndarray) -> Callable[[i
         probability, market, odds, value = map(frozen, (probability, market, odds, probability * odds - 1))
         kinds = [book.pool._replace(places=places) for places in range(5)]
         # Terms seldom change from one race to the next.
-        terms, terms_of = book.terms(races), cache(lambda *dated: Terms(*dated, *terms[3:]))
-        starts = offsets[races] - offsets[races[0]]
+        terms = book.terms(races)
+        terms_of: Callable[..., Terms] = cache(Terms)
+        fixed, starts = terms[3:], offsets[races] - offsets[races[0]]
         details = (races, book.places[races], *terms[:3], fields.offsets[races], sizes[races])
         return {
             race: Quotes(
                 book.name,
                 kinds[places],
-                terms_of(size, share, rebate),
+                terms_of(size, share, rebate, *fixed),
                 numbers[first : first + starters],
                 probability[start:end],
                 market[start:end],

@@ -37,8 +37,10 @@ class Terms(NamedTuple):
 
     def price(self, odds: float | np.ndarray, stake: float | np.ndarray) -> np.ndarray:
         """The return on $1 of a winning stake, where the return without it is `odds`."""
-        stake = np.maximum(stake, self.unit)
-        kept = self.kept(np.asarray(odds), stake)
+        odds, stake = np.asarray(odds), np.maximum(stake, self.unit)
+        kept = self.kept(odds, stake)
+        if kept.min(initial=1) > UNDILUTED and odds.shape == kept.shape:
+            return odds
         # The least dividend holds only until the winnings would be all of everyone else's money.
         least = np.minimum(self.least_odds, 1 + self.size / stake)
         return np.where(kept > UNDILUTED, odds, np.minimum(np.maximum(odds * kept, least), odds))

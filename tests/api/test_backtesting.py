@@ -39,6 +39,12 @@ def test_each_pool_shows_its_closed_races_and_predicted_beside_realised(keep):
     assert win["predicted"] == pytest.approx(-0.18, abs=0.01)
 
 
+def test_a_stake_that_the_strategy_ignores_is_pointed_out(keep):
+    keep(meeting())
+    [warning] = backtest(choosing(lambda race: Bet.win(1, 100)), model="market", stake=20).warnings
+    assert "self.stake" in warning
+
+
 def test_ruin_ends_the_period(keep):
     keep(meeting(races=2, days=5))
     result = backtest(choosing(lambda race: Bet.win(2, 100)), model="market", bankroll=300)
@@ -53,6 +59,7 @@ def test_ruin_ends_the_period(keep):
         ("kelly", {}, "No race had an edge"),
         ("top-pick", {"pools": "trio"}, "dividends for trio"),
         (choosing(lambda race: Bet.win(1, 5)), {}, "1 under the least stake"),
+        (choosing(lambda race: race.pool("trio").bets([], 10)), {}, "dividends for trio"),
         (choosing(lambda race: None), {}, "asked for no bets"),
     ],
 )

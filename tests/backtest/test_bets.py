@@ -22,5 +22,5 @@ def test_bankers_take_the_first_places_of_an_ordered_pool():
 
 
 def test_bankers_must_leave_room_for_a_leg():
-    with pytest.raises(GayauError, match="at most 1 banker"):
+    with pytest.raises(GayauError, match="no room for a leg"):
         Bet.banker("quinella", [1, 2], [3], 10)

@@ -14,7 +14,12 @@ from gayau.data.tables import POOLS, Pool
 from tests.backtest.racing import meeting
 
 KINDS = [*POOLS.values(), Pool(1, 2, False)]
-DISCOUNTS = [0.9, 0.7, 0.5]
+DISCOUNTS = np.array([[0.6, 0.9, 0.3], [0.3, 0.2, 0.4]])
+
+
+def strength(win, place):
+    usual, further = DISCOUNTS[:, place - 2] if place > 1 else (1, 0)
+    return win**usual * np.minimum(win / 0.03, 1) ** further
 
 
 def chances(weights, pool):
@@ -34,12 +39,12 @@ def test_a_pools_probabilities_sum_to_its_number_of_winners(weights, pool):
 
 @pytest.mark.parametrize("pool", KINDS)
 def test_probabilities_match_a_count_over_every_finishing_order(pool):
-    win = np.array([0.4, 0.25, 0.15, 0.1, 0.07, 0.03])
+    win = np.array([0.4, 0.25, 0.15, 0.1, 0.09, 0.01])
     counted = dict.fromkeys(map(tuple, listed(pool, 6).T), 0.0)
     for order in permutations(range(6), pool.places):
         chance = math.prod(
-            win[runner] ** power / np.delete(win**power, order[:place]).sum()
-            for place, (runner, power) in enumerate(zip(order, [1, *DISCOUNTS], strict=False))
+            strength(win[runner], ahead + 1) / np.delete(strength(win, ahead + 1), order[:ahead]).sum()
+            for ahead, runner in enumerate(order)
         )
         for combination in counted:
             counted[combination] += chance * (
@@ -49,13 +54,16 @@ def test_probabilities_match_a_count_over_every_finishing_order(pool):
 
 
 def test_discounts_start_at_the_usual_ones_and_move_to_those_of_earlier_races():
-    history, true = meeting(races=10, days=400), [0.6, 0.9, 0.3]
-    log, random = np.log(history.board().market).reshape(-1, 8), np.random.default_rng(0)
-    position = np.full(log.shape, 5.0)
-    for place, power in enumerate([1, *true], start=1):
-        score = np.where(position < place, -np.inf, log * power + random.gumbel(size=log.shape))
-        position[np.arange(len(log)), score.argmax(axis=1)] = place
+    history = meeting((2.5, 4, 5, 7, 9, 25, 90, 300), races=10, days=400)
+    win, random = history.board().market.reshape(-1, 8), np.random.default_rng(0)
+    position = np.full(win.shape, 5.0)
+    for place in (1, 2, 3, 4):
+        score = np.where(
+            position < place, -np.inf, np.log(strength(win, place)) + random.gumbel(size=win.shape)
+        )
+        position[np.arange(len(win)), score.argmax(axis=1)] = place
     history = replace(history, starters=history.starters.assign(position=position.ravel()))
     discounts = fit_discounts(history, history.board().market)
-    assert discounts[0].tolist() == [0.85, 0.72, 0.62]
-    assert discounts[-1] == pytest.approx(true, abs=0.05)
+    assert discounts[0, 0].tolist() == [0.8, 0.66, 0.56]
+    assert discounts[-1, 0] == pytest.approx(DISCOUNTS[0], abs=0.06)
+    assert discounts[-1, 1] == pytest.approx(DISCOUNTS[1], abs=0.15)
