@@ -9,7 +9,7 @@ from rich.table import Table
 
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import count, money, percent
+from gayau.cli.reports.figures import brief_money, count, money, percent
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 
@@ -70,7 +70,7 @@ def pools(result: Backtest) -> Table:
             row.pool,
             count(row.closed),
             count(row.bets),
-            money(round(row.staked)),
+            brief_money(round(row.staked)),
             percent(row.predicted, signed=True),
             parts.roi(row.realised),
         ]
@@ -97,7 +97,8 @@ def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
     pool = next(result.pools.itertuples())
     if pool.bets:
         predicted, realised = percent(pool.predicted, signed=True), percent(pool.realised, signed=True)
-        yield "Predicted", f"The forecasts predicted an ROI of {predicted}; the tote paid {realised}."
+        before = " before rebates" if result.run.rebate else ""
+        yield "Predicted", f"An ROI of {predicted} by the forecasts; the tote paid {realised}{before}."
     if pool.closed:
         yield (
             "Closed",
@@ -107,9 +108,10 @@ def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
 
 def _blocks(result: Backtest) -> list[RenderableType]:
     blocks: list[RenderableType] = [totals(result)]
-    if not result.no_bets:
+    if len(result.summary.curve) > 1:
         name = "bankroll" if result.run.bankroll else "running profit"
         blocks.append(Sketch(name, *parts.running(result.summary.curve, result.source, result.run.bankroll)))
+    if not result.no_bets:
         asked = {groups.columns[0]: groups for groups in result.breakdowns.values()}
         if "season" not in asked:
             blocks.append(_seasons(result.seasons))

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from gayau.api.source import Source
 from gayau.backtest.statistics import Summary, Totals, Verdict
-from gayau.cli.reports.figures import count, money, percent
+from gayau.backtest.statistics.verdict import LEAST_DAYS
+from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.terminal import table
 
-_CENTS_UNDER = 100_000
 _VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
 
@@ -26,11 +26,11 @@ def compared(results: Iterable[tuple[str, Totals, Verdict | None]]) -> Table:
         [
             name,
             count(sums.bets),
-            money(_tidy(sums.staked)),
-            gain(_tidy(sums.profit)),
+            brief_money(sums.staked),
+            gain(sums.profit),
             roi(sums.roi),
             interval(judged.roi_low, judged.roi_high) if judged else "",
-            money(_tidy(sums.max_drawdown)),
+            brief_money(sums.max_drawdown),
         ]
         for name, sums, judged in results
     ]
@@ -61,7 +61,7 @@ def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tupl
 
 
 def labelled(notes: Iterable[tuple[str, str]]) -> Table:
-    grid = Table.grid(padding=(0, 1))
+    grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
     for note in notes:
@@ -77,7 +77,8 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
     """What the result owes to rebates, hindsight, a few winners and luck."""
     sums, judged, best = summary.totals, summary.verdict, summary.best_payouts
     if rebate:
-        yield "Rebates", f"{money(sums.rebates)}, counted in the profit."
+        bare = brief_money(round(sums.profit - sums.rebates, 2), signed=True)
+        yield "Rebates", f"{brief_money(sums.rebates)} in all; the profit without them is {bare}."
     if sums.hindsight_bets:
         cut = f"a {judged.late_money * 100:g}% cut leaves an ROI of {percent(judged.cut_roi, signed=True)}"
         which = "Every bet" if sums.hindsight_bets == sums.bets else counted(sums.hindsight_bets, "bet")
@@ -89,22 +90,32 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
             f"{drift.shortened:.0%} of {counted(drift.picks, 'pre-off pick')} shortened; {moved}.",
         )
     if sums.winners:
-        made = f"{best.share:.0%} of the profit" if sums.profit > 0 else f"Made {money(round(best.profit))}"
-        yield "Best three", f"{made}; the ROI without them is {percent(best.roi_without, signed=True)}."
+        made = (
+            f"{best.share:.0%} of the profit"
+            if sums.profit > 0
+            else f"Made {brief_money(round(best.profit))}"
+        )
+        yield "Best 3", f"{made}; the ROI without them is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):
-        yield "Luck", f"Were the market right, it would do as well {_chance(summary.luck)} of the time."
+        yield "Luck", f"The chance of doing this well if the market is right is {_chance(summary.luck)}."
 
 
 def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]:
     risk, needed = summary.risk, summary.verdict.races_needed
-    falls = f"{money(risk.likely_drawdown)} is likely, {money(risk.bad_drawdown)} one time in 20"
-    yield "Drawdown", f"In as long again, {falls}."
+    # Resampling a handful of race days says nothing of another period.
+    telling = len(summary.curve) >= LEAST_DAYS
+    if telling:
+        likely, bad = brief_money(risk.likely_drawdown), brief_money(risk.bad_drawdown)
+        yield "Drawdown", f"In as long again, {likely} is likely, {bad} one time in 20."
     if ruin:
         yield "Ruin", f"The bankroll ran out on {ruin}, and the replay stopped there."
-    elif risk.ruin is not None:
+    elif telling and risk.ruin is not None:
         yield "Ruin", f"The chance of losing the bankroll in as long again is {_chance(risk.ruin)}."
-    else:
-        yield "Ruin", f"A bankroll of {money(risk.bankroll_needed)} would last that long 19 times in 20."
+    elif telling:
+        yield (
+            "Ruin",
+            f"A bankroll of {brief_money(risk.bankroll_needed)} would last that long 19 times in 20.",
+        )
     if needed:
         about = int(float(f"{needed:.2g}"))
         yield "Proof", f"About {counted(about, 'more race')} like these would prove a profit."
@@ -115,11 +126,12 @@ def counted(number: int, thing: str) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    return "-" if np.isnan(low) else f"{percent(low, signed=True)} to {percent(high, signed=True)}"
+    ends = (format(end, "+.1%" if abs(end) < 1 else "+,.0%") for end in (low, high))
+    return "-" if np.isnan(low) else " to ".join(ends)
 
 
 def gain(dollars: float) -> Text:
-    return Text(money(dollars, signed=True), _ink(dollars))
+    return Text(brief_money(dollars, signed=True), _ink(dollars))
 
 
 def roi(rate: float) -> Text:
@@ -128,10 +140,6 @@ def roi(rate: float) -> Text:
 
 def _ink(amount: float) -> str:
     return "green" if amount > 0 else "red" if amount < 0 else ""
-
-
-def _tidy(dollars: float) -> float:
-    return dollars if abs(dollars) < _CENTS_UNDER else round(dollars)
 
 
 def _chance(chance: float) -> str:

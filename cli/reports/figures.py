@@ -2,6 +2,8 @@
 
 import math
 
+_CENTS_UNDER, _MILLIONS_FROM = 1e5, 1e7
+
 
 def figure(value: float | None, form: str) -> str:
     return "-" if value is None or math.isnan(value) else format(value, form)
@@ -19,10 +21,20 @@ def money(value: float | None, signed: bool = False) -> str:
     """Dollars, with cents only where there are any."""
     if value is None or math.isnan(value):
         return "-"
-    sign = "-" if value < 0 else "+" if signed and value > 0 else ""
-    return f"{sign}${abs(value):,.2f}".removesuffix(".00")
+    return f"{_sign(value, signed)}${abs(value):,.2f}".removesuffix(".00")
+
+
+def brief_money(value: float, signed: bool = False) -> str:
+    """Dollars in at most about ten characters, so that a table of them fits."""
+    if abs(value) >= _MILLIONS_FROM:
+        return f"{_sign(value, signed)}${abs(value) / 1e6:,.1f}M"
+    return money(value if abs(value) < _CENTS_UNDER else round(value, 0), signed)
 
 
 def plus_minus(value: float, error: float) -> str:
     """A gain in nats with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"
+
+
+def _sign(value: float, signed: bool) -> str:
+    return "-" if value < 0 else "+" if signed and value > 0 else ""

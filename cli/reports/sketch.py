@@ -7,7 +7,7 @@ import numpy as np
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from gayau.cli.reports.figures import money
+from gayau.cli.reports.figures import brief_money
 
 _LINES = 7
 _WIDEST = 120
@@ -29,12 +29,12 @@ class Sketch:
         heights = np.rint((high - self.dollars) / (high - low or 1) * (_LINES * 4 - 1)).astype(int)
         level = heights[0] // 4
         labels = {_LINES - 1: low, 0: high, level: start}
-        margin = max(len(money(round(amount))) for amount in labels.values())
+        margin = max(len(brief_money(round(amount))) for amount in labels.values())
         width = max(min(options.max_width, _WIDEST) - margin - 2, 1)
         axis, rule = ("|", ".") if options.ascii_only else ("│", "┈")
 
         for line, cells in enumerate(self._cells(heights, width)):
-            label = money(round(labels[line])) if line in labels else ""
+            label = brief_money(round(labels[line])) if line in labels else ""
             text = Text.assemble((f"{label:>{margin}} {axis}", "dim"), no_wrap=True)
             ink = "green" if line < level else "red" if line > level else ""
             for drawn, run in groupby(cells, bool):

@@ -12,6 +12,8 @@ from rich.text import Text
 
 from gayau.api.source import Source
 
+_SHORT_HEADING = 14
+
 console = Console(markup=False, highlight=False, emoji=False)
 
 
@@ -38,7 +40,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], lef
     """A plain table whose first `left` columns are words and whose others are figures."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        grid.add_column(heading, justify="left" if index < left else "right", overflow="fold")
+        if index < left:
+            grid.add_column(heading, overflow="fold")
+        else:
+            # Where the table is too wide, words and long headings give way before a figure is split.
+            grid.add_column(heading, justify="right", no_wrap=len(heading) <= _SHORT_HEADING)
     for row in rows:
         grid.add_row(*row)
     return grid

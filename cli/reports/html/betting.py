@@ -9,7 +9,7 @@ from gayau.api import details
 from gayau.api.source import Source
 from gayau.backtest.statistics import Summary
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import count, money, percent
+from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
 from gayau.cli.reports.html.page import Section, Tile
@@ -24,9 +24,13 @@ def tiles(summary: Summary) -> list[Tile]:
     span = f"95% interval: {parts.interval(verdict.roi_low, verdict.roi_high)}"
     return [
         Tile("ROI", percent(sums.roi, signed=True), span),
-        Tile("Profit", money(round(sums.profit), signed=True), f"on {money(round(sums.staked))} staked"),
-        Tile("Bets", count(sums.bets), parts.counted(sums.winners, "winner")),
-        Tile("Drawdown", money(round(sums.max_drawdown)), "the largest fall from a peak"),
+        Tile("Profit", brief_money(sums.profit, signed=True), f"on {brief_money(sums.staked)} staked"),
+        Tile(
+            "Bets",
+            count(sums.bets),
+            f"{count(sums.winners)} won; {count(sums.hindsight_bets)} chosen on final odds",
+        ),
+        Tile("Drawdown", brief_money(sums.max_drawdown), "the largest fall from a peak"),
     ]
 
 

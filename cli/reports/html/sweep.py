@@ -11,7 +11,7 @@ from gayau.cli.reports.html import betting, charts
 from gayau.cli.reports.html.page import Notes, Page, Section, data_of
 from gayau.cli.reports.terminal import period
 
-_MOST_LISTED = 500
+_MOST_LISTED = 25
 _MOST_LABELLED = 400
 _SCALE = [(0, "#e57a6b"), (0.5, "#f1f2f4"), (1, "#4fb584")]
 
@@ -32,13 +32,13 @@ def page(result: Sweep) -> Page:
 
 def _sections(result: Sweep) -> Iterator[Section]:
     if result.best and not result.no_bets:
-        curves = [("walk forward", result.summary.curve), ("hindsight", result.best.curve)]
-        note = "Hindsight is the cell with the most profit, which nobody could have known to choose."
+        curves = [("walk forward", result.summary.curve), ("best cell", result.best.curve)]
+        note = "The best cell made the most profit, but nobody could have known to choose it."
         yield betting.bankroll(curves, result.ledger, result.source, result.bankroll, note)
     if result.best:
         yield Section("Figures", "", [report.totals(result), Notes(report.notes(result))])
         yield Section("Heat map", "Each cell's ROI, in hindsight. A gap made no bets.", [_heat_map(result)])
-    yield Section("Cells", "", [report.cells(result, _MOST_LISTED)], abreast=True)
+    yield Section("Cells", "", [report.cells(result, _MOST_LISTED)])
     if not result.no_bets:
         yield Section("The choices", "", [report.walk(result)])
         yield from betting.breakdowns(result.breakdowns.values())

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from gayau import api
 from gayau.cli.reports import backtest as report
+from gayau.cli.reports.backtest_parts import interval
 from gayau.cli.reports.figures import money, percent
 from gayau.cli.reports.terminal import console
 
@@ -58,10 +59,20 @@ def test_twenty_one_seasons_fit_one_screen(hong_kong, keep, shown, width):
     assert len(set(re.findall(r"\d{4}/\d\d", text))) == 21
 
 
-def test_figures_in_the_millions_stay_whole_at_80_columns(simulated, keep, shown):
+def test_no_figure_is_split_or_cut_when_stakes_run_to_billions(simulated, keep, shown):
     keep(simulated)
-    result = favourite(stake=200_000, pools=["win", "tierce"], by="odds")
-    assert money(round(result.summary.totals.staked)) in line_of(shown(result), "strategy")
+    result = favourite(stake=1_000_000, pools=["win", "tierce"], by="jockey")
+    text, totals = shown(result), result.summary.totals
+    assert f"${totals.staked / 1e6:,.1f}M" in line_of(text, "strategy")
+    for group in result.breakdowns["jockey"].itertuples():
+        assert interval(group.roi_low, group.roi_high) in text
+    assert "…" not in text
+
+
+def test_one_race_day_gives_no_outlook(simulated, keep, shown):
+    keep(simulated)
+    labels = {line.split(" ")[0] for line in shown(favourite(end=simulated.days[0].item())).splitlines()}
+    assert labels & {"Luck", "Drawdown", "Ruin"} == {"Luck"}
 
 
 def test_a_run_without_bets_says_why(simulated, keep, shown):
