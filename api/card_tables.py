@@ -29,25 +29,19 @@ def races(history: History, chosen: np.ndarray) -> pd.DataFrame:
     return history.races[_RACE].take(chosen).reset_index(drop=True).assign(scratched=scratched)
 
 
-def runners(tote: Tote, chosen: np.ndarray, reasons: pd.DataFrame, priced: bool) -> pd.DataFrame:
+def runners(tote: Tote, chosen: np.ndarray, reasons: pd.DataFrame) -> pd.DataFrame:
     """The races' starters as one model sees them, indexed by their rows in the history."""
     forecasts = tote.forecasts
     rows = forecasts.history.fields.rows(chosen)
-
-    def quoted(pool: str, figure: str) -> np.ndarray:
-        cards = [tote.card(race) for race in chosen]
-        figures = [(getattr(card.pool(pool), figure), len(card.numbers)) for card in cards]
-        # A field too small for the pool has no quotes.
-        return np.concatenate([each if each.size else np.full(size, np.nan) for each, size in figures])
-
-    probability = forecasts.probability[rows]
+    race = forecasts.history.fields.race[rows]
+    win, place = (tote.books[pool].prices(race, rows[None]) for pool in ("win", "place"))
     effects = np.expm1(reasons.loc[rows].to_numpy(float))
     return forecasts.history.starters.loc[rows, _RUNNER].assign(
-        probability=probability,
-        place_probability=quoted("place", "probability"),
-        fair_odds=1 / probability,
-        market=forecasts.board.market[rows] if priced else np.nan,
-        expected_return=quoted("win", "value") if priced else np.nan,
+        probability=win.probability,
+        place_probability=np.where(tote.books["place"].open[race], place.probability, np.nan),
+        fair_odds=1 / win.probability,
+        market=win.market,
+        expected_return=win.probability * win.odds - 1,
         reasons=[_main_reasons(list(reasons.columns), each) for each in effects],
     )
 

@@ -5,32 +5,35 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from gayau.api import card_checks, card_tables
-from gayau.api.race_day import Forecaster, with_card
+from gayau.api.meeting import ODDS_FREE, Meeting
+from gayau.api.race_day import with_card
 from gayau.api.races import Stored, open_races
 from gayau.api.source import Source
 from gayau.api.strategies import AnyStrategy, load_strategy, strategy_name
 from gayau.backtest.engine import advise
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
-from gayau.backtest.tote import Tote
 from gayau.data.cards import read_card
 from gayau.data.errors import GayauError
-from gayau.data.history import Board, History
 from gayau.data.readers.odds import read_odds
 from gayau.data.rules import Rules, load_rules
 from gayau.data.tables import RACE_KEY, WITHDRAWN, Tables
 from gayau.model import catalogue
 
-Card = str | Path | date | pd.DataFrame
-OddsFile = str | Path | pd.DataFrame
+Card: TypeAlias = str | Path | date | pd.DataFrame
+OddsFile: TypeAlias = str | Path | pd.DataFrame
 
-ODDS_FREE = "form"
+_BLIND = "The form model never sees the odds, and backing its 'value' has lost about 28% in Hong Kong."
+_NO_ODDS = (
+    "No race has a full set of odds, and 'value' judged without them has lost about 28% in Hong Kong. "
+    "Give odds with --odds-file."
+)
 _POLL_SECONDS = 0.05
 _BET_COLUMNS = [*RACE_KEY, "pool", "combination", "stake", "odds", "probability"]
 
@@ -61,17 +64,6 @@ def predict(card: Card, *, odds_file: OddsFile | None = None, **choices: Any) ->
     return RaceDay.open(card, **choices).predict(odds_file)
 
 
-@dataclass(frozen=True, eq=False)
-class _Field:
-    """The card with one set of scratchings. Features compare rivals, so each set has its own."""
-
-    history: History
-    races: np.ndarray
-    warnings: list[str]
-    usual_overround: float
-    forecasters: dict[str, Forecaster] = field(default_factory=dict)
-
-
 @dataclass(eq=False)
 class RaceDay:
     """A card and a strategy. The first prediction takes seconds, and one on new odds far less."""
@@ -83,7 +75,7 @@ class RaceDay:
     staking: Staking
     rules: Rules
     race_nos: list[int]
-    _fields: dict[bytes, _Field] = field(default_factory=dict)
+    _meetings: dict[bytes, Meeting] = field(default_factory=dict)
 
     @classmethod
     def open(
@@ -119,43 +111,35 @@ class RaceDay:
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
         entered = self.card.runners if odds_file is None else read_odds(odds_file, self.card.runners)
-        today = self._field(entered)
-        history = today.history
-        races = today.races[history.races["race_no"].take(today.races).isin(self.race_nos)]
-        odds = card_tables.odds_of(history, entered)
-        numbers, starters = history.starters["number"].to_numpy(), history.fields.offsets
-        judged = [
-            card_checks.judge_odds(numbers[rows], odds[rows], today.usual_overround)
-            for rows in map(slice, starters[races], starters[races + 1])
-        ]
-        priced = np.array([usable for usable, _ in judged])
-        board = _board(history, today.races, races[priced], odds)
-
-        runners, bets = [], pd.DataFrame(columns=["race", "runner", *_BET_COLUMNS])
-        if priced.any():
-            forecaster = self._forecaster(today, self.model)
-            tote = Tote(forecaster.forecast(board), self.rules)
-            runners.append(card_tables.runners(tote, races[priced], forecaster.reasons(board), priced=True))
-            bets = advise(tote, self.strategy, races[priced], self.staking)
-        if (unpriced := races[~priced & (history.fields.sizes[races] > 0)]).size:
-            forecaster = self._forecaster(today, ODDS_FREE)
-            tote = Tote(forecaster.forecast(board), self.rules)
-            runners.append(card_tables.runners(tote, unpriced, forecaster.reasons(board), priced=False))
-        if not runners:
+        meeting = self._meeting(entered)
+        history, fields = meeting.history, meeting.history.fields
+        races = meeting.races[history.races["race_no"].take(meeting.races).isin(self.race_nos)]
+        if not fields.sizes[races].any():
             raise GayauError("Every runner is scratched, so there is nothing to predict.")
+        odds, numbers = card_tables.odds_of(history, entered), history.starters["number"].to_numpy()
+        judged = [
+            card_checks.judge_odds(numbers[rows], odds[rows], meeting.usual_overround)
+            for rows in map(slice, fields.offsets[races], fields.offsets[races + 1])
+        ]
+        priced, notes = (np.array(each) for each in zip(*judged, strict=True))
 
+        runners, bets = [], pd.DataFrame(columns=["runner", *_BET_COLUMNS])
+        if priced.any():
+            tote, starters = meeting.on_odds(races[priced], odds)
+            runners.append(starters)
+            bets = advise(tote, self.strategy, races[priced], self.staking)
+        if (unpriced := fields.rows(races[~priced])).size:
+            runners.append(meeting.without_odds.loc[unpriced])
         return Prediction(
             source=replace(Source.of(history, races), left_out={}),
             strategy=strategy_name(self.strategy),
-            warnings=today.warnings + self._model_warnings(priced),
+            warnings=meeting.warnings + [_BLIND] * (self.model == ODDS_FREE and bool(priced.any())),
             races=card_tables.races(history, races).assign(
-                model=np.where(priced, self.model, ODDS_FREE),
-                priced=priced,
-                note=[note for _, note in judged],
+                model=np.where(priced, self.model, ODDS_FREE), priced=priced, note=notes
             ),
             runners=card_tables.staked(history, pd.concat(runners), odds, bets),
             bets=bets[_BET_COLUMNS].assign(expected_return=bets["probability"] * bets["odds"] - 1),
-            no_bets=None if len(bets) else self._why_no_bets(priced),
+            no_bets=None if len(bets) else self.strategy.why_no_bets() if priced.any() else _NO_ODDS,
         )
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
@@ -171,48 +155,17 @@ class RaceDay:
             except GayauError as error:
                 yield error
 
-    def _field(self, entered: pd.DataFrame) -> _Field:
+    def _meeting(self, entered: pd.DataFrame) -> Meeting:
         scratched = entered["status"].isin(WITHDRAWN).to_numpy().tobytes()
-        if scratched not in self._fields:
-            stored = self.stored.history
-            history, races = with_card(stored, replace(self.card, runners=entered.assign(preoff_odds=np.nan)))
-            warnings = card_checks.history_warnings(stored, history, races)
+        if scratched not in self._meetings:
             # Each holds the features of the whole history, so only the latest is kept.
-            self._fields = {scratched: _Field(history, races, warnings, card_checks.usual_overround(history))}
-        return self._fields[scratched]
-
-    def _forecaster(self, today: _Field, model: str) -> Forecaster:
-        if model not in today.forecasters:
-            shares = model == self.model and self.strategy.needs_shares
-            today.forecasters[model] = Forecaster.prepare(
-                self.stored, today.history, today.races, model, shares
+            self._meetings.clear()
+            card = replace(self.card, runners=entered.assign(preoff_odds=np.nan))
+            history, races = with_card(self.stored.history, card)
+            self._meetings[scratched] = Meeting(
+                self.stored, history, races, self.model, self.strategy.needs_shares, self.rules
             )
-        return today.forecasters[model]
-
-    def _model_warnings(self, priced: np.ndarray) -> list[str]:
-        if priced.any() and self.model == ODDS_FREE:
-            return [
-                "The form model never sees the odds. Backing its 'value' has lost about 28% in Hong Kong."
-            ]
-        return []
-
-    def _why_no_bets(self, priced: np.ndarray) -> str:
-        if priced.any():
-            return self.strategy.why_no_bets()
-        return (
-            "No race has a full set of odds, and 'value' judged without them has lost about 28% in "
-            "Hong Kong. Give odds with --odds-file."
-        )
-
-
-def _board(history: History, card: np.ndarray, priced: np.ndarray, odds: np.ndarray) -> Board:
-    """The backtest's board, followed by the card's. Even prices stand in where a race has none to go by."""
-    board, fields = history.board(), history.fields
-    prices, preoff = board.odds.copy(), board.preoff.copy()
-    prices[fields.rows(card)] = np.repeat(fields.sizes[card], fields.sizes[card])
-    prices[fields.rows(priced)] = odds[fields.rows(priced)]
-    preoff[card] = True
-    return Board.of(fields, prices, preoff)
+        return self._meetings[scratched]
 
 
 def _state(path: Path) -> tuple[int, int, int] | None:

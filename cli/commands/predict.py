@@ -47,7 +47,7 @@ def predict(
 
     \b
     Example:
-      gayau predict card.json --odds-file odds.csv --strategy kelly --bankroll 20000
+      gayau predict card.json --odds-file odds.csv --strategy kelly
     """
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")

@@ -71,8 +71,8 @@ def _race(race: Any, runners: pd.DataFrame, result: Prediction) -> None:
     title(f"{_name(race, result)}{': ' if details else ''}{details} ({race.model})")
     if race.note:
         console.print(race.note, style="yellow")
-    headings = ["No.", "Horse", "Win", "Place", "Fair", "Odds", "Market", "Return", "Stake"]
-    shown = len(headings) if race.priced else headings.index("Odds") + runners["odds"].notna().any()
+    headings = ["no.", "horse", "win", "place", "fair", "odds", "market", "return", "stake"]
+    shown = len(headings) if race.priced else headings.index("odds") + runners["odds"].notna().any()
     ranked = runners.sort_values("probability", ascending=False, kind="stable")
     console.print(table(headings[:shown], (_row(runner)[:shown] for runner in ranked.itertuples()), left=2))
     if race.scratched:
@@ -114,10 +114,10 @@ def _bets(result: Prediction) -> None:
         ]
         for bet in bets.head(_MOST_BETS_SHOWN).itertuples()
     )
-    console.print(table(["Race", "Pool", "On", "Chance", "Pays", "Return", "Stake"], rows, left=3))
+    console.print(table(["race", "pool", "on", "chance", "pays", "return", "stake"], rows, left=3))
     if len(bets) > _MOST_BETS_SHOWN:
         console.print(f"And {len(bets) - _MOST_BETS_SHOWN:,} more, which --export and --json list.")
-    console.print("Pays is the final return on $1 to expect, after late money and your own stake.")
+    console.print("'pays' is the return on $1 to expect, after late money and your own stake.")
 
 
 def _name(race: Any, result: Prediction) -> str:

@@ -145,6 +145,17 @@ def test_a_scratching_leaves_the_field(season_end, card, odds):
     assert prediction.races["priced"].all()
 
 
+@pytest.mark.parametrize("left", [0, 1, 3])
+def test_a_race_that_scratchings_gut_leaves_the_others_alone(season_end, card, odds, left):
+    out = odds.query("race == 2").iloc[left:].assign(odds="SCR")
+    prediction = api.predict(card, odds_file=out, strategy="top-pick")
+    gutted = prediction.runners.query("race_no == 2")
+    assert prediction.bets["race_no"].tolist() == [1]
+    assert len(gutted) == left
+    assert gutted["probability"].sum() == pytest.approx(min(left, 1))
+    assert gutted["place_probability"].isna().all()
+
+
 def test_first_starters_strangers_and_apprentices_are_forecast(season_end, card):
     plain = api.predict(card).runners
     claimed = card.copy()
@@ -223,9 +234,9 @@ def test_watch_redraws_on_a_save_and_stops_on_ctrl_c(season_end, blank, odds, tm
     blank.to_csv(tmp_path / "card.csv", index=False)
     odds.to_csv(tmp_path / "ready.csv", index=False)
     (tmp_path / "odds.csv").write_text("1 1 4.5\n1")
-    command = "predict card.csv --odds-file odds.csv --watch --model market --strategy top-pick".split()
+    command = "predict card.csv --odds-file odds.csv --watch --model market --strategy top-pick"
     with subprocess.Popen(
-        [sys.executable, "-m", "gayau.cli", *command],
+        [sys.executable, "-m", "gayau.cli", *command.split()],
         cwd=tmp_path,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
