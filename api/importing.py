@@ -80,6 +80,8 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
         raise GayauError(f"The HKJC shows no results from {first} to {last}. Try a longer period.")
     imported = _keep(found, Hints(), store)
     site.finish()
+    if site.missing:
+        imported.remarks.append(f"The site lists, but shows no result for: {', '.join(site.missing)}.")
     return imported
 
 

@@ -14,6 +14,7 @@ from gayau.data.errors import GayauError
 from gayau.data.files import read_table
 from gayau.data.merging.merge import Merged, identify, merge
 from gayau.data.merging.stack import STORED, stack
+from gayau.data.progress import say
 from gayau.data.readers.formats import Found, find
 from gayau.data.readers.parts import CARDS, OWN, Hints, Part
 from gayau.data.store import Store
@@ -40,8 +41,7 @@ def read_card(
                 f"{part.sheet.name} has no horse numbers, and bets need them. Add a number column."
             )
     tables = merge(Merged.of(None, {}), [_before_the_off(part) for part in parts]).history.tables()
-    if not len(runners := tables.runners):
-        return tables
+    runners = tables.runners
     known = _as_stored(Part(CARDS, "runners", runners, entered[0].sheet), store)
     return replace(tables, runners=runners.assign(**known))
 
@@ -55,7 +55,10 @@ def _find(card: str | Path | date | pd.DataFrame, hints: Hints) -> Found:
         from gayau.data.web import connect
 
         with connect() as client:
-            pages = Site(client, "racecard").meeting(day)
+            site = Site(client, "racecard")
+            pages = site.meeting(day)
+        if site.missing:
+            say(f"The HKJC lists, but shows no card for: {', '.join(site.missing)}.")
         if not pages:
             raise GayauError(
                 f"The HKJC shows no race card for {day}. Cards appear two days before a meeting."

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from gayau.data import soundness
 from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.history import History
+from gayau.data.merging.dividends import pool_codes
 from gayau.data.merging.stack import race_name
 from gayau.data.merging.twins import twin_races
 from gayau.data.seasons import season_name
@@ -36,7 +37,7 @@ def coverage(history: History) -> pd.DataFrame:
     facts = races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).notna()
     runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
     pools = np.zeros((len(races), len(POOLS)), dtype=bool)
-    pools[history.dividends["race"], pd.Index(POOLS).get_indexer(history.dividends["pool"])] = True
+    pools[history.dividends["race"], pool_codes(history.dividends)] = True
     table = pd.concat(
         [
             pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),
@@ -79,7 +80,7 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     yield (
         "duplicate_race",
         "repeat an earlier race's odds and placings",
-        twin_races(races, starters)["late"].to_numpy(),
+        twin_races(races, starters)[1],
     )
     entries = pd.DataFrame({"day": history.days[race], "horse": starters["horse_id"]})
     yield "duplicate_horse", "have a horse that is listed twice that day", race[entries.duplicated()]
@@ -127,7 +128,7 @@ def _misplaced(history: History) -> np.ndarray:
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, named.filter(is_number).cast(pa.int64()).to_numpy())
     position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]
-    _, places, ordered = np.array(list(POOLS.values()))[pd.Index(POOLS).get_indexer(dividends["pool"])[row]].T
+    _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
     reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)
     run = history.races["state"].to_numpy()[race] != soundness.UNRUN
     return race[run & (~(position <= places) | reversed_)]

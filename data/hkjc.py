@@ -8,8 +8,7 @@ from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
 from gayau.data.disk import replacing
-from gayau.data.errors import GayauError
-from gayau.data.progress import say, track
+from gayau.data.progress import track
 from gayau.data.readers.pages import VENUES, Page, read_page
 from gayau.data.web import Client
 
@@ -30,6 +29,8 @@ class Site:
     """A folder that keeps each page as it arrives, so that an interrupted fetch asks for none twice."""
     meeting_days: set[date] = field(default_factory=set)
     """As the last page listed them."""
+    missing: list[str] = field(default_factory=list)
+    """Races that a meeting lists, but whose own page was abandoned, empty or another race's."""
 
     def meetings(self, start: date, end: date) -> Iterator[list[Page]]:
         days = [start + timedelta(n) for n in range((end - start).days + 1)]
@@ -51,15 +52,10 @@ class Site:
             page = self._page(day, first.venue, race_no)
             if page and (page.day, page.venue, page.race_no) == (day, first.venue, race_no):
                 pages.append(page)
-            elif day < today() or self.kind == "racecard":
-                self._forget(day, first.venue, race_no)
-                raise GayauError(
-                    f"{self._url(day, first.venue, race_no)} does not show that race, though the meeting "
-                    "lists it.\nTry again later, or leave that day out."
-                )
-        for page in pages:
-            if not page.sheets:
-                say(f"A race of {day} was not run.")
+            elif kept := self._kept(day, first.venue, race_no):
+                kept.unlink(missing_ok=True)
+        shown = {page.race_no for page in pages if page.sheets}
+        self.missing += [f"{day} race {n}" for n in sorted({first.race_no, *first.other_races} - shown)]
         return pages
 
     def finish(self) -> None:
@@ -88,7 +84,3 @@ class Site:
 
     def _kept(self, day: date, venue: str, race_no: int) -> Path | None:
         return self.journal and self.journal / f"{day}-{venue}-{race_no}.html"
-
-    def _forget(self, day: date, venue: str, race_no: int) -> None:
-        if kept := self._kept(day, venue, race_no):
-            kept.unlink(missing_ok=True)

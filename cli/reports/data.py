@@ -37,7 +37,7 @@ def show_import(imported: Imported, json: bool) -> None:
     lines = [("Read", f"{_some(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
     lines += [("Skipped", line) for line in _skipped(imported.skipped)]
-    added = ", ".join(f"{rows:+,} {name}" for name, rows in imported.added.items() if rows)
+    added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
     lines.append(("Stored", added or "new values for stored races" if imported.changed else "nothing new"))
     lines += [("Note", remark) for remark in imported.remarks]
     _labelled(lines)
@@ -58,9 +58,10 @@ def show_info(info: Info, json: bool) -> None:
     lines = {
         "Folder": str(info.store),
         "Period": f"{info.first} to {info.last}",
-        "Races": f"{info.races:,}, of which {info.sound:,} can be scored and {info.preoff:,} have pre-off odds",
+        "Races": f"{info.races:,}; {info.sound:,} can be scored; {info.preoff:,} have pre-off odds",
         "Venues": _listed(info.venues),
-        "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, {info.trainers:,} trainers",
+        "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, "
+        f"{info.trainers:,} trainers",
         "Dividends": f"{info.dividends:,}; races by pool: {_listed(info.pools)}"
         if info.dividends
         else "none",

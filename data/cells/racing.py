@@ -104,7 +104,7 @@ _VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV
 
 
 def venue(cell: str) -> str | None:
-    text = plain(cell)
+    text = plain(cell).rstrip(".")
     return _VENUES.get(text.replace(" ", ""), text) or None
 
 

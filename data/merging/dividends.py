@@ -20,26 +20,39 @@ def whole_pools(
     The best source that has a whole pool says which combinations won. Only their number is checked,
     because placings may be amended after dividends are paid.
     """
-    rows = dividends[["race", "pool", "combination", "priority"]].assign(
-        needed=_needed(dividends, runners, venues),
-        # 'Any horse' or 'any order' stands for all the combinations that nobody held.
-        worth=np.where(dividends["combination"].str.contains("[FM]"), np.inf, 1),
-    )
-    rows["pool"] = rows["race"] * len(POOLS) + pd.Index(POOLS).get_indexer(rows["pool"])
-    rows["combination"] = rows["combination"].factorize()[0]
+    pool = dividends["race"].to_numpy() * len(POOLS) + pool_codes(dividends)
+    combination, written = dividends["combination"].factorize()
+    priority = dividends["priority"].to_numpy()
+    needed = _needed(runners, venues).ravel()[pool]
+    # 'Any horse' or 'any order' stands for all the combinations that nobody held.
+    worth = np.where(written.str.contains("[FM]"), np.inf, 1)[combination]
 
-    def enough(within: list[str]) -> pd.Series:
-        worth = rows["worth"].mask(rows.duplicated([*within, "combination"]), 0)
-        return worth.groupby([rows[name] for name in within]).transform("sum") >= rows["needed"]
+    def enough(group: np.ndarray) -> np.ndarray:
+        repeated = pd.Index(_pairs(group, combination)).duplicated()
+        return np.bincount(group, np.where(repeated, 0, worth))[group] >= needed
 
-    best = rows["priority"].where(enough(["pool", "priority"])).groupby(rows["pool"]).transform("max")
-    named = (rows["priority"] == best).groupby([rows["pool"], rows["combination"]]).transform("any")
-    whole = enough(["pool"])
-    return dividends[named | (best.isna() & whole)], dividends.loc[~whole, ["race", "pool"]].drop_duplicates()
+    best = np.full(len(venues) * len(POOLS), -1)
+    np.maximum.at(best, pool, np.where(enough(_pairs(pool, priority)), priority, -1))
+    ticket = _pairs(pool, combination)
+    named = np.bincount(ticket, priority == best[pool])[ticket] > 0
+    whole = enough(pool)
+    lacking = dividends.loc[~whole, ["race", "pool"]].drop_duplicates()
+    return dividends[named | ((best[pool] < 0) & whole)], lacking
 
 
-def _needed(dividends: pd.DataFrame, runners: pd.DataFrame, venues: pd.Series) -> np.ndarray:
-    """The least number of dividends that each row's pool must have paid."""
+def pool_codes(prices: pd.DataFrame) -> np.ndarray:
+    """Each row's pool, as its place in `POOLS`."""
+    codes, pools = prices["pool"].factorize()
+    return pd.Index(POOLS).get_indexer(pools)[codes]
+
+
+def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A small number for each distinct pair."""
+    return pd.factorize(first << 32 | second)[0]
+
+
+def _needed(runners: pd.DataFrame, venues: pd.Series) -> np.ndarray:
+    """The least number of dividends that each race's pools must have paid."""
     started = runners["race"][~runners["status"].isin(WITHDRAWN)]
     small = venues.map(_MOST_STARTERS_FOR_TWO_PLACES).fillna(_ELSEWHERE).to_numpy()
     two_places = np.bincount(started, minlength=len(venues)) <= small
@@ -51,7 +64,7 @@ def _needed(dividends: pd.DataFrame, runners: pd.DataFrame, venues: pd.Series) -
     for race, positions in placed[placed["race"].isin(tied)].groupby("race")["position"]:
         ties = [len(list(level)) for _, level in groupby(sorted(positions))]
         needed[race] = [_winning(ties, pool, two_places[race]) for pool in POOLS]
-    return needed[dividends["race"], pd.Index(POOLS).get_indexer(dividends["pool"])]
+    return needed
 
 
 def _winning(ties: list[int], pool: str, two_places: bool) -> int:

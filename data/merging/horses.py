@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs, spelt
+from gayau.data.cells.text import spelling
+from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
 from gayau.data.readers.parts import ANONYMOUS
 
 _NAMED = "name:"
@@ -25,7 +26,7 @@ def link_horses(
 
     An alias is an id that gave way to a better one, a brand, or a name. `days` holds each row's date.
     """
-    names = _NAMED + spelt(runners["horse"])
+    names = each(runners["horse"], lambda name: _NAMED + (spelling(name) or name))
     lasting = {alias: horse for alias, horse in aliases if _kind(alias) in (_OWN, _ANONYMOUS)}
     ids = renamed(runners["horse_id"], lasting)
     if ids.isna().any():
@@ -41,7 +42,7 @@ def link_horses(
     called = pd.DataFrame({"alias": names, "id": ids}).dropna().drop_duplicates()
     aliases = aliases | set(called[called.duplicated("id", keep=False)].itertuples(index=False, name=None))
     horse = runners["horse"]
-    english = horse.mask(horse.str.contains(CHINESE))
+    english = each(horse, lambda name: None if re.search(CHINESE, name) else name)
     if english.isna().any():
         horse = english.fillna(english.groupby(ids).transform("first")).fillna(horse)
         horse = horse.fillna(horse.groupby(ids).transform("first"))
@@ -85,14 +86,14 @@ def _links(
     runners: pd.DataFrame, ids: pd.Series, names: pd.Series, days: np.ndarray, aliases: set[tuple[str, str]]
 ) -> dict[str, str]:
     """The ids that are another's: by brand, by a run that two sources share, or by name."""
+    if all(map(_CLUB_ID.fullmatch, ids.dropna().unique().tolist())):
+        return {}
     rows = pd.DataFrame({"label": ids, "day": days, "priority": runners["priority"]})
     horses = rows.groupby("label").agg(
         first=("day", "min"), last=("day", "max"), priority=("priority", "max")
     )
     labels = horses.index.to_series()
     horses = horses.assign(kind=each(labels, _kind, "int64"), brand=each(labels, _brand))
-    if (horses["kind"] == _CLUB).all():
-        return {}
     marks = pd.concat(
         [
             pd.DataFrame({"mark": names, "label": ids}).drop_duplicates(),

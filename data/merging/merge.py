@@ -7,7 +7,7 @@ import pandas as pd
 
 from gayau.data.errors import GayauError
 from gayau.data.history import History
-from gayau.data.merging.dividends import whole_pools
+from gayau.data.merging.dividends import pool_codes, whole_pools
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.names import CHINESE
 from gayau.data.merging.numbering import give_numbers
@@ -17,7 +17,7 @@ from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.merging.twins import count_once
 from gayau.data.readers.parts import CARDS, OWN, Part
 from gayau.data.soundness import UNRUN
-from gayau.data.tables import POOLS, Tables
+from gayau.data.tables import WHOLE, Tables
 
 _PEOPLE = ("jockey", "trainer")
 _PRICE_KEY = ["race", "pool", "combination"]
@@ -68,12 +68,16 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         )
 
     present = np.union1d(races["race"], runners["race"])
-    flat = {"races": pd.DataFrame({"race": present}).merge(races, how="left"), "runners": runners}
+    flat = {
+        "races": pd.DataFrame({"race": present}).merge(races, how="left"),
+        "runners": runners.astype({"number": WHOLE}),
+    }
     for table, frame in prices.items():
         frame, over_prices = flatten(layers, frame, _PRICE_KEY)
-        flat[table] = frame.take(np.argsort(pd.Index(POOLS).get_indexer(frame["pool"]), kind="stable"))
+        order = frame["combination"].factorize(sort=True)[0], pool_codes(frame), frame["race"]
+        flat[table] = frame.take(np.lexsort(order))
         disagreements += over_prices
-    history = History.of(Tables.of(**{table: _keyed(layers, frame) for table, frame in flat.items()}))
+    history = History.of(Tables(**{table: _keyed(layers, frame) for table, frame in flat.items()}))
 
     rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
     ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
@@ -126,6 +130,8 @@ def _one_horse_a_number(layers: Stack, runners: pd.DataFrame) -> tuple[pd.DataFr
     disagreements = []
     for key, column in (("number", "horse_id"), ("horse_id", "number")):
         rivals = runners[runners["horse_id"].notna() & runners.duplicated(["race", key], keep=False)]
+        if rivals.empty:
+            continue
         rivals, group = best_first(
             rivals.loc[:, ["race", "layer", "priority", key, column]].reset_index(), ["race", key]
         )
@@ -146,8 +152,8 @@ def _numbered(layers: Stack, table: str, made_up: np.ndarray) -> pd.DataFrame:
     frame = layers.frames[table]
     if (blind := frame["race"][made_up[frame["race"]]]).size:
         raise GayauError(
-            f"The {table} of {layers.race_name(blind.iloc[0])} name horses by number, but its runners have none.\n"
-            "Add a column of horse numbers to the runners."
+            f"The {table} of {layers.race_name(blind.iloc[0])} name horses by number, "
+            "but its runners have none.\nAdd a column of horse numbers to the runners."
         )
     return frame
 
@@ -166,7 +172,7 @@ def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) ->
 def _untranslated(runners: pd.DataFrame) -> list[str]:
     names = pd.concat([runners[role][runners["layer"] != STORED].drop_duplicates() for role in _PEOPLE])
     chinese = names[names.str.contains(CHINESE)]
-    if chinese.empty or runners["horse"].dropna().str.contains(CHINESE).all():
+    if chinese.empty or runners["horse"].drop_duplicates().dropna().str.contains(CHINESE).all():
         return []
     return [
         f"{len(chinese):,} jockeys and trainers, such as {chinese.iloc[0]}, are known only in Chinese. "

@@ -30,8 +30,10 @@ def shared_runs(runners: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
 
     A pair is `apart` if no one source uses both labels, and `steady` if they also nearly always go together.
     """
-    rows = runners[["race", "number", "layer"]].assign(label=labels).dropna()
-    shared = rows[rows.duplicated(["race", "number"], keep=False)].reset_index(names="row")
+    rows = runners[["race", "number", "layer"]].assign(label=labels)
+    shared = rows[rows.duplicated(["race", "number"], keep=False)].dropna().reset_index(names="row")
+    if shared.empty:
+        return shared[["label"]].assign(other=shared["label"], runs=0, apart=False, steady=False)
     pairs = shared.merge(shared.rename(columns={"label": "other"}), on=["race", "number"])
     pairs = pairs[pairs["row_x"] != pairs["row_y"]].drop_duplicates(["race", "number", "label", "other"])
     pairs = pairs.groupby(["label", "other"]).size().reset_index(name="runs")

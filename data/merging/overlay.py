@@ -26,9 +26,9 @@ def best_first(frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, np.nd
 
 def flatten(stack: Stack, frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, list[Disagreement]]:
     """One row for each key, and where the sources disagreed."""
-    frame, group = best_first(frame, key)
-    if not (np.diff(group) == 0).any():
+    if not frame.duplicated(key).any():
         return frame, []
+    frame, group = best_first(frame, key)
     flat, disagreements = {}, []
     for name, values in frame.items():
         known = values.notna()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gayau.data.cells.text import spelling
 from gayau.data.merging.glossary import ENGLISH
-from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs, spelt
+from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
 from gayau.data.merging.stack import STORED
 from gayau.data.readers.parts import ANONYMOUS
 
@@ -15,8 +15,8 @@ def link_people(
     runners: pd.DataFrame, role: str, aliases: dict[str, str]
 ) -> tuple[pd.Series, dict[str, str]]:
     """Each row's jockey or trainer under one name, and the aliases, with any that were learnt."""
-    names = each(runners[role], lambda name: aliases.get(spelling(name), name))
-    names = _one_spelling(runners, renamed(names, ENGLISH[role]))
+    names = each(runners[role], lambda name: ENGLISH[role].get(name) or aliases.get(spelling(name), name))
+    names = _one_spelling(runners, names)
 
     # A card's jockey may be replaced before the race, so only results are evidence.
     links = shared_runs(runners, names.where(runners["status"].notna()))
@@ -35,10 +35,10 @@ def link_people(
 
 def _one_spelling(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
     """Names that differ only in case or punctuation take the stored spelling, or else the commonest."""
-    uses = (runners["layer"] == STORED).groupby(names).agg(["any", "size"])
-    best_first = uses.sort_values(["any", "size"], ascending=False, kind="stable").index.to_series()
-    chosen = best_first.groupby(spelt(best_first)).transform("first")
-    return renamed(names, chosen[chosen != best_first].to_dict())
+    spellings: dict[str, str] = {}
+    distinct = [*names[runners["layer"] == STORED].dropna().unique(), *names.value_counts().index]
+    chosen = {name: spellings.setdefault(spelling(name), name) for name in distinct}
+    return renamed(names, {name: kept for name, kept in chosen.items() if name != kept})
 
 
 def _precision(name: str) -> int:

@@ -7,6 +7,7 @@ from gayau.data.merging.merge import Merged
 from gayau.data.readers.parts import Part
 from gayau.data.tables import SIMULATED_ID
 
+_LEAST_SHARED_RUNNERS = 50
 _LEAST_AGREEMENT = 0.9
 
 
@@ -42,4 +43,4 @@ def _another_simulation(stored: Merged, runners: pd.DataFrame) -> bool:
     old = stored.history.keyed(stored.history.starters[["race", "number", *compared]]).dropna()
     both = old.merge(runners[key + compared].dropna(), on=key)
     agreement = [(both[f"{name}_x"] == both[f"{name}_y"]).mean() for name in compared]
-    return len(both) > len(old) / 10 and min(agreement) < _LEAST_AGREEMENT
+    return len(both) >= _LEAST_SHARED_RUNNERS and min(agreement) < _LEAST_AGREEMENT

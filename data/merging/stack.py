@@ -8,7 +8,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.readers.parts import OWN, Part
-from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE, Tables
+from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE
 
 STORED = 0
 """The layer of the rows that were stored before. Parts follow it in the order that they were read."""
@@ -73,8 +73,9 @@ def _given_races(parts: list[Part]) -> pd.DataFrame:
         for part in parts
         if part.table == "races" or (part.table == "runners" and not (listed and part.format is OWN))
     ]
-    none = Tables.of().races[RACE_KEY]
-    return _known_races(none, pd.concat([none, *naming]).astype({"race_no": WHOLE}))
+    keys = pd.concat(naming) if naming else pd.DataFrame(columns=RACE_KEY)
+    keys = keys.astype({name: COLUMNS["races"][name] for name in RACE_KEY})
+    return _known_races(keys[:0], keys)
 
 
 def _known_races(stored: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
@@ -95,6 +96,8 @@ def _concat(table: str, frames: list[pd.DataFrame]) -> pd.DataFrame:
             numeric = pd.api.types.is_numeric_dtype(frame[name]) and types.get(name) != TEXT
             types[name] = REAL if numeric else TEXT
     filled = [frame for frame in frames if len(frame)] or frames[:1]
+    filled = [frame.reindex(columns=list(types)) for frame in filled]
     return pd.concat(
-        [frame.reindex(columns=list(types)).astype(types) for frame in filled], ignore_index=True
+        [frame.astype({n: kind for n, kind in types.items() if frame[n].dtype != kind}) for frame in filled],
+        ignore_index=True,
     )

@@ -9,28 +9,32 @@ from gayau.data.merging.stack import RANK, STORED, Stack
 _LEAST_FINISHERS = 5
 
 
-def twin_races(keys: pd.DataFrame, runners: pd.DataFrame) -> pd.DataFrame:
-    """The pairs of races, `early` and `late`, that have one race number and one result."""
-    placed = runners[["race", "position"]].assign(odds=runners["win_odds"].clip(upper=ODDS_CAP)).dropna()
-    placed = placed.drop_duplicates()
-    marks = pd.util.hash_pandas_object(placed[["position", "odds"]], index=False)
-    results = marks.groupby(placed["race"]).agg(["sum", "size"])
-    results = results[results["size"] >= _LEAST_FINISHERS].reset_index()
+def twin_races(keys: pd.DataFrame, runners: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The earlier and the later of each two races that have one race number and one result."""
+    race, position = runners["race"].to_numpy(), runners["position"].to_numpy()
+    odds = np.minimum(runners["win_odds"].to_numpy(), ODDS_CAP)
+    marks = pd.util.hash_array(1000 * position + odds)
+    # Several sources may give one finisher.
+    counted = ~np.isnan(position + odds) & ~pd.Index(marks + race.astype(np.uint64)).duplicated()
+    results = np.zeros(len(keys), dtype=np.uint64)
+    np.add.at(results, race[counted], marks[counted])
+    races = np.flatnonzero(np.bincount(race[counted], minlength=len(keys)) >= _LEAST_FINISHERS)
+    races = races[np.argsort(results[races], kind="stable")]
+    _, first, times = np.unique(results[races], return_index=True, return_counts=True)
     # A result that comes up again and again is made up, not copied.
-    twice = results.groupby("sum")["race"].agg(early="min", late="max", times="size").query("times == 2")
+    early, late = races[first[times == 2]], races[first[times == 2] + 1]
     number = keys["race_no"].to_numpy()
-    return twice.loc[number[twice["early"]] == number[twice["late"]], ["early", "late"]].reset_index(
-        drop=True
-    )
+    alike = np.flatnonzero(number[early] == number[late])
+    alike = alike[np.argsort(early[alike])]
+    return early[alike], late[alike]
 
 
 def count_once(stack: Stack, replace: bool) -> list[str]:
     """Join twins that differ only in venue, and leave out one of those that differ in date."""
     runners, days = stack.frames["runners"], stack.keys["date"].to_numpy()
-    twins = twin_races(stack.keys, runners)
-    if twins.empty:
+    early, late = twin_races(stack.keys, runners)
+    if not early.size:
         return []
-    early, late = twins["early"].to_numpy(), twins["late"].to_numpy()
     same_day = days[early] == days[late]
     meeting = pd.DataFrame({"early": days[early], "late": days[late]}).duplicated(keep=False).to_numpy()
     old = np.zeros(len(days), dtype=bool)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
@@ -61,7 +61,7 @@ class Found:
             shapes[format, tuple(sheet.cells.schema)].append(sheet)
         stacks = [(format, Sheet.stack(sheets)) for (format, _), sheets in shapes.items()]
         stacks = [
-            (format, sheet if format in (OWN, PAGES) else replace(sheet, forgiven=self.forgiven))
+            (format, sheet if format is OWN else replace(sheet, forgiven=self.forgiven))
             for format, sheet in stacks
         ]
         for format in _PAIRS:
@@ -75,32 +75,36 @@ class Found:
         ]
 
 
-def find(places: Iterable[str | Path], hints: Hints) -> Found:
-    """Read every file in the places. One that the user named must be race data; others may be skipped."""
+def find(places: Sequence[str | Path], hints: Hints) -> Found:
+    """Read every file in the places. A table that the user named must be race data; others may be skipped."""
     found = Found()
-    for place in places:
+    for place in map(str, places):
         files = entries(place)
-        if [entry.name for entry in files] == [str(place)]:
-            found.add(str(place), _recognise(files[0].name, files[0].read(), hints, named=True))
+        if [entry.name for entry in files] != [place]:
+            _search(track(files, f"Reading {place}"), found, hints, depth=1)
             continue
-        before = len(found.sheets)
-        _search(files, found, hints, f"Reading {place}", depth=1)
-        if len(found.sheets) == before:
-            nearest = sorted(found.skipped.values(), key=lambda why: why == _OTHER_KIND)[:1]
-            why = nearest[0] if nearest and nearest[0] != _OTHER_KIND else "See docs/data.md for the formats."
-            raise GayauError(f"{place} holds no race data that gayau can read.\n{why}")
+        try:
+            found.add(place, _recognise(place, files[0].read(), hints, named=True))
+        except NotATable:
+            if len(places) == 1 or _TABLE_ENDING.search(place):
+                raise
+            found.skipped[place] = _OTHER_KIND
+    if not found.sheets:
+        reasons = [why for why in found.skipped.values() if why != _OTHER_KIND]
+        why = reasons[0] if reasons else "It takes tables, the HKJC's pages and the published sets."
+        raise GayauError(f"{', '.join(map(str, places))} holds no race data that gayau can read.\n{why}")
     hints.check_used({header for _, sheet in found.sheets for header in sheet.headers})
     return found
 
 
-def _search(files: list[Entry], found: Found, hints: Hints, doing: str, depth: int) -> None:
+def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> None:
     read = {}
-    for name, content in track(files, doing) if depth == 1 else files:
+    for name, content in files:
         # A broken file that is called runners.csv is surely meant, and must not pass as unrelated.
         meant = bool(_TABLE_ENDING.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
         data = content()
         if depth <= _DEEPEST_ARCHIVE and (inner := archived(name, data)):
-            _search(inner, found, hints, doing, depth + 1)
+            _search(inner, found, hints, depth + 1)
             continue
         try:
             read[name] = _recognise(name, data, hints, meant)

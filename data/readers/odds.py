@@ -11,12 +11,12 @@ from gayau.data.cells import racing
 from gayau.data.cells.numbers import HORSE_NO, ODDS, RACE_NO
 from gayau.data.errors import GayauError
 from gayau.data.files import read_table
-from gayau.data.headers import recognise
+from gayau.data.headers import column_of, recognise
 from gayau.data.readers.keys import filled, require
 from gayau.data.sheet import Sheet
 
 _CURE = "Give one runner a line, as race, number, odds: 1, 7, 4.5. For a scratching write SCR as the odds."
-_TYPED_ROW = re.compile(r"\s*(R?\d+)[\s,;]+(\d+)(?:[\s,;]+(\S*?)[\s,;]*)?", re.IGNORECASE)
+_TYPED_ROW = re.compile(r"\s*(R?[\d.]+)[\s,;]+([\d.]+)(?:[\s,;]+(\S*?)[\s,;]*)?", re.IGNORECASE)
 _LONGEST_TYPED = 2**20
 
 
@@ -26,6 +26,8 @@ def read_odds(source: str | Path | pd.DataFrame, runners: pd.DataFrame) -> pd.Da
     columns = recognise(sheet.headers)
     if "preoff_odds" in columns:
         columns["win_odds"] = columns["preoff_odds"]
+    if "horse" in columns:
+        columns.setdefault("number", columns["horse"])
     require(sheet, columns, ["race_no", "number", "win_odds"], _CURE)
     given = pd.DataFrame(
         {
@@ -60,10 +62,9 @@ def _typed(source: str | Path | pd.DataFrame) -> Sheet | None:
         return None
     text = limits.read_file(Path(source).expanduser())[:_LONGEST_TYPED].decode("utf-8-sig", errors="replace")
     lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;") and line[0] != "#"}
-    order = ["race_no", "number", "win_odds"]
     first = next(iter(lines), 0)
-    headers = re.split(r"[\s,;]+", lines.get(first, "").strip())
-    if [recognise([header]).keys() for header in headers] == [{name} for name in order]:
+    headers = [column_of(header) for header in re.split(r"[\s,;]+", lines.get(first, "").strip())]
+    if headers in (["race_no", "number", "win_odds"], ["race_no", "horse", "win_odds"]):
         del lines[first]
     elif not _TYPED_ROW.fullmatch(lines.get(first, "")):
         return None

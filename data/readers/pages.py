@@ -9,6 +9,7 @@ from lxml.etree import ParserError
 from lxml.html import HtmlElement
 
 from gayau.data.cells import dates, racing
+from gayau.data.cells.numbers import ODDS
 from gayau.data.cells.text import BadCell
 from gayau.data.errors import GayauError
 from gayau.data.files import NotATable, decoded
@@ -85,7 +86,11 @@ def _result(name: str, page: HtmlElement) -> Page | None:
     if not (number and tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
         raise NotUnderstood(name, "the race's heading or its placings")
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
-    sheets = [_race(name, key, facts), _runners(name, key, tables[0], ["position", "win_odds"])]
+    runners = _runners(name, key, tables[0], ["position", "win_odds"])
+    # Other cells may be left empty if they cannot be read. Without these two the page is not understood.
+    runners.text("position", racing.status)
+    runners.numbers("win_odds", ODDS)
+    sheets = [_race(name, key, facts), runners]
 
     paid, pool = [], ""
     for row in page.xpath(_within("dividend_tab", "table[1]//tr[not(parent::thead)]")):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,13 @@ def _described(sheet: Sheet, columns: dict[str, str], table: str) -> dict[str, p
     for name, source, parser in [*((name, name, parser) for name, parser in _PARSERS.items()), *_ASIDES]:
         if name in types and source in columns:
             read = sheet.text if types[name] == TEXT else sheet.numbers
-            values = pd.Series(read(columns[source], parser))
+            try:
+                values = pd.Series(read(columns[source], parser))
+            except GayauError as error:
+                cure = (
+                    f"Correct it or, if the column is not {source}, use --map '{columns[source]}={IGNORE}'."
+                )
+                raise GayauError(f"{error}\n{cure}") from None
             found[name] = found[name].fillna(values) if name in found else values
     return found
 
@@ -153,10 +160,8 @@ def _prices(sheet: Sheet, columns: dict[str, str], table: str) -> dict[str, Any]
     combination = pd.Series(index=pools.index, dtype=TEXT)
     for pool in pools.dropna().unique():
         rows = (pools == pool).to_numpy()
-        named = sheet.where(rows).text(
-            columns["combination"], lambda cell, pool=pool: racing.combination(cell, pool)
-        )
-        combination[rows] = named.array
+        parser = partial(racing.combination, pool=pool)
+        combination[rows] = sheet.where(rows).text(columns["combination"], parser).array
     priced = combination.notna().to_numpy()
     price = np.full(len(sheet), np.nan)
     if table == "odds":

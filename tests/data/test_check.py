@@ -1,0 +1,50 @@
+import pandas as pd
+import pytest
+
+from gayau import api
+from tests.data.invented import bring, dividends, meetings
+
+
+def changed(frame, row, **cells):
+    frame = frame.copy()
+    for column, value in cells.items():
+        frame.loc[row, column] = value
+    return frame
+
+
+RUNNERS = meetings(days=5)
+PAID = dividends(RUNNERS)
+FAULTS = {
+    "incomplete": [RUNNERS.drop(RUNNERS["win_odds"][9:16].idxmin())],
+    "unpriced": [changed(RUNNERS, 9, win_odds=None)],
+    "unrun": [changed(RUNNERS, range(8, 16), position=None)],
+    "unsound_preoff": [changed(RUNNERS, 9, preoff_odds=3.0)],
+    "duplicate_horse": [changed(RUNNERS, 9, horse_id=RUNNERS["horse_id"][0])],
+    "impossible_placing": [changed(RUNNERS, 15, position=12)],
+    "impossible_draw": [changed(RUNNERS, [8, 9], draw=3)],
+    "impossible_time": [changed(RUNNERS.assign(distance=1200), 9, finish_time=30.0)],
+    "dividend_odds": [RUNNERS, changed(PAID, 5, dividend=PAID["dividend"][5] * 2)],
+    "dividend_placings": [RUNNERS, changed(PAID, 6, combination=str(RUNNERS["number"][14]))],
+}
+
+
+def test_clean_races_have_no_findings(tmp_path):
+    assert bring(tmp_path, RUNNERS, PAID).check.findings == []
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_each_fault_is_found_in_its_race(tmp_path, kind):
+    found = {finding.kind: finding for finding in bring(tmp_path, *FAULTS[kind]).check.findings}
+    assert (found[kind].races, found[kind].examples) == (1, ["2021-09-12 ST race 2"])
+
+
+def test_one_race_repeated_under_another_date_is_reported(tmp_path):
+    [finding] = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")])).check.findings
+    assert (finding.kind, finding.examples) == ("duplicate_race", ["2021-12-25 ST race 1"])
+
+
+def test_coverage_is_by_season_and_column(tmp_path):
+    later = meetings(days=2, start="2022-09-11", seed=1)
+    bring(tmp_path, RUNNERS, changed(later, range(8), jockey=None), PAID)
+    coverage = api.check().coverage[["races", "jockey", "place_dividends"]]
+    assert coverage.T.to_dict("list") == {"2021/22": [10, 1, 1], "2022/23": [4, 0.75, 0]}
