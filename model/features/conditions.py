@@ -1,17 +1,17 @@
-"""Features of today's race: the draw, the weights, the class and how the meeting has gone."""
+"""Features of today's race: the draw, the weights and the class."""
 
 import numpy as np
 import pandas as pd
 
 from gayau.model.features.entries import Entries, number_in
-from gayau.model.features.past import Columns, Past, at, key_of, only
+from gayau.model.features.past import Columns, at, key_of
 
 _MONTHS = 12
 
 
 def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     wide = entries.draw
-    slopes = {name: wide * result[name] for name in ("margin", "margin over odds", "won over odds")}
+    slopes = {name: wide * result[name] for name in ("margin", "ran over odds")}
     rail = key_of(entries.races["rail"].fillna(""))[entries.fields.race]
     by_trip = entries.past(entries.trip).means(slopes, 1500, 500)
     by_rail = entries.past(entries.course, rail).means(slopes, 1500, 500)
@@ -22,6 +22,7 @@ def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
         "for its style": wide * style,
         **{f"{name} at this trip": wide * slope for name, slope in by_trip.items()},
         **{f"{name} on this rail": wide * slope for name, slope in by_rail.items()},
+        "on this course lately": wide * entries.past(entries.course).mean(slopes["ran over odds"], 7, 60),
         "last draw": entries.last(wide),
         "last draw's worth": entries.last(luck),
         "recent draws' worth": entries.career.mean(luck, 60, 0.3),
@@ -52,28 +53,6 @@ def handicap(entries: Entries, result: Columns) -> Columns:
     }
 
 
-def meeting(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
-    """From the meeting's earlier races. Without their results, each is zero, as in its first race."""
-
-    def today(key: np.ndarray) -> Past:
-        return Past(key_of(entries.meeting, key), entries.fields.race)
-
-    surprise = result["margin over odds"]
-    slopes = {"draw": entries.draw * surprise, "style": style * surprise}
-    bias = today(entries.course).means(slopes, np.inf, 40)
-    lately = entries.past(entries.course).means(slopes, 7, 60)
-    columns = {
-        "draw today": entries.draw * bias["draw"],
-        "style today": style * bias["style"],
-        "draw lately": entries.draw * lately["draw"],
-        "style lately": style * lately["style"],
-    }
-    for who, key in {"jockey": entries.jockey, "trainer": entries.trainer}.items():
-        means = today(key).means(only(result, "won over odds", "margin over odds"), np.inf, 4)
-        columns |= {f"{who}'s {name} today": mean for name, mean in means.items()}
-    return columns
-
-
 def race(entries: Entries) -> Columns:
     """The same for every runner, so these count only by changing what the other features are worth."""
     races, of = entries.races, entries.fields.race
@@ -84,6 +63,9 @@ def race(entries: Entries) -> Columns:
         "class": entries.grade,
         "Happy Valley": (races["venue"] == "HV").to_numpy()[of],
         "all-weather": (races["surface"] == "AWT").to_numpy()[of],
+        "sprint": entries.distance <= 1000,
+        "rail out": races["rail"].str.startswith("C").to_numpy(bool)[of],
+        "soft": entries.soft,
         "spring": np.sin(month),
         "winter": np.cos(month),
     }

@@ -23,6 +23,7 @@ class Entries:
         self.course, self.trip = self.race_course[race], self.race_trip[race]
         self.size = self.fields.sizes[race]
         self.distance = self.of_race("distance")
+        self.soft = races["going"].str.contains("YIELD|SOFT|WET|SLOW|HEAVY", case=False).to_numpy(bool)[race]
         self.grade = number_in(races["race_class"], r"(?i)^(?:class\s*)?([0-9])\b")[race]
         """The class, where it has a number."""
 
@@ -40,6 +41,8 @@ class Entries:
         self.career = self.past(self.horse)
         self.previous = self.career.latest(self.ran)
         """The row of the horse's last run, or -1."""
+        self.runs = self.career.total(self.ran)
+        self.rest = self.day - self.last(self.day)
 
     def past(self, *parts: np.ndarray) -> Past:
         """The starters of earlier days that match in every part."""
@@ -59,7 +62,11 @@ class Entries:
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Each value less its race's mean."""
-        return values - field_mean(self.fields, values)[self.fields.race]
+        return values - self.race_mean(values)
+
+    def race_mean(self, values: np.ndarray) -> np.ndarray:
+        """For each starter, its race's mean over the runners that have a value."""
+        return field_mean(self.fields, values)[self.fields.race]
 
     def _declared(self, values: np.ndarray) -> np.ndarray:
         # Sources often lack a value just for the horses that fell, so one blank blanks the whole race.

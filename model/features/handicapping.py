@@ -41,6 +41,7 @@ def _groups(entries: Entries, result: Columns, own: pd.DataFrame) -> Iterator[tu
     yield "past odds", horse.past_odds(entries, result)
     yield "times", horse.times(entries, result)
     yield "pace", horse.pace(entries, result, style)
+    yield "luck in running", horse.luck(entries, result)
     yield "comments", horse.comments(entries)
     yield "fitness", horse.fitness(entries)
     yield "course and distance", horse.suitability(entries, result)
@@ -49,7 +50,6 @@ def _groups(entries: Entries, result: Columns, own: pd.DataFrame) -> Iterator[tu
     yield "trainer", connections.trainer(entries, result)
     yield "draw", conditions.draw(entries, result, style)
     yield "weight and class", conditions.handicap(entries, result)
-    yield "track and day", conditions.meeting(entries, result, style)
     yield RACE, conditions.race(entries)
     yield OWN, own_features(entries.fields, own)
 

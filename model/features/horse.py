@@ -5,43 +5,39 @@ import pandas as pd
 
 from gayau.model.features import words
 from gayau.model.features.entries import Entries, field_mean
-from gayau.model.features.past import Columns, at, only
+from gayau.model.features.past import Columns, at, key_of, only
 from gayau.model.features.ratings import ratings
 
 _RECENT, _CAREER = 60, 365
 """Half-lives in days."""
 _MARGIN_A_POUND = 0.05
-_SUPPORT_A_POUND = 0.04
 
 
 def form(entries: Entries, result: Columns) -> Columns:
-    extra = np.nan_to_num(entries.centred(entries.weight))
-    margin, support = result["margin"] + _MARGIN_A_POUND * extra, result["support"] + _SUPPORT_A_POUND * extra
-    rated = ratings(entries, np.column_stack([margin, margin, support]), np.array([5e-4, 5e-3, 2e-2]))
+    burden = _MARGIN_A_POUND * np.nan_to_num(entries.centred(entries.weight))
+    margin, support = result["margin"] + burden, result["support"] + burden
+    rated = ratings(entries, np.column_stack([margin, margin, support]), np.array([3e-4, 5e-3, 2e-2]))
+    steady, quick, markets = (entries.centred(rating - burden) for rating in rated.T)
+    level = entries.race_mean(rated[:, 1])
     last_win = entries.career.latest(result["won"] > 0)
-    runs = entries.career.total(entries.ran)
     last_race = np.where(entries.previous < 0, -1, entries.fields.race[entries.previous])
-    rivals_since = entries.past(last_race).means(only(result, "margin over odds", "support"), np.inf, 3)
     return {
-        **_record(entries, only(result, "won", "placed", "finish", "margin", "beaten")),
-        **_two_back(entries, only(result, "margin", "won")),
-        "failed to finish last time": entries.last(result["failed"]),
+        **_record(entries, only(result, "won", "placed", "margin", "beaten")),
+        **_two_back(entries, only(result, "margin")),
+        "last finish": entries.last(result["finish"]),
         "unevenness": entries.career.mean(np.abs(result["margin over odds"]) - 0.65, _CAREER, 3),
-        "steady rating": entries.centred(rated[:, 0] - _MARGIN_A_POUND * extra),
-        "quick rating": entries.centred(rated[:, 1] - _MARGIN_A_POUND * extra),
-        "market's rating": entries.centred(rated[:, 2] - _SUPPORT_A_POUND * extra),
-        "last field's strength": entries.last(
-            level := field_mean(entries.fields, rated[:, 1])[entries.fields.race]
-        )
-        - level,
-        "runs since a win": np.log1p(runs - np.nan_to_num(at(runs, last_win))),
+        "steady rating": steady,
+        "quick rating": quick,
+        "market's rating": markets,
+        "last field's strength": entries.last(level) - level,
+        "last rivals since": entries.past(last_race).mean(result["margin over odds"], np.inf, 3),
+        "runs since a win": np.log1p(entries.runs - np.nan_to_num(at(entries.runs, last_win))),
         "maiden": last_win < 0,
-        **{f"last rivals' {name} since": values for name, values in rivals_since.items()},
     }
 
 
 def past_odds(entries: Entries, result: Columns) -> Columns:
-    odds = only(result, "support", "chance", "won over odds", "placed over odds", "margin over odds")
+    odds = only(result, "support", "chance", "margin over odds")
     return _record(entries, odds) | _two_back(entries, only(result, "support"))
 
 
@@ -67,20 +63,32 @@ def pace(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     }
 
 
+def luck(entries: Entries, result: Columns) -> Columns:
+    """How far the run of its earlier races favoured the horse, which its placings do not say."""
+    draw, early, surprise = entries.draw, result["early position"], result["margin over odds"]
+    track = key_of(entries.race_meeting, entries.race_course)
+
+    def that_day(values: np.ndarray) -> np.ndarray:
+        by_race = pd.Series(field_mean(entries.fields, values))
+        return by_race.groupby(track).transform("mean").to_numpy()[entries.fields.race]
+
+    helped = {
+        "draw in the race": draw * entries.race_mean(draw * result["margin"]),
+        "position in the race": early * entries.race_mean(early * result["margin"]),
+        "draw on the day": draw * that_day(draw * surprise),
+        "position on the day": early * that_day(early * surprise),
+    }
+    return _lately(entries, helped)
+
+
 def comments(entries: Entries) -> Columns:
-    said = {
-        name: entries.centred(made)
-        for name, made in words.remarks(entries.history.starters["comment"]).items()
-    }
-    return {f"last {name}": entries.last(made) for name, made in said.items()} | {
-        f"often {name}": made for name, made in entries.career.means(said, 120, 1).items()
-    }
+    said = words.remarks(entries.history.starters["comment"])
+    return _lately(entries, {name: entries.centred(made) for name, made in said.items()})
 
 
 def fitness(entries: Entries) -> Columns:
-    rest = entries.day - entries.last(entries.day)
-    runs = entries.career.total(entries.ran)
-    body = entries.body_weight
+    rest, runs, body = entries.rest, entries.runs, entries.body_weight
+    season = entries.of_race("season")
     gained = np.clip(body - entries.last(body), -60, 60)
     return {
         "first run": runs == 0,
@@ -93,20 +101,19 @@ def fitness(entries: Entries) -> Columns:
         "rest before last": np.log(entries.last(rest)),
         "runs lately": entries.career.total(entries.ran, 30),
         "runs this year": entries.career.total(entries.ran, 150),
+        "runs this season": entries.past(entries.horse, season).total(entries.ran),
         "withdrawn since": _withdrawn_since(entries),
         "body weight": body,
         "body weight gained": gained,
         "body weight swing": np.abs(gained),
         "body weight gained last time": entries.last(gained),
         "body weight over usual": np.clip(body - entries.career.mean(body, 180, 0), -60, 60),
-        "body weight gained at rest": gained * (rest > 45),
     }
 
 
 def suitability(entries: Entries, result: Columns) -> Columns:
     distance = np.log(np.where(entries.distance > 0, entries.distance, np.nan))
     further = distance - entries.last(distance)
-    soft = entries.races["going"].str.contains("YIELD|SOFT|WET|SLOW|HEAVY", case=False).to_numpy(bool)
     columns = {
         "further than last time": further,
         "change of distance": np.abs(further),
@@ -114,11 +121,15 @@ def suitability(entries: Entries, result: Columns) -> Columns:
         "further for a closer": further * entries.last(result["late move"]),
         "change of course": entries.changed(entries.course),
     }
+    size = entries.centred(entries.body_weight) / 60
+    columns["build for this trip"] = size * entries.past(entries.trip).mean(
+        size * result["margin over odds"], 1500, 500
+    )
     marks = only(result, "margin", "margin over odds")
     for name, key in {
         "course": entries.course,
         "trip": entries.trip,
-        "going": soft[entries.fields.race],
+        "going": entries.soft,
     }.items():
         past = entries.past(entries.horse, key)
         columns[f"runs on this {name}"] = np.log1p(past.total(entries.ran, _CAREER))
@@ -146,6 +157,13 @@ def _record(entries: Entries, marks: Columns) -> Columns:
         **{f"last {name}": entries.last(values) for name, values in marks.items()},
         **{f"recent {name}": mean for name, mean in entries.career.means(marks, _RECENT, 0.3).items()},
         **{f"career {name}": mean for name, mean in entries.career.means(marks, _CAREER, 1).items()},
+    }
+
+
+def _lately(entries: Entries, marks: Columns) -> Columns:
+    return {
+        **{f"last {name}": entries.last(values) for name, values in marks.items()},
+        **{f"usual {name}": mean for name, mean in entries.career.means(marks, 150, 1).items()},
     }
 
 

@@ -19,7 +19,7 @@ def ratings(entries: Entries, marks: np.ndarray, drift: np.ndarray) -> np.ndarra
     race, horse = entries.fields.race, entries.horse
     rating = np.zeros((horse.max(initial=0) + 2, marks.shape[1]))
     doubt = np.full_like(rating, np.inf)
-    wander = np.nan_to_num(entries.day - entries.last(entries.day))[:, None] * drift
+    wander = np.nan_to_num(entries.rest)[:, None] * drift
     marked = ~np.isnan(marks) & (horse >= 0)[:, None]
     before = np.empty_like(marks)
     days = np.append(np.flatnonzero(np.diff(entries.day, prepend=np.inf)), len(race))

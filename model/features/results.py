@@ -27,7 +27,7 @@ def _placings(entries: Entries) -> Columns:
     finish = -ndtri((np.minimum(position, size) - 0.375) / (size + 0.25))
     lengths = np.where(position == 1, 0, np.abs(starters["lengths_behind"].to_numpy()))
     margin = entries.centred(-8 * np.tanh(lengths / 8)) / 2
-    margin = np.where(field_mean(fields, lengths)[fields.race] > 0, margin, finish)
+    margin = np.where(entries.race_mean(lengths) > 0, margin, finish)
 
     chance = np.where(entries.ran, fields.normalise(1 / starters["win_odds"].to_numpy()), np.nan)
     support = entries.centred(np.log(chance))
@@ -38,12 +38,11 @@ def _placings(entries: Entries) -> Columns:
         "finish": finish,
         "margin": margin,
         "beaten": np.log1p(lengths) - 1.5,
-        "failed": np.where(entries.ran, np.isnan(position), np.nan),
         "support": support,
         "chance": chance - 1 / size,
         "won over odds": won - chance,
         "placed over odds": placed - place_chance,
-        "finish over odds": finish - 0.48 * support,
+        "ran over odds": np.nan_to_num(finish - 0.48 * support) + 2 * (placed - place_chance),
         "margin over odds": margin - 0.42 * support,
     }
 
