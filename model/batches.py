@@ -39,7 +39,9 @@ class Batches:
 
 
 def _tensors(arrays: Arrays) -> Batch:
-    return {key: torch.from_numpy(np.require(values, requirements=["C", "W"])) for key, values in arrays.items()}
+    return {
+        key: torch.from_numpy(np.require(values, requirements=["C", "W"])) for key, values in arrays.items()
+    }
 
 
 def _single(values: torch.Tensor) -> torch.Tensor:

@@ -32,7 +32,7 @@ def ga_yau_features(history: History) -> Inputs:
         "d_horse_weight": entries.body_weight - entries.last(entries.body_weight),
         **recent("horse_rec", position, 3, horse),
         **recent("horse_relative_finish_time", time / fastest, 3, horse),
-        "d_horse_date": entries.day - entries.last(entries.day),
+        "d_horse_date": entries.rest,
         "horse_seniority": entries.day - pd.Series(entries.day).groupby(horse).transform("first").to_numpy(),
         **recent("jockey_rec", position, 3, entries.jockey),
         **recent("horse_dist_rec", position, 2, horse, distance),

@@ -11,7 +11,8 @@ def lags(entries: Entries, depth: int, *parts: np.ndarray) -> np.ndarray:
 
     A meeting's earlier races count. Those at another venue that day do not, since they may be later.
     """
-    today = Past(key_of(entries.meeting, *parts), entries.fields.race).latest(entries.ran)
+    race = entries.fields.race
+    today = Past(key_of(entries.race_meeting[race], *parts), race).latest(entries.ran)
     previous = np.append(np.where(today >= 0, today, entries.past(*parts).latest(entries.ran)), -1)
     rows = [previous[:-1]]
     while len(rows) < depth:

@@ -7,7 +7,7 @@ from gayau.data.history import History
 from gayau.data.tables import SECTIONS
 from gayau.model.features.entries import Entries, number_in
 from gayau.model.features.lags import finishing_positions, lags
-from gayau.model.features.past import Columns, at
+from gayau.model.features.past import Columns, at, key_of
 from gayau.model.features.results import calls
 from gayau.model.inputs import Inputs
 
@@ -15,7 +15,10 @@ _RIDES = 32
 
 
 def raw_runs(history: History, depth: int) -> Inputs:
-    """`today` and `runs`, the latest run first, with identities coded in order of first appearance."""
+    """`today`; the horse's `runs` and their `riders`; the jockey's and trainer's `rides`; and identities.
+
+    The latest run comes first. Identities are coded in order of first appearance, so codes never change.
+    """
     entries = Entries(history)
     terms, line = _terms(entries), _line(entries)
     rows = lags(entries, depth, entries.horse)
@@ -31,36 +34,37 @@ def raw_runs(history: History, depth: int) -> Inputs:
         "weight in the field": entries.centred(entries.weight),
     }
 
-    def past(values: np.ndarray) -> np.ndarray:
-        return at(values.astype(np.float32), rows)
+    kinds = {
+        "class": key_of(history.races["race_class"].fillna(""))[entries.fields.race],
+        "course": entries.course,
+        "jockey": entries.jockey,
+        "trainer": entries.trainer,
+    }
+
+    def past(values: np.ndarray, less: np.ndarray | int = 0) -> np.ndarray:
+        return (at(values, rows).T - less).T.astype(np.float16)
 
     runs = {
-        "days ago": np.log1p(entries.day[:, None] - past(entries.day)).astype(np.float16),
-        **{name: past(values).astype(np.float16) for name, values in (setting | line).items()},
-        **{
-            f"{name} against today's": (past(values) - values[:, None]).astype(np.float16)
-            for name, values in terms.items()
-        },
+        "days ago": np.log1p(entries.day[:, None] - at(entries.day, rows)).astype(np.float16),
+        **{name: past(values) for name, values in (setting | line).items()},
+        **{f"{name} against today's": past(values, less=values) for name, values in terms.items()},
         **{
             f"same {name}": np.where(rows >= 0, key[rows] == key[:, None], np.nan).astype(np.float16)
-            for name, key in {
-                "course": entries.course,
-                "jockey": entries.jockey,
-                "trainer": entries.trainer,
-            }.items()
+            for name, key in kinds.items()
         },
     }
-    today = setting | terms | {"starts": np.log1p(entries.career.total(entries.ran))}
+    today = setting | terms | {"starts": np.log1p(entries.runs)}
+    # Prizes rise with the years, so only their change from run to run means anything.
     del today["prize"]
     rides = [
-        at(line[name], lags(entries, _RIDES, key))
-        for key in (entries.jockey, entries.trainer)
-        for name in ("price", "position")
+        past_rides.astype(np.float16)
+        for earlier in (lags(entries, _RIDES, key) for key in (entries.jockey, entries.trainer))
+        for past_rides in (at(line["price"], earlier), at(line["position"], earlier))
     ]
     arrays = {
         "today": np.stack(list(today.values()), -1, dtype=np.float32),
         "runs": np.stack(list(runs.values()), -1),
-        "rides": np.stack(rides, -1).astype(np.float16),
+        "rides": np.stack(rides, -1),
         "riders": np.append(entries.jockey, -1).astype(np.int32)[rows],
         **{name: key.astype(np.int32) for name, key in keys.items()},
     }

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad, silu
+from torch.nn.functional import dropout, pad, silu
 
 from gayau.model.batches import Batch
 from gayau.model.inputs import Inputs
@@ -13,6 +13,7 @@ _VECTOR, _RIDER, _HORSE = 6, 2, 4
 """The widths of the embeddings."""
 _READINGS = 3
 _RIDE_READINGS = 2
+_DROPOUT = 0.15
 _NEVER = -30.0
 _HORSE_GAIN = 0.03
 _HALF_TRUSTED = 3000
@@ -62,8 +63,9 @@ class EndToEnd(nn.Module):
             -torch.outer(torch.linspace(0, 0.2, _RIDE_READINGS), torch.arange(rides))
         )
         known = today[0] + run + _READINGS * (width * 2 // 3) + _RIDE_READINGS * ride_columns
-        self.runner = nn.Sequential(
-            nn.Linear(known + _VECTOR * len(self.cast), width), nn.SiLU(), nn.Linear(width, width)
+        self.gated, self.runner = (
+            nn.Linear(known + _VECTOR * len(self.cast), 2 * width),
+            nn.Linear(width, width),
         )
         self.field = nn.TransformerEncoderLayer(width, 2, 2 * width, 0.0, batch_first=True, norm_first=True)
         self.scores, self.suits = nn.Linear(width, 3), nn.Linear(width, _HORSE)
@@ -102,4 +104,6 @@ class EndToEnd(nn.Module):
             2 * (self.ride_order.softmax(1) @ self.rides(batch["rides"])).flatten(1),
             *(2 * identities(batch[key]) for key, identities in self.cast.items()),
         ]
-        return self.runner(torch.cat(parts, -1))
+        # A gate multiplies, so a rule of the form "this counts only if that" needs no depth to learn.
+        gate, value = self.gated(torch.cat(parts, -1)).chunk(2, -1)
+        return self.runner(dropout(silu(gate) * (1 + value), _DROPOUT, self.training))
