@@ -10,7 +10,6 @@ from rich.text import Text
 
 from gayau.api.source import Source
 from gayau.backtest.statistics import Summary, Totals, Verdict
-from gayau.backtest.statistics.verdict import LEAST_DAYS
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.terminal import table
 
@@ -102,14 +101,13 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
 
 def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]:
     risk, needed = summary.risk, summary.verdict.races_needed
-    # Resampling a handful of race days says nothing of another period.
-    telling = len(summary.curve) >= LEAST_DAYS
+    telling = not np.isnan(risk.likely_drawdown)
     if telling:
         likely, bad = brief_money(risk.likely_drawdown), brief_money(risk.bad_drawdown)
         yield "Drawdown", f"In as long again, {likely} is likely, {bad} one time in 20."
     if ruin:
         yield "Ruin", f"The bankroll ran out on {ruin}, and the replay stopped there."
-    elif telling and risk.ruin is not None:
+    elif risk.ruin is not None:
         yield "Ruin", f"The chance of losing the bankroll in as long again is {_chance(risk.ruin)}."
     elif telling:
         yield (

@@ -12,7 +12,7 @@ from gayau.api.reproducing.results import Claim, GaYau, ProfitLoss
 from gayau.cli.reports.figures import count, figure, percent
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 
-_COLOURS = {"holds": "green", "fails": "red", "unproven": "yellow"}
+COLOURS = {"holds": "green", "fails": "red", "unproven": "yellow"}
 _EPOCHS_SHOWN = 7
 _QUANTILES = {"worst": 0.0, "5%": 0.05, "median": 0.5, "95%": 0.95, "best": 1.0}
 
@@ -132,7 +132,7 @@ def spread(splits: pd.DataFrame) -> Table:
 def _conclude(claims: Sequence[Claim], verdict: str) -> None:
     grid = Table.grid(padding=(0, 2))
     for claim in claims:
-        finding = Text(claim.verdict, style=f"bold {_COLOURS[claim.verdict]}")
+        finding = Text(claim.verdict, style=f"bold {COLOURS[claim.verdict]}")
         grid.add_row(finding, Text.assemble(claim.statement, "\n", (claim.evidence, "dim")))
     console.print(grid, "")
     console.print(verdict, style="bold")

@@ -6,22 +6,12 @@ from gayau.api import details
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest as report
 from gayau.cli.reports.html import betting, charts
-from gayau.cli.reports.html.page import Notes, Page, Section, data_of
-from gayau.cli.reports.terminal import period
+from gayau.cli.reports.html.page import Notes, Page, Section
 
 
 def page(result: Backtest) -> Page:
-    return Page(
-        title=report.heading(result),
-        word=result.summary.verdict.word,
-        sentences=[report.sentence(result)],
-        setup=[period(result.source), *report.setup(result)],
-        warnings=result.warnings,
-        tiles=betting.tiles(result.summary),
-        sections=list(_sections(result)),
-        data=data_of(result.source),
-        seed=result.run.seed,
-    )
+    words = report.heading(result), report.sentence(result), report.setup(result)
+    return betting.page(result, *words, _sections(result), result.run.seed)
 
 
 def _sections(result: Backtest) -> Iterator[Section]:

@@ -1,23 +1,48 @@
 """The parts of a page that backtests and sweeps share."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gayau.api import details
+from gayau.api.backtesting import Backtest
 from gayau.api.source import Source
+from gayau.api.sweeping import Sweep
 from gayau.backtest.statistics import Summary
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
-from gayau.cli.reports.html.page import Section, Tile
+from gayau.cli.reports.html.page import Page, Section, Tile, data_of
+from gayau.cli.reports.terminal import period
 
 _MOST_BARS = 30
 
 
-def tiles(summary: Summary) -> list[Tile]:
+def page(
+    result: Backtest | Sweep,
+    title: str,
+    sentence: str,
+    setup: list[str],
+    sections: Iterable[Section],
+    seed: int | None,
+) -> Page:
+    return Page(
+        title=title,
+        word=result.summary.verdict.word,
+        sentences=[sentence],
+        setup=[period(result.source), *setup],
+        warnings=result.warnings,
+        tiles=_tiles(result.summary),
+        sections=list(sections),
+        data=data_of(result.source),
+        seed=seed,
+    )
+
+
+def _tiles(summary: Summary) -> list[Tile]:
     sums, verdict = summary.totals, summary.verdict
     if not sums.bets:
         return []
@@ -44,7 +69,9 @@ def bankroll(
     """The ledger's named curve and then its rival's, over the band that luck alone would give the ledger."""
     luck = details.luck_band(ledger)
     days = np.append(ledger["date"].to_numpy()[0], luck["date"]).astype("datetime64[D]")
-    low, high = (np.append(0, luck[edge]) + (start or 0) for edge in ("low", "high"))
+    low, high = (np.append(0, luck[edge]) for edge in ("low", "high"))
+    if start:
+        low, high = np.maximum(low + start, 0), np.maximum(high + start, 0)
     totals, falls = [charts.band("luck alone", days, low, high)], []
     for (name, curve), colour, width in reversed(
         [*zip(curves, (charts.BLUE, charts.GREY), (2, 1.3), strict=False)]
@@ -53,7 +80,7 @@ def bankroll(
         falls.append(
             charts.line(name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], colour, width=1.3)
         )
-    aligned = {"margin_l": 84, "xaxis_range": [source.first, source.last]}
+    aligned: dict[str, Any] = {"margin_l": 84, "xaxis_range": [source.first, source.last]}
     title = {"text": "Drawdown", "x": 0, "font_size": 13}
     return Section(
         "Bankroll and drawdown" if start else "Running profit and drawdown",

@@ -100,8 +100,9 @@ def returns(groups: pd.DataFrame) -> go.Figure:
     )
     # The interval of a few longshots can be wide enough to flatten every other group.
     highest = np.append(groups[["roi", "predicted"]], 0).max() + _HEADROOM
+    limits = {"clipmin": -1.05, "clipmax": highest}
     height = max(340, 24 * len(groups))
-    return by_group([bars, predicted], PERCENT, height=height, yaxis_autorangeoptions_clipmax=highest)
+    return by_group([bars, predicted], PERCENT, height=height, yaxis_autorangeoptions=limits)
 
 
 def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:

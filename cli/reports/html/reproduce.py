@@ -13,8 +13,6 @@ from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.page import Notes, Page, Section, capital, data_of
 from gayau.cli.reports.terminal import period
 
-_TONES = {"holds": "green", "fails": "red", "unproven": "yellow"}
-
 
 def ga_yau(result: GaYau) -> Page:
     sections = [
@@ -47,7 +45,8 @@ def profit_loss(result: ProfitLoss) -> Page:
 
 def _claims(claims: Sequence[Claim]) -> Section:
     notes = [
-        (Text(each.verdict, _TONES[each.verdict]), f"{each.statement}\n{each.evidence}") for each in claims
+        (Text(each.verdict, report.COLOURS[each.verdict]), f"{each.statement}\n{each.evidence}")
+        for each in claims
     ]
     return Section("The claims", "", [Notes(notes)])
 

@@ -8,8 +8,7 @@ from gayau.api.sweeping import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports import sweep as report
 from gayau.cli.reports.html import betting, charts
-from gayau.cli.reports.html.page import Notes, Page, Section, data_of
-from gayau.cli.reports.terminal import period
+from gayau.cli.reports.html.page import Notes, Page, Section
 
 _MOST_LISTED = 25
 _MOST_LABELLED = 400
@@ -17,17 +16,8 @@ _SCALE = [(0, "#e57a6b"), (0.5, "#f1f2f4"), (1, "#4fb584")]
 
 
 def page(result: Sweep) -> Page:
-    return Page(
-        title=report.heading(result),
-        word=result.summary.verdict.word,
-        sentences=[report.sentence(result)],
-        setup=[period(result.source), *report.setup(result)],
-        warnings=result.warnings,
-        tiles=betting.tiles(result.summary),
-        sections=list(_sections(result)),
-        data=data_of(result.source),
-        seed=result.seed,
-    )
+    words = report.heading(result), report.sentence(result), report.setup(result)
+    return betting.page(result, *words, _sections(result), result.seed)
 
 
 def _sections(result: Sweep) -> Iterator[Section]:
