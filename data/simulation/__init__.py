@@ -10,7 +10,7 @@ from gayau.data.simulation.careers import Population, Runs
 from gayau.data.simulation.edge import Planted
 from gayau.data.tables import Tables
 
-DEFAULT_RACES = 4_800
+DEFAULT_RACES = 3_200
 DEFAULT_EDGE = 1.0
 MOST_RACES = 500_000
 MOST_EDGE = 5.0
