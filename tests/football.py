@@ -6,9 +6,9 @@ import pandas as pd
 from gayau.data.football import SENTIMENT
 
 
-def _matches(count, seed):
+def _matches(count, seed, evenness=1):
     random = np.random.default_rng(seed)
-    chances = random.dirichlet([9, 5, 6], count)
+    chances = random.dirichlet(evenness * np.array([9, 5, 6]), count)
     result = (random.random(count)[:, None] > chances.cumsum(1)).sum(1)
     teams = np.concatenate([random.permutation(20) for _ in range(-(-count // 10))])[: 2 * count]
     return random, chances, result, [f"Team {n}" for n in teams[::2]], [f"Team {n}" for n in teams[1::2]]
@@ -29,8 +29,8 @@ def article_file(path, count=120, tip=0.0):
 
 
 def season_file(path, year, count=380):
-    """A bookmaker's prices, with a margin of 10%."""
-    _, chances, result, home, away = _matches(count, year)
+    """A bookmaker's prices, with a margin of 10% that is never near the whole chance of a draw."""
+    _, chances, result, home, away = _matches(count, year, evenness=8)
     days = pd.Timestamp(year, 8, 9) + pd.to_timedelta(np.arange(count) // 10 * 7, "D")
     frame = pd.DataFrame({"Div": "E0", "Date": days.strftime("%d/%m/%y"), "HomeTeam": home, "AwayTeam": away})
     frame["FTHG"], frame["FTAG"] = 2 - result, 1
