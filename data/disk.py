@@ -54,7 +54,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     with replacing(path) as file:
-        pq.write_table(pa.Table.from_pandas(frame, preserve_index=False), file, write_page_checksum=True)
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        pq.write_table(table, file, write_statistics=False, write_page_checksum=True)
 
 
 def read_parquet(path: Path) -> pd.DataFrame:

@@ -55,17 +55,31 @@ class History:
         races = tables.races.sort_values(RACE_KEY, ignore_index=True)
         index = pd.MultiIndex.from_frame(races[RACE_KEY])
 
-        def by_race(frame: pd.DataFrame, *order: str) -> pd.DataFrame:
+        def by_race(frame: pd.DataFrame) -> pd.DataFrame:
             rest = frame.drop(columns=RACE_KEY)
             rest.insert(0, "race", index.get_indexer(pd.MultiIndex.from_frame(frame[RACE_KEY])))
-            return rest.sort_values(["race", *order], kind="stable", ignore_index=True)
+            return rest
 
-        runners, dividends = by_race(tables.runners, "number"), by_race(tables.dividends)
-        out = runners["status"].isin(WITHDRAWN)
-        starters, withdrawn = runners[~out].reset_index(drop=True), runners[out].reset_index(drop=True)
+        runners, dividends, odds = map(by_race, (tables.runners, tables.dividends, tables.odds))
+        return cls.of_rows(races, runners, dividends, odds, planted_edge)
+
+    @classmethod
+    def of_rows(
+        cls,
+        races: pd.DataFrame,
+        runners: pd.DataFrame,
+        dividends: pd.DataFrame,
+        odds: pd.DataFrame,
+        planted_edge: float | None = None,
+    ) -> "History":
+        """Lay out races that are in running order, and frames that name them by `race`."""
+        order = np.argsort(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), kind="stable")
+        out = runners["status"].isin(WITHDRAWN).to_numpy()[order]
+        starters, withdrawn = (runners.take(order[rows]).reset_index(drop=True) for rows in (~out, out))
+        dividends, odds = (f.sort_values("race", kind="stable", ignore_index=True) for f in (dividends, odds))
         state, sound_preoff = soundness.judge(_fields(starters, len(races)), starters, runners, dividends)
         races = races.assign(season=season_of(races["date"]), state=state, sound_preoff=sound_preoff)
-        return cls(races, starters, withdrawn, dividends, by_race(tables.odds), planted_edge)
+        return cls(races, starters, withdrawn, dividends, odds, planted_edge)
 
     def tables(self) -> Tables:
         """The tables that this history was made of."""

@@ -23,11 +23,12 @@ def check_size(name: str, size: int, limit: int | None = None) -> None:
 
 def gather(name: str, chunks: Iterable[bytes]) -> bytes:
     """All of a stream that may not know, or may misstate, its length."""
-    content = io.BytesIO()
+    gathered, size = [], 0
     for chunk in chunks:
-        check_size(name, content.tell() + len(chunk))
-        content.write(chunk)
-    return content.getvalue()
+        size += len(chunk)
+        check_size(name, size)
+        gathered.append(chunk)
+    return b"".join(gathered)
 
 
 def read_stream(name: str, stream: io.BufferedIOBase | IO[bytes]) -> bytes:
@@ -38,6 +39,6 @@ def read_file(path: Path) -> bytes:
     try:
         check_size(str(path), path.stat().st_size)
         with path.open("rb") as file:
-            return read_stream(str(path), file)
+            return file.read() if path.is_file() else read_stream(str(path), file)
     except OSError as error:
         raise GayauError(f"Cannot read {path}: {error.strerror}.") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,7 @@ class Sheet:
     name: str
     forgiven: list[str] | None = None
     """If given, a bad cell is read as empty and its fault is added here."""
+    _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, name: str, cells: pa.Table, first_row: int = 1) -> "Sheet":
@@ -86,9 +87,9 @@ class Sheet:
         # A float32 goes by way of its text, which keeps 3.7 from becoming 3.700000047.
         if isinstance(parser, Number) and not parser.grouped and column.type != pa.float32():
             with suppress(pa.ArrowException):
-                values = column.cast(pa.float64()).to_numpy()
+                values = column.cast(pa.int64() if parser.whole else pa.float64()).to_numpy()
                 if (parser.allows(values) | np.isnan(values)).all():
-                    return values.copy()
+                    return np.require(values, np.float64, "W")
         cells, codes = self._distinct(header)
         if isinstance(parser, Number):
             parser = partial(parser, mark=decimal_mark(filter(None, cells)))
@@ -96,6 +97,12 @@ class Sheet:
 
     def dates(self, header: str, order: dates.DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
         """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
+        column = self.cells[header]
+        if column.type == pa.string():
+            with suppress(pa.ArrowException, OverflowError):
+                days = column.cast(pa.date32())
+                if all(end.is_valid and end.as_py().year in dates.YEARS for end in pc.min_max(days).values()):
+                    return np.require(days.cast(pa.timestamp("us")).to_numpy(), requirements="W")
         cells, codes = self._distinct(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
 
@@ -125,14 +132,11 @@ class Sheet:
 
     def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """The column's distinct cells, tidied, and which of them each row holds."""
-        column = self.cells[header]
-        if column.type != pa.string():
-            try:
-                column = column.cast(pa.string())
-            except pa.ArrowException:
-                column = pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]], pa.string())
-        encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
-        return [tidy(cell or "") for cell in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+        if header not in self._encoded:
+            encoded = pc.dictionary_encode(_as_text(self.cells[header]), "encode").combine_chunks()
+            cells = [tidy(cell or "") for cell in encoded.dictionary.to_numpy(zero_copy_only=False)]
+            self._encoded[header] = cells, encoded.indices.to_numpy()
+        return self._encoded[header]
 
     def _parse(
         self, header: str, cells: list[str | None], codes: np.ndarray, parser: Callable[[str], Any]
@@ -145,3 +149,10 @@ class Sheet:
                 self.refuse(codes == code, header, str(error))
                 values.append(None)
         return values
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]], pa.string())

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gayau.data.fields import Fields
+from gayau.data.picks import picks
 
 SOUND = "sound"
 INCOMPLETE = "incomplete"
@@ -57,11 +56,7 @@ def _usual_overround(overround: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _races_paying_absentees(runners: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
-    picks = pc.split_pattern(pa.array(dividends["combination"], pa.large_string()), "-")
-    race = np.repeat(dividends["race"].to_numpy(), pc.list_value_length(picks).to_numpy())
-    named = pc.list_flatten(picks)
-    is_number = pc.utf8_is_digit(named)
-    race = race[is_number.to_numpy(zero_copy_only=False)]
-    number = named.filter(is_number).cast(pa.int64()).to_numpy()
+    row, number = picks(dividends["combination"])
+    race = dividends["race"].to_numpy()[row]
     listed = runners["race"].to_numpy() << 32 | runners["number"].to_numpy()
     return race[~pd.Index(race << 32 | number).isin(listed)]

@@ -20,6 +20,7 @@ from gayau.data.soundness import UNRUN
 from gayau.data.tables import WHOLE, Tables
 
 _PEOPLE = ("jockey", "trainer")
+_SOURCE = ["layer", "priority"]
 _PRICE_KEY = ["race", "pool", "combination"]
 
 
@@ -68,16 +69,13 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         )
 
     present = np.union1d(races["race"], runners["race"])
-    flat = {
-        "races": pd.DataFrame({"race": present}).merge(races, how="left"),
-        "runners": runners.astype({"number": WHOLE}),
-    }
+    flat = {"runners": runners.astype({"number": WHOLE})}
     for table, frame in prices.items():
         frame, over_prices = flatten(layers, frame, _PRICE_KEY)
         order = frame["combination"].factorize(sort=True)[0], pool_codes(frame), frame["race"]
         flat[table] = frame.take(np.lexsort(order))
         disagreements += over_prices
-    history = History.of(Tables(**{table: _keyed(layers, frame) for table, frame in flat.items()}))
+    history = _history(layers.keys.take(present), races, flat)
 
     rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
     ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
@@ -158,9 +156,14 @@ def _numbered(layers: Stack, table: str, made_up: np.ndarray) -> pd.DataFrame:
     return frame
 
 
-def _keyed(layers: Stack, frame: pd.DataFrame) -> pd.DataFrame:
-    keys = layers.keys.take(frame["race"].to_numpy()).reset_index(drop=True)
-    return pd.concat([keys, frame.drop(columns=["race", "layer", "priority"]).reset_index(drop=True)], axis=1)
+def _history(keys: pd.DataFrame, races: pd.DataFrame, flat: dict[str, pd.DataFrame]) -> History:
+    """The flattened frames as a history of the races in `keys`, which are numbered afresh."""
+    races = keys.join(races.set_index("race").drop(columns=_SOURCE)).reset_index(drop=True)
+    runners, dividends, odds = (
+        flat[table].drop(columns=_SOURCE).assign(race=keys.index.get_indexer(flat[table]["race"]))
+        for table in ("runners", "dividends", "odds")
+    )
+    return History.of_rows(races, runners, dividends, odds)
 
 
 def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) -> pd.DataFrame:

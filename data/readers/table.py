@@ -157,11 +157,12 @@ def _settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame)
 def _prices(sheet: Sheet, columns: dict[str, str], table: str) -> dict[str, Any]:
     pools = sheet.text(columns["pool"], racing.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
-    combination = pd.Series(index=pools.index, dtype=TEXT)
-    for pool in pools.dropna().unique():
-        rows = (pools == pool).to_numpy()
-        parser = partial(racing.combination, pool=pool)
-        combination[rows] = sheet.where(rows).text(columns["combination"], parser).array
+    header, (codes, named) = columns["combination"], pools.factorize()
+    written, by_pool = sheet.having({header: header}), [pools[codes < 0]]
+    for code, pool in enumerate(named):
+        read = written.where(codes == code).text(header, partial(racing.combination, pool=pool))
+        by_pool.append(read.set_axis(np.flatnonzero(codes == code)))
+    combination = pd.concat(by_pool).sort_index()
     priced = combination.notna().to_numpy()
     price = np.full(len(sheet), np.nan)
     if table == "odds":
