@@ -30,6 +30,8 @@ class Imported:
     added: dict[str, int]
     """How many more races, runners, dividends and odds the store now holds."""
     changed: bool
+    own_columns: list[str]
+    """The columns that were not recognised, and are kept as the user's own."""
     remarks: list[str]
     disagreements: list[Disagreement]
     check: Check
@@ -120,6 +122,7 @@ def _keep(found: Found, hints: Hints, store: Store, replace: bool = False) -> Im
         skipped=found.skipped,
         added={table: rows - had[table] for table, rows in _counts(after.history).items()},
         changed=changed,
+        own_columns=list(dict.fromkeys(name for part in parts for name in part.own_columns)),
         remarks=remarks + after.remarks,
         disagreements=after.disagreements,
         check=check,

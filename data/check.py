@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gayau.data import soundness
 from gayau.data.cells.numbers import ODDS_CAP
@@ -14,6 +12,7 @@ from gayau.data.history import History
 from gayau.data.merging.dividends import pool_codes
 from gayau.data.merging.stack import race_name
 from gayau.data.merging.twins import twin_races
+from gayau.data.picks import picks
 from gayau.data.seasons import season_name
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS
 
@@ -26,7 +25,7 @@ class Finding:
     kind: str
     races: int
     what: str
-    """Completes 'N races ...'."""
+    """Completes '1 race ...' and 'N races ...'."""
     examples: list[str]
 
 
@@ -64,47 +63,47 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     races, starters, fields = history.races, history.starters, history.fields
     state, race = races["state"].to_numpy(), fields.race
     for kind, what in (
-        (soundness.INCOMPLETE, "lack a starter, so they feed form but are not scored"),
-        (soundness.UNPRICED, "lack final odds, so they feed form but are not scored"),
-        (soundness.UNRUN, "have no result"),
+        (soundness.INCOMPLETE, "lacking a starter, so used only for form"),
+        (soundness.UNPRICED, "without final odds, so used only for form"),
+        (soundness.UNRUN, "without a result"),
     ):
         yield kind, what, np.flatnonzero(state == kind)
     priced = fields.sum(starters["preoff_odds"].notna().to_numpy()) > 0
     partial = priced & ~races["sound_preoff"].to_numpy() & history.sound
     yield (
         "unsound_preoff",
-        "have a partial or stale pre-off board, which is not used",
+        "with a partial or stale pre-off board, which is not used",
         np.flatnonzero(partial),
     )
 
     yield (
         "duplicate_race",
-        "repeat an earlier race's odds and placings",
+        "repeating an earlier race's odds and placings",
         twin_races(races, starters)[1],
     )
     entries = pd.DataFrame({"day": history.days[race], "horse": starters["horse_id"]})
-    yield "duplicate_horse", "have a horse that is listed twice that day", race[entries.duplicated()]
+    yield "duplicate_horse", "with a horse that is listed twice that day", race[entries.duplicated()]
 
     position = starters["position"].to_numpy()
     yield (
         "impossible_placing",
-        "have a placing beyond the size of the field",
+        "with a placing beyond the size of the field",
         race[position > fields.sizes[race]],
     )
     drawn = starters[["race", "draw"]].dropna()
-    yield "impossible_draw", "have two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
+    yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
     speed = races["distance"].to_numpy()[race] / starters["finish_time"].to_numpy()
     slowest, fastest = _METRES_A_SECOND
     yield (
         "impossible_time",
-        "have a time that does not fit the distance",
+        "with a time that does not fit the distance",
         race[(speed < slowest) | (speed > fastest)],
     )
 
-    yield "dividend_odds", "paid a Win dividend that differs from the odds", _mispaid(history)
+    yield "dividend_odds", "whose Win dividend differs from the odds", _mispaid(history)
     yield (
         "dividend_placings",
-        "paid on horses that are not placed so; bets follow the dividends",
+        "whose dividends, which settle bets, differ from the placings",
         _misplaced(history),
     )
 
@@ -120,13 +119,9 @@ def _mispaid(history: History) -> np.ndarray:
 
 def _misplaced(history: History) -> np.ndarray:
     dividends = history.dividends
-    picks = pc.split_pattern(pa.array(dividends["combination"], pa.large_string()), "-")
-    row = np.repeat(np.arange(len(dividends)), pc.list_value_length(picks).to_numpy())
-    named = pc.list_flatten(picks)
-    is_number = pc.utf8_is_digit(named)
-    row = row[is_number.to_numpy(zero_copy_only=False)]
+    row, number = picks(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
-    starter = history.locate(race, named.filter(is_number).cast(pa.int64()).to_numpy())
+    starter = history.locate(race, number)
     position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]
     _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
     reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)

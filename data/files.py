@@ -25,12 +25,17 @@ from gayau.data.sheet import Sheet
 
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK", b"\xd0\xcf\x11\xe0", b"PAR1"
 _SEPARATORS = ",;\t|"
-_HEAD_BYTES = 2**15
+_HEAD_CHARACTERS = 2**15
 _HEAD_ROWS = 20
 
 
 class NotATable(GayauError):
     """The file is of some other kind altogether."""
+
+
+class Damaged(GayauError):
+    def __init__(self, name: str, error: Exception) -> None:
+        super().__init__(f"{name} is damaged or cut short ({str(error).strip()}). Save or download it again.")
 
 
 def read_table(source: str | Path | pd.DataFrame) -> Sheet:
@@ -49,7 +54,7 @@ def unzipped(name: str, content: bytes) -> bytes:
     try:
         return limits.read_stream(name, gzip.open(io.BytesIO(content)))
     except (OSError, EOFError, zlib.error) as error:
-        raise damaged(name, error) from error
+        raise Damaged(name, error) from error
 
 
 def read_sheets(name: str, content: bytes) -> list[Sheet]:
@@ -61,13 +66,10 @@ def read_sheets(name: str, content: bytes) -> list[Sheet]:
     return [_from_csv(name, content)]
 
 
-def damaged(name: str, error: Exception) -> GayauError:
-    return GayauError(f"{name} is damaged or cut short ({str(error).strip()}). Save or download it again.")
-
-
-def decoded(name: str, content: bytes) -> str:
+def decoded(name: str, content: bytes, characters: int = -1) -> str:
+    """The content as text, or only its first characters."""
     try:
-        return content.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="").read(characters)
     except UnicodeDecodeError as error:
         raise NotATable(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8', Excel or Parquet.") from error
 
@@ -90,7 +92,7 @@ def _from_parquet(name: str, content: bytes) -> Sheet:
         limits.check_size(name, max(4 * cells, sum(group.total_byte_size for group in groups)))
         table = file.read()
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise damaged(name, error) from error
+        raise Damaged(name, error) from error
     return _sheet(name, table.column_names, table.columns, 1)
 
 
@@ -122,11 +124,9 @@ def _text(value: Any) -> str:
 
 
 def _from_csv(name: str, content: bytes) -> Sheet:
-    head = content[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")
+    head = decoded(name, content, _HEAD_CHARACTERS)
     if not head.strip():
         raise NotATable(f"{name} is empty.")
-    if "\0" in head[:_HEAD_ROWS]:
-        raise NotATable(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8', Excel or Parquet.")
     heads = {separator: list(islice(_split(head, separator), _HEAD_ROWS)) for separator in _SEPARATORS}
     separator = max(heads, key=lambda separator: max(map(_header_score, heads[separator])))
     start = _header_row(heads[separator])
@@ -195,9 +195,10 @@ def _sheet(name: str, headers: Sequence[str], columns: Sequence[Any], first_row:
     sheet = Sheet.of(name, pa.table(named), first_row)
     idle = np.ones(len(sheet), dtype=bool)
     for header, column in named.items():
+        blank = column.is_null()
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            column = pc.if_else(pc.or_(pc.utf8_is_space(column), pc.equal(column, header)), None, column)
-        idle &= column.is_null().to_numpy(zero_copy_only=False)
+            blank = pc.or_kleene(blank, pc.or_(pc.utf8_is_space(column), pc.equal(column, header)))
+        idle &= blank.to_numpy(zero_copy_only=False)
         if not idle.any():
             break
     return sheet.where(~idle)

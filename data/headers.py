@@ -1,12 +1,13 @@
 """What users and scrapers call each column."""
 
-from gayau.data.cells.text import spelling
+from gayau.data.cells.text import ordinary, spelling
 from gayau.data.tables import COLUMNS
 
 # Where a table has two headers for one column, the one that comes first here is used.
 _ALIASES = {
     "date": "race date, meeting date, day, 日期, 賽事日期, 賽日",
-    "race_no": "race number, race num, race, 場次, 場",
+    "race_no": "race number, race num, race, 場次, 場, off time, post time, start time, off, race time, "
+    "time, race id",
     "venue": "racecourse, location, rc, 馬場, 場地",
     "course": "track, 賽道, 跑道",
     "race_class": "class, race info, class distance, 班次, 賽事班次",
@@ -22,7 +23,7 @@ _ALIASES = {
     "jockey": "jockey name, rider, jockey id, 騎師",
     "trainer": "trainer name, trainer id, 練馬師",
     "draw": "dr, barrier, stall, gate, 檔位",
-    "carried_weight": "act wt, actual wt, actual weight, actual wt lbs, weight carried, weight, wt, "
+    "carried_weight": "act wt, actual wt, actual weight, actual wt lbs, weight carried, weight, wt, wgt, "
     "實際負磅, 負磅",
     "body_weight": "declar horse wt, declared horse weight, declared weight, declared wt, declared wt lbs, "
     "decl horse wt, horse weight, horse wt, horse wt declaration, on date horse wt, 排位體重, 馬匹體重",
@@ -60,13 +61,17 @@ _MEANINGS = {
 
 def column_of(header: str) -> str | None:
     """The column that a header stands for, whatever its case and punctuation."""
-    return _MEANINGS.get(spelling(header), (None,))[0]
+    return _meaning(header)[0]
+
+
+def _meaning(header: str) -> tuple[str | None, int]:
+    return _MEANINGS.get(spelling(ordinary(header)), (None, 0))
 
 
 def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict[str, str]:
     """Each column that the headers hold, and its header. `mapping` gives the user's own meanings."""
     told = {spelling(header): name for header, name in (mapping or {}).items()}
-    known = [header for header in headers if column_of(header) and spelling(header) not in told]
-    best_last = sorted(known, key=lambda header: _MEANINGS[spelling(header)][1])[::-1]
-    found = {_MEANINGS[spelling(header)][0]: header for header in best_last}
+    untold = [header for header in headers if spelling(header) not in told]
+    best_last = sorted(untold, key=lambda header: _meaning(header)[1])[::-1]
+    found = {name: header for header in best_last if (name := column_of(header))}
     return found | {told[spelling(header)]: header for header in headers if spelling(header) in told}

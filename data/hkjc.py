@@ -55,7 +55,7 @@ class Site:
             elif kept := self._kept(day, first.venue, race_no):
                 kept.unlink(missing_ok=True)
         shown = {page.race_no for page in pages if page.sheets}
-        self.missing += [f"{day} race {n}" for n in sorted({first.race_no, *first.other_races} - shown)]
+        self.missing += [f"{day} race {n}" for n in sorted({first.race_no or 1, *first.other_races} - shown)]
         return pages
 
     def finish(self) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from gayau.data import limits
 from gayau.data.errors import GayauError
-from gayau.data.files import damaged
+from gayau.data.files import Damaged
 from gayau.data.progress import say
 
 
@@ -46,7 +46,7 @@ def archived(name: str, content: bytes) -> list[Entry] | None:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise damaged(name, error) from error
+        raise Damaged(name, error) from error
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return None
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -68,7 +68,7 @@ def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> byt
     except RuntimeError as error:
         raise GayauError(f"Cannot unpack {member.filename} in {name}. Unpack the archive first.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
-        raise damaged(name, error) from error
+        raise Damaged(name, error) from error
 
 
 def _in_folder(folder: Path) -> list[Entry]:

@@ -39,6 +39,10 @@ def show_import(imported: Imported, json: bool) -> None:
     lines += [("Skipped", line) for line in _skipped(imported.skipped)]
     added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
     lines.append(("Stored", added or "new values for stored races" if imported.changed else "nothing new"))
+    if own := ", ".join(imported.own_columns):
+        lines.append(
+            ("Kept", f"as your own columns: {own}. If one is a column of gayau's, say so with --map.")
+        )
     lines += [("Note", remark) for remark in imported.remarks]
     _labelled(lines)
     if imported.disagreements:
@@ -111,7 +115,9 @@ def _summary(check: Check) -> None:
     console.print(
         f"{_some(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     )
-    _labelled([(count(f.races), f"{f.what} (first: {f.examples[0]})") for f in check.findings], "right")
+    _labelled(
+        [(_some(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings], "right"
+    )
     if not check.findings:
         console.print("No faults found.")
 

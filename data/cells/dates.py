@@ -17,7 +17,7 @@ _CLUTTER = re.compile(
     r"[T ]\d\d?:\d\d.*$|\b(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\b|星期.|(?<=\d)(ST|ND|RD|TH)\b|[年月日]"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_YEARS = range(1900, 2200)
+YEARS = range(1900, 2200)
 
 
 def day(cell: str, orders: Iterable[DateOrder] = DATE_ORDERS) -> date | None:
@@ -74,4 +74,4 @@ def _date(year: str, month: str, day: str) -> date | None:
         found = date(century + int(year), _MONTH.get(month) or int(month), int(day))
     except (ValueError, OverflowError):
         return None
-    return found if found.year in _YEARS else None
+    return found if found.year in YEARS else None

@@ -147,8 +147,13 @@ def _reserve(text: str) -> float | None:
     return math.nan if RESERVE.fullmatch(text) else None
 
 
+def _percent(text: str) -> float | None:
+    parts = _match(r"(\d+(?:[.,]\d+)?) ?%", text)
+    return parts[0] / 100 if parts else None
+
+
 NUMBER = Number("a number")
-RACE_NO = Number("a race number", 1, 9999, whole=True, spelt=_numbered_race)
+RACE_NO = Number("a race number", 1, 999_999_999, whole=True, spelt=_numbered_race)
 HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve)
 DRAW = Number("a draw", 1, 999, whole=True, spelt=_nought)
 ODDS = Number("odds of 1 or more, such as 4.5 or 7/2", 1, 1e7, spelt=_fractional_odds)
@@ -159,3 +164,5 @@ CARRIED_WEIGHT = Number("a weight carried, in pounds", 30, 250, spelt=_stones)
 BODY_WEIGHT = Number("a horse's weight, in pounds", 200, 2500, spelt=_nought)
 DISTANCE = Number("a distance in metres", 100, 10_000, spelt=_furlongs)
 PRIZE = Number("a sum of money", 0, 1e12, grouped=True)
+PROBABILITY = Number("a probability from 0 to 1, such as 0.25 or 25%", 0, 1, spelt=_percent)
+SHARE = Number("a share of the stake from 0 to 1", 0, 1, spelt=_percent)

@@ -3,7 +3,7 @@
 import re
 
 from gayau.data.cells.numbers import DISTANCE, RESERVE, SCRATCHED
-from gayau.data.cells.text import BadCell, identifier, plain, words
+from gayau.data.cells.text import BadCell, identifier, ordinary, plain, words
 from gayau.data.tables import FINISHED, NON_FINISHERS, POOLS, VOID, WITHDRAWN
 
 _CODES = {
@@ -100,11 +100,11 @@ def gear(cell: str) -> str:
     return plain(cell) or "--"
 
 
-_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "跑马地": "HV", "谷": "HV"}
+_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV"}
 
 
 def venue(cell: str) -> str | None:
-    text = plain(cell).rstrip(".")
+    text = plain(cell)
     return _VENUES.get(text.replace(" ", ""), text) or None
 
 
@@ -162,14 +162,13 @@ _CLASSES = {
     },
     "新馬賽": "Griffin Race",
     "四歲": "4 Year Olds",
-    "（條件限制）": " (Restricted)",
     "(條件限制)": " (Restricted)",
 }
 _GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Three"), 1)}
 
 
 def race_class(cell: str) -> str | None:
-    text = _DISTANCE.sub("", cell)
+    text = _DISTANCE.sub("", ordinary(cell))
     if numbered := re.fullmatch(r"(?:class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
         return f"Class {numbered[1]}"
     for chinese, english in _CLASSES.items():
@@ -178,7 +177,7 @@ def race_class(cell: str) -> str | None:
 
 
 def described_distance(cell: str) -> float | None:
-    found = _DISTANCE.search(cell)
+    found = _DISTANCE.search(ordinary(cell))
     return DISTANCE(found[1]) if found else None
 
 

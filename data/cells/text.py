@@ -8,8 +8,11 @@ FORMULA = r"[=+@]|-.*[^-]"
 
 _GUARD = re.compile(f"^'+(?={FORMULA})")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
-_LOOKALIKES = str.maketrans("–—−⁄“”", '---/""')
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_LOOKALIKES = str.maketrans(
+    "–—−⁄“”" + "场马号骑师练实际负档头离时间独赢赔赛级奖胜组备评围体状况编颈个远遥后无软烂湿连单环拣宝条岁国",
+    '---/""' + "場馬號騎師練實際負檔頭離時間獨贏賠賽級獎勝組備評圍體狀況編頸個遠遙後無軟爛濕連單環揀寶條歲國",
+)
 _EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
 
 
@@ -21,17 +24,22 @@ def tidy(cell: str) -> str | None:
     """The cell without its padding, or None if it is empty."""
     if not cell.isprintable():
         cell = _UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", cell))
-    cell = unicodedata.normalize("NFC", " ".join(cell.split()))
+    cell = unicodedata.normalize("NFC", " ".join(cell.split()) if "  " in cell else cell.strip())
     if cell.startswith("'"):
         cell = _GUARD.sub("", cell)
     return None if cell in _EMPTY else cell
 
 
+def ordinary(cell: str) -> str:
+    """The cell in ordinary-width characters and punctuation, and in the Club's traditional Chinese."""
+    if cell.isascii():
+        return cell
+    return unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[¼½¾])", "-", cell)).translate(_LOOKALIKES)
+
+
 def plain(cell: str) -> str:
-    """The cell in capitals and ordinary-width characters, or '' if it is only dashes."""
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[¼½¾])", "-", cell)).translate(_LOOKALIKES)
-    cell = cell.upper().strip()
+    """The ordinary cell in capitals and without a full stop, or '' if it is only dashes."""
+    cell = ordinary(cell).upper().strip().removesuffix(".")
     return cell if cell.strip("-") else ""
 
 

@@ -35,8 +35,9 @@ def race_name(day: pd.Timestamp, number: int, venue: str) -> str:
 
 
 def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
-    given = _given_races(parts)
-    keys = _known_races(history.races[RACE_KEY], given)
+    formats = dict.fromkeys(part.format for part in parts)
+    given = {format: _given_races([part for part in parts if part.format is format]) for format in formats}
+    keys = _known_races(history.races[RACE_KEY], *given.values())
     stored = find_races(history.races, keys)
     old = {
         "races": history.races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).assign(
@@ -51,8 +52,9 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         for table, frame in old.items()
     }
     for layer, part in enumerate(parts, STORED + 1):
-        # A row without a venue is about the race that came with it, whatever else is stored for that day.
-        beside = np.append(find_races(given, keys), [SEVERAL_RACES, NO_RACE])[find_races(part.frame, given)]
+        # A row without a venue is about the race that came with it, whatever other sources say of that day.
+        own = given[part.format]
+        beside = np.append(find_races(own, keys), [SEVERAL_RACES, NO_RACE])[find_races(part.frame, own)]
         exact = (beside >= 0) & (part.frame["venue"] == "").to_numpy()
         race = beside if exact.all() else np.where(exact, beside, find_races(part.frame, keys))
         part.refuse(race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column")
@@ -78,9 +80,9 @@ def _given_races(parts: list[Part]) -> pd.DataFrame:
     return _known_races(keys[:0], keys)
 
 
-def _known_races(stored: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
+def _known_races(stored: pd.DataFrame, *given: pd.DataFrame) -> pd.DataFrame:
     """Each race once, with its venue if any source gives it."""
-    keys = pd.concat([stored, given], ignore_index=True).drop_duplicates()
+    keys = pd.concat([stored, *given], ignore_index=True).drop_duplicates()
     vague = keys[keys["venue"] == ""]
     match = find_races(vague, keys[keys["venue"] != ""])
     keys = keys.drop(vague.index[(match >= 0) | ((match == SEVERAL_RACES) & (vague.index >= len(stored)))])

@@ -1,4 +1,4 @@
-"""The same race under two dates or venues, known by its finishers' odds in finishing order."""
+"""The same race under two dates, venues or numbers, known by its finishers' odds in finishing order."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ _LEAST_FINISHERS = 5
 
 
 def twin_races(keys: pd.DataFrame, runners: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The earlier and the later of each two races that have one race number and one result."""
+    """The earlier and the later of each two races that have one result, and one day or race number."""
     race, position = runners["race"].to_numpy(), runners["position"].to_numpy()
     odds = np.minimum(runners["win_odds"].to_numpy(), ODDS_CAP)
     marks = pd.util.hash_array(1000 * position + odds)
@@ -23,14 +23,14 @@ def twin_races(keys: pd.DataFrame, runners: pd.DataFrame) -> tuple[np.ndarray, n
     _, first, times = np.unique(results[races], return_index=True, return_counts=True)
     # A result that comes up again and again is made up, not copied.
     early, late = races[first[times == 2]], races[first[times == 2] + 1]
-    number = keys["race_no"].to_numpy()
-    alike = np.flatnonzero(number[early] == number[late])
+    number, day = keys["race_no"].to_numpy(), keys["date"].to_numpy()
+    alike = np.flatnonzero((number[early] == number[late]) | (day[early] == day[late]))
     alike = alike[np.argsort(early[alike])]
     return early[alike], late[alike]
 
 
 def count_once(stack: Stack, replace: bool) -> list[str]:
-    """Join twins that differ only in venue, and leave out one of those that differ in date."""
+    """Join twins of one day, and leave out one of those that differ in date."""
     runners, days = stack.frames["runners"], stack.keys["date"].to_numpy()
     early, late = twin_races(stack.keys, runners)
     if not early.size:
@@ -52,7 +52,7 @@ def count_once(stack: Stack, replace: bool) -> list[str]:
         stack.frames[table] = frame.assign(race=race)[race >= 0]
 
     notes = []
-    for chosen, how in ((sure & same_day, "venue"), (sure & ~same_day, "date")):
+    for chosen, how in ((sure & same_day, "venue or number"), (sure & ~same_day, "date")):
         if chosen.any():
             first = np.argmax(chosen)
             notes.append(

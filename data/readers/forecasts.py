@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import HORSE_NO, Number
+from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
 from gayau.data.errors import GayauError
 from gayau.data.files import read_table
 from gayau.data.headers import recognise
@@ -14,8 +14,6 @@ from gayau.data.progress import say
 from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
 from gayau.data.sheet import Sheet
 
-_PROBABILITY = Number("a probability from 0 to 1 (write 25% as 0.25)", 0, 1)
-_SHARE = Number("a share of the stake from 0 to 1", 0, 1)
 _ROUNDING = 0.02
 """How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
 
@@ -38,10 +36,10 @@ def read_forecasts(
         values[starter[used]] = sheet.numbers(columns[name], kind)[used]
         return values
 
-    probability = _whole_races(sheet, by_starter("probability", _PROBABILITY), history)
+    probability = _whole_races(sheet, by_starter("probability", PROBABILITY), history)
     if "share" not in columns:
         return probability, None
-    share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", _SHARE)))
+    share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", SHARE)))
     over = history.fields.sum(share) > 1 + _ROUNDING
     sheet.refuse(used & over[history.fields.race[starter]], None, "this race's shares sum to more than 1")
     return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
@@ -80,6 +78,8 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
 def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
     fields = history.fields
     missing = np.isnan(probability)
+    if missing.all():
+        raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.")
     covered = history.sound & (fields.sum(~missing) > 0)
 
     def named(race: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from gayau.data.cells.text import spelling
 from gayau.data.errors import GayauError
-from gayau.data.files import NotATable, damaged, read_sheets, unzipped
+from gayau.data.files import Damaged, NotATable, read_sheets, unzipped
 from gayau.data.progress import track
 from gayau.data.readers import kaggle, meetings
 from gayau.data.readers.parts import (
@@ -35,6 +35,8 @@ _PAIRS = {
 _MARKS = [(format, marks) for format, (_, *both) in _PAIRS.items() for marks in both]
 _MARKS += [(MEETINGS_CHINESE, marks) for marks in meetings.CHINESE]
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet)(\.gz)?$", re.IGNORECASE)
+_PROSE_ENDING = re.compile(r"\.(md|rst|log|py|r|[jt]s|sql)$", re.IGNORECASE)
+"""Documents and code, which may quote a few rows of a table."""
 _DEEPEST_ARCHIVE = 2
 _OTHER_KIND = "it is not race data"
 
@@ -100,18 +102,23 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
 def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> None:
     read = {}
     for name, content in files:
+        if _PROSE_ENDING.search(name):
+            found.skipped[name] = _OTHER_KIND
+            continue
         # A broken file that is called runners.csv is surely meant, and must not pass as unrelated.
         meant = bool(_TABLE_ENDING.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
         data = content()
-        if depth <= _DEEPEST_ARCHIVE and (inner := archived(name, data)):
-            _search(inner, found, hints, depth + 1)
-            continue
         try:
-            read[name] = _recognise(name, data, hints, meant)
-        except NotATable as error:
+            inner = archived(name, data) if depth <= _DEEPEST_ARCHIVE else None
+            if not inner:
+                read[name] = _recognise(name, data, hints, meant)
+        except (NotATable, Damaged) as error:
             if meant:
                 raise
-            found.skipped[name] = str(error).splitlines()[0] if _TABLE_ENDING.search(name) else _OTHER_KIND
+            telling = isinstance(error, Damaged) or _TABLE_ENDING.search(name)
+            found.skipped[name] = str(error).splitlines()[0] if telling else _OTHER_KIND
+        else:
+            _search(inner or [], found, hints, depth + 1)
     # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
     scraped = any(
         format in (MEETINGS_JSON, MEETINGS_CHINESE) for sheets in read.values() for format, _ in sheets
@@ -146,7 +153,7 @@ def _json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
         sheets = meetings.read_json(name, content)
     except (ValueError, RecursionError) as error:
         if b'"raceNo"' in content[:1024]:
-            raise damaged(name, error) from error
+            raise Damaged(name, error) from error
         sheets = []
     if not sheets:
         raise NotATable(f"{name} is JSON, but not a list of races with their runners.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gayau.data.cells import racing
 from gayau.data.cells.dates import DateOrder
@@ -33,9 +34,10 @@ def race_keys(
     """Each row's date, race number and venue. `cure` is what to tell the user if dates are ambiguous."""
     days = sheet.dates(columns["date"], order, cure)
     sheet.refuse(np.isnat(days), columns["date"], "is not a date")
-    venue = sheet.text(columns["venue"], racing.venue).fillna("") if "venue" in columns else ""
-    keys = pd.DataFrame({"date": days, "race_no": filled(sheet, columns["race_no"], RACE_NO), "venue": venue})
-    return keys.astype({"venue": TEXT})
+    unknown = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(sheet)), dtype=TEXT)
+    venue = sheet.text(columns["venue"], racing.venue).fillna("") if "venue" in columns else unknown
+    race_no = filled(sheet, columns["race_no"], RACE_NO)
+    return pd.DataFrame({"date": days, "race_no": race_no, "venue": venue}, copy=False)
 
 
 NO_RACE, SEVERAL_RACES = -1, -2
@@ -45,10 +47,15 @@ def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
     """The row in `races` of each date, race number and venue, where either side may not know the venue."""
     if keys.empty:
         return np.zeros(0, dtype=np.int64)
-    slot, their_slot = _slots(keys), _slots(races)
-    starts = np.flatnonzero((np.diff(slot, prepend=-1) != 0) | keys["venue"].ne(keys["venue"].shift()))
-    runs = pd.DataFrame({"slot": slot[starts], "venue": keys["venue"].array.take(starts)})
-    known = pd.DataFrame({"slot": their_slot, "theirs": races["venue"].array, "row": np.arange(len(races))})
+    # A race's rows usually lie together, so each run of them is looked up once.
+    columns = keys["date"].to_numpy(), keys["race_no"].to_numpy(), keys["venue"].array
+    changes = np.logical_or.reduce([np.asarray(column[1:] != column[:-1]) for column in columns])
+    starts = np.flatnonzero(np.append(True, changes))
+    first = keys.take(starts)
+    runs = pd.DataFrame({"slot": _slots(first), "venue": first["venue"].array})
+    known = pd.DataFrame(
+        {"slot": _slots(races), "theirs": races["venue"].array, "row": np.arange(len(races))}
+    )
     pairs = runs.reset_index(names="run").merge(known, on="slot")
     run, row = pairs["run"].to_numpy(), pairs["row"].to_numpy()
 
@@ -63,4 +70,4 @@ def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
 
 def _slots(keys: pd.DataFrame) -> np.ndarray:
     days = keys["date"].to_numpy().astype("datetime64[D]").astype(np.int64)
-    return days << 16 | keys["race_no"].to_numpy().astype(np.int64)
+    return days << 32 | keys["race_no"].to_numpy().astype(np.int64)

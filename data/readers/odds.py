@@ -9,6 +9,7 @@ import pandas as pd
 from gayau.data import limits
 from gayau.data.cells import racing
 from gayau.data.cells.numbers import HORSE_NO, ODDS, RACE_NO
+from gayau.data.cells.text import ordinary
 from gayau.data.errors import GayauError
 from gayau.data.files import read_table
 from gayau.data.headers import column_of, recognise
@@ -61,7 +62,8 @@ def _typed(source: str | Path | pd.DataFrame) -> Sheet | None:
     if isinstance(source, pd.DataFrame):
         return None
     text = limits.read_file(Path(source).expanduser())[:_LONGEST_TYPED].decode("utf-8-sig", errors="replace")
-    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;") and line[0] != "#"}
+    numbered = enumerate(ordinary(text).splitlines(), 1)
+    lines = {n: line for n, line in numbered if line.strip(" \t,;") and line[0] != "#"}
     first = next(iter(lines), 0)
     headers = [column_of(header) for header in re.split(r"[\s,;]+", lines.get(first, "").strip())]
     if headers in (["race_no", "number", "win_odds"], ["race_no", "horse", "win_odds"]):

@@ -10,6 +10,7 @@ from gayau.data.cells.text import spelling
 from gayau.data.errors import GayauError, unknown
 from gayau.data.headers import NAMES
 from gayau.data.sheet import Sheet
+from gayau.data.tables import COLUMNS
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,10 @@ class Part:
     table: str
     frame: pd.DataFrame
     sheet: Sheet
+
+    @property
+    def own_columns(self) -> list[str]:
+        return [name for name in self.frame if name not in COLUMNS[self.table]]
 
     def refuse(self, wrong: np.ndarray, cause: str) -> None:
         rows = np.zeros(len(self.sheet), dtype=bool)

@@ -73,6 +73,7 @@ def typed(tmp_path):
     [
         "race,number,odds\n1,1,3.5\n1,2,SCR\n",
         "1 1 5/2\n\n1  2 scr",
+        "1，1，３.５\n1，2，退出",
         "Race No Odds\nR1 1 3,5\nR1 2 WV\n",
         "Odds;Horse;Race;No.\n3,5;KITE;1;1\n退出;REED;1;2\n",
     ],

@@ -178,6 +178,21 @@ def test_the_same_race_under_another_venue_is_one_race(tmp_path):
     assert (info.venues, info.dividends) == ({"ST": 6, "HV": 2}, 10)
 
 
+def test_the_same_race_under_another_number_is_one_race(tmp_path):
+    bring(tmp_path, RUNNERS)
+    before = api.tables()
+    bring(tmp_path, RUNNERS.assign(race_no=RUNNERS["race_no"] + 500))
+    assert_same_tables(api.tables(), before)
+
+
+def test_dividends_without_a_venue_follow_their_own_races_when_a_set_names_another(tmp_path):
+    (tmp_path / "set.json").write_text(json.dumps(meeting_json(RUNNERS)))
+    RUNNERS.assign(venue="HV").to_csv(tmp_path / "mine.csv")
+    dividends(RUNNERS).to_csv(tmp_path / "paid.csv")
+    info = api.import_data(*(tmp_path / name for name in ("set.json", "mine.csv", "paid.csv"))).check.info
+    assert (info.venues, info.dividends) == ({"HV": 8}, 40)
+
+
 def test_adding_a_meeting_leaves_earlier_rows_as_they_were(tmp_path):
     bring(tmp_path, in_chinese(on(0, 1, 2)))
     before = api.tables().runners

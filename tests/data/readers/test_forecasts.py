@@ -32,6 +32,11 @@ def test_rows_in_any_order_line_up_and_a_withdrawn_horses_share_is_spread(tmp_pa
     assert share is None
 
 
+def test_percentages_are_probabilities(history, forecasts):
+    percent = forecasts.assign(probability=forecasts["probability"].map("{:.6%}".format))
+    assert read_forecasts(percent, history)[0] == pytest.approx(read_forecasts(forecasts, history)[0])
+
+
 def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, forecasts, capsys):
     forecasts.loc[8:, "race_no"] = 9
     probability, share = read_forecasts(forecasts.assign(share=0.1), history)
@@ -46,7 +51,8 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
             lambda f: f.assign(probability=-f["probability"]),
             r"row 1, column 'probability': '-0.02.* from 0 to 1",
         ),
-        (lambda f: f.assign(probability=100 * f["probability"]), "write 25% as 0.25"),
+        (lambda f: f.assign(probability=100 * f["probability"]), "such as 0.25 or 25%"),
+        (lambda f: f.assign(probability=np.nan), "gives no starter a probability"),
         (lambda f: pd.concat([f, f[2:3]]), "row 17: this runner has a forecast in an earlier row"),
         (lambda f: f.assign(number=f["number"] + 1), "row 8, column 'number': '9' is not a runner"),
         (lambda f: f.drop(10), "no probability for no. 3 in 2021-09-12 race 2"),
@@ -55,7 +61,7 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
         (lambda f: f.assign(share=0.5), "shares sum to more than 1"),
         (lambda f: f.drop(columns="number"), "no column for number"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, spoil, message):
     with pytest.raises(GayauError, match=message):

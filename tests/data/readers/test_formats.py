@@ -45,6 +45,19 @@ def test_a_whole_repository_imports_from_a_url_and_says_what_it_skipped():
     assert "name it to import it" in why["trials.csv"]
 
 
+def test_damaged_files_and_quoted_tables_beside_ones_own_are_skipped_with_their_reasons(tmp_path):
+    files = {
+        "results.csv": RUNNERS.to_csv(),
+        "README.md": f"```\n{RUNNERS[:2].to_csv()}```",
+        "backup.tar.gz": b"\x1f\x8b and no more",
+        "model.pt": b"PK\x03\x04 and no more",
+    }
+    (tmp_path / "a.zip").write_bytes(zipped(files))
+    imported = api.import_data(tmp_path / "a.zip")
+    assert imported.added["runners"] == len(RUNNERS)
+    assert ["damaged" in why for why in imported.skipped.values()] == [False, True, True]
+
+
 def test_a_folder_with_no_race_data_is_an_error(tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/notes.txt").write_text("Back the grey.")

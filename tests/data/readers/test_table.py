@@ -5,7 +5,7 @@ import pytest
 from gayau import api
 from gayau.data.errors import GayauError
 from gayau.data.store import Store
-from tests.data.invented import KEY, bring, dividends, meetings
+from tests.data.invented import KEY, bring, dividends, in_chinese, meetings
 
 RACE = '13/09/2021,1,Class 4 - 1200M - (60-40),Good,TURF - "A" Course'
 SCRAPE = f"""\
@@ -68,6 +68,26 @@ def test_two_venues_may_race_on_one_day(tmp_path):
         bring(tmp_path, both.drop(columns="venue"))
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "numbers"),
+    [("Time", ["12:55", "1:30"], [1255, 1330]), ("race_id", [700_001, 700_002], [700_001, 700_002])],
+)
+def test_a_race_may_go_by_its_start_or_its_id(tmp_path, header, cells, numbers):
+    runners = meetings(days=1)
+    bring(tmp_path, runners.assign(race_no=np.repeat(cells, 8)).rename(columns={"race_no": header}))
+    assert api.tables().races["race_no"].tolist() == numbers
+
+
+def test_simplified_chinese_headers_are_recognised(tmp_path):
+    headers = ["日期", "场次", "马场", "名次", "马号", "马名", "骑师", "练马师", "独赢赔率"]
+    imported = bring(tmp_path, in_chinese(meetings()).set_axis(headers, axis=1))
+    assert (imported.check.info.sound, imported.own_columns) == (6, [])
+
+
+def test_an_import_names_the_columns_that_it_did_not_recognise(tmp_path):
+    assert bring(tmp_path, meetings().rename(columns={"win_odds": "Tote"})).own_columns == ["Tote"]
+
+
 def test_an_ambiguous_date_order_is_asked_about(tmp_path):
     runners = meetings(days=1).assign(date="03/04/2021")
     with pytest.raises(GayauError, match=r"row 2, column 'date': '03/04/2021' could be .* --date-order"):
@@ -90,7 +110,10 @@ def test_map_settles_headers_that_no_alias_covers(tmp_path):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("win_odds", "0.5"), ("win_odds", "-3"), ("position", "soon"), ("number", ""), ("date", "2021-02-30")],
+    [
+        *[("win_odds", "0.5"), ("win_odds", "-3"), ("position", "soon"), ("number", "")],
+        *[("date", "2021-02-30"), ("date", "0000-01-01"), ("date", "9999-12-31")],
+    ],
 )
 def test_a_bad_cell_is_named_and_the_store_stays_as_it_was(tmp_path, home, column, cell):
     bring(tmp_path, meetings())
