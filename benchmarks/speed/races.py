@@ -52,7 +52,7 @@ def duel(races: int) -> tuple[Forecasts, pd.DataFrame]:
     truth /= truth.sum(1, keepdims=True)
     odds = np.maximum(1.1, np.floor(10 / (1.22 * truth)) / 10)
     chance = truth * np.exp(random.normal(0, 0.15, shape))
-    chance = (chance / chance.sum(1, keepdims=True)).round(6)
+    chance /= chance.sum(1, keepdims=True)
     position = (-np.log(truth) - random.gumbel(size=shape)).argsort(1).argsort(1) + 1
     race = np.arange(races)
     keys = pd.DataFrame(
