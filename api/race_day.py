@@ -9,7 +9,7 @@ from gayau.api.fits import Fits
 from gayau.api.forecasting import with_shares
 from gayau.api.jobs import Workers
 from gayau.api.races import Stored
-from gayau.api.walking import Plan
+from gayau.api.walking import walk_until
 from gayau.data.disk import locked
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Board, History
@@ -58,9 +58,8 @@ class Forecaster:
         board = history.board()
 
         def walk(fits: Fits, base: np.ndarray | None = None) -> Walk:
-            plan = Plan.of(fits.model, fits.settings(), history, board, base)
             with locked(fits.folder):
-                return plan.walk(plan.train(fits, Workers())[0])
+                return walk_until(fits, history, board, races[-1], base)
 
         unfitted = name in catalogue.UNFITTED
         forecaster = cls(name, history, races, None if unfitted else walk(Fits.of(stored, name, "preoff")))

@@ -17,13 +17,15 @@ def configure(target: T, settings: Mapping[str, Any]) -> T:
     return dataclasses.replace(target, **convert(type(target), settings))  # type: ignore[type-var]
 
 
+def names_of(cls: type) -> list[str]:
+    return (
+        [each.name for each in dataclasses.fields(cls) if each.init] if dataclasses.is_dataclass(cls) else []
+    )
+
+
 def convert(cls: type, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings under their fields' names and in their fields' types."""
-    fields = (
-        [field.name for field in dataclasses.fields(cls) if field.init]
-        if dataclasses.is_dataclass(cls)
-        else []
-    )
+    fields = names_of(cls)
     types = typing.get_type_hints(cls) if settings else {}
     converted = {}
     for key, value in settings.items():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.settings import configure, convert
+from gayau.api.settings import configure, convert, names_of
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.data import user_code
 from gayau.data.errors import GayauError, unknown
@@ -48,13 +48,7 @@ def strategy_name(strategy: Strategy) -> str:
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
     """The fields that `--set` could have spelt, which leaves out a strategy's memory and its tables."""
-    cls: type = type(strategy)
-    names = (
-        [field.name for field in dataclasses.fields(cls) if field.init]
-        if dataclasses.is_dataclass(cls)
-        else []
-    )
-    values = {name: getattr(strategy, name) for name in names}
+    values = {name: getattr(strategy, name) for name in names_of(type(strategy))}
     return {name: value for name, value in values.items() if _is_plain(value)}
 
 
