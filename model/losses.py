@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from gayau.model.batches import Batch
+
 _NO_CHANCE = -1e9
 
 
@@ -26,6 +28,14 @@ def cross_entropy(scores: Tensor, labels: Tensor, mask: Tensor, weight: Tensor |
     """The mean over races of the softmax cross-entropy, each race counting for its `weight`."""
     losses = -(labels * log_chances(scores, mask)).sum(-1)
     return (losses if weight is None else losses * weight).mean()
+
+
+def placing_loss(scores: Tensor, batch: Batch, place: int) -> Tensor:
+    """The loss in picking the runner that took this place from those that did not finish ahead of it."""
+    position = batch["position"]
+    labels = place_labels(position, (0,) * (place - 1) + (1,))
+    left = batch["mask"] & ~((position < place) & (labels == 0))
+    return cross_entropy(scores, labels, left, batch["weight"])
 
 
 def profit_loss(shares: Tensor, gains: Tensor) -> Tensor:

@@ -12,10 +12,9 @@ from gayau.model.batches import Batch
 from gayau.model.blend import weigh
 from gayau.model.features.raw_runs import raw_runs
 from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy
+from gayau.model.losses import cross_entropy, placing_loss
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.end_to_end import EndToEnd
-from gayau.model.recipes.handicapper import placing_loss
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.recency import weighted_by_age
 

@@ -9,8 +9,9 @@ from gayau.model.base import Calibration
 from gayau.model.batches import Batch
 from gayau.model.blend import weigh
 from gayau.model.inputs import Inputs
+from gayau.model.losses import placing_loss
 from gayau.model.networks.committee import log_market
-from gayau.model.recipes.handicapper import Handicapper, placing_loss
+from gayau.model.recipes.handicapper import Handicapper
 
 _POWERS = (1.05, 0.87, 0.75)
 """The market's probabilities, raised to these, are about right for first, second and third."""

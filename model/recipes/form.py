@@ -9,8 +9,8 @@ from gayau.model.base import Calibration
 from gayau.model.batches import Batch
 from gayau.model.blend import weigh
 from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy
-from gayau.model.recipes.handicapper import Handicapper, placing_loss
+from gayau.model.losses import cross_entropy, placing_loss
+from gayau.model.recipes.handicapper import Handicapper
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from torch import Tensor, nn
+from torch import nn
 
-from gayau.data.errors import GayauError
 from gayau.data.history import History
 from gayau.model.base import Checkpoint, Model, Schedule, run
-from gayau.model.batches import Batch
 from gayau.model.features.handicapping import RACE, handicapping
 from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy, place_labels
 from gayau.model.networks.committee import Committee
-
-_YEAR = 365.25
+from gayau.model.recipes.limits import within
+from gayau.model.recipes.recency import weighted_by_age
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,7 @@ class Handicapper(Model):
     sees_odds: ClassVar[bool]
 
     def __post_init__(self) -> None:
-        for name in ("members", "hidden", "epochs", "half_life"):
-            if getattr(self, name) <= 0:
-                raise GayauError(f"The setting {name} cannot be {getattr(self, name)}. It must be above 0.")
+        within(self, members=(1, 256), hidden=(1, 1024), epochs=(1, 10_000), half_life=(0.1, 1000))
 
     def features(self, history: History, own: pd.DataFrame) -> Inputs:
         return handicapping(history, own)
@@ -49,8 +44,7 @@ class Handicapper(Model):
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
         assert isinstance(network, Committee)
         network.standardise.adapt(train.runner["features"])
-        weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _YEAR / self.half_life)
-        return train.adding(race={"weight": weight / weight.mean()})
+        return weighted_by_age(train, self.half_life)
 
     def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
         network, groups = self.restore(checkpoint, inputs), np.array(inputs.names["groups"])
@@ -58,11 +52,3 @@ class Handicapper(Model):
             if group != RACE:
                 blanked = np.where(groups == group, np.float32(np.nan), inputs.runner["features"])
                 yield group, run(network, inputs.adding({"features": blanked}))
-
-
-def placing_loss(scores: Tensor, batch: Batch, place: int) -> Tensor:
-    """The loss in picking the runner that took this place from those that did not finish ahead of it."""
-    position = batch["position"]
-    labels = place_labels(position, (0,) * (place - 1) + (1,))
-    left = batch["mask"] & ~((position < place) & (labels == 0))
-    return cross_entropy(scores, labels, left, batch["weight"])

@@ -11,8 +11,8 @@ from gayau.model.base import Calibration, Checkpoint, Schedule
 from gayau.model.batches import Batch
 from gayau.model.blend import weigh
 from gayau.model.inputs import Inputs
+from gayau.model.losses import placing_loss
 from gayau.model.networks.race_table import EachRunner, RaceTable
-from gayau.model.recipes.handicapper import placing_loss
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.tabular import Tabular
 
