@@ -1,4 +1,4 @@
-"""The one exception that stands for a user's mistake."""
+"""The exception that stands for a user's mistake, and its kinds."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,17 @@ from difflib import get_close_matches
 
 class GayauError(Exception):
     """Something the user can put right. The message names the cause and the cure."""
+
+
+class NotATable(GayauError):
+    """The file is of some other kind altogether."""
+
+
+class Damaged(GayauError):
+    """The file is of a known kind, but is not whole."""
+
+    def __init__(self, name: str, cause: Exception | str) -> None:
+        super().__init__(f"{name} is damaged or cut short ({str(cause).strip()}). Save or download it again.")
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> GayauError:

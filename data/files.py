@@ -5,37 +5,24 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
 from gayau.data import limits
-from gayau.data.cells.text import tidy
-from gayau.data.errors import GayauError
-from gayau.data.headers import column_of
+from gayau.data.errors import Damaged, NotATable
+from gayau.data.layout import HEAD_ROWS, from_columns, from_rows, header_row, header_score
 from gayau.data.sheet import Sheet
 
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK", b"\xd0\xcf\x11\xe0", b"PAR1"
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2**15
-_HEAD_ROWS = 20
-
-
-class NotATable(GayauError):
-    """The file is of some other kind altogether."""
-
-
-class Damaged(GayauError):
-    def __init__(self, name: str, error: Exception) -> None:
-        super().__init__(f"{name} is damaged or cut short ({str(error).strip()}). Save or download it again.")
 
 
 def read_table(source: str | Path | pd.DataFrame) -> Sheet:
@@ -44,7 +31,7 @@ def read_table(source: str | Path | pd.DataFrame) -> Sheet:
         return _from_frame(source)
     content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
     sheets = read_sheets(str(source), content)
-    return max(sheets, key=lambda sheet: _header_score(sheet.headers))
+    return max(sheets, key=lambda sheet: header_score(sheet.headers))
 
 
 def unzipped(name: str, content: bytes) -> bytes:
@@ -80,7 +67,7 @@ def _from_frame(frame: pd.DataFrame) -> Sheet:
     columns = [
         pa.array(cells.astype("str") if cells.dtype == object else cells) for _, cells in frame.items()
     ]
-    return _sheet("The data frame", [str(header) for header in frame.columns], columns, 1)
+    return from_columns("The data frame", [str(header) for header in frame.columns], columns, 1)
 
 
 def _from_parquet(name: str, content: bytes) -> Sheet:
@@ -93,7 +80,7 @@ def _from_parquet(name: str, content: bytes) -> Sheet:
         table = file.read()
     except (pa.ArrowException, OSError, ValueError) as error:
         raise Damaged(name, error) from error
-    return _sheet(name, table.column_names, table.columns, 1)
+    return from_columns(name, table.column_names, table.columns, 1)
 
 
 def _from_workbook(name: str, content: bytes) -> list[Sheet]:
@@ -108,9 +95,7 @@ def _from_workbook(name: str, content: bytes) -> list[Sheet]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise NotATable(f"{name} is not a workbook that can be read: {error}.") from error
     sheets = [
-        _from_rows(
-            name if len(tabs) == 1 else f"{name}, sheet {tab}", [list(map(_text, row)) for row in rows]
-        )
+        from_rows(name if len(tabs) == 1 else f"{name}, sheet {tab}", [list(map(_text, row)) for row in rows])
         for tab, rows in tabs.items()
         if rows
     ]
@@ -127,9 +112,9 @@ def _from_csv(name: str, content: bytes) -> Sheet:
     head = decoded(name, content, _HEAD_CHARACTERS)
     if not head.strip():
         raise NotATable(f"{name} is empty.")
-    heads = {separator: list(islice(_split(head, separator), _HEAD_ROWS)) for separator in _SEPARATORS}
-    separator = max(heads, key=lambda separator: max(map(_header_score, heads[separator])))
-    start = _header_row(heads[separator])
+    heads = {separator: list(islice(_split(head, separator), HEAD_ROWS)) for separator in _SEPARATORS}
+    separator = max(heads, key=lambda separator: max(map(header_score, heads[separator])))
+    start = header_row(heads[separator])
     headers = heads[separator][start]
     places = [str(place) for place in range(len(headers))]
     try:
@@ -144,61 +129,15 @@ def _from_csv(name: str, content: bytes) -> Sheet:
             ),
         )
         if f'{separator} "' not in head:
-            return _sheet(name, headers, table.columns, start + 2)
+            return from_columns(name, headers, table.columns, start + 2)
     except pa.ArrowInvalid:
         pass
     # Arrow reads only rows of one length, with nothing between a separator and a quote.
     try:
-        return _from_rows(name, list(_split(decoded(name, content), separator)))
+        return from_rows(name, list(_split(decoded(name, content), separator)))
     except csv.Error as error:
         raise NotATable(f"{name} is not a table: {error}. Is a quotation mark left open?") from error
 
 
 def _split(text: str, separator: str) -> Iterable[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-
-
-def _header_score(row: Sequence[str]) -> tuple[int, int]:
-    cells = {cell.strip() for cell in row if cell.strip()[:1].isalpha()}
-    return sum(column_of(cell) is not None for cell in cells), len(cells)
-
-
-def _header_row(rows: list[list[str]]) -> int:
-    """Titles may stand above the header, which is the row with the most names in it."""
-    scores = [(known if known > 1 else 0, named) for known, named in map(_header_score, rows[:_HEAD_ROWS])]
-    return scores.index(max(scores))
-
-
-def _from_rows(name: str, rows: list[list[str]]) -> Sheet:
-    start = _header_row(rows)
-    headers, body = rows[start], rows[start + 1 :]
-    for number, row in enumerate(body, start + 2):
-        if "".join(row[len(headers) :]).strip():
-            raise NotATable(
-                f"{name}, row {number}: there are {len(row)} cells under {len(headers)} headers. "
-                "Put quotes around any cell that holds the separator."
-            )
-    cells = islice(zip_longest(headers, *body, fillvalue=""), len(headers))
-    columns = [pa.array([cell or None for cell in column[1:]], pa.string()) for column in cells]
-    return _sheet(name, headers, columns, start + 2)
-
-
-def _sheet(name: str, headers: Sequence[str], columns: Sequence[Any], first_row: int) -> Sheet:
-    """The named columns, less empty rows and repeats of the header."""
-    named: dict[str, Any] = {}
-    for header, column in zip(headers, columns, strict=True):
-        label = tidy(header)
-        if label and not label.startswith(("Unnamed: ", "__index_level_")):
-            while label in named:
-                label += "'"
-            named[label] = column
-    sheet = Sheet.of(name, pa.table(named), first_row)
-    idle = np.ones(len(sheet), dtype=bool)
-    for header, column in named.items():
-        blank = column.is_null()
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            blank = pc.or_kleene(blank, pc.or_(pc.utf8_is_space(column), pc.equal(column, header)))
-        idle &= blank.to_numpy(zero_copy_only=False)
-        if not idle.any():
-            break
-    return sheet.where(~idle)

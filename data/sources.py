@@ -12,8 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gayau.data import limits
-from gayau.data.errors import GayauError
-from gayau.data.files import Damaged
+from gayau.data.errors import Damaged, GayauError
 from gayau.data.progress import say
 
 
@@ -25,6 +24,8 @@ class Entry(NamedTuple):
 def entries(place: str | Path) -> list[Entry]:
     """The place's files, in order of name. A single file's entry has the name that it was given by."""
     name = str(place)
+    if not name:
+        raise GayauError("An empty name was given for a file. Is a shell variable unset?")
     if name.lower().startswith(("http://", "https://")):
         from gayau.data.web import connect
 

@@ -43,7 +43,7 @@ class Client:
                 fault = str(error)
                 break
             except httpx.RequestError as error:
-                fault = str(error) or type(error).__name__
+                fault = str(error).rstrip(".") or type(error).__name__
             if attempt < _ATTEMPTS:
                 say(f"{url}: {fault}. Trying again in {wait:.0f} s.")
                 self.not_before = time.monotonic() + wait

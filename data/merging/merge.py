@@ -178,6 +178,6 @@ def _untranslated(runners: pd.DataFrame) -> list[str]:
     if chinese.empty or runners["horse"].drop_duplicates().dropna().str.contains(CHINESE).all():
         return []
     return [
-        f"{len(chinese):,} jockeys and trainers, such as {chinese.iloc[0]}, are known only in Chinese. "
+        f"Jockeys and trainers known only in Chinese: {len(chinese):,}, such as {chinese.iloc[0]}. "
         "One of their races imported in English would join the two names."
     ]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from gayau.data.cells.text import spelling
-from gayau.data.errors import GayauError
-from gayau.data.files import Damaged, NotATable, read_sheets, unzipped
+from gayau.data.errors import Damaged, GayauError, NotATable
+from gayau.data.files import read_sheets, unzipped
 from gayau.data.progress import track
 from gayau.data.readers import kaggle, meetings
 from gayau.data.readers.parts import (

@@ -11,8 +11,8 @@ from lxml.html import HtmlElement
 from gayau.data.cells import dates, racing
 from gayau.data.cells.numbers import ODDS
 from gayau.data.cells.text import BadCell
-from gayau.data.errors import GayauError
-from gayau.data.files import NotATable, decoded
+from gayau.data.errors import Damaged, GayauError, NotATable
+from gayau.data.files import decoded
 from gayau.data.headers import recognise
 from gayau.data.sheet import Sheet
 
@@ -23,6 +23,7 @@ _RACE_NO = re.compile(r"(?:RACE|第) ?(\d+)", re.IGNORECASE)
 _DAY = re.compile(r"\d\d/\d\d/\d{4}")
 _NOTHING = re.compile("No information|沒有相關資料", re.IGNORECASE)
 _NOT_RUN = re.compile("abandoned|cancelled|void|取消|腰斬|無效", re.IGNORECASE)
+_OPENED, _CLOSED = re.compile(b"<(html|HTML)"), re.compile(b"</(html|HTML)>")
 _KEY = ["date", "venue", "race_no"]
 
 
@@ -55,6 +56,9 @@ def read_page(name: str, content: bytes) -> Page | None:
         raise NotATable(f"{name} is empty.") from error
     for kind, read in (("localResults", _result), ("raceCard", _card)):
         for element in document.find_class(kind)[:1]:
+            # Half a page still parses, to half a field or half a dividend.
+            if _OPENED.search(content) and not _CLOSED.search(content):
+                raise Damaged(name, "the page has no end")
             if element.find(".//table") is not None or not _NOTHING.search(_text(element)):
                 try:
                     return read(name, element)

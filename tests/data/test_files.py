@@ -89,6 +89,11 @@ def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, cause):
         api.import_data(tmp_path / "bad.csv")
 
 
+def test_an_empty_name_is_not_the_working_folder():
+    with pytest.raises(GayauError, match="empty name"):
+        api.import_data("")
+
+
 def test_a_bad_cell_is_named_by_its_row_in_the_file(tmp_path):
     (tmp_path / "t.csv").write_text("Title\n\ndate,odds\n2021-09-12,4\n\n2021-09-12,four\n")
     with pytest.raises(GayauError, match=r"t\.csv, row 6, column 'odds': 'four' is not a number"):

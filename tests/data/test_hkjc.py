@@ -60,6 +60,11 @@ def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path, monkeypa
     assert (site.asked[0][0], site.asked[-1][0]) == (DAYS[1], "2021-09-27")
 
 
+def test_a_period_without_meetings_changes_nothing(site, tmp_path):
+    invented.bring(tmp_path, RUNNERS)
+    assert not api.fetch("2021-10-01", "2021-10-02").changed
+
+
 def test_it_backs_off_and_honours_retry_after(site):
     cut_short = (200, {"Content-Length": 999}, "<html>")
     site.faults[SECOND] = [(503, {}, ""), cut_short, (429, {"Retry-After": 40}, "")]
@@ -76,9 +81,10 @@ def test_it_backs_off_and_honours_retry_after(site):
         (["<html><body>Our site has a new look</body></html>"], "is not one of the HKJC's result pages"),
         ([invented.result_page(RUNNERS[24:32]).replace("Win Odds", "Tote")], "the table of runners"),
         ([invented.result_page(RUNNERS[24:32]).replace("<td>8</td>", "<td>?</td>")], "is not a placing"),
+        ([invented.result_page(RUNNERS[24:32]).rpartition("0.00</td></tr><tr>")[0]], "cut short"),
         ([(200, {"Content-Length": 2**40}, "")], "more than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_failure_is_loud(site, home, faults, cause):
     site.faults[SECOND] = list(faults)
