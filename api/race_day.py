@@ -7,7 +7,6 @@ import pandas as pd
 
 from gayau.api.fits import Fits
 from gayau.api.forecasting import with_shares
-from gayau.api.jobs import Workers
 from gayau.api.races import Stored
 from gayau.api.walking import walk_until
 from gayau.data.disk import locked
