@@ -1,8 +1,6 @@
 import json
 import shutil
 import signal
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import takewhile
 
@@ -230,29 +228,21 @@ def test_json_is_one_object_with_the_runners_and_the_bets(season_end, card, gaya
     assert result["staked"] == 200
 
 
-def test_watch_redraws_on_a_save_and_stops_on_ctrl_c(season_end, blank, odds, tmp_path):
+def test_watch_redraws_on_a_save_and_stops_on_ctrl_c(started, season_end, blank, odds, tmp_path):
     blank.to_csv(tmp_path / "card.csv", index=False)
     odds.to_csv(tmp_path / "ready.csv", index=False)
     (tmp_path / "odds.csv").write_text("1 1 4.5\n1")
     command = "predict card.csv --odds-file odds.csv --watch --model market --strategy top-pick"
-    with subprocess.Popen(
-        [sys.executable, "-m", "gayau.cli", *command.split()],
-        cwd=tmp_path,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        # A test run in the background would otherwise pass on that it ignores Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    process = started(*command.split())
 
-        def screen():
-            return "".join(takewhile(lambda line: not line.startswith("As of"), process.stdout))
+    def screen():
+        return "".join(takewhile(lambda line: not line.startswith("As of"), process.stdout))
 
-        first = screen()
-        (tmp_path / "ready.csv").replace(tmp_path / "odds.csv")
-        second = screen()
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate()[1]
+    first = screen()
+    (tmp_path / "ready.csv").replace(tmp_path / "odds.csv")
+    second = screen()
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
     assert "row 2" in first
     assert "2 bets" in second
 

@@ -1,8 +1,6 @@
 import os
 import re
 import signal
-import subprocess
-import sys
 import time
 
 import pytest
@@ -70,13 +68,12 @@ def test_a_mistake_exits_2_with_the_cure_in_two_lines(gayau, arguments, cure):
 @pytest.mark.parametrize(
     ("jobs", "wait"), [(2, 0.3), (2, 4), (1, 8)], ids=["starting", "workers", "training"]
 )
-def test_ctrl_c_stops_a_fit_cleanly(keep, simulated, jobs, wait):
+def test_ctrl_c_stops_a_fit_cleanly(started, keep, simulated, jobs, wait):
     keep(simulated)
-    command = [sys.executable, "-m", "gayau.cli", "fit", "--set", "epochs=10000", "--jobs", str(jobs)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as fit:
-        assert fit.stderr.readline().startswith("Fitting")
-        time.sleep(wait)
-        os.killpg(fit.pid, signal.SIGINT)
-        # The pipe closes only when every worker has gone too.
-        assert fit.communicate(timeout=60)[1] == ""
+    fit = started("fit", "--set", "epochs=10000", "--jobs", jobs)
+    assert fit.stderr.readline().startswith("Fitting")
+    time.sleep(wait)
+    os.killpg(fit.pid, signal.SIGINT)
+    # The pipe closes only when every worker has gone too.
+    assert fit.communicate(timeout=60)[1] == ""
     assert fit.returncode == 130
