@@ -19,7 +19,7 @@ def column(tab, heading):
 
 
 def sort(tab, heading):
-    tab.locator("#ledger").get_by_role("button", name=heading, exact=True).click()
+    tab.click(f"#ledger button:text-is('{heading}')")
 
 
 def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simulated, keep, opened):
