@@ -18,13 +18,13 @@ class Entry(NamedTuple):
 
 
 FITTED = {
-    "ensemble": Entry("ensemble:Ensemble", 2, takes_own_features=True),
-    "form": Entry("form:Form", 2, takes_own_features=True),
+    "ensemble": Entry("ensemble:Ensemble", 3, takes_own_features=True),
+    "form": Entry("form:Form", 3, takes_own_features=True),
     "dh-v1": Entry("dh_v1:DhV1", 1),
     "dh-v2": Entry("dh_v2:DhV2", 1),
     "logit": Entry("logit:Logit", 1),
     "single-horse": Entry("single_horse:SingleHorse", 1),
-    "profit-loss": Entry("profit_loss:ProfitLoss", 1),
+    "profit-loss": Entry("profit_loss:ProfitLoss", 2),
 }
 UNFITTED = ("market", "uniform")
 DEFAULT = "ensemble"

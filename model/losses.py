@@ -30,12 +30,16 @@ def cross_entropy(scores: Tensor, labels: Tensor, mask: Tensor, weight: Tensor |
     return (losses if weight is None else losses * weight).mean()
 
 
-def placing_loss(scores: Tensor, batch: Batch, place: int) -> Tensor:
-    """The loss in picking the runner that took this place from those that did not finish ahead of it."""
+def contest(batch: Batch, place: int) -> tuple[Tensor, Tensor]:
+    """The labels for this place, and the mask of the runners that did not finish ahead of it."""
     position = batch["position"]
     labels = place_labels(position, (0,) * (place - 1) + (1,))
-    left = batch["mask"] & ~((position < place) & (labels == 0))
-    return cross_entropy(scores, labels, left, batch["weight"])
+    return labels, batch["mask"] & ~((position < place) & (labels == 0))
+
+
+def placing_loss(scores: Tensor, batch: Batch, place: int) -> Tensor:
+    """The loss in picking the runner that took this place from those that did not finish ahead of it."""
+    return cross_entropy(scores, *contest(batch, place), batch["weight"])
 
 
 def profit_loss(shares: Tensor, gains: Tensor) -> Tensor:

@@ -11,18 +11,19 @@ _MONTHS = 12
 
 def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     wide = entries.draw
-    slopes = {name: wide * result[name] for name in ("margin", "ran over odds")}
+    surprise = wide * result["margin over odds"]
+    slopes = {"margin": wide * result["margin"], "margin over odds": surprise}
     rail = key_of(entries.races["rail"].fillna(""))[entries.fields.race]
-    by_trip = entries.past(entries.trip).means(slopes, 1500, 500)
-    by_rail = entries.past(entries.course, rail).means(slopes, 1500, 500)
+    by_trip = entries.trips.means(slopes, 1500, 500)
     luck = wide * by_trip["margin"]
     return {
         "draw": wide,
-        "far from the middle": np.abs(wide),
-        "for its style": wide * style,
+        "on the rail": entries.stall == -entries.race_best(-entries.stall),
+        "outermost": entries.stall == entries.race_best(entries.stall),
         **{f"{name} at this trip": wide * slope for name, slope in by_trip.items()},
-        **{f"{name} on this rail": wide * slope for name, slope in by_rail.items()},
-        "on this course lately": wide * entries.past(entries.course).mean(slopes["ran over odds"], 7, 60),
+        "at this trip lately": wide * entries.trips.mean(surprise, 200, 200),
+        "at this trip and rail": wide * entries.past(entries.trip, rail).mean(surprise, 1500, 200),
+        "at this trip for its style": wide * entries.past(entries.trip, style > 0).mean(surprise, 1500, 300),
         "last draw": entries.last(wide),
         "last draw's worth": entries.last(luck),
         "recent draws' worth": entries.career.mean(luck, 60, 0.3),
@@ -43,7 +44,6 @@ def handicap(entries: Entries, result: Columns) -> Columns:
         "weight added": weight - entries.last(weight),
         "claim": allotted - weight,
         "place in the handicap": place,
-        "top weight": place * entries.size < 1,
         "mark raised": np.clip(mark - entries.last(mark), -15, 15),
         "mark over usual": np.clip(mark - entries.career.mean(mark, 365, 0), -30, 30),
         "mark over last win": np.clip(mark - at(mark, entries.career.latest(result["won"] > 0)), -30, 30),
@@ -56,14 +56,14 @@ def handicap(entries: Entries, result: Columns) -> Columns:
 def race(entries: Entries) -> Columns:
     """The same for every runner, so these count only by changing what the other features are worth."""
     races, of = entries.races, entries.fields.race
-    month = races["date"].dt.month.to_numpy()[of] * 2 * np.pi / _MONTHS
+    month = entries.month * 2 * np.pi / _MONTHS
     return {
         "starters": entries.size,
         "distance": entries.distance,
         "class": entries.grade,
         "Happy Valley": (races["venue"] == "HV").to_numpy()[of],
-        "all-weather": (races["surface"] == "AWT").to_numpy()[of],
-        "sprint": entries.distance <= 1000,
+        "all-weather": entries.all_weather,
+        "sprint": entries.sprint,
         "rail out": races["rail"].str.startswith("C").to_numpy(bool)[of],
         "soft": entries.soft,
         "spring": np.sin(month),

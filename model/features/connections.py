@@ -3,58 +3,80 @@
 import numpy as np
 
 from gayau.model.features.entries import Entries
-from gayau.model.features.past import Columns, Past, only
+from gayau.model.features.past import Columns, Past, at, only
+
+_SURPRISES = ("ran over odds", "margin over odds")
 
 
-def jockey(entries: Entries, result: Columns) -> Columns:
+def jockey(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     key, past = entries.jockey, entries.past(entries.jockey)
     record = _record(entries, past, result)
-    skill, change = record["long-run margin"], entries.changed(key)
-    pair = entries.past(key, entries.horse)
-    forward = result["early position"] - entries.last(result["early position"])
+    skill, edge = record["long-run margin"], record["long-run margin over odds"]
+    change = entries.changed(key)
+    occasions = {
+        "on such a booking": change == 0,
+        "on such a runner": style > 0,
+        "from such a draw": entries.draw > 0,
+        "at such a weight": entries.centred(entries.weight) > 0,
+        "with such experience": entries.runs < 4,
+    }
     return {
         **record,
+        **_habits(past, result, occasions),
+        "on this course": entries.past(key, entries.course).mean(_surprise(result), 1000, 150),
         "better than the last": skill - entries.last(skill),
         "earlier riders": entries.career.mean(skill, 150, 1),
         "last rider's edge": entries.last(record["long-run ran over odds"]),
+        "earlier riders' edge": entries.career.mean(edge, 150, 1),
         "change": change,
-        "rides on this horse": np.log1p(pair.total(entries.ran, 365)),
-        "over odds on this horse": pair.mean(result["margin over odds"], 365, 3),
-        "forward riding": past.mean(forward, 365, 50),
-        "on this course": _habit(entries, result, key, entries.course),
-        "on such a booking": _habit(entries, result, key, change == 0),
+        "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, 365)),
+        "forward riding": past.mean(result["early position"] - style, 200, 50),
+        "weight over the usual": entries.weight - past.mean(entries.weight, 180, 0),
     }
 
 
 def trainer(entries: Entries, result: Columns) -> Columns:
-    key = entries.trainer
-    stage = np.select([np.isnan(entries.rest), entries.rest > 60, entries.rest > 24], [0, 1, 2], 3)
+    key, past = entries.trainer, entries.past(entries.trainer)
     for_stable = entries.past(key, entries.horse).total(entries.ran)
-    course, pair = entries.past(key, entries.course), entries.past(key, entries.jockey)
+    course, surprise = entries.past(key, entries.course), result["margin over odds"]
+    rest = entries.rest
+    occasions = {
+        "after such a rest": np.select([np.isnan(rest), rest > 60, rest > 24, rest > 14], [0, 1, 2, 3], 4),
+        "with such experience": entries.runs < 5,
+        "at this time of year": entries.month // 2,
+    }
     return {
-        **_record(entries, entries.past(key), result),
+        **_record(entries, past, result),
+        **_habits(past, result, occasions),
+        "this week": past.mean(surprise, 7, 10),
+        "days since a win": np.log(entries.day - at(entries.day, past.latest(result["won"] > 0))),
         "new to the stable": np.where(for_stable < entries.runs, 1 / (1 + for_stable), 0),
-        "rides for the stable": np.log1p(pair.total(entries.ran, 180)),
-        "with this jockey": pair.mean(result["ran over odds"], 1000, 150),
-        "on this course": course.mean(result["ran over odds"], 1000, 150),
+        "with this jockey": entries.past(key, entries.jockey).mean(surprise, 1000, 150),
+        "at this trip": entries.past(key, entries.trip).mean(surprise, 1000, 150),
+        **{
+            f"{name} on this course": mean
+            for name, mean in course.means(only(result, *_SURPRISES), 1000, 150).items()
+        },
         "on this course lately": course.mean(result["ran over odds"], 120, 60),
-        "after such a rest": _habit(entries, result, key, stage),
-        "with such experience": _habit(entries, result, key, entries.runs < 5),
     }
 
 
 def _record(entries: Entries, past: Past, result: Columns) -> Columns:
-    marks = only(result, "won", "margin", "support", "won over odds", "placed over odds", "ran over odds")
-    lately = only(result, "won", "support", "ran over odds")
+    marks = only(result, "won", "margin", "support", "won over odds", *_SURPRISES)
+    lately = only(result, "won", "support", "won over odds", *_SURPRISES)
     return {
         **{f"long-run {name}": mean for name, mean in past.means(marks, 700, 200).items()},
-        **{f"recent {name}": mean for name, mean in past.means(lately, 30, 30).items()},
+        **{f"recent {name}": mean for name, mean in past.means(lately, 40, 40).items()},
         "this year's ran over odds": past.mean(result["ran over odds"], 150, 100),
         "runners lately": np.log1p(past.total(entries.ran, 30)),
-        "experience": np.log1p(past.total(entries.ran, 1000)),
     }
 
 
-def _habit(entries: Entries, result: Columns, *parts: np.ndarray) -> np.ndarray:
-    """How the runners that match in every part have done against their odds."""
-    return entries.past(*parts).mean(result["ran over odds"], 1000, 150)
+def _habits(past: Past, result: Columns, occasions: Columns) -> Columns:
+    """How the runners on each kind of occasion have done against their odds."""
+    surprise = _surprise(result)
+    return {name: past.mean_of_kind(kind, surprise, 1000, 150) for name, kind in occasions.items()}
+
+
+def _surprise(result: Columns) -> np.ndarray:
+    return (result["ran over odds"] + result["margin over odds"]) / 2

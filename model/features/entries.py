@@ -21,8 +21,11 @@ class Entries:
         self.race_meeting = key_of(races["date"], races["venue"])
         self.day, self.meeting = self.race_day[race], self.race_meeting[race]
         self.course, self.trip = self.race_course[race], self.race_trip[race]
+        self.month = races["date"].dt.month.to_numpy()[race]
         self.size = self.fields.sizes[race]
         self.distance = self.of_race("distance")
+        self.sprint = self.distance <= 1000
+        self.all_weather = (races["surface"] == "AWT").to_numpy()[race]
         self.soft = races["going"].str.contains("YIELD|SOFT|WET|SLOW|HEAVY", case=False).to_numpy(bool)[race]
         self.grade = number_in(races["race_class"], r"(?i)^(?:class\s*)?([0-9])\b")[race]
         """The class, where it has a number."""
@@ -39,6 +42,7 @@ class Entries:
         self.ran = (self.fields.sum(starters["position"].to_numpy() > 0) > 0)[race]
         """Whether the race has a result. Only ever asked of earlier races."""
         self.career = self.past(self.horse)
+        self.trips = self.past(self.trip)
         self.previous = self.career.latest(self.ran)
         """The row of the horse's last run, or -1."""
         self.runs = self.career.total(self.ran)
@@ -67,6 +71,11 @@ class Entries:
     def race_mean(self, values: np.ndarray) -> np.ndarray:
         """For each starter, its race's mean over the runners that have a value."""
         return field_mean(self.fields, values)[self.fields.race]
+
+    def race_best(self, values: np.ndarray) -> np.ndarray:
+        """For each starter, the largest value in its race."""
+        best = self.fields.max(np.where(np.isnan(values), -np.inf, values))
+        return np.where(best > -np.inf, best, np.nan)[self.fields.race]
 
     def _declared(self, values: np.ndarray) -> np.ndarray:
         # Sources often lack a value just for the horses that fell, so one blank blanks the whole race.

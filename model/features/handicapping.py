@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import torch
 
 from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.model.features import conditions, connections, horse
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns
+from gayau.model.features.ratings import ratings
 from gayau.model.features.results import results
 from gayau.model.inputs import Inputs
 
@@ -18,19 +20,22 @@ OWN = "your own features"
 
 
 def handicapping(history: History, own: pd.DataFrame) -> Inputs:
-    """`features`, with each column's group in `names["groups"]`, and the outcomes `margin` and `closing`."""
+    """`features`, with each column's group in `names["groups"]`, and the final market as `closing`."""
     entries = Entries(history)
     result = results(entries)
+    # Half precision halves what each worker holds, but a user's own numbers may be of any size.
+    precision = torch.float32 if len(own.columns) else torch.float16
     names, groups, columns = [], [], []
     for group, features in _groups(entries, result, own):
         names += [f"{group}: {name}" for name in features]
         groups += [group] * len(features)
-        columns += [values.astype(np.float32, copy=False) for values in features.values()]
-    outcome = {"margin": result["margin"], "closing": result["chance"] + 1 / entries.size}
+        columns += [
+            torch.tensor(np.asarray(values, np.float32), dtype=precision) for values in features.values()
+        ]
     return Inputs(
         history.fields,
         runner={"features": _side_by_side(columns)},
-        outcome={key: values.astype(np.float32) for key, values in outcome.items()},
+        outcome={"closing": (result["chance"] + 1 / entries.size).astype(np.float32)},
         names={"features": names, "groups": groups},
     )
 
@@ -38,15 +43,15 @@ def handicapping(history: History, own: pd.DataFrame) -> Inputs:
 def _groups(entries: Entries, result: Columns, own: pd.DataFrame) -> Iterator[tuple[str, Columns]]:
     style = np.nan_to_num(entries.career.mean(result["early position"], 120, 0.5))
     yield "recent form", horse.form(entries, result)
+    yield "ratings", ratings(entries, result)
     yield "past odds", horse.past_odds(entries, result)
     yield "times", horse.times(entries, result)
     yield "pace", horse.pace(entries, result, style)
     yield "luck in running", horse.luck(entries, result)
-    yield "comments", horse.comments(entries)
-    yield "fitness", horse.fitness(entries)
+    yield "fitness", horse.fitness(entries, result)
     yield "course and distance", horse.suitability(entries, result)
     yield "gear", horse.gear(entries)
-    yield "jockey", connections.jockey(entries, result)
+    yield "jockey", connections.jockey(entries, result, style)
     yield "trainer", connections.trainer(entries, result)
     yield "draw", conditions.draw(entries, result, style)
     yield "weight and class", conditions.handicap(entries, result)
@@ -68,9 +73,10 @@ def _without_blanks(fields: Fields, values: np.ndarray) -> np.ndarray:
     return np.where(known, values, np.append(values[known], np.nan)[rival])
 
 
-def _side_by_side(columns: list[np.ndarray], rows: int = 2048) -> np.ndarray:
+def _side_by_side(columns: list[torch.Tensor], rows: int = 1000) -> np.ndarray:
     # A block at a time, since writing whole columns into a row-major table misses the cache at every value.
-    table = np.empty((len(columns[0]), len(columns)), np.float32)
+    arrays = [column.numpy() for column in columns]
+    table = np.empty((len(arrays[0]), len(arrays)), arrays[0].dtype)
     for start in range(0, len(table), rows):
-        table[start : start + rows] = np.array([column[start : start + rows] for column in columns]).T
+        table[start : start + rows] = np.array([column[start : start + rows] for column in arrays]).T
     return table

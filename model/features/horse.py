@@ -3,33 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from gayau.model.features import words
 from gayau.model.features.entries import Entries, field_mean
+from gayau.model.features.gear import worn
 from gayau.model.features.past import Columns, at, key_of, only
-from gayau.model.features.ratings import ratings
 
-_RECENT, _CAREER = 60, 365
+_RECENT, _USUAL, _CAREER = 60, 150, 365
 """Half-lives in days."""
-_MARGIN_A_POUND = 0.05
 
 
 def form(entries: Entries, result: Columns) -> Columns:
-    burden = _MARGIN_A_POUND * np.nan_to_num(entries.centred(entries.weight))
-    margin, support = result["margin"] + burden, result["support"] + burden
-    rated = ratings(entries, np.column_stack([margin, margin, support]), np.array([3e-4, 5e-3, 2e-2]))
-    steady, quick, markets = (entries.centred(rating - burden) for rating in rated.T)
-    level = entries.race_mean(rated[:, 1])
     last_win = entries.career.latest(result["won"] > 0)
     last_race = np.where(entries.previous < 0, -1, entries.fields.race[entries.previous])
     return {
         **_record(entries, only(result, "won", "placed", "margin", "beaten")),
-        **_two_back(entries, only(result, "margin")),
+        **_lately(entries, only(result, "won by", "field's spread", "finish over margin")),
+        **_best(entries, only(result, "margin")),
         "last finish": entries.last(result["finish"]),
         "unevenness": entries.career.mean(np.abs(result["margin over odds"]) - 0.65, _CAREER, 3),
-        "steady rating": steady,
-        "quick rating": quick,
-        "market's rating": markets,
-        "last field's strength": entries.last(level) - level,
         "last rivals since": entries.past(last_race).mean(result["margin over odds"], np.inf, 3),
         "runs since a win": np.log1p(entries.runs - np.nan_to_num(at(entries.runs, last_win))),
         "maiden": last_win < 0,
@@ -37,29 +27,48 @@ def form(entries: Entries, result: Columns) -> Columns:
 
 
 def past_odds(entries: Entries, result: Columns) -> Columns:
-    odds = only(result, "support", "chance", "margin over odds")
-    return _record(entries, odds) | _two_back(entries, only(result, "support"))
+    surprise = entries.last(result["margin over odds"])
+    return {
+        **_record(entries, only(result, "support", "chance", "margin over odds")),
+        **_lately(entries, only(result, "won over odds", "placed over odds")),
+        **_best(entries, only(result, "margin over odds")),
+        "support before last": entries.last(entries.last(result["support"])),
+        "last surprise, by rest": surprise * np.log(entries.rest / 21),
+    }
 
 
 def times(entries: Entries, result: Columns) -> Columns:
-    figures = only(result, "speed", "race speed", "last section", "last section in race")
-    return _record(entries, figures) | _two_back(entries, only(result, "speed"))
+    figures = only(result, "speed", "race speed", "last section", "last section in race", "late burst")
+    usual = entries.career.means(only(result, "speed", "first section", "last section"), _USUAL, 0.5)
+    extremes = {
+        "extreme race speed": np.minimum(result["race speed"] ** 2, 1.5) - 0.25,
+        "extreme last section": np.minimum(result["last section in race"] ** 2, 25) - 4,
+    }
+    return {
+        **_record(entries, figures),
+        **_best(entries, only(result, "speed", "first section", "last section")),
+        **{f"{name} behind the best": mean - entries.race_best(mean) for name, mean in usual.items()},
+        **entries.career.means(extremes, _USUAL, 1),
+    }
 
 
 def pace(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
-    running = ("early position", "led", "middle move", "late move", "first section", "against the tempo")
-    forward = np.maximum(style, 0)
+    running = ("early position", "led", "middle move", "late move", "first section", "early burst")
+    early, forward = result["early position"], np.maximum(style, 0)
     rivals = entries.fields.sum(forward)[entries.fields.race] - forward
-    inside = pd.Series(forward).where(entries.stall > 0)
-    order = np.lexsort((entries.stall, entries.fields.race))
-    inside = (inside.iloc[order].groupby(entries.fields.race).cumsum().sort_index() - forward).to_numpy()
+    fastest = entries.career.mean(result["first section"], _USUAL, 0.5)
     return {
-        **_record(entries, only(result, *running)),
+        **_record(entries, only(result, *running, "against the tempo", "finish against the tempo")),
+        **_lately(entries, {"further forward than usual": early - style}),
+        "fast starts when fancied": entries.career.mean(
+            result["first section in race"] * result["support"], _USUAL, 1
+        ),
         "last tempo": entries.last(result["tempo"]),
+        "likely leader": (style == entries.race_best(style)) & (style > 0),
+        "rank for early speed": np.log(pd.Series(-fastest).groupby(entries.fields.race).rank().to_numpy()),
         "style against the pace": style * (rivals - 0.08 * entries.size),
-        "pace drawn inside": inside - rivals * (entries.draw + 0.5),
-        "style at this trip": style
-        * entries.past(entries.trip).mean(style * result["margin over odds"], 730, 300),
+        "style of the next inside": _next_inside(entries, style),
+        "style at this trip": style * entries.trips.mean(style * result["margin over odds"], 730, 300),
     }
 
 
@@ -77,19 +86,17 @@ def luck(entries: Entries, result: Columns) -> Columns:
         "position in the race": early * entries.race_mean(early * result["margin"]),
         "draw on the day": draw * that_day(draw * surprise),
         "position on the day": early * that_day(early * surprise),
+        "weight in the race": entries.centred(entries.weight),
     }
     return _lately(entries, helped)
 
 
-def comments(entries: Entries) -> Columns:
-    said = words.remarks(entries.history.starters["comment"])
-    return _lately(entries, {name: entries.centred(made) for name, made in said.items()})
-
-
-def fitness(entries: Entries) -> Columns:
+def fitness(entries: Entries, result: Columns) -> Columns:
     rest, runs, body = entries.rest, entries.runs, entries.body_weight
     season = entries.of_race("season")
     gained = np.clip(body - entries.last(body), -60, 60)
+    over_best = np.clip(body - at(body, entries.career.latest(result["placed"] > 0)), -50, 50)
+    quarter = entries.past(entries.horse, entries.month // 3)
     return {
         "first run": runs == 0,
         "second run": runs == 1,
@@ -98,7 +105,7 @@ def fitness(entries: Entries) -> Columns:
         "rest": np.log(rest),
         "quick return": rest <= 10,
         "long rest": rest > 60,
-        "rest before last": np.log(entries.last(rest)),
+        "at this time of year": quarter.mean(result["margin over odds"], 2000, 2),
         "runs lately": entries.career.total(entries.ran, 30),
         "runs this year": entries.career.total(entries.ran, 150),
         "runs this season": entries.past(entries.horse, season).total(entries.ran),
@@ -106,7 +113,9 @@ def fitness(entries: Entries) -> Columns:
         "body weight": body,
         "body weight gained": gained,
         "body weight swing": np.abs(gained),
-        "body weight gained last time": entries.last(gained),
+        "body weight gained in a break": gained * (rest > 45),
+        "body weight over last placing": over_best,
+        "body weight away from last placing": np.abs(over_best),
         "body weight over usual": np.clip(body - entries.career.mean(body, 180, 0), -60, 60),
     }
 
@@ -118,29 +127,37 @@ def suitability(entries: Entries, result: Columns) -> Columns:
         "further than last time": further,
         "change of distance": np.abs(further),
         "further than usual": distance - entries.career.mean(distance, 180, 0),
-        "further for a closer": further * entries.last(result["late move"]),
+        "last field's size": entries.last(entries.size),
+        "last ran on the all-weather": entries.last(entries.all_weather),
+        "last ran in a sprint": entries.last(entries.sprint),
         "change of course": entries.changed(entries.course),
     }
     size = entries.centred(entries.body_weight) / 60
-    columns["build for this trip"] = size * entries.past(entries.trip).mean(
-        size * result["margin over odds"], 1500, 500
-    )
+    columns["build for this trip"] = size * entries.trips.mean(size * result["margin over odds"], 1500, 500)
     marks = only(result, "margin", "margin over odds")
-    for name, key in {
-        "course": entries.course,
-        "trip": entries.trip,
-        "going": entries.soft,
-    }.items():
+    for name, key, times in (
+        ("course", entries.course, only(result, "speed", "last section")),
+        ("trip", entries.trip, only(result, "speed")),
+        ("going", entries.soft, {}),
+    ):
         past = entries.past(entries.horse, key)
-        columns[f"runs on this {name}"] = np.log1p(past.total(entries.ran, _CAREER))
-        columns |= {f"{mark} on this {name}": mean for mark, mean in past.means(marks, _CAREER, 2).items()}
+        runs, means = past.total(entries.ran, _CAREER), past.means(marks | times, _CAREER, 2)
+        columns |= {f"runs on this {name}": np.log1p(runs), f"first run on this {name}": runs == 0}
+        columns |= {f"{mark} on this {name}": mean for mark, mean in means.items()}
     return columns
 
 
 def gear(entries: Entries) -> Columns:
-    worn = words.gear(entries.history.starters["gear"])
-    added = sum(values for name, values in worn.items() if "first time" in name)
-    return worn | {"new gear last time": entries.last(added)}
+    return worn(entries.history.starters["gear"])
+
+
+def _next_inside(entries: Entries, values: np.ndarray) -> np.ndarray:
+    """The value of the rival in the nearest stall towards the rail."""
+    race = entries.fields.race
+    order = np.lexsort((entries.stall, race))
+    inside = np.empty_like(values)
+    inside[order] = np.where(np.diff(race, prepend=-1) > 0, 0, np.roll(values[order], 1))
+    return np.where(np.isnan(entries.stall), np.nan, inside)
 
 
 def _withdrawn_since(entries: Entries) -> np.ndarray:
@@ -163,9 +180,16 @@ def _record(entries: Entries, marks: Columns) -> Columns:
 def _lately(entries: Entries, marks: Columns) -> Columns:
     return {
         **{f"last {name}": entries.last(values) for name, values in marks.items()},
-        **{f"usual {name}": mean for name, mean in entries.career.means(marks, 150, 1).items()},
+        **{f"usual {name}": mean for name, mean in entries.career.means(marks, _USUAL, 1).items()},
     }
 
 
-def _two_back(entries: Entries, marks: Columns) -> Columns:
-    return {f"{name} before last": entries.last(entries.last(values)) for name, values in marks.items()}
+def _best(entries: Entries, marks: Columns) -> Columns:
+    columns = {}
+    for name, values in marks.items():
+        best = last = entries.last(values)
+        for runs in range(2, 7):
+            best = np.fmax(last, entries.last(best))
+            if runs in (3, 6):
+                columns[f"best {name} in {runs} runs"] = best
+    return columns

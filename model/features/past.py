@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 Columns = dict[str, np.ndarray]
 
@@ -19,28 +19,28 @@ class Past:
 
     def __init__(self, key: np.ndarray, time: np.ndarray) -> None:
         self._known = key >= 0
-        self._order = order = np.argsort(key, kind="stable")
-        new_key = np.diff(key[order], prepend=-2) != 0
-        new_visit = new_key | (np.diff(time[order], prepend=0) != 0)
-        self._key_start, self._visit_start = _latest_true(new_key), _latest_true(new_visit)
+        self._order = order = _stable_order(key)
+        self._new_key = new_key = np.diff(key[order], prepend=-2) != 0
+        self._new_visit = new_visit = new_key | (np.diff(time[order], prepend=0) != 0)
 
         # A visit is a key's rows at one time. Every key's nth visit is summed in the same step.
         starts = np.flatnonzero(new_visit)
         depth = np.arange(len(starts)) - _latest_true(new_key[starts])
-        by_depth = np.argsort(depth, kind="stable")
+        by_depth = _stable_order(depth)
         slot = _inverse(by_depth)
         self._steps = [slice(*ends) for ends in pairwise(np.bincount(depth).cumsum())]
         self._previous = slot[by_depth - 1]
         self._gap = np.where(depth > 0, np.diff(time[order[starts]], prepend=0), 0)[by_depth]
-        self._rank = _inverse(order)
-        self._visit = slot[new_visit.cumsum() - 1][self._rank]
-        ones, rows = np.ones(len(key), np.float32), np.arange(len(key))
-        self._gather = csr_array((ones, (self._visit, rows)), shape=(len(starts), len(key)))
+        self._visit = np.empty_like(order)
+        self._visit[order] = slot[new_visit.cumsum() - 1]
+        ones, rows = np.ones(len(key), np.float32), np.arange(len(key) + 1)
+        self._gather = csc_array((ones, self._visit, rows), shape=(len(starts), len(key)))
 
     def latest(self, wanted: np.ndarray) -> np.ndarray:
         """The latest earlier row that is wanted, or -1."""
-        found = np.append(-1, _latest_true(wanted[self._order]))[self._visit_start]
-        rows = np.where(found >= self._key_start, self._order[found], -1)[self._rank]
+        found = np.append(-1, _latest_true(wanted[self._order]))[_latest_true(self._new_visit)]
+        rows = np.empty_like(found)
+        rows[self._order] = np.where(found >= _latest_true(self._new_key), self._order[found], -1)
         return np.where(self._known, rows, -1)
 
     def total(self, values: np.ndarray, half_life: float = np.inf) -> np.ndarray:
@@ -62,8 +62,23 @@ class Past:
     def mean(self, values: np.ndarray, half_life: float, doubt: float) -> np.ndarray:
         return self.means({"": values}, half_life, doubt)[""]
 
+    def mean_of_kind(
+        self, kind: np.ndarray, values: np.ndarray, half_life: float, doubt: float
+    ) -> np.ndarray:
+        """As `mean`, over the rows of the same kind. With few kinds, that is quicker than another key."""
+        kinds, known = int(kind.max(initial=0)) + 1, ~np.isnan(values)
+        cell, cells = self._visit * kinds + kind, len(self._gap) * kinds
+        totals = np.column_stack(
+            [np.bincount(cell, part, cells) for part in (np.where(known, values, 0), known)]
+        )
+        sums = self._faded(totals.astype(np.float32).reshape(-1, 2 * kinds), half_life).ravel()
+        return np.where(self._known, sums[2 * cell] / (sums[2 * cell + 1] + np.float32(doubt)), np.nan)
+
     def _sums(self, values: np.ndarray, half_life: float) -> np.ndarray:
-        after = self._gather @ values
+        return self._faded(self._gather @ values, half_life)
+
+    def _faded(self, after: np.ndarray, half_life: float) -> np.ndarray:
+        """From each visit's own totals, which are overwritten, to those of its key's earlier visits."""
         before = np.zeros_like(after)
         kept = np.exp2(-self._gap / half_life).astype(np.float32)[:, None]
         for step in self._steps:
@@ -88,6 +103,15 @@ def at(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def only(columns: Columns, *names: str) -> Columns:
     return {name: columns[name] for name in names}
+
+
+def _stable_order(key: np.ndarray) -> np.ndarray:
+    # Sixteen bits at a time, which numpy sorts by radix, several times faster than wider numbers.
+    key = key + 1
+    order = np.argsort(key.astype(np.uint16), kind="stable")
+    for shift in range(16, int(key.max(initial=0)).bit_length(), 16):
+        order = order[np.argsort((key[order] >> shift).astype(np.uint16), kind="stable")]
+    return order
 
 
 def _latest_true(flags: np.ndarray) -> np.ndarray:

@@ -5,17 +5,43 @@ from itertools import pairwise
 import numpy as np
 
 from gayau.model.features.entries import Entries
+from gayau.model.features.past import Columns
 
+_MARGIN_A_POUND = 0.05
 _NEWCOMER_DOUBT = 1.5
 """The variance of a new horse's ability, in units of the variance of one run."""
 
 
-def ratings(entries: Entries, marks: np.ndarray, drift: np.ndarray) -> np.ndarray:
-    """Each starter's rating before its race, from each column of its earlier `marks` against its fields.
+def ratings(entries: Entries, result: Columns) -> Columns:
+    burden = _MARGIN_A_POUND * np.nan_to_num(entries.centred(entries.weight))
+    at_level_weights = {
+        "steady": (result["margin"] + burden, 3e-4),
+        "quick": (result["margin"] + burden, 5e-3),
+        "by the market": (result["support"] + burden, 2e-2),
+        "by placings": (result["finish"] + burden, 3e-3),
+    }
+    timed = {
+        "by time": (result["speed in race"], 3e-3),
+        "by first section": (result["first section in race"] / 3, 3e-3),
+        "by last section": (result["last section in race"] / 2, 3e-3),
+    }
+    scales = at_level_weights | timed
+    rated = dict(zip(scales, _filtered(entries, list(scales.values())), strict=True))
+    level = entries.race_mean(rated["quick"])
+    return {
+        **{name: entries.centred(rated[name] - burden) for name in at_level_weights},
+        **{name: entries.centred(rated[name]) for name in timed},
+        "last field's strength": entries.last(level) - level,
+    }
+
+
+def _filtered(entries: Entries, scales: list[tuple[np.ndarray, float]]) -> np.ndarray:
+    """For each scale of marks and drift, each starter's rating from its earlier marks against its fields.
 
     A Kalman filter for each horse: a run is worth its field's mean rating plus its mark, and ability
-    wanders by a variance of `drift` a day. A newcomer has no rating, and starts from its first field's.
+    wanders by a variance of the drift a day. A newcomer has no rating, and starts from its first field's.
     """
+    marks, drift = np.column_stack([marks for marks, _ in scales]), [drift for _, drift in scales]
     race, horse = entries.fields.race, entries.horse
     rating = np.zeros((horse.max(initial=0) + 2, marks.shape[1]))
     doubt = np.full_like(rating, np.inf)
@@ -23,18 +49,19 @@ def ratings(entries: Entries, marks: np.ndarray, drift: np.ndarray) -> np.ndarra
     marked = ~np.isnan(marks) & (horse >= 0)[:, None]
     before = np.empty_like(marks)
     days = np.append(np.flatnonzero(np.diff(entries.day, prepend=np.inf)), len(race))
-    for start, end in pairwise(days):
+    opens = np.diff(race, prepend=-1) > 0
+    for start, end in pairwise(days.tolist()):
         today, horses = slice(start, end), horse[start:end]
-        opens = np.diff(race[today], prepend=-1) > 0
-        firsts, field = np.flatnonzero(opens), opens.cumsum() - 1
-        rated = np.isfinite(doubt[horses])
-        known = rating[horses]
-        level = (np.add.reduceat(known, firsts) / np.maximum(np.add.reduceat(rated, firsts), 1))[field]
+        (firsts,), field = opens[today].nonzero(), opens[today].cumsum() - 1
+        known, doubted = rating.take(horses, axis=0), doubt.take(horses, axis=0)
+        rated = doubted < np.inf
+        level = np.add.reduceat(known, firsts) / np.maximum(np.add.reduceat(rated, firsts), 1)
+        level = level.take(field, axis=0)
         before[today] = np.where(rated, known, np.nan)
 
         prior = np.where(rated, known, level)
-        unsure = np.where(rated, doubt[horses] + wander[today], _NEWCOMER_DOUBT)
+        unsure = np.where(rated, doubted + wander[today], _NEWCOMER_DOUBT)
         gain = unsure / (unsure + 1)
         rating[horses] = np.where(marked[today], prior + gain * (level + marks[today] - prior), known)
-        doubt[horses] = np.where(marked[today], gain, doubt[horses])
-    return before
+        doubt[horses] = np.where(marked[today], gain, doubted)
+    return before.T

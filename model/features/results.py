@@ -17,7 +17,8 @@ _WORST_TIME = 3.0
 
 
 def results(entries: Entries) -> Columns:
-    return _placings(entries) | _running(entries) | _times(entries)
+    marks = _placings(entries) | _running(entries) | _times(entries)
+    return {name: values.astype(np.float32) for name, values in marks.items()}
 
 
 def _placings(entries: Entries) -> Columns:
@@ -37,6 +38,9 @@ def _placings(entries: Entries) -> Columns:
         "placed": placed - 3 / size,
         "finish": finish,
         "margin": margin,
+        "finish over margin": finish - margin,
+        "won by": won * np.minimum(fields.max(np.where(position == 2, lengths, 0)), 4)[fields.race],
+        "field's spread": entries.race_mean(np.minimum(lengths, 12)) - 4.5,
         "beaten": np.log1p(lengths) - 1.5,
         "support": support,
         "chance": chance - 1 / size,
@@ -83,8 +87,7 @@ def _times(entries: Entries) -> Columns:
     def against_par(seconds: np.ndarray, worst: float) -> tuple[np.ndarray, np.ndarray]:
         """How much faster, in per cent, each runner was than its race, and its race than the day's par."""
         pace = -100 * np.log(np.where(seconds > 0, seconds, np.nan))
-        best = entries.fields.max(np.nan_to_num(pace, nan=-np.inf))[race]
-        pace = np.maximum(pace, best - worst)
+        pace = np.maximum(pace, entries.race_best(pace) - worst)
         usual = field_mean(entries.fields, pace)
         fast = np.clip(usual - trips.mean(usual, _PAR_HALF_LIFE, 0), -2 * worst, 2 * worst)
         day = pd.Series(fast - grades.mean(fast, _PAR_HALF_LIFE, 5)).groupby(track_today)
@@ -97,10 +100,15 @@ def _times(entries: Entries) -> Columns:
     _, tempo = against_par(time - last, 2 * _WORST_TIME)
     return {
         "speed": speed + race_speed,
+        "speed in race": speed,
         "race speed": race_speed,
         "first section": start + race_start,
+        "first section in race": start,
         "last section": close + race_close,
         "last section in race": close,
         "tempo": tempo - race_speed,
         "against the tempo": (tempo - race_speed) * start,
+        "finish against the tempo": (tempo - race_speed) * close,
+        "early burst": np.maximum(start + race_start, 0) ** 2 - 1,
+        "late burst": np.maximum(close + race_close, 0) - 0.7,
     }

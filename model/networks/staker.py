@@ -27,7 +27,7 @@ class Staker(nn.Module):
         super().__init__()
         self.register_buffer("blend", torch.tensor([0.0, 1.0]))
         self.standardise = Standardise(own)
-        self.adjust = nn.Sequential(nn.Linear(own + 3, _HIDDEN), nn.Tanh(), last := nn.Linear(_HIDDEN, 1))
+        self.adjust = nn.Sequential(nn.Linear(own + 2, _HIDDEN), nn.Tanh(), last := nn.Linear(_HIDDEN, 1))
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
 
@@ -36,6 +36,6 @@ class Staker(nn.Module):
         opinions = torch.stack([batch["market"], batch["probability"]], -1).clamp(min=LEAST_PROBABILITY).log()
         price = batch["odds"].clamp(min=1).log()
         value = (log_chances(opinions @ self.blend, mask) + price).clamp(-1, 1)
-        known = torch.stack([10 * value, price - 2, batch["preoff"][:, None].expand_as(price)], -1)
+        known = torch.stack([10 * value, price - 2], -1)
         adjustment = self.adjust(torch.cat([known, self.standardise(batch["own"])], -1))[..., 0]
         return _SHARPNESS * (value - _MARGIN) + adjustment

@@ -1,30 +1,33 @@
-"""A model that never sees today's odds."""
+"""A model that never sees today's odds: the price that the crowd would set, with a learned correction."""
 
 from dataclasses import dataclass
 
-import numpy as np
 from torch import Tensor
 
-from gayau.model.base import Calibration
+from gayau.model.base import Schedule
 from gayau.model.batches import Batch
-from gayau.model.blend import weigh
-from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy, placing_loss
+from gayau.model.corrections import correction_loss
+from gayau.model.losses import cross_entropy
 from gayau.model.recipes.handicapper import Handicapper
+
+_RESULTS_WEIGHT = 0.3
+"""Against 1 for past prices, which teach far more than results, and with far less noise."""
 
 
 @dataclass(frozen=True)
 class Form(Handicapper):
+    members: int = 2
+    hidden: int = 96
+
     heads = 3
-    sees_odds = False
+    market = "closing"
+    dropout = 0.05
+    prior = ((1.03, 0.1), (0.15, 0.15), (0.35, 0.15), (0.55, 0.15), (0.5, 0.15))
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
-        win, place, market = output.unbind(1)
-        minor = placing_loss(place, batch, 2) + placing_loss(place, batch, 3)
-        taught = cross_entropy(market, batch["closing"], batch["mask"], batch["weight"])
-        return placing_loss(win, batch, 1) + minor / 2 + 3 * taught
+        price, win, place = output.unbind(1)
+        priced = cross_entropy(price, batch["closing"], batch["mask"], batch["weight"])
+        return priced + _RESULTS_WEIGHT * correction_loss(win, place, batch["closing"], batch)
 
-    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
-        won = earlier.outcome["position"] == 1
-        weights, _ = weigh(earlier.fields, scores, won, np.array([0.4, 0.2, 0.4]), 0.3)
-        return lambda scores, inputs: inputs.fields.softmax((scores * weights).sum(1))
+    def schedule(self, races: int) -> Schedule:
+        return Schedule(self.epochs, 128, 6e-3, weight_decay=0.3, anneal=True)

@@ -9,12 +9,17 @@ import pandas as pd
 from torch import nn
 
 from gayau.data.history import History
-from gayau.model.base import Checkpoint, Model, Schedule, run
+from gayau.model.base import Calibration, Checkpoint, Model, Schedule, run
+from gayau.model.batches import Batches
+from gayau.model.blend import weigh
+from gayau.model.corrections import ridge
 from gayau.model.features.handicapping import RACE, handicapping
 from gayau.model.inputs import Inputs
 from gayau.model.networks.committee import Committee
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.recency import weighted_by_age
+
+_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,11 @@ class Handicapper(Model):
     """The years after which a race counts half as much in training."""
 
     heads: ClassVar[int]
-    sees_odds: ClassVar[bool]
+    market: ClassVar[str]
+    """The key of the market whose errors are learnt. Only the board's is an input."""
+    dropout: ClassVar[float]
+    prior: ClassVar[tuple[tuple[float, float], ...]]
+    """For each column of `evidence`, its usual weight and the doubt about that."""
 
     def __post_init__(self) -> None:
         within(self, members=(1, 256), hidden=(1, 1024), epochs=(1, 10_000), half_life=(0.1, 1000))
@@ -36,19 +45,33 @@ class Handicapper(Model):
 
     def network(self, inputs: Inputs) -> nn.Module:
         relative = [group != RACE for group in inputs.names["groups"]]
-        return Committee(relative, self.heads, self.members, self.hidden, 0.2, self.sees_odds)
+        return Committee(
+            relative, self.heads, self.members, self.hidden, self.dropout, self.market == "market"
+        )
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, 128, 3e-3, weight_decay=1.0, anneal=True)
+        return Schedule(self.epochs, _BATCH, 3e-3, weight_decay=1.0, anneal=True)
 
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
         assert isinstance(network, Committee)
         network.standardise.adapt(train.runner["features"])
-        return weighted_by_age(train, self.half_life)
+        train = weighted_by_age(train, self.half_life)
+        network.linear.copy_(ridge(Batches(train, _BATCH), network.read, self.market, network.doubt))
+        return train
+
+    def evidence(self, scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+        """The columns whose weighted sum is a runner's log odds."""
+        return scores
+
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        won, (prior, doubt) = earlier.outcome["position"] == 1, np.array(self.prior).T
+        evidence = self.evidence(scores, earlier)
+        weights, _ = weigh(earlier.fields, evidence, won, prior, doubt)
+        return lambda scores, inputs: inputs.fields.softmax((self.evidence(scores, inputs) * weights).sum(1))
 
     def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
         network, groups = self.restore(checkpoint, inputs), np.array(inputs.names["groups"])
         for group in dict.fromkeys(inputs.names["groups"]):
             if group != RACE:
-                blanked = np.where(groups == group, np.float32(np.nan), inputs.runner["features"])
+                blanked = np.where(groups == group, np.nan, inputs.runner["features"])
                 yield group, run(network, inputs.adding({"features": blanked}))

@@ -12,7 +12,7 @@ from gayau.model.features.handicapping import handicapping
 
 def features(history, **own):
     inputs = handicapping(history, pd.DataFrame(own, index=history.starters.index))
-    return pd.DataFrame(inputs.runner["features"], columns=inputs.names["features"])
+    return pd.DataFrame(inputs.runner["features"].astype(float), columns=inputs.names["features"])
 
 
 def runs(*rows, **columns):
@@ -65,13 +65,13 @@ def test_a_stable_learns_nothing_from_its_other_runners_that_day():
 def test_a_race_with_no_result_is_not_a_run():
     unrun = [("2020-01-08", 1, "ST", horse, np.nan) for horse in "AB"]
     today = features(runs(*match("2020-01-01"), *unrun, *match("2020-01-21"))).iloc[-2]
-    assert today["fitness: rest"] == pytest.approx(np.log(20))
+    assert today["fitness: rest"] == pytest.approx(np.log(20), rel=1e-3)
     assert today["recent form: last won"] == 0.5
 
 
 def test_beating_a_winner_rates_above_beating_a_loser():
     earlier = (*match("2020-01-01"), *match("2020-01-08", "C", "A"), *match("2020-01-08", "D", "B", 2))
-    rating = features(runs(*earlier, *match("2020-01-15", "C", "D")))["recent form: steady rating"]
+    rating = features(runs(*earlier, *match("2020-01-15", "C", "D")))["ratings: steady"]
     assert rating.iloc[-2] > rating.iloc[-1]
 
 
@@ -98,7 +98,7 @@ def test_the_fewest_columns_give_the_same_features_by_name(simulated):
     bare = features(History.of(Tables.of(races=tables.races[RACE_KEY], runners=least)))
     assert list(bare) == list(features(simulated))
     assert not np.isinf(bare).any(axis=None)
-    assert bare["recent form: steady rating"].std() > 0.1
+    assert bare["ratings: steady"].std() > 0.1
 
 
 def test_fields_may_be_large():
