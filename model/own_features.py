@@ -1,6 +1,8 @@
 """The user's own features: columns of their table, and a function in a file."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -40,12 +42,13 @@ def _column(runners: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _call(file: str, runners: pd.DataFrame) -> pd.DataFrame:
-    function = getattr(user_code.load(Path(file)), "features", None)
+    function = getattr(user_code.Script.read(Path(file)).run(), "features", None)
     if not callable(function):
         raise GayauError(f"{file} has no function 'features(runners)' that returns a data frame.")
     try:
-        made = function(runners.copy())
-    except Exception as error:
+        with redirect_stdout(sys.stderr):
+            made = function(runners.copy())
+    except user_code.FAILURES as error:
         raise user_code.blame(error, file) from error
     if not isinstance(made, pd.DataFrame | pd.Series | dict):
         raise GayauError(f"{file}: features() must return a data frame, not {type(made).__name__}.")

@@ -45,7 +45,8 @@ class Committee(nn.Module):
         return torch.cat([inputs, _board(batch)], -1) if self.sees_odds else inputs
 
     def forward(self, batch: Batch) -> Tensor:
-        inputs, weight = self.read(batch), self.weight
+        inputs = self.read(batch)
+        weight: Tensor = self.weight
         members, hidden, _ = weight.shape
         if self.training:
             # One draw a member and a batch, which costs nothing beside one for every runner.
