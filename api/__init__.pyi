@@ -2,11 +2,11 @@ from .auditing import audit as audit
 from .backtesting import Backtest as Backtest
 from .backtesting import backtest as backtest
 from .data import check as check
-from .data import export as export
 from .data import info as info
-from .data import simulate as simulate
 from .data import tables as tables
 from .evaluating import evaluate as evaluate
+from .exporting import export as export
+from .exporting import simulate as simulate
 from .fitting import fit as fit
 from .importing import fetch as fetch
 from .importing import import_data as import_data

@@ -1,4 +1,4 @@
-"""Looking at the stored races, and writing races out."""
+"""Looking at the stored races."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,12 +8,9 @@ import pandas as pd
 
 from gayau.api.races import open_races
 from gayau.data.check import Finding, coverage, findings
-from gayau.data.errors import GayauError
-from gayau.data.files import read_table
 from gayau.data.history import History
-from gayau.data.output import check_destination, write_table
 from gayau.data.store import Store
-from gayau.data.tables import COLUMNS, SIMULATED_ID, Tables
+from gayau.data.tables import COLUMNS, Tables
 
 
 @dataclass(frozen=True)
@@ -63,23 +60,6 @@ def check() -> Check:
     return check_of(open_races().history)
 
 
-def export(folder: str | Path) -> dict[Path, int]:
-    """Write the stored tables as CSV files, and give the rows in each."""
-    check_destination(Path(folder) / "races.csv")
-    return _write(tables(), Path(folder))
-
-
-def simulate(
-    folder: str | Path, races: int | None = None, edge: float | None = None, seed: int = 0
-) -> dict[Path, int]:
-    """Write simulated tables as CSV files, and give the rows in each. The store is left alone."""
-    from gayau.data import simulation
-
-    _refuse_real_tables(check_destination(Path(folder) / "runners.csv"))
-    asked = {name: value for name, value in {"races": races, "edge": edge}.items() if value is not None}
-    return _write(simulation.simulate(seed=seed, **asked), Path(folder))  # type: ignore[arg-type]
-
-
 def check_of(history: History) -> Check:
     return Check(_info_of(history), coverage(history), findings(history))
 
@@ -106,27 +86,3 @@ def _info_of(history: History) -> Info:
         pools=dividends.groupby("pool", sort=False)["race"].nunique().to_dict(),
         own_columns=[name for name in starters if name not in ("race", *COLUMNS["runners"])],
     )
-
-
-def _refuse_real_tables(runners: Path) -> None:
-    if runners.exists():
-        sheet = read_table(runners)
-        if "horse_id" not in sheet.headers or not sheet.text("horse_id").str.startswith(SIMULATED_ID).all():
-            raise GayauError(
-                f"{runners} holds real races, which a simulation must not replace. Name another folder."
-            )
-
-
-def _write(written: Tables, folder: Path) -> dict[Path, int]:
-    files = {}
-    for name, frame in written:
-        path = folder.expanduser() / f"{name}.csv"
-        # An odds file left by an earlier export would be imported with these races.
-        if name != "odds" or len(frame) or _is_our_odds_table(path):
-            write_table(frame, path)
-            files[path] = len(frame)
-    return files
-
-
-def _is_our_odds_table(path: Path) -> bool:
-    return path.is_file() and read_table(path).headers == list(COLUMNS["odds"])

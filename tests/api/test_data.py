@@ -42,5 +42,21 @@ def test_simulated_races_are_never_mixed_with_real_ones_or_with_each_other(tmp_p
 
 def test_a_simulation_is_not_written_over_real_tables(tmp_path):
     meetings().to_csv(tmp_path / "runners.csv")
-    with pytest.raises(GayauError, match="holds real races"):
+    with pytest.raises(GayauError, match="would be lost"):
         api.simulate(tmp_path, races=20)
+
+
+def test_an_export_replaces_an_earlier_one_but_no_other_data(tmp_path, monkeypatch):
+    runners = meetings()
+    first = runners["date"] == runners["date"].min()
+    bring(tmp_path, runners[first])
+    api.export(tmp_path / "backup")
+    bring(tmp_path, runners)
+    assert api.export(tmp_path / "backup")[tmp_path / "backup/runners.csv"] == len(runners)
+
+    kept = {path: path.read_bytes() for path in (tmp_path / "backup").iterdir()}
+    monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "other"))
+    bring(tmp_path, runners[first])
+    with pytest.raises(GayauError, match="would be lost"):
+        api.export(tmp_path / "backup")
+    assert {path: path.read_bytes() for path in kept} == kept
