@@ -20,10 +20,12 @@ from gayau.api.suspicion import suspect_bets, suspect_features, suspicions
 from gayau.api.walking import walk_until
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
+from gayau.backtest.statistics import judge
 from gayau.backtest.tote import Tote
 from gayau.data.errors import GayauError
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
+from gayau.data.nonsense import scramble
 from gayau.model import catalogue, market
 from gayau.model.inputs import Inputs
 
@@ -93,7 +95,9 @@ def audit(
     races = loaded.races()
     seen = subject.observe(history, int(races[-1]))
     # A strategy that peeks at its own race shows it only in a race that it bets on.
-    points = look_ahead.cut_points(board, seen.bets["race"].unique() if len(seen.bets) else races, cuts)
+    points = look_ahead.cut_points(
+        history, board, seen.bets["race"].unique() if len(seen.bets) else races, cuts
+    )
     moves = {
         points[index]: found for index, found in workers.run(_try_cut, (subject, seen), points, "Auditing")
     }
@@ -102,17 +106,16 @@ def audit(
         return look_ahead.finding(history, {cut: found[part] for cut, found in moves.items()})
 
     if fits:
-        checks.append(Check(f"features of {name}", finding("features")))
+        checks.append(Check(f"features ({name})", finding("features")))
     doubts = suspicions(loaded, races) if forecasts is not None or own.columns else []
     checks.append(
-        Check(f"forecasts of {loaded.name}", " ".join(filter(None, [finding("forecasts"), *doubts])) or None)
+        Check(f"forecasts ({loaded.name})", " ".join(filter(None, [finding("forecasts"), *doubts])) or None)
     )
     bets = finding("bets")
     if bets and _moved_bets(seen.bets, subject.bets(loaded, int(races[-1])), int(races[-1])):
         bets = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
-    checks.append(
-        Check(f"{len(seen.bets):,} bets of {strategy_name(chosen)}", bets or suspect_bets(seen.bets, races))
-    )
+    bets = bets or " ".join(suspect_bets(judge(seen.bets, len(races)))) or None
+    checks.append(Check(f"bets ({strategy_name(chosen)}: {len(seen.bets):,})", bets))
     return Audit(Source.of(history, races), [look_ahead.race_name(history, cut) for cut in points], checks)
 
 
@@ -169,7 +172,7 @@ class _Subject:
 def _try_cut(shared: tuple[_Subject, _Seen], cut: int) -> dict[str, Moved]:
     subject, before = shared
     history = subject.loaded.history
-    with look_ahead.nonsense_from(history, subject.loaded.board, cut) as scrambled:
+    with look_ahead.as_the_store(scramble(history, subject.loaded.board, cut)) as scrambled:
         after = subject.observe(scrambled, cut)
     return {
         "features": look_ahead.moved(before.features, after.features, history.fields.race, cut),

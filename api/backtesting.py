@@ -14,14 +14,14 @@ from gayau.api.forecasting import OwnForecasts, load_forecasts
 from gayau.api.period import Day, as_day
 from gayau.api.source import Source
 from gayau.api.strategies import AnyStrategy, load_strategy, settings_of, strategy_name
-from gayau.api.suspicion import suspicions
+from gayau.api.suspicion import doubted, suspect_bets, suspicions
 from gayau.backtest import statistics
 from gayau.backtest.engine import Replay, replay
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
-from gayau.data.history import Odds
+from gayau.data.history import History, Odds
 from gayau.data.rules import load_rules
 from gayau.model.metrics import score
 from gayau.strategies.top_pick import TopPick
@@ -34,6 +34,8 @@ class Run:
     strategy: str
     settings: dict[str, Any]
     model: str
+    fit: dict[str, Any]
+    """The arguments of the model's last `fit` that were not defaults, such as your own features."""
     seed: int | None
     odds: Odds
     preoff_races: int
@@ -74,6 +76,8 @@ class Backtest:
     """Why there were none."""
     skipped: dict[str, int]
     """Bets that the strategy asked for and did not get, by the reason."""
+    at_listed_odds: int
+    """Win bets in races with no Win dividend on record, which are settled at the listed odds."""
     warnings: tuple[str, ...]
     forecasts: Forecasts
     races: np.ndarray
@@ -101,6 +105,7 @@ class Backtest:
             "ruined_on": self.ruin,
             "no_bets": self.no_bets,
             "skipped": self.skipped,
+            "at_listed_odds": self.at_listed_odds,
             "warnings": list(self.warnings),
             "source": asdict(self.source),
             "run": asdict(self.run),
@@ -146,6 +151,7 @@ def backtest(
         strategy=strategy_name(chosen),
         settings=settings_of(staked),
         model=loaded.name,
+        fit={name: value for name, value in loaded.settings.items() if value},
         seed=loaded.settings.get("seed"),
         odds=odds,
         preoff_races=int(loaded.board.preoff[races].sum()),
@@ -156,13 +162,14 @@ def backtest(
         rules=str(rules) if rules else None,
     )
     by_pool = _by_pool(tote, done)
-    suspected = suspicions(loaded, races) if forecasts is not None else []
+    summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money)
+    doubts = (suspicions(loaded, races) if forecasts is not None else []) + suspect_bets(summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     return Backtest(
         source=Source.of(history, races, first, ruin or last),
         run=run,
         ledger=ledger,
-        summary=statistics.summarise(ledger, history, len(races), done.bankroll, late_money),
+        summary=doubted(summary, doubts),
         accuracy=accuracy,
         top3=top3,
         favourite=_favourite(tote, races, nominal or Strategy.stake),
@@ -172,7 +179,8 @@ def backtest(
         ruin=ruin,
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
-        warnings=(*suspected, *_ignored_stake(chosen, stake, ledger)),
+        at_listed_odds=_at_listed_odds(history, ledger),
+        warnings=(*doubts, *_ignored_stake(chosen, stake, ledger)),
         forecasts=loaded,
         races=races,
     )
@@ -189,6 +197,11 @@ def _ignored_stake(strategy: Strategy, given: float | None, ledger: pd.DataFrame
     if given is None or "stake" in settings_of(strategy) or len(stakes) != 1 or stakes[0] == given:
         return []
     return [f"Every bet was ${stakes[0]:,.10g}, not the --stake. A strategy gets that as self.stake."]
+
+
+def _at_listed_odds(history: History, ledger: pd.DataFrame) -> int:
+    declared = history.dividends["race"][history.dividends["pool"] == "win"]
+    return int(((ledger["pool"] == "win") & ~ledger["race"].isin(declared)).sum())
 
 
 def _hits(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gayau.api.fits import FitSettings
 from gayau.data.history import Board, History
-from gayau.data.nonsense import scramble
+from gayau.data.nonsense import ending_at, scramble
 from gayau.data.store import Store
 from gayau.model.own_features import own_features
 
@@ -23,9 +23,15 @@ _MOST_NAMED = 4
 _ROUNDING = 1e-6
 
 
-def cut_points(board: Board, races: np.ndarray, count: int) -> list[int]:
+def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
     """Races spread over those given, and over both kinds of board where there are both."""
     kinds = [kind for kind in (races[board.preoff[races]], races[~board.preoff[races]]) if kind.size]
+    # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
+    followed = (
+        history.starters.duplicated(["race", "trainer"], keep="last") & history.starters["trainer"].notna()
+    )
+    telling = history.fields.sum((followed & (history.starters["position"] == 1)).to_numpy()) > 0
+    kinds = [kind[telling[kind]] if telling[kind].sum() >= count else kind for kind in kinds]
     cuts = set()
     for index in range(count):
         kind = kinds[index % len(kinds)]
@@ -34,15 +40,14 @@ def cut_points(board: Board, races: np.ndarray, count: int) -> list[int]:
 
 
 @contextmanager
-def nonsense_from(history: History, board: Board, cut: int) -> Iterator[History]:
-    """The scrambled history, standing in for the store too, where a user's code might go and look."""
-    scrambled = scramble(history, board, cut)
+def as_the_store(history: History) -> Iterator[History]:
+    """The history, standing in for the store too, where a user's code might go and look."""
     home = os.environ.get("GAYAU_HOME", "")
     with tempfile.TemporaryDirectory() as folder:
-        Store(Path(folder)).write(scrambled)
+        Store(Path(folder)).write(history)
         os.environ["GAYAU_HOME"] = folder
         try:
-            yield scrambled
+            yield history
         finally:
             os.environ["GAYAU_HOME"] = home
 
@@ -52,10 +57,12 @@ def moved(before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.
     rows = np.searchsorted(race, cut, side="right")
     found = {}
     for name in before | after:
-        if name not in before or name not in after or before[name].shape[1:] != after[name].shape[1:]:
+        # A column that one side lacks, such as a dummy for a value yet to be seen, is all zeros there.
+        zeros = np.zeros_like((before | after)[name])
+        old, new = (values.get(name, zeros)[:rows] for values in (before, after))
+        if old.shape != new.shape:
             found[name] = 0
             continue
-        old, new = (values[name][:rows] for values in (before, after))
         same = np.isclose(old, new, _ROUNDING, _ROUNDING, equal_nan=True).reshape(rows, -1).all(1)
         if not same.all():
             found[name] = int(race[same.argmin()])
@@ -92,8 +99,9 @@ def own_features_finding(history: History, board: Board, settings: FitSettings, 
         return columns_of(own_features(history, (), settings.features))
 
     before, moves = features(history), {}
-    for cut in cut_points(board, np.flatnonzero(history.sound), cuts):
-        with nonsense_from(history, board, cut) as scrambled:
+    for cut in cut_points(history, board, np.flatnonzero(history.sound), cuts):
+        # Nonsense would leave it known which horses run again, so the later races go altogether.
+        with as_the_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
             moves[cut] = moved(before, features(scrambled), history.fields.race, cut)
     return finding(history, moves)
 

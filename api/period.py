@@ -10,9 +10,9 @@ Day = date | str | None
 def as_day(day: Day) -> date | None:
     if isinstance(day, datetime):
         return day.date()
-    if not isinstance(day, str):
+    if day is None or isinstance(day, date):
         return day
     try:
-        return datetime.strptime(day.strip().replace("/", "-"), "%Y-%m-%d").date()
+        return datetime.strptime(str(day).strip().replace("/", "-"), "%Y-%m-%d").date()
     except ValueError:
         raise GayauError(f"'{day}' is not a date. Write it like 2018-09-01.") from None

@@ -64,7 +64,7 @@ def predict(card: Card, *, odds_file: OddsFile | None = None, **choices: Any) ->
     return RaceDay.open(card, **choices).predict(odds_file)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RaceDay:
     """A card and a strategy. The first prediction takes seconds, and one on new odds far less."""
 

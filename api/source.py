@@ -16,7 +16,7 @@ class Source:
     last: date
     races: int
     left_out: dict[str, int]
-    """Races that could not be used, by their state (see `gayau.data.soundness`)."""
+    """Races that could not be used, by their state (see `gayau.data.soundness`), or `unforecast`."""
 
     @classmethod
     def of(
@@ -26,6 +26,8 @@ class Source:
         first, last = history.days[races[[0, -1]]].tolist()
         unsound = history.races["state"][history.between(start or first, end) & ~history.sound]
         left_out = unsound.value_counts().to_dict()
+        if unforecast := int(history.sound[races[0] : races[-1] + 1].sum() - history.sound[races].sum()):
+            left_out["unforecast"] = unforecast
         return cls(history.simulated, history.planted_edge, first, last, len(races), left_out)
 
     @property
@@ -42,5 +44,6 @@ class Source:
             "incomplete": "lacking a starter",
             "unpriced": "without final odds",
             "unrun": "without a result",
+            "unforecast": "without a forecast",
         }
         return ", ".join(f"{races:,} {why[state]}" for state, races in self.left_out.items())

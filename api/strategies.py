@@ -1,12 +1,12 @@
 """The strategy that a command asks for: a built-in one by name, or a user's from a file, class or object."""
 
-import dataclasses
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from gayau.api.settings import configure, convert, names_of
+from gayau.backtest.forgetting import record_origin
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.data import user_code
 from gayau.data.errors import GayauError, unknown
@@ -18,8 +18,10 @@ AnyStrategy = str | Path | type[Strategy] | Strategy
 def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
     """The strategy with its settings applied."""
     cls = strategy_class(strategy)
-    if settings and not dataclasses.is_dataclass(cls):
-        raise GayauError(f"{cls.__name__} has no settings. Put @dataclass above it, and annotate its fields.")
+    if settings and not names_of(cls):
+        raise GayauError(
+            f"{cls.__name__} has no settings. Put @dataclass above it, and give each field a type."
+        )
     try:
         if isinstance(strategy, Strategy):
             return configure(strategy, settings or {})
@@ -69,19 +71,24 @@ def _named(name: str) -> type[Strategy]:
 
 
 def _in_file(path: Path, chosen: str | None) -> type[Strategy]:
-    module = user_code.load(path)
+    script = user_code.Script.read(path)
+    module = script.run()
     classes = {
         name: cls
         for name, cls in vars(module).items()
         if isinstance(cls, type) and issubclass(cls, Strategy) and cls.__module__ == module.__name__
     }
-    if chosen:
-        if chosen not in classes:
-            raise unknown(f"strategy in {path}", chosen, classes)
-        return classes[chosen]
+    if chosen and chosen not in classes:
+        raise unknown(f"strategy in {path}", chosen, classes)
+    name = chosen or _only(classes, path)
+    record_origin(classes[name], script, name)
+    return classes[name]
+
+
+def _only(classes: dict[str, type[Strategy]], path: Path) -> str:
     leaves = [name for name, cls in classes.items() if not set(cls.__subclasses__()) & set(classes.values())]
     if not leaves:
         raise GayauError(f"{path} has no strategy. It needs a subclass of gayau.api.Strategy.")
     if len(leaves) > 1:
         raise GayauError(f"{path} has several strategies: {', '.join(leaves)}.\nName one: {path}:{leaves[0]}")
-    return classes[leaves[0]]
+    return leaves[0]

@@ -1,14 +1,17 @@
 """Signs of look-ahead in what cannot be rerun: a user's forecasts, and columns of their table."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
 from gayau.api.fits import FitSettings
-from gayau.backtest.statistics import judge
+from gayau.backtest.statistics import Summary, Verdict
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.model import market
+from gayau.model.metrics import Mean
 from gayau.model.own_features import own_features
 
 BELIEVABLE_GAIN = 0.045
@@ -20,16 +23,18 @@ BELIEVABLE_RETURN = 0.5
 
 _MOST_RACES = 10_000
 _LEAST_RACES = 20
+_BEYOND_LUCK = 4
+"""In standard errors."""
 
 
 def suspicions(forecasts: Forecasts, races: np.ndarray) -> list[str]:
     """What is wrong with these forecasts, a sentence each."""
     history, scores = forecasts.history, market.log_probability(forecasts.probability)
-    found = [_too_good(f"The forecasts of {forecasts.name}", history, scores, races)]
+    found = [_too_good("The forecasts", history, scores, races), _picked_by_result(history, races)]
     foresight, least = _foresight(history, scores, races[forecasts.board.preoff[races]])
     if least > BELIEVABLE_FORESIGHT:
         found.append(
-            f"The forecasts of {forecasts.name} seem to know the final odds: they follow the moves after the "
+            "The forecasts seem to know the final odds: they follow the moves after the "
             f"pre-off board with a correlation of {foresight:.2f}. Remake them, or use --odds final."
         )
     return [sentence for sentence in found if sentence]
@@ -48,14 +53,22 @@ def suspect_features(history: History, settings: FitSettings) -> list[str]:
     return [sentence for sentence in found if sentence]
 
 
-def suspect_bets(ledger: pd.DataFrame, races: np.ndarray) -> str | None:
-    """Catches a strategy that reads results from somewhere that an audit cannot scramble."""
-    least = judge(ledger, len(races)).roi_low
-    if not least > BELIEVABLE_RETURN:
-        return None
-    return (
-        f"The bets are too good to be true: they return {least:+.0%} or more. They probably know the results."
-    )
+def suspect_bets(verdict: Verdict) -> list[str]:
+    """Catches results that reach a strategy by a way that an audit cannot scramble."""
+    if not verdict.roi_low > BELIEVABLE_RETURN:
+        return []
+    return [
+        f"The bets are too good to be true: they return {verdict.roi_low:+.0%} or more. "
+        "The strategy, the forecasts or the odds probably know the results."
+    ]
+
+
+def doubted(summary: Summary, doubts: Sequence[str]) -> Summary:
+    """The summary, with no profit declared as if these doubts had not been raised."""
+    if not doubts or summary.verdict.word != "profit":
+        return summary
+    sentence = "This made more than luck can explain, but do not trust it: see the warning."
+    return replace(summary, verdict=replace(summary.verdict, sentence=sentence))
 
 
 def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
@@ -70,6 +83,24 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     return (
         f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, "
         f"where the best on record is {BELIEVABLE_GAIN}. They probably know the results."
+    )
+
+
+def _picked_by_result(history: History, races: np.ndarray) -> str | None:
+    """Whatever picks races before the off, their winners surprise the market no more or less than others."""
+    others = np.setdiff1d(races[0] + np.flatnonzero(history.sound[races[0] : races[-1]]), races)
+    if min(len(races), len(others)) < _LEAST_RACES:
+        return None
+    chance, fields = history.board("final").market, history.fields
+    won = fields.normalise(history.starters["position"].to_numpy() == 1)
+    surprise = fields.sum((chance - won) * np.log(chance))
+    covered, omitted = Mean.of(surprise[races]), Mean.of(surprise[others])
+    if abs(covered.value - omitted.value) < _BEYOND_LUCK * np.hypot(covered.error, omitted.error):
+        return None
+    upsets = "rarer" if covered.value < omitted.value else "commoner"
+    return (
+        f"The races seem to be picked by their results: upsets are {upsets} "
+        f"in them than in the {len(others):,} that have no forecast. Forecast every race."
     )
 
 

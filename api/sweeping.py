@@ -17,7 +17,7 @@ from gayau.api.period import Day, as_day
 from gayau.api.races import open_races
 from gayau.api.source import Source
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
-from gayau.api.suspicion import suspicions
+from gayau.api.suspicion import doubted, suspect_bets, suspicions
 from gayau.api.trials import Outcome, Trials, follow, try_cell
 from gayau.backtest import statistics
 from gayau.backtest.staking import Staking
@@ -27,6 +27,11 @@ from gayau.backtest.tote import Tote
 from gayau.data.errors import GayauError
 from gayau.data.history import Odds
 from gayau.data.rules import load_rules
+
+_UNREPEATABLE = (
+    "The same cell gave two results. Either the strategy is unseeded, or it keeps one run's results for "
+    "the next in a global variable, and so knows the future. Keep its memory in its own attributes."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +163,12 @@ def sweep(
     cells = _cells(laid, outcomes)
     warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
+    summary = statistics.summarise(done.ledger, history, len(done.races), done.bankroll, late_money)
+    best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
+    doubts = suspicions(totes[0].forecasts, races) if forecasts is not None else []
+    doubts += suspect_bets(summary.verdict)
+    if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
+        doubts.append(_UNREPEATABLE)
     return Sweep(
         source=Source.of(history, races, first, last),
         strategy=strategy_name(laid.cells[0].strategy),
@@ -170,12 +181,12 @@ def sweep(
         step=unit,
         walk=_walk(trials, names, choices, done.ledger),
         ledger=done.ledger,
-        summary=statistics.summarise(done.ledger, history, len(done.races), done.bankroll, late_money),
+        summary=doubted(summary, doubts),
         breakdowns={name: statistics.breakdown(done.ledger, history, name) for name in breakdowns},
         ruin=history.days[done.races[-1]].item() if done.ruined else None,
         no_bets=_why_no_bets(unit, bets) if done.ledger.empty else None,
-        best=_hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money),
-        warnings=(*warnings, *(suspicions(totes[0].forecasts, races) if forecasts is not None else ())),
+        best=best,
+        warnings=(*warnings, *doubts),
     )
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from gayau.backtest.account import Account, Slip
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult, Settled
+from gayau.backtest.forgetting import forget
 from gayau.backtest.ledger import ledger
 from gayau.backtest.pools.combinations import pool_name
 from gayau.backtest.pools.quotes import Quotes
@@ -21,7 +22,7 @@ from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
 from gayau.data.errors import GayauError
-from gayau.data.user_code import blame
+from gayau.data.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
 
@@ -73,6 +74,7 @@ def _run(
     tote: Tote, programme: Programme, strategy: Strategy, races: np.ndarray, account: Account, settle: bool
 ) -> int:
     """The number of races that the funds lasted."""
+    forget(strategy)
     offsets = tote.forecasts.history.fields.offsets
     rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
     listens = settle and type(strategy).on_result is not Strategy.on_result
@@ -89,7 +91,7 @@ def _run(
                     account.settle(race, slip)
                 if listens:
                     strategy.on_result(_result(tote, card, starters, account, slip))
-            except Exception as error:
+            except FAILURES as error:
                 raise _blamed(error, strategy, card, bets) from error
             if account.funds < account.unit:
                 return done
@@ -110,10 +112,10 @@ def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, slip:
     return RaceResult(card, position, final_odds, tuple(settled), profit / 100, account.funds / 100)
 
 
-def _blamed(error: Exception, strategy: Strategy, card: RaceCard, bets: object) -> GayauError:
+def _blamed(error: BaseException, strategy: Strategy, card: RaceCard, bets: object) -> GayauError:
     """The error with the race and the strategy's line: the one that failed, or that gave the bad bet."""
     if inspect.isgenerator(bets) and bets.gi_suspended:
         # Throwing the error in at the `yield` adds that line to its traceback.
-        with suppress(Exception):
+        with suppress(*FAILURES):
             bets.throw(error)
     return blame(error, source_file(type(strategy)), f"in {card}")

@@ -47,6 +47,8 @@ def gayau(
 def main() -> NoReturn:
     # pandas and torch make many lasting objects, which the collector would go over again and again.
     gc.set_threshold(100_000)
+    # A pipe on Windows cannot take every name.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         sys.exit(app(prog_name="gayau", standalone_mode=False))
     except GayauError as error:

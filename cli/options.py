@@ -62,3 +62,13 @@ FeaturesFile = Annotated[
     Path | None,
     typer.Option("--features", metavar="FILE.py", help="A file with a features(runners) function."),
 ]
+Map = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="COLUMN=NAME", help="Read your COLUMN as gayau's NAME, or 'ignore'. Repeatable."
+    ),
+]
+DateOrder = Annotated[
+    str | None,
+    typer.Option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024."),
+]

@@ -40,7 +40,7 @@ _ALIASES = {
     "pool": "bet type, 彩池",
     "combination": "winning combination, 勝出組合",
     "dividend": "dividend hk, dividend hkd, 派彩, 派彩 hk",
-    "probability": "win probability, prob, win prob, p",
+    "probability": "win probability, prob, win prob, p, p win, chance",
     "share": "stake share",
 }
 

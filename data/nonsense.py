@@ -50,6 +50,13 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     return History.of(nonsense.tables(), history.planted_edge)
 
 
+def ending_at(history: History, last: int) -> History:
+    """The history without the races after `last`."""
+    frames = {name: getattr(history, name) for name in ("starters", "withdrawn", "dividends", "odds")}
+    kept = {name: frame[frame["race"] <= last] for name, frame in frames.items()}
+    return replace(history, races=history.races[: last + 1], **kept)
+
+
 def _change_last(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:
     """Non-finishers come in last, or else the last falls, so that the gaps in the results move too."""
     fields, position = history.fields, starters["position"].to_numpy()

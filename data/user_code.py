@@ -2,33 +2,49 @@
 
 import sys
 import traceback
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 from gayau.data.errors import GayauError
 
-
-def load(path: Path) -> ModuleType:
-    """Run the file as a module whose classes and functions travel to workers by value."""
-    import cloudpickle
-
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise GayauError(f"Cannot read {path}: {error.strerror}.") from error
-    module = ModuleType(f"gayau_user_{path.stem}")
-    module.__file__ = str(path)
-    # dataclasses look their module up by name while the file is still running.
-    sys.modules[module.__name__] = module
-    try:
-        exec(compile(source, path, "exec"), module.__dict__)
-    except Exception as error:
-        raise blame(error, str(path)) from error
-    cloudpickle.register_pickle_by_value(module)
-    return module
+FAILURES = (Exception, SystemExit)
+"""A call of `sys.exit()` would end a command with no report and no complaint."""
 
 
-def blame(error: Exception, file: str, when: str = "") -> GayauError:
+@dataclass(frozen=True)
+class Script:
+    """A file's text, which can be run again, or on a worker that lacks the file."""
+
+    path: Path
+    source: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Script":
+        try:
+            return cls(path, path.read_bytes())
+        except OSError as error:
+            raise GayauError(f"Cannot read {path}: {error.strerror}.") from error
+
+    def run(self) -> ModuleType:
+        """A new module, whose classes and functions travel to workers by value."""
+        import cloudpickle
+
+        module = ModuleType(f"gayau_user_{self.path.stem}")
+        module.__file__ = str(self.path)
+        # dataclasses look their module up by name while the file is still running.
+        sys.modules[module.__name__] = module
+        try:
+            with redirect_stdout(sys.stderr):
+                exec(compile(self.source, self.path, "exec"), module.__dict__)
+        except FAILURES as error:
+            raise blame(error, str(self.path)) from error
+        cloudpickle.register_pickle_by_value(module)
+        return module
+
+
+def blame(error: BaseException, file: str, when: str = "") -> GayauError:
     """The error as the user should see it: the last line of their file that ran, and what went wrong."""
     lines = [(at.lineno, at.line) for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
     cause = str(error) if isinstance(error, GayauError) else f"{type(error).__name__}: {error}"

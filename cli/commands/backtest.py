@@ -32,7 +32,7 @@ def backtest(
     from gayau.cli.reports import backtest as report
     from gayau.cli.reports.files import Files
 
-    files = Files(export, html)
+    files = Files(export, html, reading=[forecasts])
     result = api.backtest(
         strategy,
         model=model,

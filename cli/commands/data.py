@@ -21,15 +21,8 @@ def import_(
     places: Annotated[
         list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives or URLs.")
     ],
-    mapping: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--map", metavar="COLUMN=NAME", help="Read your COLUMN as gayau's NAME, or 'ignore'. Repeatable."
-        ),
-    ] = None,
-    date_order: Annotated[
-        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024.")
-    ] = None,
+    mapping: options.Map = None,
+    date_order: options.DateOrder = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the stored rows of these races instead of merging.")
     ] = False,

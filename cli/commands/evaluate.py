@@ -33,7 +33,7 @@ def evaluate(
     from gayau.cli.reports import evaluate as report
     from gayau.cli.reports.files import Files
 
-    files = Files(export, html)
+    files = Files(export, html, reading=[forecasts])
     result = api.evaluate(models or (), forecasts=forecasts, start=start, end=end, odds=odds.value)
     files.write(result, result.forecasts)
     (report.show_json if json else report.show)(result)

@@ -26,13 +26,8 @@ def predict(
     races: Annotated[
         list[int] | None, typer.Option("--race", metavar="N", help="Only this race. Repeatable.")
     ] = None,
-    mapping: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="COLUMN=NAME", help="Read the card's COLUMN as NAME. Repeatable."),
-    ] = None,
-    date_order: Annotated[
-        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read the card's dates.")
-    ] = None,
+    mapping: options.Map = None,
+    date_order: options.DateOrder = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Redraw whenever the odds file is saved, until Ctrl-C.")
     ] = False,
@@ -55,7 +50,7 @@ def predict(
     from gayau.cli.reports import predict as report
     from gayau.cli.reports.files import Files
 
-    files = Files(export)
+    files = Files(export, reading=[card, odds_file])
     day = RaceDay.open(
         card,
         strategy=strategy,

@@ -51,7 +51,7 @@ def sweep(
     axes = options.pairs(grid, "--grid")
     if len(axes) < len(grid):
         raise typer.BadParameter("A key is given twice. List its values in one place.", param_hint="--grid")
-    files = Files(export, html)
+    files = Files(export, html, reading=[forecasts])
     result = api.sweep(
         strategy,
         axes,

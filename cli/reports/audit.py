@@ -24,6 +24,10 @@ def show(audit: Audit) -> None:
         "No look-ahead was found." if audit.clean else "Do not trust these results until this is put right."
     )
     console.print(f"\n{outcome}", style="bold")
+    if audit.clean:
+        console.print(
+            "An audit cannot see how your own files were made, such as a table that a strategy reads."
+        )
 
 
 def show_json(audit: Audit) -> None:

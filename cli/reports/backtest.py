@@ -45,14 +45,13 @@ def setup(result: Backtest) -> list[str]:
         choices.append(f"Bankroll: {money(run.bankroll)}")
     if run.rules:
         choices.append(f"Rules: {run.rules}")
-    if settings := [
-        f"{key}={parts.setting(value)}" for key, value in run.settings.items() if parts.is_set(value)
-    ]:
-        choices.append(f"Settings: {', '.join(settings)}")
+    if settings := {key: value for key, value in run.settings.items() if parts.is_set(value)}:
+        choices.append(f"Settings: {parts.listed(settings)}")
     board = f"pre-off odds in {parts.counted(run.preoff_races, 'race')}, final odds in {count(final)}"
     if not (final and run.preoff_races):
         board = f"{'final' if final else 'pre-off'} odds in every race"
-    return [f"Model: {run.model}. Board: {board}.", ". ".join(choices) + "."]
+    fit = f" ({parts.listed(run.fit)})" if run.fit else ""
+    return [f"Model: {run.model}{fit}. Board: {board}.", ". ".join(choices) + "."]
 
 
 def sentence(result: Backtest) -> str:
@@ -88,6 +87,9 @@ def notes(result: Backtest) -> Iterator[tuple[str, str]]:
         yield from _only_pool(result)
     if result.no_bets:
         return
+    if result.at_listed_odds:
+        bets = parts.counted(result.at_listed_odds, "bet")
+        yield "Settled", f"{bets} at the listed odds, which underpay, for want of dividends."
     if result.skipped:
         yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
     yield from parts.summary_notes(result.summary, result.run.rebate, result.ruin)
@@ -98,7 +100,7 @@ def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
     if pool.bets:
         predicted, realised = percent(pool.predicted, signed=True), percent(pool.realised, signed=True)
         before = " before rebates" if result.run.rebate else ""
-        yield "Predicted", f"An ROI of {predicted} by the forecasts; the tote paid {realised}{before}."
+        yield "Predicted", f"An ROI of {predicted} by the forecasts; they made {realised}{before}."
     if pool.closed:
         yield (
             "Closed",

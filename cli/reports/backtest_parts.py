@@ -1,6 +1,6 @@
 """The sentences and tables that backtests and sweeps share, in the terminal and on the page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 
 import numpy as np
@@ -143,6 +143,10 @@ def _ink(amount: float) -> str:
 def _chance(chance: float) -> str:
     """A thousand or so reruns cannot tell a rare thing from one that never happens."""
     return "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else percent(chance)
+
+
+def listed(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={setting(value)}" for key, value in values.items())
 
 
 def is_set(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 
-_CENTS_UNDER, _MILLIONS_FROM = 1e5, 1e7
+_CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 
 
 def figure(value: float | None, form: str) -> str:
@@ -26,6 +26,8 @@ def money(value: float | None, signed: bool = False) -> str:
 
 def brief_money(value: float, signed: bool = False) -> str:
     """Dollars in at most about ten characters, so that a table of them fits."""
+    if abs(value) >= _EXPONENT_FROM:
+        return f"{_sign(value, signed)}${abs(value):.2e}"
     if abs(value) >= _MILLIONS_FROM:
         return f"{_sign(value, signed)}${abs(value) / 1e6:,.1f}M"
     return money(value if abs(value) < _CENTS_UNDER else round(value, 0), signed)

@@ -2,10 +2,12 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from gayau.data.errors import GayauError
 from gayau.data.output import check_destination, write_table
 from gayau.data.progress import say
 
@@ -13,9 +15,17 @@ from gayau.data.progress import say
 class Files:
     """Make this before any long work, so that a bad destination is refused at once."""
 
-    def __init__(self, export: Path | None = None, html: Path | None = None) -> None:
+    def __init__(
+        self, export: Path | None = None, html: Path | None = None, reading: Iterable[str | Path | None] = ()
+    ) -> None:
         self.export = check_destination(export) if export else None
         self.html = check_destination(html, (".html",)) if html else None
+        inputs = {Path(path).expanduser().resolve() for path in reading if path}
+        for path in (self.export, self.html):
+            if path and path.resolve() in inputs:
+                raise GayauError(
+                    f"This command reads {path}, so it will not write over it. Name another file."
+                )
 
     def write(self, result: object, table: pd.DataFrame | None = None) -> None:
         if self.export and table is not None:

@@ -1,9 +1,8 @@
 """A sweep: its cells in hindsight, then the walk forward, whose verdict ends the report."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -49,17 +48,13 @@ def setup(result: Sweep) -> list[str]:
     fixed = {key: value for key, value in result.fixed.items() if parts.is_set(value)}
     if result.bankroll:
         fixed["bankroll"] = money(result.bankroll)
-    return [*lines, f"Fixed: {label(fixed)}."] if fixed else lines
+    return [*lines, f"Fixed: {parts.listed(fixed)}."] if fixed else lines
 
 
 def sentence(result: Sweep) -> str:
     if result.no_bets:
         return f"No bets. {result.no_bets}"
     return f"{result.summary.verdict.sentence} That judges the walk forward, not the best cell."
-
-
-def label(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={parts.setting(value)}" for key, value in values.items())
 
 
 def totals(result: Sweep) -> Table:
@@ -78,7 +73,7 @@ def walk(result: Sweep) -> Table:
             sum(getattr(row, name) for row in steps) for name in ("bets", "staked", "profit")
         )
         span = steps[0].step + (f" to {steps[-1].step}" if steps[1:] else "")
-        chosen = label(result.tries[cell]) if cell >= 0 else "none: ruined" if rows else "none yet"
+        chosen = parts.listed(result.tries[cell]) if cell >= 0 else "none: ruined" if rows else "none yet"
         roi = profit / staked if staked else math.nan
         rows.append([span, chosen, count(bets), parts.gain(round(profit)), parts.roi(roi)])
     grid = table([result.step, "cell", "bets", "profit", "ROI"], rows, left=2)
@@ -111,7 +106,10 @@ def cells(result: Sweep, most: int | None = None) -> Table:
 def notes(result: Sweep) -> Iterator[tuple[str, str]]:
     if best := result.best:
         tries = f"Allowing for {parts.counted(len(result.tries), 'cell')} tried, as its interval does"
-        yield "Best cell", f"{label(result.tries[best.cell])}, in hindsight. {tries}: {best.verdict.word}."
+        yield (
+            "Best cell",
+            f"{parts.listed(result.tries[best.cell])}, in hindsight. {tries}: {best.verdict.word}.",
+        )
     if not result.no_bets:
         yield from parts.summary_notes(result.summary, "rebate" in result.fixed, result.ruin)
 

@@ -25,7 +25,7 @@ def read_forecasts(
     sheet = read_table(source)
     columns = recognise(sheet.headers)
     needed = ["date", "race_no", "number", "probability"]
-    require(sheet, columns, needed, f"Forecasts need the columns {', '.join(needed)}.")
+    require(sheet, columns, needed, f"Give the columns these headers: {', '.join(needed)}.")
     if not len(sheet):
         raise GayauError(f"{sheet.name} has a header but no forecasts.")
     starter = _starters(sheet, columns, history)

@@ -79,14 +79,21 @@ def test_the_ensemble_is_clean_on_real_races_with_both_kinds_of_board(keep, hong
         "runners.groupby('trainer')['position'].shift()",
         "runners.groupby(['date', 'draw'])['position'].transform('mean')",
         "runners['draw'] / runners['finish_time'].mean()",
+        "(runners['position'] == 1).groupby(runners['trainer']).shift()",
+        "runners.groupby('horse_id')['horse_id'].transform('size')",
     ],
-    ids=["result", "gap", "final odds", "whole-history mean", "stablemate", "same day", "scaler"],
+    ids=["result", "gap", "final odds", "mean", "stablemate", "same day", "scaler", "won by row", "career"],
 )
 def test_a_leaking_feature_is_named(tmp_path, feature):
     source = f"def features(runners):\n    return {{'honest': runners['draw'], 'leaky': {feature}}}"
-    found = findings(features=written(tmp_path, source), cuts=4)
+    found = findings(features=written(tmp_path, source))
     assert "'leaky' moved" in found
     assert "honest" not in found
+
+
+def test_a_dummy_for_a_value_that_comes_later_is_no_leak(tmp_path):
+    source = "def features(runners):\n    return pd.get_dummies(runners['date'].dt.month)"
+    assert findings(features=written(tmp_path, source)) == ""
 
 
 @pytest.mark.parametrize("kind", ["value", "gap"])

@@ -2,6 +2,7 @@ import datetime
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from gayau.api import Bet, GayauError, backtest
@@ -78,6 +79,31 @@ def test_a_users_own_forecasts_are_bet_on_and_checked_for_hindsight(keep, simula
     assert backtest("ev", forecasts=knowing.frame(knowing.races())).warnings
 
 
+def test_races_without_a_forecast_are_counted_and_doubted_if_results_picked_them(keep, simulated):
+    keep(simulated)
+    market = tote(simulated, simulated.board().market).forecasts
+    favourites = simulated.fields.argmax(market.probability)
+    placed = np.flatnonzero(simulated.starters["position"].to_numpy()[favourites] <= 3)
+    picked = backtest("top-pick", forecasts=market.frame(placed))
+    assert picked.source.left_out["unforecast"] == placed[-1] - placed[0] + 1 - len(placed)
+    assert "picked by their results" in picked.warnings[0]
+    assert "do not trust it" in picked.summary.verdict.sentence
+    short_priced = np.flatnonzero(market.probability[favourites] > 0.3)
+    assert backtest("top-pick", forecasts=market.frame(short_priced)).warnings == ()
+
+
+def test_a_strategy_that_always_wins_is_doubted(keep):
+    keep(meeting(races=8, days=30))
+    [warning] = backtest(choosing(lambda race: Bet.win(1, 100)), model="market").warnings
+    assert "too good to be true" in warning
+
+
+@pytest.mark.parametrize(("dividends", "listed"), [({}, 3), ({"win": {"1": 26}}, 0)])
+def test_bets_settled_without_dividends_are_counted(keep, dividends, listed):
+    keep(meeting(dividends=dividends, races=3))
+    assert backtest("top-pick", model="market").figures()["at_listed_odds"] == listed
+
+
 def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
     keep(meeting())
     (tmp_path / "tote.toml").write_text("unit = 0.1\n[pools.win]\nsize = 10\n")
@@ -85,7 +111,9 @@ def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
     assert (ledger["stake"].item(), ledger["payout"].item()) == (0.7, round(0.7 * 0.825 * 10.6 / 3.9, 2))
 
 
-@pytest.mark.parametrize("options", [{"stake": 15}, {"by": "colour"}, {"late_money": 2}, {"pools": "six-up"}])
+@pytest.mark.parametrize(
+    "options", [{"stake": 15}, {"start": 2023}, {"by": "colour"}, {"late_money": 2}, {"pools": "six-up"}]
+)
 def test_a_mistake_is_found_before_anything_is_simulated_or_fitted(home, options):
     with pytest.raises(GayauError):
         backtest("ev", **options)

@@ -58,6 +58,7 @@ def test_a_file_may_build_on_its_own_base_class_and_name_one_of_several(idea):
         ("stake=100", "stake=1 / 0", "line 11, in 2022-01-01 race 1: ZeroDivisionError"),
         ("win(number,", "win(number + 20,", "line 11, in 2022-01-01 race 1: This race has no runner 21"),
         ("longest: float = 3.0", "longest: float", "missing 1 required .* 'longest'"),
+        ("stake=100", "stake=__import__('sys').exit()", "line 11, in 2022-01-01 race 1: SystemExit"),
         ("def on_race", "def on_card", "needs a method on_race"),
         ("(Strategy)", "", "has no strategy"),
     ],
@@ -67,9 +68,26 @@ def test_a_mistake_in_the_file_is_shown_with_its_line_and_race(idea, right, wron
         run(tote(meeting()), load_strategy(idea(IDEA.replace(right, wrong))))
 
 
-def test_settings_need_a_dataclass(idea):
+@pytest.mark.parametrize("lacking", ["@dataclass", ": float = 3.0"])
+def test_settings_need_a_dataclass_with_typed_fields(idea, lacking):
     with pytest.raises(GayauError, match="Put @dataclass"):
-        load_strategy(idea(IDEA.replace("@dataclass", "")), {"longest": 2})
+        load_strategy(idea(IDEA.replace(lacking, " = 3.0" * ("=" in lacking))), {"longest": 2})
+
+
+@pytest.mark.parametrize("memory", ["self.seen", "Counting.seen", "SEEN"])
+def test_no_run_of_a_file_remembers_the_one_before(idea, memory):
+    file = idea(
+        "from gayau.api import Bet, Strategy\n"
+        "SEEN = []\n"
+        "class Counting(Strategy):\n"
+        "    seen = []\n"
+        "    def on_race(self, race, bankroll):\n"
+        f"        {memory}.append(race)\n"
+        f"        return Bet.win(2, 10 * len({memory}))\n"
+    )
+    strategy, prepared = load_strategy(file), tote(meeting(races=2))
+    for _ in range(3):
+        assert run(prepared, strategy).ledger["stake"].tolist() == [10, 20]
 
 
 def test_a_mistyped_name_suggests_the_right_one():

@@ -136,3 +136,19 @@ def test_local_processes_and_a_cluster_give_the_result_of_one_process(tmp_path, 
     for other in others:
         pd.testing.assert_frame_equal(other.cells, alone.cells, check_exact=True)
         pd.testing.assert_frame_equal(other.ledger, alone.ledger, check_exact=True)
+
+
+def test_a_strategy_that_remembers_other_cells_in_a_global_is_doubted(keep, simulated):
+    keep(simulated)
+    seen = []
+
+    @dataclass
+    class Remembering(api.Strategy):
+        number: int = 0
+
+        def on_race(self, race, bankroll):
+            seen.append(race)
+            return api.Bet.win(race.numbers[self.number], 10 * (1 + len(seen) // 900))
+
+    [warning] = api.sweep(Remembering, {"number": [0, 1]}, model="market", jobs=1).warnings
+    assert "two results" in warning

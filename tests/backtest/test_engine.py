@@ -25,8 +25,14 @@ class Doubling(Strategy):
         return Bet.win(2, self.staked[-1])
 
 
-def test_each_replay_starts_from_a_fresh_copy_with_the_stake_set():
-    strategy, prepared = Doubling(), tote(meeting(races=3))
+class DoublingOnTheClass(Strategy):
+    staked = []  # noqa: RUF012
+    on_race = Doubling.on_race
+
+
+@pytest.mark.parametrize("strategy", [Doubling(), DoublingOnTheClass()])
+def test_each_replay_starts_from_a_fresh_copy_with_the_stake_set(strategy):
+    prepared = tote(meeting(races=3))
     for _ in range(2):
         assert run(prepared, strategy, stake=20).ledger["stake"].tolist() == [20, 40, 80]
     assert strategy.staked == []

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -39,3 +40,15 @@ def test_a_report_through_a_pipe_has_no_escapes_and_waits_for_no_heavy_library(s
     assert "\x1b" not in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert imported & {"pandas", "torch", "scipy", "plotly", "jinja2"} == {"pandas"}
+
+
+def test_an_export_never_replaces_the_file_that_is_read(gayau, tmp_path):
+    (tmp_path / "mine.csv").write_text("mine")
+    arguments = "--strategy", "ev", "--forecasts", "mine.csv", "--export", tmp_path / "mine.csv"
+    assert "will not write over" in gayau("backtest", *arguments, status=2).stderr
+    assert (tmp_path / "mine.csv").read_text() == "mine"
+
+
+def test_a_name_that_the_terminal_cannot_spell_stops_nothing(simulated, keep, gayau):
+    keep(replace(simulated, starters=simulated.starters.assign(jockey="潘頓")))
+    assert "??" in gayau(*FAVOURITE, "--by", "jockey", PYTHONIOENCODING="cp1252").stdout
