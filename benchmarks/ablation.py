@@ -36,6 +36,8 @@ CHOOSING = range(2012, 2020)
 PERIODS = (range(2016, 2020), range(2020, 2024), range(2016, 2024))
 WARM_UP = 4
 """Seasons forecast before those scored, to calibrate on."""
+UNUSED = (0, 1e-6)
+"""The prior that keeps a score out of the blend."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,14 @@ class Without(Ensemble):
 
 @dataclass(frozen=True)
 class NetworksOnly(Ensemble):
-    prior = ((1.04, 0.05), (0.5, 0.2), (0.9, 0.2), (0, 1e-6), (0, 1e-6))
+    prior = ((1.04, 0.05), UNUSED, (0.5, 0.2), (0.9, 0.2), UNUSED, UNUSED)
 
 
 @dataclass(frozen=True)
 class LinearOnly(Ensemble):
     members: int = 1
     epochs: int = 1
-    prior = ((1.04, 0.05), (0, 1e-6), (0, 1e-6), (0.8, 0.2), (0.8, 0.2))
+    prior = ((1.04, 0.05), UNUSED, UNUSED, UNUSED, (0.8, 0.2), (0.8, 0.2))
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Recipe(Without):
     members: int = 2
     epochs: int = 8
     groups: tuple[str, ...] = ("ratings", "luck in running")
-    prior = ((1.07, 0.05), (0.75, 0.2), (0, 0.2), (0, 1e-6), (0, 1e-6))
+    prior = ((1.07, 0.05), UNUSED, (0.75, 0.2), (0, 0.2), UNUSED, UNUSED)
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         (win, place), logs = output.unbind(1), log_of(batch["market"])

@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 
 
 FITTED = {
-    "ensemble": Entry("ensemble:Ensemble", 3, takes_own_features=True),
+    "ensemble": Entry("ensemble:Ensemble", 4, takes_own_features=True),
     "form": Entry("form:Form", 3, takes_own_features=True),
     "dh-v1": Entry("dh_v1:DhV1", 1),
     "dh-v2": Entry("dh_v2:DhV2", 1),
