@@ -13,12 +13,14 @@ from gayau.backtest.pools.expectation import Expectation, Signs
 from gayau.backtest.pools.records import Records
 from gayau.backtest.pools.running_fit import steps
 from gayau.backtest.pools.terms import UNDILUTED, Terms
+from gayau.data.errors import GayauError
 from gayau.data.history import Board, History
 from gayau.data.rules import Rules
 from gayau.data.soundness import UNRUN
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
 
 _LEAST_CHANCE = 1e-15
+_TOO_MANY_WINNERS = 1.5
 
 
 class Prices(NamedTuple):
@@ -170,8 +172,19 @@ class Book:
             return None
         _, rows, odds = records.preoff_odds(self.history, self.name)
         keys = self._keys(rows)
+        self._refuse_hindsight(keys, odds)
         order = np.argsort(keys)
         return (keys[order], odds[order]) if len(keys) else None
+
+    def _refuse_hindsight(self, keys: np.ndarray, odds: np.ndarray) -> None:
+        """Odds that are listed mostly for the combinations that won would give the results away."""
+        won, expected = np.isin(keys, self._keys(self._dividends.rows)).sum(), (1 / odds).sum()
+        if won > _TOO_MANY_WINNERS * expected + 4 * math.sqrt(expected + 1):
+            raise GayauError(
+                f"The odds table gives {self.name} results away: {won:,} of its {len(keys):,} combinations "
+                f"won, where their odds imply at most {expected:,.0f}.\n"
+                "Import those races again with --replace, and list losers' odds too, or none."
+            )
 
     def _keys(self, rows: np.ndarray) -> np.ndarray:
         """A whole number for each column of starters: the first one's row, then the others' offsets."""
