@@ -2,6 +2,7 @@
 
     python benchmarks/hindsight.py
 
+`ev` bets on the final odds, and as many of the best bets are chosen on the pre-off odds.
 So few races say little by their results. Both sets of bets are therefore also valued by the forecast and
 the dividends to expect at the final odds, which is all that is known when betting closes.
 """
@@ -9,6 +10,7 @@ the dividends to expect at the final odds, which is all that is known when betti
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from gayau.api.forecasting import load_forecasts
 from gayau.backtest.engine import replay
@@ -19,12 +21,12 @@ from gayau.data.tables import POOLS
 from gayau.strategies.ev import ExpectedValue
 
 
-def figures(chosen_on: Tote, final: Tote, pool: str, races: np.ndarray) -> Iterator[str]:
-    ledger = replay(chosen_on, ExpectedValue(), races, Staking.of(pool, final.rules.unit)).ledger
+def bets(tote: Tote, pool: str, races: np.ndarray, **settings: float) -> pd.DataFrame:
+    return replay(tote, ExpectedValue(**settings), races, Staking.of(pool, tote.rules.unit)).ledger
+
+
+def figures(ledger: pd.DataFrame, final: Tote, pool: str) -> Iterator[str]:
     yield f"{len(ledger):,}"
-    if ledger.empty:
-        yield from ("", "")
-        return
     race = ledger["race"].to_numpy()
     numbers = ledger["combination"].str.split("-", expand=True).to_numpy(np.int64).T
     prices = final.books[pool].prices(race, final.forecasts.history.locate(race, numbers))
@@ -40,7 +42,9 @@ def main() -> None:
     print("|---" + "|--:" * 6 + "|")
     for pool in POOLS:
         if final.books[pool].open[races].any():
-            cells = [cell for tote in (final, preoff) for cell in figures(tote, final, pool, races)]
+            late, early = bets(final, pool, races), bets(preoff, pool, races, threshold=-0.15)
+            best = (early["probability"] * early["odds"]).nlargest(len(late)).index.sort_values()
+            cells = [cell for ledger in (late, early.loc[best]) for cell in figures(ledger, final, pool)]
             print(f"| `{pool}` | {' | '.join(cells)} |")
     print(f"\n{len(races):,} races.")
 
