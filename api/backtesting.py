@@ -23,6 +23,7 @@ from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.rules import load_rules
+from gayau.data.words import counted
 from gayau.model.metrics import score
 from gayau.strategies.top_pick import TopPick
 
@@ -86,7 +87,7 @@ class Backtest:
         totals = self.summary.totals
         return (
             f"Backtest of {self.run.strategy} with {self.run.model} on {self.source.races:,} "
-            f"{self.source.label}: {totals.bets:,} bets, profit {totals.profit:+,.2f}.\n"
+            f"{self.source.label}: {counted(totals.bets, 'bet')}, profit {totals.profit:+,.2f}.\n"
             + (self.no_bets or self.summary.verdict.sentence)
         )
 

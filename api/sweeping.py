@@ -27,6 +27,7 @@ from gayau.backtest.tote import Tote
 from gayau.data.errors import GayauError
 from gayau.data.history import Odds
 from gayau.data.rules import load_rules
+from gayau.data.words import counted
 
 _UNREPEATABLE = (
     "The same cell gave two results. Either the strategy is unseeded, or it keeps one run's results for "
@@ -78,8 +79,8 @@ class Sweep:
         totals = self.summary.totals
         return (
             f"Sweep of {self.strategy} over {len(self.tries):,} cells on {self.source.races:,} "
-            f"{self.source.label}. Walking forward: {totals.bets:,} bets, profit {totals.profit:+,.2f}.\n"
-            + (self.no_bets or self.summary.verdict.sentence)
+            f"{self.source.label}. Walking forward: {counted(totals.bets, 'bet')}, "
+            f"profit {totals.profit:+,.2f}.\n" + (self.no_bets or self.summary.verdict.sentence)
         )
 
     def figures(self) -> dict[str, Any]:
@@ -237,4 +238,4 @@ def _cautions(laid: Grid, cells: pd.DataFrame, uncovered: int) -> Iterable[str]:
     if uncovered:
         yield f"Only races that every model forecasts are used, which leaves out {uncovered:,}."
     if closed := cells["closed"].max():
-        yield f"Some cells could not bet in up to {closed:,} races, which have no dividends for their pools."
+        yield f"Some cells could not bet in up to {counted(closed, 'race')}, for want of dividends."

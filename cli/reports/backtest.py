@@ -11,7 +11,8 @@ from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import brief_money, count, money, percent
 from gayau.cli.reports.sketch import Sketch
-from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
+from gayau.data.words import counted
 
 _FEW_SEASONS = 8
 _SEASON_WIDTH = 40
@@ -47,7 +48,7 @@ def setup(result: Backtest) -> list[str]:
         choices.append(f"Rules: {run.rules}")
     if settings := {key: value for key, value in run.settings.items() if parts.is_set(value)}:
         choices.append(f"Settings: {parts.listed(settings)}")
-    board = f"pre-off odds in {parts.counted(run.preoff_races, 'race')}, final odds in {count(final)}"
+    board = f"pre-off odds in {counted(run.preoff_races, 'race')}, final odds in {count(final)}"
     if not (final and run.preoff_races):
         board = f"{'final' if final else 'pre-off'} odds in every race"
     fit = f" ({parts.listed(run.fit)})" if run.fit else ""
@@ -88,7 +89,7 @@ def notes(result: Backtest) -> Iterator[tuple[str, str]]:
     if result.no_bets:
         return
     if result.at_listed_odds:
-        bets = parts.counted(result.at_listed_odds, "bet")
+        bets = counted(result.at_listed_odds, "bet")
         yield "Settled", f"{bets} at the listed odds, which underpay, for want of dividends."
     if result.skipped:
         yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
@@ -104,7 +105,7 @@ def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
     if pool.closed:
         yield (
             "Closed",
-            f"No dividends for {pool.pool} in {parts.counted(pool.closed, 'race')}, so no bets there.",
+            f"No dividends for {pool.pool} in {counted(pool.closed, 'race')}, so no bets there.",
         )
 
 
@@ -120,7 +121,7 @@ def _blocks(result: Backtest) -> list[RenderableType]:
         blocks += map(parts.breakdown, asked.values())
     if len(result.pools) > 1:
         blocks.append(pools(result))
-    return [*blocks, parts.labelled(notes(result))]
+    return [*blocks, labelled(notes(result))]
 
 
 def _seasons(seasons: pd.DataFrame) -> Table:

@@ -12,6 +12,7 @@ from gayau.api.source import Source
 from gayau.backtest.statistics import Summary, Totals, Verdict
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.terminal import table
+from gayau.data.words import counted
 
 _VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
@@ -57,15 +58,6 @@ def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tupl
     period = np.array([source.first, source.last], "datetime64[D]")
     days = np.concatenate([period[:1], curve["date"].to_numpy("datetime64[D]"), period[1:]])
     return days, np.pad(np.append(0, curve["total"]), (0, 1), "edge") + (bankroll or 0)
-
-
-def labelled(notes: Iterable[tuple[str, str]]) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for note in notes:
-        grid.add_row(*note)
-    return grid
 
 
 def summary_notes(summary: Summary, rebate: bool, ruin: date | None) -> list[tuple[str, str]]:
@@ -117,10 +109,6 @@ def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]
     if needed:
         about = int(float(f"{needed:.2g}"))
         yield "Proof", f"About {counted(about, 'more race')} like these would prove a profit."
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{count(number)} {thing}{'' if number == 1 else 's'}"
 
 
 def interval(low: float, high: float) -> str:

@@ -7,10 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.table import Table
-
 from gayau.cli.reports.figures import count, figure
-from gayau.cli.reports.terminal import console, print_json, table, title
+from gayau.cli.reports.terminal import console, labelled, print_json, table, title
+from gayau.data.words import counted
 
 if TYPE_CHECKING:
     from gayau.api.data import Check, Info
@@ -34,7 +33,7 @@ def show_import(imported: Imported, json: bool) -> None:
         print_json(asdict(imported) | {"check": _check_entries(imported.check)})
         return
     title("Import")
-    lines = [("Read", f"{_some(files, 'file')}: {format}") for format, files in imported.read.items()]
+    lines = [("Read", f"{counted(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
     lines += [("Skipped", line) for line in _skipped(imported.skipped)]
     added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
@@ -44,12 +43,12 @@ def show_import(imported: Imported, json: bool) -> None:
             ("Kept", f"as your own columns: {own}. If one is a column of gayau's, say so with --map.")
         )
     lines += [("Note", remark) for remark in imported.remarks]
-    _labelled(lines)
+    console.print(labelled(lines))
     if imported.disagreements:
         console.print()
         title("Sources disagree")
         console.print("Your tables win, then the HKJC's pages, then published sets; of equals, the newer.")
-        _labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements])
+        console.print(labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements]))
     console.print()
     _summary(imported.check)
 
@@ -72,7 +71,7 @@ def show_info(info: Info, json: bool) -> None:
         "Pool odds": count(info.odds) if info.odds else "",
         "Your columns": ", ".join(info.own_columns),
     }
-    _labelled([(label, text) for label, text in lines.items() if text])
+    console.print(labelled([(label, text) for label, text in lines.items() if text]))
 
 
 def show_check(check: Check, json: bool) -> None:
@@ -106,18 +105,17 @@ def show_written(files: dict[Path, int], json: bool) -> None:
         print_json({"files": files})
         return
     for path, rows in files.items():
-        console.print(f"Wrote {path} ({_some(rows, 'row')})", soft_wrap=True)
+        console.print(f"Wrote {path} ({counted(rows, 'row')})", soft_wrap=True)
 
 
 def _summary(check: Check) -> None:
     info = check.info
     title(_heading("Check", info))
     console.print(
-        f"{_some(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
+        f"{counted(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     )
-    _labelled(
-        [(_some(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings], "right"
-    )
+    faults = [(counted(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings]
+    console.print(labelled(faults, "right"))
     if not check.findings:
         console.print("No faults found.")
 
@@ -144,19 +142,6 @@ def _skipped(skipped: dict[str, str]) -> list[str]:
     ]
     more = len(lines) - _MOST_LINES
     return lines[:_MOST_LINES] + [f"{more:,} more; --json lists them all"] * (more > 0)
-
-
-def _labelled(lines: list[tuple[str, str]], justify: Any = "left") -> None:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", justify=justify, no_wrap=True)
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row(*line)
-    console.print(grid)
-
-
-def _some(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def _listed(counts: dict[str, int]) -> str:

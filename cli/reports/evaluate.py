@@ -8,6 +8,7 @@ from rich.table import Table
 from gayau.api.evaluating import Evaluation
 from gayau.cli.reports.figures import count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+from gayau.data.words import counted
 
 _MODELS_ABREAST = 3
 
@@ -48,7 +49,7 @@ def heading(result: Evaluation) -> str:
 
 def board(result: Evaluation) -> str:
     final = result.source.races - result.preoff_races
-    return f"The board is pre-off in {count(result.preoff_races)} races and final in {count(final)}."
+    return f"The board is pre-off in {counted(result.preoff_races, 'race')} and final in {count(final)}."
 
 
 def scores(result: Evaluation) -> Table:

@@ -10,7 +10,8 @@ from rich.text import Text
 from gayau.api.sweeping import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import count, money, percent
-from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
+from gayau.data.words import counted
 
 _LISTED = 12
 _MOST_HEAT_ROWS = 25
@@ -25,7 +26,7 @@ def show(result: Sweep) -> None:
     if not result.no_bets:
         blocks += [walk(result), *map(parts.breakdown, result.breakdowns.values())]
     if result.best:
-        blocks += [totals(result), parts.labelled(notes(result))]
+        blocks += [totals(result), labelled(notes(result))]
     for block in blocks:
         console.line()
         console.print(block)
@@ -44,7 +45,7 @@ def heading(result: Sweep) -> str:
 
 def setup(result: Sweep) -> list[str]:
     shape = " by ".join(f"{key} ({len(values):,})" for key, values in result.grid.items())
-    lines = [f"{parts.counted(len(result.tries), 'cell')}: {shape}."]
+    lines = [f"{counted(len(result.tries), 'cell')}: {shape}."]
     fixed = {key: value for key, value in result.fixed.items() if parts.is_set(value)}
     if result.bankroll:
         fixed["bankroll"] = money(result.bankroll)
@@ -105,7 +106,7 @@ def cells(result: Sweep, most: int | None = None) -> Table:
 
 def notes(result: Sweep) -> Iterator[tuple[str, str]]:
     if best := result.best:
-        tries = f"Allowing for {parts.counted(len(result.tries), 'cell')} tried, as its interval does"
+        tries = f"Allowing for {counted(len(result.tries), 'cell')} tried, as its interval does"
         yield (
             "Best cell",
             f"{parts.listed(result.tries[best.cell])}, in hindsight. {tries}: {best.verdict.word}.",

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from gayau.api.source import Source
+from gayau.data.words import counted
 
 _SHORT_HEADING = 14
 
@@ -24,7 +25,7 @@ def title(text: str) -> None:
 def period(source: Source) -> str:
     """The period and its races, and any that were left out."""
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
-    return f"{source.races:,} races, {source.first} to {source.last}.{left_out}"
+    return f"{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
 
 
 def describe(source: Source) -> None:
@@ -47,6 +48,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], lef
             grid.add_column(heading, justify="right", no_wrap=len(heading) <= _SHORT_HEADING)
     for row in rows:
         grid.add_row(*row)
+    return grid
+
+
+def labelled(notes: Iterable[tuple[str, str]], justify: JustifyMethod = "left") -> Table:
+    """Lines of text, each beside its label."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", justify=justify, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for note in notes:
+        grid.add_row(*note)
     return grid
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.stack import RANK, STORED, Stack
+from gayau.data.words import counted
 
 _LEAST_FINISHERS = 5
 
@@ -56,7 +57,7 @@ def count_once(stack: Stack, replace: bool) -> list[str]:
         if chosen.any():
             first = np.argmax(chosen)
             notes.append(
-                f"{chosen.sum():,} races are given again under another {how}, and are counted once: "
+                f"{counted(chosen.sum(), 'race')} given again under another {how}, and counted once: "
                 f"{stack.race_name(lost[first])} is {stack.race_name(kept[first])}."
                 + (" If the dates just imported are the right ones, use --replace." * (how == "date"))
             )

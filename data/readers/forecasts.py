@@ -13,6 +13,7 @@ from gayau.data.history import History
 from gayau.data.progress import say
 from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
 from gayau.data.sheet import Sheet
+from gayau.data.words import counted
 
 _ROUNDING = 0.02
 """How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
@@ -98,7 +99,7 @@ def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.
     if off.any():
         first = int(np.argmax(off))
         say(
-            f"In {off.sum():,} races the probabilities do not sum to 1 ({total[first]:.2f} in "
+            f"In {counted(off.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
             f"{named(first)}), and are rescaled to."
         )
     return fields.normalise(probability)

@@ -28,7 +28,7 @@ class Planted:
     ) -> np.ndarray:
         """In log odds. The crowd underrates a last-start winner that is drawn in the inner half.
 
-        A large effect on few, short-priced runners is what lets some hundreds of bets prove a profit.
+        A large effect on few, short-priced runners can be learnt from a few seasons.
         """
         missed = self.edge * _WELL_DRAWN_WINNER * ((last.position == 1) & (inside > 0))
         return missed + _FIGURE_5 * _figure_5(last, weight, grade) if self.figure_5 else missed

@@ -9,6 +9,7 @@ from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports import sweep as report
 from gayau.cli.reports.html import betting, charts
 from gayau.cli.reports.html.page import Notes, Page, Section
+from gayau.data.words import counted
 
 _MOST_LISTED = 25
 _MOST_LABELLED = 400
@@ -47,7 +48,7 @@ def _heat_map(result: Sweep) -> Figure:
         x=[charts.label(parts.setting(values[across])) for values in result.tries],
         y=rows,
         z=roi,
-        text=[parts.counted(bets, "bet") for bets in result.cells["bets"]],
+        text=[counted(bets, "bet") for bets in result.cells["bets"]],
         zmin=-reach,
         zmax=reach,
         colorscale=_SCALE,

@@ -166,7 +166,7 @@ def test_the_same_races_under_other_dates_are_counted_once(tmp_path):
     before = api.tables()
     shifted = RUNNERS.assign(date=pd.to_datetime(RUNNERS["date"]) - pd.Timedelta(days=400))
     imported = bring(tmp_path, shifted.assign(horse_id=RUNNERS["horse_id"].factorize()[0], horse=None))
-    assert "8 races are given again under another date" in imported.remarks[0]
+    assert "8 races given again under another date" in imported.remarks[0]
     assert_same_tables(api.tables(), before)
     info = bring(tmp_path, shifted, replace=True).check.info
     assert (info.races, str(info.first)) == (8, "2020-08-08")
