@@ -2,7 +2,7 @@
 
     python benchmarks/ablation.py parts       # refit without each group of features and each part
     python benchmarks/ablation.py finalists   # the model, `form` and a plain recipe, on both periods
-    python benchmarks/ablation.py short       # histories of two seasons, with all columns and with few
+    python benchmarks/ablation.py short       # histories of two seasons, whole and without some parts
 
 `parts` stops at 2019/20, so that the later seasons play no part in choosing.
 """
@@ -173,14 +173,23 @@ def finalists() -> None:
 
 
 def short() -> None:
-    rows = []
-    for name, bare in (("all", False), ("five", True)):
-        pairs = [range(first, first + 2) for first in range(2004, 2024, 2)]
-        results = run({span(pair): Trial(Ensemble(), pair, pair.start, bare) for pair in pairs})
+    pairs = [range(first, first + 2) for first in range(2004, 2024, 2)]
+    slight = ("ratings", "past odds", "gear", "weight and class")
+    cases = {
+        "nothing": (Ensemble(), False),
+        "the linear member": (NetworksOnly(), False),
+        "; ".join(slight): (Without(groups=slight), False),
+        "all but five columns": (Ensemble(), True),
+    }
+    rows, whole = [], None
+    for name, (model, bare) in cases.items():
+        results = run({span(pair): Trial(model, pair, pair.start, bare) for pair in pairs})
         leads = [result["lead"] for result in results.values()]
-        worst, ahead = min(leads, key=pd.Series.mean), sum(lead.mean() > 0 for lead in leads)
-        rows.append((name, nats(pd.concat(leads)), f"{ahead} of {len(leads)}", nats(worst)))
-    table(("columns", "over the recalibrated market", "histories ahead", "the worst"), rows)
+        lead = pd.concat(leads, ignore_index=True)
+        whole = lead if whole is None else whole
+        worst, ahead = min(leads, key=pd.Series.mean), sum(each.mean() > 0 for each in leads)
+        rows.append((name, nats(lead), nats(whole - lead), f"{ahead} of {len(leads)}", nats(worst)))
+    table(("without", "over the recalibrated market", "lost", "histories ahead", "the worst"), rows)
 
 
 if __name__ == "__main__":

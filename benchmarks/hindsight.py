@@ -7,8 +7,6 @@ So few races say little by their results. Both sets of bets are therefore also v
 the dividends to expect at the final odds, which is all that is known when betting closes.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
@@ -25,27 +23,28 @@ def bets(tote: Tote, pool: str, races: np.ndarray, **settings: float) -> pd.Data
     return replay(tote, ExpectedValue(**settings), races, Staking.of(pool, tote.rules.unit)).ledger
 
 
-def figures(ledger: pd.DataFrame, final: Tote, pool: str) -> Iterator[str]:
-    yield f"{len(ledger):,}"
+def worth(ledger: pd.DataFrame, final: Tote, pool: str) -> float:
     race = ledger["race"].to_numpy()
     numbers = ledger["combination"].str.split("-", expand=True).to_numpy(np.int64).T
     prices = final.books[pool].prices(race, final.forecasts.history.locate(race, numbers))
-    yield f"{(prices.probability * prices.odds).mean() - 1:+.1%}"
-    yield f"{totals(ledger).roi:+.1%}"
+    return (prices.probability * prices.odds).mean() - 1
 
 
 def main() -> None:
     final, preoff = (Tote(load_forecasts(odds=odds)) for odds in ("final", "preoff"))
     races = preoff.forecasts.races()
     races = races[preoff.forecasts.board.preoff[races]]
-    print("| pool | bets on final odds | worth | made | bets on pre-off odds | worth | made |")
-    print("|---" + "|--:" * 6 + "|")
+    print("| pool | bets | worth, on final odds | on pre-off odds | made, on final | on pre-off |")
+    print("|---" + "|--:" * 5 + "|")
     for pool in POOLS:
         if final.books[pool].open[races].any():
             late, early = bets(final, pool, races), bets(preoff, pool, races, threshold=-0.15)
             best = (early["probability"] * early["odds"]).nlargest(len(late)).index.sort_values()
-            cells = [cell for ledger in (late, early.loc[best]) for cell in figures(ledger, final, pool)]
-            print(f"| `{pool}` | {' | '.join(cells)} |")
+            both = late, early.loc[best]
+            returns = [worth(ledger, final, pool) for ledger in both] + [
+                totals(ledger).roi for ledger in both
+            ]
+            print(f"| `{pool}` | {len(late):,} |", *(f"{value:+.1%} |" for value in returns))
     print(f"\n{len(races):,} races.")
 
 
