@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.speed import peer, races, value_bet
-from benchmarks.speed.measure import gayau, process, quickest
+from benchmarks.speed.measure import gayau, process, python, quickest
 from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
 from gayau.data.output import write_table
@@ -27,7 +27,8 @@ def targets(history: Path, work: Path) -> Iterator[Row]:
     yield ["what", "seconds", "yardstick", "seconds", "ratio", "target"]
     yield from _against_the_peer(work)
     home = races.real_home(history, work)
-    yield from _commands(history, home, work)
+    yield from _commands(home)
+    yield from _importing(history, work / "empty")
     yield from _model(history, home)
 
 
@@ -77,7 +78,7 @@ def _against_the_peer(work: Path) -> Iterator[Row]:
     yield _faster("the whole `backtest --forecasts`, 100,000 races", whole, "its whole process", theirs, 3)
 
 
-def _commands(history: Path, home: Path, work: Path) -> Iterator[Row]:
+def _commands(home: Path) -> Iterator[Row]:
     ev = ["backtest", "--strategy", "ev"]
     gayau(home, *ev)
     pandas = process(sys.executable, "-c", "import pandas", repeat=7).seconds
@@ -89,10 +90,18 @@ def _commands(history: Path, home: Path, work: Path) -> Iterator[Row]:
     sweep = gayau(home, "sweep", "--strategy", "ev", *GRID).seconds
     yield _within("a sweep of 200 cells", sweep, "one `backtest`", win, 30)
 
-    shutil.rmtree(work / "empty", ignore_errors=True)
-    importing = gayau(work / "empty", "data", "import", history).seconds
-    reading = quickest(lambda: [pd.read_csv(file, low_memory=False) for file in history.glob("*.csv.gz")])
-    yield _within("the whole `data import`", importing, "`read_csv` of its files", reading, 4)
+
+def _importing(history: Path, empty: Path) -> Iterator[Row]:
+    rounds = []
+    for _ in range(5):
+        shutil.rmtree(empty, ignore_errors=True)
+        command = gayau(empty / "command", "data", "import", history).seconds
+        call = python(empty / "call", f"api.import_data({str(history)!r})").seconds
+        read = quickest(lambda: [pd.read_csv(file, low_memory=False) for file in history.glob("*.csv.gz")], 1)
+        rounds.append((command, call, read))
+    command, call, read = map(min, zip(*rounds, strict=True))
+    yield _within("`import_data` in Python", call, "`read_csv` of its files", read, 4)
+    yield _within("the whole `data import`", command, "`read_csv` of its files", read, 4)
 
 
 def _model(folder: Path, home: Path) -> Iterator[Row]:
