@@ -47,6 +47,11 @@ def quickest(call: Callable[[], object], repeat: int = 3) -> float:
     return min(times)
 
 
+def in_turn(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
+    """The least that each gives when they take turns, so that a slow spell falls on all alike."""
+    return [min(times) for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)]
+
+
 def _once(command: list[str], home: Path | None) -> Cost:
     environment = os.environ | {"GAYAU_HOME": str(home or "")}
     peak, finished = 0, threading.Event()

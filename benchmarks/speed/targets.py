@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.speed import peer, races, value_bet
-from benchmarks.speed.measure import gayau, process, python, quickest
+from benchmarks.speed.measure import gayau, in_turn, process, python, quickest
 from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
 from gayau.data.output import write_table
@@ -73,8 +73,10 @@ def _against_the_peer(work: Path) -> Iterator[Row]:
     write_table(forecasts.frame(forecasts.races()).drop(columns="venue"), work / "duel.csv")
     write_table(wide, work / "wide.csv")
     command = ["backtest", "--strategy", value_bet.__file__, "--forecasts", work / "duel.csv"]
-    whole = gayau(work / "duel", *command, repeat=3).seconds
-    theirs = process(sys.executable, peer.__file__, work / "wide.csv", repeat=3).seconds
+    whole, theirs = in_turn(
+        lambda: gayau(work / "duel", *command).seconds,
+        lambda: process(sys.executable, peer.__file__, work / "wide.csv").seconds,
+    )
     yield _faster("the whole `backtest --forecasts`, 100,000 races", whole, "its whole process", theirs, 3)
 
 
@@ -92,14 +94,17 @@ def _commands(home: Path) -> Iterator[Row]:
 
 
 def _importing(history: Path, empty: Path) -> Iterator[Row]:
-    rounds = []
-    for _ in range(5):
+    def fresh() -> Path:
         shutil.rmtree(empty, ignore_errors=True)
-        command = gayau(empty / "command", "data", "import", history).seconds
-        call = python(empty / "call", f"api.import_data({str(history)!r})").seconds
-        read = quickest(lambda: [pd.read_csv(file, low_memory=False) for file in history.glob("*.csv.gz")], 1)
-        rounds.append((command, call, read))
-    command, call, read = map(min, zip(*rounds, strict=True))
+        return empty
+
+    command, call, read = in_turn(
+        lambda: gayau(fresh(), "data", "import", history).seconds,
+        lambda: python(fresh(), f"api.import_data({str(history)!r})").seconds,
+        lambda: quickest(
+            lambda: [pd.read_csv(file, low_memory=False) for file in history.glob("*.csv.gz")], 1
+        ),
+    )
     yield _within("`import_data` in Python", call, "`read_csv` of its files", read, 4)
     yield _within("the whole `data import`", command, "`read_csv` of its files", read, 4)
 
