@@ -238,4 +238,4 @@ def _cautions(laid: Grid, cells: pd.DataFrame, uncovered: int) -> Iterable[str]:
     if uncovered:
         yield f"Only races that every model forecasts are used, which leaves out {uncovered:,}."
     if closed := cells["closed"].max():
-        yield f"Some cells could not bet in up to {counted(closed, 'race')}, for want of dividends."
+        yield f"Some cells could not bet in up to {counted(closed, 'race')} with no dividends for their pool."

@@ -14,6 +14,7 @@ from gayau.cli.reports.files import Files
 from gayau.cli.reports.terminal import console, print_json, table, title, warn
 from gayau.data.errors import GayauError
 from gayau.data.tables import RACE_KEY
+from gayau.data.words import counted
 
 _MOST_BETS_SHOWN = 60
 
@@ -101,7 +102,7 @@ def _bets(result: Prediction) -> None:
     if result.no_bets:
         console.print(f"No bets. {result.no_bets}")
         return
-    title(f"{len(bets):,} bet{'s' * (len(bets) > 1)}, {money(bets['stake'].sum())} in all")
+    title(f"{counted(len(bets), 'bet')}, {money(bets['stake'].sum())} in all")
     rows = (
         [
             _name(bet, result),

@@ -32,6 +32,12 @@ def test_rows_in_any_order_line_up_and_a_withdrawn_horses_share_is_spread(tmp_pa
     assert share is None
 
 
+def test_a_race_that_does_not_sum_to_1_is_rescaled_with_a_word(history, forecasts, capsys):
+    halved = forecasts.assign(probability=forecasts["probability"] / 2)
+    assert read_forecasts(halved, history)[0] == pytest.approx(read_forecasts(forecasts, history)[0])
+    assert "In 1 race the probabilities do not sum to 1 (0.50" in capsys.readouterr().err
+
+
 def test_percentages_are_probabilities(history, forecasts):
     percent = forecasts.assign(probability=forecasts["probability"].map("{:.6%}".format))
     assert read_forecasts(percent, history)[0] == pytest.approx(read_forecasts(forecasts, history)[0])
