@@ -181,14 +181,15 @@ def short() -> None:
         "; ".join(slight): (Without(groups=slight), False),
         "all but five columns": (Ensemble(), True),
     }
-    rows, whole = [], None
+    leads = {}
     for name, (model, bare) in cases.items():
         results = run({span(pair): Trial(model, pair, pair.start, bare) for pair in pairs})
-        leads = [result["lead"] for result in results.values()]
-        lead = pd.concat(leads, ignore_index=True)
-        whole = lead if whole is None else whole
-        worst, ahead = min(leads, key=pd.Series.mean), sum(each.mean() > 0 for each in leads)
-        rows.append((name, nats(lead), nats(whole - lead), f"{ahead} of {len(leads)}", nats(worst)))
+        leads[name] = pd.concat(results)["lead"]
+    rows = []
+    for name, lead in leads.items():
+        means = lead.groupby(level=0).mean()
+        ahead, worst = f"{(means > 0).sum()} of {len(means)}", lead[means.idxmin()]
+        rows.append((name, nats(lead), nats(leads["nothing"] - lead), ahead, nats(worst)))
     table(("without", "over the recalibrated market", "lost", "histories ahead", "the worst"), rows)
 
 

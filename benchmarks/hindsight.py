@@ -23,6 +23,10 @@ def bets(tote: Tote, pool: str, races: np.ndarray, **settings: float) -> pd.Data
     return replay(tote, ExpectedValue(**settings), races, Staking.of(pool, tote.rules.unit)).ledger
 
 
+def best(ledger: pd.DataFrame, count: int) -> pd.DataFrame:
+    return ledger.loc[(ledger["probability"] * ledger["odds"]).nlargest(count).index.sort_values()]
+
+
 def worth(ledger: pd.DataFrame, final: Tote, pool: str) -> float:
     race = ledger["race"].to_numpy()
     numbers = ledger["combination"].str.split("-", expand=True).to_numpy(np.int64).T
@@ -37,14 +41,11 @@ def main() -> None:
     print("| pool | bets | worth, on final odds | on pre-off odds | made, on final | on pre-off |")
     print("|---" + "|--:" * 5 + "|")
     for pool in POOLS:
-        if final.books[pool].open[races].any():
-            late, early = bets(final, pool, races), bets(preoff, pool, races, threshold=-0.15)
-            best = (early["probability"] * early["odds"]).nlargest(len(late)).index.sort_values()
-            both = late, early.loc[best]
-            returns = [worth(ledger, final, pool) for ledger in both] + [
-                totals(ledger).roi for ledger in both
-            ]
-            print(f"| `{pool}` | {len(late):,} |", *(f"{value:+.1%} |" for value in returns))
+        late, early = bets(final, pool, races), bets(preoff, pool, races, threshold=-0.15)
+        if count := min(len(late), len(early)):
+            both = best(late, count), best(early, count)
+            returns = [worth(each, final, pool) for each in both] + [totals(each).roi for each in both]
+            print(f"| `{pool}` | {count:,} |", *(f"{value:+.1%} |" for value in returns))
     print(f"\n{len(races):,} races.")
 
 

@@ -22,13 +22,8 @@ class Cost(NamedTuple):
     output: str
 
 
-def process(*command: object, home: Path | None = None, repeat: int = 1) -> Cost:
-    """The quickest of some runs."""
-    return min(_once([str(part) for part in command], home) for _ in range(repeat))
-
-
-def gayau(home: Path, *arguments: object, repeat: int = 1) -> Cost:
-    return process(GAYAU, *arguments, home=home, repeat=repeat)
+def gayau(home: Path, *arguments: object) -> Cost:
+    return process(GAYAU, *arguments, home=home)
 
 
 def python(home: Path | None, call: str, setup: str = "") -> Cost:
@@ -38,13 +33,10 @@ def python(home: Path | None, call: str, setup: str = "") -> Cost:
     return cost._replace(seconds=float(cost.output.split()[-1]))
 
 
-def quickest(call: Callable[[], object], repeat: int = 3) -> float:
-    times = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def timed(call: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
 
 
 def in_turn(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
@@ -52,7 +44,7 @@ def in_turn(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
     return [min(times) for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)]
 
 
-def _once(command: list[str], home: Path | None) -> Cost:
+def process(*command: object, home: Path | None = None) -> Cost:
     environment = os.environ | {"GAYAU_HOME": str(home or "")}
     peak, finished = 0, threading.Event()
 
@@ -66,7 +58,9 @@ def _once(command: list[str], home: Path | None) -> Cost:
 
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        running = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.PIPE, text=True)
+        running = psutil.Popen(
+            list(map(str, command)), env=environment, stdout=output, stderr=subprocess.PIPE, text=True
+        )
         threading.Thread(target=watch, args=(running,), daemon=True).start()
         errors = running.communicate()[1]
         seconds = time.perf_counter() - start

@@ -3,12 +3,13 @@
 import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.speed import peer, races, value_bet
-from benchmarks.speed.measure import gayau, in_turn, process, python, quickest
+from benchmarks.speed.measure import gayau, in_turn, process, python, timed
 from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
 from gayau.data.output import write_table
@@ -65,9 +66,8 @@ def _against_the_peer(work: Path) -> Iterator[Row]:
         assert len(ledger) == (theirs["bt_stake"] > 0).sum(), "the two engines must make the same bets"
         assert abs((ledger["payout"] - ledger["stake"]).sum() - theirs["bt_profit"].sum()) < 0.01
         what = f"the engine with a user's strategy, {count:,} races"
-        yield _faster(
-            what, quickest(ours, 5), "backtestbuddy", quickest(lambda wide=wide: peer.value_bets(wide)), 6
-        )
+        engine, other = in_turn(partial(timed, ours), partial(timed, peer.value_bets, wide))
+        yield _faster(what, engine, "backtestbuddy", other, 6)
 
     Store(work / "duel").write(forecasts.history)
     write_table(forecasts.frame(forecasts.races()).drop(columns="venue"), work / "duel.csv")
@@ -83,14 +83,22 @@ def _against_the_peer(work: Path) -> Iterator[Row]:
 def _commands(home: Path) -> Iterator[Row]:
     ev = ["backtest", "--strategy", "ev"]
     gayau(home, *ev)
-    pandas = process(sys.executable, "-c", "import pandas", repeat=7).seconds
-    win = gayau(home, *ev, repeat=7).seconds
+    pandas, win, helping = in_turn(
+        lambda: process(sys.executable, "-c", "import pandas").seconds,
+        lambda: gayau(home, *ev).seconds,
+        lambda: gayau(home, "--help").seconds,
+        rounds=7,
+    )
     yield _within("a repeat `backtest`", win, "`import pandas`", pandas, 3)
-    yield _within("`--help`", gayau(home, "--help", repeat=7).seconds, "`import pandas`", pandas, 0.5)
+    yield _within("`--help`", helping, "`import pandas`", pandas, 0.5)
     for pool, target in (("quinella", 3), ("quartet", 50)):
         yield _within(f"`ev` in {pool}", gayau(home, *ev, "--pool", pool).seconds, "`ev` in win", win, target)
     sweep = gayau(home, "sweep", "--strategy", "ev", *GRID).seconds
     yield _within("a sweep of 200 cells", sweep, "one `backtest`", win, 30)
+
+
+def _reading(file: Path) -> float:
+    return timed(lambda: pd.read_csv(file, low_memory=False))
 
 
 def _importing(history: Path, empty: Path) -> Iterator[Row]:
@@ -101,9 +109,7 @@ def _importing(history: Path, empty: Path) -> Iterator[Row]:
     command, call, read = in_turn(
         lambda: gayau(fresh(), "data", "import", history).seconds,
         lambda: python(fresh(), f"api.import_data({str(history)!r})").seconds,
-        lambda: quickest(
-            lambda: [pd.read_csv(file, low_memory=False) for file in history.glob("*.csv.gz")], 1
-        ),
+        lambda: sum(map(_reading, history.glob("*.csv.gz"))),
     )
     yield _within("`import_data` in Python", call, "`read_csv` of its files", read, 4)
     yield _within("the whole `data import`", command, "`read_csv` of its files", read, 4)
@@ -111,8 +117,10 @@ def _importing(history: Path, empty: Path) -> Iterator[Row]:
 
 def _model(folder: Path, home: Path) -> Iterator[Row]:
     history, model = races.stored(home), catalogue.recipe(catalogue.DEFAULT)
-    features = quickest(lambda: model.features(history, pd.DataFrame(index=history.starters.index)))
-    reading = quickest(lambda: pd.read_csv(folder / "runners.csv.gz", low_memory=False))
+    features, reading = in_turn(
+        partial(timed, model.features, history, pd.DataFrame(index=history.starters.index)),
+        partial(_reading, folder / "runners.csv.gz"),
+    )
     yield _within("all features", features, "`read_csv` of the runners", reading, 5)
 
     inputs = assemble(model, history, history.board()).take(history.sound.nonzero()[0][:4000])
@@ -133,5 +141,5 @@ def _model(folder: Path, home: Path) -> Iterator[Row]:
                 optimiser.step()
                 rates.step()
 
-    lightning, loop = quickest(lambda: fit(training.train), 2), quickest(lambda: fit(bare), 2)
+    lightning, loop = in_turn(partial(timed, fit, training.train), partial(timed, fit, bare))
     yield _within("a fit through Lightning, 4,000 races", lightning, "a bare PyTorch loop", loop, 1.25)
