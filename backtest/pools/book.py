@@ -183,7 +183,7 @@ class Book:
             raise GayauError(
                 f"The odds table gives {self.name} results away: {won:,} of its {len(keys):,} combinations "
                 f"won, where their odds imply at most {expected:,.0f}.\n"
-                "Import those races again with --replace, and list losers' odds too, or none."
+                "Import the losers' odds too, or use a store without this table."
             )
 
     def _keys(self, rows: np.ndarray) -> np.ndarray:

@@ -3,9 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gayau.backtest.tote import Tote
 from gayau.data.errors import GayauError
-from gayau.data.forecasts import Forecasts
 from gayau.data.tables import POOLS
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import ODDS, meeting, opinion, run, tote
@@ -68,9 +66,8 @@ def test_a_pools_real_preoff_odds_replace_the_estimate():
 def test_preoff_odds_copied_from_the_dividends_are_refused(simulated):
     paid = simulated.dividends[simulated.dividends["pool"] == "quinella"]
     copied = replace(simulated, odds=paid.assign(odds=paid["dividend"] / 10))
-    board = copied.board()
     with pytest.raises(GayauError, match="gives quinella results away"):
-        Tote(Forecasts("market", copied, board, board.market)).card(0).pool("quinella")
+        tote(copied).card(0).pool("quinella")
 
 
 @pytest.mark.parametrize("known", [0, 0.8])
