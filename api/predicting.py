@@ -29,9 +29,9 @@ from gayau.model import catalogue
 Card: TypeAlias = str | Path | date | pd.DataFrame
 OddsFile: TypeAlias = str | Path | pd.DataFrame
 
-_BLIND = "The form model never sees the odds, and backing its 'value' has lost about 28% in Hong Kong."
+_BLIND = "The form model never sees the odds, and backing its 'value' has lost about 11% in Hong Kong."
 _NO_ODDS = (
-    "No race has a full set of odds, and 'value' judged without them has lost about 28% in Hong Kong. "
+    "No race has a full set of odds, and 'value' judged without them has lost about 11% in Hong Kong. "
     "Give odds with --odds-file."
 )
 _POLL_SECONDS = 0.05

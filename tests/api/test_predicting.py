@@ -106,7 +106,7 @@ def test_without_odds_the_form_model_speaks_and_nothing_is_staked(season_end, bl
     prediction = api.predict(blank, strategy="top-pick")
     assert prediction.races["model"].tolist() == ["form", "form"]
     assert prediction.bets.empty
-    assert "28%" in prediction.no_bets
+    assert "11%" in prediction.no_bets
     assert prediction.runners[["odds", "market", "expected_return"]].isna().all(axis=None)
     totals = prediction.runners.groupby("race_no")[["probability", "place_probability"]].sum()
     np.testing.assert_allclose(totals, [[1, 3], [1, 3]])
