@@ -9,32 +9,32 @@ import numpy as np
 import pandas as pd
 
 from gayau.api import look_ahead
-from gayau.api.fits import Fits, FitSettings
-from gayau.api.forecasting import OwnForecasts, load_forecasts
-from gayau.api.jobs import Workers
+from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.fitting.stored import Fits, FitSettings
+from gayau.api.fitting.walking import walk_until
 from gayau.api.look_ahead import Moved
+from gayau.api.plausibility import suspect_bets, suspect_features, suspect_forecasts
 from gayau.api.races import open_races
-from gayau.api.source import Source
 from gayau.api.strategies import AnyStrategy, load_strategy, strategy_name
-from gayau.api.suspicion import suspect_bets, suspect_features, suspicions
-from gayau.api.walking import walk_until
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import judge
 from gayau.backtest.tote import Tote
-from gayau.data.errors import GayauError
+from gayau.data.checks.scramble import scramble
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
-from gayau.data.nonsense import scramble
+from gayau.data.source import Source
 from gayau.model import catalogue, market
 from gayau.model.inputs import Inputs
+from gayau.support.errors import GayauError
+from gayau.support.jobs import Workers
 
 _MOST_CUTS = 100
 _BET = ["race", "pool", "combination", "stake"]
 
 
 @dataclass(frozen=True)
-class Check:
+class AuditCheck:
     subject: str
     finding: str | None
     """What is wrong, or None."""
@@ -45,7 +45,7 @@ class Audit:
     source: Source
     cuts: list[str]
     """The races from which on the future was made nonsense."""
-    checks: list[Check]
+    checks: list[AuditCheck]
 
     @property
     def clean(self) -> bool:
@@ -106,24 +106,31 @@ def audit(
         return look_ahead.finding(history, {cut: found[part] for cut, found in moves.items()})
 
     if fits:
-        checks.append(Check(f"features ({name})", finding("features")))
-    doubts = suspicions(loaded, races) if forecasts is not None or own.columns else []
+        checks.append(AuditCheck(f"features ({name})", finding("features")))
+    suspicions = suspect_forecasts(loaded, races) if forecasts is not None or own.columns else []
     checks.append(
-        Check(f"forecasts ({loaded.name})", " ".join(filter(None, [finding("forecasts"), *doubts])) or None)
+        AuditCheck(
+            f"forecasts ({loaded.name})", " ".join(filter(None, [finding("forecasts"), *suspicions])) or None
+        )
     )
     bets = finding("bets")
     if bets and _moved_bets(seen.bets, subject.bets(loaded, int(races[-1])), int(races[-1])):
         bets = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
     bets = bets or " ".join(suspect_bets(judge(seen.bets, len(races)))) or None
-    checks.append(Check(f"bets ({strategy_name(chosen)}: {len(seen.bets):,})", bets))
+    checks.append(AuditCheck(f"bets ({strategy_name(chosen)}: {len(seen.bets):,})", bets))
     return Audit(Source.of(history, races), [look_ahead.race_name(history, cut) for cut in points], checks)
 
 
-def _own_features(history: History, odds: Odds, own: FitSettings, cuts: int) -> list[Check]:
+def _own_features(history: History, odds: Odds, own: FitSettings, cuts: int) -> list[AuditCheck]:
     if not own.columns and not own.features:
         return []
-    found = look_ahead.own_features_finding(history, history.board(odds), own, cuts)
-    return [Check("your own features", found or " ".join(suspect_features(history, own)) or None)]
+    found = look_ahead.own_features_finding(history, history.board(odds), own.features, cuts)
+    return [
+        AuditCheck(
+            "your own features",
+            found or " ".join(suspect_features(history, own.columns, own.features)) or None,
+        )
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.api.forecasting import OwnForecasts, load_forecasts
-from gayau.api.period import Day, as_day
-from gayau.api.source import Source
+from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
 from gayau.api.strategies import AnyStrategy, load_strategy, settings_of, strategy_name
-from gayau.api.suspicion import doubted, suspect_bets, suspicions
 from gayau.backtest import statistics
 from gayau.backtest.engine import Replay, replay
 from gayau.backtest.staking import Staking
@@ -23,9 +21,11 @@ from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.rules import load_rules
-from gayau.data.words import counted
+from gayau.data.source import Source
 from gayau.model.metrics import score
 from gayau.strategies.top_pick import TopPick
+from gayau.support.period import Day, as_day
+from gayau.support.words import counted
 
 
 @dataclass(frozen=True)
@@ -164,13 +164,15 @@ def backtest(
     )
     by_pool = _by_pool(tote, done)
     summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money)
-    doubts = (suspicions(loaded, races) if forecasts is not None else []) + suspect_bets(summary.verdict)
+    suspicions = (suspect_forecasts(loaded, races) if forecasts is not None else []) + suspect_bets(
+        summary.verdict
+    )
     accuracy, top3 = _hits(loaded, races)
     return Backtest(
         source=Source.of(history, races, first, ruin or last),
         run=run,
         ledger=ledger,
-        summary=doubted(summary, doubts),
+        summary=distrusted(summary, suspicions),
         accuracy=accuracy,
         top3=top3,
         favourite=_favourite(tote, races, nominal or Strategy.stake),
@@ -181,7 +183,7 @@ def backtest(
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
         at_listed_odds=_at_listed_odds(history, ledger),
-        warnings=(*doubts, *_ignored_stake(chosen, stake, ledger)),
+        warnings=(*suspicions, *_ignored_stake(chosen, stake, ledger)),
         forecasts=loaded,
         races=races,
     )
@@ -224,7 +226,7 @@ def _by_pool(tote: Tote, done: Replay) -> pd.DataFrame:
         expected = (bets["stake"] * bets["probability"] * bets["odds"]).sum()
         return {
             "pool": pool,
-            "closed": int((~tote.books[pool].open[done.races]).sum()),
+            "closed": int((~tote.pools[pool].open[done.races]).sum()),
             "bets": len(bets),
             "staked": staked,
             "predicted": expected / staked - 1 if staked else np.nan,

@@ -8,18 +8,18 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gayau.api.forecasting import OwnForecasts, load_forecasts
-from gayau.api.period import Day, as_day
+from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import open_races
-from gayau.api.source import Source
-from gayau.api.suspicion import suspicions
-from gayau.data.errors import GayauError
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Odds
 from gayau.data.seasons import season_name
+from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
 from gayau.model.metrics import Mean
+from gayau.support.errors import GayauError
+from gayau.support.period import Day, as_day
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def evaluate(
             {name: _seasons(scores[name].assign(gain=gains[name]), seasons) for name in chances}
         ),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()],
-        warnings=[warning for entry in own for warning in suspicions(entry, races)],
+        warnings=[warning for entry in own for warning in suspect_forecasts(entry, races)],
         forecasts=_forecasts(entries, races),
     )
 

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.api.fits import FitSettings
+from gayau.data.checks.scramble import ending_at, scramble
 from gayau.data.history import Board, History
-from gayau.data.nonsense import ending_at, scramble
 from gayau.data.store import Store
-from gayau.model.own_features import own_features
+from gayau.model.features.own import own_features
 
 Moved = dict[str, int]
 """The name of each thing that moved, with the first race in which it did."""
@@ -90,13 +89,13 @@ def race_name(history: History, race: int) -> str:
     return " ".join(filter(None, [str(history.days[race]), venue, f"race {race_no}"]))
 
 
-def own_features_finding(history: History, board: Board, settings: FitSettings, cuts: int = 2) -> str | None:
+def own_features_finding(history: History, board: Board, file: str | None, cuts: int = 2) -> str | None:
     """What the user's feature function knows too early, if anything."""
-    if not settings.features:
+    if not file:
         return None
 
     def features(history: History) -> dict[str, np.ndarray]:
-        return columns_of(own_features(history, (), settings.features))
+        return columns_of(own_features(history, (), file))
 
     before, moves = features(history), {}
     for cut in cut_points(history, board, np.flatnonzero(history.sound), cuts):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from gayau.data.history import History
-from gayau.data.progress import say
 from gayau.data.store import Store
+from gayau.support.progress import say
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.settings import configure, convert, names_of
-from gayau.backtest.forgetting import record_origin
+from gayau.backtest.isolation import record_origin
 from gayau.backtest.strategy import Strategy, source_file
-from gayau.data import user_code
-from gayau.data.errors import GayauError, unknown
 from gayau.strategies import BUILT_IN
+from gayau.support import user_code
+from gayau.support.errors import GayauError, unknown
+from gayau.support.settings import configure, convert, names_of
 
 AnyStrategy = str | Path | type[Strategy] | Strategy
 

@@ -1,8 +1,22 @@
-"""The names that a user's own strategy is written with."""
+"""The names that a user's own strategy, and a report, is written with."""
 
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult
+from gayau.backtest.statistics import Summary, Totals, Verdict
 from gayau.backtest.strategy import Strategy
-from gayau.data.errors import GayauError
+from gayau.data.source import Source
+from gayau.data.tables import RACE_KEY
+from gayau.support.errors import GayauError
 
-__all__ = ["Bet", "GayauError", "RaceCard", "RaceResult", "Strategy"]
+__all__ = [
+    "RACE_KEY",
+    "Bet",
+    "GayauError",
+    "RaceCard",
+    "RaceResult",
+    "Source",
+    "Strategy",
+    "Summary",
+    "Totals",
+    "Verdict",
+]

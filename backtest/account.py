@@ -8,11 +8,11 @@ from decimal import Decimal
 from numbers import Real
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.pools.book import Book
 from gayau.backtest.pools.combinations import canonical, pool_name
+from gayau.backtest.pools.tote_pool import TotePool
 from gayau.backtest.staking import MOST_DOLLARS, Staking
 from gayau.backtest.tote import Tote
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 _MOST_BETS = 10_000_000
 _ROUNDING = 1e-6
@@ -23,14 +23,14 @@ _ROUNDING = 1e-6
 class Selection:
     """A combination in a pool, read once however many races it is backed in."""
 
-    book: Book
+    tote_pool: TotePool
     numbers: tuple[int, ...]
     open: list[bool]
     dividends: dict[int, float]
 
 
 @dataclass
-class Entries:
+class LedgerDraft:
     """The ledger while it is being written: one entry a combination backed, and its returns if any."""
 
     races: list[int] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Account:
     def __init__(self, tote: Tote, staking: Staking, bankroll: float | None) -> None:
         self.funds: float = math.inf if bankroll is None else round(bankroll * 100)
         self.unit = round(tote.rules.unit * 100)
-        self.entries = Entries()
+        self.entries = LedgerDraft()
         self.skipped: Counter[str] = Counter()
         self._tote, self._pools, self._rebate = tote, staking.pools, staking.rebate
         self._starters = tote.starters
@@ -99,7 +99,7 @@ class Account:
         for selection in slip:
             if race in selection.dividends:
                 entry = slip[selection]
-                self._pay(entry, selection.book.payout(race, selection.dividends[race], stakes[entry]))
+                self._pay(entry, selection.tote_pool.payout(race, selection.dividends[race], stakes[entry]))
             elif self._refunds and not self._starters[race].issuperset(selection.numbers):
                 self._pay(slip[selection], stakes[slip[selection]])
         if self._rebate:
@@ -114,12 +114,12 @@ class Account:
     def _pay_rebates(self, race: int, slip: Slip) -> None:
         """A ticket is all of a race's bets in one pool. Its rebate is spread over its losing bets."""
         entries = self.entries
-        tickets: dict[Book, dict[int, int]] = {}
+        tickets: dict[TotePool, dict[int, int]] = {}
         for selection, entry in slip.items():
             loss = entries.stakes[entry] - entries.payouts.get(entry, 0)
-            tickets.setdefault(selection.book, {})[entry] = loss
-        for book, losses in tickets.items():
-            rebate = round(100 * book.terms(race).rebate_on(sum(losses.values()) / 100))
+            tickets.setdefault(selection.tote_pool, {})[entry] = loss
+        for tote_pool, losses in tickets.items():
+            rebate = round(100 * tote_pool.terms(race).rebate_on(sum(losses.values()) / 100))
             self.funds += rebate
             lost = sum(loss for loss in losses.values() if loss > 0)
             for entry, loss in losses.items():
@@ -131,19 +131,23 @@ class Account:
         if not isinstance(bet, Bet):
             hint = " Use 'yield from' for a box or a banker." if isinstance(bet, list) else ""
             raise GayauError(f"on_race must give Bet objects, and gave {bet!r:.60}.{hint}")
-        book = self._tote.books[pool_name(bet.pool)]
+        tote_pool = self._tote.pools[pool_name(bet.pool)]
         given = list(bet.combination) if isinstance(bet.combination, Iterable) else [bet.combination]
         if not all(isinstance(number, Real) and float(number).is_integer() for number in given):
             raise GayauError(f"A bet names runners by their numbers, one each, not by {given!r:.60}.")
-        numbers = canonical(book.pool, map(int, given))
-        if not len(numbers) == len(set(numbers)) == book.pool.picks:
-            raise GayauError(f"A {book.name} bet names {book.pool.picks} different runners, not {numbers}.")
-        if book.name not in self._open:
-            self._open[book.name] = (book.open & (not self._pools or book.name in self._pools)).tolist()
-        selection = self._selections.get((book.name, numbers)) or Selection(
-            book, numbers, self._open[book.name], book.dividends.get(numbers, {})
+        numbers = canonical(tote_pool.pool, map(int, given))
+        if not len(numbers) == len(set(numbers)) == tote_pool.pool.picks:
+            raise GayauError(
+                f"A {tote_pool.name} bet names {tote_pool.pool.picks} different runners, not {numbers}."
+            )
+        if tote_pool.name not in self._open:
+            self._open[tote_pool.name] = (
+                tote_pool.open & (not self._pools or tote_pool.name in self._pools)
+            ).tolist()
+        selection = self._selections.get((tote_pool.name, numbers)) or Selection(
+            tote_pool, numbers, self._open[tote_pool.name], tote_pool.dividends.get(numbers, {})
         )
-        self._selections[book.name, numbers] = self._selections[bet.pool, tuple(given)] = selection
+        self._selections[tote_pool.name, numbers] = self._selections[bet.pool, tuple(given)] = selection
         return selection
 
     def _in_cents(self, stake: float) -> int:
@@ -161,7 +165,7 @@ class Account:
         self._refunds = True
 
     def _why_not(self, race: int, selection: Selection) -> str:
-        if self._pools and selection.book.name not in self._pools:
+        if self._pools and selection.tote_pool.name not in self._pools:
             return "in a pool that --pool leaves out"
         if not selection.open[race]:
             return "in a closed pool"

@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from gayau.backtest.pools.combinations import pool_name
-from gayau.data.errors import GayauError
 from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
 
 _new = tuple.__new__
 """Half the cost of calling the class, which counts at one bet a race."""

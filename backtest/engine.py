@@ -13,7 +13,7 @@ import pandas as pd
 from gayau.backtest.account import Account, Slip
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult, Settled
-from gayau.backtest.forgetting import forget
+from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
 from gayau.backtest.pools.combinations import pool_name
 from gayau.backtest.pools.quotes import Quotes
@@ -21,8 +21,8 @@ from gayau.backtest.programme import Programme
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
-from gayau.data.errors import GayauError
-from gayau.data.user_code import FAILURES, blame
+from gayau.support.errors import GayauError
+from gayau.support.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
 
@@ -74,7 +74,7 @@ def _run(
     tote: Tote, programme: Programme, strategy: Strategy, races: np.ndarray, account: Account, settle: bool
 ) -> int:
     """The number of races that the funds lasted."""
-    forget(strategy)
+    isolate(strategy)
     offsets = tote.forecasts.history.fields.offsets
     rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
     listens = settle and type(strategy).on_result is not Strategy.on_result
@@ -104,7 +104,7 @@ def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, slip:
         stake = entries.stakes[entry]
         payout, rebate = entries.payouts.get(entry, 0), entries.rebates.get(entry, 0)
         settled.append(
-            Settled(selection.book.name, selection.numbers, stake / 100, payout / 100, rebate / 100)
+            Settled(selection.tote_pool.name, selection.numbers, stake / 100, payout / 100, rebate / 100)
         )
         profit += payout + rebate - stake
     # Copies, since a view would lead on to the results of later races.

@@ -8,8 +8,8 @@ import numpy as np
 
 from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.programme import Programme
-from gayau.data.errors import GayauError
 from gayau.data.rules import Rules
+from gayau.support.errors import GayauError
 
 T = TypeVar("T")
 

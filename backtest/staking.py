@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from gayau.backtest.pools.combinations import pool_name
 from gayau.backtest.strategy import Strategy
-from gayau.data.errors import GayauError
 from gayau.data.rules import Rules
+from gayau.support.errors import GayauError
 
 MOST_DOLLARS = 1e12
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from gayau.backtest.events import RaceCard
 from gayau.backtest.pools import combinations
-from gayau.backtest.pools.book import Book
 from gayau.backtest.pools.chances import Chances, fit_discounts
 from gayau.backtest.pools.combinations import frozen, pool_name
 from gayau.backtest.pools.quotes import quoter
+from gayau.backtest.pools.tote_pool import TotePool
 from gayau.backtest.programme import Programme
-from gayau.data.errors import GayauError, unknown
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.tables import AFTER_THE_OFF, COLUMNS, POOLS, Pool
+from gayau.support.errors import GayauError, unknown
 
 _HIDDEN = (*AFTER_THE_OFF, "win_odds", "preoff_odds")
 """Odds reach a card only as its board. A pre-off price may be missing because of how the horse ran."""
@@ -38,14 +38,14 @@ class Tote:
         return RaceCard(self.programme, int(race), slice(*self.forecasts.history.fields.offsets[race:][:2]))
 
     @cached_property
-    def books(self) -> dict[str, Book]:
+    def pools(self) -> dict[str, TotePool]:
         history, board, probability = self.forecasts.history, self.forecasts.board, self.forecasts.probability
         # Races from before the first forecast still teach how places fall and what pools pay.
         forecast, market = (
             Chances(history.fields, win, partial(fit_discounts, history, win))
             for win in (np.where(np.isnan(probability), board.market, probability), board.market)
         )
-        return {name: Book(name, history, board, forecast, market, self.rules) for name in POOLS}
+        return {name: TotePool(name, history, board, forecast, market, self.rules) for name in POOLS}
 
     @cached_property
     def programme(self) -> Programme:
@@ -56,14 +56,14 @@ class Tote:
         def quoter_of(name: str) -> Any:
             if name not in POOLS:
                 return quoter_of(pool_name(name))
-            return quoter(self.books[name], numbers, history.fields.sum(forecasts.probability) > 0)
+            return quoter(self.pools[name], numbers, history.fields.sum(forecasts.probability) > 0)
 
         def orders(race: int, places: int) -> np.ndarray:
             if places not in (1, 2, 3, 4):
                 raise GayauError(f"Orders are known for the first 1 to 4 places, not {places}.")
             pool = Pool(places, places, True)
             rows = combinations.listed(pool, int(history.fields.sizes[race])) + history.fields.offsets[race]
-            return self.books["win"].forecast.of(pool, rows)
+            return self.pools["win"].forecast.of(pool, rows)
 
         return Programme(
             numbers,

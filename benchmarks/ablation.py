@@ -15,22 +15,22 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gayau.api.jobs import Workers
 from gayau.api.races import open_races
 from gayau.data.history import History
 from gayau.data.seasons import season_name
 from gayau.data.tables import RACE_KEY, Tables
 from gayau.model import market, metrics
 from gayau.model.base import Model
-from gayau.model.batches import Batch
-from gayau.model.corrections import log_of
 from gayau.model.folds import folds
 from gayau.model.inputs import Inputs
-from gayau.model.losses import placing_loss
 from gayau.model.metrics import Mean
 from gayau.model.recipes.ensemble import Ensemble
 from gayau.model.recipes.form import Form
+from gayau.model.training.batches import Batch
+from gayau.model.training.corrections import log_of
+from gayau.model.training.losses import placing_loss
 from gayau.model.walk import Course, assemble, unpack, walk
+from gayau.support.jobs import Workers
 
 CHOOSING = range(2012, 2020)
 PERIODS = (range(2016, 2020), range(2020, 2024), range(2016, 2024))

@@ -9,11 +9,11 @@ back, in log odds beyond the market. The simulator plants 2.
 import numpy as np
 import pandas as pd
 
-from gayau.api.reproducing.split import paper_split
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.model import catalogue, metrics
 from gayau.model.walk import assemble
+from gayau.papers.ga_yau.split import paper_split
 
 
 def rule(history: History) -> np.ndarray:

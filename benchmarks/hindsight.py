@@ -10,7 +10,7 @@ the dividends to expect at the final odds, which is all that is known when betti
 import numpy as np
 import pandas as pd
 
-from gayau.api.forecasting import load_forecasts
+from gayau.api.fitting.forecasts import load_forecasts
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import totals
@@ -30,7 +30,7 @@ def best(ledger: pd.DataFrame, count: int) -> pd.DataFrame:
 def worth(ledger: pd.DataFrame, final: Tote, pool: str) -> float:
     race = ledger["race"].to_numpy()
     numbers = ledger["combination"].str.split("-", expand=True).to_numpy(np.int64).T
-    prices = final.books[pool].prices(race, final.forecasts.history.locate(race, numbers))
+    prices = final.pools[pool].prices(race, final.forecasts.history.locate(race, numbers))
     return (prices.probability * prices.odds).mean() - 1
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from gayau.cli.commands import audit, backtest, data, evaluate, fit, predict, reproduce, sweep
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 app = typer.Typer(
     name="gayau",

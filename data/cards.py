@@ -10,15 +10,15 @@ import pandas as pd
 
 from gayau.data.cells import dates
 from gayau.data.cells.text import BadCell
-from gayau.data.errors import GayauError
-from gayau.data.files import read_table
 from gayau.data.merging.merge import Merged, identify, merge
 from gayau.data.merging.stack import STORED, stack
-from gayau.data.progress import say
 from gayau.data.readers.formats import Found, find
 from gayau.data.readers.parts import CARDS, OWN, Hints, Part
+from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
 
@@ -51,8 +51,8 @@ def _find(card: str | Path | date | pd.DataFrame, hints: Hints) -> Found:
     if isinstance(card, pd.DataFrame):
         found.add("card", [(OWN, read_table(card))])
     elif day := _as_date(card):
-        from gayau.data.hkjc import Site
-        from gayau.data.web import connect
+        from gayau.data.fetch.hkjc import Site
+        from gayau.support.web import connect
 
         with connect() as client:
             site = Site(client, "racecard")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.data.errors import GayauError
 from gayau.data.history import Board, History
+from gayau.support.errors import GayauError
 
 
 @dataclass(frozen=True, eq=False)

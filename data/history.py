@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import soundness
-from gayau.data.errors import unknown
 from gayau.data.fields import Fields
 from gayau.data.seasons import season_of
 from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY, SIMULATED_ID, WITHDRAWN, Tables
+from gayau.support.errors import unknown
 
 Odds = Literal["preoff", "final"]
 

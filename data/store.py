@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from gayau.data.disk import locked, read_parquet, replacing, write_parquet
-from gayau.data.errors import GayauError
 from gayau.data.history import History
+from gayau.support.disk import locked, read_parquet, replacing, write_parquet
+from gayau.support.errors import GayauError
 
 FORMAT = 1
 _FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.batches import Batch, Batches
 from gayau.model.inputs import Inputs
+from gayau.model.training.batches import Batch, Batches
+from gayau.model.training.schedule import Schedule
 
-Loss = Callable[[Tensor, Batch], Tensor]
 Checkpoint = dict[str, Any]
 """Tensors, numbers and text, in lists and dicts: what `torch.load` accepts without running code."""
 Calibration = Callable[[np.ndarray, Inputs], np.ndarray]
@@ -24,26 +24,6 @@ Calibration = Callable[[np.ndarray, Inputs], np.ndarray]
 
 _SCORING_BATCH = 256
 _GENERATOR = threading.RLock()
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """AdamW, at a steady rate or one that falls in a straight line to zero."""
-
-    epochs: int
-    batch_size: int = 128
-    learning_rate: float = 1e-3
-    weight_decay: float = 0.0
-    anneal: bool = False
-    clip: float | None = None
-
-    def optimiser(
-        self, network: nn.Module, steps: int
-    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
-        optimiser = torch.optim.AdamW(
-            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
-        return optimiser, torch.optim.lr_scheduler.LinearLR(optimiser, 1, float(not self.anneal), steps)
 
 
 @dataclass(frozen=True)
@@ -78,13 +58,13 @@ class Model(ABC):
     ) -> Checkpoint:
         """Train a network. The checkpoint holds its `weights` and its loss `curves`."""
         # Lightning takes seconds to import, and stored checkpoints are scored without it.
-        from gayau.model import training
+        from gayau.model.training import trainer
 
         with repeatable(seed):
             network = self.network(train)
             schedule = self.schedule(len(train.fields))
             train = self.prepare(network, train)
-            curves = training.train(network, self.loss, schedule, train, dev, accelerator)
+            curves = trainer.train(network, self.loss, schedule, train, dev, accelerator)
         return {"weights": network.cpu().state_dict(), "curves": curves}
 
     def restore(self, checkpoint: Checkpoint, inputs: Inputs) -> nn.Module:

@@ -9,14 +9,14 @@ _TOLERANCE = 1e-9
 
 
 def weigh(
-    fields: Fields, scores: np.ndarray, won: np.ndarray, prior: np.ndarray, doubt: np.ndarray | float
+    fields: Fields, scores: np.ndarray, won: np.ndarray, prior: np.ndarray, prior_sd: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights under which `softmax(scores @ weights)` best picks the winners, and their standard errors.
 
-    Each weight starts from a normal prior with a mean of `prior` and a standard deviation of `doubt`.
+    Each weight starts from a normal prior with a mean of `prior` and a standard deviation of `prior_sd`.
     """
     target = fields.normalise(won.astype(np.float64))
-    precision = np.broadcast_to(1 / np.square(doubt), prior.shape)
+    precision = np.broadcast_to(1 / np.square(prior_sd), prior.shape)
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         chance = fields.softmax(scores @ weights)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from gayau.data.errors import unknown
+from gayau.support.errors import unknown
 
 if TYPE_CHECKING:
     from gayau.model.base import Model

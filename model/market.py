@@ -10,7 +10,7 @@ from gayau.model.folds import folds
 from gayau.model.metrics import LEAST_PROBABILITY, Mean, log_loss
 
 _RECENT_RACES = 8000
-_POWER_DOUBT = 0.1
+_POWER_SD = 0.1
 _NO_PRIOR = 100.0
 
 
@@ -28,7 +28,7 @@ def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarra
         if fold.races[-1] >= races[0] and fold.races[0] <= races[-1]:
             recent = fold.train[-_RECENT_RACES:]
             rows = fields.rows(recent)
-            weights, _ = weigh(fields.select(recent), scores[rows], won[rows], np.ones(1), _POWER_DOUBT)
+            weights, _ = weigh(fields.select(recent), scores[rows], won[rows], np.ones(1), _POWER_SD)
             power[fields.rows(fold.races)] = weights[0]
     return fields.normalise(board.market**power)
 

@@ -23,7 +23,7 @@ def assemble(model: Model, history: History, board: Board, own: pd.DataFrame | N
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class FoldTrainer:
     """Everything that a worker needs to train any fold."""
 
     model: Model
@@ -86,9 +86,9 @@ class Walk:
                 yield stage, own
 
 
-def walk(course: Course, folds: Sequence[Fold], checkpoints: Sequence[Checkpoint]) -> Walk:
+def walk(trainer: FoldTrainer, folds: Sequence[Fold], checkpoints: Sequence[Checkpoint]) -> Walk:
     """Forecast the folds in order, calibrating each on the out-of-sample scores of those before."""
-    model, inputs = course.model, course.inputs
+    model, inputs = trainer.model, trainer.inputs
     fields = inputs.fields
     forecast = np.full(len(fields.race), np.nan)
     scores = np.empty(0)

@@ -11,7 +11,7 @@ from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard
 from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.strategy import Strategy
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from gayau.backtest.pools import combinations
 from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.strategy import Strategy
-from gayau.data.errors import GayauError
 from gayau.strategies.growth import Gamble, smoczynski_tomkins
 from gayau.strategies.units import in_units
+from gayau.support.errors import GayauError
 
 _MOST_BETS = 100
 """Only so many of a race's combinations, those with the largest stakes, are weighed against each other."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = ["api", "backtest", "cli", "data", "model", "strategies"]
+FOLDERS = ["api", "backtest", "cli", "data", "model", "papers", "strategies", "support"]
 
 
 @pytest.fixture

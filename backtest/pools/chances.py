@@ -19,7 +19,7 @@ from gayau.data.tables import Pool
 
 _USUAL = np.array([[0.8, 0.66, 0.56], [0.25, 0.25, 0.25]])
 """The discounts for second, third and fourth, then the further ones for longshots."""
-_DOUBT = np.array([[0.1], [0.2]]).repeat(3, axis=1)
+_SD = np.array([[0.1], [0.2]]).repeat(3, axis=1)
 _LONGSHOT = 0.03
 _LEAST = 1e-9
 """No runner's chance is less, so that somebody always fills the next place."""
@@ -123,7 +123,7 @@ def fit_discounts(history: History, win: np.ndarray) -> np.ndarray:
         return slope.ravel(), information.reshape(6, 6)
 
     step = steps(history.days)
-    fitted = running_fit(step, races, evidence, _USUAL.ravel(), _DOUBT.ravel())
+    fitted = running_fit(step, races, evidence, _USUAL.ravel(), _SD.ravel())
     return fitted.clip(0, 1).reshape(-1, *_USUAL.shape)[step]
 
 

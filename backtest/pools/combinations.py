@@ -7,8 +7,8 @@ from itertools import chain, combinations, permutations
 
 import numpy as np
 
-from gayau.data.errors import GayauError, unknown
 from gayau.data.tables import POOLS, Pool
+from gayau.support.errors import GayauError, unknown
 
 _MOST_ORDERS = 3_000_000
 """A Quartet of 43 starters."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from gayau.backtest.bets import Bet
 from gayau.backtest.pools import combinations
-from gayau.backtest.pools.book import Book
 from gayau.backtest.pools.combinations import frozen
 from gayau.backtest.pools.terms import Terms
+from gayau.backtest.pools.tote_pool import TotePool
 from gayau.data.tables import Pool
 
 _PRICED_AT_ONCE = 1 << 15
@@ -49,30 +49,32 @@ class Quotes(NamedTuple):
         return [Bet(self.pool, tuple(numbers), stake) for numbers, stake in picks]
 
 
-def quoter(book: Book, numbers: np.ndarray, forecast: np.ndarray) -> Callable[[int], Quotes]:
+def quoter(tote_pool: TotePool, numbers: np.ndarray, forecast: np.ndarray) -> Callable[[int], Quotes]:
     """A function for the quotes of any race that has a `forecast`."""
-    fields = book.history.fields
-    offered = book.open & forecast
+    fields = tote_pool.history.fields
+    offered = tote_pool.open & forecast
     sizes = fields.sizes * offered
-    counts = np.array([combinations.count(book.pool, n) for n in range(sizes.max() + 1)])[sizes]
+    counts = np.array([combinations.count(tote_pool.pool, n) for n in range(sizes.max() + 1)])[sizes]
     offsets = np.concatenate([[0], np.cumsum(counts)])
     run_of = offsets[:-1] // _PRICED_AT_ONCE
 
     def price(run: int) -> dict[int, Quotes]:
         races = np.arange(*np.searchsorted(run_of, [run, run + 1]))
-        slots = np.concatenate([combinations.listed(book.pool, n) for n in sizes[races].tolist()], axis=1)
+        slots = np.concatenate(
+            [combinations.listed(tote_pool.pool, n) for n in sizes[races].tolist()], axis=1
+        )
         race = np.repeat(races, counts[races])
-        probability, market, odds = book.prices(race, slots + fields.offsets[race])
+        probability, market, odds = tote_pool.prices(race, slots + fields.offsets[race])
         probability, market, odds, value = map(frozen, (probability, market, odds, probability * odds - 1))
-        kinds = [book.pool._replace(places=places) for places in range(5)]
+        kinds = [tote_pool.pool._replace(places=places) for places in range(5)]
         # Terms seldom change from one race to the next.
-        terms = book.terms(races)
+        terms = tote_pool.terms(races)
         terms_of: Callable[..., Terms] = cache(Terms)
         fixed, starts = terms[3:], offsets[races] - offsets[races[0]]
-        details = (races, book.places[races], *terms[:3], fields.offsets[races], sizes[races])
+        details = (races, tote_pool.places[races], *terms[:3], fields.offsets[races], sizes[races])
         return {
             race: Quotes(
-                book.name,
+                tote_pool.name,
                 kinds[places],
                 terms_of(size, share, rebate, *fixed),
                 numbers[first : first + starters],

@@ -19,15 +19,15 @@ def steps(days: np.ndarray) -> np.ndarray:
 
 
 def running_fit(
-    step: np.ndarray, observed: np.ndarray, evidence: Evidence, prior: np.ndarray, doubt: np.ndarray
+    step: np.ndarray, observed: np.ndarray, evidence: Evidence, prior: np.ndarray, prior_sd: np.ndarray
 ) -> np.ndarray:
     """Each step's coefficients, from the observations before it: an extended Kalman filter.
 
-    `observed` is each observation's race, in order. `doubt` is the prior's standard deviation.
+    `observed` is each observation's race, in order. `prior_sd` is the prior's standard deviation.
     """
     bounds = np.searchsorted(step[observed], np.arange(step[-1] + 1)).tolist()
     fitted = np.tile(prior, (len(bounds), 1))
-    precision = np.diag(1 / doubt**2)
+    precision = np.diag(1 / prior_sd**2)
     learnt = np.zeros_like(precision)
     kept = 0.5 ** (_RACES_A_STEP / _HALF_LIFE)
     for at, (first, last) in enumerate(pairwise(bounds)):

@@ -1,9 +1,9 @@
 """What a ledger made, and how sure one can be of it. Everything here is deterministic, and needs no scipy."""
 
 from gayau.backtest.statistics.breakdowns import BREAKDOWNS, breakdown, breakdown_name
+from gayau.backtest.statistics.drift import Drift
 from gayau.backtest.statistics.luck import luck_band
 from gayau.backtest.statistics.money import BestPayouts, Totals, curve, totals
-from gayau.backtest.statistics.picks import Drift
 from gayau.backtest.statistics.risk import Risk
 from gayau.backtest.statistics.summary import Summary, summarise
 from gayau.backtest.statistics.verdict import LATE_MONEY, Verdict, check_late_money, judge

@@ -9,10 +9,10 @@ import pandas as pd
 from gayau.backtest.statistics.dependence import Parts
 from gayau.backtest.statistics.evidence import Evidence
 from gayau.backtest.statistics.money import cents, profit_cents, won
-from gayau.data.errors import unknown
 from gayau.data.history import History
 from gayau.data.seasons import season_name
 from gayau.data.tables import POOLS
+from gayau.support.errors import unknown
 
 BREAKDOWNS = ("season", "month", "venue", "class", "distance", "odds", "pool", "jockey", "trainer")
 

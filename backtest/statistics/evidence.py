@@ -17,7 +17,7 @@ from gayau.backtest.statistics.money import refunded, won
 _MISS = 0.05
 """How often an interval may miss the true return."""
 
-_DOUBT = 10
+_HALF_TRUSTED = 10
 """The winning races after which the worst case of dependence within a race counts for half."""
 
 
@@ -57,7 +57,9 @@ class Evidence:
             # Until winners show how bets in one race move together, lean towards their moving as one.
             as_one = parts.races.gather(parts.tickets, np.sqrt(parts.tickets.sum(heats) * parts.together))
             worst = groups.gather(parts.races, as_one**2) / heat
-            by_odds = (heat / bulk - rate) * (1 + (worst - 1) * _DOUBT / (_DOUBT + winning_races))
+            by_odds = (heat / bulk - rate) * (
+                1 + (worst - 1) * _HALF_TRUSTED / (_HALF_TRUSTED + winning_races)
+            )
 
             # Where whole days' results lay further apart than the odds account for, the days are believed.
             surprises = parts.days.sum(winnings - np.nan_to_num(rate)[groups.of] * risked)

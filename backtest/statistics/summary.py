@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from gayau.backtest.statistics.drift import Drift, drift
 from gayau.backtest.statistics.luck import luck
 from gayau.backtest.statistics.money import BestPayouts, Totals, best_payouts, curve, totals
-from gayau.backtest.statistics.picks import Drift, drift
 from gayau.backtest.statistics.risk import Risk, risk
 from gayau.backtest.statistics.verdict import LATE_MONEY, Verdict, judge
 from gayau.data.history import History

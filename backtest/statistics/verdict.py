@@ -9,7 +9,7 @@ import pandas as pd
 
 from gayau.backtest.statistics.evidence import Evidence
 from gayau.backtest.statistics.money import won
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 Word = Literal["profit", "loss", "unproven"]
 

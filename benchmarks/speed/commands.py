@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.speed import races
 from benchmarks.speed.measure import Cost, gayau, python
-from gayau.data.output import write_table
 from gayau.data.tables import AFTER_THE_OFF, Tables
+from gayau.support.output import write_table
 
 
 def commands(history: Path, work: Path) -> Iterator[list[str]]:

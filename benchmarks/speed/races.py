@@ -9,10 +9,10 @@ from benchmarks.speed import peer
 from benchmarks.speed.measure import gayau
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
-from gayau.data.output import write_table
 from gayau.data.simulation import simulate
 from gayau.data.store import Store
 from gayau.data.tables import Tables
+from gayau.support.output import write_table
 
 LEAST_COLUMNS = ["date", "race_no", "venue", "number", "horse_id", "win_odds", "position"]
 

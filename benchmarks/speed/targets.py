@@ -12,12 +12,13 @@ from benchmarks.speed import peer, races, value_bet
 from benchmarks.speed.measure import gayau, in_turn, process, python, timed
 from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
-from gayau.data.output import write_table
 from gayau.data.store import Store
-from gayau.model import catalogue, training
+from gayau.model import catalogue
 from gayau.model.base import repeatable
-from gayau.model.batches import Batches
+from gayau.model.training import trainer
+from gayau.model.training.batches import Batches
 from gayau.model.walk import assemble
+from gayau.support.output import write_table
 
 Row = list[str]
 GRID = ["--grid", "threshold=" + ",".join(str(n / 100) for n in range(20))]
@@ -141,5 +142,5 @@ def _model(folder: Path, home: Path) -> Iterator[Row]:
                 optimiser.step()
                 rates.step()
 
-    lightning, loop = in_turn(partial(timed, fit, training.train), partial(timed, fit, bare))
+    lightning, loop = in_turn(partial(timed, fit, trainer.train), partial(timed, fit, bare))
     yield _within("a fit through Lightning, 4,000 races", lightning, "a bare PyTorch loop", loop, 1.25)

@@ -46,7 +46,7 @@ def predict(
     """
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
-    from gayau.api.predicting import RaceDay
+    from gayau.api.predicting.race_day import RaceDay
     from gayau.cli.reports import predict as report
     from gayau.cli.reports.files import Files
 

@@ -12,7 +12,7 @@ from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import brief_money, count, money, percent
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
-from gayau.data.words import counted
+from gayau.support.words import counted
 
 _FEW_SEASONS = 8
 _SEASON_WIDTH = 40

@@ -8,11 +8,10 @@ import pandas as pd
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.source import Source
-from gayau.backtest.statistics import Summary, Totals, Verdict
+from gayau.api.vocabulary import Source, Summary, Totals, Verdict
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.terminal import table
-from gayau.data.words import counted
+from gayau.support.words import counted
 
 _VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 

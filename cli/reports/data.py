@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from gayau.cli.reports.figures import count, figure
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title
-from gayau.data.words import counted
+from gayau.support.words import counted
 
 if TYPE_CHECKING:
-    from gayau.api.data import Check, Info
-    from gayau.api.importing import Imported
+    from gayau.api.storing.importing import Imported
+    from gayau.api.storing.inspecting import DataCheck, Info
 
 _MOST_LINES = 8
 _BY_SEASON = {
@@ -74,7 +74,7 @@ def show_info(info: Info, json: bool) -> None:
     console.print(labelled([(label, text) for label, text in lines.items() if text]))
 
 
-def show_check(check: Check, json: bool) -> None:
+def show_check(check: DataCheck, json: bool) -> None:
     if json:
         print_json(_check_entries(check))
         return
@@ -108,9 +108,9 @@ def show_written(files: dict[Path, int], json: bool) -> None:
         console.print(f"Wrote {path} ({counted(rows, 'row')})", soft_wrap=True)
 
 
-def _summary(check: Check) -> None:
+def _summary(check: DataCheck) -> None:
     info = check.info
-    title(_heading("Check", info))
+    title(_heading("DataCheck", info))
     console.print(
         f"{counted(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     )
@@ -120,7 +120,7 @@ def _summary(check: Check) -> None:
         console.print("No faults found.")
 
 
-def _check_entries(check: Check) -> dict[str, Any]:
+def _check_entries(check: DataCheck) -> dict[str, Any]:
     findings = [asdict(finding) for finding in check.findings]
     return asdict(check.info) | {"coverage": check.coverage.to_dict("index"), "findings": findings}
 

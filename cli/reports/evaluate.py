@@ -8,7 +8,7 @@ from rich.table import Table
 from gayau.api.evaluating import Evaluation
 from gayau.cli.reports.figures import count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
-from gayau.data.words import counted
+from gayau.support.words import counted
 
 _MODELS_ABREAST = 3
 

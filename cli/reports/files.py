@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from gayau.data.errors import GayauError
-from gayau.data.output import check_destination, write_table
-from gayau.data.progress import say
+from gayau.support.errors import GayauError
+from gayau.support.output import check_destination, write_table
+from gayau.support.progress import say
 
 
 class Files:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from gayau.api.fitting import Fit
+from gayau.api.fitting.fit import Fit
 from gayau.cli.reports.figures import count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 

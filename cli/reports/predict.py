@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from gayau.api.predicting import Prediction
+from gayau.api.predicting.race_day import Prediction
+from gayau.api.vocabulary import RACE_KEY
 from gayau.cli.reports.figures import figure, money, percent
 from gayau.cli.reports.files import Files
 from gayau.cli.reports.terminal import console, print_json, table, title, warn
-from gayau.data.errors import GayauError
-from gayau.data.tables import RACE_KEY
-from gayau.data.words import counted
+from gayau.support.errors import GayauError
+from gayau.support.words import counted
 
 _MOST_BETS_SHOWN = 60
 

@@ -8,7 +8,7 @@ import pandas as pd
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.reproducing.results import Claim, GaYau, ProfitLoss
+from gayau.api.reproducing import Claim, GaYau, ProfitLoss
 from gayau.cli.reports.figures import count, figure, percent
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 

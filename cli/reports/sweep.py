@@ -7,11 +7,11 @@ from itertools import groupby
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.sweeping import Sweep
+from gayau.api.sweeping.sweep import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import count, money, percent
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
-from gayau.data.words import counted
+from gayau.support.words import counted
 
 _LISTED = 12
 _MOST_HEAT_ROWS = 25

@@ -10,8 +10,8 @@ from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.source import Source
-from gayau.data.words import counted
+from gayau.api.vocabulary import Source
+from gayau.support.words import counted
 
 _SHORT_HEADING = 14
 

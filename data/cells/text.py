@@ -3,8 +3,7 @@
 import re
 import unicodedata
 
-FORMULA = r"[=+@]|-.*[^-]"
-"""How text starts that a spreadsheet would run. It is written, and recognised, behind an apostrophe."""
+from gayau.support.words import FORMULA
 
 _GUARD = re.compile(f"^'+(?={FORMULA})")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from gayau.data.errors import GayauError
 from gayau.data.history import History
 from gayau.data.merging.dividends import pool_codes, whole_pools
+from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.names import CHINESE
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
-from gayau.data.merging.twins import count_once
 from gayau.data.readers.parts import CARDS, OWN, Part
 from gayau.data.soundness import UNRUN
 from gayau.data.tables import WHOLE, Tables
+from gayau.support.errors import GayauError
 
 _PEOPLE = ("jockey", "trainer")
 _SOURCE = ["layer", "priority"]

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from gayau.data.errors import GayauError
 from gayau.data.merging.merge import Merged
 from gayau.data.readers.parts import Part
 from gayau.data.tables import SIMULATED_ID
+from gayau.support.errors import GayauError
 
 _LEAST_SHARED_RUNNERS = 50
 _LEAST_AGREEMENT = 0.9

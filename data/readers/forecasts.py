@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
-from gayau.data.errors import GayauError
-from gayau.data.files import read_table
-from gayau.data.headers import recognise
 from gayau.data.history import History
-from gayau.data.progress import say
 from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
-from gayau.data.sheet import Sheet
-from gayau.data.words import counted
+from gayau.data.sheets.files import read_table
+from gayau.data.sheets.headers import recognise
+from gayau.data.sheets.sheet import Sheet
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
+from gayau.support.words import counted
 
 _ROUNDING = 0.02
 """How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""

@@ -7,10 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from gayau.data.cells.text import spelling
-from gayau.data.errors import Damaged, GayauError, NotATable
-from gayau.data.files import read_sheets, unzipped
-from gayau.data.progress import track
-from gayau.data.readers import kaggle, meetings
+from gayau.data.readers.hong_kong import kaggle, meetings
 from gayau.data.readers.parts import (
     CARDS,
     GDALEY,
@@ -24,9 +21,12 @@ from gayau.data.readers.parts import (
     Part,
 )
 from gayau.data.readers.table import identify, read_parts
-from gayau.data.sheet import Sheet
-from gayau.data.sources import Entry, archived, entries
+from gayau.data.sheets.files import read_sheets, unzipped
+from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, RACE_KEY
+from gayau.support.archives import Entry, archived, entries
+from gayau.support.errors import Damaged, GayauError, NotATable
+from gayau.support.progress import track
 
 _PAIRS = {
     GDALEY: (kaggle.gdaley, kaggle.GDALEY_RACES, kaggle.GDALEY_RUNNERS),
@@ -161,7 +161,7 @@ def _json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
 
 
 def _html(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
-    from gayau.data.readers.pages import read_page
+    from gayau.data.readers.hong_kong.pages import read_page
 
     page = read_page(name, content)
     if not (page and page.sheets):

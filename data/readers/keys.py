@@ -9,9 +9,9 @@ import pyarrow as pa
 from gayau.data.cells import racing
 from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import RACE_NO, Number
-from gayau.data.errors import GayauError
-from gayau.data.sheet import WRITE_ISO, Sheet
+from gayau.data.sheets.sheet import WRITE_ISO, Sheet
 from gayau.data.tables import TEXT
+from gayau.support.errors import GayauError
 
 
 def require(sheet: Sheet, columns: dict[str, str], needed: Iterable[str], cure: str) -> None:

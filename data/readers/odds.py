@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data import limits
 from gayau.data.cells import racing
 from gayau.data.cells.numbers import HORSE_NO, ODDS, RACE_NO
 from gayau.data.cells.text import ordinary
-from gayau.data.errors import GayauError
-from gayau.data.files import read_table
-from gayau.data.headers import column_of, recognise
 from gayau.data.readers.keys import filled, require
-from gayau.data.sheet import Sheet
+from gayau.data.sheets.files import read_table
+from gayau.data.sheets.headers import column_of, recognise
+from gayau.data.sheets.sheet import Sheet
+from gayau.support import limits
+from gayau.support.errors import GayauError
 
 _CURE = "Give one runner a line, as race, number, odds: 1, 7, 4.5. For a scratching write SCR as the odds."
 _TYPED_ROW = re.compile(r"\s*(R?[\d.]+)[\s,;]+([\d.]+)(?:[\s,;]+(\S*?)[\s,;]*)?", re.IGNORECASE)

@@ -7,10 +7,10 @@ import pandas as pd
 
 from gayau.data.cells.dates import DATE_ORDERS, DateOrder
 from gayau.data.cells.text import spelling
-from gayau.data.errors import GayauError, unknown
-from gayau.data.headers import NAMES
-from gayau.data.sheet import Sheet
+from gayau.data.sheets.headers import NAMES
+from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
+from gayau.support.errors import GayauError, unknown
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import pandas as pd
 
 from gayau.data.cells import numbers, racing
 from gayau.data.cells.text import spelling, words
-from gayau.data.errors import GayauError
-from gayau.data.headers import recognise
 from gayau.data.readers.keys import race_keys, require
 from gayau.data.readers.parts import IGNORE, OWN, Format, Hints, Part
-from gayau.data.sheet import Sheet
+from gayau.data.sheets.headers import recognise
+from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, FINISHED, KEYS, RACE_KEY, SECTIONS, TEXT, WITHDRAWN
+from gayau.support.errors import GayauError
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "race_class": racing.race_class,

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.errors import GayauError
 from gayau.data.rules import load_rules
-from gayau.data.simulation import fixtures, sheets
+from gayau.data.simulation import meetings, write_up
 from gayau.data.simulation.careers import Population, Runs
 from gayau.data.simulation.edge import Planted
 from gayau.data.tables import Tables
+from gayau.support.errors import GayauError
 
 DEFAULT_RACES = 3_200
 DEFAULT_EDGE = 1.0
@@ -36,12 +36,12 @@ def simulate(
     _check("The field size", field_size, *FIELD_SIZES)
 
     rng, rules = np.random.default_rng(seed), load_rules()
-    circuits = fixtures.circuits_for(races)
-    population = Population(rng, circuits, field_size, Planted(edge, figure_5))
+    regions = meetings.regions_for(races)
+    population = Population(rng, regions, field_size, Planted(edge, figure_5))
     seasons = []
-    for days in fixtures.seasons(races, circuits):
+    for days in meetings.seasons(races, regions):
         runs = Runs.joined([population.race_day(day) for day in days], first=races)
-        seasons.append(sheets.write_up(runs, rules, rng))
+        seasons.append(write_up.write_up(runs, rules, rng))
         races -= len(runs.day)
     return Tables.of(**{name: pd.concat([season[name] for season in seasons]) for name in seasons[0]})
 

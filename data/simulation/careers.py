@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gayau.data.simulation import fixtures, running
+from gayau.data.simulation import meetings, running
 from gayau.data.simulation.edge import LastRun, Planted
-from gayau.data.simulation.fixtures import CLASSES, COURSES, GOINGS, RACES_A_MEETING, RAILS
+from gayau.data.simulation.meetings import CLASSES, COURSES, GOINGS, RACES_A_MEETING, RAILS
 
 GEARS = ("", "TT", "B/TT", "B", "H/TT", "CP/TT", "V/TT", "XB")
 
 _MEETINGS_BETWEEN_RUNS = 7
-_TRAINERS_A_CIRCUIT = 22
+_TRAINERS_A_REGION = 22
 _SCRATCHINGS = 0.11
 _FALLS = 0.025
 _TOP_WEIGHT, _BOTTOM_WEIGHT = 135, 113
@@ -31,7 +31,7 @@ class Runs(NamedTuple):
 
     day: np.ndarray
     race_no: np.ndarray
-    circuit: np.ndarray
+    region: np.ndarray
     course: np.ndarray
     distance: np.ndarray
     race_class: np.ndarray
@@ -58,32 +58,32 @@ class Runs(NamedTuple):
 
 
 class Population:
-    def __init__(self, rng: np.random.Generator, circuits: int, field_size: int, planted: Planted) -> None:
-        self.rng, self.circuits, self.width, self.planted = rng, circuits, field_size, planted
-        self.jockeys = rng.normal(size=(circuits, 2 * field_size))
-        self.trainers = rng.normal(size=circuits * _TRAINERS_A_CIRCUIT)
+    def __init__(self, rng: np.random.Generator, regions: int, field_size: int, planted: Planted) -> None:
+        self.rng, self.regions, self.width, self.planted = rng, regions, field_size, planted
+        self.jockeys = rng.normal(size=(regions, 2 * field_size))
+        self.trainers = rng.normal(size=regions * _TRAINERS_A_REGION)
         self.meetings = self.foaled = 0
-        self.horses = self._newcomers(circuits * RACES_A_MEETING * field_size * _MEETINGS_BETWEEN_RUNS)
+        self.horses = self._newcomers(regions * RACES_A_MEETING * field_size * _MEETINGS_BETWEEN_RUNS)
         self.horses["rating"] += 12 * self.horses["ability"]
 
     def race_day(self, day: np.datetime64) -> Runs:
-        rng, races = self.rng, self.circuits * RACES_A_MEETING
+        rng, races = self.rng, self.regions * RACES_A_MEETING
         self.meetings += 1
-        race_no, circuit = np.divmod(np.arange(races), self.circuits)
-        course = fixtures.courses(day, races, rng)
-        going = rng.choice(len(GOINGS), self.circuits, p=list(GOINGS.values()))[circuit]
-        sizes = fixtures.field_sizes(course, self.width, rng)
+        race_no, region = np.divmod(np.arange(races), self.regions)
+        course = meetings.courses(day, races, rng)
+        going = rng.choice(len(GOINGS), self.regions, p=list(GOINGS.values()))[region]
+        sizes = meetings.field_sizes(course, self.width, rng)
         declared = np.arange(self.width) < sizes[:, None]
         slots, race_class = self._enter(sizes, declared)
         horse = self.horses[slots]
-        distance = fixtures.nearest_distance(course, np.average(horse["best_distance"], 1, declared))
+        distance = meetings.nearest_distance(course, np.average(horse["best_distance"], 1, declared))
 
         started = declared & ~self._one_of(sizes, _SCRATCHINGS)
         finished = started & ~self._one_of(sizes, _FALLS * (sizes > 6))
         draw = running.ranks(np.where(started, rng.random(started.shape), 2)) + 1
         inside = 1 - 2 * (draw - 1) / (started.sum(axis=1, keepdims=True) - 1)
         inside *= np.array([each.bend for each in COURSES])[course, None]
-        jockey, weight = self._book(circuit, horse), self._handicap(horse)
+        jockey, weight = self._book(region, horse), self._handicap(horse)
         gear = np.where(rng.random(slots.shape) < 0.12, rng.choice(len(GEARS), slots.shape), horse["gear"])
 
         public = (
@@ -105,7 +105,7 @@ class Population:
 
         rail = np.full(races, self.meetings // 2 % len(RAILS))
         runs = Runs(
-            *(np.full(races, day), race_no + 1, circuit, course, distance, race_class, going, rail),
+            *(np.full(races, day), race_no + 1, region, course, distance, race_class, going, rail),
             *(declared, started, horse, jockey, draw, weight, gear, public, informed, position, behind),
         )
         self._move_on(slots, runs)
@@ -150,12 +150,12 @@ class Population:
         marked = np.where(self.rng.random(len(sizes)) < chance, self.rng.integers(sizes), -1)
         return np.arange(self.width) == marked[:, None]
 
-    def _book(self, circuit: np.ndarray, horse: np.ndarray) -> np.ndarray:
+    def _book(self, region: np.ndarray, horse: np.ndarray) -> np.ndarray:
         """Better jockeys get more rides, and better ones."""
-        skill = self.jockeys[circuit]
+        skill = self.jockeys[region]
         riding = (-skill + self.rng.normal(0, 1.5, skill.shape)).argsort(axis=1)
         choice = running.ranks(-horse["ability"] - horse["form"] + self.rng.normal(0, 2, horse.shape))
-        return circuit[:, None] * skill.shape[1] + np.take_along_axis(riding, choice, 1)
+        return region[:, None] * skill.shape[1] + np.take_along_axis(riding, choice, 1)
 
     def _handicap(self, horse: np.ndarray) -> np.ndarray:
         """A pound for each rating point, down from the top weight."""

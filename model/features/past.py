@@ -48,22 +48,22 @@ class Past:
         sums = self._sums(np.nan_to_num(values.astype(np.float32))[:, None], half_life)
         return np.where(self._known, sums[self._visit, 0], np.nan)
 
-    def means(self, columns: Mapping[str, np.ndarray], half_life: float, doubt: float) -> Columns:
-        """Each column's fading mean, drawn towards zero as if by `doubt` more rows. Blanks do not count."""
+    def means(self, columns: Mapping[str, np.ndarray], half_life: float, prior_rows: float) -> Columns:
+        """Each column's fading mean, shrunk as if by `prior_rows` zeros. Blanks do not count."""
         values = np.array(list(columns.values()), np.float32)
         known = ~np.isnan(values)
         sums = self._sums(np.concatenate([np.where(known, values, 0), known]).T, half_life)
         with np.errstate(invalid="ignore"):
-            means = sums.T[: len(values)] / (sums.T[len(values) :] + np.float32(doubt))
+            means = sums.T[: len(values)] / (sums.T[len(values) :] + np.float32(prior_rows))
         means = np.ascontiguousarray(means).take(self._visit, axis=1)
         means[:, ~self._known] = np.nan
         return dict(zip(columns, means, strict=True))
 
-    def mean(self, values: np.ndarray, half_life: float, doubt: float) -> np.ndarray:
-        return self.means({"": values}, half_life, doubt)[""]
+    def mean(self, values: np.ndarray, half_life: float, prior_rows: float) -> np.ndarray:
+        return self.means({"": values}, half_life, prior_rows)[""]
 
     def mean_of_kind(
-        self, kind: np.ndarray, values: np.ndarray, half_life: float, doubt: float
+        self, kind: np.ndarray, values: np.ndarray, half_life: float, prior_rows: float
     ) -> np.ndarray:
         """As `mean`, over the rows of the same kind. With few kinds, that is quicker than another key."""
         kinds, known = int(kind.max(initial=0)) + 1, ~np.isnan(values)
@@ -72,7 +72,7 @@ class Past:
             [np.bincount(cell, part, cells) for part in (np.where(known, values, 0), known)]
         )
         sums = self._faded(totals.astype(np.float32).reshape(-1, 2 * kinds), half_life).ravel()
-        return np.where(self._known, sums[2 * cell] / (sums[2 * cell + 1] + np.float32(doubt)), np.nan)
+        return np.where(self._known, sums[2 * cell] / (sums[2 * cell + 1] + np.float32(prior_rows)), np.nan)
 
     def _sums(self, values: np.ndarray, half_life: float) -> np.ndarray:
         return self._faded(self._gather @ values, half_life)

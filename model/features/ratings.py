@@ -8,7 +8,7 @@ from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns
 
 _MARGIN_A_POUND = 0.05
-_NEWCOMER_DOUBT = 1.5
+_NEWCOMER_VARIANCE = 1.5
 """The variance of a new horse's ability, in units of the variance of one run."""
 
 
@@ -44,7 +44,7 @@ def _filtered(entries: Entries, scales: list[tuple[np.ndarray, float]]) -> np.nd
     marks, drift = np.column_stack([marks for marks, _ in scales]), [drift for _, drift in scales]
     race, horse = entries.fields.race, entries.horse
     rating = np.zeros((horse.max(initial=0) + 2, marks.shape[1]))
-    doubt = np.full_like(rating, np.inf)
+    variance = np.full_like(rating, np.inf)
     wander = np.nan_to_num(entries.rest)[:, None] * drift
     marked = ~np.isnan(marks) & (horse >= 0)[:, None]
     before = np.empty_like(marks)
@@ -53,15 +53,15 @@ def _filtered(entries: Entries, scales: list[tuple[np.ndarray, float]]) -> np.nd
     for start, end in pairwise(days.tolist()):
         today, horses = slice(start, end), horse[start:end]
         (firsts,), field = opens[today].nonzero(), opens[today].cumsum() - 1
-        known, doubted = rating.take(horses, axis=0), doubt.take(horses, axis=0)
-        rated = doubted < np.inf
+        known, last_variance = rating.take(horses, axis=0), variance.take(horses, axis=0)
+        rated = last_variance < np.inf
         level = np.add.reduceat(known, firsts) / np.maximum(np.add.reduceat(rated, firsts), 1)
         level = level.take(field, axis=0)
         before[today] = np.where(rated, known, np.nan)
 
         prior = np.where(rated, known, level)
-        unsure = np.where(rated, doubted + wander[today], _NEWCOMER_DOUBT)
+        unsure = np.where(rated, last_variance + wander[today], _NEWCOMER_VARIANCE)
         gain = unsure / (unsure + 1)
         rating[horses] = np.where(marked[today], prior + gain * (level + marks[today] - prior), known)
-        doubt[horses] = np.where(marked[today], gain, doubted)
+        variance[horses] = np.where(marked[today], gain, last_variance)
     return before.T

@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from gayau.model.batches import Batch
-from gayau.model.corrections import log_of
 from gayau.model.networks.standardise import Standardise
+from gayau.model.training.batches import Batch
+from gayau.model.training.corrections import log_of
 
 _ODDS_CAP = 99
-_BOARD_DOUBT = [4.0, 4.0, 10.0]
+_BOARD_SD = [4.0, 4.0, 10.0]
 """How much more each of the board's inputs may matter than a feature does."""
 
 
@@ -28,8 +28,8 @@ class Committee(nn.Module):
     ) -> None:
         super().__init__()
         self.sees_odds, self.dropout = sees_odds, dropout
-        self.doubt = torch.tensor([1.0] * len(relative) + _BOARD_DOUBT * sees_odds)
-        inputs = len(self.doubt)
+        self.prior_sd = torch.tensor([1.0] * len(relative) + _BOARD_SD * sees_odds)
+        inputs = len(self.prior_sd)
         self.standardise = Standardise(len(relative))
         self.register_buffer("relative", torch.tensor(relative, dtype=torch.float32))
         self.register_buffer("linear", torch.zeros(2, inputs))

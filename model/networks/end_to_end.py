@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, pad, silu
 
-from gayau.model.batches import Batch
 from gayau.model.inputs import Inputs
 from gayau.model.networks.identities import Identities
 from gayau.model.networks.standardise import Standardise
+from gayau.model.training.batches import Batch
 
 _VECTOR, _RIDER, _HORSE = 6, 2, 4
 """The widths of the embeddings."""

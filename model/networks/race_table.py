@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gayau.model.batches import Batch
 from gayau.model.inputs import Inputs
 from gayau.model.networks.perceptron import perceptron
 from gayau.model.networks.standardise import Standardise
+from gayau.model.training.batches import Batch
 
 
 class RaceTable(nn.Module):

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from gayau.model.batches import Batch
-from gayau.model.losses import log_chances
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.standardise import Standardise
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import log_chances
 
 _SHARPNESS = 50.0
 _MARGIN = 0.04

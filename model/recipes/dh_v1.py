@@ -6,15 +6,15 @@ from math import isclose
 import pandas as pd
 from torch import Tensor, nn
 
-from gayau.data.errors import GayauError
 from gayau.data.history import History
-from gayau.model.base import Schedule
-from gayau.model.batches import Batch
 from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy, place_labels
 from gayau.model.networks.race_table import RaceTable, WholeField
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.tabular import Tabular
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import cross_entropy, place_labels
+from gayau.model.training.schedule import Schedule
+from gayau.support.errors import GayauError
 
 
 @dataclass(frozen=True)

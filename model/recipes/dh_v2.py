@@ -7,16 +7,17 @@ import pandas as pd
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Model, Schedule
-from gayau.model.batches import Batch
+from gayau.model.base import Calibration, Model
 from gayau.model.blend import weigh
 from gayau.model.features.raw_runs import raw_runs
 from gayau.model.inputs import Inputs
-from gayau.model.losses import cross_entropy, placing_loss
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.end_to_end import EndToEnd
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.recency import weighted_by_age
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import cross_entropy, placing_loss
+from gayau.model.training.schedule import Schedule
 
 _WIDTH = 48
 _HALF_LIFE = 5.0
@@ -64,9 +65,9 @@ class DhV2(Model):
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Weigh the network's price, its two corrections and, if it may be seen, the board."""
         prior = np.array([0, 0.55, 0.1, 1.03] if self.board else [1, 0.55, 0.1])
-        doubt = np.array([0.1, 0.3, 0.3, 0.1])[: len(prior)]
+        prior_sd = np.array([0.1, 0.3, 0.3, 0.1])[: len(prior)]
         won = earlier.outcome["position"] == 1
-        weights, _ = weigh(earlier.fields, self._evidence(scores, earlier), won, prior, doubt)
+        weights, _ = weigh(earlier.fields, self._evidence(scores, earlier), won, prior, prior_sd)
         return lambda scores, inputs: inputs.fields.softmax((self._evidence(scores, inputs) * weights).sum(1))
 
     def _evidence(self, scores: np.ndarray, inputs: Inputs) -> np.ndarray:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from gayau.model.batches import Batch
-from gayau.model.corrections import correction_loss
 from gayau.model.inputs import Inputs
 from gayau.model.recipes.handicapper import Handicapper
+from gayau.model.training.batches import Batch
+from gayau.model.training.corrections import correction_loss
 
 _USUAL_MIX = np.array([0.2, 0.55, 0.55, 0.3])
 """The committee's four scores as a long history weighs them.

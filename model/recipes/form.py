@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from gayau.model.base import Schedule
-from gayau.model.batches import Batch
-from gayau.model.corrections import correction_loss
-from gayau.model.losses import cross_entropy
 from gayau.model.recipes.handicapper import Handicapper
+from gayau.model.training.batches import Batch
+from gayau.model.training.corrections import correction_loss
+from gayau.model.training.losses import cross_entropy
+from gayau.model.training.schedule import Schedule
 
 _RESULTS_WEIGHT = 0.3
 """Against 1 for past prices, which teach far more than results, and with far less noise."""

@@ -9,15 +9,16 @@ import pandas as pd
 from torch import nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Checkpoint, Model, Schedule, run
-from gayau.model.batches import Batches
+from gayau.model.base import Calibration, Checkpoint, Model, run
 from gayau.model.blend import weigh
-from gayau.model.corrections import ridge
 from gayau.model.features.handicapping import RACE, handicapping
 from gayau.model.inputs import Inputs
 from gayau.model.networks.committee import Committee
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.recency import weighted_by_age
+from gayau.model.training.batches import Batches
+from gayau.model.training.corrections import ridge
+from gayau.model.training.schedule import Schedule
 
 _BATCH = 128
 
@@ -35,7 +36,7 @@ class Handicapper(Model):
     """The key of the market whose errors are learnt. Only the board's is an input."""
     dropout: ClassVar[float]
     prior: ClassVar[tuple[tuple[float, float], ...]]
-    """For each column of `evidence`, its usual weight and the doubt about that."""
+    """For each column of `evidence`, its usual weight and its standard deviation."""
 
     def __post_init__(self) -> None:
         within(self, members=(1, 256), hidden=(1, 1024), epochs=(1, 10_000), half_life=(0.1, 1000))
@@ -56,7 +57,7 @@ class Handicapper(Model):
         assert isinstance(network, Committee)
         network.standardise.adapt(train.runner["features"])
         train = weighted_by_age(train, self.half_life)
-        network.linear.copy_(ridge(Batches(train, _BATCH), network.read, self.market, network.doubt))
+        network.linear.copy_(ridge(Batches(train, _BATCH), network.read, self.market, network.prior_sd))
         return train
 
     def evidence(self, scores: np.ndarray, inputs: Inputs) -> np.ndarray:
@@ -64,9 +65,9 @@ class Handicapper(Model):
         return scores
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
-        won, (prior, doubt) = earlier.outcome["position"] == 1, np.array(self.prior).T
+        won, (prior, prior_sd) = earlier.outcome["position"] == 1, np.array(self.prior).T
         evidence = self.evidence(scores, earlier)
-        weights, _ = weigh(earlier.fields, evidence, won, prior, doubt)
+        weights, _ = weigh(earlier.fields, evidence, won, prior, prior_sd)
         return lambda scores, inputs: inputs.fields.softmax((self.evidence(scores, inputs) * weights).sum(1))
 
     def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,6 +1,6 @@
 """Checking a recipe's settings."""
 
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 
 def within(recipe: object, **limits: tuple[float, float]) -> None:

@@ -7,14 +7,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from gayau.model.base import Calibration, Checkpoint, Schedule
-from gayau.model.batches import Batch
+from gayau.model.base import Calibration, Checkpoint
 from gayau.model.blend import weigh
 from gayau.model.inputs import Inputs
-from gayau.model.losses import placing_loss
 from gayau.model.networks.race_table import EachRunner, RaceTable
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.tabular import Tabular
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import placing_loss
+from gayau.model.training.schedule import Schedule
 
 _STEPS = 300
 _BATCH = 256

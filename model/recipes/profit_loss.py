@@ -8,14 +8,15 @@ import torch
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Model, Schedule
-from gayau.model.batches import Batch
+from gayau.model.base import Calibration, Model
 from gayau.model.blend import weigh
 from gayau.model.features.handicapping import own_features
 from gayau.model.inputs import Inputs
-from gayau.model.losses import log_chances, profit_loss
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.staker import Staker
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import log_chances, profit_loss
+from gayau.model.training.schedule import Schedule
 
 _RECENT_RACES = 4000
 

@@ -6,14 +6,15 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gayau.model.base import Calibration, Schedule
-from gayau.model.batches import Batch
+from gayau.model.base import Calibration
 from gayau.model.inputs import Inputs
-from gayau.model.losses import place_labels
 from gayau.model.networks.perceptron import perceptron
 from gayau.model.networks.race_table import EachRunner, RaceTable
 from gayau.model.recipes.limits import within
 from gayau.model.recipes.tabular import Tabular
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import place_labels
+from gayau.model.training.schedule import Schedule
 
 
 @dataclass(frozen=True)

@@ -69,5 +69,5 @@ def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(
     assert (both["payout"] == both["dividend"]).all()
     assert (both["dividend"] == 0).sum() > len(winners) / 2
     # Any other ticket is settled from the same record, which holds these dividends and no more.
-    recorded = [at for paid in club.books[pool].dividends.values() for at in paid if at in winners]
+    recorded = [at for paid in club.pools[pool].dividends.values() for at in paid if at in winners]
     assert len(recorded) == len(official)

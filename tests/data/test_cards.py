@@ -5,10 +5,10 @@ import pytest
 
 from gayau import api
 from gayau.data.cards import read_card
-from gayau.data.errors import GayauError
 from gayau.data.readers.odds import read_odds
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF
+from gayau.support.errors import GayauError
 from tests.data import invented
 from tests.data.invented import KEY, bring, in_chinese, meetings
 

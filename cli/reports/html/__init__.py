@@ -5,11 +5,11 @@ from pathlib import Path
 from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
 from gayau.api.reproducing import GaYau, ProfitLoss
-from gayau.api.sweeping import Sweep
+from gayau.api.sweeping.sweep import Sweep
 from gayau.cli.reports.html import backtest, evaluate, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
-from gayau.data.disk import replacing
-from gayau.data.output import check_destination
+from gayau.support.disk import replacing
+from gayau.support.output import check_destination
 
 
 def write_page(result: object, path: str | Path, command: str | None = None) -> None:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from gayau.api import details
 from gayau.api.backtesting import Backtest
-from gayau.api.source import Source
-from gayau.api.sweeping import Sweep
-from gayau.backtest.statistics import Summary
+from gayau.api.sweeping.sweep import Sweep
+from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.html import charts

@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.source import Source
+from gayau.api.vocabulary import Source
 from gayau.cli.reports.html.ledger import Ledger
 from gayau.cli.reports.terminal import period
 

@@ -7,7 +7,7 @@ import pandas as pd
 from plotly.graph_objects import Bar, Figure, Histogram, Scatter
 from rich.text import Text
 
-from gayau.api.reproducing.results import Claim, GaYau, ProfitLoss
+from gayau.api.reproducing import Claim, GaYau, ProfitLoss
 from gayau.cli.reports import reproduce as report
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.page import Notes, Page, Section, capital, data_of

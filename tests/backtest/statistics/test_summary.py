@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.verdicts import ledger_of
 from gayau.backtest.statistics import BREAKDOWNS, breakdown, judge, luck_band, summarise, totals
-from gayau.backtest.statistics.picks import drift
-from gayau.data.errors import GayauError
+from gayau.backtest.statistics.drift import drift
+from gayau.support.errors import GayauError
 
 
 def backing(history, runners):

@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from benchmarks.verdicts import MAKERS, ledger_of, rates
 from gayau.backtest.statistics import judge, totals
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 
 
 def level(bets, winners, odds):

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gayau.data.errors import GayauError
 from gayau.data.history import History
 from gayau.data.readers.forecasts import read_forecasts
 from gayau.data.tables import Tables
+from gayau.support.errors import GayauError
 from tests.data.invented import KEY, meetings
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.errors import GayauError
+from gayau.support.errors import GayauError
 from tests.data import invented
 from tests.data.invented import KEY, meeting_json, meetings, serving
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.errors import GayauError
 from gayau.data.store import Store
+from gayau.support.errors import GayauError
 from tests.data.invented import KEY, bring, dividends, in_chinese, meetings
 
 RACE = '13/09/2021,1,Class 4 - 1200M - (60-40),Good,TURF - "A" Course'

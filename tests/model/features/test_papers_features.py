@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gayau.data.checks.scramble import scramble
 from gayau.data.history import History
-from gayau.data.nonsense import scramble
 from gayau.data.tables import Tables
 from gayau.model.features.ga_yau import ga_yau_features
 from gayau.model.features.raw_runs import raw_runs

@@ -5,19 +5,19 @@ import pytest
 import torch
 
 from benchmarks import figure_5
-from gayau.api.settings import configure
-from gayau.data.errors import GayauError
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.tables import RACE_KEY, Tables
 from gayau.model import metrics
-from gayau.model.batches import Batches
 from gayau.model.inputs import Inputs
 from gayau.model.recipes.dh_v1 import DhV1
 from gayau.model.recipes.dh_v2 import DhV2
 from gayau.model.recipes.logit import Logit
 from gayau.model.recipes.single_horse import SingleHorse
+from gayau.model.training.batches import Batches
 from gayau.model.walk import assemble
+from gayau.support.errors import GayauError
+from gayau.support.settings import configure
 
 QUICK = [DhV1(epochs=2), DhV2(epochs=1), Logit(), SingleHorse(epochs=1)]
 

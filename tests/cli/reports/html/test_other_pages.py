@@ -2,7 +2,7 @@ import pytest
 
 from gayau import api
 from gayau.cli.reports.html import write_page
-from tests.football import article_file
+from tests.papers.football.invented import article_file
 
 
 def test_a_sweep_leads_with_the_walk_forward_and_maps_every_cell(simulated, keep, opened):

@@ -1,0 +1,1 @@
+"""`fit`, the stored fits, and the forecasts that other commands load."""

@@ -1,0 +1,121 @@
+"""Predictors of look-ahead in what cannot be rerun: a user's forecasts, and columns of their table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gayau.backtest.statistics import Summary, Verdict
+from gayau.data.fields import Fields
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History
+from gayau.model import market
+from gayau.model.features.own import own_features
+from gayau.model.metrics import Mean
+
+BELIEVABLE_GAIN = 0.045
+"""Nats a race over final odds. Benter (1994), the best on record, gained about this on a weaker public."""
+BELIEVABLE_FORESIGHT = 0.5
+"""The correlation with late moves in the odds, beyond which a forecast must have seen them."""
+BELIEVABLE_RETURN = 0.5
+"""For the lower end of a strategy's interval."""
+
+_MOST_RACES = 10_000
+_LEAST_RACES = 20
+_BEYOND_LUCK = 4
+"""In standard errors."""
+
+
+def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
+    """What is wrong with these forecasts, a sentence each."""
+    history, scores = forecasts.history, market.log_probability(forecasts.probability)
+    found = [_too_good("The forecasts", history, scores, races), _picked_by_result(history, races)]
+    foresight, least = _foresight(history, scores, races[forecasts.board.preoff[races]])
+    if least > BELIEVABLE_FORESIGHT:
+        found.append(
+            "The forecasts seem to know the final odds: they follow the moves after the "
+            f"pre-off board with a correlation of {foresight:.2f}. Remake them, or use --odds final."
+        )
+    return [sentence for sentence in found if sentence]
+
+
+def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
+    """The user's own features whose values, or whose gaps, say too much about the result."""
+    found = []
+    for name, values in own_features(history, columns, file).items():
+        known = history.fields.sum(values.notna().to_numpy()) > 0
+        rank = values.rank(pct=True).fillna(0.5).to_numpy() - 0.5
+        scores = np.column_stack([rank, rank**2, values.isna()])
+        found.append(
+            _too_good(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
+        )
+    return [sentence for sentence in found if sentence]
+
+
+def suspect_bets(verdict: Verdict) -> list[str]:
+    """Catches results that reach a strategy by a way that an audit cannot scramble."""
+    if not verdict.roi_low > BELIEVABLE_RETURN:
+        return []
+    return [
+        f"The bets are too good to be true: they return {verdict.roi_low:+.0%} or more. "
+        "The strategy, the forecasts or the odds probably know the results."
+    ]
+
+
+def distrusted(summary: Summary, suspicions: Sequence[str]) -> Summary:
+    """The summary, with no profit declared as if these suspicions had not been raised."""
+    if not suspicions or summary.verdict.word != "profit":
+        return summary
+    sentence = "This made more than luck can explain, but do not trust it: see the warning."
+    return replace(summary, verdict=replace(summary.verdict, sentence=sentence))
+
+
+def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+    if len(races) < _LEAST_RACES:
+        return None
+    # An even spread of a long period tells as much as all of it, at a bounded cost.
+    gain = market.addition(
+        history, history.board("final"), scores, races[:: -(-len(races) // _MOST_RACES)]
+    ).gain
+    if not gain.interval[0] > BELIEVABLE_GAIN:
+        return None
+    return (
+        f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, "
+        f"where the best on record is {BELIEVABLE_GAIN}. They probably know the results."
+    )
+
+
+def _picked_by_result(history: History, races: np.ndarray) -> str | None:
+    """Whatever picks races before the off, their winners surprise the market no more or less than others."""
+    others = np.setdiff1d(races[0] + np.flatnonzero(history.sound[races[0] : races[-1]]), races)
+    if min(len(races), len(others)) < _LEAST_RACES:
+        return None
+    chance, fields = history.board("final").market, history.fields
+    won = fields.normalise(history.starters["position"].to_numpy() == 1)
+    surprise = fields.sum((chance - won) * np.log(chance))
+    covered, omitted = Mean.of(surprise[races]), Mean.of(surprise[others])
+    if abs(covered.value - omitted.value) < _BEYOND_LUCK * np.hypot(covered.error, omitted.error):
+        return None
+    upsets = "rarer" if covered.value < omitted.value else "commoner"
+    return (
+        f"The races seem to be picked by their results: upsets are {upsets} "
+        f"in them than in the {len(others):,} that have no forecast. Forecast every race."
+    )
+
+
+def _foresight(history: History, scores: np.ndarray, races: np.ndarray) -> tuple[float, float]:
+    """The scores' correlation with the final odds, given the pre-off ones, and its lower bound."""
+    if len(races) < _LEAST_RACES:
+        return np.nan, np.nan
+    fields, rows = history.fields.select(races), history.fields.rows(races)
+    preoff, final = (-np.log(history.starters[odds].to_numpy()[rows]) for odds in ("preoff_odds", "win_odds"))
+    own, late, board = (_centred(fields, values) for values in (scores[rows], final, preoff))
+    own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))
+    if min(own.std(), late.std()) < 1e-3:
+        return np.nan, np.nan
+    correlation = float(np.corrcoef(own, late)[0, 1])
+    return correlation, correlation - 2 * (1 - correlation**2) / np.sqrt(len(races))
+
+
+def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:
+    return values - (fields.sum(values) / fields.sizes)[fields.race]

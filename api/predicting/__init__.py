@@ -1,0 +1,1 @@
+"""`predict`: from a card to bets."""

@@ -1,0 +1,48 @@
+"""`reproduce`: each paper's experiment, beside its published figures."""
+
+from pathlib import Path
+
+from gayau.api.races import open_races
+from gayau.papers.football.matches import read_matches
+from gayau.papers.ga_yau.experiment import rerun_ga_yau
+from gayau.papers.results import Claim as Claim
+from gayau.papers.results import GaYau as GaYau
+from gayau.papers.results import ProfitLoss as ProfitLoss
+from gayau.support.errors import GayauError
+from gayau.support.jobs import Workers
+
+
+def reproduce_ga_yau(
+    seed: int = 0, seeds: int = 5, jobs: int | None = None, scheduler: str | None = None
+) -> GaYau:
+    """Rerun "Ga Yau" on the stored races and final odds, training each DH_v1 from this many seeds."""
+    if seeds < 2:
+        raise GayauError(f"--seeds must be at least 2, not {seeds}: one run cannot tell a gain from luck.")
+    workers = Workers(jobs, scheduler)
+    return rerun_ga_yau(open_races().history, seed, seeds, workers)
+
+
+def reproduce_profit_loss(
+    file: str | Path,
+    seed: int = 0,
+    splits: int = 100,
+    commission: float = 0.05,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> ProfitLoss:
+    """Rerun the article on its own file, over many random splits, or walk football-data.co.uk seasons.
+
+    `splits` and `commission`, an exchange's share of net winnings, apply to the article's file.
+    """
+    if splits < 10:
+        raise GayauError(f"--splits must be at least 10, not {splits}: fewer show no spread.")
+    if not 0 <= commission < 1:
+        raise GayauError(f"--commission cannot be {commission:g}. Give a fraction, such as 0.05 for 5%.")
+    workers, matches = Workers(jobs, scheduler), read_matches(file)
+    # These import torch, which a mistaken file should not have to wait for.
+    from gayau.papers.football.article import rerun_article
+    from gayau.papers.football.seasons import walk_seasons
+
+    if matches.from_article:
+        return rerun_article(matches, seed, splits, commission, workers)
+    return walk_seasons(matches, seed, workers)

@@ -1,0 +1,1 @@
+"""`sweep`: its grid, its trials and its result."""

@@ -1,0 +1,241 @@
+"""`sweep`: many backtests, and what choosing among them as time went by would have made."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from functools import cache, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
+from gayau.api.races import open_races
+from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
+from gayau.api.sweeping.grid import GivenGrid, Grid, lay_out
+from gayau.api.sweeping.trials import Outcome, Trials, follow, try_cell
+from gayau.backtest import statistics
+from gayau.backtest.staking import Staking
+from gayau.backtest.statistics import choosing
+from gayau.backtest.statistics.money import cents, profit_cents
+from gayau.backtest.tote import Tote
+from gayau.data.history import Odds
+from gayau.data.rules import load_rules
+from gayau.data.source import Source
+from gayau.support.errors import GayauError
+from gayau.support.jobs import Workers
+from gayau.support.period import Day, as_day
+from gayau.support.words import counted
+
+_UNREPEATABLE = (
+    "The same cell gave two results. Either the strategy is unseeded, or it keeps one run's results for "
+    "the next in a global variable, and so knows the future. Keep its memory in its own attributes."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Hindsight:
+    """The cell with the most profit, which nobody could have known to choose."""
+
+    cell: int
+    totals: statistics.Totals
+    verdict: statistics.Verdict
+    """With its interval widened for the number of tries."""
+    curve: pd.DataFrame = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    source: Source
+    strategy: str
+    fixed: dict[str, Any]
+    """The model, pool and settings that the grid did not vary."""
+    seed: int | None
+    """Of the fits, where they share one."""
+    bankroll: float | None
+    grid: dict[str, list[Any]]
+    tries: list[dict[str, Any]]
+    """Each cell's values."""
+    cells: pd.DataFrame
+    """Each cell's values and its result over the whole period."""
+    step: str
+    """How often the choice was made: each season or, in a short period, each month or race day."""
+    walk: pd.DataFrame
+    """For each step, the `cell` that led before it and what following it made. -1 is none."""
+    ledger: pd.DataFrame
+    """The bets of the walk."""
+    summary: statistics.Summary
+    """Of that ledger. Its verdict is the sweep's."""
+    breakdowns: dict[str, pd.DataFrame]
+    ruin: date | None
+    no_bets: str | None
+    """Why the walk had none."""
+    best: Hindsight | None
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        totals = self.summary.totals
+        return (
+            f"Sweep of {self.strategy} over {len(self.tries):,} cells on {self.source.races:,} "
+            f"{self.source.label}. Walking forward: {counted(totals.bets, 'bet')}, "
+            f"profit {totals.profit:+,.2f}.\n" + (self.no_bets or self.summary.verdict.sentence)
+        )
+
+    def figures(self) -> dict[str, Any]:
+        """The result as plain values, for JSON. The figures at its top level are the walk's."""
+        best, chosen = self.best, dict(enumerate(self.tries))
+        return {
+            "races": self.source.races,
+            "tries": len(self.tries),
+            **self.summary.figures(),
+            "ruined_on": self.ruin,
+            "no_bets": self.no_bets,
+            "warnings": list(self.warnings),
+            "source": asdict(self.source),
+            "run": {name: getattr(self, name) for name in ("strategy", "fixed", "seed", "bankroll")},
+            "grid": self.grid,
+            "step": self.step,
+            "walk": [row | {"settings": chosen.get(row["cell"])} for row in self.walk.to_dict("records")],
+            "best": best
+            and {
+                "cell": best.cell,
+                "settings": chosen[best.cell],
+                **asdict(best.totals),
+                **best.verdict.figures(),
+            },
+            "cells": self.cells.to_dict("records"),
+            "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
+        }
+
+
+def sweep(
+    strategy: AnyStrategy,
+    grid: GivenGrid,
+    *,
+    model: str | None = None,
+    forecasts: OwnForecasts | None = None,
+    start: Day = None,
+    end: Day = None,
+    pools: str | Iterable[str] | None = None,
+    stake: float | None = None,
+    bankroll: float | None = None,
+    odds: Odds = "preoff",
+    settings: Mapping[str, Any] | None = None,
+    rebate: bool = False,
+    rules: str | Path | None = None,
+    late_money: float = statistics.LATE_MONEY,
+    by: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Backtest every combination of the grid's values. Its keys are settings, `model` and `pool`."""
+    first, last, tote_rules, workers = as_day(start), as_day(end), load_rules(rules), Workers(jobs, scheduler)
+    laid = lay_out(grid, strategy, settings or {}, Staking.of(pools, stake, bankroll, rebate), tote_rules)
+    if "model" in laid.axes and (model or forecasts is not None):
+        raise GayauError("The grid gives the models. Drop --model and --forecasts.")
+    statistics.check_late_money(late_money)
+    breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
+
+    stored = open_races()
+    history = stored.history
+
+    @cache
+    def tote(name: str | None, shares: bool) -> Tote:
+        loaded = load_forecasts(name, forecasts, odds, shares, start=first, stored=stored, workers=workers)
+        return Tote(loaded, tote_rules)
+
+    totes = [tote(cell.values.get("model", model), cell.strategy.needs_shares) for cell in laid.cells]
+    covered = [each.forecasts.races(first, last) for each in dict.fromkeys(totes)]
+    races = reduce(np.intersect1d, covered)
+    if not races.size:
+        raise GayauError("The grid's models forecast no race in common. Refit them with the same --from.")
+    unit, step, names = choosing.steps(history.days[races])
+    trials = Trials(laid.cells, totes, races, step)
+
+    found = dict(workers.run(try_cell, trials, range(len(totes)), f"Backtesting {len(totes):,} cells"))
+    outcomes = [found[cell] for cell in range(len(totes))]
+    profit, bets = np.array([each.profit for each in outcomes]), np.array([each.bets for each in outcomes])
+    choices = choosing.choices(profit, bets)
+    done = follow(trials, choices)
+    if done.ruined:
+        choices[step[races.searchsorted(done.races[-1])] + 1 :] = choosing.NO_CHOICE
+    cells = _cells(laid, outcomes)
+    warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
+    seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
+    summary = statistics.summarise(done.ledger, history, len(done.races), done.bankroll, late_money)
+    best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
+    suspicions = suspect_forecasts(totes[0].forecasts, races) if forecasts is not None else []
+    suspicions += suspect_bets(summary.verdict)
+    if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
+        suspicions.append(_UNREPEATABLE)
+    return Sweep(
+        source=Source.of(history, races, first, last),
+        strategy=strategy_name(laid.cells[0].strategy),
+        fixed=_fixed(laid, totes[0]),
+        seed=seeds.pop() if len(seeds) == 1 else None,
+        bankroll=done.bankroll,
+        grid=laid.axes,
+        tries=[cell.values for cell in laid.cells],
+        cells=cells,
+        step=unit,
+        walk=_walk(trials, names, choices, done.ledger),
+        ledger=done.ledger,
+        summary=distrusted(summary, suspicions),
+        breakdowns={name: statistics.breakdown(done.ledger, history, name) for name in breakdowns},
+        ruin=history.days[done.races[-1]].item() if done.ruined else None,
+        no_bets=_why_no_bets(unit, bets) if done.ledger.empty else None,
+        best=best,
+        warnings=(*warnings, *suspicions),
+    )
+
+
+def _fixed(laid: Grid, tote: Tote) -> dict[str, Any]:
+    strategy, _ = laid.cells[0].staking.start(laid.cells[0].strategy, tote.rules)
+    whole = {"model": tote.forecasts.name, "pool": "+".join(strategy.pools), **settings_of(strategy)}
+    if strategy.rebate:
+        whole["rebate"] = True
+    return {key: value for key, value in whole.items() if key not in laid.axes}
+
+
+def _cells(laid: Grid, outcomes: list[Outcome]) -> pd.DataFrame:
+    figures = pd.DataFrame([each.figures for each in outcomes])
+    values = pd.DataFrame([cell.values for cell in laid.cells])
+    values = values.rename(columns={name: f"setting_{name}" for name in figures.columns})
+    return pd.concat([values, figures], axis=1)
+
+
+def _walk(trials: Trials, names: list[str], choices: np.ndarray, ledger: pd.DataFrame) -> pd.DataFrame:
+    steps = trials.by_step(ledger)
+    walk = pd.DataFrame({"step": names, "cell": choices, "bets": np.bincount(steps.of, minlength=len(names))})
+    walk["staked"], walk["profit"] = (
+        steps.sum(cents(ledger, "stake")) / 100,
+        steps.sum(profit_cents(ledger)) / 100,
+    )
+    return walk.assign(roi=walk["profit"] / walk["staked"])
+
+
+def _hindsight(trials: Trials, cell: int, late_money: float) -> Hindsight | None:
+    if cell == choosing.NO_CHOICE:
+        return None
+    done = trials.replay(cell, trials.races)
+    verdict = statistics.judge(done.ledger, len(done.races), late_money, tries=len(trials.cells))
+    return Hindsight(cell, statistics.totals(done.ledger), verdict, statistics.curve(done.ledger))
+
+
+def _why_no_bets(unit: str, bets: np.ndarray) -> str:
+    if not bets.any():
+        return "No cell made a bet. Run one of them with 'gayau backtest' to see why."
+    if not bets[:, :-1].any():
+        return f"No cell bet before the last {unit}, so there was nothing to choose from in time."
+    return f"The cell that led before each {unit} found no bet in it."
+
+
+def _cautions(laid: Grid, cells: pd.DataFrame, uncovered: int) -> Iterable[str]:
+    if laid.refusals:
+        yield f"The strategy refused {len(laid.refusals):,} of the cells. The first: {laid.refusals[0]}"
+    if uncovered:
+        yield f"Only races that every model forecasts are used, which leaves out {uncovered:,}."
+    if closed := cells["closed"].max():
+        yield f"Some cells could not bet in up to {counted(closed, 'race')} with no dividends for their pool."

@@ -1,0 +1,1 @@
+"""What a history covers, and what in it cannot be right."""

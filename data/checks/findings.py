@@ -1,0 +1,129 @@
+"""What a history covers, and what in it cannot be right."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.data import soundness
+from gayau.data.cells.numbers import ODDS_CAP
+from gayau.data.history import History
+from gayau.data.merging.dividends import pool_codes
+from gayau.data.merging.duplicates import duplicate_races
+from gayau.data.merging.stack import race_name
+from gayau.data.picks import picks
+from gayau.data.seasons import season_name
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS
+
+_METRES_A_SECOND = (8, 24)
+_ODDS_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    races: int
+    what: str
+    """Completes '1 race ...' and 'N races ...'."""
+    examples: list[str]
+
+
+def coverage(history: History) -> pd.DataFrame:
+    """By season: its races, those that can be scored, and the share filled of each column and pool."""
+    races, starters = history.races, history.starters
+    season = races["season"].to_numpy()
+    facts = races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).notna()
+    runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
+    pools = np.zeros((len(races), len(POOLS)), dtype=bool)
+    pools[history.dividends["race"], pool_codes(history.dividends)] = True
+    table = pd.concat(
+        [
+            pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),
+            facts.groupby(season).mean(),
+            runs.groupby(season[history.fields.race]).mean().rename(columns={SECTIONS[0]: "sections"}),
+            pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS]).groupby(season).mean(),
+        ],
+        axis=1,
+    )
+    table = table.loc[:, ~table.columns.duplicated()].fillna(0)
+    return table.rename(index=season_name).rename_axis("season")
+
+
+def findings(history: History, examples: int = 3) -> list[Finding]:
+    found = []
+    for kind, what, races in _faults(history):
+        if (races := np.unique(races)).size:
+            named = history.races[RACE_KEY].take(races[:examples]).itertuples(index=False)
+            found.append(Finding(kind, races.size, what, [race_name(*key) for key in named]))
+    return found
+
+
+def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
+    races, starters, fields = history.races, history.starters, history.fields
+    state, race = races["state"].to_numpy(), fields.race
+    for kind, what in (
+        (soundness.INCOMPLETE, "lacking a starter, so used only for form"),
+        (soundness.UNPRICED, "without final odds, so used only for form"),
+        (soundness.UNRUN, "without a result"),
+    ):
+        yield kind, what, np.flatnonzero(state == kind)
+    priced = fields.sum(starters["preoff_odds"].notna().to_numpy()) > 0
+    partial = priced & ~races["sound_preoff"].to_numpy() & history.sound
+    yield (
+        "unsound_preoff",
+        "with a partial or stale pre-off board, which is not used",
+        np.flatnonzero(partial),
+    )
+
+    yield (
+        "duplicate_race",
+        "repeating an earlier race's odds and placings",
+        duplicate_races(races, starters)[1],
+    )
+    entries = pd.DataFrame({"day": history.days[race], "horse": starters["horse_id"]})
+    yield "duplicate_horse", "with a horse that is listed twice that day", race[entries.duplicated()]
+
+    position = starters["position"].to_numpy()
+    yield (
+        "impossible_placing",
+        "with a placing beyond the size of the field",
+        race[position > fields.sizes[race]],
+    )
+    drawn = starters[["race", "draw"]].dropna()
+    yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
+    speed = races["distance"].to_numpy()[race] / starters["finish_time"].to_numpy()
+    slowest, fastest = _METRES_A_SECOND
+    yield (
+        "impossible_time",
+        "with a time that does not fit the distance",
+        race[(speed < slowest) | (speed > fastest)],
+    )
+
+    yield "dividend_odds", "whose Win dividend differs from the odds", _mispaid(history)
+    yield (
+        "dividend_placings",
+        "whose dividends, which settle bets, differ from the placings",
+        _misplaced(history),
+    )
+
+
+def _mispaid(history: History) -> np.ndarray:
+    """Displayed odds are the dividend cut off to one decimal, or from 10 up to a whole number."""
+    fields, odds = history.fields, history.starters["win_odds"].to_numpy()
+    paid = history.win_dividends / DIVIDEND_STAKE
+    alone = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
+    step = np.select([odds == ODDS_CAP, odds >= 10], [np.inf, 1], 0.1)
+    return fields.race[alone & ((paid < odds - _ODDS_TOLERANCE) | (paid > odds + step + _ODDS_TOLERANCE))]
+
+
+def _misplaced(history: History) -> np.ndarray:
+    dividends = history.dividends
+    row, number = picks(dividends["combination"])
+    race = dividends["race"].to_numpy()[row]
+    starter = history.locate(race, number)
+    position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]
+    _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
+    reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)
+    run = history.races["state"].to_numpy()[race] != soundness.UNRUN
+    return race[run & (~(position <= places) | reversed_)]

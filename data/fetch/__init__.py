@@ -1,0 +1,1 @@
+"""Reading races from the web."""

@@ -1,0 +1,1 @@
+"""Hong Kong's published files and pages."""

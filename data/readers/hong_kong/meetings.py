@@ -1,0 +1,69 @@
+"""The two public repositories that keep a file, or a few, for each meeting."""
+
+import json
+from typing import Any
+
+from gayau.data.readers.parts import CARDS, MEETINGS_JSON, Format
+from gayau.data.sheets.sheet import Sheet
+
+CHINESE = [
+    {"race_meeting_no", "distance_m", "actual_wt_lbs"},
+    {"date", "venue", "race_no", "pool", "combination", "dividend_hkd"},
+    {"sec1_running_pos", "sec1_margin", "sec1_time"},
+    {"date", "race_no", "horse_no", "horse_name", "gear", "commentary"},
+]
+"""Headers that mark the results, dividends, sectional times and comments of tianxi-database."""
+
+STALE = "finish_pos"
+"""The sectional times list horses as they crossed the line, before dead heats and objections."""
+
+_KEY = ["date", "racecourse", "raceNo"]
+_RACE = [*_KEY, "raceClass", "distance", "ratingBand", "surface", "course", "going"]
+_ENTRY = ["horseNo", "horseId", "horseName", "jockey", "trainer", "actualWeight", "declaredHorseWeight"]
+_ENTRY += ["draw", "gear", "winOdds"]
+_RESULT = ["placing", "lbw", "runningPosition", "finishSeconds"]
+
+
+def read_json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
+    """A meeting's races, runners and dividends, or nothing if the JSON is of another kind."""
+    meeting = json.loads(content)
+    races = meeting if isinstance(meeting, list) else [meeting]
+    if not (races and all(_is_race(race) for race in races)):
+        return []
+    runners = [race | runner for race in races for runner in race["runners"]]
+    for runner in runners:
+        runner["horseId"] = runner.get("horseId") or runner.get("brandNo")
+        if isinstance(runner.get("finishSeconds"), float):
+            runner["finishSeconds"] = round(runner["finishSeconds"], 3)
+    dividends = [
+        race | paid | {"dividend": _per_ticket(paid)}
+        for race in races
+        for pool in (race.get("dividends") or {}).values()
+        for paid in pool
+    ]
+    format = MEETINGS_JSON if any(runner.get("placing") for runner in runners) else CARDS
+    tables = [
+        (races, _RACE),
+        (runners, _KEY + _ENTRY + _RESULT),
+        (dividends, [*_KEY, "pool", "combination", "dividend"]),
+    ]
+    return [
+        (format, Sheet.of_records(name, headers, [list(map(row.get, headers)) for row in rows]))
+        for rows, headers in tables
+        if rows
+    ]
+
+
+def _is_race(race: Any) -> bool:
+    if not (isinstance(race, dict) and race.keys() >= {*_KEY, "runners"}):
+        return False
+    pools = race.get("dividends") or {}
+    lists = [race["runners"], *pools.values()] if isinstance(pools, dict) else [None]
+    return all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in lists)
+
+
+def _per_ticket(paid: dict[str, Any]) -> Any:
+    """A Quartet pays whole dollars on $10, so one with cents was quoted on $1."""
+    dividend = paid.get("dividendPer10")
+    per_dollar = paid.get("pool") == "QUARTET" and isinstance(dividend, float) and dividend % 1
+    return f"{dividend}/$1" if per_dollar else dividend

@@ -1,0 +1,69 @@
+"""The user's own features: columns of their table, and a function in a file."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import History
+from gayau.data.tables import AFTER_THE_OFF
+from gayau.support import user_code
+from gayau.support.errors import GayauError, unknown
+
+
+def own_features(history: History, columns: Sequence[str], file: str | None) -> pd.DataFrame:
+    """The features as numbers, one row a starter."""
+    own = pd.DataFrame(index=history.starters.index)
+    if not columns and not file:
+        return own
+    races = history.races.drop(columns=["state", "sound_preoff", *history.starters.columns], errors="ignore")
+    runners = history.starters.join(races, on="race")
+    for name in columns:
+        own[name] = _numbers(_column(runners, name), f"The column '{name}'")
+    if file:
+        for name, values in _call(file, runners).items():
+            own[str(name)] = _numbers(values, f"{file}: the feature '{name}'")
+    return own
+
+
+def _column(runners: pd.DataFrame, name: str) -> pd.Series:
+    spellings = {str(column).casefold(): column for column in runners.columns}
+    column = spellings.get(name.casefold())
+    if column in AFTER_THE_OFF:
+        raise GayauError(f"'{name}' is known only after the race. To use its earlier values, see --features.")
+    if column in ("win_odds", "preoff_odds"):
+        raise GayauError(f"'{name}' reaches models as the board, so it cannot be a feature too.")
+    if column is None:
+        raise unknown("column", name, (column for column in runners.columns if column not in AFTER_THE_OFF))
+    return runners[column]
+
+
+def _call(file: str, runners: pd.DataFrame) -> pd.DataFrame:
+    function = getattr(user_code.Script.read(Path(file)).run(), "features", None)
+    if not callable(function):
+        raise GayauError(f"{file} has no function 'features(runners)' that returns a data frame.")
+    try:
+        with redirect_stdout(sys.stderr):
+            made = function(runners.copy())
+    except user_code.FAILURES as error:
+        raise user_code.blame(error, file) from error
+    if not isinstance(made, pd.DataFrame | pd.Series | dict):
+        raise GayauError(f"{file}: features() must return a data frame, not {type(made).__name__}.")
+    made = pd.DataFrame(made)
+    if not made.index.sort_values().equals(runners.index):
+        raise GayauError(
+            f"{file}: features() must return one row for each runner, under the index it was given."
+        )
+    return made
+
+
+def _numbers(values: pd.Series, what: str) -> pd.Series:
+    try:
+        return values.astype(np.float32).replace([np.inf, -np.inf], np.nan)
+    except (ValueError, TypeError) as error:
+        raise GayauError(
+            f"{what} is not numeric ({error}). Turn it into numbers in a --features file."
+        ) from error

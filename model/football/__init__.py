@@ -1,1 +1,0 @@
-"""The profit-loss article's own subject: splitting a stake among the bets on a football match."""

@@ -1,0 +1,1 @@
+"""Training any network: batches, losses, and the Lightning module."""

@@ -1,0 +1,1 @@
+"""The two reproductions, with all that only they need."""

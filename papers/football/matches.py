@@ -1,0 +1,148 @@
+"""Football matches: the profit-loss article's file, or football-data.co.uk's seasons."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells.numbers import Number
+from gayau.data.cells.text import BadCell
+from gayau.data.sheets.files import NotATable, read_sheets, unzipped
+from gayau.data.sheets.sheet import Sheet
+from gayau.support.archives import entries
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
+
+RESULTS = ("home", "draw", "away")
+PRICES = [f"{result}_price" for result in RESULTS]
+SENTIMENT = [
+    f"{measure}_{team}"
+    for measure in (
+        "sentiment_score_st",
+        "sentiment_score_lt",
+        "volume_st",
+        "volume_lt",
+        "wgted_players_sentiment",
+        "wgted_players_sentiment_st",
+        "volume_players",
+        "volume_players_st",
+        "volume_players_st_previous",
+    )
+    for team in "ab"
+]
+
+_ARTICLE = ["open_date", "home", "away", "backp1_a", "backp1_b", "final_result", "total_matched", *SENTIMENT]
+_SEASON = ["date", "hometeam", "awayteam", "fthg", "ftag"]
+_BOOKMAKERS = ("b365", "wh", "bw", "iw", "lb", "ps")
+"""A match is priced by the first of these that quotes all three results."""
+_PRICE = Number("decimal odds, such as 2.5", 0, 1e4)
+_GOALS = Number("a number of goals", 0, 99, whole=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    frame: pd.DataFrame
+    """In date order: `date`, `home`, `away`, `result` (a place in `RESULTS`) and `PRICES`.
+
+    The article's file has no draw price, and adds `total_matched`, `SENTIMENT` and `late_odds`.
+    Seasons add `home_goals` and `away_goals`.
+    """
+    left_out: int
+    """Rows without a result or without prices."""
+
+    @property
+    def from_article(self) -> bool:
+        return "total_matched" in self.frame
+
+
+def read_matches(source: str | Path) -> Matches:
+    """The matches in a file, a folder or a zip archive. One that is listed twice counts once."""
+    frames = []
+    for entry in entries(source):
+        found = [
+            frame for sheet in _sheets(entry.name, entry.read()) if (frame := _matches(sheet)) is not None
+        ]
+        if not found:
+            say(f"Skipped {entry.name}: it is not a table of matches.")
+        frames += found
+    if not frames:
+        raise GayauError(
+            f"{source} holds no football matches.\nGive the article's file (open_date, backp1_a, "
+            "final_result, ...) or football-data.co.uk seasons (Date, HomeTeam, FTHG, B365H, ...)."
+        )
+    if len({tuple(frame.columns) for frame in frames}) > 1:
+        raise GayauError(f"{source} holds both the article's matches and seasons. Give one at a time.")
+    listed = pd.concat(frames)
+    usable = listed["result"].notna() & (listed[["home_price", "away_price"]] > 1).all(axis=1)
+    key = ["date", "home", "away"]
+    frame = listed[usable].drop_duplicates(key).sort_values(key, ignore_index=True)
+    return Matches(frame.astype({"result": np.int64}), int((~usable).sum()))
+
+
+def _sheets(name: str, content: bytes) -> list[Sheet]:
+    if name.lower().endswith(".csv"):
+        # football-data.co.uk has stray Windows-1252 bytes among referees' names.
+        return read_sheets(name, content.decode(errors="replace").encode())
+    try:
+        return read_sheets(name, unzipped(name, content))
+    except NotATable:
+        return []
+
+
+def _matches(sheet: Sheet) -> pd.DataFrame | None:
+    header = {name.lower(): name for name in sheet.headers}
+    for marker, needed, read in (("backp1_a", _ARTICLE, _article), ("hometeam", _SEASON, _season)):
+        if marker in header:
+            if missing := [name for name in needed if name not in header]:
+                raise GayauError(f"{sheet.name} has no column '{missing[0]}'. Give the file as published.")
+            frame = read(sheet, header)
+            for column, name in zip(("date", "home", "away"), needed, strict=False):
+                sheet.refuse(frame[column].isna().to_numpy(), header[name], "leaves the match unknown")
+            return frame
+    return None
+
+
+def _article(sheet: Sheet, header: dict[str, str]) -> pd.DataFrame:
+    day = sheet.dates(header["open_date"])
+    return pd.DataFrame(
+        {
+            "date": day,
+            "home": sheet.text(header["home"]),
+            "away": sheet.text(header["away"]),
+            "result": sheet.numbers(header["final_result"], _article_result),
+            "home_price": sheet.numbers(header["backp1_a"], _PRICE),
+            "draw_price": np.nan,
+            "away_price": sheet.numbers(header["backp1_b"], _PRICE),
+            "late_odds": sheet.dates(header["date_odds"]) > day if "date_odds" in header else False,
+            **{name: sheet.numbers(header[name]) for name in ("total_matched", *SENTIMENT)},
+        }
+    )
+
+
+def _article_result(cell: str) -> float:
+    result = {"1": "home", "2": "away", "3": "draw"}.get(cell.removesuffix(".0"))
+    if result is None:
+        raise BadCell("is not 1 (home win), 2 (away win) or 3 (draw)")
+    return RESULTS.index(result)
+
+
+def _season(sheet: Sheet, header: dict[str, str]) -> pd.DataFrame:
+    prices = np.full((len(sheet), len(RESULTS)), np.nan)
+    for bookmaker in reversed(_BOOKMAKERS):
+        columns = [bookmaker + result[0] for result in RESULTS]
+        if all(column in header for column in columns):
+            quoted = np.column_stack([sheet.numbers(header[column], _PRICE) for column in columns])
+            prices = np.where((quoted > 1).all(1, keepdims=True), quoted, prices)
+    home, away = (sheet.numbers(header[column], _GOALS) for column in ("fthg", "ftag"))
+    return pd.DataFrame(
+        {
+            "date": sheet.dates(header["date"], "dmy"),
+            "home": sheet.text(header["hometeam"]),
+            "away": sheet.text(header["awayteam"]),
+            "result": 1 - np.sign(home - away),
+            **dict(zip(PRICES, prices.T, strict=True)),
+            "home_goals": home,
+            "away_goals": away,
+        }
+    )

@@ -1,0 +1,102 @@
+"""The files in whatever a user names: a file, a folder, a zip archive or a URL.
+
+Archives are read in memory, so no entry is ever written anywhere.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from gayau.support import limits
+from gayau.support.errors import Damaged, GayauError
+from gayau.support.progress import say
+
+
+class Entry(NamedTuple):
+    name: str
+    read: Callable[[], bytes]
+
+
+def entries(place: str | Path) -> list[Entry]:
+    """The place's files, in order of name. A single file's entry has the name that it was given by."""
+    name = str(place)
+    if not name:
+        raise GayauError("An empty name was given for a file. Is a shell variable unset?")
+    if name.lower().startswith(("http://", "https://")):
+        from gayau.support.web import connect
+
+        say(f"Downloading {name}")
+        with connect() as client:
+            content = client.get(name)
+    elif (path := Path(place).expanduser()).is_dir():
+        return _in_folder(path)
+    else:
+        content = limits.read_file(path)
+    found = archived(name, content)
+    return [Entry(name, lambda: content)] if found is None else found
+
+
+def archived(name: str, content: bytes) -> list[Entry] | None:
+    """The files in a zip archive, or None if the content is anything else, such as a workbook."""
+    if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return None
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise Damaged(name, error) from error
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        return None
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    _check_count(name, len(members))
+    limits.check_size(name, sum(member.file_size for member in members), limits.ARCHIVE_BYTES)
+    for member in members:
+        limits.check_size(f"{name}/{member.filename}", member.file_size)
+    return [
+        Entry(f"{name}/{member.filename}", partial(_unpack, name, archive, member))
+        for member in sorted(members, key=lambda member: member.filename)
+        if not any(map(_hidden, PurePosixPath(member.filename).parts))
+    ]
+
+
+def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    try:
+        with archive.open(member) as file:
+            return limits.read_stream(name, file)
+    except RuntimeError as error:
+        raise GayauError(f"Cannot unpack {member.filename} in {name}. Unpack the archive first.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
+        raise Damaged(name, error) from error
+
+
+def _in_folder(folder: Path) -> list[Entry]:
+    files = []
+    for file in _walk(folder):
+        files.append(file)
+        _check_count(str(folder), len(files))
+    return [Entry(str(file), partial(limits.read_file, file)) for file in files]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    try:
+        paths = sorted(path for path in folder.iterdir() if not _hidden(path.name))
+    except OSError as error:
+        raise GayauError(f"Cannot read {folder}: {error.strerror}.") from error
+    for path in paths:
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _walk(path)
+
+
+def _hidden(part: str) -> bool:
+    """What systems leave beside a user's files: .git, ._runners.csv, Excel's ~$runners.xlsx."""
+    return part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..")
+
+
+def _check_count(name: str, files: int) -> None:
+    if files > limits.FILES:
+        raise GayauError(f"{name} holds more than the limit of {limits.FILES:,} files. Name a part of it.")

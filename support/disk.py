@@ -1,0 +1,68 @@
+"""Writing files so that a kill, a full disk or a second command leaves them whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is wholly on disk."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer, waiting for any other to finish."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        say(f"Waiting for another gayau command that is writing to {folder}")
+        lock.acquire()
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    with replacing(path) as file:
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        pq.write_table(table, file, write_statistics=False, write_page_checksum=True)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A file from `write_parquet`. Damage raises `OSError` or `ValueError`."""
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        return file.read().to_pandas()
+
+
+def _unwritable(path: Path, error: OSError) -> GayauError:
+    return GayauError(f"Cannot write {path}: {error.strerror or error}. What was there before is unchanged.")

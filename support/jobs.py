@@ -1,0 +1,154 @@
+"""Running many tasks over the same data: here, on the local cores, or on a Dask cluster."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar
+
+from gayau.support.errors import GayauError
+from gayau.support.progress import track
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Submit = Callable[[Any], Future[Any]]
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    """How many local processes; by default one a core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to use instead."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise GayauError(f"--jobs must be at least 1, not {self.jobs}.")
+
+    def run(
+        self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task], description: str
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's index and result, as they finish. `shared` travels once to each worker."""
+        if tasks:
+            yield from track(self._results(work, shared, tasks), description, len(tasks))
+
+    def _results(
+        self, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
+    ) -> Iterator[tuple[int, Any]]:
+        import loky
+
+        jobs = min(self.jobs or loky.cpu_count(), len(tasks))
+        if jobs == 1 and not self.scheduler:
+            yield from enumerate(work(shared, task) for task in tasks)
+            return
+        job = _Job(work, shared)
+        with _cluster(self.scheduler, job) if self.scheduler else _processes(jobs, job) as submit:
+            futures = {submit(task): index for index, task in enumerate(tasks)}
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    work: Callable[..., Any]
+    shared: Any
+
+    def do(self, task: Any) -> Any:
+        return self.work(self.shared, task)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "_Job"], tuple[bytes]]:
+        # Plain pickle, which Dask tries first, would name a user's class instead of carrying it.
+        import cloudpickle
+
+        return _unpack, (cloudpickle.dumps((self.work, self.shared)),)
+
+
+def _unpack(packed: bytes) -> _Job:
+    return _Job(*pickle.loads(packed))
+
+
+@contextmanager
+def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
+    import loky
+
+    executor = loky.ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(os.getpid(), job), env=_ONE_THREAD
+    )
+
+    def submit(task: Any) -> Future[Any]:
+        with _deaf_to_interrupts():
+            return executor.submit(_work_on_held, task)
+
+    try:
+        yield submit
+    except BrokenExecutor as error:
+        raise GayauError("A worker process died, probably for lack of memory. Try --jobs 1.") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A worker started in here never hears Ctrl-C, so it prints no traceback. Its parent stops it."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting the tracker unblocks the signal, so that must be over with.
+    resource_tracker.ensure_running()
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+_held: list[_Job] = []
+
+
+def _start_worker(parent: int, job: _Job) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+    _held.append(job)
+
+
+def _work_on_held(task: Any) -> Any:
+    return _held[0].do(task)
+
+
+@contextmanager
+def _cluster(address: str, job: _Job) -> Iterator[Submit]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise GayauError("--scheduler needs Dask. Install it with: pip install distributed") from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GayauError(f"No Dask scheduler answers at {address}. Check the address.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise GayauError(
+                f"The scheduler at {address} has no workers. Start some with 'dask worker'."
+            ) from error
+        [held] = client.scatter([job], broadcast=True, hash=False)
+        executor = client.get_executor(pure=False)
+        yield lambda task: executor.submit(_Job.do, held, task)

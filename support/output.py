@@ -1,0 +1,58 @@
+"""Writing a table for the user: CSV or Parquet by the file's ending."""
+
+import csv
+import io
+import os
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from gayau.support.disk import replacing, write_parquet
+from gayau.support.errors import GayauError
+from gayau.support.words import FORMULA
+
+TABLE_ENDINGS = (".csv", ".parquet")
+
+
+def check_destination(path: str | Path, endings: tuple[str, ...] = TABLE_ENDINGS) -> Path:
+    """The path, if a file with one of the endings can be written there. Call this before long work."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in endings:
+        raise GayauError(
+            f"Cannot tell what kind of file {path} should be. End it with {' or '.join(endings)}."
+        )
+    if path.is_dir():
+        raise GayauError(f"Cannot write {path}: it is a folder. Name a file.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise GayauError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
+    return path
+
+
+def write_table(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write the frame, wholly or not at all."""
+    path = check_destination(path)
+    if path.suffix.lower() == ".parquet":
+        write_parquet(frame, path)
+        return
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(_for_csv(pa.array(table.column_names)).to_pylist())
+    cells = pa.table([_for_csv(column) for column in table.columns], names=table.column_names)
+    with replacing(path) as file:
+        file.write(header.getvalue().encode())
+        pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
+
+
+def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Dates without a time of day, and text that a spreadsheet will not run."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.date32())
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.replace_substring_regex(column, rf"^(\s*(?:{FORMULA}))", r"'\1", max_replacements=1)
+    return column

@@ -1,0 +1,27 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gayau.data.checks.scramble import scramble
+from gayau.data.tables import AFTER_THE_OFF
+
+CUT = 600
+
+
+@pytest.mark.parametrize("odds", ["preoff", "final"])
+def test_all_that_was_known_at_the_off_stays_and_all_else_changes(simulated, odds):
+    nonsense = scramble(simulated, simulated.board(odds), CUT)
+    first, after = simulated.fields.offsets[CUT : CUT + 2]
+    old, new = simulated.starters, nonsense.starters
+    hidden = AFTER_THE_OFF + (["win_odds"] if odds == "preoff" else [])
+
+    pd.testing.assert_frame_equal(new[:first], old[:first])
+    pd.testing.assert_frame_equal(
+        new[first:after].drop(columns=hidden), old[first:after].drop(columns=hidden)
+    )
+    for column in {"position", "finish_time", "lengths_behind", "win_odds"} & set(hidden):
+        assert (new[column] != old[column])[first:after].all()
+    assert (new["preoff_odds"] != old["preoff_odds"])[after:].all()
+    assert np.array_equal(nonsense.win_dividends[:first], simulated.win_dividends[:first])
+    assert nonsense.win_dividends[first:after].argmax() != simulated.win_dividends[first:after].argmax()
+    assert np.array_equal(nonsense.sound, simulated.sound)

@@ -1,0 +1,81 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gayau.data.rules import Dated, load_rules
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "tote.toml").write_text(text, encoding=encoding)
+        return load_rules(tmp_path / "tote.toml")
+
+    return load
+
+
+def test_hong_kong_has_rules_for_every_pool():
+    rules = load_rules()
+    assert list(rules.pools) == list(POOLS)
+    assert (rules.unit, rules.pools["place"].least_dividend) == (10, 10.1)
+
+
+def test_a_change_holds_from_the_start_of_its_season_or_from_its_day():
+    pools = load_rules().pools
+    days = np.array(["2020-07-15", "2020-09-06", "2023-07-16", "2023-09-10"], "datetime64[D]")
+    assert pools["trio"].paid_out.on(days).tolist() == [0.75, 0.805, 0.805, 0.77]
+    assert pools["quinella"].rebate.on(days).tolist() == [0.1, 0.12, 0.12, 0.12]
+    assert pools["win"].rebate.on(date(2006, 9, 9)) == 0
+    assert pools["win"].rebate.on(date(2006, 9, 10)) == 0.1
+
+
+def test_a_file_replaces_only_what_it_names(load):
+    rules, default = load("unit = 0.5\n[pools.trio]\npaid_out = 0.7", "utf-8-sig"), load_rules()
+    assert (rules.unit, default.unit) == (0.5, 10)
+    assert rules.pools["trio"].paid_out == Dated((), (0.7,))
+    assert rules.pools["trio"].size == default.pools["trio"].size
+    assert rules.pools["win"] == default.pools["win"]
+
+
+def test_sizes_by_season_leave_earlier_seasons_as_they_were(load):
+    size = load('[pools.win.size]\n2020 = 2e6\n"2016/17" = 1e6').pools["win"].size
+    assert size.on(["2016-07-10", "2016-09-03", "2024-01-01"]).tolist() == [30e6, 1e6, 2e6]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[pools.quinela]\nsize = 1", "Did you mean 'quinella'"),
+        ("[pools.win]\npaidout = 0.8", "Did you mean 'pools.win.paid_out'"),
+        ("[pools.win]\npaid_out = 82.5", "pools.win.paid_out is 82.5. Make it a number from 0.01 to 1"),
+        ("[pools.win]\nsize = '30m'", "pools.win.size is '30m'"),
+        ("[pools.win]\nsize = nan", "pools.win.size is nan"),
+        ("[pools.win]\nleast_starters = 2.5", "whole number"),
+        ("[pools.win.size]\nspring = 5", 'has the key "spring"'),
+        ("unit = 0.015", "whole number of cents"),
+        ("unit = true", "unit is True"),
+        ("pools = 3", "Make it a table"),
+        ("unit: 10", "must be TOML.*line 1"),
+        ("#" * 1_000_001, "over 1 MB"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_mistake_names_the_file_and_the_cause(load, text, message):
+    with pytest.raises(GayauError, match=f"tote.toml: .*{message}"):
+        load(text)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(GayauError, match=r"absent\.toml: Cannot read"):
+        load_rules(tmp_path / "absent.toml")
+
+
+@given(st.lists(st.dates(), unique=True, max_size=5), st.dates())
+def test_the_figure_on_a_day_is_that_of_the_latest_change_so_far(changes, day):
+    dated = Dated(tuple(sorted(changes)), tuple(range(len(changes) + 1)))
+    assert dated.on(day) == sum(change <= day for change in changes)
