@@ -135,10 +135,10 @@ class Account:
         given = list(bet.combination) if isinstance(bet.combination, Iterable) else [bet.combination]
         if not all(isinstance(number, Real) and float(number).is_integer() for number in given):
             raise GayauError(f"A bet names runners by their numbers, one each, not by {given!r:.60}.")
-        numbers = canonical(tote_pool.pool, map(int, given))
-        if not len(numbers) == len(set(numbers)) == tote_pool.pool.picks:
+        numbers = canonical(tote_pool.kind, map(int, given))
+        if not len(numbers) == len(set(numbers)) == tote_pool.kind.picks:
             raise GayauError(
-                f"A {tote_pool.name} bet names {tote_pool.pool.picks} different runners, not {numbers}."
+                f"A {tote_pool.name} bet names {tote_pool.kind.picks} different runners, not {numbers}."
             )
         if tote_pool.name not in self._open:
             self._open[tote_pool.name] = (

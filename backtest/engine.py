@@ -16,8 +16,8 @@ from gayau.backtest.events import RaceCard, RaceResult, Settled
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
 from gayau.backtest.pools.combinations import pool_name
-from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.programme import Programme
+from gayau.backtest.quotes import Quotes
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote

@@ -6,8 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.programme import Programme
+from gayau.backtest.quotes import Quotes
 from gayau.data.rules import Rules
 from gayau.support.errors import GayauError
 

@@ -27,7 +27,7 @@ def ledger(tote: Tote, entries: LedgerDraft) -> pd.DataFrame:
     for name in set(pools.tolist()):
         tote_pool, bets = tote.pools[name], np.flatnonzero((pools == name)[which])
         for at in np.split(bets, range(_PRICED_AT_ONCE, len(bets), _PRICED_AT_ONCE)):
-            rows = history.locate(race[at], numbers[which[at], : tote_pool.pool.picks].T)
+            rows = history.locate(race[at], numbers[which[at], : tote_pool.kind.picks].T)
             runner[at] = rows[0]
             # A refund is certain and returns its stake, so its odds and probabilities stay at 1.
             started = (rows >= 0).all(axis=0)

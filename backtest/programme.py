@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gayau.backtest.pools.quotes import Quotes
+from gayau.backtest.quotes import Quotes
 from gayau.data.rules import Rules
 
 

@@ -21,6 +21,8 @@ class Strategy(ABC):
     """What `--rebate` sets."""
 
     default_bankroll: ClassVar[float | None] = None
+    default_odds: ClassVar[str] = "any"
+    """The `--odds` of a run that gives none."""
     needs_shares: ClassVar[bool] = False
     only_pools: ClassVar[tuple[str, ...]] = tuple(POOLS)
     """Any other `--pool` is refused."""

@@ -11,9 +11,9 @@ from gayau.backtest.events import RaceCard
 from gayau.backtest.pools import combinations
 from gayau.backtest.pools.chances import Chances, fit_discounts
 from gayau.backtest.pools.combinations import frozen, pool_name
-from gayau.backtest.pools.quotes import quoter
 from gayau.backtest.pools.tote_pool import TotePool
 from gayau.backtest.programme import Programme
+from gayau.backtest.quotes import quoter
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules

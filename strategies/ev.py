@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard
-from gayau.backtest.pools.quotes import Quotes
+from gayau.backtest.quotes import Quotes
 from gayau.backtest.strategy import Strategy
 from gayau.support.errors import GayauError
 
@@ -23,6 +23,8 @@ class ExpectedValue(Strategy):
     staking: Literal["flat", "proportional", "fixed-return"] = "flat"
     """`stake` on each bet; `stake` times its probability; or what returns `stake` if it wins."""
     stake: float = Strategy.stake
+
+    default_odds: ClassVar[str] = "preoff"
 
     def __post_init__(self) -> None:
         if self.min_odds > self.max_odds:

@@ -11,8 +11,8 @@ import numpy as np
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard
 from gayau.backtest.pools import combinations
-from gayau.backtest.pools.quotes import Quotes
 from gayau.backtest.pools.terms import Terms
+from gayau.backtest.quotes import Quotes
 from gayau.backtest.strategy import Strategy
 from gayau.strategies.growth import Gamble, smoczynski_tomkins
 from gayau.strategies.units import in_units
@@ -36,6 +36,7 @@ class Kelly(Strategy):
     """The most for one bet."""
 
     default_bankroll: ClassVar[float] = 100_000
+    default_odds: ClassVar[str] = "preoff"
 
     _day: datetime.date | None = field(default=None, init=False, repr=False)
     _left_today: float = field(default=0, init=False, repr=False)

@@ -14,6 +14,7 @@ class ProfitLoss(Strategy):
     stake: float = Strategy.stake
     """The most for one race."""
 
+    default_odds: ClassVar[str] = "preoff"
     needs_shares: ClassVar[bool] = True
     only_pools: ClassVar[tuple[str, ...]] = ("win",)
 

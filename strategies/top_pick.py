@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard
@@ -16,6 +17,8 @@ class TopPick(Strategy):
     """Ties go to the lower numbers."""
 
     stake: float = Strategy.stake
+
+    default_odds: ClassVar[str] = "preoff"
 
     def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:
         for pool in self.pools:

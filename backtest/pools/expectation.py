@@ -54,8 +54,8 @@ def pool_predictors(
 ) -> Predictors:
     """`paid_out` over a fair price is the first guess; `usual` is the chance of a combination at random."""
     rarity, leaning = np.log(usual / market), lean(probability, market)
-    predictors = [np.ones_like(rarity), rarity, rarity**2, leaning, preoff * 1.0, preoff * leaning]
-    return Predictors(paid_out / market, predictors)
+    values = [np.ones_like(rarity), rarity, rarity**2, leaning, preoff * 1.0, preoff * leaning]
+    return Predictors(paid_out / market, values)
 
 
 def pool_prior(picks: int) -> Prior:

@@ -39,7 +39,7 @@ class TotePool:
     rules: Rules
 
     @cached_property
-    def pool(self) -> Pool:
+    def kind(self) -> Pool:
         return POOLS[self.name]
 
     @cached_property
@@ -54,7 +54,7 @@ class TotePool:
         """How far down each race's finishing order the pool pays."""
         history, least = self.history, self.rules.three_places_from
         if self.name != "place":
-            return np.full(len(history.races), self.pool.places)
+            return np.full(len(history.races), self.kind.places)
         # The number is fixed when the pool opens, so a late withdrawal can leave three in a small field.
         # Only the dividends record that, and a third one that is owed to a dead heat must not count.
         starters = history.fields.sizes
@@ -66,7 +66,7 @@ class TotePool:
     @cached_property
     def winners(self) -> np.ndarray:
         """How many combinations win in each race, dead heats aside."""
-        return _choose(self.places, self.pool.picks)
+        return _choose(self.places, self.kind.picks)
 
     @cached_property
     def dividends(self) -> dict[tuple[int, ...], dict[int, float]]:
@@ -113,10 +113,10 @@ class TotePool:
 
     def _chances(self, races: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def under(chances: Chances) -> np.ndarray:
-            chance = chances.of(self.pool, rows)
+            chance = chances.of(self.kind, rows)
             if self.name != "place":
                 return chance
-            return np.where(self.places[races] == 2, chances.of(self.pool._replace(places=2), rows), chance)
+            return np.where(self.places[races] == 2, chances.of(self.kind._replace(places=2), rows), chance)
 
         return under(self.forecast), np.maximum(under(self.market), _LEAST_CHANCE)
 
@@ -136,7 +136,7 @@ class TotePool:
         usable = (self.history.sound & (self._paid == self.winners))[race]
         race, rows = race[usable], rows[:, usable]
         predictors = self._predictors(race, rows, *self._chances(race, rows))
-        prior = expectation.WIN_PRIOR if self.name == "win" else expectation.pool_prior(self.pool.picks)
+        prior = expectation.WIN_PRIOR if self.name == "win" else expectation.pool_prior(self.kind.picks)
         return Expectation.fit(steps(self.history.days), race, predictors, odds[usable], prior)
 
     @cached_property
@@ -153,8 +153,8 @@ class TotePool:
     @cached_property
     def _at_random(self) -> np.ndarray:
         """The chance in each race that a combination picked at random wins."""
-        combinations = _choose(self.history.fields.sizes, self.pool.picks).clip(min=1)
-        return self.winners / combinations / (math.factorial(self.pool.picks) if self.pool.ordered else 1)
+        combinations = _choose(self.history.fields.sizes, self.kind.picks).clip(min=1)
+        return self.winners / combinations / (math.factorial(self.kind.picks) if self.kind.ordered else 1)
 
     @cached_property
     def _dividends(self) -> Records:

@@ -54,19 +54,19 @@ def quoter(tote_pool: TotePool, numbers: np.ndarray, forecast: np.ndarray) -> Ca
     fields = tote_pool.history.fields
     offered = tote_pool.open & forecast
     sizes = fields.sizes * offered
-    counts = np.array([combinations.count(tote_pool.pool, n) for n in range(sizes.max() + 1)])[sizes]
+    counts = np.array([combinations.count(tote_pool.kind, n) for n in range(sizes.max() + 1)])[sizes]
     offsets = np.concatenate([[0], np.cumsum(counts)])
     run_of = offsets[:-1] // _PRICED_AT_ONCE
 
     def price(run: int) -> dict[int, Quotes]:
         races = np.arange(*np.searchsorted(run_of, [run, run + 1]))
         slots = np.concatenate(
-            [combinations.listed(tote_pool.pool, n) for n in sizes[races].tolist()], axis=1
+            [combinations.listed(tote_pool.kind, n) for n in sizes[races].tolist()], axis=1
         )
         race = np.repeat(races, counts[races])
         probability, market, odds = tote_pool.prices(race, slots + fields.offsets[race])
         probability, market, odds, value = map(frozen, (probability, market, odds, probability * odds - 1))
-        kinds = [tote_pool.pool._replace(places=places) for places in range(5)]
+        kinds = [tote_pool.kind._replace(places=places) for places in range(5)]
         # Terms seldom change from one race to the next.
         terms = tote_pool.terms(races)
         terms_of: Callable[..., Terms] = cache(Terms)
