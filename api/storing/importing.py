@@ -13,7 +13,8 @@ from gayau.data.merging.merge import Merged, merge
 from gayau.data.merging.overlay import Disagreement
 from gayau.data.merging.simulated import make_room
 from gayau.data.readers.formats import Found, find
-from gayau.data.readers.parts import PAGES, Hints
+from gayau.data.readers.hong_kong.formats import PAGES
+from gayau.data.readers.parts import Hints
 from gayau.data.soundness import UNRUN
 from gayau.data.store import Store
 from gayau.support.errors import GayauError

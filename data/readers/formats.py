@@ -7,19 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from gayau.data.cells.text import spelling
-from gayau.data.readers.hong_kong import kaggle, meetings
-from gayau.data.readers.parts import (
-    CARDS,
-    GDALEY,
-    LANTANA,
-    MEETINGS_CHINESE,
-    MEETINGS_JSON,
-    OWN,
-    PAGES,
-    Format,
-    Hints,
-    Part,
-)
+from gayau.data.readers.britain import formats as britain
+from gayau.data.readers.exchange import formats as exchange
+from gayau.data.readers.hong_kong import formats as hong_kong
+from gayau.data.readers.japan import formats as japan
+from gayau.data.readers.parts import OWN, Format, Hints, Part, Sheets
 from gayau.data.readers.table import identify, read_parts
 from gayau.data.sheets.files import read_sheets, unzipped
 from gayau.data.sheets.sheet import Sheet
@@ -28,12 +20,9 @@ from gayau.support.archives import Entry, archived, entries
 from gayau.support.errors import Damaged, GayauError, NotATable
 from gayau.support.progress import track
 
-_PAIRS = {
-    GDALEY: (kaggle.gdaley, kaggle.GDALEY_RACES, kaggle.GDALEY_RUNNERS),
-    LANTANA: (kaggle.lantana, kaggle.LANTANA_RACES, kaggle.LANTANA_RUNNERS),
-}
-_MARKS = [(format, marks) for format, (_, *both) in _PAIRS.items() for marks in both]
-_MARKS += [(MEETINGS_CHINESE, marks) for marks in meetings.CHINESE]
+PUBLISHED = [*hong_kong.FORMATS, *japan.FORMATS, *britain.FORMATS, *exchange.FORMATS]
+"""A file is of the first of these that recognises it, or else is the user's own."""
+
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet)(\.gz)?$", re.IGNORECASE)
 _PROSE_ENDING = re.compile(r"\.(md|rst|log|py|r|[jt]s|sql)$", re.IGNORECASE)
 """Documents and code, which may quote a few rows of a table."""
@@ -45,7 +34,7 @@ _OTHER_KIND = "it is not race data"
 class Found:
     """What a user's files hold."""
 
-    sheets: list[tuple[Format, Sheet]] = field(default_factory=list)
+    sheets: Sheets = field(default_factory=list)
     files: dict[str, Format] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """Each file that was not read, and why."""
@@ -61,18 +50,15 @@ class Found:
         shapes: dict[tuple, list[Sheet]] = defaultdict(list)
         for format, sheet in self.sheets:
             shapes[format, tuple(sheet.cells.schema)].append(sheet)
-        stacks = [(format, Sheet.stack(sheets)) for (format, _), sheets in shapes.items()]
-        stacks = [
-            (format, sheet if format is OWN else replace(sheet, forgiven=self.forgiven))
-            for format, sheet in stacks
-        ]
-        for format in _PAIRS:
-            if pair := [sheet for other, sheet in stacks if other is format]:
-                stacks = [stack for stack in stacks if stack[0] is not format]
-                stacks += [(format, sheet) for sheet in _join(format, pair)]
+        stacks: dict[Format, list[Sheet]] = defaultdict(list)
+        for (format, _), sheets in shapes.items():
+            stacks[format].append(
+                replace(Sheet.stack(sheets), forgiven=None if format is OWN else self.forgiven)
+            )
         return [
             part
-            for format, sheet in stacks
+            for format, sheets in stacks.items()
+            for sheet in _converted(format, sheets)
             for part in read_parts(sheet, format, hints if format is OWN else Hints())
         ]
 
@@ -93,7 +79,7 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
             found.skipped[place] = _OTHER_KIND
     if not found.sheets:
         reasons = [why for why in found.skipped.values() if why != _OTHER_KIND]
-        why = reasons[0] if reasons else "It takes tables, the HKJC's pages and the published sets."
+        why = reasons[0] if reasons else "It takes tables, result pages and the published sets."
         raise GayauError(f"{', '.join(map(str, places))} holds no race data that gayau can read.\n{why}")
     hints.check_used({header for _, sheet in found.sheets for header in sheet.headers})
     return found
@@ -120,9 +106,7 @@ def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> N
         else:
             _search(inner or [], found, hints, depth + 1)
     # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
-    scraped = any(
-        format in (MEETINGS_JSON, MEETINGS_CHINESE) for sheets in read.values() for format, _ in sheets
-    )
+    scraped = any(format.keeps_out_others for sheets in read.values() for format, _ in sheets)
     for name, sheets in read.items():
         if scraped and any(format is OWN and not _in_our_words(sheet) for format, sheet in sheets):
             found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
@@ -130,13 +114,11 @@ def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> N
             found.add(name, sheets)
 
 
-def _recognise(name: str, content: bytes, hints: Hints, named: bool) -> list[tuple[Format, Sheet]]:
+def _recognise(name: str, content: bytes, hints: Hints, named: bool) -> Sheets:
     content = unzipped(name, content)
     start = content[:256].removeprefix(b"\xef\xbb\xbf").lstrip()
-    if re.match(rb'\[\s*[{\]]|\{\s*["}]', start):
-        return _json(name, content)
-    if start.startswith(b"<"):
-        return _html(name, content)
+    if re.match(rb'<|\[\s*[{\]]|\{\s*["}]', start):
+        return _document(name, content, is_page=start.startswith(b"<"))
     sheets, faults = [], []
     for sheet in read_sheets(name, content):
         try:
@@ -148,32 +130,21 @@ def _recognise(name: str, content: bytes, hints: Hints, named: bool) -> list[tup
     return sheets
 
 
-def _json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
-    try:
-        sheets = meetings.read_json(name, content)
-    except (ValueError, RecursionError) as error:
-        if b'"raceNo"' in content[:1024]:
-            raise Damaged(name, error) from error
-        sheets = []
-    if not sheets:
-        raise NotATable(f"{name} is JSON, but not a list of races with their runners.")
-    return sheets
-
-
-def _html(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
-    from gayau.data.readers.hong_kong.pages import read_page
-
-    page = read_page(name, content)
-    if not (page and page.sheets):
-        raise NotATable(f"{name} shows no race that was run in Hong Kong.")
-    return [(CARDS if page.is_card else PAGES, sheet) for sheet in page.sheets]
+def _document(name: str, content: bytes, is_page: bool) -> Sheets:
+    for format in PUBLISHED:
+        signed = format.sign and re.search(format.sign, content)
+        if signed and format.read and (sheets := format.read(name, content)):
+            return sheets
+    if is_page:
+        raise NotATable(f"{name} is not a result page or race card that shows a race.")
+    raise NotATable(f"{name} is JSON, but not a list of races with their runners.")
 
 
 def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
-    headers = {re.sub(r"\s", "_", header.lower()): header for header in sheet.headers}
-    for format, marks in _MARKS:
-        if headers.keys() >= marks:
-            return format, sheet.having({ours: headers[ours] for ours in headers if ours != meetings.STALE})
+    lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
+    for format in PUBLISHED:
+        if format.is_table and format.is_table(lowered):
+            return format, lowered
     table, columns = identify(sheet, hints)
     if not len(sheet) and table in ("races", "runners"):
         raise NotATable(f"{sheet.name} has a header but no rows.")
@@ -186,12 +157,8 @@ def _in_our_words(sheet: Sheet) -> bool:
     return any({*map(spelling, sheet.headers)} <= {*map(spelling, table)} for table in COLUMNS.values())
 
 
-def _join(format: Format, sheets: list[Sheet]) -> list[Sheet]:
-    read, *marks = _PAIRS[format]
-    races, runners = ([sheet for sheet in sheets if set(sheet.headers) >= mark] for mark in marks)
-    if not (races and runners):
-        raise GayauError(f"{sheets[0].name} is half of the set '{format.name}'. Import both files together.")
+def _converted(format: Format, sheets: list[Sheet]) -> list[Sheet]:
     try:
-        return read(races[0], runners[0])
+        return format.convert(sheets)
     except KeyError as error:
         raise GayauError(f"The set '{format.name}' lacks a column. {error.args[0]}.") from error

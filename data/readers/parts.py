@@ -1,5 +1,6 @@
 """What readers give: parts of the tables, each from a known kind of source."""
 
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,23 +13,36 @@ from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
 from gayau.support.errors import GayauError, unknown
 
+Sheets = list[tuple["Format", Sheet]]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Format:
+    """A kind of source: how its files are recognised, and made into sheets that `table.py` can read."""
+
     name: str
     rank: int
     """Where sources disagree the higher rank wins, and of equal ranks the later import."""
     credit: str = ""
+    circuit: str | None = None
+    is_table: Callable[[Sheet], bool] | None = None
+    """Whether a table is of this format. Its headers are given in lower case, with _ for a space."""
+    sign: bytes | None = None
+    """A pattern that is found in every page or JSON file of this format."""
+    read: Callable[[str, bytes], Sheets] | None = None
+    """The sheets in such a file, given its name and content. None at all means that it is another's."""
+    convert: Callable[[list[Sheet]], list[Sheet]] = list
+    """From all the format's sheets, those of one shape stacked, to sheets with headers that are known."""
+    keeps_out_others: bool = False
+    """Whether tables that lie among its files only look like results: trials, tips and the like."""
 
 
-_CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
+def marked(*marks: Set[str]) -> Callable[[Sheet], bool]:
+    """The `is_table` of a format each of whose tables has all the headers of one of the marks."""
+    return lambda sheet: any(mark <= set(sheet.headers) for mark in marks)
+
 
 OWN = Format("your tables", 6)
-PAGES = Format("HKJC result pages", 5, _CLUB)
-MEETINGS_JSON = Format("JSON meetings", 4, f"{_CLUB} Collected by SuperLaomiao/hkjc-local-horse-model.")
-MEETINGS_CHINESE = Format("Chinese meetings", 3, f"{_CLUB} Collected by sleepingarhat/tianxi-database.")
-LANTANA = Format("Kaggle 2014-17", 2, f"{_CLUB} Collected by Lantana Camara.")
-GDALEY = Format("Kaggle Horse Racing in HK", 1, f"{_CLUB} Collected by Graham Daley.")
 CARDS = Format("race cards", 0)
 
 ANONYMOUS = "anon:"

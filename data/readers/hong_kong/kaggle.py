@@ -1,18 +1,17 @@
 """The two Kaggle sets. Each is a file of races and a file of runners, joined by `race_id`."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from gayau.data.cells.numbers import NUMBER
 from gayau.data.cells.text import identifier
-from gayau.data.readers.parts import ANONYMOUS
+from gayau.data.readers.hong_kong.club import club_format
+from gayau.data.readers.parts import ANONYMOUS, Format, marked
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import SECTIONS
-
-GDALEY_RACES = {"race_id", "config", "horse_ratings", "win_combination1"}
-GDALEY_RUNNERS = {"race_id", "horse_no", "won", "position_sec1", "trainer_id"}
-LANTANA_RACES = {"race_id", "src", "race_date", "race_course", "track_condition"}
-LANTANA_RUNNERS = {"race_id", "finishing_position", "horse_number", "running_position_1"}
+from gayau.support.errors import GayauError
 
 _DISGUISE = np.timedelta64(4123, "D")
 _FIRST_REAL_DAY = np.datetime64("2008-09-15")
@@ -91,3 +90,35 @@ def _joined(runners: Sheet, prefix: str) -> pd.Series:
 
 def _as_text(sheet: Sheet) -> Sheet:
     return sheet.having({header: sheet.text(header) for header in sheet.headers})
+
+
+def _pair(
+    name: str, rank: int, collector: str, join: Callable[[Sheet, Sheet], list[Sheet]], *marks: set[str]
+) -> Format:
+    """The format of a set whose file of races has the first mark, and whose file of runners the second."""
+
+    def convert(sheets: list[Sheet]) -> list[Sheet]:
+        races, runners = (list(filter(marked(mark), sheets)) for mark in marks)
+        if not (races and runners):
+            raise GayauError(f"{sheets[0].name} is half of the set '{name}'. Import both files together.")
+        return join(races[0], runners[0])
+
+    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert)
+
+
+GDALEY = _pair(
+    "Kaggle Horse Racing in HK",
+    1,
+    "Graham Daley",
+    gdaley,
+    {"race_id", "config", "horse_ratings", "win_combination1"},
+    {"race_id", "horse_no", "won", "position_sec1", "trainer_id"},
+)
+LANTANA = _pair(
+    "Kaggle 2014-17",
+    2,
+    "Lantana Camara",
+    lantana,
+    {"race_id", "src", "race_date", "race_course", "track_condition"},
+    {"race_id", "finishing_position", "horse_number", "running_position_1"},
+)

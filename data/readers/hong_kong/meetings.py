@@ -3,10 +3,12 @@
 import json
 from typing import Any
 
-from gayau.data.readers.parts import CARDS, MEETINGS_JSON, Format
+from gayau.data.readers.hong_kong.club import club_format
+from gayau.data.readers.parts import CARDS, Sheets, marked
 from gayau.data.sheets.sheet import Sheet
+from gayau.support.errors import Damaged
 
-CHINESE = [
+_CHINESE = [
     {"race_meeting_no", "distance_m", "actual_wt_lbs"},
     {"date", "venue", "race_no", "pool", "combination", "dividend_hkd"},
     {"sec1_running_pos", "sec1_margin", "sec1_time"},
@@ -14,7 +16,7 @@ CHINESE = [
 ]
 """Headers that mark the results, dividends, sectional times and comments of tianxi-database."""
 
-STALE = "finish_pos"
+_STALE = "finish_pos"
 """The sectional times list horses as they crossed the line, before dead heats and objections."""
 
 _KEY = ["date", "racecourse", "raceNo"]
@@ -24,9 +26,14 @@ _ENTRY += ["draw", "gear", "winOdds"]
 _RESULT = ["placing", "lbw", "runningPosition", "finishSeconds"]
 
 
-def read_json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
+def read_json(name: str, content: bytes) -> Sheets:
     """A meeting's races, runners and dividends, or nothing if the JSON is of another kind."""
-    meeting = json.loads(content)
+    try:
+        meeting = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        if b'"raceNo"' in content[:1024]:
+            raise Damaged(name, error) from error
+        return []
     races = meeting if isinstance(meeting, list) else [meeting]
     if not (races and all(_is_race(race) for race in races)):
         return []
@@ -41,7 +48,7 @@ def read_json(name: str, content: bytes) -> list[tuple[Format, Sheet]]:
         for pool in (race.get("dividends") or {}).values()
         for paid in pool
     ]
-    format = MEETINGS_JSON if any(runner.get("placing") for runner in runners) else CARDS
+    format = JSON if any(runner.get("placing") for runner in runners) else CARDS
     tables = [
         (races, _RACE),
         (runners, _KEY + _ENTRY + _RESULT),
@@ -67,3 +74,25 @@ def _per_ticket(paid: dict[str, Any]) -> Any:
     dividend = paid.get("dividendPer10")
     per_dollar = paid.get("pool") == "QUARTET" and isinstance(dividend, float) and dividend % 1
     return f"{dividend}/$1" if per_dollar else dividend
+
+
+def _without_stale_placings(sheets: list[Sheet]) -> list[Sheet]:
+    return [sheet.having({name: name for name in sheet.headers if name != _STALE}) for sheet in sheets]
+
+
+JSON = club_format(
+    "JSON meetings",
+    4,
+    "SuperLaomiao/hkjc-local-horse-model",
+    sign=b'"raceNo"',
+    read=read_json,
+    keeps_out_others=True,
+)
+CHINESE = club_format(
+    "Chinese meetings",
+    3,
+    "sleepingarhat/tianxi-database",
+    is_table=marked(*_CHINESE),
+    convert=_without_stale_placings,
+    keeps_out_others=True,
+)

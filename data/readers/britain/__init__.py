@@ -1,0 +1,1 @@
+"""Britain's and Ireland's published files."""

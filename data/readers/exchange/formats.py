@@ -1,0 +1,5 @@
+"""The exchanges' published formats."""
+
+from gayau.data.readers.parts import Format
+
+FORMATS: list[Format] = []

@@ -1,0 +1,12 @@
+"""What all of Hong Kong's formats share."""
+
+from typing import Any
+
+from gayau.data.readers.parts import Format
+
+_CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
+
+
+def club_format(name: str, rank: int, collector: str | None = None, **how: Any) -> Format:
+    credit = f"{_CLUB} Collected by {collector}." if collector else _CLUB
+    return Format(name, rank, credit, "hong_kong", **how)

@@ -1,0 +1,20 @@
+"""Hong Kong's published formats."""
+
+from gayau.data.readers.hong_kong import kaggle, meetings
+from gayau.data.readers.hong_kong.club import club_format
+from gayau.data.readers.parts import CARDS, Sheets
+from gayau.support.errors import NotATable
+
+
+def _read_page(name: str, content: bytes) -> Sheets:
+    from gayau.data.readers.hong_kong.pages import read_page
+
+    page = read_page(name, content)
+    if not (page and page.sheets):
+        raise NotATable(f"{name} shows no race that was run in Hong Kong.")
+    return [(CARDS if page.is_card else PAGES, sheet) for sheet in page.sheets]
+
+
+PAGES = club_format("HKJC result pages", 5, sign=b"localResults|raceCard", read=_read_page)
+
+FORMATS = [PAGES, meetings.JSON, meetings.CHINESE, kaggle.LANTANA, kaggle.GDALEY]
