@@ -1,77 +1,142 @@
 """A polite HTTP client: it names itself, paces its requests, and backs off when asked or refused."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from typing import Any, TypeVar
 
 import httpx
+import tenacity
+from socksio import SOCKSError
 
 from gayau.support import limits
 from gayau.support.errors import GayauError
 from gayau.support.progress import say
+from gayau.support.watchdog import Stalled, Watchdog
+
+T = TypeVar("T")
 
 INTERVAL = 1.0
 """Seconds between requests, and the first wait after a failure."""
-TIMEOUT = 30.0
-_ATTEMPTS = 5
-_LONGEST_WAIT = 600
+TIMEOUT = 20.0
+ATTEMPTS = 5
 _PASSING = {408, 425, 429, 500, 502, 503, 504}
+_HOPELESS = (httpx.UnsupportedProtocol, httpx.ProxyError)
+
+
+class Unreachable(GayauError):
+    """The server did not give what was asked for. `status` is its answer, if it gave one."""
+
+    def __init__(self, url: str, error: BaseException) -> None:
+        self.fault = _fault(error)
+        self.status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        super().__init__(f"Cannot get {url}: {self.fault}. Check the address, or try again later.")
 
 
 @dataclass
 class Client:
     http: httpx.Client
-    not_before: float = 0.0
+    watchdog: Watchdog
+    attempts: int
+    longest_wait: float
+    not_before: float = field(default=0.0, init=False)
 
     def get(self, url: str) -> bytes:
-        for attempt in range(1, _ATTEMPTS + 1):
-            wait = INTERVAL * 2 ** (attempt - 1)
-            try:
-                return self._download(url)
-            except httpx.HTTPStatusError as error:
-                fault = f"it answered {error.response.status_code} {error.response.reason_phrase}"
-                if error.response.status_code not in _PASSING:
-                    break
-                wait = max(wait, _retry_after(error.response))
-                if wait > _LONGEST_WAIT:
-                    fault += f", and asks for a wait of {wait / 60:.0f} minutes"
-                    break
-            except (httpx.UnsupportedProtocol, httpx.TooManyRedirects, httpx.InvalidURL) as error:
-                fault = str(error)
-                break
-            except httpx.RequestError as error:
-                fault = str(error).rstrip(".") or type(error).__name__
-            if attempt < _ATTEMPTS:
-                say(f"{url}: {fault}. Trying again in {wait:.0f} s.")
-                self.not_before = time.monotonic() + wait
-        raise GayauError(f"Cannot get {url}: {fault.rstrip('.')}. Check the address, or try again later.")
+        return self.ask("GET", url, _whole)
+
+    def post(self, url: str, json: Any) -> bytes:
+        """The reply to a query that changes nothing, and so may be sent again."""
+        return self.ask("POST", url, _whole, json=json)
+
+    def ask(
+        self, method: str, url: str, read: Callable[[httpx.Response, Iterator[bytes]], T], **request: Any
+    ) -> T:
+        """What `read` makes of the response and its body. It is called afresh for each attempt."""
+
+        def attempt() -> T:
+            trace = {"trace": self.watchdog.trace}
+            with (
+                self.watchdog.watching(),
+                self.http.stream(method, url, extensions=trace, **request) as reply,
+            ):
+                if reply.status_code != httpx.codes.NOT_MODIFIED:
+                    reply.raise_for_status()
+                return read(reply, self.watchdog.counting(reply.iter_bytes()))
+
+        def announce(state: tenacity.RetryCallState) -> None:
+            say(f"{url}: {_fault(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s.")
+
+        retrying = tenacity.Retrying(
+            retry=self._worth_another_try,
+            stop=tenacity.stop_after_attempt(self.attempts),
+            wait=lambda state: max(tenacity.wait_exponential(INTERVAL)(state), _retry_after(_error(state))),
+            before_sleep=announce,
+            sleep=time.sleep,
+            reraise=True,
+        )
+        try:
+            return retrying(attempt)
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, Stalled) as error:
+            raise Unreachable(url, error) from error
 
     def pace(self, _: httpx.Request) -> None:
         time.sleep(max(0, self.not_before - time.monotonic()))
         self.not_before = time.monotonic() + INTERVAL
 
-    def _download(self, url: str) -> bytes:
-        with self.http.stream("GET", url) as response:
-            response.raise_for_status()
-            limits.check_size(url, int(response.headers.get("Content-Length", 0)))
-            return limits.gather(url, response.iter_bytes())
+    def _worth_another_try(self, state: tenacity.RetryCallState) -> bool:
+        error = _error(state)
+        if isinstance(error, httpx.HTTPStatusError):
+            return error.response.status_code in _PASSING and _retry_after(error) <= self.longest_wait
+        if isinstance(error, Stalled | httpx.TimeoutException):
+            # Each of these has already cost the user a whole timeout.
+            return state.attempt_number == 1
+        return isinstance(error, httpx.TransportError) and not isinstance(error, _HOPELESS)
 
 
 @contextmanager
-def connect() -> Iterator[Client]:
+def connect(
+    attempts: int = ATTEMPTS, timeout: float | None = None, longest_wait: float = 600
+) -> Iterator[Client]:
+    """A client that gives up on a server that stalls for `timeout` seconds, or asks for a longer wait."""
     agent = f"gayau/{version('gayau')} (open-source race backtester; one request a second)"
-    with httpx.Client(headers={"User-Agent": agent}, timeout=TIMEOUT, follow_redirects=True) as http:
-        client = Client(http)
+    timeout = timeout or TIMEOUT
+    try:
+        http = httpx.Client(headers={"User-Agent": agent}, timeout=timeout, follow_redirects=True)
+    except (ValueError, httpx.InvalidURL) as error:
+        raise GayauError(
+            "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used.\n"
+            "Write it as http://, https://, socks5:// or socks5h://HOST:PORT, or unset it."
+        ) from error
+    with http:
+        client = Client(http, Watchdog(timeout), attempts, longest_wait)
         # As a hook, the pace holds for redirects too.
         http.event_hooks["request"].append(client.pace)
         yield client
 
 
-def _retry_after(response: httpx.Response) -> float:
-    asked = response.headers.get("Retry-After", "")
+def _whole(reply: httpx.Response, body: Iterator[bytes]) -> bytes:
+    limits.check_size(str(reply.url), int(reply.headers.get("Content-Length", 0)))
+    return limits.gather(str(reply.url), body)
+
+
+def _error(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _fault(error: BaseException | None) -> str:
+    if isinstance(error, httpx.HTTPStatusError):
+        wait = _retry_after(error)
+        asked = f", and asks for a wait of {wait / 60:.0f} minutes" * (wait >= 120)
+        return f"it answered {error.response.status_code} {error.response.reason_phrase}{asked}"
+    fault = str(error).rstrip(".") or type(error).__name__
+    return f"the proxy failed ({fault})" if isinstance(error, httpx.ProxyError | SOCKSError) else fault
+
+
+def _retry_after(error: BaseException | None) -> float:
+    asked = error.response.headers.get("Retry-After", "") if isinstance(error, httpx.HTTPStatusError) else ""
     with suppress(ValueError):
         return int(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
     return 0
