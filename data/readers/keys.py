@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gayau.data.cells import racing
+from gayau.data.cells import conditions
 from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import RACE_NO, Number
 from gayau.data.sheets.sheet import WRITE_ISO, Sheet
@@ -35,7 +35,7 @@ def race_keys(
     days = sheet.dates(columns["date"], order, cure)
     sheet.refuse(np.isnat(days), columns["date"], "is not a date")
     unknown = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(sheet)), dtype=TEXT)
-    venue = sheet.text(columns["venue"], racing.venue).fillna("") if "venue" in columns else unknown
+    venue = sheet.text(columns["venue"], conditions.venue).fillna("") if "venue" in columns else unknown
     race_no = filled(sheet, columns["race_no"], RACE_NO)
     return pd.DataFrame({"date": days, "race_no": race_no, "venue": venue}, copy=False)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells import racing
+from gayau.data.cells import conditions, results
 from gayau.data.cells.numbers import HORSE_NO, ODDS, RACE_NO
 from gayau.data.cells.text import ordinary
 from gayau.data.readers.keys import filled, require
@@ -39,7 +39,7 @@ def read_odds(source: str | Path | pd.DataFrame, runners: pd.DataFrame) -> pd.Da
     if "date" in columns:
         given["date"] = sheet.dates(columns["date"])
     if "venue" in columns and (runners["venue"] != "").all():
-        given["venue"] = sheet.text(columns["venue"], racing.venue)
+        given["venue"] = sheet.text(columns["venue"], conditions.venue)
     card = pd.MultiIndex.from_frame(runners[list(given)])
     if card.has_duplicates:
         raise GayauError(f"The card has more than one meeting. Add date and venue columns to {sheet.name}.")
@@ -50,7 +50,7 @@ def read_odds(source: str | Path | pd.DataFrame, runners: pd.DataFrame) -> pd.Da
     )
 
     odds = sheet.numbers(columns["win_odds"], ODDS)
-    scratched = sheet.text(columns["win_odds"], racing.scratching).notna().to_numpy()
+    scratched = sheet.text(columns["win_odds"], results.scratching).notna().to_numpy()
     prices = runners["preoff_odds"].to_numpy(copy=True)
     prices[row] = odds
     out = np.isin(np.arange(len(runners)), row[scratched])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells import numbers, racing
+from gayau.data.cells import bets, conditions, names, numbers, results
 from gayau.data.cells.text import spelling, words
 from gayau.data.readers.keys import race_keys, require
 from gayau.data.readers.parts import IGNORE, OWN, Format, Hints, Part
@@ -18,44 +18,44 @@ from gayau.data.tables import COLUMNS, FINISHED, KEYS, RACE_KEY, SECTIONS, TEXT,
 from gayau.support.errors import GayauError
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
-    "race_class": racing.race_class,
-    "rating_band": racing.rating_band,
+    "race_class": conditions.race_class,
+    "rating_band": conditions.rating_band,
     "distance": numbers.DISTANCE,
-    "surface": racing.surface,
-    "rail": racing.rail,
-    "going": racing.going,
+    "surface": conditions.surface,
+    "rail": conditions.rail,
+    "going": conditions.going,
     "prize": numbers.PRIZE,
     "number": numbers.HORSE_NO,
-    "horse_id": racing.horse_id,
-    "horse": racing.horse_name,
-    "jockey": racing.person,
-    "trainer": racing.person,
+    "horse_id": names.horse_id,
+    "horse": names.horse_name,
+    "jockey": names.person,
+    "trainer": names.person,
     "draw": numbers.DRAW,
     "carried_weight": numbers.CARRIED_WEIGHT,
     "body_weight": numbers.BODY_WEIGHT,
-    "gear": racing.gear,
+    "gear": names.gear,
     "preoff_odds": numbers.ODDS,
     "win_odds": numbers.ODDS,
-    "status": racing.status,
-    "position": racing.position,
+    "status": results.status,
+    "position": results.position,
     "lengths_behind": numbers.MARGIN,
     "finish_time": numbers.SECONDS,
-    "running_positions": racing.running_positions,
+    "running_positions": results.running_positions,
     **dict.fromkeys(SECTIONS, numbers.SECONDS),
     "comment": words,
 }
 # What one column says about another: the column, the one that it is read from, and how.
 _ASIDES: list[tuple[str, str, Callable[[str], Any]]] = [
-    ("distance", "race_class", racing.described_distance),
-    ("rating_band", "race_class", racing.rating_band),
-    ("surface", "course", racing.surface),
-    ("rail", "course", racing.rail),
-    ("rail", "surface", racing.rail),
-    ("horse_id", "horse", racing.brand),
-    ("status", "position", racing.status),
-    ("status", "horse", racing.scratched_name),
-    ("status", "win_odds", racing.scratching),
-    ("status", "preoff_odds", racing.scratching),
+    ("distance", "race_class", conditions.described_distance),
+    ("rating_band", "race_class", conditions.rating_band),
+    ("surface", "course", conditions.surface),
+    ("rail", "course", conditions.rail),
+    ("rail", "surface", conditions.rail),
+    ("horse_id", "horse", names.brand),
+    ("status", "position", results.status),
+    ("status", "horse", names.scratched_name),
+    ("status", "win_odds", results.scratching),
+    ("status", "preoff_odds", results.scratching),
 ]
 _HORSE = ("number", "horse", "horse_id")
 _TAKEN = {"race", "season", "state", "sound_preoff", "layer", "priority"}
@@ -103,7 +103,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
 
 def _names_venues(sheet: Sheet, header: str) -> bool:
     """'Course' and 'Track' hold Ascot in some tables and TURF - "A" in others."""
-    described = sheet.text(header, lambda cell: racing.rail(cell) or racing.surface(cell)).dropna()
+    described = sheet.text(header, lambda cell: conditions.rail(cell) or conditions.surface(cell)).dropna()
     return not described.str.fullmatch(r"TURF|AWT|DIRT|[A-C](\+\d)?").any()
 
 
@@ -143,7 +143,7 @@ def _settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame)
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
     if "carried_weight" in runners and "jockey" in columns:
         # A result gives the weight that was carried; a card gives it before the apprentice's allowance.
-        claims = np.nan_to_num(sheet.numbers(columns["jockey"], racing.allowance))[runners.index]
+        claims = np.nan_to_num(sheet.numbers(columns["jockey"], names.allowance))[runners.index]
         runners["carried_weight"] -= claims * ~anyone(known("position"))
     if not known("number").any():
         return runners.drop(columns="number", errors="ignore")
@@ -155,12 +155,12 @@ def _settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame)
 
 
 def _prices(sheet: Sheet, columns: dict[str, str], table: str) -> dict[str, Any]:
-    pools = sheet.text(columns["pool"], racing.pool)
+    pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
     header, (codes, named) = columns["combination"], pools.factorize()
     written, by_pool = sheet.having({header: header}), [pools[codes < 0]]
     for code, pool in enumerate(named):
-        read = written.where(codes == code).text(header, partial(racing.combination, pool=pool))
+        read = written.where(codes == code).text(header, partial(bets.combination, pool=pool))
         by_pool.append(read.set_axis(np.flatnonzero(codes == code)))
     combination = pd.concat(by_pool).sort_index()
     priced = combination.notna().to_numpy()

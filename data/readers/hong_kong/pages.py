@@ -8,7 +8,7 @@ import lxml.html
 from lxml.etree import ParserError
 from lxml.html import HtmlElement
 
-from gayau.data.cells import dates, racing
+from gayau.data.cells import conditions, dates, results
 from gayau.data.cells.numbers import ODDS
 from gayau.data.cells.text import BadCell
 from gayau.data.sheets.files import decoded
@@ -84,7 +84,7 @@ def _result(name: str, page: HtmlElement) -> Page | None:
     rows = [row for row in rows if any(row)]
     tables = page.xpath(_within("performance", "table"))
     number = _RACE_NO.search(rows[0][0]) if rows else None
-    key = (dates.day(printed[0], ["dmy"]), racing.venue(venue[0]), int(number[1]) if number else 0)
+    key = (dates.day(printed[0], ["dmy"]), conditions.venue(venue[0]), int(number[1]) if number else 0)
     if not tables and _NOT_RUN.search(_text(page)):
         return _page(page, key, False, [])
     if not (number and tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
@@ -92,7 +92,7 @@ def _result(name: str, page: HtmlElement) -> Page | None:
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
     runners = _runners(name, key, tables[0], ["position", "win_odds"])
     # Other cells may be left empty if they cannot be read. Without these two the page is not understood.
-    runners.text("position", racing.status)
+    runners.text("position", results.status)
     runners.numbers("win_odds", ODDS)
     sheets = [_race(name, key, facts), runners]
 
@@ -119,7 +119,7 @@ def _card(name: str, page: HtmlElement) -> Page:
     ][:3]
     venue = _search(name, re.compile(_VENUE), when, "the venue")
     number = _search(name, _RACE_NO, _text(headings[0]), "the race number")
-    key = (dates.day(when[: venue.start()]), racing.venue(venue[0]), int(number[1]))
+    key = (dates.day(when[: venue.start()]), conditions.venue(venue[0]), int(number[1]))
     distance = _search(name, re.compile(r"\d{3,4} ?[M米]"), track, "the distance")
     prize = re.search(r"\$[\d,]*\d", terms)
     facts = {

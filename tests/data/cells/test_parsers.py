@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.cells import dates, numbers, racing
+from gayau.data.cells import bets, conditions, dates, names, numbers, results
 from gayau.data.cells.text import BadCell, tidy
 from gayau.data.tables import POOLS
 
 KINDS = [kind for kind in vars(numbers).values() if isinstance(kind, numbers.Number)]
-WORDS = [f for name, f in vars(racing).items() if getattr(f, "__module__", "") == racing.__name__]
-WORDS.remove(racing.combination)
+MODULES = (bets, conditions, names, results)
+WORDS = [f for m in MODULES for f in vars(m).values() if getattr(f, "__module__", "") == m.__name__]
+WORDS.remove(bets.combination)
 CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
 
 
@@ -35,23 +36,29 @@ CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
         (numbers.PRIZE, {"HK$ 880,000": 880_000, "880.000": 880_000, "1,170,000": 1_170_000}),
         (numbers.RACE_NO, {"3.0": 3, "R3": 3, "第 3 場": 3, "RACE 3 (264)": 3, "2:30": 1430, "12:55": 1255}),
         (numbers.PROBABILITY, {"0.25": 0.25, "25%": 0.25, "2,5 %": 0.025}),
-        (racing.race_class, {"Class 3 – 1200M – (85-60)": "Class 3", "一级赛": "Group One"}),
-        (racing.pool, {"Place.": "place", "独赢": "win", "四连环": "first4"}),
-        (racing.status, {"PU.": "PU", "3 平头马": "finished"}),
-        (racing.position, {"3 DH": 3, "3 平頭馬": 3, "1st": 1, "PU": None}),
-        (racing.status, {"3 DH": "finished", "wv-a": "WV-A", "F": "FE", "-": None}),
-        (racing.horse_name, {"PAPER KITE(H130)": "PAPER KITE", "KITE (IRE)": "KITE (IRE)"}),
-        (racing.brand, {"PAPER KITE (CE055)": "E055", "紙鳶 (A314)": "A314", "PAPER KITE": None}),
+        (conditions.race_class, {"Class 3 – 1200M – (85-60)": "Class 3", "一级赛": "Group One"}),
+        (bets.pool, {"Place.": "place", "独赢": "win", "四连环": "first4"}),
+        (results.status, {"PU.": "PU", "3 平头马": "finished"}),
+        (results.position, {"3 DH": 3, "3 平頭馬": 3, "1st": 1, "PU": None}),
+        (results.status, {"3 DH": "finished", "wv-a": "WV-A", "F": "FE", "-": None}),
+        (names.horse_name, {"PAPER KITE(H130)": "PAPER KITE", "KITE (IRE)": "KITE (IRE)"}),
+        (names.brand, {"PAPER KITE (CE055)": "E055", "紙鳶 (A314)": "A314", "PAPER KITE": None}),
         (
-            racing.race_class,
+            conditions.race_class,
             {"Class 4 - 1200M - (60-40)": "Class 4", "4": "Class 4", "一級賽 - 2000米": "Group One"},
         ),
-        (racing.race_class, {"第四班（條件限制）": "Class 4 (Restricted)", "Griffin Race": "Griffin Race"}),
-        (racing.described_distance, {"Class 4 - 1200M - (60-40)": 1200, "第四班 - 1650米": 1650}),
-        (racing.rating_band, {"Class 4 - 1200M - (60-40)": "60-40", "Class 4 - 1200M": None, "95+": "95+"}),
-        (racing.rail, {'草地 - "C+3" 賽道': "C+3", 'Turf, "A" Course': "A", "ALL WEATHER TRACK": None}),
-        (racing.going, {"好地至快地": "GOOD TO FIRM", "Good": "GOOD"}),
-        (racing.running_positions, {"6 6 7 1": "6 6 7 1", "[6, 6, 1]": "6 6 1", "10-10-1": "10 10 1"}),
+        (
+            conditions.race_class,
+            {"第四班（條件限制）": "Class 4 (Restricted)", "Griffin Race": "Griffin Race"},
+        ),
+        (conditions.described_distance, {"Class 4 - 1200M - (60-40)": 1200, "第四班 - 1650米": 1650}),
+        (
+            conditions.rating_band,
+            {"Class 4 - 1200M - (60-40)": "60-40", "Class 4 - 1200M": None, "95+": "95+"},
+        ),
+        (conditions.rail, {'草地 - "C+3" 賽道': "C+3", 'Turf, "A" Course': "A", "ALL WEATHER TRACK": None}),
+        (conditions.going, {"好地至快地": "GOOD TO FIRM", "Good": "GOOD"}),
+        (results.running_positions, {"6 6 7 1": "6 6 7 1", "[6, 6, 1]": "6 6 1", "10-10-1": "10 10 1"}),
     ],
 )
 def test_cells_are_read_as_the_field_writes_them(parser, cells):
@@ -81,11 +88,11 @@ def test_a_comma_that_could_be_either_mark_is_settled_by_its_column():
 
 
 def test_only_unordered_combinations_are_sorted():
-    assert racing.combination("10,2,7", "trio") == "2-7-10"
-    assert racing.combination("10,2,7", "tierce") == "10-2-7"
-    assert racing.combination("F,3", "quinella") == "3-F"
+    assert bets.combination("10,2,7", "trio") == "2-7-10"
+    assert bets.combination("10,2,7", "tierce") == "10-2-7"
+    assert bets.combination("F,3", "quinella") == "3-F"
     with pytest.raises(BadCell, match="such as 7-3"):
-        racing.combination("3-3", "quinella")
+        bets.combination("3-3", "quinella")
 
 
 @given(CELLS)
@@ -95,7 +102,7 @@ def test_any_text_gives_a_value_in_range_or_a_named_error(text):
         *KINDS,
         *WORDS,
         dates.day,
-        *(lambda c, p=pool: racing.combination(c, p) for pool in POOLS),
+        *(lambda c, p=pool: bets.combination(c, p) for pool in POOLS),
     ]:
         try:
             value = parser(cell)

@@ -1,0 +1,91 @@
+"""Where a race is run and on what terms, brought to the one vocabulary that the store keeps."""
+
+import re
+
+from gayau.data.cells.numbers import DISTANCE
+from gayau.data.cells.text import ordinary, plain, words
+
+_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV"}
+
+
+def venue(cell: str) -> str | None:
+    text = plain(cell)
+    return _VENUES.get(text.replace(" ", ""), text) or None
+
+
+_GOINGS = {
+    "好地": "GOOD",
+    "好地至快地": "GOOD TO FIRM",
+    "好地至黏地": "GOOD TO YIELDING",
+    "黏地": "YIELDING",
+    "黏地至軟地": "YIELDING TO SOFT",
+    "軟地": "SOFT",
+    "大爛地": "HEAVY",
+    "快地": "FAST",
+    "慢地": "SLOW",
+    "濕快地": "WET FAST",
+    "濕慢地": "WET SLOW",
+    "封地": "SEALED",
+    "G": "GOOD",
+    "GF": "GOOD TO FIRM",
+    "GY": "GOOD TO YIELDING",
+    "Y": "YIELDING",
+    "YS": "YIELDING TO SOFT",
+    "WF": "WET FAST",
+    "WS": "WET SLOW",
+}
+
+
+def going(cell: str) -> str | None:
+    text = plain(cell)
+    return _GOINGS.get(text, text) or None
+
+
+def surface(cell: str) -> str | None:
+    """TURF, from 'TURF - "A" Course'."""
+    text = plain(cell)
+    if re.search("TURF|草地", text):
+        return "TURF"
+    return "AWT" if re.search(r"ALL.?WEATHER|\bAWT?\b|全天候|泥地", text) else text or None
+
+
+def rail(cell: str) -> str | None:
+    """C+3, from 'TURF - "C+3" Course'."""
+    found = re.search(r'(?:^|["\s-])([A-C](?:\+[0-9])?)(?:$|"| COURSE)', plain(cell))
+    return found[1] if found else None
+
+
+# A result page describes its race in one line: 'Class 4 - 1200M - (60-40)'.
+_DISTANCE = re.compile(r"[ ,-]*\b([0-9]{3,4}) ?(?:M\b|米).*", re.IGNORECASE)
+_BAND = re.compile(r"(?<![0-9])([0-9]{1,3} ?(?:- ?[0-9]{1,3}(?![0-9M米])|\+))")
+_CLASSES = {
+    **{f"第{chinese}班": f"Class {n}" for n, chinese in enumerate("一二三四五六", 1)},
+    **{
+        f"{local}{chinese}級賽": f"{english}Group {word}"
+        for local, english in (("香港", "Hong Kong "), ("國際", ""), ("", ""))
+        for chinese, word in zip("一二三", ("One", "Two", "Three"), strict=True)
+    },
+    "新馬賽": "Griffin Race",
+    "四歲": "4 Year Olds",
+    "(條件限制)": " (Restricted)",
+}
+_GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Three"), 1)}
+
+
+def race_class(cell: str) -> str | None:
+    text = _DISTANCE.sub("", ordinary(cell))
+    if numbered := re.fullmatch(r"(?:class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
+        return f"Class {numbered[1]}"
+    for chinese, english in _CLASSES.items():
+        text = text.replace(chinese, english)
+    return words(_GROUPS.get(text.upper(), text))
+
+
+def described_distance(cell: str) -> float | None:
+    found = _DISTANCE.search(ordinary(cell))
+    return DISTANCE(found[1]) if found else None
+
+
+def rating_band(cell: str) -> str | None:
+    found = _BAND.search(plain(cell))
+    return found[1].replace(" ", "") if found else None

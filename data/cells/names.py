@@ -1,0 +1,50 @@
+"""Horses, their gear, and the people who ride and train them."""
+
+import re
+
+from gayau.data.cells.text import identifier, plain, words
+
+_BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
+_SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
+
+
+def horse_name(cell: str) -> str | None:
+    """LUCKY, from 'LUCKY (H130)'."""
+    cell = _SCRATCHED.sub("", cell)
+    branded = _BRANDED.fullmatch(cell)
+    return words(branded[1] if branded else cell)
+
+
+def brand(cell: str) -> str | None:
+    """H130, from 'LUCKY (H130)'."""
+    branded = _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
+    return branded[2][-4:].upper() if branded else None
+
+
+def horse_id(cell: str) -> str | None:
+    """The Club's id or brand number, less the prefix that a retired brand gains, or a user's own id."""
+    club = re.fullmatch(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})", cell.upper())
+    return club[1] or club[2] if club else identifier(cell)
+
+
+def scratched_name(cell: str) -> str | None:
+    """The status of 'LUCKY (Scratched)'."""
+    return "WV" if _SCRATCHED.search(cell) else None
+
+
+_CLAIM = re.compile(r" ?[(（] ?-? ?([0-9]{1,2}) ?[)）]$")
+
+
+def person(cell: str) -> str | None:
+    """C L Chau, from 'C L Chau (-2)'."""
+    return identifier(_CLAIM.sub("", cell))
+
+
+def allowance(cell: str) -> float | None:
+    """The 2 pounds that 'C L Chau (-2)' claims."""
+    claim = _CLAIM.search(cell)
+    return float(claim[1]) if claim else None
+
+
+def gear(cell: str) -> str:
+    return plain(cell) or "--"
