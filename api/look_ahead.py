@@ -20,6 +20,7 @@ Moved = dict[str, int]
 _MOST_NAMED = 4
 # A user's pandas arithmetic may differ in its last bits with rows that do not enter the result.
 _ROUNDING = 1e-6
+race_name = History.race_name
 
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
@@ -76,17 +77,10 @@ def finding(history: History, moves: dict[int, Moved]) -> str | None:
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
             first = min(names.values())
             when = (
-                "its own outcome and all later"
-                if first == cut
-                else f"{race_name(history, cut)} and all later"
+                "its own outcome and all later" if first == cut else f"{history.race_name(cut)} and all later"
             )
-            return f"{listed}{more} moved in {race_name(history, first)} when {when} became nonsense."
+            return f"{listed}{more} moved in {history.race_name(first)} when {when} became nonsense."
     return None
-
-
-def race_name(history: History, race: int) -> str:
-    venue, race_no = history.races.loc[race, ["venue", "race_no"]]
-    return " ".join(filter(None, [str(history.days[race]), venue, f"race {race_no}"]))
 
 
 def own_features_finding(history: History, board: Board, file: str | None, cuts: int = 2) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from gayau.backtest.programme import Programme
 from gayau.backtest.quotes import Quotes
 from gayau.data.rules import Rules
+from gayau.data.tables import race_name
 from gayau.support.errors import GayauError
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ class RaceCard:
         self._rows = rows
 
     def __repr__(self) -> str:
-        return f"{self.date} {self.venue} race {self.race_no}".replace("  ", " ")
+        return race_name(self.date, self.race_no, self.venue)
 
     @property
     def numbers(self) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data import soundness
 from gayau.data.fields import Fields
 from gayau.data.seasons import season_of
-from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY, SIMULATED_ID, WITHDRAWN, Tables
+from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY, SIMULATED_ID, WITHDRAWN, Tables, race_name
 from gayau.support.errors import unknown
 
 Odds = Literal["preoff", "final"]
@@ -95,6 +95,9 @@ class History:
         """The frame with its `race` column spelt out as date, race number and venue."""
         keys = self.races[RACE_KEY].take(frame["race"].to_numpy()).reset_index(drop=True)
         return pd.concat([keys, frame.drop(columns="race").reset_index(drop=True)], axis=1)
+
+    def race_name(self, race: int) -> str:
+        return race_name(*self.races.loc[race, RACE_KEY])
 
     @cached_property
     def fields(self) -> Fields:

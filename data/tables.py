@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 import pandas as pd
@@ -118,6 +119,11 @@ class Tables:
 
     def __iter__(self) -> Iterator[tuple[str, pd.DataFrame]]:
         return ((name, getattr(self, name)) for name in COLUMNS)
+
+
+def race_name(day: date, race_no: int, venue: str) -> str:
+    """A race as messages and reports name it, from its key: `2024-07-14 ST race 3`."""
+    return " ".join(filter(None, [f"{day:%Y-%m-%d}", venue, f"race {race_no}"]))
 
 
 def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:

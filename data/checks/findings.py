@@ -11,7 +11,6 @@ from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.history import History
 from gayau.data.merging.dividends import pool_codes
 from gayau.data.merging.duplicates import duplicate_races
-from gayau.data.merging.stack import race_name
 from gayau.data.picks import picks
 from gayau.data.seasons import season_name
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS
@@ -54,8 +53,7 @@ def findings(history: History, examples: int = 3) -> list[Finding]:
     found = []
     for kind, what, races in _faults(history):
         if (races := np.unique(races)).size:
-            named = history.races[RACE_KEY].take(races[:examples]).itertuples(index=False)
-            found.append(Finding(kind, races.size, what, [race_name(*key) for key in named]))
+            found.append(Finding(kind, races.size, what, list(map(history.race_name, races[:examples]))))
     return found
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.readers.parts import OWN, Part
-from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE
+from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE, race_name
 
 STORED = 0
 """The layer of the rows that were stored before. Parts follow it in the order that they were read."""
@@ -28,10 +28,6 @@ class Stack:
 
     def race_name(self, race: int) -> str:
         return race_name(*self.keys.iloc[race])
-
-
-def race_name(day: pd.Timestamp, number: int, venue: str) -> str:
-    return f"{day:%Y-%m-%d} {venue} race {number}".replace("  ", " ")
 
 
 def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:

@@ -82,10 +82,7 @@ def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.
     if missing.all():
         raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.")
     covered = history.sound & (fields.sum(~missing) > 0)
-
-    def named(race: int) -> str:
-        return f"{history.days[race]} race {history.races['race_no'].iloc[race]}"
-
+    named = history.race_name
     if (gaps := np.flatnonzero(missing & covered[fields.race])).size:
         raise GayauError(
             f"{sheet.name} has no probability for no. {history.starters['number'].iloc[gaps[0]]} in "

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,27 +18,17 @@ from gayau.support.errors import GayauError, unknown
 
 _LARGEST_FILE = 1_000_000
 _HUGE = 1e15
-_RANGES: dict[str, tuple[float, float]] = {
-    "unit": (0.01, _HUGE),
-    "three_places_from": (0, _HUGE),
-    "rebate_least_loss": (0, _HUGE),
-    "paid_out": (0.01, 1),
-    "least_dividend": (0, _HUGE),
-    "dividend_step": (0, _HUGE),
-    "least_starters": (0, _HUGE),
-    "size": (1, _HUGE),
-    "rebate": (0, 0.99),
-}
-_COUNTS = ("three_places_from", "least_starters")
-_DATED = ("paid_out", "size", "rebate")
+_Figure = TypeVar("_Figure")
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=_HUGE)]
 
 
 @dataclass(frozen=True)
-class Dated:
+class Dated(Generic[_Figure]):
     """A figure that changes: `values[0]` at first, then `values[i + 1]` from the day `changes[i]` on."""
 
     changes: tuple[date, ...]
-    values: tuple[float, ...]
+    values: tuple[_Figure, ...]
 
     def on(self, days: ArrayLike | date) -> np.ndarray:
         """The figure on a day, or on each of many."""
@@ -47,43 +38,46 @@ class Dated:
 
 @dataclass(frozen=True)
 class PoolRules:
-    paid_out: Dated
+    paid_out: Dated[Annotated[float, msgspec.Meta(ge=0.01, le=1)]]
     """The share of the pool that goes to the winning tickets."""
-    least_dividend: float
-    dividend_step: float
+    least_dividend: _Amount
+    dividend_step: _Amount
     """Dividends are cut down to a multiple of this, or not at all if it is 0."""
-    least_starters: int
-    size: Dated
+    least_starters: _Count
+    size: Dated[Annotated[float, msgspec.Meta(ge=1, le=_HUGE)]]
     """The dollars that everyone else stakes on one race."""
-    rebate: Dated
+    rebate: Dated[Annotated[float, msgspec.Meta(ge=0, le=0.99)]]
     """The share of a large enough loss that is given back."""
 
 
 @dataclass(frozen=True)
 class Rules:
-    unit: float
+    unit: Annotated[float, msgspec.Meta(ge=0.01, le=_HUGE)]
     """The least stake, and the step between stakes."""
-    three_places_from: int
+    three_places_from: _Count
     """With fewer starters than this, Place pays the first two only."""
-    rebate_least_loss: float
+    rebate_least_loss: _Amount
     """What a race's bets in one pool must lose to earn a rebate."""
     pools: dict[str, PoolRules]
+
+    def __post_init__(self) -> None:
+        if round(self.unit, 2) != self.unit:
+            raise GayauError(f"unit is {self.unit!r}. Make it a whole number of cents.")
 
 
 def load_rules(path: Path | str | None = None) -> Rules:
     """Hong Kong's rules, with any entries of the TOML file in their place."""
     if path is None:
         return _hong_kong()
-    path = Path(path)
     try:
-        return _rules(_read(path), _hong_kong())
+        return _changed(Rules, _hong_kong(), _read(Path(path)))
     except GayauError as error:
         raise GayauError(f"{path}: {error}") from None
 
 
 @cache
 def _hong_kong() -> Rules:
-    return _rules(_read(Path(__file__).with_name("hong_kong.toml")), None)
+    return _changed(Rules, None, _read(Path(__file__).with_name("hong_kong.toml")))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -93,38 +87,32 @@ def _read(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise GayauError(f"Cannot read the rules: {error.strerror}. Check the path.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise GayauError(f"The rules must be TOML, saved as UTF-8: {error}.") from None
 
 
-def _rules(entries: dict[str, Any], base: Rules | None) -> Rules:
-    pools = dict(base.pools) if base else {}
-    for name, given in _table("pools", entries.pop("pools", {})).items():
-        if name not in POOLS:
-            raise unknown("pool", name, POOLS)
-        where = f"pools.{name}"
-        pools[name] = PoolRules(**_figures(PoolRules, f"{where}.", _table(where, given), pools.get(name)))
-    figures = _figures(Rules, "", entries, base)
-    figures["pools"] = pools
-    return Rules(**figures)
+def _changed(kind: Any, base: Any, given: Any, where: str = "") -> Any:
+    """`base`, which is of this type, with the given entries in place of its own."""
+    if get_origin(kind) is Dated:
+        return _dated(get_args(kind)[0], base, given, where)
+    if kind in (Rules, PoolRules):
+        types, figures = get_type_hints(kind, include_extras=True), dict(vars(base)) if base else {}
+    elif get_origin(kind) is dict:
+        types, figures = dict.fromkeys(POOLS, PoolRules), dict(base or {})
+    else:
+        return _convert(given, kind, where)
+    prefix = where and f"{where}."
+    for name, value in _convert(given, dict, where).items():
+        if name not in types:
+            raise unknown("rule", prefix + name, [prefix + known for known in types])
+        figures[name] = _changed(types[name], figures.get(name), value, prefix + name)
+    return kind(**figures)
 
 
-def _figures(kind: type, prefix: str, given: dict[str, Any], base: object) -> dict[str, Any]:
-    figures = dict(vars(base)) if base else {}
-    for name, value in given.items():
-        if name not in kind.__annotations__:
-            raise unknown("rule", prefix + name, [prefix + known for known in kind.__annotations__])
-        if name in _DATED:
-            figures[name] = _dated(prefix + name, name, value, figures.get(name))
-        else:
-            figures[name] = _number(prefix + name, name, value)
-    return figures
-
-
-def _dated(where: str, name: str, given: object, base: Dated | None) -> Dated:
+def _dated(kind: Any, base: Dated | None, given: object, where: str) -> Dated:
     """The given figures. A table with no `start` leaves the days before its first key as they were."""
     table = given if isinstance(given, dict) else {"start": given}
-    steps = {_first_day(where, key): _number(where, name, value) for key, value in table.items()}
+    steps = {_first_day(where, key): _convert(value, kind, where) for key, value in table.items()}
     if base:
         earlier = zip((date.min, *base.changes), base.values, strict=True)
         steps |= {day: value for day, value in earlier if day < min(steps, default=date.max)}
@@ -146,19 +134,8 @@ def _first_day(where: str, key: str) -> date:
         ) from None
 
 
-def _number(where: str, name: str, value: object) -> float:
-    low, high = _RANGES[name]
-    kinds = int if name in _COUNTS else int | float
-    if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high:
-        kind = "whole number" if name in _COUNTS else "number"
-        span = f"of at least {low:g}" if high == _HUGE else f"from {low:g} to {high:g}"
-        raise GayauError(f"{where} is {value!r}. Make it a {kind} {span}.")
-    if name == "unit" and round(value, 2) != value:
-        raise GayauError(f"{where} is {value!r}. Make it a whole number of cents.")
-    return value
-
-
-def _table(where: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise GayauError(f"{where} is {value!r}. Make it a table, such as [pools.win] and its rules.")
-    return value
+def _convert(value: object, kind: Any, where: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise GayauError(f"{where} is {value!r}. {error}.") from None
