@@ -1,23 +1,22 @@
 """`audit`: look for look-ahead in features, forecasts and bets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from gayau.api import look_ahead
-from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.fitting.stored import Fits, FitSettings
 from gayau.api.fitting.walking import walk_until
 from gayau.api.look_ahead import Moved
 from gayau.api.plausibility import suspect_bets, suspect_features, suspect_forecasts
 from gayau.api.races import open_races
-from gayau.api.strategies import AnyStrategy, load_strategy, strategy_name
+from gayau.api.spec import Choices, RunSpec
+from gayau.api.strategies import AnyStrategy, strategy_name
 from gayau.backtest.engine import replay
-from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import judge
 from gayau.backtest.tote import Tote
 from gayau.data.checks.scramble import scramble
@@ -55,17 +54,11 @@ class Audit:
 def audit(
     strategy: AnyStrategy = "ev",
     *,
-    model: str | None = None,
-    forecasts: OwnForecasts | None = None,
-    odds: Odds = "preoff",
-    pools: str | Iterable[str] | None = None,
-    stake: float | None = None,
-    bankroll: float | None = None,
-    settings: Mapping[str, Any] | None = None,
     columns: Sequence[str] = (),
     features: str | Path | None = None,
     cuts: int = 4,
     jobs: int | None = None,
+    **choices: Unpack[Choices],
 ) -> Audit:
     """Audit a model as it was last fitted, or your own forecasts, and a strategy's bets on them.
 
@@ -73,8 +66,9 @@ def audit(
     """
     if not 1 <= cuts <= _MOST_CUTS:
         raise GayauError(f"--cuts must be from 1 to {_MOST_CUTS}, not {cuts}.")
-    chosen, staking = load_strategy(strategy, settings), Staking.of(pools, stake, bankroll)
-    name, staking_model = catalogue.resolve(model)
+    spec = RunSpec.of(strategy, **choices)
+    chosen, forecasts, odds = spec.strategy, spec.forecasts, spec.odds
+    name, staking_model = catalogue.resolve(spec.model)
     stored, workers = open_races(), Workers(jobs)
     history, board = stored.history, stored.history.board(odds)
     fits = Fits.of(stored, name, odds) if forecasts is None and name in catalogue.FITTED else None
@@ -85,13 +79,11 @@ def audit(
     if columns or features or any(check.finding for check in checks):
         return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
 
-    loaded = load_forecasts(model, forecasts, odds, chosen.needs_shares, stored=stored, workers=workers)
+    loaded = spec.load(stored, workers).forecasts
     staking_fits = None
     if (staking_model or chosen.needs_shares) and loaded.name.startswith(catalogue.STAKING):
         staking_fits = Fits.of(stored, catalogue.STAKING, odds, name if forecasts is None else "own")
-    subject = _Subject(
-        loaded, name if forecasts is None else None, odds, fits, staking_fits, strategy, settings, staking
-    )
+    subject = _Subject(loaded, name if forecasts is None else None, fits, staking_fits, spec)
     races = loaded.races()
     seen = subject.observe(history, int(races[-1]))
     # A strategy that peeks at its own race shows it only in a race that it bets on.
@@ -147,15 +139,12 @@ class _Subject:
     loaded: Forecasts
     model: str | None
     """None for a user's forecasts, which cannot be made again."""
-    odds: Odds
     fits: Fits | None
     staking_fits: Fits | None
-    strategy: AnyStrategy
-    settings: Mapping[str, Any] | None
-    staking: Staking
+    spec: RunSpec
 
     def observe(self, history: History, cut: int) -> _Seen:
-        board = history.board(self.odds)
+        board = history.board(self.spec.odds)
         made, features = replace(self.loaded, history=history, board=board), {}
         if self.fits:
             walk = walk_until(self.fits, history, board, cut)
@@ -171,9 +160,8 @@ class _Subject:
         return _Seen(features, forecasts, self.bets(made, cut))
 
     def bets(self, forecasts: Forecasts, cut: int) -> pd.DataFrame:
-        # Loaded afresh, so that whatever a user's file reads as it runs, it reads again.
-        strategy, races = load_strategy(self.strategy, self.settings), forecasts.races()
-        return replay(Tote(forecasts), strategy, races[races <= cut], self.staking).ledger
+        spec, races = self.spec.reloaded(), forecasts.races()
+        return replay(Tote(forecasts, spec.rules), spec.strategy, races[races <= cut], spec.staking).ledger
 
 
 def _try_cut(shared: tuple[_Subject, _Seen], cut: int) -> dict[str, Moved]:

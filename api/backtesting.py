@@ -1,30 +1,27 @@
 """`backtest`: replay a strategy against the tote, and say how sure one can be of the result."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
-from gayau.api.strategies import AnyStrategy, load_strategy, settings_of, strategy_name
+from gayau.api.races import open_races
+from gayau.api.spec import Choices, RunSpec
+from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.backtest import statistics
 from gayau.backtest.engine import Replay, replay
-from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
-from gayau.data.rules import load_rules
 from gayau.data.source import Source
 from gayau.model.metrics import score
 from gayau.strategies.top_pick import TopPick
-from gayau.support.period import Day, as_day
 from gayau.support.words import counted
 
 
@@ -120,56 +117,43 @@ class Backtest:
 def backtest(
     strategy: AnyStrategy,
     *,
-    model: str | None = None,
-    forecasts: OwnForecasts | None = None,
-    start: Day = None,
-    end: Day = None,
-    pools: str | Iterable[str] | None = None,
-    stake: float | None = None,
-    bankroll: float | None = None,
-    odds: Odds = "preoff",
-    settings: Mapping[str, Any] | None = None,
-    rebate: bool = False,
-    rules: str | Path | None = None,
     late_money: float = statistics.LATE_MONEY,
     by: str | Iterable[str] | None = None,
+    **choices: Unpack[Choices],
 ) -> Backtest:
     """Replay a strategy (a name, a `.py` file, a class or an object) on a model's forecasts or your own."""
-    chosen, staking = load_strategy(strategy, settings), Staking.of(pools, stake, bankroll, rebate)
-    first, last, tote_rules = as_day(start), as_day(end), load_rules(rules)
-    # A fit can take minutes, so what can be checked is checked before it.
-    staked, _ = staking.start(chosen, tote_rules)
+    spec = RunSpec.of(strategy, **choices)
     statistics.check_late_money(late_money)
     breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
-    loaded = load_forecasts(model, forecasts, odds, chosen.needs_shares, start=first)
-    tote, history = Tote(loaded, tote_rules), loaded.history
-    done = replay(tote, chosen, loaded.races(first, last), staking)
+    tote, staked = spec.load(open_races()), spec.staked()
+    loaded, history = tote.forecasts, tote.forecasts.history
+    done = replay(tote, spec.strategy, loaded.races(spec.start, spec.end), spec.staking)
     races, ledger = done.races, done.ledger
     ruin = history.days[races[-1]].item() if done.ruined else None
-    nominal = _nominal_stake(staked, stake, tote_rules.unit)
+    nominal = _nominal_stake(staked, spec.staking.stake, tote.rules.unit)
     run = Run(
-        strategy=strategy_name(chosen),
+        strategy=strategy_name(staked),
         settings=settings_of(staked),
         model=loaded.name,
         fit={name: value for name, value in loaded.settings.items() if value},
         seed=loaded.settings.get("seed"),
-        odds=odds,
+        odds=spec.odds,
         preoff_races=int(loaded.board.preoff[races].sum()),
         pools=done.pools,
         stake=nominal,
         bankroll=done.bankroll,
-        rebate=rebate,
-        rules=str(rules) if rules else None,
+        rebate=spec.staking.rebate,
+        rules=spec.rules_file,
     )
     by_pool = _by_pool(tote, done)
     summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money)
-    suspicions = (suspect_forecasts(loaded, races) if forecasts is not None else []) + suspect_bets(
+    suspicions = (suspect_forecasts(loaded, races) if spec.forecasts is not None else []) + suspect_bets(
         summary.verdict
     )
     accuracy, top3 = _hits(loaded, races)
     return Backtest(
-        source=Source.of(history, races, first, ruin or last),
+        source=Source.of(history, races, spec.start, ruin or spec.end),
         run=run,
         ledger=ledger,
         summary=distrusted(summary, suspicions),
@@ -183,7 +167,7 @@ def backtest(
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
         at_listed_odds=_at_listed_odds(history, ledger),
-        warnings=(*suspicions, *_ignored_stake(chosen, stake, ledger)),
+        warnings=(*suspicions, *_ignored_stake(spec.strategy, spec.staking.stake, ledger)),
         forecasts=loaded,
         races=races,
     )

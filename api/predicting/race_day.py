@@ -1,11 +1,11 @@
 """`predict`: probabilities, fair odds and stakes for races that are not yet run."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,11 @@ from gayau.api.predicting import card_checks, card_tables
 from gayau.api.predicting.forecaster import with_card
 from gayau.api.predicting.meeting import ODDS_FREE, Meeting
 from gayau.api.races import Stored, open_races
-from gayau.api.strategies import AnyStrategy, load_strategy, strategy_name
+from gayau.api.spec import Choices, RunSpec
+from gayau.api.strategies import AnyStrategy, strategy_name
 from gayau.backtest.engine import advise
-from gayau.backtest.staking import Staking
-from gayau.backtest.strategy import Strategy
 from gayau.data.cards import read_card
 from gayau.data.readers.odds import read_odds
-from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.tables import RACE_KEY, WITHDRAWN, Tables
 from gayau.model import catalogue
@@ -70,10 +68,7 @@ class RaceDay:
 
     stored: Stored
     card: Tables
-    model: str
-    strategy: Strategy
-    staking: Staking
-    rules: Rules
+    spec: RunSpec
     race_nos: list[int]
     _meetings: dict[bytes, Meeting] = field(default_factory=dict)
 
@@ -83,31 +78,20 @@ class RaceDay:
         card: Card,
         *,
         strategy: AnyStrategy = "ev",
-        settings: Mapping[str, Any] | None = None,
-        model: str | None = None,
-        pools: str | Iterable[str] | None = None,
-        stake: float | None = None,
-        bankroll: float | None = None,
-        rebate: bool = False,
-        rules: str | Path | None = None,
         races: Iterable[int] = (),
         mapping: dict[str, str] | None = None,
         date_order: str | None = None,
+        **choices: Unpack[Choices],
     ) -> "RaceDay":
         """`races` keeps only those race numbers. `mapping` and `date_order` are as in `import_data`."""
-        chosen, tote_rules = load_strategy(strategy, settings), load_rules(rules)
-        staking = Staking.of(pools, stake, bankroll, rebate)
-        # Both refuse a bad choice, which is better heard before the slow part.
-        catalogue.resolve(model)
-        staking.start(chosen, tote_rules)
-        stored = open_races()
+        spec, stored = RunSpec.of(strategy, **choices), open_races()
         tables = read_card(card, stored.store, mapping, date_order)
         card_checks.refuse_real_card_on_simulation(stored.history, tables)
         offered = sorted(set(tables.races["race_no"]))
         race_nos = list(races) or offered
         if absent := set(race_nos) - set(offered):
             raise GayauError(f"The card has no race {min(absent)}. It has {', '.join(map(str, offered))}.")
-        return cls(stored, tables, model or catalogue.DEFAULT, chosen, staking, tote_rules, race_nos)
+        return cls(stored, tables, spec, race_nos)
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
         entered = self.card.runners if odds_file is None else read_odds(odds_file, self.card.runners)
@@ -127,19 +111,19 @@ class RaceDay:
         if priced.any():
             tote, starters = meeting.on_odds(races[priced], odds)
             runners.append(starters)
-            bets = advise(tote, self.strategy, races[priced], self.staking)
+            bets = advise(tote, self.spec.strategy, races[priced], self.spec.staking)
         if (unpriced := fields.rows(races[~priced])).size:
             runners.append(meeting.without_odds.loc[unpriced])
         return Prediction(
             source=replace(Source.of(history, races), left_out={}),
-            strategy=strategy_name(self.strategy),
-            warnings=meeting.warnings + [_BLIND] * (self.model == ODDS_FREE and bool(priced.any())),
+            strategy=strategy_name(self.spec.strategy),
+            warnings=meeting.warnings + [_BLIND] * (self._model == ODDS_FREE and bool(priced.any())),
             races=card_tables.races(history, races).assign(
-                model=np.where(priced, self.model, ODDS_FREE), priced=priced, note=notes
+                model=np.where(priced, self._model, ODDS_FREE), priced=priced, note=notes
             ),
             runners=card_tables.staked(history, pd.concat(runners), odds, bets),
             bets=bets[_BET_COLUMNS].assign(expected_return=bets["probability"] * bets["odds"] - 1),
-            no_bets=None if len(bets) else self.strategy.why_no_bets() if priced.any() else _NO_ODDS,
+            no_bets=None if len(bets) else self.spec.strategy.why_no_bets() if priced.any() else _NO_ODDS,
         )
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
@@ -155,6 +139,10 @@ class RaceDay:
             except GayauError as error:
                 yield error
 
+    @property
+    def _model(self) -> str:
+        return self.spec.model or catalogue.DEFAULT
+
     def _meeting(self, entered: pd.DataFrame) -> Meeting:
         scratched = entered["status"].isin(WITHDRAWN).to_numpy().tobytes()
         if scratched not in self._meetings:
@@ -163,7 +151,7 @@ class RaceDay:
             card = replace(self.card, runners=entered.assign(preoff_odds=np.nan))
             history, races = with_card(self.stored.history, card)
             self._meetings[scratched] = Meeting(
-                self.stored, history, races, self.model, self.strategy.needs_shares, self.rules
+                self.stored, history, races, self._model, self.spec.strategy.needs_shares, self.spec.rules
             )
         return self._meetings[scratched]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from gayau.api.strategies import AnyStrategy, load_strategy, strategy_class
+from gayau.api.spec import RunSpec
+from gayau.api.strategies import load_strategy
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
-from gayau.data.rules import Rules
 from gayau.model import catalogue
 from gayau.support.errors import GayauError
 from gayau.support.settings import convert
@@ -27,8 +27,7 @@ _NOT_SETTINGS = ("model", "pool")
 class Cell:
     values: dict[str, Any]
     """One for each of the grid's keys."""
-    strategy: Strategy
-    staking: Staking
+    spec: RunSpec
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,9 @@ class Grid:
     """Why the strategy would not take some combinations, such as a least price above the most."""
 
 
-def lay_out(
-    given: GivenGrid, strategy: AnyStrategy, settings: Mapping[str, Any], staking: Staking, rules: Rules
-) -> Grid:
+def lay_out(given: GivenGrid, spec: RunSpec) -> Grid:
     """Every combination of the values, checked and ready to replay."""
+    settings, staking = spec.settings, spec.staking
     typed = {_key(key): _listed(key, values) for key, values in given.items()}
     if not typed:
         raise GayauError("A sweep needs values to try, such as --grid threshold=0,0.05,0.1.")
@@ -52,10 +50,12 @@ def lay_out(
     if twice := next((key for key in typed if keys.count(key) > 1), None):
         raise GayauError(f"{twice} is given twice. Put all of its values in one --grid, and nowhere else.")
 
-    kind = strategy_class(strategy)
+    if "model" in typed and (spec.model or spec.forecasts is not None):
+        raise GayauError("The grid gives the models. Drop --model and --forecasts.")
+
+    kind = type(spec.strategy)
     axes = {key: _distinct(_read(kind, key, value) for value in values) for key, values in typed.items()}
-    maker = strategy if isinstance(strategy, Strategy) else kind
-    convert(kind, settings)
+    maker = spec.given if isinstance(spec.given, Strategy) else kind
     cells, refusals = [], []
     for combination in itertools.product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
@@ -66,8 +66,9 @@ def lay_out(
         except GayauError as refusal:
             refusals.append(str(refusal))
             continue
-        staked.start(chosen, rules)
-        cells.append(Cell(values, chosen, staked))
+        cell = replace(spec, strategy=chosen, staking=staked, model=values.get("model", spec.model))
+        cell.staked()
+        cells.append(Cell(values, cell))
     if not cells:
         raise GayauError(refusals[0])
     return Grid(axes, cells, refusals)

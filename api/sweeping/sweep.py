@@ -1,32 +1,27 @@
 """`sweep`: many backtests, and what choosing among them as time went by would have made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from functools import cache, reduce
-from pathlib import Path
-from typing import Any
+from functools import reduce
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
 from gayau.api.races import open_races
+from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.sweeping.grid import GivenGrid, Grid, lay_out
 from gayau.api.sweeping.trials import Outcome, Trials, follow, try_cell
 from gayau.backtest import statistics
-from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import choosing
 from gayau.backtest.statistics.money import cents, profit_cents
 from gayau.backtest.tote import Tote
-from gayau.data.history import Odds
-from gayau.data.rules import load_rules
 from gayau.data.source import Source
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
-from gayau.support.period import Day, as_day
 from gayau.support.words import counted
 
 _UNREPEATABLE = (
@@ -114,40 +109,25 @@ def sweep(
     strategy: AnyStrategy,
     grid: GivenGrid,
     *,
-    model: str | None = None,
-    forecasts: OwnForecasts | None = None,
-    start: Day = None,
-    end: Day = None,
-    pools: str | Iterable[str] | None = None,
-    stake: float | None = None,
-    bankroll: float | None = None,
-    odds: Odds = "preoff",
-    settings: Mapping[str, Any] | None = None,
-    rebate: bool = False,
-    rules: str | Path | None = None,
     late_money: float = statistics.LATE_MONEY,
     by: str | Iterable[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    **choices: Unpack[Choices],
 ) -> Sweep:
     """Backtest every combination of the grid's values. Its keys are settings, `model` and `pool`."""
-    first, last, tote_rules, workers = as_day(start), as_day(end), load_rules(rules), Workers(jobs, scheduler)
-    laid = lay_out(grid, strategy, settings or {}, Staking.of(pools, stake, bankroll, rebate), tote_rules)
-    if "model" in laid.axes and (model or forecasts is not None):
-        raise GayauError("The grid gives the models. Drop --model and --forecasts.")
+    spec, workers = RunSpec.of(strategy, **choices), Workers(jobs, scheduler)
+    laid, first, last = lay_out(grid, spec), spec.start, spec.end
     statistics.check_late_money(late_money)
     breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
     stored = open_races()
     history = stored.history
 
-    @cache
-    def tote(name: str | None, shares: bool) -> Tote:
-        loaded = load_forecasts(name, forecasts, odds, shares, start=first, stored=stored, workers=workers)
-        return Tote(loaded, tote_rules)
-
-    totes = [tote(cell.values.get("model", model), cell.strategy.needs_shares) for cell in laid.cells]
-    covered = [each.forecasts.races(first, last) for each in dict.fromkeys(totes)]
+    by_model = {cell.spec.model: cell.spec for cell in laid.cells}
+    loaded = {model: each.load(stored, workers) for model, each in by_model.items()}
+    totes = [loaded[cell.spec.model] for cell in laid.cells]
+    covered = [each.forecasts.races(first, last) for each in loaded.values()]
     races = reduce(np.intersect1d, covered)
     if not races.size:
         raise GayauError("The grid's models forecast no race in common. Refit them with the same --from.")
@@ -157,22 +137,22 @@ def sweep(
     found = dict(workers.run(try_cell, trials, range(len(totes)), f"Backtesting {len(totes):,} cells"))
     outcomes = [found[cell] for cell in range(len(totes))]
     profit, bets = np.array([each.profit for each in outcomes]), np.array([each.bets for each in outcomes])
-    choices = choosing.choices(profit, bets)
-    done = follow(trials, choices)
+    followed = choosing.choices(profit, bets)
+    done = follow(trials, followed)
     if done.ruined:
-        choices[step[races.searchsorted(done.races[-1])] + 1 :] = choosing.NO_CHOICE
+        followed[step[races.searchsorted(done.races[-1])] + 1 :] = choosing.NO_CHOICE
     cells = _cells(laid, outcomes)
     warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
     summary = statistics.summarise(done.ledger, history, len(done.races), done.bankroll, late_money)
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
-    suspicions = suspect_forecasts(totes[0].forecasts, races) if forecasts is not None else []
+    suspicions = suspect_forecasts(totes[0].forecasts, races) if spec.forecasts is not None else []
     suspicions += suspect_bets(summary.verdict)
     if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
         suspicions.append(_UNREPEATABLE)
     return Sweep(
         source=Source.of(history, races, first, last),
-        strategy=strategy_name(laid.cells[0].strategy),
+        strategy=strategy_name(spec.strategy),
         fixed=_fixed(laid, totes[0]),
         seed=seeds.pop() if len(seeds) == 1 else None,
         bankroll=done.bankroll,
@@ -180,7 +160,7 @@ def sweep(
         tries=[cell.values for cell in laid.cells],
         cells=cells,
         step=unit,
-        walk=_walk(trials, names, choices, done.ledger),
+        walk=_walk(trials, names, followed, done.ledger),
         ledger=done.ledger,
         summary=distrusted(summary, suspicions),
         breakdowns={name: statistics.breakdown(done.ledger, history, name) for name in breakdowns},
@@ -192,7 +172,7 @@ def sweep(
 
 
 def _fixed(laid: Grid, tote: Tote) -> dict[str, Any]:
-    strategy, _ = laid.cells[0].staking.start(laid.cells[0].strategy, tote.rules)
+    strategy = laid.cells[0].spec.staked()
     whole = {"model": tote.forecasts.name, "pool": "+".join(strategy.pools), **settings_of(strategy)}
     if strategy.rebate:
         whole["rebate"] = True

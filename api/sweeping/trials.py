@@ -32,7 +32,7 @@ class Trials:
     """For each of the races."""
 
     def replay(self, cell: int, races: np.ndarray, bankroll: float | None = None) -> Replay:
-        chosen = self.cells[cell]
+        chosen = self.cells[cell].spec
         staking = replace(chosen.staking, bankroll=bankroll or chosen.staking.bankroll)
         with _ONE_AT_A_TIME:
             return replay(self.totes[cell], chosen.strategy, races, staking)

@@ -3,6 +3,16 @@
 A sample of longshots hides its own spread: fifty losers look like a certain loss. Their odds do not. So a
 ledger is restated as so many level bets at one price, chosen to have the same variance at any true return,
 and gets the exact (Clopper-Pearson) interval of those. Korn and Graubard (1998) treat surveys likewise.
+
+The derivation. Let each bet return r on its stake s on average, so that at odds d it wins with chance r / d.
+In a draw, a set of bets of which at most one can win, the winnings then have the variance
+r * sum(s**2 * d) - r**2 * sum(s)**2. Independent draws add up to
+
+    variance = r * heat - r**2 * bulk,  heat = sum(s**2 * d),  bulk = sum over draws of sum(s)**2.
+
+n level bets at one price D, with the same total stake S, have the variance (S**2 / n) * (r * D - r**2).
+The two agree at every r if n = S**2 / bulk and D = heat / bulk. So the ledger is worth n trials at a strike
+rate of r / D. Where draws move together, D - r = variance / (r * bulk) is raised to match.
 """
 
 from dataclasses import dataclass, replace
@@ -96,7 +106,10 @@ class Evidence:
 
 
 def few_days(days: np.ndarray | int) -> np.ndarray:
-    """What to multiply a variance by for its being measured on only so many days: Bessel's and Student's."""
+    """What to multiply a variance by for its being measured on only so many days: Bessel's and Student's.
+
+    Student's t is z * (1 + (z**2 + 1) / (4 * freedom)), to the first term of its Cornish-Fisher expansion.
+    """
     freedom = np.maximum(days - 1, 1)
     return days / freedom * (1 + (critical_value() ** 2 + 1) / (4 * freedom)) ** 2
 
@@ -107,7 +120,12 @@ def critical_value(tries: int = 1) -> float:
 
 
 def _least_rate(rate: np.ndarray, trials: np.ndarray, z: float) -> np.ndarray:
-    """The Clopper-Pearson lower limit, through Paulson's (1942) cube-root form of the F distribution."""
+    """The Clopper-Pearson lower limit, through Paulson's (1942) cube-root form of the F distribution.
+
+    The limit is wins * F / (wins * F + others), for F's lower quantile on 2 * wins and 2 * others degrees of
+    freedom. With x = F**(1/3), ((1 - v) * x - (1 - u)) / sqrt(v * x**2 + u) is nearly standard normal. Set
+    to -z, that is a quadratic in x, of which `root` is the smaller root.
+    """
     wins, others = rate * trials, (1 - rate) * trials + 1
     with np.errstate(invalid="ignore", divide="ignore"):
         u, v = 1 / (9 * wins), 1 / (9 * others)

@@ -1,26 +1,21 @@
 """`gayau audit`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gayau.cli import options, staking_options
+from gayau.cli import options, run_options
 
 
+@run_options.runs_a_strategy()
 def audit(
-    strategy: staking_options.StrategyName = "ev",
-    model: options.ModelName = None,
-    forecasts: options.ForecastsFile = None,
-    odds: options.Odds = options.BoardChoice.preoff,
-    pools: staking_options.Pools = None,
-    stake: staking_options.Stake = None,
-    bankroll: staking_options.Bankroll = None,
-    settings: options.Set = None,
+    strategy: run_options.StrategyName = "ev",
     columns: options.Columns = None,
     features: options.FeaturesFile = None,
     cuts: Annotated[int, typer.Option(metavar="N", help="How many cut points to try.")] = 4,
     jobs: options.Jobs = None,
     json: options.Json = False,
+    **choices: Any,
 ) -> None:
     """Look for look-ahead in features, forecasts and bets.
 
@@ -34,19 +29,6 @@ def audit(
     from gayau import api
     from gayau.cli.reports import audit as report
 
-    result = api.audit(
-        strategy,
-        model=model,
-        forecasts=forecasts,
-        odds=odds.value,
-        pools=pools,
-        stake=stake,
-        bankroll=bankroll,
-        settings=options.pairs(settings),
-        columns=columns or (),
-        features=features,
-        cuts=cuts,
-        jobs=jobs,
-    )
+    result = api.audit(strategy, columns=columns or (), features=features, cuts=cuts, jobs=jobs, **choices)
     (report.show_json if json else report.show)(result)
     raise typer.Exit(0 if result.clean else 1)

@@ -1,26 +1,24 @@
 """`gayau backtest`"""
 
-from gayau.cli import options, staking_options
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gayau.cli import options, run_options
 
 
+@run_options.runs_a_strategy()
 def backtest(
-    strategy: staking_options.StrategyName,
-    model: options.ModelName = None,
-    forecasts: options.ForecastsFile = None,
-    start: options.From = None,
-    end: options.To = None,
-    pools: staking_options.Pools = None,
-    stake: staking_options.Stake = None,
-    bankroll: staking_options.Bankroll = None,
-    odds: options.Odds = options.BoardChoice.preoff,
-    settings: options.Set = None,
-    rebate: staking_options.Rebate = False,
-    rules: staking_options.Rules = None,
-    late_money: staking_options.LateMoney = 0.02,
-    by: staking_options.By = None,
-    export: staking_options.LedgerFile = None,
+    strategy: run_options.StrategyName,
+    late_money: run_options.LateMoney = 0.02,
+    by: run_options.By = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the ledger, as CSV or Parquet.")
+    ] = None,
     html: options.Html = None,
     json: options.Json = False,
+    **choices: Any,
 ) -> None:
     """Replay a strategy against the tote, and judge the result.
 
@@ -32,22 +30,7 @@ def backtest(
     from gayau.cli.reports import backtest as report
     from gayau.cli.reports.files import Files
 
-    files = Files(export, html, reading=[forecasts])
-    result = api.backtest(
-        strategy,
-        model=model,
-        forecasts=forecasts,
-        start=start,
-        end=end,
-        pools=pools,
-        stake=stake,
-        bankroll=bankroll,
-        odds=odds.value,
-        settings=options.pairs(settings),
-        rebate=rebate,
-        rules=rules,
-        late_money=late_money,
-        by=by,
-    )
+    files = Files(export, html, reading=[choices["forecasts"]])
+    result = api.backtest(strategy, late_money=late_money, by=by, **choices)
     files.write(result, result.export())
     (report.show_json if json else report.show)(result)

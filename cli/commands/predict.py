@@ -1,13 +1,14 @@
 """`gayau predict`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gayau.cli import options, staking_options
+from gayau.cli import options, run_options
 
 
+@run_options.runs_a_strategy("start", "end", "forecasts", "odds")
 def predict(
     card: Annotated[
         str, typer.Argument(metavar="CARD", help="A race card's file, or a date whose card to fetch.")
@@ -15,14 +16,7 @@ def predict(
     odds_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Current Win odds: race, number, odds.")
     ] = None,
-    strategy: staking_options.StrategyName = "ev",
-    settings: options.Set = None,
-    model: options.ModelName = None,
-    pools: staking_options.Pools = None,
-    stake: staking_options.Stake = None,
-    bankroll: staking_options.Bankroll = None,
-    rebate: staking_options.Rebate = False,
-    rules: staking_options.Rules = None,
+    strategy: run_options.StrategyName = "ev",
     races: Annotated[
         list[int] | None, typer.Option("--race", metavar="N", help="Only this race. Repeatable.")
     ] = None,
@@ -35,6 +29,7 @@ def predict(
         Path | None, typer.Option(metavar="FILE", help="Write the runners and stakes, as CSV or Parquet.")
     ] = None,
     json: options.Json = False,
+    **choices: Any,
 ) -> None:
     """Probabilities, fair odds and stakes for races not yet run.
 
@@ -54,16 +49,10 @@ def predict(
     day = RaceDay.open(
         card,
         strategy=strategy,
-        settings=options.pairs(settings),
-        model=model,
-        pools=pools,
-        stake=stake,
-        bankroll=bankroll,
-        rebate=rebate,
-        rules=rules,
         races=races or (),
         mapping=options.pairs(mapping, "--map"),
         date_order=date_order,
+        **choices,
     )
     if watch and odds_file:
         report.follow(day.watch(odds_file), odds_file, files)

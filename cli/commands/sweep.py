@@ -1,15 +1,16 @@
 """`gayau sweep`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gayau.cli import options, staking_options
+from gayau.cli import options, run_options
 
 
+@run_options.runs_a_strategy()
 def sweep(
-    strategy: staking_options.StrategyName,
+    strategy: run_options.StrategyName,
     grid: Annotated[
         list[str],
         typer.Option(
@@ -17,19 +18,8 @@ def sweep(
             help="Values to try for a setting, model or pool. FIRST:LAST:STEP is a range. Repeatable.",
         ),
     ],
-    model: options.ModelName = None,
-    forecasts: options.ForecastsFile = None,
-    start: options.From = None,
-    end: options.To = None,
-    pools: staking_options.Pools = None,
-    stake: staking_options.Stake = None,
-    bankroll: staking_options.Bankroll = None,
-    odds: options.Odds = options.BoardChoice.preoff,
-    settings: options.Set = None,
-    rebate: staking_options.Rebate = False,
-    rules: staking_options.Rules = None,
-    late_money: staking_options.LateMoney = 0.02,
-    by: staking_options.By = None,
+    late_money: run_options.LateMoney = 0.02,
+    by: run_options.By = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     export: Annotated[
@@ -37,6 +27,7 @@ def sweep(
     ] = None,
     html: options.Html = None,
     json: options.Json = False,
+    **choices: Any,
 ) -> None:
     """Try many settings, and judge the choice among them.
 
@@ -51,25 +42,9 @@ def sweep(
     axes = options.pairs(grid, "--grid")
     if len(axes) < len(grid):
         raise typer.BadParameter("A key is given twice. List its values in one place.", param_hint="--grid")
-    files = Files(export, html, reading=[forecasts])
+    files = Files(export, html, reading=[choices["forecasts"]])
     result = api.sweep(
-        strategy,
-        axes,
-        model=model,
-        forecasts=forecasts,
-        start=start,
-        end=end,
-        pools=pools,
-        stake=stake,
-        bankroll=bankroll,
-        odds=odds.value,
-        settings=options.pairs(settings),
-        rebate=rebate,
-        rules=rules,
-        late_money=late_money,
-        by=by,
-        jobs=jobs,
-        scheduler=scheduler,
+        strategy, axes, late_money=late_money, by=by, jobs=jobs, scheduler=scheduler, **choices
     )
     files.write(result, result.cells)
     (report.show_json if json else report.show)(result)

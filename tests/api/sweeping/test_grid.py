@@ -3,14 +3,13 @@ import itertools
 import numpy as np
 import pytest
 
+from gayau.api.spec import RunSpec
 from gayau.api.sweeping.grid import lay_out
-from gayau.backtest.staking import Staking
-from gayau.data.rules import load_rules
 from gayau.support.errors import GayauError
 
 
 def grid(given, settings=None, **staking):
-    return lay_out(given, "ev", settings or {}, Staking.of(**staking), load_rules())
+    return lay_out(given, RunSpec.of("ev", settings=settings, **staking))
 
 
 @pytest.mark.parametrize(
@@ -18,15 +17,15 @@ def grid(given, settings=None, **staking):
     ["0,0.1,0.2,0.3", " 0, .1,0.10,0.2 ,0.3,", "0:0.3:0.1", "0,0.1:0.35:0.1", np.array([0, 0.1, 0.2, 0.3])],
 )
 def test_values_are_the_same_however_they_are_typed(typed):
-    assert [cell.strategy.threshold for cell in grid({"threshold": typed}).cells] == [0, 0.1, 0.2, 0.3]
+    assert [cell.spec.strategy.threshold for cell in grid({"threshold": typed}).cells] == [0, 0.1, 0.2, 0.3]
 
 
 def test_every_combination_is_a_cell_and_keeps_the_fixed_settings():
     cells = grid({"max-odds": "5,9", "Pool": "Win,win+Quinella-Place"}, {"threshold": "0.2"}).cells
-    assert [(cell.strategy.max_odds, cell.staking.pools) for cell in cells] == list(
+    assert [(cell.spec.strategy.max_odds, cell.spec.staking.pools) for cell in cells] == list(
         itertools.product([5, 9], [("win",), ("win", "quinella_place")])
     )
-    assert {cell.strategy.threshold for cell in cells} == {0.2}
+    assert {cell.spec.strategy.threshold for cell in cells} == {0.2}
 
 
 def test_cells_that_the_strategy_refuses_are_set_aside():
