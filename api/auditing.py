@@ -110,7 +110,7 @@ def audit(
         bets = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
     bets = bets or " ".join(suspect_bets(judge(seen.bets, len(races)))) or None
     checks.append(AuditCheck(f"bets ({strategy_name(chosen)}: {len(seen.bets):,})", bets))
-    return Audit(Source.of(history, races), [look_ahead.race_name(history, cut) for cut in points], checks)
+    return Audit(Source.of(history, races), [history.race_name(cut) for cut in points], checks)
 
 
 def _own_features(history: History, odds: Odds, own: FitSettings, cuts: int) -> list[AuditCheck]:

@@ -10,6 +10,8 @@ import pandas as pd
 from gayau.data.history import Board, History
 from gayau.support.errors import GayauError
 
+_UNSET: Any = None
+
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
@@ -25,6 +27,26 @@ class Forecasts:
     """From the profit-loss network: the part of a race's stake to put on each starter."""
     settings: dict[str, Any] = field(default_factory=dict)
     """The arguments of `fit` that made them: the seed, and any others that were given."""
+    line: np.ndarray = _UNSET
+    """For each starter, its mean share of the Win pool once betting closes. By default, the board's."""
+    spread: np.ndarray = _UNSET
+    """For each race, the standard deviation of the log of the move from the line to the close."""
+    closing_probability: np.ndarray = _UNSET
+    """The forecast had the final odds been seen. It is hindsight: for later days, and to value a bet."""
+    place_edge: np.ndarray | None = None
+    """For each starter, its further log strength for second to fourth place."""
+    fixed: bool = True
+    """Whether the probabilities stay as they are when the line moves."""
+
+    def __post_init__(self) -> None:
+        usual = {
+            "line": self.board.market,
+            "spread": np.zeros(len(self.history.races)),
+            "closing_probability": self.probability,
+        }
+        for name, values in usual.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, values)
 
     def races(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """The sound races of the period that have a forecast. There is at least one."""

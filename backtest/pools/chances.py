@@ -12,10 +12,10 @@ from itertools import permutations
 
 import numpy as np
 
-from gayau.backtest.pools.running_fit import running_fit, steps
 from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.data.tables import Pool
+from gayau.support.running_fit import running_fit, steps
 
 _USUAL = np.array([[0.8, 0.66, 0.56], [0.25, 0.25, 0.25]])
 """The discounts for second, third and fourth, then the further ones for longshots."""

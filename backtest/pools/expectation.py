@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gayau.backtest.pools.running_fit import running_fit
+from gayau.support.running_fit import running_fit
 
 _WHOLE_ODDS_FROM = 10
 _FURTHEST_LEAN = 3.0

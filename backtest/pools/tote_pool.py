@@ -11,13 +11,13 @@ from gayau.backtest.pools import expectation, records
 from gayau.backtest.pools.chances import Chances
 from gayau.backtest.pools.expectation import Expectation, Predictors
 from gayau.backtest.pools.records import Records
-from gayau.backtest.pools.running_fit import steps
 from gayau.backtest.pools.terms import UNDILUTED, Terms
 from gayau.data.history import Board, History
 from gayau.data.rules import Rules
 from gayau.data.soundness import UNRUN
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
 from gayau.support.errors import GayauError
+from gayau.support.running_fit import steps
 
 _LEAST_CHANCE = 1e-15
 _TOO_MANY_WINNERS = 1.5
