@@ -1,4 +1,8 @@
-"""Running many tasks over the same data: here, on the local cores, or on a Dask cluster."""
+"""Running many tasks over the same data: here, on the local cores, or on a Dask cluster.
+
+This calls loky and Dask as joblib would, but joblib leaves idle workers holding their copies of the data,
+lets them outlive a killed parent, and runs the tasks here when a cluster has a single core.
+"""
 
 import os
 import pickle
