@@ -20,7 +20,6 @@ Moved = dict[str, int]
 _MOST_NAMED = 4
 # A user's pandas arithmetic may differ in its last bits with rows that do not enter the result.
 _ROUNDING = 1e-6
-race_name = History.race_name
 
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from gayau.cli.command import install
 from gayau.cli.commands import audit, backtest, data, evaluate, fit, predict, reproduce, sweep
 from gayau.support.errors import GayauError
 
@@ -20,6 +21,7 @@ for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audi
     app.command()(command)
 app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(data.app, name="data")
+install(app)
 
 
 def _show_version(asked: bool) -> None:

@@ -77,3 +77,9 @@ def test_ctrl_c_stops_a_fit_cleanly(started, keep, simulated, jobs, wait):
     # The pipe closes only when every worker has gone too.
     assert fit.communicate(timeout=60)[1] == ""
     assert fit.returncode == 130
+
+
+@pytest.mark.parametrize("option", ["--strategy", "--model", "--forecasts", "--stake"])
+def test_an_option_of_one_value_is_not_taken_twice(gayau, option):
+    refusal = gayau("backtest", "--strategy", "ev", option, "10", option, "20", status=2).stderr
+    assert "given twice" in refusal
