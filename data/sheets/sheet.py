@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from gayau.data.cells import dates
 from gayau.data.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.cells.text import BadCell, tidy, words
+from gayau.data.sheets.tally import Tally
 from gayau.data.tables import DATE
 from gayau.support.errors import GayauError
 
@@ -33,6 +34,7 @@ class Sheet:
     name: str
     forgiven: list[str] | None = None
     """If given, a bad cell is read as empty and its fault is added here."""
+    tally: Tally = field(default_factory=Tally)
     _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -69,11 +71,17 @@ class Sheet:
             return self
         return replace(self, cells=self.cells.filter(keep), files=self.files[keep], rows=self.rows[keep])
 
+    def take(self, rows: np.ndarray) -> "Sheet":
+        return replace(self, cells=self.cells.take(rows), files=self.files[rows], rows=self.rows[rows])
+
+    def without(self, rows: np.ndarray, why: str) -> "Sheet":
+        """The sheet less some rows, which the user is told of: 12 rows 'are of races abroad'."""
+        self.tally.leave_out(int(rows.sum()), why)
+        return self.where(~rows)
+
     def having(self, columns: dict[str, Any]) -> "Sheet":
         """The sheet with other columns: each a header of this one, or a value for every row."""
-        cells = {
-            name: self.cells[of] if isinstance(of, str) else pa.array(of) for name, of in columns.items()
-        }
+        cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
 
     def text(self, header: str, parser: Callable[[str], str | None] = words) -> pd.Series:
@@ -133,7 +141,7 @@ class Sheet:
     def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """The column's distinct cells, tidied, and which of them each row holds."""
         if header not in self._encoded:
-            encoded = pc.dictionary_encode(_as_text(self.cells[header]), "encode").combine_chunks()
+            encoded = pc.dictionary_encode(as_text(self.cells[header]), "encode").combine_chunks()
             cells = [tidy(cell or "") for cell in encoded.dictionary.to_numpy(zero_copy_only=False)]
             self._encoded[header] = cells, encoded.indices.to_numpy()
         return self._encoded[header]
@@ -151,7 +159,11 @@ class Sheet:
         return values
 
 
-def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    return values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return column.cast(pa.string())
     except pa.ArrowException:

@@ -1,0 +1,71 @@
+"""Text in whichever encoding it was saved."""
+
+import codecs
+import io
+
+import numpy as np
+import pyarrow as pa
+
+from gayau.support.errors import GayauError, NotATable
+
+UTF8 = "utf-8"
+_LIKELY = ["cp950", "big5hkscs", "gb18030", "cp932", "euc_jp", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+# What programs save under these names is the larger set.
+_LARGER = {"big5": "big5hkscs", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
+_TELLING_BYTES = 2**16
+_MARKS_OF_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def codec(encoding: str) -> str:
+    """Python's name for an encoding that the user names."""
+    try:
+        name = codecs.lookup(encoding).name
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise GayauError(
+            f"No encoding is called '{encoding}'.\n"
+            "The usual ones are utf-8, big5, gbk, shift-jis, euc-jp, windows-1252 and utf-16."
+        ) from None
+    return _LARGER.get(name, name)
+
+
+def encoding_of(name: str, content: bytes) -> str:
+    """UTF-8 if the content is that, or else the likeliest of the encodings that racing data comes in."""
+    head = content[:_TELLING_BYTES]
+    utf16 = head.startswith(_MARKS_OF_UTF16) or b"\0" in head[:2]
+    if not utf16 and _is_utf8(content):
+        return UTF8
+    from charset_normalizer import from_bytes
+
+    telling = content if utf16 else b"".join(line for line in io.BytesIO(content) if not line.isascii())
+    if (best := from_bytes(telling, cp_isolation=_LIKELY).best()) is None:
+        raise NotATable(f"{name} is not text in a known encoding. If it is text, name that with --encoding.")
+    return best.encoding
+
+
+def as_utf8(name: str, content: bytes, encoding: str | None = None) -> bytes:
+    """The content in UTF-8, without a byte-order mark."""
+    encoding = encoding or encoding_of(name, content)
+    if not (encoding == UTF8 and _is_utf8(content)):
+        try:
+            content = content.decode(encoding).encode()
+        except UnicodeError as error:
+            line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise NotATable(
+                f"{name}, line {line}: this is not {encoding}. Give another --encoding."
+            ) from error
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def decoded(name: str, content: bytes, encoding: str | None = None) -> str:
+    return as_utf8(name, content, encoding).decode()
+
+
+def _is_utf8(content: bytes) -> bool:
+    # Arrow checks the bytes where they lie, which `decode` would copy at up to four times their size.
+    ends = pa.py_buffer(np.array([0, len(content)], dtype=np.int64))
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
