@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gayau.model.features import memories
 from gayau.model.features.entries import Entries, number_in
 from gayau.model.features.past import Columns, at, key_of
 
@@ -14,19 +15,21 @@ def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     surprise = wide * result["margin over odds"]
     slopes = {"margin": wide * result["margin"], "margin over odds": surprise}
     rail = key_of(entries.races["rail"].fillna(""))[entries.fields.race]
-    by_trip = entries.trips.means(slopes, 1500, 500)
+    by_trip = entries.trips.means(slopes, memories.TRACK)
     luck = wide * by_trip["margin"]
     return {
         "draw": wide,
         "on the rail": entries.stall == -entries.race_best(-entries.stall),
         "outermost": entries.stall == entries.race_best(entries.stall),
         **{f"{name} at this trip": wide * slope for name, slope in by_trip.items()},
-        "at this trip lately": wide * entries.trips.mean(surprise, 200, 200),
-        "at this trip and rail": wide * entries.past(entries.trip, rail).mean(surprise, 1500, 200),
-        "at this trip for its style": wide * entries.past(entries.trip, style > 0).mean(surprise, 1500, 300),
+        "at this trip lately": wide * entries.trips.mean(surprise, memories.TRACK_LATELY),
+        "at this trip and rail": wide
+        * entries.past(entries.trip, rail).mean(surprise, memories.TRACK_BY_RAIL),
+        "at this trip for its style": wide
+        * entries.past(entries.trip, style > 0).mean(surprise, memories.TRACK_BY_STYLE),
         "last draw": entries.last(wide),
         "last draw's worth": entries.last(luck),
-        "recent draws' worth": entries.career.mean(luck, 60, 0.3),
+        "recent draws' worth": entries.career.mean(luck, memories.RECENT),
     }
 
 
@@ -45,10 +48,10 @@ def handicap(entries: Entries, result: Columns) -> Columns:
         "claim": allotted - weight,
         "place in the handicap": place,
         "mark raised": np.clip(mark - entries.last(mark), -15, 15),
-        "mark over usual": np.clip(mark - entries.career.mean(mark, 365, 0), -30, 30),
+        "mark over usual": np.clip(mark - entries.career.mean(mark, memories.LONG_LEVEL), -30, 30),
         "mark over last win": np.clip(mark - at(mark, entries.career.latest(result["won"] > 0)), -30, 30),
         "class dropped": np.clip(grade - entries.last(grade), -1, 1),
-        "class below usual": grade - entries.career.mean(grade, 180, 0),
+        "class below usual": grade - entries.career.mean(grade, memories.LEVEL),
         "prize raised": prize - entries.last(prize),
     }
 

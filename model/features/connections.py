@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gayau.model.features import memories
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns, Past, at, only
 
@@ -23,15 +24,15 @@ def jockey(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     return {
         **record,
         **_habits(past, result, occasions),
-        "on this course": entries.past(key, entries.course).mean(_surprise(result), 1000, 150),
+        "on this course": entries.past(key, entries.course).mean(_surprise(result), memories.HABIT),
         "better than the last": skill - entries.last(skill),
-        "earlier riders": entries.career.mean(skill, 150, 1),
+        "earlier riders": entries.career.mean(skill, memories.USUAL),
         "last rider's edge": entries.last(record["long-run ran over odds"]),
-        "earlier riders' edge": entries.career.mean(edge, 150, 1),
+        "earlier riders' edge": entries.career.mean(edge, memories.USUAL),
         "change": change,
-        "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, 365)),
-        "forward riding": past.mean(result["early position"] - style, 200, 50),
-        "weight over the usual": entries.weight - past.mean(entries.weight, 180, 0),
+        "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, half_life=365)),
+        "forward riding": past.mean(result["early position"] - style, memories.TACTICS),
+        "weight over the usual": entries.weight - past.mean(entries.weight, memories.LEVEL),
     }
 
 
@@ -48,16 +49,16 @@ def trainer(entries: Entries, result: Columns) -> Columns:
     return {
         **_record(entries, past, result),
         **_habits(past, result, occasions),
-        "this week": past.mean(surprise, 7, 10),
+        "this week": past.mean(surprise, memories.THIS_WEEK),
         "days since a win": np.log(entries.day - at(entries.day, past.latest(result["won"] > 0))),
         "new to the stable": np.where(for_stable < entries.runs, 1 / (1 + for_stable), 0),
-        "with this jockey": entries.past(key, entries.jockey).mean(surprise, 1000, 150),
-        "at this trip": entries.past(key, entries.trip).mean(surprise, 1000, 150),
+        "with this jockey": entries.past(key, entries.jockey).mean(surprise, memories.HABIT),
+        "at this trip": entries.past(key, entries.trip).mean(surprise, memories.HABIT),
         **{
             f"{name} on this course": mean
-            for name, mean in course.means(only(result, *_SURPRISES), 1000, 150).items()
+            for name, mean in course.means(only(result, *_SURPRISES), memories.HABIT).items()
         },
-        "on this course lately": course.mean(result["ran over odds"], 120, 60),
+        "on this course lately": course.mean(result["ran over odds"], memories.THIS_TERM),
     }
 
 
@@ -65,17 +66,17 @@ def _record(entries: Entries, past: Past, result: Columns) -> Columns:
     marks = only(result, "won", "margin", "support", "won over odds", *_SURPRISES)
     lately = only(result, "won", "support", "won over odds", *_SURPRISES)
     return {
-        **{f"long-run {name}": mean for name, mean in past.means(marks, 700, 200).items()},
-        **{f"recent {name}": mean for name, mean in past.means(lately, 40, 40).items()},
-        "this year's ran over odds": past.mean(result["ran over odds"], 150, 100),
-        "runners lately": np.log1p(past.total(entries.ran, 30)),
+        **{f"long-run {name}": mean for name, mean in past.means(marks, memories.LONG_RUN).items()},
+        **{f"recent {name}": mean for name, mean in past.means(lately, memories.THIS_MONTH).items()},
+        "this year's ran over odds": past.mean(result["ran over odds"], memories.THIS_YEAR),
+        "runners lately": np.log1p(past.total(entries.ran, half_life=30)),
     }
 
 
 def _habits(past: Past, result: Columns, occasions: Columns) -> Columns:
     """How the runners on each kind of occasion have done against their odds."""
     surprise = _surprise(result)
-    return {name: past.mean_of_kind(kind, surprise, 1000, 150) for name, kind in occasions.items()}
+    return {name: past.mean_of_kind(kind, surprise, memories.HABIT) for name, kind in occasions.items()}
 
 
 def _surprise(result: Columns) -> np.ndarray:

@@ -8,7 +8,7 @@ import torch
 
 from gayau.data.fields import Fields
 from gayau.data.history import History
-from gayau.model.features import conditions, connections, horse
+from gayau.model.features import conditions, connections, horse, memories
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns
 from gayau.model.features.ratings import ratings
@@ -41,7 +41,7 @@ def handicapping(history: History, own: pd.DataFrame) -> Inputs:
 
 
 def _groups(entries: Entries, result: Columns, own: pd.DataFrame) -> Iterator[tuple[str, Columns]]:
-    style = np.nan_to_num(entries.career.mean(result["early position"], 120, 0.5))
+    style = np.nan_to_num(entries.career.mean(result["early position"], memories.STYLE))
     yield "recent form", horse.form(entries, result)
     yield "ratings", ratings(entries, result)
     yield "past odds", horse.past_odds(entries, result)

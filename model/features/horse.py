@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from gayau.model.features import memories
 from gayau.model.features.entries import Entries, field_mean
 from gayau.model.features.gear import worn
 from gayau.model.features.past import Columns, at, key_of, only
 
-_RECENT, _USUAL, _CAREER = 60, 150, 365
-"""Half-lives in days."""
+_YEAR = 365
 
 
 def form(entries: Entries, result: Columns) -> Columns:
@@ -19,8 +19,8 @@ def form(entries: Entries, result: Columns) -> Columns:
         **_lately(entries, only(result, "won by", "field's spread", "finish over margin")),
         **_best(entries, only(result, "margin")),
         "last finish": entries.last(result["finish"]),
-        "unevenness": entries.career.mean(np.abs(result["margin over odds"]) - 0.65, _CAREER, 3),
-        "last rivals since": entries.past(last_race).mean(result["margin over odds"], np.inf, 3),
+        "unevenness": entries.career.mean(np.abs(result["margin over odds"]) - 0.65, memories.TEMPERAMENT),
+        "last rivals since": entries.past(last_race).mean(result["margin over odds"], memories.RIVALS_SINCE),
         "runs since a win": np.log1p(entries.runs - np.nan_to_num(at(entries.runs, last_win))),
         "maiden": last_win < 0,
     }
@@ -39,7 +39,7 @@ def past_odds(entries: Entries, result: Columns) -> Columns:
 
 def times(entries: Entries, result: Columns) -> Columns:
     figures = only(result, "speed", "race speed", "last section", "last section in race", "late burst")
-    usual = entries.career.means(only(result, "speed", "first section", "last section"), _USUAL, 0.5)
+    usual = entries.career.means(only(result, "speed", "first section", "last section"), memories.SPEED)
     extremes = {
         "extreme race speed": np.minimum(result["race speed"] ** 2, 1.5) - 0.25,
         "extreme last section": np.minimum(result["last section in race"] ** 2, 25) - 4,
@@ -48,7 +48,7 @@ def times(entries: Entries, result: Columns) -> Columns:
         **_record(entries, figures),
         **_best(entries, only(result, "speed", "first section", "last section")),
         **{f"{name} behind the best": mean - entries.race_best(mean) for name, mean in usual.items()},
-        **entries.career.means(extremes, _USUAL, 1),
+        **entries.career.means(extremes, memories.USUAL),
     }
 
 
@@ -56,19 +56,20 @@ def pace(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     running = ("early position", "led", "middle move", "late move", "first section", "early burst")
     early, forward = result["early position"], np.maximum(style, 0)
     rivals = entries.fields.sum(forward)[entries.fields.race] - forward
-    fastest = entries.career.mean(result["first section"], _USUAL, 0.5)
+    fastest = entries.career.mean(result["first section"], memories.SPEED)
     return {
         **_record(entries, only(result, *running, "against the tempo", "finish against the tempo")),
         **_lately(entries, {"further forward than usual": early - style}),
         "fast starts when fancied": entries.career.mean(
-            result["first section in race"] * result["support"], _USUAL, 1
+            result["first section in race"] * result["support"], memories.USUAL
         ),
         "last tempo": entries.last(result["tempo"]),
         "likely leader": (style == entries.race_best(style)) & (style > 0),
         "rank for early speed": np.log(pd.Series(-fastest).groupby(entries.fields.race).rank().to_numpy()),
         "style against the pace": style * (rivals - 0.08 * entries.size),
         "style of the next inside": _next_inside(entries, style),
-        "style at this trip": style * entries.trips.mean(style * result["margin over odds"], 730, 300),
+        "style at this trip": style
+        * entries.trips.mean(style * result["margin over odds"], memories.TRACK_PACE),
     }
 
 
@@ -101,13 +102,13 @@ def fitness(entries: Entries, result: Columns) -> Columns:
         "first run": runs == 0,
         "second run": runs == 1,
         "runs": np.log1p(runs),
-        "years racing": np.log1p(entries.career.total(np.where(entries.ran, rest, 0)) / 365),
+        "years racing": np.log1p(entries.career.total(np.where(entries.ran, rest, 0)) / _YEAR),
         "rest": np.log(rest),
         "quick return": rest <= 10,
         "long rest": rest > 60,
-        "at this time of year": quarter.mean(result["margin over odds"], 2000, 2),
-        "runs lately": entries.career.total(entries.ran, 30),
-        "runs this year": entries.career.total(entries.ran, 150),
+        "at this time of year": quarter.mean(result["margin over odds"], memories.TIME_OF_YEAR),
+        "runs lately": entries.career.total(entries.ran, half_life=30),
+        "runs this year": entries.career.total(entries.ran, half_life=150),
         "runs this season": entries.past(entries.horse, season).total(entries.ran),
         "withdrawn since": _withdrawn_since(entries),
         "body weight": body,
@@ -116,7 +117,7 @@ def fitness(entries: Entries, result: Columns) -> Columns:
         "body weight gained in a break": gained * (rest > 45),
         "body weight over last placing": over_best,
         "body weight away from last placing": np.abs(over_best),
-        "body weight over usual": np.clip(body - entries.career.mean(body, 180, 0), -60, 60),
+        "body weight over usual": np.clip(body - entries.career.mean(body, memories.LEVEL), -60, 60),
     }
 
 
@@ -126,14 +127,16 @@ def suitability(entries: Entries, result: Columns) -> Columns:
     columns = {
         "further than last time": further,
         "change of distance": np.abs(further),
-        "further than usual": distance - entries.career.mean(distance, 180, 0),
+        "further than usual": distance - entries.career.mean(distance, memories.LEVEL),
         "last field's size": entries.last(entries.size),
         "last ran on the all-weather": entries.last(entries.all_weather),
         "last ran in a sprint": entries.last(entries.sprint),
         "change of course": entries.changed(entries.course),
     }
     size = entries.centred(entries.body_weight) / 60
-    columns["build for this trip"] = size * entries.trips.mean(size * result["margin over odds"], 1500, 500)
+    columns["build for this trip"] = size * entries.trips.mean(
+        size * result["margin over odds"], memories.TRACK
+    )
     marks = only(result, "margin", "margin over odds")
     for name, key, times in (
         ("course", entries.course, only(result, "speed", "last section")),
@@ -141,7 +144,7 @@ def suitability(entries: Entries, result: Columns) -> Columns:
         ("going", entries.soft, {}),
     ):
         past = entries.past(entries.horse, key)
-        runs, means = past.total(entries.ran, _CAREER), past.means(marks | times, _CAREER, 2)
+        runs, means = past.total(entries.ran, half_life=_YEAR), past.means(marks | times, memories.APTITUDE)
         columns |= {f"runs on this {name}": np.log1p(runs), f"first run on this {name}": runs == 0}
         columns |= {f"{mark} on this {name}": mean for mark, mean in means.items()}
     return columns
@@ -164,7 +167,7 @@ def _withdrawn_since(entries: Entries) -> np.ndarray:
     """Whether the horse was taken out of a race between its last run and today."""
     days = entries.race_day[entries.history.withdrawn["race"].to_numpy()]
     withdrawals = np.sort((entries.withdrawn_horse << 32) + days)
-    since = np.where(entries.previous < 0, entries.day - _CAREER, entries.day[entries.previous])
+    since = np.where(entries.previous < 0, entries.day - _YEAR, entries.day[entries.previous])
     first, last = (np.searchsorted(withdrawals, (entries.horse << 32) + day) for day in (since, entries.day))
     return (last > first) & (entries.horse >= 0)
 
@@ -172,15 +175,15 @@ def _withdrawn_since(entries: Entries) -> np.ndarray:
 def _record(entries: Entries, marks: Columns) -> Columns:
     return {
         **{f"last {name}": entries.last(values) for name, values in marks.items()},
-        **{f"recent {name}": mean for name, mean in entries.career.means(marks, _RECENT, 0.3).items()},
-        **{f"career {name}": mean for name, mean in entries.career.means(marks, _CAREER, 1).items()},
+        **{f"recent {name}": mean for name, mean in entries.career.means(marks, memories.RECENT).items()},
+        **{f"career {name}": mean for name, mean in entries.career.means(marks, memories.CAREER).items()},
     }
 
 
 def _lately(entries: Entries, marks: Columns) -> Columns:
     return {
         **{f"last {name}": entries.last(values) for name, values in marks.items()},
-        **{f"usual {name}": mean for name, mean in entries.career.means(marks, _USUAL, 1).items()},
+        **{f"usual {name}": mean for name, mean in entries.career.means(marks, memories.USUAL).items()},
     }
 
 

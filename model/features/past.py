@@ -1,6 +1,7 @@
 """Looking back: what happened before each row to whatever it shares a key with."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,16 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """How a mean of the past is taken."""
+
+    half_life: float
+    """The days after which a row counts half as much."""
+    prior_rows: float
+    """The mean is shrunk as if by this many rows of zero, so that a short record says little."""
 
 
 class Past:
@@ -43,36 +54,35 @@ class Past:
         rows[self._order] = np.where(found >= _latest_true(self._new_key), self._order[found], -1)
         return np.where(self._known, rows, -1)
 
-    def total(self, values: np.ndarray, half_life: float = np.inf) -> np.ndarray:
+    def total(self, values: np.ndarray, *, half_life: float = np.inf) -> np.ndarray:
         """The sum of the earlier values, each halved for every `half_life` since."""
         sums = self._sums(np.nan_to_num(values.astype(np.float32))[:, None], half_life)
         return np.where(self._known, sums[self._visit, 0], np.nan)
 
-    def means(self, columns: Mapping[str, np.ndarray], half_life: float, prior_rows: float) -> Columns:
-        """Each column's fading mean, shrunk as if by `prior_rows` zeros. Blanks do not count."""
+    def means(self, columns: Mapping[str, np.ndarray], memory: Memory) -> Columns:
+        """Each column's fading mean. Blanks do not count."""
         values = np.array(list(columns.values()), np.float32)
         known = ~np.isnan(values)
-        sums = self._sums(np.concatenate([np.where(known, values, 0), known]).T, half_life)
+        sums = self._sums(np.concatenate([np.where(known, values, 0), known]).T, memory.half_life)
         with np.errstate(invalid="ignore"):
-            means = sums.T[: len(values)] / (sums.T[len(values) :] + np.float32(prior_rows))
+            means = sums.T[: len(values)] / (sums.T[len(values) :] + np.float32(memory.prior_rows))
         means = np.ascontiguousarray(means).take(self._visit, axis=1)
         means[:, ~self._known] = np.nan
         return dict(zip(columns, means, strict=True))
 
-    def mean(self, values: np.ndarray, half_life: float, prior_rows: float) -> np.ndarray:
-        return self.means({"": values}, half_life, prior_rows)[""]
+    def mean(self, values: np.ndarray, memory: Memory) -> np.ndarray:
+        return self.means({"": values}, memory)[""]
 
-    def mean_of_kind(
-        self, kind: np.ndarray, values: np.ndarray, half_life: float, prior_rows: float
-    ) -> np.ndarray:
+    def mean_of_kind(self, kind: np.ndarray, values: np.ndarray, memory: Memory) -> np.ndarray:
         """As `mean`, over the rows of the same kind. With few kinds, that is quicker than another key."""
         kinds, known = int(kind.max(initial=0)) + 1, ~np.isnan(values)
         cell, cells = self._visit * kinds + kind, len(self._gap) * kinds
         totals = np.column_stack(
             [np.bincount(cell, part, cells) for part in (np.where(known, values, 0), known)]
         )
-        sums = self._faded(totals.astype(np.float32).reshape(-1, 2 * kinds), half_life).ravel()
-        return np.where(self._known, sums[2 * cell] / (sums[2 * cell + 1] + np.float32(prior_rows)), np.nan)
+        sums = self._faded(totals.astype(np.float32).reshape(-1, 2 * kinds), memory.half_life).ravel()
+        means = sums[2 * cell] / (sums[2 * cell + 1] + np.float32(memory.prior_rows))
+        return np.where(self._known, means, np.nan)
 
     def _sums(self, values: np.ndarray, half_life: float) -> np.ndarray:
         return self._faded(self._gather @ values, half_life)

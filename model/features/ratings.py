@@ -10,20 +10,22 @@ from gayau.model.features.past import Columns
 _MARGIN_A_POUND = 0.05
 _NEWCOMER_VARIANCE = 1.5
 """The variance of a new horse's ability, in units of the variance of one run."""
+_STEADY, _MODERATE, _QUICK, _FICKLE = 3e-4, 3e-3, 5e-3, 2e-2
+"""Drifts: the variance by which ability wanders in a day, in the same units."""
 
 
 def ratings(entries: Entries, result: Columns) -> Columns:
     burden = _MARGIN_A_POUND * np.nan_to_num(entries.centred(entries.weight))
     at_level_weights = {
-        "steady": (result["margin"] + burden, 3e-4),
-        "quick": (result["margin"] + burden, 5e-3),
-        "by the market": (result["support"] + burden, 2e-2),
-        "by placings": (result["finish"] + burden, 3e-3),
+        "steady": (result["margin"] + burden, _STEADY),
+        "quick": (result["margin"] + burden, _QUICK),
+        "by the market": (result["support"] + burden, _FICKLE),
+        "by placings": (result["finish"] + burden, _MODERATE),
     }
     timed = {
-        "by time": (result["speed in race"], 3e-3),
-        "by first section": (result["first section in race"] / 3, 3e-3),
-        "by last section": (result["last section in race"] / 2, 3e-3),
+        "by time": (result["speed in race"], _MODERATE),
+        "by first section": (result["first section in race"] / 3, _MODERATE),
+        "by last section": (result["last section in race"] / 2, _MODERATE),
     }
     scales = at_level_weights | timed
     rated = dict(zip(scales, _filtered(entries, list(scales.values())), strict=True))

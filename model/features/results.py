@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from scipy.special import ndtri
 
 from gayau.data.tables import SECTIONS
+from gayau.model.features import memories
 from gayau.model.features.entries import Entries, field_mean
 from gayau.model.features.past import Columns, Past, at, key_of
 
 _CALLS = r"^\D*(?P<first>[0-9]{1,3})\D+(?:(?:[0-9]+\D+)*(?P<turn>[0-9]{1,3})\D+)?[0-9]+\D*$"
-_PAR_HALF_LIFE = 730
 _WORST_TIME = 3.0
 """Per cent slower than par. A horse further back than this was eased, and its time says no more."""
 
@@ -89,8 +89,8 @@ def _times(entries: Entries) -> Columns:
         pace = -100 * np.log(np.where(seconds > 0, seconds, np.nan))
         pace = np.maximum(pace, entries.race_best(pace) - worst)
         usual = field_mean(entries.fields, pace)
-        fast = np.clip(usual - trips.mean(usual, _PAR_HALF_LIFE, 0), -2 * worst, 2 * worst)
-        day = pd.Series(fast - grades.mean(fast, _PAR_HALF_LIFE, 5)).groupby(track_today)
+        fast = np.clip(usual - trips.mean(usual, memories.PAR), -2 * worst, 2 * worst)
+        day = pd.Series(fast - grades.mean(fast, memories.CLASS_PAR)).groupby(track_today)
         track = (day.transform("sum") / (day.transform("count") + 0.5)).to_numpy()
         return pace - usual[race], (fast - track)[race]
 

@@ -11,6 +11,8 @@ from gayau.model.training.batches import Batch
 
 _VECTOR, _RIDER, _HORSE = 6, 2, 4
 """The widths of the embeddings."""
+_PEOPLE, _TRIPS, _HORSES = 1024, 256, 4096
+"""How many of each the embeddings have room for."""
 _READINGS = 3
 _RIDE_READINGS = 2
 _DROPOUT = 0.15
@@ -51,12 +53,12 @@ class EndToEnd(nn.Module):
         self.today, self.runs, self.rides = map(Standardise, (today[0], columns, ride_columns))
         self.cast = nn.ModuleDict(
             {
-                "jockey": Identities(1024, _VECTOR, forget=0.05),
-                "trainer": Identities(1024, _VECTOR, forget=0.05),
-                "trip": Identities(256, _VECTOR),
+                "jockey": Identities(_PEOPLE, _VECTOR, forget=0.05),
+                "trainer": Identities(_PEOPLE, _VECTOR, forget=0.05),
+                "trip": Identities(_TRIPS, _VECTOR),
             }
         )
-        self.riders, self.horses = Identities(1024, _RIDER), Identities(4096, _HORSE, forget=0.5)
+        self.riders, self.horses = Identities(_PEOPLE, _RIDER), Identities(_HORSES, _HORSE, forget=0.5)
         run = columns + 1 + _RIDER
         self.past = PastRuns(run, depth, width * 2 // 3)
         self.ride_order = nn.Parameter(
@@ -67,7 +69,9 @@ class EndToEnd(nn.Module):
             nn.Linear(known + _VECTOR * len(self.cast), 2 * width),
             nn.Linear(width, width),
         )
-        self.field = nn.TransformerEncoderLayer(width, 2, 2 * width, 0.0, batch_first=True, norm_first=True)
+        self.field = nn.TransformerEncoderLayer(
+            width, nhead=2, dim_feedforward=2 * width, dropout=0.0, batch_first=True, norm_first=True
+        )
         self.scores, self.suits = nn.Linear(width, 3), nn.Linear(width, _HORSE)
         nn.init.zeros_(self.scores.weight)
         self.register_buffer("trust", torch.ones(3))

@@ -60,7 +60,8 @@ class DhV2(Model):
         return priced + _RESULTS_WEIGHT * (first + (second + third) / 2)
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, min(64, max(16, races // 64)), 6e-3, weight_decay=0.3, anneal=True)
+        batch_size = min(64, max(16, races // 64))
+        return Schedule(self.epochs, batch_size, learning_rate=6e-3, weight_decay=0.3, anneal=True)
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Weigh the network's price, its two corrections and, if it may be seen, the board."""

@@ -30,4 +30,4 @@ class Form(Handicapper):
         return priced + _RESULTS_WEIGHT * correction_loss(win, place, batch["closing"], batch)
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, 128, 6e-3, weight_decay=0.3, anneal=True)
+        return Schedule(self.epochs, batch_size=128, learning_rate=6e-3, weight_decay=0.3, anneal=True)

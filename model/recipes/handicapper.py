@@ -51,7 +51,7 @@ class Handicapper(Model):
         )
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, _BATCH, 3e-3, weight_decay=1.0, anneal=True)
+        return Schedule(self.epochs, _BATCH, learning_rate=3e-3, weight_decay=1.0, anneal=True)
 
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
         assert isinstance(network, Committee)

@@ -37,7 +37,8 @@ class SingleHorse(Tabular):
         return binary_cross_entropy_with_logits(output[mask], place_labels(batch["position"])[mask])
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, min(128, max(16, races // 32)), learning_rate=0.01, anneal=True)
+        batch_size = min(128, max(16, races // 32))
+        return Schedule(self.epochs, batch_size, learning_rate=0.01, anneal=True)
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Each runner's sigmoid, scaled so that a race's add up to 1."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gayau.model.features.past import Past, key_of
+from gayau.model.features.past import Memory, Past, key_of
 from gayau.papers.football.matches import PRICES, SENTIMENT, Matches
 
 _HALF_LIVES = (30, 365)
@@ -18,7 +18,7 @@ def match_inputs(matches: Matches) -> np.ndarray:
     goals = frame[["home_goals", "away_goals"]].to_numpy()
     past = Past(key_of(teams), frame["date"].to_numpy().astype("datetime64[D]").astype(np.int64).repeat(2))
     form = [
-        past.mean(values.ravel(), half_life, 0).reshape(-1, 2)
+        past.mean(values.ravel(), Memory(half_life=half_life, prior_rows=0)).reshape(-1, 2)
         for values in (goals, goals[:, ::-1])
         for half_life in _HALF_LIVES
     ]

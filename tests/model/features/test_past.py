@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.model.features.past import Past, key_of
+from gayau.model.features.past import Memory, Past, key_of
 
 rows = st.lists(
     st.tuples(st.integers(-1, 3), st.integers(-5, 9), st.sampled_from([np.nan, -2.5, 0.0, 0.3, 7.0])),
@@ -21,7 +21,9 @@ def test_a_mean_fades_and_is_drawn_to_zero(rows):
     key, time, values = rows
     weights = earlier(key, time) * 0.5 ** ((time[:, None] - time) / 4) * ~np.isnan(values)
     expected = np.where(key < 0, np.nan, weights @ np.nan_to_num(values) / (weights.sum(1) + 2))
-    np.testing.assert_allclose(Past(key, time).mean(values, 4, 2), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        Past(key, time).mean(values, Memory(half_life=4, prior_rows=2)), expected, atol=1e-5
+    )
 
 
 @given(rows)
@@ -41,8 +43,9 @@ def test_the_latest_row_is_the_last_wanted_one_of_an_earlier_time(rows):
 @given(rows, st.integers(1, 30))
 def test_later_rows_move_no_bit_of_a_mean(rows, kept):
     key, time, values = rows
-    whole = Past(key, time).mean(values, 3, 1)
-    np.testing.assert_array_equal(Past(key[:kept], time[:kept]).mean(values[:kept], 3, 1), whole[:kept])
+    memory = Memory(half_life=3, prior_rows=1)
+    whole = Past(key, time).mean(values, memory)
+    np.testing.assert_array_equal(Past(key[:kept], time[:kept]).mean(values[:kept], memory), whole[:kept])
 
 
 def test_a_key_is_unknown_if_any_part_is():

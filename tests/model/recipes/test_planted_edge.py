@@ -34,4 +34,4 @@ def test_form_picks_winners_without_the_odds(keep, simulated):
 
 def test_the_last_real_season_gains_on_the_market(keep, hong_kong):
     keep(hong_kong)
-    assert 0.005 < api.fit(start="2023-09-01", jobs=1).gain.value < 0.045
+    assert api.fit(start="2023-09-01", jobs=1).gain.value == pytest.approx(0.0113, abs=0.002)
