@@ -175,7 +175,7 @@ def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) ->
 def _untranslated(runners: pd.DataFrame) -> list[str]:
     names = pd.concat([runners[role][runners["layer"] != STORED].drop_duplicates() for role in _PEOPLE])
     chinese = names[names.str.contains(CHINESE)]
-    if chinese.empty or runners["horse"].drop_duplicates().dropna().str.contains(CHINESE).all():
+    if chinese.empty or not any(map(str.isascii, runners["horse"].dropna().unique())):
         return []
     return [
         f"Jockeys and trainers known only in Chinese: {len(chinese):,}, such as {chinese.iloc[0]}. "

@@ -8,6 +8,7 @@ from gayau.data.cells.text import spelling
 from gayau.data.merging.glossary import ENGLISH
 from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
 from gayau.data.merging.stack import STORED
+from gayau.data.readers.named import ID_MARK
 from gayau.data.readers.parts import ANONYMOUS
 
 
@@ -15,7 +16,8 @@ def link_people(
     runners: pd.DataFrame, role: str, aliases: dict[str, str]
 ) -> tuple[pd.Series, dict[str, str]]:
     """Each row's jockey or trainer under one name, and the aliases, with any that were learnt."""
-    names = each(runners[role], lambda name: ENGLISH[role].get(name) or aliases.get(spelling(name), name))
+    names, aliases = _by_id(runners[role], aliases)
+    names = each(names, lambda name: ENGLISH[role].get(name) or aliases.get(spelling(name), name))
     names = _one_spelling(runners, names)
 
     # A card's jockey may be replaced before the race, so only results are evidence.
@@ -31,6 +33,22 @@ def link_people(
     merged = follow(links[plausible].sort_values("runs", ascending=False, kind="stable"), standing)
     aliases = {alias: merged.get(name, name) for alias, name in aliases.items()}
     return renamed(names, merged), aliases | {spelling(alias): name for alias, name in merged.items()}
+
+
+def _by_id(labels: pd.Series, aliases: dict[str, str]) -> tuple[pd.Series, dict[str, str]]:
+    """One name for each id, which is its commonest when first seen. A later namesake keeps the id in theirs.
+
+    Sources cut names short in different ways, and people change them.
+    """
+    aliases, names = dict(aliases), {}
+    taken = {spelling(name) for alias, name in aliases.items() if alias.startswith(ID_MARK)}
+    for label in labels.value_counts().index:
+        name, marked, number = label.rpartition(ID_MARK)
+        if marked:
+            free = spelling(name) not in taken and spelling(name) not in aliases
+            names[label] = aliases.setdefault(marked + number, name if free else label)
+            taken.add(spelling(names[label]))
+    return renamed(labels, names), aliases
 
 
 def _one_spelling(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
