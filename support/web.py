@@ -33,6 +33,8 @@ class Unreachable(GayauError):
     def __init__(self, url: str, error: BaseException) -> None:
         self.fault = _fault(error)
         self.status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        self.wait = _retry_after(error)
+        """The seconds that it asked to be left alone for."""
         super().__init__(f"Cannot get {url}: {self.fault}. Check the address, or try again later.")
 
 

@@ -1,0 +1,56 @@
+"""A small SQLite file, for what is added to a little at a time and must outlive a kill or a second writer."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gayau.support.errors import GayauError
+
+_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+    schema: Sequence[str]
+    """Statements that create whatever does not exist yet."""
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which happens wholly or not at all. Another writer waits for it."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db, db:
+                db.execute("BEGIN IMMEDIATE")
+                for statement in self.schema:
+                    db.execute(statement)
+                yield db
+        except (sqlite3.Error, OSError) as error:
+            raise GayauError(f"Cannot write {self.path}: {error}. What it held is unchanged.") from error
+
+    def read(self, query: str, *values: Any) -> pd.DataFrame:
+        """The query's rows. A file that was never written has none, and is not created."""
+        try:
+            with closing(self._reader()) as db:
+                rows = db.execute(query, values)
+                return pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
+        except sqlite3.Error as error:
+            raise GayauError(
+                f"Cannot read {self.path}: {error}.\nRestore it from a backup, or move it aside."
+            ) from error
+
+    def _reader(self) -> sqlite3.Connection:
+        if self.path.exists():
+            db = sqlite3.connect(self.path, _WAIT_SECONDS)
+            # A first writer may have been killed before it made any table.
+            if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                return db
+            db.close()
+        db = sqlite3.connect(":memory:")
+        db.executescript(";".join(self.schema))
+        return db
