@@ -1,4 +1,4 @@
-"""Boards as they were read from a live feed. They have a file of their own, so no fit goes stale over them."""
+"""Boards as they were read from a live feed, in a file of their own so that they make no fit stale."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
