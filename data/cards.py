@@ -40,7 +40,9 @@ def read_card(
             raise GayauError(
                 f"{part.sheet.name} has no horse numbers, and bets need them. Add a number column."
             )
-    tables = merge(Merged.of(None, {}), [_before_the_off(part) for part in parts]).history.tables()
+    # Only the stored aliases know whom a source's id stands for.
+    aliases = {name: note for name, note in store.notes().items() if name == "aliases"}
+    tables = merge(Merged.of(None, aliases), [_before_the_off(part) for part in parts]).history.tables()
     runners = tables.runners
     known = _as_stored(Part(CARDS, "runners", runners, entered[0].sheet), store)
     return replace(tables, runners=runners.assign(**known))
