@@ -43,7 +43,7 @@ def measure(races: int, models: tuple[str, ...]) -> pd.DataFrame:
         checkpoint = model.fit(inputs.take(split.train), seed=0)
         dev, blind = inputs.take(earlier), inputs.take(test).blind()
         calibration = model.calibrate(model.scores(checkpoint, dev), dev)
-        probability = calibration(model.scores(checkpoint, blind), blind)
+        probability = calibration(model.scores(checkpoint, blind), blind)["probability"]
         gain = metrics.Mean.of(
             metrics.log_loss(fields, market, won) - metrics.log_loss(fields, probability, won)
         )

@@ -13,14 +13,18 @@ import torch
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.inputs import Inputs
+from gayau.model.inputs import Arrays, Inputs
 from gayau.model.training.batches import Batch, Batches
 from gayau.model.training.schedule import Schedule
 
 Checkpoint = dict[str, Any]
 """Tensors, numbers and text, in lists and dicts: what `torch.load` accepts without running code."""
-Calibration = Callable[[np.ndarray, Inputs], np.ndarray]
-"""From some races' scores and inputs to each runner's probability."""
+Calibration = Callable[[np.ndarray, Inputs], Arrays]
+"""From some races' scores and inputs to named columns, with a value for each runner.
+
+A model that takes odds gives `probability`, and the staking network `share`. One that sees no odds gives
+`morning`, `edge` and `power` (see `probability_on`), and may give `place_edge`.
+"""
 
 _SCORING_BATCH = 256
 _GENERATOR = threading.RLock()
@@ -80,7 +84,7 @@ class Model(ABC):
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Learn how to read scores from those of earlier races, all out of sample. There may be none."""
-        return lambda scores, inputs: inputs.fields.softmax(scores)
+        return lambda scores, inputs: {"probability": inputs.fields.softmax(scores)}
 
     def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
         """Each group of features, by a name for users, with the scores when it tells the model nothing."""

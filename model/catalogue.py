@@ -15,11 +15,13 @@ class Entry(NamedTuple):
     revision: int
     """Raise it with any change that moves the model's forecasts: stored fits then count as stale."""
     takes_own_features: bool = False
+    takes_odds: bool = True
+    """Whether the board is an input. If not, one fit serves every board."""
 
 
 FITTED = {
-    "ensemble": Entry("ensemble:Ensemble", 4, takes_own_features=True),
-    "form": Entry("form:Form", 3, takes_own_features=True),
+    "ensemble": Entry("ensemble:Ensemble", 5, takes_own_features=True, takes_odds=False),
+    "form": Entry("form:Form", 5, takes_own_features=True, takes_odds=False),
     "dh-v1": Entry("dh_v1:DhV1", 1),
     "dh-v2": Entry("dh_v2:DhV2", 1),
     "logit": Entry("logit:Logit", 1),

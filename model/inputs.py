@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gayau.data.fields import Fields
-from gayau.data.history import Board
+from gayau.data.history import Board, History
 from gayau.data.tables import DIVIDEND_STAKE
 
 Arrays = dict[str, np.ndarray]
@@ -51,10 +51,26 @@ class Inputs:
         """These inputs with today's `odds`, `market` and `preoff`."""
         return self.adding({"odds": board.odds, "market": board.market}, {"preoff": board.preoff})
 
-    def with_results(self, position: np.ndarray, win_dividends: np.ndarray) -> "Inputs":
-        """These inputs with `position` (NaN for a non-finisher) and `payout` (a Win bet's return on $1)."""
-        return self.adding(outcome={"position": position, "payout": win_dividends / DIVIDEND_STAKE})
+    def with_results(self, history: History) -> "Inputs":
+        """These inputs with `position` (NaN for a non-finisher), `payout` and `closing`.
+
+        `payout` is what a Win bet returned on a unit, and `closing` the runner's share of the final market.
+        """
+        return self.adding(
+            outcome={
+                "position": history.starters["position"].to_numpy(),
+                "payout": history.win_dividends / DIVIDEND_STAKE,
+                "closing": history.board("final").market,
+            }
+        )
 
     def blind(self) -> "Inputs":
         """These inputs as they stood at the off."""
         return replace(self, outcome={})
+
+
+def probability_on(fields: Fields, columns: Arrays, line: np.ndarray) -> np.ndarray:
+    """A model's probabilities were the betting to close at `line`: its own, or else line times edge."""
+    if "probability" in columns:
+        return columns["probability"]
+    return fields.softmax(columns["power"] * np.log(line) + columns["edge"])

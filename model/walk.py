@@ -12,14 +12,14 @@ import torch
 from gayau.data.history import Board, History
 from gayau.model.base import Calibration, Checkpoint, Model
 from gayau.model.folds import Fold
-from gayau.model.inputs import Inputs
+from gayau.model.inputs import Arrays, Inputs
 
 
-def assemble(model: Model, history: History, board: Board, own: pd.DataFrame | None = None) -> Inputs:
-    """The model's features for every starter, with the board, the day and the results."""
+def assemble(model: Model, history: History, board: Board | None, own: pd.DataFrame | None = None) -> Inputs:
+    """The model's features for every starter, with the day, the results and, if given, the board."""
     features = model.features(history, pd.DataFrame(index=history.starters.index) if own is None else own)
-    results = history.starters["position"].to_numpy(), history.win_dividends
-    return features.on_board(board).adding(race={"day": history.days.astype(np.int64)}).with_results(*results)
+    inputs = features.adding(race={"day": history.days.astype(np.int64)}).with_results(history)
+    return inputs.on_board(board) if board else inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,10 @@ class Stage:
     checkpoint: Checkpoint
     calibration: Calibration
 
-    def forecast(self, inputs: Inputs) -> np.ndarray:
+    def forecast(self, inputs: Inputs) -> Arrays:
         return self.calibration(self.model.scores(self.checkpoint, inputs.blind()), inputs.blind())
 
-    def forecasts_without(self, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
+    def forecasts_without(self, inputs: Inputs) -> Iterator[tuple[str, Arrays]]:
         """Each group of features, with the forecast when that group tells the model nothing."""
         for group, scores in self.model.scores_without(self.checkpoint, inputs.blind()):
             yield group, self.calibration(scores, inputs.blind())
@@ -76,8 +76,8 @@ class Stage:
 class Walk:
     inputs: Inputs
     stages: list[Stage]
-    forecast: np.ndarray
-    """For each starter; NaN outside the stages' races."""
+    forecast: Arrays
+    """The model's columns, for each starter; NaN outside the stages' races."""
 
     def covering(self, races: np.ndarray) -> Iterator[tuple[Stage, np.ndarray]]:
         """Each stage that forecast some of the races, with those races."""
@@ -90,17 +90,18 @@ def walk(trainer: FoldTrainer, folds: Sequence[Fold], checkpoints: Sequence[Chec
     """Forecast the folds in order, calibrating each on the out-of-sample scores of those before."""
     model, inputs = trainer.model, trainer.inputs
     fields = inputs.fields
-    forecast = np.full(len(fields.race), np.nan)
+    forecast: Arrays = {}
     scores = np.empty(0)
     stages: list[Stage] = []
     for fold, checkpoint in zip(folds, checkpoints, strict=True):
         today, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
         scored = model.scores(checkpoint, today)
         if not stages:
-            scores = np.full((len(forecast), *scored.shape[1:]), np.nan)
+            scores = np.full((len(fields.race), *scored.shape[1:]), np.nan)
         scores[rows] = scored
         earlier = fold.train[fold.train >= folds[0].races[0]]
         calibration = model.calibrate(scores[fields.rows(earlier)], inputs.take(earlier))
-        forecast[rows] = calibration(scored, today)
+        for name, values in calibration(scored, today).items():
+            forecast.setdefault(name, np.full(len(fields.race), np.nan))[rows] = values
         stages.append(Stage(model, fold.races, checkpoint, calibration))
     return Walk(inputs, stages, forecast)

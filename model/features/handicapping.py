@@ -20,7 +20,7 @@ OWN = "your own features"
 
 
 def handicapping(history: History, own: pd.DataFrame) -> Inputs:
-    """`features`, with each column's group in `names["groups"]`, and the final market as `closing`."""
+    """`features`, with each column's group in `names["groups"]`."""
     entries = Entries(history)
     result = results(entries)
     # Half precision halves what each worker holds, but a user's own numbers may be of any size.
@@ -35,7 +35,6 @@ def handicapping(history: History, own: pd.DataFrame) -> Inputs:
     return Inputs(
         history.fields,
         runner={"features": _side_by_side(columns)},
-        outcome={"closing": (result["chance"] + 1 / entries.size).astype(np.float32)},
         names={"features": names, "groups": groups},
     )
 

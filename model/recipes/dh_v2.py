@@ -69,7 +69,9 @@ class DhV2(Model):
         prior_sd = np.array([0.1, 0.3, 0.3, 0.1])[: len(prior)]
         won = earlier.outcome["position"] == 1
         weights, _ = weigh(earlier.fields, self._evidence(scores, earlier), won, prior, prior_sd)
-        return lambda scores, inputs: inputs.fields.softmax((self._evidence(scores, inputs) * weights).sum(1))
+        return lambda scores, inputs: {
+            "probability": inputs.fields.softmax((self._evidence(scores, inputs) * weights).sum(1))
+        }
 
     def _evidence(self, scores: np.ndarray, inputs: Inputs) -> np.ndarray:
         return np.column_stack([scores, np.log(inputs.runner["market"])]) if self.board else scores

@@ -47,7 +47,7 @@ class Logit(Tabular):
         # Minor places are less predictable than wins, so sub-races make the scores too timid.
         won = earlier.outcome["position"] == 1
         [sharpness], _ = weigh(earlier.fields, scores[:, None], won, prior=np.ones(1), prior_sd=0.2)
-        return lambda scores, inputs: inputs.fields.softmax(scores * sharpness)
+        return lambda scores, inputs: {"probability": inputs.fields.softmax(scores * sharpness)}
 
     def coefficients(self, checkpoint: Checkpoint, inputs: Inputs) -> pd.Series:
         """What one standard deviation more of each feature adds to a runner's log odds."""

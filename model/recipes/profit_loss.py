@@ -11,7 +11,7 @@ from gayau.data.history import History
 from gayau.model.base import Calibration, Model
 from gayau.model.blend import weigh
 from gayau.model.features.handicapping import own_features
-from gayau.model.inputs import Inputs
+from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.staker import Staker
 from gayau.model.training.batches import Batch
@@ -61,8 +61,8 @@ class ProfitLoss(Model):
         return profit_loss(shares, nn.functional.pad(batch["payout"] - 1, no_bet))
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
-        def shares(scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+        def shares(scores: np.ndarray, inputs: Inputs) -> Arrays:
             liking = np.exp(scores)
-            return liking / (1 + inputs.fields.sum(liking))[inputs.fields.race]
+            return {"share": liking / (1 + inputs.fields.sum(liking))[inputs.fields.race]}
 
         return shares

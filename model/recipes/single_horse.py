@@ -42,4 +42,4 @@ class SingleHorse(Tabular):
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Each runner's sigmoid, scaled so that a race's add up to 1."""
-        return lambda scores, inputs: inputs.fields.softmax(-np.logaddexp(0, -scores))
+        return lambda scores, inputs: {"probability": inputs.fields.softmax(-np.logaddexp(0, -scores))}

@@ -1,4 +1,4 @@
-"""Learning where a market errs, from the first few places.
+"""Learning where the closing market errs, from the first few places.
 
 There are two corrections to a runner's log odds: one for every place, and a further one for winning, since
 what makes a horse likely to win is not quite what makes it likely to run well.
@@ -26,8 +26,8 @@ def log_of(market: Tensor) -> Tensor:
     return market.masked_fill(market == 0, 1).log()
 
 
-def correction_loss(win: Tensor, place: Tensor, market: Tensor, batch: Batch) -> Tensor:
-    logs, corrections = log_of(market), [place + _WIN_SHARE * win, *[place] * (len(_POWERS) - 1)]
+def correction_loss(win: Tensor, place: Tensor, batch: Batch) -> Tensor:
+    logs, corrections = log_of(batch["closing"]), [place + _WIN_SHARE * win, *[place] * (len(_POWERS) - 1)]
     losses = [
         worth * placing_loss(power * logs + correction, batch, index + 1)
         for index, (power, worth, correction) in enumerate(zip(_POWERS, _WORTH, corrections, strict=True))
@@ -35,17 +35,16 @@ def correction_loss(win: Tensor, place: Tensor, market: Tensor, batch: Batch) ->
     return torch.stack(losses).sum()
 
 
-def ridge(batches: Iterable[Batch], read: Callable[[Batch], Tensor], market: str, prior_sd: Tensor) -> Tensor:
+def ridge(batches: Iterable[Batch], read: Callable[[Batch], Tensor], columns: int) -> Tensor:
     """`[2, inputs]`: the weights of linear corrections for winning and for every place.
 
-    `read` gives a batch's inputs, `market` is the key of the one to correct, and `prior_sd` widens each
-    input's prior. Corrections are small, so one Newton step from the market all but reaches the best.
-    Many slight effects are estimated better so than by a network's noisy steps.
+    `read` gives a batch's inputs. Corrections are small, so one Newton step from the market all but reaches
+    the best. Many slight effects are estimated better so than by a network's noisy steps.
     """
-    slopes = torch.zeros(2, len(prior_sd), dtype=torch.float64)
-    curvatures = torch.zeros(2, len(prior_sd), len(prior_sd), dtype=torch.float64)
+    slopes = torch.zeros(2, columns, dtype=torch.float64)
+    curvatures = torch.zeros(2, columns, columns, dtype=torch.float64)
     for batch in batches:
-        inputs, logs = read(batch), log_of(batch[market])
+        inputs, logs = read(batch), log_of(batch["closing"])
         contests = [contest(batch, place + 1) for place in range(len(_POWERS))]
         labels, left = (torch.stack(parts, 1) for parts in zip(*contests, strict=True))
         chance = log_chances(torch.tensor(_POWERS)[:, None] * logs[:, None], left).exp()
@@ -60,5 +59,5 @@ def ridge(batches: Iterable[Batch], read: Callable[[Batch], Tensor], market: str
 
     first, minor = curvatures
     curvature = torch.cat([torch.cat([first, first], 1), torch.cat([first, first + minor], 1)])
-    curvature += torch.cat([_WIN_SD * prior_sd, _PLACE_SD * prior_sd]).pow(-2).diag()
+    curvature += torch.tensor([_WIN_SD, _PLACE_SD]).repeat_interleave(columns).pow(-2).diag()
     return torch.linalg.solve(curvature, slopes.cumsum(0).flatten()).view(2, -1).float()

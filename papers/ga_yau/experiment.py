@@ -121,7 +121,10 @@ def _train(shared: dict[str, _Parts], training: _Training) -> tuple[dict[str, np
     scores = first.scores(checkpoint, parts.held)
     # One split leaves no earlier out-of-sample scores to calibrate on.
     none = scores[:0], parts.train.take(np.arange(0))
-    forecasts = {name: model.calibrate(*none)(scores, parts.held) for name, model in training.models.items()}
+    forecasts = {
+        name: model.calibrate(*none)(scores, parts.held)["probability"]
+        for name, model in training.models.items()
+    }
     return forecasts, checkpoint["curves"]
 
 

@@ -30,7 +30,7 @@ def train(model, history, races=600):
 
 def forecast(model, checkpoint, inputs):
     scores = model.scores(checkpoint, inputs.blind())
-    return model.calibrate(scores[:0], inputs.take(np.arange(0)))(scores, inputs.blind())
+    return model.calibrate(scores[:0], inputs.take(np.arange(0)))(scores, inputs.blind())["probability"]
 
 
 def log_loss(inputs, probability):

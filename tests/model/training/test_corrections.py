@@ -16,12 +16,12 @@ def test_the_ridge_finds_what_the_market_misses_and_nothing_else():
     luck = -torch.empty(RACES, RUNNERS).exponential_(generator=random).log()
     order = (market.log() + 0.1 * inputs[..., 0] + luck).argsort(1, descending=True)
     batch = {
-        "market": market,
+        "closing": market,
         "position": order.argsort(1) + 1.0,
         "mask": torch.ones(RACES, RUNNERS, dtype=torch.bool),
         "weight": torch.ones(RACES),
     }
-    winning, placing = ridge([batch], lambda _: inputs, "market", torch.full([2], 10.0))
+    winning, placing = ridge([batch], lambda _: 10 * inputs, columns=2) * 10
     assert (winning + placing).tolist() == pytest.approx([0.1, 0], abs=0.02)
     assert placing.tolist() == pytest.approx([0.1, 0], abs=0.02)
 
