@@ -1,7 +1,7 @@
 """Profit, loss or unproven, and why."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +13,14 @@ from gayau.support.errors import GayauError
 
 Word = Literal["profit", "loss", "unproven"]
 
-LATE_MONEY = 0.02
-"""Twice what seeing the final odds was worth to Win bets in Hong Kong from 2008 to 2010."""
+LATE_MONEY = 0.04
+"""A margin and no correction. In Hong Kong, seeing the final odds flatters short prices by 3 points of
+return, the most that was measured, and understates other strategies."""
+
+_HINDSIGHT = (
+    " It rests on hindsight: {which} chosen on the final odds, which nobody has while betting is open."
+    " --odds preoff shows what could have been placed."
+)
 
 LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES = 5, 30, 10
 
@@ -34,6 +40,12 @@ class Verdict:
     races_needed: int | None
     """How many more races with the same results would prove a profit; None if none would."""
 
+    def withheld(self, reason: str) -> "Verdict":
+        """The verdict, but never `profit`, for a reason that no further races would remove."""
+        if self.word != "profit":
+            return replace(self, races_needed=None)
+        return replace(self, word="unproven", sentence=reason, races_needed=None)
+
     def figures(self) -> dict[str, Any]:
         figures = asdict(self)
         return {"verdict": figures.pop("word"), **figures}
@@ -42,7 +54,7 @@ class Verdict:
 def check_late_money(late_money: float) -> None:
     if not 0 <= late_money < 1:
         raise GayauError(
-            f"--late-money cannot be {late_money:g}. It is a fraction below 1: write 2% as 0.02."
+            f"--late-money cannot be {late_money:g}. It is a fraction below 1: write 4% as 0.04."
         )
 
 
@@ -63,7 +75,7 @@ def judge(ledger: pd.DataFrame, races: int, late_money: float = LATE_MONEY, trie
         word = "loss"
     return Verdict(
         word=word,
-        sentence=_sentence(word, evidence, low, late_money if cut is not evidence else 0),
+        sentence=_sentence(word, evidence, low, late_money if cut is not evidence else 0) + hindsight(ledger),
         roi_low=low,
         roi_high=high,
         late_money=late_money,
@@ -71,6 +83,13 @@ def judge(ledger: pd.DataFrame, races: int, late_money: float = LATE_MONEY, trie
         cut_roi_low=cut.interval(tries)[0].item(),
         races_needed=0 if word == "profit" else _races_needed(cut, races, tries),
     )
+
+
+def hindsight(ledger: pd.DataFrame) -> str:
+    """What a verdict must add if any of its bets were chosen on the final odds."""
+    late = int((~ledger["preoff"].to_numpy(bool)).sum())
+    which = "every bet was" if late == len(ledger) else f"{late:,} of the {len(ledger):,} bets were"
+    return _HINDSIGHT.format(which=which) if late else ""
 
 
 def _enough(evidence: Evidence) -> np.ndarray:

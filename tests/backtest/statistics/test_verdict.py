@@ -72,14 +72,16 @@ def test_a_profit_on_final_odds_must_survive_the_cut_for_late_money():
     verdict = judge(hindsight, 40_000)
     assert (verdict.word, verdict.races_needed) == ("unproven", None)
     assert verdict.roi_low > 0
-    assert verdict.cut_roi == pytest.approx(1.02 * 0.98 - 1)
-    assert "2% cut for late money" in verdict.sentence
+    assert verdict.cut_roi == pytest.approx(1.02 * 0.96 - 1)
+    assert "4% cut for late money" in verdict.sentence
+    assert "every bet was chosen on the final odds" in verdict.sentence
+    assert "--odds preoff" in verdict.sentence
     assert judge(hindsight, 40_000, late_money=0).word == "profit"
 
 
 @pytest.mark.parametrize("cut", [-0.1, 2, math.nan])
 def test_a_cut_must_be_a_fraction(cut):
-    with pytest.raises(GayauError, match="write 2% as"):
+    with pytest.raises(GayauError, match="write 4% as"):
         judge(level(50, 10, 5), 50, cut)
 
 
