@@ -9,6 +9,8 @@ from gayau.support.errors import GayauError
 
 FILE_BYTES = 2**30
 """One file or download, before and after unpacking."""
+UNEVEN_BYTES = 2**28
+"""A CSV file that must be read row by row."""
 ARCHIVE_BYTES = 8 * 2**30
 """All that one archive unpacks to."""
 FILES = 200_000

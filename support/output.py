@@ -1,5 +1,6 @@
 """Writing a table for the user: CSV or Parquet by the file's ending."""
 
+import codecs
 import csv
 import io
 import os
@@ -43,16 +44,28 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     csv.writer(header, lineterminator="\n").writerow(_for_csv(pa.array(table.column_names)).to_pylist())
     cells = pa.table([_for_csv(column) for column in table.columns], names=table.column_names)
     with replacing(path) as file:
+        # Without this mark, Excel takes UTF-8 for the system's own encoding.
+        if not (header.getvalue().isascii() and all(map(_is_ascii, cells.columns))):
+            file.write(codecs.BOM_UTF8)
         file.write(header.getvalue().encode())
         pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Dates without a time of day, and text that a spreadsheet will not run."""
+    """Dates and times as a spreadsheet reads them, and text that it will not run."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_timestamp(column.type):
-        return column.cast(pa.date32())
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        timed = pc.any(pc.not_equal(column, pc.floor_temporal(column, unit="day"))).as_py()
+        return column.cast(pa.timestamp("s"), safe=False) if timed else column.cast(pa.date32())
+    if _is_text(column):
         return pc.replace_substring_regex(column, rf"^(\s*(?:{FORMULA}))", r"'\1", max_replacements=1)
     return column
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _is_ascii(column: pa.ChunkedArray) -> bool:
+    return not _is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()

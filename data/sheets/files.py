@@ -1,28 +1,27 @@
-"""Tables as users save them: CSV with any common separator, gzipped CSV, Excel or Parquet."""
+"""Tables as users save them: CSV, JSON, Excel, Parquet or SQLite, gzipped or not."""
 
-import csv
 import gzip
 import io
+import re
 import zipfile
 import zlib
-from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet as pq
 
-from gayau.data.sheets.layout import HEAD_ROWS, from_columns, from_rows, header_row, header_score
+from gayau.data.sheets.delimited import from_csv
+from gayau.data.sheets.encoding import as_utf8
+from gayau.data.sheets.layout import as_written, from_columns, from_rows, header_score
+from gayau.data.sheets.nested import from_json
 from gayau.data.sheets.sheet import Sheet
 from gayau.support import limits
 from gayau.support.errors import Damaged, NotATable
 
-_GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK", b"\xd0\xcf\x11\xe0", b"PAR1"
-_SEPARATORS = ",;\t|"
-_HEAD_CHARACTERS = 2**15
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET, _SQLITE = b"PAR1", b"SQLite format 3\0"
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
 
 
 def read_table(source: str | Path | pd.DataFrame) -> Sheet:
@@ -44,21 +43,26 @@ def unzipped(name: str, content: bytes) -> bytes:
         raise Damaged(name, error) from error
 
 
-def read_sheets(name: str, content: bytes) -> list[Sheet]:
-    """Every table in a file's content: one, unless it is a workbook."""
+def is_text(content: bytes) -> bool:
+    return not content.startswith((_PARQUET, _SQLITE, _ZIP, _OLD_EXCEL))
+
+
+def is_json(content: bytes) -> bool:
+    return bool(_JSON.match(content))
+
+
+def read_sheets(name: str, content: bytes, encoding: str | None = None) -> list[Sheet]:
+    """Every table in a file's content."""
+    if is_text(content):
+        content = as_utf8(name, content, encoding)
+        return from_json(name, content) if is_json(content) else [from_csv(name, content)]
     if content.startswith(_PARQUET):
         return [_from_parquet(name, content)]
-    if content.startswith((_ZIP + b"\x03\x04", _OLD_EXCEL)):
-        return _from_workbook(name, content)
-    return [_from_csv(name, content)]
+    if content.startswith(_SQLITE):
+        from gayau.data.sheets.database import from_database
 
-
-def decoded(name: str, content: bytes, characters: int = -1) -> str:
-    """The content as text, or only its first characters."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="").read(characters)
-    except UnicodeDecodeError as error:
-        raise NotATable(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8', Excel or Parquet.") from error
+        return from_database(name, content)
+    return _from_workbook(name, content)
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:
@@ -95,49 +99,10 @@ def _from_workbook(name: str, content: bytes) -> list[Sheet]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise NotATable(f"{name} is not a workbook that can be read: {error}.") from error
     sheets = [
-        from_rows(name if len(tabs) == 1 else f"{name}, sheet {tab}", [list(map(_text, row)) for row in rows])
+        from_rows(name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(as_written, row)) for row in rows))
         for tab, rows in tabs.items()
         if rows
     ]
     if not sheets:
         raise NotATable(f"{name} is empty.")
     return sheets
-
-
-def _text(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def _from_csv(name: str, content: bytes) -> Sheet:
-    head = decoded(name, content, _HEAD_CHARACTERS)
-    if not head.strip():
-        raise NotATable(f"{name} is empty.")
-    heads = {separator: list(islice(_split(head, separator), HEAD_ROWS)) for separator in _SEPARATORS}
-    separator = max(heads, key=lambda separator: max(map(header_score, heads[separator])))
-    start = header_row(heads[separator])
-    headers = heads[separator][start]
-    places = [str(place) for place in range(len(headers))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=places, skip_rows_after_names=start + 1),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(places, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
-        )
-        if f'{separator} "' not in head:
-            return from_columns(name, headers, table.columns, start + 2)
-    except pa.ArrowInvalid:
-        pass
-    # Arrow reads only rows of one length, with nothing between a separator and a quote.
-    try:
-        return from_rows(name, list(_split(decoded(name, content), separator)))
-    except csv.Error as error:
-        raise NotATable(f"{name} is not a table: {error}. Is a quotation mark left open?") from error
-
-
-def _split(text: str, separator: str) -> Iterable[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)

@@ -1,7 +1,7 @@
 """Finding the table among a file's rows: under any titles, and less the rows that say nothing."""
 
-from collections.abc import Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from gayau.data.cells.text import tidy
 from gayau.data.sheets.headers import column_of
 from gayau.data.sheets.sheet import Sheet
+from gayau.support import limits
 from gayau.support.errors import NotATable
 
 HEAD_ROWS = 20
+_BATCH_CELLS = 2**18
 
 
 def header_score(row: Sequence[str]) -> tuple[int, int]:
@@ -27,18 +29,42 @@ def header_row(rows: list[list[str]]) -> int:
     return scores.index(max(scores))
 
 
-def from_rows(name: str, rows: list[list[str]]) -> Sheet:
-    start = header_row(rows)
-    headers, body = rows[start], rows[start + 1 :]
-    for number, row in enumerate(body, start + 2):
-        if "".join(row[len(headers) :]).strip():
-            raise NotATable(
-                f"{name}, row {number}: there are {len(row)} cells under {len(headers)} headers. "
-                "Put quotes around any cell that holds the separator."
-            )
-    cells = islice(zip_longest(headers, *body, fillvalue=""), len(headers))
-    columns = [pa.array([cell or None for cell in column[1:]], pa.string()) for column in cells]
-    return from_columns(name, headers, columns, start + 2)
+def from_rows(name: str, rows: Iterator[list[str]]) -> Sheet:
+    head = list(islice(rows, HEAD_ROWS))
+    start = header_row(head)
+    return from_records(name, head[start], chain(head[start + 1 :], rows), start + 2)
+
+
+def from_records(name: str, headers: Sequence[str], rows: Iterable[Sequence[Any]], first_row: int) -> Sheet:
+    """The rows are taken a batch at a time, since a cell takes ten times the room in Python as in Arrow."""
+    rows, width, done = iter(rows), len(headers), 0
+    chunks: list[list[pa.Array]] = [[] for _ in headers]
+    while batch := list(islice(rows, 1 + _BATCH_CELLS // (width + 1))):
+        for number, row in enumerate(batch, first_row + done):
+            if len(row) > width and "".join(row[width:]).strip():
+                raise NotATable(
+                    f"{name}, row {number}: there are {len(row)} cells under {width} headers. "
+                    "Put quotes around any cell that holds the separator."
+                )
+        done += len(batch)
+        limits.check_size(name, 4 * done * width)
+        for column, cells in zip(chunks, zip_longest(headers, *batch), strict=False):
+            column.append(_texts(cells[1:]))
+    return from_columns(name, headers, [pa.chunked_array(column, pa.string()) for column in chunks], first_row)
+
+
+def as_written(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _texts(cells: Sequence[Any]) -> pa.Array:
+    texts = [cell if type(cell) is str or cell is None else as_written(cell) for cell in cells]
+    try:
+        column = pa.array(texts, pa.string())
+    except UnicodeEncodeError:
+        # JSON can spell half a character.
+        column = pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+    return pc.if_else(pc.equal(column, ""), None, column)
 
 
 def from_columns(name: str, headers: Sequence[str], columns: Sequence[Any], first_row: int) -> Sheet:
