@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 
 def entries(place: str | Path) -> list[Entry]:
     """The place's files, in order of name. A single file's entry has the name that it was given by."""
-    name = str(place)
+    name, file = str(place), None
     if not name:
         raise GayauError("An empty name was given for a file. Is a shell variable unset?")
     if name.lower().startswith(("http://", "https://")):
@@ -35,17 +35,28 @@ def entries(place: str | Path) -> list[Entry]:
     elif (path := Path(place).expanduser()).is_dir():
         return _in_folder(path)
     else:
-        content = limits.read_file(path)
-    found = archived(name, content)
+        content, file = limits.read_file(path), path if path.is_file() else None
+    found = archived(name, content, file)
     return [Entry(name, lambda: content)] if found is None else found
 
 
-def archived(name: str, content: bytes) -> list[Entry] | None:
+class _Archive(zipfile.ZipFile):
+    """An archive that another process can be sent: as its path, if it has one."""
+
+    def __init__(self, source: bytes | Path, path: Path | None = None) -> None:
+        super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source)
+        self._source = path.absolute() if path else source
+
+    def __reduce__(self) -> tuple[type["_Archive"], tuple[bytes | Path]]:
+        return _Archive, (self._source,)
+
+
+def archived(name: str, content: bytes, path: Path | None = None) -> list[Entry] | None:
     """The files in a zip archive, or None if the content is anything else, such as a workbook."""
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
+        archive = _Archive(content, path)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise Damaged(name, error) from error
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):

@@ -17,6 +17,10 @@ class Damaged(GayauError):
 
     def __init__(self, name: str, cause: Exception | str) -> None:
         super().__init__(f"{name} is damaged or cut short ({str(cause).strip()}). Save or download it again.")
+        self._told = name, str(cause)
+
+    def __reduce__(self) -> tuple[type["Damaged"], tuple[str, str]]:
+        return Damaged, self._told
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> GayauError:

@@ -5,29 +5,40 @@ import re
 from gayau.data.cells.text import BadCell, plain
 from gayau.data.tables import POOLS
 
-_POOLS = {
-    **{name.upper().replace("_", ""): name for name in POOLS},
-    **dict(
-        zip(
-            ["獨贏", "位置", "連贏", "位置Q", "二重彩", "單T", "三重彩", "四連環", "四重彩"],
-            POOLS,
-            strict=True,
-        )
-    ),
-    **dict(zip(["WIN", "PLA", "QIN", "QPL", "FCT", "TRI", "TCE", "FF", "QTT"], POOLS, strict=True)),
-    "FIRSTFOUR": "first4",
-    "EXACTA": "forecast",
-    "TRIFECTA": "tierce",
+_BRACKETS = "bracket_quinella"
+_SPELLINGS = {
+    "win": "獨贏 単勝",
+    "place": "PLA 位置 複勝",
+    "quinella": "QIN 連贏 馬連",
+    "quinella_place": "QPL WIDE 位置Q ワイド",
+    "forecast": "FCT EXACTA 二重彩 馬単",
+    "trio": "TRI 單T 三連複 3連複",
+    "tierce": "TCE TRIFECTA 三重彩 三連単 3連単",
+    "first4": "FF FIRSTFOUR 四連環",
+    "quartet": "QTT 四重彩",
+    _BRACKETS: "枠連",
 }
-_OTHER_POOLS = re.compile("DOUBLE|TREBLE|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合")
+_POOLS = {
+    spelt: pool
+    for pool, others in _SPELLINGS.items()
+    for spelt in [pool.upper().replace("_", ""), *others.split()]
+    if pool in POOLS
+}
+_OTHER_POOLS = re.compile(
+    "DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
+)
+
+
+def pool_named(name: str) -> str | None:
+    return _POOLS.get(re.sub(r"[\s_-]", "", plain(name)))
 
 
 def pool(cell: str) -> str | None:
     """One of `POOLS`, or None for a pool that spans races or groups horses."""
-    text = re.sub(r"[\s_-]", "", plain(cell))
-    if text not in _POOLS and not _OTHER_POOLS.search(text):
-        raise BadCell(f"is not a pool. Choose from: {', '.join(POOLS)}")
-    return _POOLS.get(text)
+    named = pool_named(cell)
+    if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", plain(cell)))):
+        raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
+    return named
 
 
 def combination(cell: str, pool: str) -> str | None:
@@ -35,15 +46,17 @@ def combination(cell: str, pool: str) -> str | None:
 
     F stands for any horse, and a last M for any order.
     """
-    picks, _, ordered = POOLS[pool]
+    picks, ordered = POOLS[pool].picks, POOLS[pool].ordered
     text = plain(cell).removesuffix(".0")
     if not text:
         return None
-    named = [pick.lstrip("0") for pick in re.split(r"[\s,;/+>.-]+", text.strip("[]()"))]
+    named = [pick.lstrip("0") for pick in re.split(r"[\s,;/+>→.-]+", text.strip("[]()"))]
     any_order = ["M"] * ("M" in named and ordered)
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
-    valid = all(re.fullmatch("[0-9]{1,3}", pick) for pick in numbers) and len(set(numbers)) == len(numbers)
+    # A bracket may hold both of the first two.
+    distinct = len(set(numbers)) == len(numbers) or pool == _BRACKETS
+    valid = distinct and all(re.fullmatch("[0-9]{1,3}", pick) for pick in numbers)
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
         raise BadCell(f"is not a {pool} combination, such as {example}")

@@ -3,7 +3,7 @@
 import re
 
 from gayau.data.cells.numbers import DISTANCE
-from gayau.data.cells.text import ordinary, plain, words
+from gayau.data.cells.text import BadCell, ordinary, plain, words
 
 _VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV"}
 
@@ -46,12 +46,41 @@ def surface(cell: str) -> str | None:
     text = plain(cell)
     if re.search("TURF|草地", text):
         return "TURF"
-    return "AWT" if re.search(r"ALL.?WEATHER|\bAWT?\b|全天候|泥地", text) else text or None
+    if re.search(r"ALL.?WEATHER|\bAWT?\b|全天候|泥地", text):
+        return "AWT"
+    return re.sub(_RAIL + _COURSE, "", text).strip(" ,-") or None
+
+
+_RAIL = r"""["']?(?<![A-Z])[A-D](?:\+[0-9])?(?![A-Z])["']? ?"""
+_COURSE = "(?:COURSE|TRACK|RAIL|賽道|跑道)?"
+_SURFACES = "TURF|GRASS|DIRT|SAND|SYNTHETIC|POLYTRACK|TAPETA|ALL.?WEATHER|AWT?|草地|泥地|全天候"
+
+
+def describes_track(cell: str) -> bool:
+    """True of 'TURF - "A" Course' and of 'B+2', but not of 'Ascot' or 'Kempton (AW)'."""
+    return not re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", plain(cell)).strip(' ,/()"-')
+
+
+def direction(cell: str) -> str | None:
+    text = plain(cell)
+    for way, spelt in _DIRECTIONS.items():
+        if re.fullmatch(spelt, text):
+            return way
+    if text:
+        raise BadCell("is not left, right or straight")
+    return None
+
+
+_DIRECTIONS = {
+    "left": "LH?|LEFT(.?HAND(ED)?)?|(ANTI|COUNTER).?CLOCKWISE|左",
+    "right": "RH?|RIGHT(.?HAND(ED)?)?|CLOCKWISE|右",
+    "straight": "S|STRAIGHT|直線?",
+}
 
 
 def rail(cell: str) -> str | None:
     """C+3, from 'TURF - "C+3" Course'."""
-    found = re.search(r'(?:^|["\s-])([A-C](?:\+[0-9])?)(?:$|"| COURSE)', plain(cell))
+    found = re.search(r'(?:^|["\'\s-])([A-C](?:\+[0-9])?)(?:$|["\']| COURSE| ?賽道)', plain(cell))
     return found[1] if found else None
 
 
@@ -74,11 +103,11 @@ _GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Thr
 
 def race_class(cell: str) -> str | None:
     text = _DISTANCE.sub("", ordinary(cell))
-    if numbered := re.fullmatch(r"(?:class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
+    if numbered := re.fullmatch(r"(?:(?:race )?class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
         return f"Class {numbered[1]}"
     for chinese, english in _CLASSES.items():
         text = text.replace(chinese, english)
-    return words(_GROUPS.get(text.upper(), text))
+    return words(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
 
 
 def described_distance(cell: str) -> float | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gayau.data.cells.text import identifier, plain, words
+from gayau.data.cells.text import BadCell, identifier, plain, words
 
 _BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
 _SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
@@ -48,3 +48,26 @@ def allowance(cell: str) -> float | None:
 
 def gear(cell: str) -> str:
     return plain(cell) or "--"
+
+
+_SEXES = {
+    "colt": "C",
+    "horse": "H STALLION ENTIRE",
+    "gelding": "G セ 騸 閹",
+    "rig": "R RIDGLING",
+    "filly": "F",
+    "mare": "M",
+}
+_SEX = {spelt: sex for sex, others in _SEXES.items() for spelt in [sex.upper(), *others.split()]}
+
+
+def sex(cell: str) -> str | None:
+    """'gelding', from 'g'. A circuit's own word, such as 'female', stays as it is."""
+    text = plain(cell)
+    if re.search("[0-9]", text):
+        raise BadCell("is not a horse's sex")
+    return _SEX.get(text, text.lower()) or None
+
+
+def country(cell: str) -> str | None:
+    return plain(cell).strip("()") or None

@@ -12,6 +12,7 @@ from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 
 ODDS_CAP = 99
 """Boards showed no longer odds until June 2015, and some sources never do."""
+POUNDS_A_KILOGRAM = 2.20462262
 SCRATCHED = ("SCR", "SCRATCHED", "NR", "NON-RUNNER", "WD", "WITHDRAWN", "WR", "退出")
 """What cards and boards write for a horse that is out, besides the codes in `WITHDRAWN`."""
 RESERVE = re.compile(r"(R|RES|RESERVE|SB|STAND.?BY|後備) ?\d*")
@@ -21,6 +22,8 @@ _DECIMAL_MARKS = {
     ",": re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+|(?=,\d))(,\d*)?(E[+-]?\d+)?", re.ASCII),
 }
 _UNITS = re.compile(r"^(HK ?)?[$£€] ?|(?<=\d)[ '](?=\d{3}(\D|$))| ?(M|米|LBS?|磅|S|L)$")
+
+Convert = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Number:
     """Reads the kind's other spellings, giving NaN for 'no value' and None for text that is not one."""
     grouped: bool = False
     """Whether 880.000 is sure to mean thousands."""
+    convert: Convert | None = None
+    """From the unit that bare numbers are written in."""
+
+    def converted(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            return np.round(self.convert(values), 6) if self.convert else values
 
     def allows(self, values: np.ndarray | float) -> np.ndarray:
         within = np.isfinite(values) & (values >= self.low) & (values <= self.high)
@@ -47,6 +56,8 @@ class Number:
         if (spelt is None and not text) or (spelt is not None and math.isnan(spelt)):
             return None
         found = _readings(text) if spelt is None else {".": spelt}
+        if self.convert and spelt is None:
+            found = {decimal: float(self.converted(np.array(value))) for decimal, value in found.items()}
         readings = {decimal: value for decimal, value in found.items() if self.allows(value)}
         if not readings:
             raise BadCell(f"is not {self.what}")
@@ -78,7 +89,7 @@ def _match(pattern: str, text: str) -> list[float] | None:
     return [float((part or "0").replace(",", ".")) for part in found.groups()] if found else None
 
 
-def _fractional_odds(text: str) -> float | None:
+def fractional_odds(text: str) -> float | None:
     if re.fullmatch(r"(EVENS|EVEN|EVS|EV) ?[JC]?F?", text):
         return 2.0
     if text in SCRATCHED or text in WITHDRAWN:
@@ -106,6 +117,9 @@ def _margin(text: str) -> float | None:
 
 
 def _clock(text: str) -> float | None:
+    # A section may be followed by its halves.
+    if split := _match(r"(\d+\.\d+)(?: \d+\.\d+)+", text):
+        return split[0]
     if _match(r"0([.,:]0+)*", text):
         return math.nan
     parts = _match(r"(?:0?0:)?(\d+)(?::|M ?|\.(?=\d\d\.))([0-5]?\d(?:[.,]\d+)?)S?", text)
@@ -114,11 +128,22 @@ def _clock(text: str) -> float | None:
 
 def _stones(text: str) -> float | None:
     parts = _match(r"(\d\d?)(?:-|ST ?)(\d\d?)(?:LBS?)?", text)
-    return 14 * parts[0] + parts[1] if parts else _nought(text)
+    return 14 * parts[0] + parts[1] if parts else _kilograms(text)
+
+
+def _kilograms(text: str) -> float | None:
+    parts = _match(r"(\d+(?:[.,]\d+)?) ?(?:KGS?|公斤)", text)
+    return round(parts[0] * POUNDS_A_KILOGRAM, 6) if parts else _nought(text)
+
+
+def _kilograms_below(pounds: float) -> Convert:
+    """No weight in pounds is so low, and none in kilograms so high."""
+    return lambda weights: np.where(weights < pounds, weights * POUNDS_A_KILOGRAM, weights)
 
 
 def _furlongs(text: str) -> float | None:
-    parts = _match(r"(?=.)(?:(\d)M ?)?(?:(\d\d?(?:\.\d)?)F ?)?(?:(\d+)Y)?", text)
+    text = re.sub(r"(\d?)-?1/2F", lambda half: f"{half[1] or 0}.5F", text)
+    parts = _match(r"(?=.)(?:(\d)M ?)?(?:(\d\d?(?:\.\d)?)F ?)?(?:(\d+)Y(?:DS)?)?", text)
     return round(0.9144 * (1760 * parts[0] + 220 * parts[1] + parts[2])) if parts else _nought(text)
 
 
@@ -136,10 +161,11 @@ def _per_ticket(text: str) -> float | None:
 
 def _numbered_race(text: str) -> float | None:
     # Where races go by their start, 2:30 becomes race 1430, which keeps the day in order across venues.
+    text = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
     if start := _match(r"(\d\d?):([0-5]\d)(?::00)? ?(?:[AP]M)?", text):
         afternoon = start[0] < 12 if text.endswith("PM") else text[1] == ":" and not text.endswith("AM")
         return 100 * (start[0] + 12 * afternoon) + start[1]
-    parts = _match(r"(?:RACE|R|第) ?(\d+) ?場?(?: ?\(\d+\))?", text)
+    parts = _match(r"(?:RACE|R|第)? ?(\d+) ?[場R]?(?: ?\(\d+\))?", text)
     return parts[0] if parts else None
 
 
@@ -152,17 +178,35 @@ def _percent(text: str) -> float | None:
     return parts[0] / 100 if parts else None
 
 
+def _yes_or_no(text: str) -> float | None:
+    return 1 if text in ("Y", "YES", "T", "TRUE") else 0 if text in ("N", "NO", "F", "FALSE") else None
+
+
+def _years(text: str) -> float | None:
+    parts = _match(r"(\d\d?) ?(?:YO|Y|YRS?|歲|歳)", text)
+    return parts[0] if parts else _nought(text)
+
+
 NUMBER = Number("a number")
 RACE_NO = Number("a race number", 1, 999_999_999, whole=True, spelt=_numbered_race)
 HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve)
 DRAW = Number("a draw", 1, 999, whole=True, spelt=_nought)
-ODDS = Number("odds of 1 or more, such as 4.5 or 7/2", 1, 1e7, spelt=_fractional_odds)
-DIVIDEND = Number("what a $10 ticket returned, which is $10 or more", DIVIDEND_STAKE, 1e10, spelt=_per_ticket)
+ODDS = Number("odds of 1 or more, such as 4.5 or 7/2", 1, 1e7, spelt=fractional_odds)
+DIVIDEND = Number("what a stake of 10 returned, which is 10 or more", DIVIDEND_STAKE, 1e10, spelt=_per_ticket)
 MARGIN = Number("a margin in lengths, such as 2.75 or 2-3/4", 0, 999, spelt=_margin)
 SECONDS = Number("a time, such as 69.39 or 1:09.39", 2, 999, spelt=_clock)
-CARRIED_WEIGHT = Number("a weight carried, in pounds", 30, 250, spelt=_stones)
-BODY_WEIGHT = Number("a horse's weight, in pounds", 200, 2500, spelt=_nought)
+CARRIED_WEIGHT = Number("a weight carried, in pounds", 30, 250, spelt=_stones, convert=_kilograms_below(84))
+BODY_WEIGHT = Number(
+    "a horse's weight, in pounds", 200, 2500, spelt=_kilograms, convert=_kilograms_below(660)
+)
 DISTANCE = Number("a distance in metres", 100, 10_000, spelt=_furlongs)
 PRIZE = Number("a sum of money", 0, 1e12, grouped=True)
+VOLUME = Number("a sum of money", 0, 1e12)
+MINUTES = Number("a number of minutes before the off", -1e4, 1e4)
+FLAG = Number("yes or no, or 1 or 0", 0, 1, whole=True, spelt=_yes_or_no)
+PLACES = Number("a number of places paid", 0, 8, whole=True)
+RATING = Number("an official rating", -50, 200, spelt=_nought)
+AGE = Number("an age in years", 1, 30, whole=True, spelt=_years)
+BRACKET = Number("a bracket's number", 1, 8, whole=True, spelt=_nought)
 PROBABILITY = Number("a probability from 0 to 1, such as 0.25 or 25%", 0, 1, spelt=_percent)
 SHARE = Number("a share of the stake from 0 to 1", 0, 1, spelt=_percent)

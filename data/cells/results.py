@@ -6,9 +6,10 @@ from gayau.data.cells.numbers import RESERVE, SCRATCHED
 from gayau.data.cells.text import BadCell, plain
 from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
 
+_WON = ("WINNER", "WON")
 _CODES = {
     **{code: code for code in (*WITHDRAWN, *NON_FINISHERS)},
-    **dict.fromkeys(["FINISHED", "UNPLACED", "0"], FINISHED),
+    **dict.fromkeys(["FINISHED", "UNPLACED", "0", *_WON, "PLACED", "LOSER", "LOST"], FINISHED),
     **dict.fromkeys(SCRATCHED, "WV"),
     **dict.fromkeys(["P", "PULLED UP"], "PU"),
     **dict.fromkeys(["U", "UNSEATED"], "UR"),
@@ -35,7 +36,7 @@ def status(cell: str) -> str | None:
 
 def position(cell: str) -> float | None:
     placed = _PLACED.fullmatch(plain(cell))
-    return float(placed[1]) if placed else None
+    return float(placed[1]) if placed else 1.0 if plain(cell) in _WON else None
 
 
 _BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))

@@ -1,4 +1,4 @@
-"""Recognising each file by its content, and reading all the files of one shape together."""
+"""Finding the race data among a user's files, and reading all the files of one shape together."""
 
 import re
 from collections import defaultdict
@@ -6,28 +6,28 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
+import pandas as pd
+
 from gayau.data.cells.text import spelling
-from gayau.data.readers.britain import formats as britain
-from gayau.data.readers.exchange import formats as exchange
-from gayau.data.readers.hong_kong import formats as hong_kong
-from gayau.data.readers.japan import formats as japan
 from gayau.data.readers.parts import OWN, Format, Hints, Part, Sheets
-from gayau.data.readers.table import identify, read_parts
-from gayau.data.sheets.files import read_sheets, unzipped
+from gayau.data.readers.prices import timed_by_the_off
+from gayau.data.readers.recognition import Contents, recognise_file
+from gayau.data.readers.table import read_parts
 from gayau.data.sheets.sheet import Sheet
-from gayau.data.tables import COLUMNS, RACE_KEY
+from gayau.data.sheets.tally import Tally
+from gayau.data.tables import COLUMNS
 from gayau.support.archives import Entry, archived, entries
 from gayau.support.errors import Damaged, GayauError, NotATable
-from gayau.support.progress import track
+from gayau.support.jobs import Workers
 
-PUBLISHED = [*hong_kong.FORMATS, *japan.FORMATS, *britain.FORMATS, *exchange.FORMATS]
-"""A file is of the first of these that recognises it, or else is the user's own."""
-
-_TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet)(\.gz)?$", re.IGNORECASE)
-_PROSE_ENDING = re.compile(r"\.(md|rst|log|py|r|[jt]s|sql)$", re.IGNORECASE)
-"""Documents and code, which may quote a few rows of a table."""
+_TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$", re.IGNORECASE)
+_OTHER_ENDING = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
+"""Pictures, and documents and code, which may quote a few rows of a table."""
 _DEEPEST_ARCHIVE = 2
 _OTHER_KIND = "it is not race data"
+_BATCH = 100
+_WORTH_WORKERS = 1000
+"""So many files take longer to read than other processes take to start."""
 
 
 @dataclass
@@ -38,29 +38,48 @@ class Found:
     files: dict[str, Format] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """Each file that was not read, and why."""
+    encodings: dict[str, str] = field(default_factory=dict)
+    """Each file that is not UTF-8, and what it was taken to be."""
     forgiven: list[str] = field(default_factory=list)
     """Faults in published files, which users cannot mend. Such a cell is read as empty."""
+    tally: Tally = field(default_factory=Tally)
 
     def add(self, file: str, sheets: Iterable[tuple[Format, Sheet]]) -> None:
         for format, sheet in sheets:
             self.sheets.append((format, sheet))
             self.files[file] = format
 
-    def parts(self, hints: Hints) -> list[Part]:
-        shapes: dict[tuple, list[Sheet]] = defaultdict(list)
-        for format, sheet in self.sheets:
-            shapes[format, tuple(sheet.cells.schema)].append(sheet)
+    def add_contents(self, file: str, contents: Contents) -> None:
+        self.add(file, contents.sheets)
+        self.skipped |= {part: why.splitlines()[0] for part, why in contents.skipped.items()}
+        if contents.guessed_encoding:
+            self.encodings[file] = contents.guessed_encoding
+
+    def absorb(self, other: "Found") -> None:
+        self.sheets += other.sheets
+        self.files |= other.files
+        self.skipped |= other.skipped
+        self.encodings |= other.encodings
+
+    def parts(self, hints: Hints, stored_races: pd.DataFrame | None = None) -> list[Part]:
+        """The rows of all the sheets. Boards that are timed from the off may need the stored races' times."""
         stacks: dict[Format, list[Sheet]] = defaultdict(list)
-        for (format, _), sheets in shapes.items():
-            stacks[format].append(
-                replace(Sheet.stack(sheets), forgiven=None if format is OWN else self.forgiven)
-            )
-        return [
+        for format, sheet in _stacked(self.sheets):
+            stacks[format].append(self._answering(format, sheet))
+        published = Hints(time_zone=hints.time_zone)
+        parts = [
             part
             for format, sheets in stacks.items()
             for sheet in _converted(format, sheets)
-            for part in read_parts(sheet, format, hints if format is OWN else Hints())
+            for part in read_parts(
+                self._answering(format, sheet), format, hints if format is OWN else published
+            )
         ]
+        return timed_by_the_off(parts, stored_races)
+
+    def _answering(self, format: Format, sheet: Sheet) -> Sheet:
+        """The sheet, set to report its faults and its lost rows here."""
+        return replace(sheet, forgiven=None if format is OWN else self.forgiven, tally=self.tally)
 
 
 def find(places: Sequence[str | Path], hints: Hints) -> Found:
@@ -69,10 +88,10 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     for place in map(str, places):
         files = entries(place)
         if [entry.name for entry in files] != [place]:
-            _search(track(files, f"Reading {place}"), found, hints, depth=1)
+            found.absorb(search(place, files, hints))
             continue
         try:
-            found.add(place, _recognise(place, files[0].read(), hints, named=True))
+            found.add_contents(place, recognise_file(place, files[0].read(), hints, named=True))
         except NotATable:
             if len(places) == 1 or _TABLE_ENDING.search(place):
                 raise
@@ -85,10 +104,24 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     return found
 
 
-def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> None:
-    read = {}
-    for name, content in files:
-        if _PROSE_ENDING.search(name):
+def search(place: str, files: list[Entry], hints: Hints) -> Found:
+    """The race data among the files of a folder or archive."""
+    batches = [slice(start, start + _BATCH) for start in range(0, len(files), _BATCH)]
+    workers = Workers(None if len(files) >= _WORTH_WORKERS else 1)
+    read = dict(workers.run(_read_batch, (files, hints), batches, f"Reading {place}"))
+    return _together([read[batch] for batch in sorted(read)])
+
+
+_Batch = tuple[Found, dict[str, Contents]]
+"""Files that are sure to be wanted, and the user's own tables."""
+
+
+def _read_batch(shared: tuple[list[Entry], Hints], batch: slice, depth: int = 1) -> _Batch:
+    (files, hints), found, own = shared, Found(), {}
+    for name, content in files[batch]:
+        if PurePath(name).name == "circuit.toml":
+            continue
+        if _OTHER_ENDING.search(name):
             found.skipped[name] = _OTHER_KIND
             continue
         # A broken file that is called runners.csv is surely meant, and must not pass as unrelated.
@@ -96,65 +129,49 @@ def _search(files: Iterable[Entry], found: Found, hints: Hints, depth: int) -> N
         data = content()
         try:
             inner = archived(name, data) if depth <= _DEEPEST_ARCHIVE else None
-            if not inner:
-                read[name] = _recognise(name, data, hints, meant)
+            contents = Contents() if inner else recognise_file(name, data, hints, meant)
         except (NotATable, Damaged) as error:
             if meant:
                 raise
             telling = isinstance(error, Damaged) or _TABLE_ENDING.search(name)
             found.skipped[name] = str(error).splitlines()[0] if telling else _OTHER_KIND
+            continue
+        if inner:
+            found.absorb(_together([_read_batch((inner, hints), slice(None), depth + 1)]))
+        elif any(format is OWN for format, _ in contents.sheets):
+            own[name] = contents
         else:
-            _search(inner or [], found, hints, depth + 1)
+            found.add_contents(name, contents)
+    # Thousands of small tables take far more room than a few large ones.
+    found.sheets = [
+        (format, replace(s, cells=s.cells.combine_chunks())) for format, s in _stacked(found.sheets)
+    ]
+    return found, own
+
+
+def _together(batches: list[_Batch]) -> Found:
+    found = Found()
+    for wanted, _ in batches:
+        found.absorb(wanted)
     # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
-    scraped = any(format.keeps_out_others for sheets in read.values() for format, _ in sheets)
-    for name, sheets in read.items():
-        if scraped and any(format is OWN and not _in_our_words(sheet) for format, sheet in sheets):
+    scraped = any(format.keeps_out_others for format in set(found.files.values()))
+    for name, contents in (file for _, own in batches for file in own.items()):
+        if scraped and not all(_in_our_words(sheet) for _, sheet in contents.sheets):
             found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
         else:
-            found.add(name, sheets)
-
-
-def _recognise(name: str, content: bytes, hints: Hints, named: bool) -> Sheets:
-    content = unzipped(name, content)
-    start = content[:256].removeprefix(b"\xef\xbb\xbf").lstrip()
-    if re.match(rb'<|\[\s*[{\]]|\{\s*["}]', start):
-        return _document(name, content, is_page=start.startswith(b"<"))
-    sheets, faults = [], []
-    for sheet in read_sheets(name, content):
-        try:
-            sheets.append(_table(sheet, hints, named))
-        except GayauError as error:
-            faults.append(str(error))
-    if not sheets:
-        raise NotATable(faults[0])
-    return sheets
-
-
-def _document(name: str, content: bytes, is_page: bool) -> Sheets:
-    for format in PUBLISHED:
-        signed = format.sign and re.search(format.sign, content)
-        if signed and format.read and (sheets := format.read(name, content)):
-            return sheets
-    if is_page:
-        raise NotATable(f"{name} is not a result page or race card that shows a race.")
-    raise NotATable(f"{name} is JSON, but not a list of races with their runners.")
-
-
-def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
-    lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
-    for format in PUBLISHED:
-        if format.is_table and format.is_table(lowered):
-            return format, lowered
-    table, columns = identify(sheet, hints)
-    if not len(sheet) and table in ("races", "runners"):
-        raise NotATable(f"{sheet.name} has a header but no rows.")
-    if not (named or columns.keys() & COLUMNS[table].keys() - {*RACE_KEY, "number"}):
-        raise NotATable(f"{sheet.name} names races but gives no results.")
-    return OWN, sheet
+            found.add_contents(name, contents)
+    return found
 
 
 def _in_our_words(sheet: Sheet) -> bool:
     return any({*map(spelling, sheet.headers)} <= {*map(spelling, table)} for table in COLUMNS.values())
+
+
+def _stacked(sheets: Sheets) -> Sheets:
+    shapes: dict[tuple, list[Sheet]] = defaultdict(list)
+    for format, sheet in sheets:
+        shapes[format, tuple(sheet.headers), tuple(sheet.cells.schema.types)].append(sheet)
+    return [(format, Sheet.stack(alike)) for (format, *_), alike in shapes.items()]
 
 
 def _converted(format: Format, sheets: list[Sheet]) -> list[Sheet]:

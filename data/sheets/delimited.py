@@ -35,7 +35,8 @@ def from_csv(name: str, content: bytes) -> Sheet:
     if len(content) > limits.UNEVEN_BYTES:
         raise NotATable(
             f"{name} has rows of unequal length, or cells of several lines, and such a file may hold "
-            f"{limits.UNEVEN_BYTES // 2**20} MB.\nGive every row one line of {len(headers)} cells, or split it."
+            f"{limits.UNEVEN_BYTES // 2**20} MB.\n"
+            f"Give every row one line of {len(headers)} cells, or split the file."
         )
     return from_rows(name, _rows(name, content, separator, len(headers)))
 

@@ -12,7 +12,6 @@ UTF8 = "utf-8"
 _LIKELY = ["cp950", "big5hkscs", "gb18030", "cp932", "euc_jp", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 # What programs save under these names is the larger set.
 _LARGER = {"big5": "big5hkscs", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
-_TELLING_BYTES = 2**16
 _MARKS_OF_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -31,8 +30,7 @@ def codec(encoding: str) -> str:
 
 def encoding_of(name: str, content: bytes) -> str:
     """UTF-8 if the content is that, or else the likeliest of the encodings that racing data comes in."""
-    head = content[:_TELLING_BYTES]
-    utf16 = head.startswith(_MARKS_OF_UTF16) or b"\0" in head[:2]
+    utf16 = is_utf16(content)
     if not utf16 and _is_utf8(content):
         return UTF8
     from charset_normalizer import from_bytes
@@ -41,6 +39,10 @@ def encoding_of(name: str, content: bytes) -> str:
     if (best := from_bytes(telling, cp_isolation=_LIKELY).best()) is None:
         raise NotATable(f"{name} is not text in a known encoding. If it is text, name that with --encoding.")
     return best.encoding
+
+
+def is_utf16(content: bytes) -> bool:
+    return content.startswith(_MARKS_OF_UTF16) or content[:4].count(0) == 2
 
 
 def as_utf8(name: str, content: bytes, encoding: str | None = None) -> bytes:

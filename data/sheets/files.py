@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gayau.data.sheets.delimited import from_csv
-from gayau.data.sheets.encoding import as_utf8
+from gayau.data.sheets.encoding import as_utf8, decoded  # noqa: F401
 from gayau.data.sheets.layout import as_written, from_columns, from_rows, header_score
 from gayau.data.sheets.nested import from_json
 from gayau.data.sheets.sheet import Sheet
@@ -99,7 +99,9 @@ def _from_workbook(name: str, content: bytes) -> list[Sheet]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise NotATable(f"{name} is not a workbook that can be read: {error}.") from error
     sheets = [
-        from_rows(name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(as_written, row)) for row in rows))
+        from_rows(
+            name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(as_written, row)) for row in rows)
+        )
         for tab, rows in tabs.items()
         if rows
     ]

@@ -5,11 +5,15 @@ from gayau.data.tables import COLUMNS
 
 # Where a table has two headers for one column, the one that comes first here is used.
 _ALIASES = {
-    "date": "race date, meeting date, day, 日期, 賽事日期, 賽日",
-    "race_no": "race number, race num, race, 場次, 場, off time, post time, start time, off, race time, "
-    "time, race id",
-    "venue": "racecourse, location, rc, 馬場, 場地",
-    "course": "track, 賽道, 跑道",
+    "date": "race date, meeting date, day, 日期, 賽事日期, 賽日, 日付, 開催日, 年月日",
+    "race_no": "race number, race num, race, 場次, 場, r, レース番号",
+    "off_time": "post time, start time, off, race time, time, scheduled time, 開跑時間, 発走時刻",
+    "race_id": "",
+    "read_at": "read time, odds time, board time, snapshot time, snapshot at, captured at, as of, timestamp",
+    "minutes_before": "minutes to post, minutes to off, minutes before off, mins before, mtp",
+    "venue": "racecourse, location, rc, 馬場, 場地, 競馬場, 場所",
+    "course": "賽道",
+    "track": "跑道",
     "race_class": "class, race info, class distance, 班次, 賽事班次",
     "rating_band": "rating range, ratings, 評分範圍",
     "distance": "race distance, dist, distance m, 途程, 路程, 距離",
@@ -17,21 +21,29 @@ _ALIASES = {
     "going": "track condition, ground, 場地狀況",
     "prize": "prize money, prize hkd, 獎金",
     "number": "horse no, horse number, horse num, runner number, runner no, saddle cloth, no, num, "
-    "馬號, 馬匹編號",
+    "馬號, 馬匹編號, 馬番",
     "horse_id": "brand no, brand, brand number, horse code, 烙號",
     "horse": "horse name, runner, runner name, name, selection, 馬名, 馬匹",
-    "jockey": "jockey name, rider, jockey id, 騎師",
-    "trainer": "trainer name, trainer id, 練馬師",
+    "jockey": "jockey name, rider, jockey id, 騎師, 騎手",
+    "trainer": "trainer name, trainer id, 練馬師, 調教師",
     "draw": "dr, barrier, stall, gate, 檔位",
     "carried_weight": "act wt, actual wt, actual weight, actual wt lbs, weight carried, weight, wt, wgt, "
     "實際負磅, 負磅",
     "body_weight": "declar horse wt, declared horse weight, declared weight, declared wt, declared wt lbs, "
     "decl horse wt, horse weight, horse wt, horse wt declaration, on date horse wt, 排位體重, 馬匹體重",
     "gear": "horse gear, equipment, 配備",
+    "rating": "official rating, rtg, 評分",
+    "age": "horse age, 馬齡",
+    "sex": "horse sex, 性別",
+    "country": "country of origin, horse country, 出生地",
+    "sire": "父系",
+    "dam_sire": "dams sire, broodmare sire, 外祖父",
     "preoff_odds": "early odds, current odds",
-    "win_odds": "final odds, starting price, sp, odds, decimal odds, price, 獨贏賠率, 賠率",
+    "win_odds": "final odds, starting price, sp, odds, decimal odds, odds win, price, "
+    "獨贏賠率, 賠率, bsp, 単勝オッズ, 単勝, オッズ",
+    "place_odds": "odds place, 位置賠率",
     "position": "placing, finishing position, finish position, finish pos, plc, pla, pos, place, result, "
-    "finish, rank, 名次",
+    "finish, rank, 名次, 着順",
     "lengths_behind": "lbw, length behind winner, lengths behind winner, 頭馬距離",
     "finish_time": "finishing time, finish seconds, 完成時間",
     "running_positions": "running position, running pos, 沿途走位",
@@ -74,4 +86,7 @@ def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict
     untold = [header for header in headers if spelling(header) not in told]
     best_last = sorted(untold, key=lambda header: _meaning(header)[1])[::-1]
     found = {name: header for header in best_last if (name := column_of(header))}
-    return found | {told[spelling(header)]: header for header in headers if spelling(header) in told}
+    found |= {told[spelling(header)]: header for header in headers if spelling(header) in told}
+    if stand_in := found.get("off_time") or found.get("race_id"):
+        found.setdefault("race_no", stand_in)
+    return found

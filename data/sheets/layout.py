@@ -50,7 +50,9 @@ def from_records(name: str, headers: Sequence[str], rows: Iterable[Sequence[Any]
         limits.check_size(name, 4 * done * width)
         for column, cells in zip(chunks, zip_longest(headers, *batch), strict=False):
             column.append(_texts(cells[1:]))
-    return from_columns(name, headers, [pa.chunked_array(column, pa.string()) for column in chunks], first_row)
+    return from_columns(
+        name, headers, [pa.chunked_array(column, pa.string()) for column in chunks], first_row
+    )
 
 
 def as_written(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gayau.data.cells.bets import is_pool
+from gayau.data.cells.bets import pool_named
 from gayau.data.sheets.headers import column_of
 from gayau.data.sheets.layout import from_records
 from gayau.data.sheets.sheet import Sheet
@@ -107,4 +107,4 @@ def _keyed_by(key: str) -> str | None:
     """The column whose value a key is, as in {"2024-04-03": {"1": [...]}}."""
     if re.fullmatch(r"\d{4}\D\d\d\D\d\d", key):
         return "date"
-    return "race_no" if key.isdecimal() else "pool" if is_pool(key) else None
+    return "race_no" if key.isdecimal() else "pool" if pool_named(key) else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.cells import dates
+from gayau.data.cells import dates, times
+from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.cells.text import BadCell, tidy, words
 from gayau.data.sheets.tally import Tally
@@ -76,6 +78,7 @@ class Sheet:
 
     def without(self, rows: np.ndarray, why: str) -> "Sheet":
         """The sheet less some rows, which the user is told of: 12 rows 'are of races abroad'."""
+        self.tally.read += int(rows.sum())
         self.tally.leave_out(int(rows.sum()), why)
         return self.where(~rows)
 
@@ -83,6 +86,10 @@ class Sheet:
         """The sheet with other columns: each a header of this one, or a value for every row."""
         cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
+
+    def distinct(self, header: str) -> list[str]:
+        """The column's different cells."""
+        return list(filter(None, self._distinct(header)[0]))
 
     def text(self, header: str, parser: Callable[[str], str | None] = words) -> pd.Series:
         cells, codes = self._distinct(header)
@@ -96,6 +103,7 @@ class Sheet:
         if isinstance(parser, Number) and not parser.grouped and column.type != pa.float32():
             with suppress(pa.ArrowException):
                 values = column.cast(pa.int64() if parser.whole else pa.float64()).to_numpy()
+                values = parser.converted(values)
                 if (parser.allows(values) | np.isnan(values)).all():
                     return np.require(values, np.float64, "W")
         cells, codes = self._distinct(header)
@@ -103,7 +111,7 @@ class Sheet:
             parser = partial(parser, mark=decimal_mark(filter(None, cells)))
         return np.array(self._parse(header, cells, codes, parser), dtype=np.float64)[codes]
 
-    def dates(self, header: str, order: dates.DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
+    def dates(self, header: str, order: DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
         """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
         column = self.cells[header]
         if column.type == pa.string():
@@ -122,21 +130,37 @@ class Sheet:
 
         return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
 
+    def times(
+        self, header: str, days: np.ndarray, order: DateOrder | None = None, zone: str | None = None
+    ) -> np.ndarray:
+        """The column as local datetimes. A time alone is on its row's day."""
+        column = self.cells[header]
+        if pa.types.is_timestamp(column.type) and column.type.tz is None:
+            return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
+        cells, codes = self._distinct(header)
+        orders = [order] if order else dates.possible_orders(filter(None, cells))
+        twelve_hour = times.on_twelve_hour_clock(filter(None, cells))
+        read = self._parse(header, cells, codes, lambda cell: times.moment(cell, orders, zone, twelve_hour))
+        dated = np.array([time if isinstance(time, datetime) else None for time in read], DATE)[codes]
+        clocks = np.array([time if isinstance(time, timedelta) else None for time in read], "timedelta64[us]")
+        return np.where(np.isnat(dated), days + clocks[codes], dated)
+
     def refuse(self, wrong: np.ndarray, header: str | None, cause: str) -> None:
-        """Report the first wrong row, if any. With a header, the cause follows the text of its cell."""
-        if not wrong.any():
-            return
-        row = int(np.argmax(wrong))
-        fault = f"{self.files[row]}, row {self.rows[row]}"
-        if header:
-            text = tidy(str(self.cells[header][row].as_py())) or ""
-            quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
-            fault += f", column '{header}': {quote} {cause}."
-        else:
-            fault += f": {cause}."
-        if self.forgiven is None:
-            raise GayauError(fault)
-        self.forgiven.append(fault)
+        """Report the first wrong row, if any."""
+        if wrong.any():
+            fault = self.fault(int(np.argmax(wrong)), header, cause)
+            if self.forgiven is None:
+                raise GayauError(fault)
+            self.forgiven.append(fault)
+
+    def fault(self, row: int, header: str | None, cause: str) -> str:
+        """What is wrong with a row. With a header, the cause follows the text of its cell."""
+        place = f"{self.files[row]}, row {self.rows[row]}"
+        if not header:
+            return f"{place}: {cause}."
+        text = tidy(str(self.cells[header][row].as_py())) or ""
+        quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
+        return f"{place}, column '{header}': {quote} {cause}."
 
     def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """The column's distinct cells, tidied, and which of them each row holds."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Tally:
-    used: int = 0
+    read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     """How many rows each reason holds for. A reason follows 'rows that'."""
     remarks: list[str] = field(default_factory=list)

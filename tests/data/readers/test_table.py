@@ -64,7 +64,7 @@ def test_two_venues_may_race_on_one_day(tmp_path):
     assert bring(tmp_path, both.rename(columns={"venue": "Course"})).added["races"] == 4
     with pytest.raises(GayauError, match=r"row 2: two venues .* Add a venue column"):
         bring(tmp_path, dividends(first))
-    with pytest.raises(GayauError, match="an earlier row gives this runner other values"):
+    with pytest.raises(GayauError, match="two races share its number"):
         bring(tmp_path, both.drop(columns="venue"))
 
 

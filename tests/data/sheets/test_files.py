@@ -72,16 +72,13 @@ def test_a_file_is_known_by_its_content_not_its_name(tmp_path, save):
     ("content", "cause"),
     [
         (b"", "is empty"),
-        (CSV.encode("utf-16"), "not UTF-8"),
-        (CSV.replace("PAPER", "CAFÉ").encode("cp1252"), "not UTF-8"),
-        (invented.in_chinese(RUNNERS).to_csv().encode("big5"), "not UTF-8"),
         (gzip.compress(CSV.encode())[:-30], "damaged or cut short"),
         (b"PAR1 and no more", "damaged or cut short"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
         (CSV.replace("PAPER KITE A", "PAPER, KITE").encode(), r"row \d+: there are 12 cells under 11"),
         (HEADER.encode(), "a header but no rows"),
     ],
-    ids=range(9),
+    ids=range(6),
 )
 def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, cause):
     (tmp_path / "bad.csv").write_bytes(content)

@@ -1,0 +1,118 @@
+"""The rules that look at a runner's whole row or race."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells import names
+from gayau.data.readers.prices import is_wording
+from gayau.data.sheets.sheet import Sheet
+from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
+from gayau.support.words import counted
+
+
+def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
+    """The runners with what their rows imply, less those that never had a number."""
+    race = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy()
+
+    def known(name: str) -> np.ndarray:
+        return runners[name].notna().to_numpy() if name in runners else np.zeros(len(runners), bool)
+
+    def anyone(holds: np.ndarray) -> np.ndarray:
+        return np.bincount(race, holds)[race] > 0
+
+    if "placed" in runners:
+        status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
+        runners["status"] = status.mask(known("placed") & ~known("status"), FINISHED)
+    if "position" in runners:
+        runners["position"] = runners["position"].where(runners["status"] == FINISHED)
+        worded = _worded(sheet, columns, runners, race)
+        blank = ~known("status") & ~known("win_odds") & anyone(known("position") & known("win_odds"))
+        for rows, status in ((blank & worded, FINISHED), (blank & ~worded, WITHDRAWN[0])):
+            if rows.any():
+                runners.loc[rows, "status"] = status
+        if "lengths_behind" in runners:
+            won = (runners["position"] == 1) & anyone(known("lengths_behind"))
+            runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
+    if "carried_weight" in runners and "jockey" in columns:
+        # A result gives the weight that was carried; a card gives it before the apprentice's allowance.
+        claims = np.nan_to_num(sheet.numbers(columns["jockey"], names.allowance))[runners.index]
+        runners["carried_weight"] -= claims * ~anyone(known("position"))
+    if not known("number").any():
+        return runners.drop(columns="number", errors="ignore")
+    numbered = known("number")
+    if numbered.all():
+        return runners
+    # Reserves, and horses withdrawn before the numbers were given out, have none.
+    out = runners["status"].isin(WITHDRAWN).to_numpy() if "status" in runners else np.False_
+    ran = (known("status") | known("win_odds")) & ~out
+    # An export leaves out the numbers of the races whose source had none.
+    kept = numbered | (~anyone(numbered) & anyone(ran))
+    sheet.refuse(_in_sheet(sheet, runners, ran & ~kept), columns["number"], "is not a horse's number")
+    sheet.tally.leave_out(int((~kept).sum()), "are reserves, or were withdrawn before they had a number")
+    return runners[kept]
+
+
+def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> None:
+    """Refuse results that cannot be what the table says that they are."""
+    if "position" not in runners:
+        return
+    # It is already tomorrow somewhere.
+    later = runners["date"] > pd.Timestamp(date.today() + timedelta(days=1))
+    future = _in_sheet(sheet, runners, later & runners["position"].notna())
+    sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
+    horse = next(
+        (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all()), None
+    )
+    if horse:
+        first_three = runners[runners["position"] <= 3]
+        _refuse_fused_races(sheet, first_three, horse, "venue" in columns)
+        _refuse_venue_spelt_twice(sheet, columns, first_three[first_three["position"] == 1], horse)
+
+
+def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has_venue: bool) -> None:
+    """A dead heat has two winners, but not two seconds and two thirds as well."""
+    winners = first_three[first_three["position"] == 1]
+    if not winners.duplicated(RACE_KEY).any():
+        return
+    # Two files may give one horse two names, but hardly two numbers or prices as well.
+    mark = next((name for name in ("number", "win_odds") if name in first_three), horse)
+    horses = first_three.drop_duplicates([*RACE_KEY, horse]).drop_duplicates([*RACE_KEY, "position", mark])
+    won = horses["position"] == 1
+    races = won.groupby([horses[name] for name in RACE_KEY])
+    fused = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
+    cure = "Give each its own race number or venue" if has_venue else "Add a venue column"
+    cause = f"this race already has another first, second and third, so two races share its number. {cure}"
+    sheet.refuse(_in_sheet(sheet, horses, fused), None, cause)
+
+
+def _refuse_venue_spelt_twice(
+    sheet: Sheet, columns: dict[str, str], winners: pd.DataFrame, horse: str
+) -> None:
+    winners = winners[winners["venue"] != ""].drop_duplicates([*RACE_KEY, horse])
+    key = ["date", "race_no", horse]
+    if (again := winners.duplicated(key)).any():
+        venue = winners.merge(winners.loc[again, key].head(1))["venue"].iloc[0]
+        cause = f"has the race that an earlier row gives at {venue}. If they are one venue, spell it one way"
+        sheet.refuse(_in_sheet(sheet, winners, again), columns["venue"], cause)
+
+
+def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: np.ndarray) -> np.ndarray:
+    """The starters whose final odds are words. The user is told what that does to their races."""
+    header = columns.get("win_odds")
+    if not (header and any(map(is_wording, sheet.distinct(header)))):
+        return np.zeros(len(runners), bool)
+    worded = sheet.text(header, lambda cell: cell if is_wording(cell) else None).notna().to_numpy()
+    worded = worded[runners.index] & ~runners["status"].isin(WITHDRAWN).to_numpy()
+    if worded.any():
+        first = sheet.fault(int(runners.index[worded][0]), header, "is not a price")
+        races = counted(len(np.unique(race[worded])), "race")
+        sheet.tally.remarks.append(f"{first} Without a starter's odds, {races} cannot be scored or bet on.")
+    return worded
+
+
+def _in_sheet(sheet: Sheet, rows: pd.DataFrame, chosen: np.ndarray | pd.Series) -> np.ndarray:
+    found = np.zeros(len(sheet), dtype=bool)
+    found[rows.index[chosen]] = True
+    return found
