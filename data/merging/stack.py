@@ -54,7 +54,11 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         exact = (beside >= 0) & (part.frame["venue"] == "").to_numpy()
         race = beside if exact.all() else np.where(exact, beside, find_races(part.frame, keys))
         part.refuse(race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column")
-        part.refuse(race == NO_RACE, "this race is not among the races, stored or given. Import it too")
+        absent = race == NO_RACE
+        # Boards are recorded ahead of results, and of races that are never run.
+        if part.table != "odds" or absent.all():
+            part.refuse(absent, "this race is not among the races, stored or given. Import it too")
+        part.leave_out(race < 0, "of races that are not stored")
         rows = part.frame.drop(columns=RACE_KEY)
         rows = rows.assign(race=race, layer=layer, priority=part.format.rank * RANK + layer)
         layers[part.table].append(rows[race >= 0] if (race < 0).any() else rows)
@@ -64,8 +68,8 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
 
 def _given_races(parts: list[Part]) -> pd.DataFrame:
     """Runners bring their races with them, unless the user gives a table of races to check them against."""
-    runner_sheets = [part.sheet for part in parts if part.table == "runners"]
-    listed = any(p.format is OWN and p.table == "races" and p.sheet not in runner_sheets for p in parts)
+    other_sheets = [part.sheet for part in parts if part.table != "races"]
+    listed = any(p.format is OWN and p.table == "races" and p.sheet not in other_sheets for p in parts)
     naming = [
         part.frame[RACE_KEY].drop_duplicates()
         for part in parts

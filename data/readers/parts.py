@@ -165,3 +165,6 @@ class Part:
         rows = np.zeros(len(self.sheet), dtype=bool)
         rows[self.frame.index[wrong]] = True
         self.sheet.refuse(rows, None, cause)
+
+    def leave_out(self, rows: np.ndarray, why: str) -> None:
+        self.sheet.tally.leave_out(self.frame.index[rows].nunique(), why)

@@ -17,7 +17,7 @@ from gayau.data.tables import DATE, RACE_KEY, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
-_NO_PRICE = "give no price"
+_NO_PRICE = "without a price"
 
 
 def odds_in(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
@@ -146,6 +146,6 @@ def _tickets(sheet: Sheet, columns: dict[str, str]) -> dict[str, pd.Series]:
 def _priced(sheet: Sheet, frame: pd.DataFrame, price: str) -> pd.DataFrame:
     other = frame["pool"].isna()
     blank = frame[["date", "race_no", price]].isna().any(axis=1)
-    sheet.tally.leave_out(int(other.sum()), "are of pools that span races or group horses")
+    sheet.tally.leave_out(int(other.sum()), "of pools that span races or group horses")
     sheet.tally.leave_out(int((blank & ~other).sum()), _NO_PRICE)
     return frame[~blank]

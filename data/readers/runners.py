@@ -50,7 +50,7 @@ def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) 
     # An export leaves out the numbers of the races whose source had none.
     kept = numbered | (~anyone(numbered) & anyone(ran))
     sheet.refuse(_in_sheet(sheet, runners, ran & ~kept), columns["number"], "is not a horse's number")
-    sheet.tally.leave_out(int((~kept).sum()), "are reserves, or were withdrawn before they had a number")
+    sheet.tally.leave_out(int((~kept).sum()), "reserves, and horses withdrawn before they had a number")
     return runners[kept]
 
 

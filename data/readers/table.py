@@ -38,7 +38,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         columns = {name: header for name, header in columns.items() if name == "off_time"}
     keyed = keys["date"].notna() & keys["race_no"].notna()
     if main != "odds":
-        sheet.tally.leave_out(int((~keyed).sum()), "name no race")
+        sheet.tally.leave_out(int((~keyed).sum()), "without a date or race")
     facts = described(sheet, columns, "races", keys, hints)
     if table == "races":
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
@@ -71,7 +71,7 @@ def _part(format: Format, table: str, frame: pd.DataFrame, sheet: Sheet) -> Part
     if not frame.duplicated(key).any():
         return Part(format, table, frame, sheet)
     part = Part(format, table, frame.drop_duplicates(), sheet)
-    sheet.tally.leave_out(frame.index.nunique() - part.frame.index.nunique(), "repeat an earlier row")
+    sheet.tally.leave_out(frame.index.nunique() - part.frame.index.nunique(), "repeats of an earlier row")
     twice = part.frame.assign(layer=sheet.files[part.frame.index]).duplicated([*key, "layer"])
     thing = {"races": "race", "runners": "runner"}.get(table, "combination")
     more = "a read_at column if they are two boards" if table == "odds" else "a venue column if they are two"

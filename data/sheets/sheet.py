@@ -77,7 +77,7 @@ class Sheet:
         return replace(self, cells=self.cells.take(rows), files=self.files[rows], rows=self.rows[rows])
 
     def without(self, rows: np.ndarray, why: str) -> "Sheet":
-        """The sheet less some rows, which the user is told of: 12 rows 'are of races abroad'."""
+        """The sheet less some rows, which the user is told of: 12 rows 'of races abroad'."""
         self.tally.read += int(rows.sum())
         self.tally.leave_out(int(rows.sum()), why)
         return self.where(~rows)

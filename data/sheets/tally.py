@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Tally:
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
-    """How many rows each reason holds for. A reason follows 'rows that'."""
+    """How many rows each reason holds for. A reason follows '12 rows:'."""
     remarks: list[str] = field(default_factory=list)
     """Where rows were not taken quite as they were written."""
 
