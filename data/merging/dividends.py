@@ -22,7 +22,8 @@ def whole_pools(
     """
     pool = dividends["race"].to_numpy() * len(POOLS) + pool_codes(dividends)
     combination, written = dividends["combination"].factorize()
-    priority = dividends["priority"].to_numpy()
+    # The store counts as one source, though a better one may have corrected some of a pool's rows.
+    priority = dividends["priority"].groupby([pool, dividends["layer"]]).transform("min").to_numpy()
     needed = _needed(runners, venues).ravel()[pool]
     # 'Any horse' or 'any order' stands for all the combinations that nobody held.
     worth = np.where(written.str.contains("[FM]"), np.inf, 1)[combination]

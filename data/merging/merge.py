@@ -13,6 +13,7 @@ from gayau.data.merging.names import CHINESE
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
+from gayau.data.merging.ranks import RANKS, noted, recall
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.readers.parts import CARDS, OWN, Part
 from gayau.data.soundness import UNRUN
@@ -20,7 +21,7 @@ from gayau.data.tables import WHOLE, Tables
 from gayau.support.errors import GayauError
 
 _PEOPLE = ("jockey", "trainer")
-_SOURCE = ["layer", "priority"]
+_SOURCE = ["layer", "priority", RANKS]
 _PRICE_KEY = ["race", "pool", "combination"]
 
 
@@ -28,7 +29,8 @@ _PRICE_KEY = ["race", "pool", "combination"]
 class Merged:
     history: History
     notes: dict[str, pd.DataFrame]
-    """For the next merge: `origins`, each race's rank and whether its numbers are made up, and `aliases`."""
+    """For the next merge: `origins`, each race's rank and whether its numbers are made up, the ranks of
+    cells that differ from their race's, and `aliases`."""
     remarks: list[str] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
 
@@ -47,6 +49,7 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     """Add the parts. With `replace`, their rows for a race take the place of the stored ones."""
     origins = stored.notes["origins"]
     layers = stack(stored.history, origins["rank"].to_numpy(), parts)
+    recall(layers, stored.notes, parts)
     remarks = count_once(layers, replace)
     if replace:
         for table, frame in layers.frames.items():
@@ -80,6 +83,9 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
     ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
     notes = stored.notes | {"origins": _origins(history, ranks, made_up[present]), "aliases": aliases}
+    run = pd.Series(ranks, present)[(history.races["state"] != UNRUN).to_numpy()]
+    for table, frame in (flat | {"races": races}).items():
+        notes |= noted(table, frame, layers.keys, run)
     return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races)
 
 

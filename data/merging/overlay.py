@@ -1,4 +1,4 @@
-"""Flattening a stack: each cell comes from the row of highest priority that has it."""
+"""Flattening a stack: each cell comes from the best source that has it."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells.numbers import ODDS_CAP
-from gayau.data.merging.stack import Stack
+from gayau.data.merging.ranks import RANKS, CellRanks, written
+from gayau.data.merging.stack import RANK, Stack
 from gayau.data.tables import REAL
 
 
@@ -26,32 +27,70 @@ def best_first(frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, np.nd
 
 def flatten(stack: Stack, frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, list[Disagreement]]:
     """One row for each key, and where the sources disagreed."""
-    if not frame.duplicated(key).any():
+    groups = frame.groupby(key, dropna=False).ngroup().to_numpy()
+    sizes = np.bincount(groups)
+    rivals = np.flatnonzero(sizes[groups] > 1)
+    if not rivals.size:
         return frame, []
-    frame, group = best_first(frame, key)
-    flat, disagreements = {}, []
-    for name, values in frame.items():
-        known = values.notna()
-        if name == "position":
-            # A placing goes with its status: a horse that is now said to have fallen has none.
-            known = frame["status"].notna()
-        elif name == "win_odds":
-            known &= ~((values == ODDS_CAP) & (values.groupby(group).transform("max") > ODDS_CAP))
-        rows = np.flatnonzero(known)
-        first = rows[np.diff(group[rows], prepend=-1) > 0]
-        chosen = np.full(group[-1] + 1, -1)
-        chosen[group[first]] = first
-        flat[name] = values.array.take(chosen, allow_fill=True)
+    group, contested = groups[rivals], np.flatnonzero(sizes > 1)
+    cells = CellRanks(frame[["priority", RANKS]].take(rivals))
 
-        losers = rows[chosen[group[rows]] != rows]
-        if name not in (*key, "layer", "priority", "horse_id"):
-            lost, kept = values.array.take(losers), values.array.take(chosen[group[losers]])
-            same = np.isclose(lost, kept, rtol=1e-9) if values.dtype == REAL else np.asarray(lost == kept)
-            losers = losers[~(same | pd.isna(lost) | pd.isna(kept))]
-            if losers.size:
-                example = _example(stack, frame, name, key, chosen[group[losers[0]]], losers[0])
-                disagreements.append(Disagreement(name, len(np.unique(group[losers])), example))
-    return pd.DataFrame(flat), disagreements
+    def best(priorities: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """Each key's best rival, the last of equals, or -1."""
+        scores = np.full(len(sizes), -1)
+        np.maximum.at(scores, group[among], priorities[among] << 32 | among)
+        return np.where(scores < 0, -1, scores & 0xFFFFFFFF)
+
+    alone = np.empty(len(sizes), dtype=np.int64)
+    alone[groups] = np.arange(len(frame))
+    priority = frame["priority"].to_numpy()[rivals]
+    leaders = best(priority, np.arange(len(rivals)))
+    flat, ranks, disagreements = {}, {}, []
+    for name, values in frame.items():
+        if name in (*key, "layer", "priority", RANKS):
+            flat[name] = values.array.take(np.where(sizes > 1, rivals[leaders], alone))
+            continue
+        # A placing goes with its status: a horse that is now said to have fallen has none.
+        judged = "status" if name == "position" else name
+        known = np.flatnonzero(_given(frame[judged], rivals, group))
+        priorities = cells.priorities(judged)
+        chosen = best(priorities, known)
+        rows = np.where(sizes > 1, np.where(chosen < 0, -1, rivals[chosen]), alone)
+        flat[name] = values.array.take(rows, allow_fill=True)
+
+        rank, own = (priorities[chosen[contested]] // RANK, priority[leaders[contested]] // RANK)
+        if (other := (chosen[contested] >= 0) & (rank != own)).any():
+            ranks[name] = np.where(other, rank, -1)
+        losers = known[chosen[group[known]] != known]
+        if name != "horse_id":
+            disagreements += _disagreement(stack, frame, name, key, rows[group[losers]], rivals[losers])
+    both = pd.concat([pd.Series(flat[RANKS]), pd.Series(written(ranks, len(contested)))]).array
+    flat[RANKS] = both.take(np.where(sizes > 1, len(sizes) + np.cumsum(sizes > 1) - 1, np.arange(len(sizes))))
+    return pd.DataFrame(flat, copy=False), disagreements
+
+
+def _given(values: pd.Series, rivals: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Which rivals have a value. Odds at the old cap are none beside longer ones."""
+    given = values.notna().to_numpy()[rivals]
+    if values.name != "win_odds":
+        return given
+    odds = values.to_numpy()[rivals]
+    return given & ~((odds == ODDS_CAP) & np.isin(group, group[odds > ODDS_CAP]))
+
+
+def _disagreement(
+    stack: Stack, frame: pd.DataFrame, name: str, key: list[str], kept: np.ndarray, lost: np.ndarray
+) -> list[Disagreement]:
+    ours, theirs = frame[name].array.take(kept), frame[name].array.take(lost)
+    same = np.isclose(ours, theirs, rtol=1e-9) if frame[name].dtype == REAL else np.asarray(ours == theirs)
+    differing = ~(same | pd.isna(ours) | pd.isna(theirs))
+    kept, lost = kept[differing], lost[differing]
+    if not kept.size:
+        return []
+    first = frame[key].take(kept).reset_index(drop=True).sort_values(key).index[0]
+    return [
+        Disagreement(name, len(np.unique(kept)), _example(stack, frame, name, key, kept[first], lost[first]))
+    ]
 
 
 def _example(stack: Stack, frame: pd.DataFrame, name: str, key: list[str], kept: int, lost: int) -> str:

@@ -51,9 +51,9 @@ def test_a_chinese_name_that_was_learnt_is_known_without_its_brand(tmp_path):
 
 
 def test_a_brand_or_name_reused_years_later_is_another_horse(tmp_path):
-    old = meetings(days=2, start="2008-09-14", seed=5)
-    bring(tmp_path, RUNNERS, in_chinese(old), in_chinese(meetings(days=2, start="2033-09-11", seed=6)))
-    bring(tmp_path, meetings(days=2, start="1995-09-10", seed=7).drop(columns="horse_id"))
+    old = meetings(days=2, start="1998-09-13", seed=5)
+    bring(tmp_path, RUNNERS, in_chinese(old), in_chinese(meetings(days=2, start="2009-09-13", seed=6)))
+    bring(tmp_path, meetings(days=2, start="1987-09-13", seed=7).drop(columns="horse_id"))
     assert api.info().horses == 4 * 16
 
 
@@ -117,6 +117,19 @@ def test_ones_own_table_beats_a_published_set_which_fills_its_gaps(tmp_path, own
     [disagreement] = last.disagreements
     assert (disagreement.column, disagreement.cells) == ("carried_weight", len(RUNNERS))
     assert "2021-09-12 ST race 1 no. 1: 111 (" in disagreement.example
+
+
+def test_each_cell_remembers_its_own_source(tmp_path):
+    header = "date,race_no,horse_no,horse_name,gear,commentary"
+    (tmp_path / "low.csv").write_text(f"{header},act_wt\n{DAYS[0]},1,{RUNNERS['number'][0]},,B,Led,100\n")
+    bring(tmp_path, on(0).drop(columns="carried_weight"))
+    api.import_data(tmp_path / "low.csv")
+    assert stored()["carried_weight"][0] == 100
+    publish(tmp_path, on(0).assign(win_odds=on(0)["win_odds"] + 0.1))
+    assert not api.import_data(tmp_path / "low.csv").changed
+    assert stored()[["carried_weight", "win_odds"]].equals(
+        on(0)[["carried_weight", "win_odds"]].astype(float)
+    )
 
 
 def test_odds_capped_at_99_give_way_to_longer_ones(tmp_path):
