@@ -9,7 +9,7 @@ from .reproducing import reproduce_ga_yau as reproduce_ga_yau
 from .reproducing import reproduce_profit_loss as reproduce_profit_loss
 from .storing.exporting import export as export
 from .storing.exporting import simulate as simulate
-from .storing.importing import fetch as fetch
+from .storing.fetching import fetch as fetch
 from .storing.importing import import_data as import_data
 from .storing.inspecting import check as check
 from .storing.inspecting import info as info

@@ -18,7 +18,6 @@ from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
 from gayau.support.errors import GayauError
-from gayau.support.progress import say
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
 
@@ -53,19 +52,9 @@ def _find(card: str | Path | date | pd.DataFrame, hints: Hints) -> Found:
     if isinstance(card, pd.DataFrame):
         found.add("card", [(OWN, read_table(card))])
     elif day := _as_date(card):
-        from gayau.data.fetch.hkjc import Site
-        from gayau.support.web import connect
+        from gayau.data.fetch.hkjc import race_card
 
-        with connect() as client:
-            site = Site(client, "racecard")
-            pages = site.meeting(day)
-        if site.missing:
-            say(f"The HKJC lists, but shows no card for: {', '.join(site.missing)}.")
-        if not pages:
-            raise GayauError(
-                f"The HKJC shows no race card for {day}. Cards appear two days before a meeting."
-            )
-        found.add("card", [(CARDS, sheet) for page in pages for sheet in page.sheets])
+        found.add("card", [(CARDS, sheet) for sheet in race_card(day)])
     else:
         return find([str(card)], hints)
     return found

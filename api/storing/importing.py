@@ -1,8 +1,7 @@
-"""Bringing races into the store, from files or from the HKJC's site."""
+"""Bringing races into the store, from files."""
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -13,12 +12,9 @@ from gayau.data.merging.merge import Merged, merge
 from gayau.data.merging.overlay import Disagreement
 from gayau.data.merging.simulated import make_room
 from gayau.data.readers.formats import Found, find
-from gayau.data.readers.hong_kong.formats import PAGES
 from gayau.data.readers.parts import Hints
-from gayau.data.soundness import UNRUN
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
-from gayau.support.period import Day, as_day
 
 
 @dataclass(frozen=True)
@@ -53,52 +49,11 @@ def import_data(
         raise GayauError("Name a file, folder, zip archive or URL to import.")
     hints, store = Hints.of(mapping, date_order), Store.home()
     store.manifest()
-    return _keep(find(places, hints), hints, store, replace)
+    return keep(find(places, hints), hints, store, replace)
 
 
-def fetch(start: Day = None, end: Day = None) -> Imported:
-    """Import results and dividends from the HKJC's site, by default from the last stored day to today."""
-    from gayau.data.fetch.hkjc import Site, today
-    from gayau.support.web import connect
-
-    store = Store.home()
-    store.manifest()
-    first, last = as_day(start) or _last_result(store), min(as_day(end) or today(), today())
-    if first > last:
-        raise GayauError(f"The period starts on {first}, after its end on {last}. Check --from and --to.")
-    found = Found()
-    with connect() as client:
-        site = Site(client, journal=store.folder / "fetched-pages")
-        try:
-            for meeting in site.meetings(first, last):
-                for page in meeting:
-                    found.add(f"{page.day} {page.race_no}", [(PAGES, sheet) for sheet in page.sheets])
-        except GayauError as error:
-            if not found.files:
-                raise
-            _keep(found, Hints(), store)
-            raise GayauError(f"{error} The {len(found.files)} races before that day are stored.") from error
-    if not found.files and store.manifest() is None:
-        site.finish()
-        raise GayauError(f"The HKJC shows no results from {first} to {last}. Try a longer period.")
-    imported = _keep(found, Hints(), store)
-    site.finish()
-    if site.missing:
-        imported.remarks.append(f"The site lists, but shows no result for: {', '.join(site.missing)}.")
-    return imported
-
-
-def _last_result(store: Store) -> date:
-    found = store.read()
-    days = found[0].days[found[0].races["state"] != UNRUN] if found and not found[0].simulated else []
-    if not len(days):
-        raise GayauError(
-            "No real results are stored, so there is no last day to go on from. Give --from DATE."
-        )
-    return days[-1].item()
-
-
-def _keep(found: Found, hints: Hints, store: Store, replace: bool = False) -> Imported:
+def keep(found: Found, hints: Hints, store: Store, replace: bool = False) -> Imported:
+    """Merge what was found into the store."""
     parts = found.parts(hints)
     with store.lock():
         held = store.read()
@@ -135,7 +90,8 @@ def _frames(history: History) -> dict[str, pd.DataFrame]:
 
 
 def _same(old: dict[str, pd.DataFrame], new: dict[str, pd.DataFrame]) -> bool:
-    return all(old[name].equals(frame) or (old[name].empty and frame.empty) for name, frame in new.items())
+    old, new = ({name: frame for name, frame in frames.items() if len(frame)} for frames in (old, new))
+    return old.keys() == new.keys() and all(old[name].equals(frame) for name, frame in new.items())
 
 
 def _counts(history: History) -> dict[str, int]:

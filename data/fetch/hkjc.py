@@ -1,86 +1,109 @@
-"""Fetching result pages and race cards from the HKJC's site."""
+"""The HKJC's site: its addresses, and the walk from one page of a meeting to the others."""
 
 import os
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta, timezone
-from pathlib import Path
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
-from gayau.data.readers.hong_kong.pages import VENUES, Page, read_page
-from gayau.support.disk import replacing
-from gayau.support.progress import track
-from gayau.support.web import Client
+from gayau.data.readers.hong_kong import pages
+from gayau.data.readers.hong_kong.club import VENUES
+from gayau.data.readers.hong_kong.pages import Key, NotFinal, NotRun, Page, read_page
+from gayau.data.sheets.sheet import Sheet
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
+from gayau.support.web import connect
 
 _SITE = "https://racing.hkjc.com"
-_HONG_KONG = timezone(timedelta(hours=8))
+_MOST_RACES = 12
+_QUERIES = {
+    pages.CARD: "racedate={date:%Y/%m/%d}&Racecourse={venue}&RaceNo={race_no}",
+    pages.RESULT: "racedate={date:%Y/%m/%d}&Racecourse={venue}&RaceNo={race_no}",
+    pages.SECTIONAL_TIMES: "racedate={date:%d/%m/%Y}&RaceNo={race_no}",
+    pages.COMMENTS: "Date={date:%Y%m%d}&RaceNo={race_no}",
+}
+
+
+class Skipped(Exception):
+    """A page could not be had. That is on record, and the meeting's other pages may still be read."""
 
 
 def today() -> date:
-    return datetime.now(_HONG_KONG).date()
+    return datetime.now(ZoneInfo("Asia/Hong_Kong")).date()
+
+
+def address(kind: str, query: str) -> str:
+    return f"{os.environ.get('GAYAU_HKJC_URL', _SITE).rstrip('/')}/en-us/local/information/{kind}?{query}"
+
+
+def race_address(kind: str, key: Key) -> str:
+    return address(kind, _QUERIES[kind].format(**key._asdict()))
+
+
+def checked(kind: str, key: Key, content: bytes) -> Page | None:
+    """The page, if it is the one that was asked for. The site may answer with another race or day."""
+    page = read_page(race_address(kind, key), content)
+    if page and (page.kind, page.key.date, page.key.race_no) == (kind, key.date, key.race_no):
+        return page
+    return None
 
 
 @dataclass
-class Site:
-    client: Client
-    kind: str = "localresults"
-    """Or 'racecard'."""
-    journal: Path | None = None
-    """A folder that keeps each page as it arrives, so that an interrupted fetch asks for none twice."""
-    meeting_days: set[date] = field(default_factory=set)
-    """As the last page listed them."""
-    missing: list[str] = field(default_factory=list)
-    """Races that a meeting lists, but whose own page was abandoned, empty or another race's."""
+class Meeting:
+    """What became of each of a day's races, by number."""
 
-    def meetings(self, start: date, end: date) -> Iterator[list[Page]]:
-        days = [start + timedelta(n) for n in range((end - start).days + 1)]
-        for day in track(days, f"Fetching {start} to {end}"):
-            listed = self.meeting_days
-            if day in listed or not (listed and min(listed) < day < max(listed)):
-                yield self.meeting(day)
+    day: date
+    pages: list[Page] = field(default_factory=list)
+    not_run: list[int] = field(default_factory=list)
+    not_final: list[int] = field(default_factory=list)
+    not_shown: list[int] = field(default_factory=list)
+    """Races that the meeting lists, but whose own page is empty or another race's."""
 
-    def meeting(self, day: date) -> list[Page]:
-        """The day's races. The site may answer with another race or day, so each page is checked."""
-        for venue in VENUES:
-            first = self._page(day, venue, 1)
-            if first and first.day == day:
+    @classmethod
+    def walk(cls, day: date, venues: Iterable[str], page_of: Callable[[Key], Page | None]) -> "Meeting":
+        """The meeting at the first of the venues that has one."""
+        meeting = cls(day)
+        for venue in venues:
+            if meeting._walk(venue, page_of):
                 break
-        else:
-            return []
-        pages = [first]
-        for race_no in sorted(first.other_races):
-            page = self._page(day, first.venue, race_no)
-            if page and (page.day, page.venue, page.race_no) == (day, first.venue, race_no):
-                pages.append(page)
-            elif kept := self._kept(day, first.venue, race_no):
-                kept.unlink(missing_ok=True)
-        shown = {page.race_no for page in pages if page.sheets}
-        self.missing += [f"{day} race {n}" for n in sorted({first.race_no or 1, *first.other_races} - shown)]
-        return pages
+        return meeting
 
-    def finish(self) -> None:
-        if self.journal:
-            shutil.rmtree(self.journal, ignore_errors=True)
+    def _walk(self, venue: str, page_of: Callable[[Key], Page | None]) -> bool:
+        listed: set[int] = set()
+        for race_no in range(1, _MOST_RACES + 1):
+            # Until some page lists the races, each number is tried in turn.
+            if listed and race_no not in listed:
+                continue
+            try:
+                page = page_of(Key(self.day, venue, race_no))
+            except Skipped:
+                continue
+            except NotRun:
+                self.not_run.append(race_no)
+                continue
+            except NotFinal:
+                self.not_final.append(race_no)
+                page = None
+            else:
+                self.not_shown += [race_no] * (bool(listed) and page is None)
+            if page:
+                listed |= {race_no, *page.races}
+                venue = page.key.venue
+                self.pages.append(page)
+                self.not_run += [race_no] * page.void
+            elif not listed:
+                return race_no > 1 or bool(self.not_final)
+        return True
 
-    def _page(self, day: date, venue: str, race_no: int) -> Page | None:
-        url, kept = self._url(day, venue, race_no), self._kept(day, venue, race_no)
-        fresh = not (kept and kept.exists())
-        content = kept.read_bytes() if kept and not fresh else self.client.get(url)
-        page = read_page(url, content)
-        if page and page.is_card != (self.kind == "racecard"):
-            return None
-        # Today's pages are still changing.
-        if kept and fresh and day < today():
-            with replacing(kept) as file:
-                file.write(content)
-        if page and page.meeting_days:
-            self.meeting_days = page.meeting_days
-        return page
 
-    def _url(self, day: date, venue: str, race_no: int) -> str:
-        site = os.environ.get("GAYAU_HKJC_URL", _SITE).rstrip("/")
-        query = f"racedate={day:%Y/%m/%d}&Racecourse={venue}&RaceNo={race_no}"
-        return f"{site}/en-us/local/information/{self.kind}?{query}"
-
-    def _kept(self, day: date, venue: str, race_no: int) -> Path | None:
-        return self.journal and self.journal / f"{day}-{venue}-{race_no}.html"
+def race_card(day: date) -> list[Sheet]:
+    """The races and runners of the day's card."""
+    with connect() as client:
+        meeting = Meeting.walk(
+            day, VENUES, lambda key: checked(pages.CARD, key, client.get(race_address(pages.CARD, key)))
+        )
+    if not meeting.pages:
+        raise GayauError(f"The HKJC shows no race card for {day}. Cards appear two days before a meeting.")
+    if lacking := sorted(meeting.not_shown + meeting.not_final + meeting.not_run):
+        say(f"The HKJC lists, but shows no card for: {', '.join(f'{day} race {n}' for n in lacking)}.")
+    return [sheet for page in meeting.pages for sheet in page.sheets]

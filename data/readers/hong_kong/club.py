@@ -4,9 +4,10 @@ from typing import Any
 
 from gayau.data.readers.parts import Format
 
-_CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
+VENUES = ("ST", "HV")
+CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
 
 
 def club_format(name: str, rank: int, collector: str | None = None, **how: Any) -> Format:
-    credit = f"{_CLUB} Collected by {collector}." if collector else _CLUB
+    credit = f"{CLUB} Collected by {collector}." if collector else CLUB
     return Format(name, rank, credit, "hong_kong", **how)

@@ -7,14 +7,16 @@ from gayau.support.errors import NotATable
 
 
 def _read_page(name: str, content: bytes) -> Sheets:
-    from gayau.data.readers.hong_kong.pages import read_page
+    from gayau.data.readers.hong_kong.pages import CARD, read_page
 
     page = read_page(name, content)
     if not (page and page.sheets):
         raise NotATable(f"{name} shows no race that was run in Hong Kong.")
-    return [(CARDS if page.is_card else PAGES, sheet) for sheet in page.sheets]
+    return [(CARDS if page.kind == CARD else PAGES, sheet) for sheet in page.sheets]
 
 
-PAGES = club_format("HKJC result pages", 5, sign=b"localResults|raceCard", read=_read_page)
+PAGES = club_format(
+    "HKJC result pages", 5, sign=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
+)
 
 FORMATS = [PAGES, meetings.JSON, meetings.CHINESE, kaggle.LANTANA, kaggle.GDALEY]

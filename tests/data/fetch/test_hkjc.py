@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 
 from gayau import api
@@ -13,122 +14,196 @@ from gayau.data.store import Store
 from gayau.support import web
 from gayau.support.errors import GayauError
 from tests.data import invented
+from tests.data.fetch import invented_pages as pages
 
 RUNNERS = invented.meetings(days=3)
 RUNNERS.loc[RUNNERS["date"] == "2021-09-19", "venue"] = "HV"
 DAYS = RUNNERS["date"].unique()
-SECOND = ("2021-09-19", "HV", 2)
+RACES = dict(iter(RUNNERS.groupby(["date", "race_no"])))
+RESULT, TIMES, COMMENTS = "localresults", "displaysectionaltime", "corunning"
+FIXTURES = ("fixture", "2021-09-01", 0)
+FIRST, SECOND = (RESULT, DAYS[1], 1), (RESULT, DAYS[1], 2)
+GOOD = invented.result_page(RACES[DAYS[1], 2])
 
 
 @pytest.fixture
 def site(monkeypatch):
     """A local stand-in for the Club's site, and a clock that only sleeping moves."""
-    site = SimpleNamespace(asked=[], times=[], faults=defaultdict(list), now=0.0)
-    races = RUNNERS.groupby(["date", "venue", "race_no"])
-    site.pages = {key: invented.result_page(race, listed=DAYS) for key, race in races}
+    site = SimpleNamespace(asked=[], times=[], faults=defaultdict(list), now=0.0, today=date(2021, 9, 27))
+    site.pages = {FIXTURES: pages.fixtures(RUNNERS)}
+    for kind, page in ((RESULT, invented.result_page), (TIMES, pages.times), (COMMENTS, pages.comments)):
+        site.pages |= {(kind, *key): page(race) for key, race in RACES.items()}
 
     def sleep(seconds):
         site.now += seconds
 
     def answer(request):
-        query = {name: value for name, [value] in parse_qs(urlsplit(request.path).query).items()}
-        key = (query["racedate"].replace("/", "-"), query["Racecourse"], int(query["RaceNo"]))
+        address = urlsplit(request.path)
+        kind, query = address.path.rpartition("/")[2], {k: v for k, [v] in parse_qs(address.query).items()}
+        day = query.get("racedate") or query.get("Date") or f"{query['calyear']}/{query['calmonth']}/01"
+        day = pd.to_datetime(day, format={TIMES: "%d/%m/%Y", COMMENTS: "%Y%m%d"}.get(kind, "%Y/%m/%d"))
+        key = (kind, f"{day:%Y-%m-%d}", int(query.get("RaceNo", 0)))
         site.asked.append(key)
         site.times.append(site.now)
-        site.agent, site.path = request.headers["User-Agent"], request.path
+        site.agent = request.headers["User-Agent"]
         return site.faults[key].pop(0) if site.faults[key] else site.pages.get(key, invented.NO_INFORMATION)
 
     monkeypatch.setattr(web, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: site.now, time=lambda: 0))
+    monkeypatch.setattr(hkjc, "today", lambda: site.today)
     with invented.serving(answer) as url:
         monkeypatch.setenv("GAYAU_HKJC_URL", url)
         yield site
 
 
-def test_a_period_is_fetched_at_one_request_a_second_and_only_on_meeting_days(site):
-    info = api.fetch("2021-09-11", "2021-09-26").check.info
-    assert (info.sound, info.venues, info.dividends) == (6, {"ST": 4, "HV": 2}, 30)
-    assert {day for day, _, _ in site.asked} == {"2021-09-11", *DAYS}
+def test_the_fixture_lists_meetings_are_fetched_whole_at_one_request_a_second(site, home):
+    imported = api.fetch("2021-09-11", "2021-09-26")
+    info = imported.check.info
+    assert (info.sound, info.venues, info.dividends, imported.remarks) == (6, {"ST": 4, "HV": 2}, 30, [])
+    assert sorted(site.asked) == sorted(site.pages)
     assert site.times == list(range(len(site.times)))
     assert site.agent.startswith("gayau/")
+    runners = api.tables().runners
+    assert (runners["section_1"] == 24 + runners["number"] / 10).all()
+    assert (runners["section_3"] == 22.5).all()
+    assert runners["section_4"].isna().all()
+    assert (runners["gear"] == "B/TT").all()
+    assert (runners["comment"] == "Passed the post " + runners["position"].astype(int).astype(str)).all()
+    assert not list(home.glob("fetched-pages/*"))
 
 
-def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path, monkeypatch):
-    with pytest.raises(GayauError, match="Give --from"):
+def test_without_a_fixture_list_each_day_is_asked_for(site):
+    site.pages[FIXTURES] = "<html><body>Our site has a new look</body></html>"
+    site.pages[RESULT, "2021-09-11", 1] = site.pages[RESULT, DAYS[2], 1]
+    overseas = site.pages[RESULT, DAYS[0], 1].replace("12/09/2021 Sha Tin", "13/09/2021 S1")
+    site.pages[RESULT, "2021-09-13", 1] = overseas
+    info = api.fetch("2021-09-11", "2021-09-13").check.info
+    assert (info.races, str(info.first), str(info.last)) == (2, DAYS[0], DAYS[0])
+
+
+def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
+    with pytest.raises(GayauError, match="give --from"):
         api.fetch()
     invented.bring(tmp_path, RUNNERS[RUNNERS["date"] <= DAYS[1]])
-    monkeypatch.setattr(hkjc, "today", lambda: date(2021, 9, 27))
     assert api.fetch().added["races"] == 2
-    assert (site.asked[0][0], site.asked[-1][0]) == (DAYS[1], "2021-09-27")
-
-
-def test_a_period_without_meetings_changes_nothing(site, tmp_path):
-    invented.bring(tmp_path, RUNNERS)
-    assert not api.fetch("2021-10-01", "2021-10-02").changed
+    assert {day for _, day, _ in site.asked[1:]} == {*DAYS[1:]}
+    assert not api.fetch("2021-09-20", "2021-09-21").changed
 
 
 def test_it_backs_off_and_honours_retry_after(site):
     cut_short = (200, {"Content-Length": 999}, "<html>")
     site.faults[SECOND] = [(503, {}, ""), cut_short, (429, {"Retry-After": 40}, "")]
     assert api.fetch(DAYS[1], DAYS[1]).added["races"] == 2
-    assert site.times == [0, 1, 2, 3, 5, 45]
+    assert site.times[:6] == [0, 1, 2, 3, 5, 45]
 
 
 @pytest.mark.parametrize(
-    ("faults", "cause"),
+    ("page", "faults", "cause"),
     [
-        ([(500, {}, "")] * 5, "500 Internal Server Error"),
-        ([(403, {}, "")], "403 Forbidden"),
-        ([(429, {"Retry-After": "Thu, 01 Jan 1970 02:00:00 GMT"}, "")], "a wait of 120 minutes"),
-        (["<html><body>Our site has a new look</body></html>"], "is not one of the HKJC's result pages"),
-        ([invented.result_page(RUNNERS[24:32]).replace("Win Odds", "Tote")], "the table of runners"),
-        ([invented.result_page(RUNNERS[24:32]).replace("<td>8</td>", "<td>?</td>")], "is not a placing"),
-        ([invented.result_page(RUNNERS[24:32]).rpartition("0.00</td></tr><tr>")[0]], "cut short"),
-        ([(200, {"Content-Length": 2**40}, "")], "more than the limit"),
+        (SECOND, [(500, {}, "")] * 5, "500 Internal Server Error"),
+        (FIRST, [(403, {}, "")], "403 Forbidden"),
+        (FIRST, ["<html><body>Our site has a new look</body></html>"], "is not one of the HKJC's"),
+        (SECOND, [GOOD.replace("Win Odds", "Tote")], "the table of runners"),
+        (SECOND, [GOOD.replace("<td>8</td>", "<td>?</td>")], "is not a placing"),
+        (SECOND, [GOOD.rpartition("0.00</td></tr><tr>")[0]], "cut short"),
+        (SECOND, [(200, {"Content-Length": 2**40}, "")], "more than the limit"),
+        ((TIMES, DAYS[1], 1), [pages.times(RACES[DAYS[1], 1]).replace("<p>", "<b>")], "sectional times"),
+        ((COMMENTS, DAYS[1], 2), [(404, {}, "")], "404 Not Found"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
-def test_a_failure_is_loud(site, home, faults, cause):
-    site.faults[SECOND] = list(faults)
-    with pytest.raises(GayauError, match=cause):
-        api.fetch(DAYS[1], DAYS[1])
+def test_a_page_that_cannot_be_read_is_named_and_asked_for_next_time(site, page, faults, cause):
+    site.faults[page] = list(faults)
+    imported = api.fetch(DAYS[1], DAYS[2])
+    [(url, why)] = imported.skipped.items()
+    assert f"/{page[0]}?" in url
+    assert cause in why
+    assert imported.added["races"] == 4 - (page[0] == RESULT)
+    site.asked.clear()
+    assert not api.fetch().skipped
+    assert {key[2] for key in site.asked if key[1] == DAYS[1]} == {page[2]}
+    runners = api.tables().runners
+    assert runners[["section_1", "comment"]].count().tolist() == [32, 32]
+
+
+def test_when_the_site_turns_it_away_what_came_before_is_kept_and_not_asked_for_twice(site):
+    site.faults[SECOND] = [(429, {"Retry-After": "Thu, 01 Jan 1970 02:00:00 GMT"}, "")]
+    with pytest.raises(GayauError, match=r"a wait of 120 minutes(.|\n)*What came before is stored"):
+        api.fetch(DAYS[0], DAYS[2])
+    assert api.info().races == 3
+    site.asked.clear()
+    assert api.fetch().check.info.races == 6
+    assert FIRST not in site.asked
+
+
+def test_a_site_that_never_answers_is_soon_given_up(site, home):
+    site.faults.default_factory = lambda: [(503, {}, "")] * 5
+    with pytest.raises(GayauError, match="503"):
+        api.fetch(DAYS[0], DAYS[2])
+    assert len(site.asked) == 11
     assert Store(home).manifest() is None
 
 
-def test_after_a_failure_earlier_meetings_are_kept_and_no_page_is_asked_for_twice(site, home):
-    site.faults[SECOND] = [(403, {}, "")]
-    with pytest.raises(GayauError, match="2 races before that day are stored"):
-        api.fetch(DAYS[0], DAYS[2])
-    assert api.info().races == 2
+@pytest.mark.parametrize(
+    ("page", "race_no"),
+    [(pages.void, 1), (pages.abandoned, 2), (pages.cancelled, 1), (lambda _: pages.NOT_OFFERED, 2)],
+)
+def test_a_race_that_was_not_run_is_passed(site, home, page, race_no):
+    site.pages[RESULT, DAYS[1], race_no] = page(RACES[DAYS[1], race_no])
+    imported = api.fetch(DAYS[1], DAYS[2])
+    assert imported.check.info.sound == 3
+    assert imported.remarks == [f"Void, abandoned or cancelled: {DAYS[1]} race {race_no}."]
+    listed = api.tables().runners.loc[lambda rows: (rows["date"] == DAYS[1]) & (rows["race_no"] == race_no)]
+    assert listed["status"].tolist() == ["VOID"] * 8 * (page in (pages.void, pages.abandoned))
+    assert not list(home.glob("fetched-pages/*"))
+
+
+@pytest.mark.parametrize(
+    "early",
+    [
+        pages.provisional(RACES[DAYS[1], 2]),
+        invented.result_page(RACES[DAYS[1], 2][:4]),
+        GOOD.partition('<div class="dividend_tab">')[0] + "</div></body></html>",
+        pages.RELEASED_SHORTLY,
+    ],
+    ids=["provisional", "first four", "unpaid", "shortly"],
+)
+def test_during_a_meeting_the_final_races_are_stored_and_the_rest_left(site, early):
+    site.today = date.fromisoformat(DAYS[1])
+    site.faults[SECOND], site.faults[TIMES, DAYS[1], 1] = [early], [invented.NO_INFORMATION]
+    imported = api.fetch(DAYS[1])
+    assert (imported.added["runners"], imported.skipped) == (8, {})
+    assert imported.remarks == [
+        f"Not yet final, and left for next time: {DAYS[1]} race 2.",
+        f"The site has no sectional times for: {DAYS[1]} race 1.",
+    ]
     site.asked.clear()
-    assert api.fetch(DAYS[0], DAYS[2]).check.info.races == 6
-    assert site.asked == [SECOND, (DAYS[2], "ST", 1), (DAYS[2], "ST", 2)]
-    assert not list(home.rglob("*.html"))
+    assert api.fetch().check.info.sound == 2
+    assert FIRST not in site.asked
+    assert api.tables().runners["section_1"].notna().all()
 
 
-def test_another_days_page_and_an_overseas_race_are_not_taken_for_a_meeting(site):
-    site.pages["2021-09-11", "ST", 1] = site.pages[DAYS[2], "ST", 1]
-    site.pages["2021-09-11", "HV", 1] = site.pages[DAYS[0], "ST", 1].replace(
-        "12/09/2021 Sha Tin", "11/09/2021 S1"
-    )
-    info = api.fetch("2021-09-11", DAYS[0]).check.info
-    assert (info.races, str(info.first), str(info.last)) == (2, DAYS[0], DAYS[0])
+def test_the_pages_of_race_day_are_read_again_once_the_club_has_finished_them(site):
+    site.today = date.fromisoformat(DAYS[1])
+    site.faults[SECOND] = [GOOD.replace("2-1/4", "---")]
+    api.fetch(DAYS[1])
+    site.today = date.fromisoformat(DAYS[2])
+    api.fetch()
+    assert api.tables().runners["lengths_behind"].notna().all()
 
 
-@pytest.mark.parametrize("abandoned", [True, False])
-def test_a_listed_race_that_was_abandoned_or_shows_another_is_reported(site, abandoned):
-    heading = site.pages[SECOND].partition('<div class="performance">')[0]
-    site.pages[SECOND] = f"{heading}Abandoned</div></html>" if abandoned else site.pages[DAYS[0], "ST", 2]
+def test_a_page_that_shows_another_race_is_not_taken_for_it(site):
+    site.pages[SECOND] = site.pages[RESULT, DAYS[0], 2]
+    site.pages[TIMES, DAYS[1], 1] = site.pages[TIMES, DAYS[0], 1]
+    site.pages[COMMENTS, DAYS[1], 1] = site.pages[COMMENTS, DAYS[1], 2]
     imported = api.fetch(DAYS[1], DAYS[1])
     assert imported.added["races"] == 1
-    assert imported.remarks == ["The site lists, but shows no result for: 2021-09-19 race 2."]
+    assert imported.remarks[0] == "The site lists, but shows no result for: 2021-09-19 race 2."
+    assert api.tables().runners[["section_1", "comment"]].isna().all(axis=None)
 
 
 def test_a_card_is_fetched_by_its_date(site, home):
-    site.pages = {
-        key: invented.card_page(race) for key, race in RUNNERS[:16].groupby(["date", "venue", "race_no"])
-    }
+    site.pages = {("racecard", DAYS[0], n): invented.card_page(RACES[DAYS[0], n]) for n in (1, 2)}
     assert len(read_card(DAYS[0], Store(home)).runners) == 16
-    assert "/racecard?" in site.path
     with pytest.raises(GayauError, match="no race card for 2021-09-13"):
         read_card(date(2021, 9, 13), Store(home))
 
@@ -137,7 +212,7 @@ def test_the_saved_pages_fetched_give_what_they_give_imported(site, real_data):
     saved = real_data / "hkjc/pages/results-english.zip"
     with ZipFile(saved) as archive:
         for name in archive.namelist():
-            year, month, day, venue, _, race_no = name.removesuffix(".html").split("_")
-            site.pages[f"{year}-{month}-{day}", venue, int(race_no)] = archive.read(name)
+            year, month, day, _, _, race_no = name.removesuffix(".html").split("_")
+            site.pages[RESULT, f"{year}-{month}-{day}", int(race_no)] = archive.read(name)
     assert api.fetch("2009-01-01", "2009-01-14").added["races"] == 47
     assert not api.import_data(saved).changed
