@@ -1,7 +1,7 @@
 """`audit`: look for look-ahead in features, forecasts and bets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.api import look_ahead
-from gayau.api.fitting.stored import Fits, FitSettings
-from gayau.api.fitting.walking import walk_until
+from gayau.api.fitting.forecasts import Pipeline
+from gayau.api.fitting.names import FitSettings
 from gayau.api.look_ahead import Moved
 from gayau.api.plausibility import suspect_bets, suspect_features, suspect_forecasts
 from gayau.api.races import open_races
@@ -23,7 +23,6 @@ from gayau.data.checks.scramble import scramble
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.source import Source
-from gayau.model import catalogue, market
 from gayau.model.inputs import Inputs
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
@@ -68,22 +67,18 @@ def audit(
         raise GayauError(f"--cuts must be from 1 to {_MOST_CUTS}, not {cuts}.")
     spec = RunSpec.of(strategy, **choices)
     chosen, forecasts, odds = spec.strategy, spec.forecasts, spec.odds
-    name, staking_model = catalogue.resolve(spec.model)
     stored, workers = open_races(), Workers(jobs)
     history, board = stored.history, stored.history.board(odds)
-    fits = Fits.of(stored, name, odds) if forecasts is None and name in catalogue.FITTED else None
+    pipeline = Pipeline.of(spec.model, forecasts, odds, chosen.needs_shares, stored=stored, workers=workers)
 
     asked = FitSettings(columns=list(columns), features=str(features) if features else None)
-    own = asked if columns or features or not fits else fits.settings()
+    own = asked if columns or features else pipeline.settings
     checks = _own_features(history, odds, own, cuts)
     if columns or features or any(check.finding for check in checks):
         return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
 
-    loaded = spec.load(stored, workers).forecasts
-    staking_fits = None
-    if (staking_model or chosen.needs_shares) and loaded.name.startswith(catalogue.STAKING):
-        staking_fits = Fits.of(stored, catalogue.STAKING, odds, name if forecasts is None else "own")
-    subject = _Subject(loaded, name if forecasts is None else None, fits, staking_fits, spec)
+    loaded = pipeline.forecasts()
+    subject = _Subject(loaded, pipeline, spec)
     races = loaded.races()
     seen = subject.observe(history, int(races[-1]))
     # A strategy that peeks at its own race shows it only in a race that it bets on.
@@ -97,8 +92,8 @@ def audit(
     def finding(part: str) -> str | None:
         return look_ahead.finding(history, {cut: found[part] for cut, found in moves.items()})
 
-    if fits:
-        checks.append(AuditCheck(f"features ({name})", finding("features")))
+    if pipeline.fitted:
+        checks.append(AuditCheck(f"features ({pipeline.name})", finding("features")))
     suspicions = suspect_forecasts(loaded, races) if forecasts is not None or own.columns else []
     checks.append(
         AuditCheck(
@@ -137,23 +132,13 @@ class _Subject:
     """The way from a history to bets, to be run on any history."""
 
     loaded: Forecasts
-    model: str | None
-    """None for a user's forecasts, which cannot be made again."""
-    fits: Fits | None
-    staking_fits: Fits | None
+    pipeline: Pipeline
     spec: RunSpec
 
     def observe(self, history: History, cut: int) -> _Seen:
-        board = history.board(self.spec.odds)
-        made, features = replace(self.loaded, history=history, board=board), {}
-        if self.fits:
-            walk = walk_until(self.fits, history, board, cut)
-            made, features = replace(made, probability=walk.forecast), _named(walk.inputs)
-        elif self.model:
-            made = replace(made, probability=market.unfitted(self.model, history, board))
-        if self.staking_fits:
-            walk = walk_until(self.staking_fits, history, board, cut, made.probability)
-            made = replace(made, share=np.nan_to_num(walk.forecast))
+        pipeline = self.pipeline.on(history, np.array([cut]), afresh=True)
+        made, inputs = pipeline.forecasts(), pipeline.inputs()
+        features = _named(inputs) if inputs else {}
         forecasts = {"The probabilities": made.probability}
         if made.share is not None:
             forecasts["The shares"] = made.share

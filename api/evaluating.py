@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import open_races
 from gayau.data.forecasts import Forecasts
@@ -59,12 +60,12 @@ def evaluate(
     first, last = as_day(start), as_day(end)
     names = list(dict.fromkeys([models] if isinstance(models, str) else models))
     for name in names:
-        catalogue.resolve(name)
+        check_model(name)
     if not names and forecasts is None:
         names = [catalogue.DEFAULT]
     stored = open_races()
     own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, stored=stored)]
-    entries = own + [load_forecasts(name, odds=odds, start=first, stored=stored) for name in names]
+    entries = own + [load_forecasts(name, odds=odds, stored=stored) for name in names]
     races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")

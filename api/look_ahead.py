@@ -13,6 +13,7 @@ from gayau.data.checks.scramble import ending_at, scramble
 from gayau.data.history import Board, History
 from gayau.data.store import Store
 from gayau.model.features.own import own_features
+from gayau.support.errors import GayauError
 
 Moved = dict[str, int]
 """The name of each thing that moved, with the first race in which it did."""
@@ -96,6 +97,11 @@ def own_features_finding(history: History, board: Board, file: str | None, cuts:
         with as_the_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
             moves[cut] = moved(before, features(scrambled), history.fields.race, cut)
     return finding(history, moves)
+
+
+def refuse_leaky_features(history: History, file: str | None) -> None:
+    if leak := own_features_finding(history, history.board(), file):
+        raise GayauError(f"{file} looks ahead: {leak}\nMake each feature from earlier races only.")
 
 
 def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:

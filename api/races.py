@@ -17,12 +17,16 @@ class Stored:
 
 def open_races() -> Stored:
     """The stored races, simulating some first if there are none."""
-    store = Store.home()
-    if store.manifest() is None:
-        store = _simulation(store)
+    store = open_store()
     found = store.read()
     assert found is not None
     return Stored(found[0], store, found[1].generation)
+
+
+def open_store() -> Store:
+    """The store that `open_races` reads."""
+    store = Store.home()
+    return _simulation(store) if store.manifest() is None else store
 
 
 def _simulation(home: Store) -> Store:

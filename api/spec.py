@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.fitting.models import check_model
 from gayau.api.races import Stored
 from gayau.api.strategies import AnyStrategy, load_strategy
 from gayau.backtest.staking import Staking
@@ -14,7 +15,6 @@ from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.history import Odds
 from gayau.data.rules import Rules, load_rules
-from gayau.model import catalogue
 from gayau.support.errors import unknown
 from gayau.support.jobs import Workers
 from gayau.support.period import Day, as_day
@@ -58,7 +58,7 @@ class RunSpec:
             raise unknown("keyword", name, Choices.__annotations__)
         get = choices.get
         settings, rules = get("settings") or {}, get("rules")
-        catalogue.resolve(get("model"))
+        check_model(get("model"))
         spec = cls(
             given=strategy,
             settings=settings,
@@ -87,6 +87,6 @@ class RunSpec:
         """The forecasts to bet on, under the rules. A fit that is missing or stale is run first."""
         shares = self.strategy.needs_shares
         forecasts = load_forecasts(
-            self.model, self.forecasts, self.odds, shares, start=self.start, stored=stored, workers=workers
+            self.model, self.forecasts, self.odds, shares, stored=stored, workers=workers
         )
         return Tote(forecasts, self.rules)

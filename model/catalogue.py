@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from gayau.support.errors import unknown
-
 if TYPE_CHECKING:
     from gayau.model.base import Model
 
@@ -28,18 +26,12 @@ FITTED = {
     "single-horse": Entry("single_horse:SingleHorse", 1),
     "profit-loss": Entry("profit_loss:ProfitLoss", 2),
 }
+OWN = Entry("own:Own", 1, takes_own_features=True, takes_odds=False)
+"""A model from the user's file."""
 UNFITTED = ("market", "uniform")
 DEFAULT = "ensemble"
 STAKING = "profit-loss"
 """The model that forecasts shares of a stake, starting from another model's probabilities."""
-
-
-def resolve(name: str | None) -> tuple[str, bool]:
-    """The model that gives the probabilities, and whether the staking network goes on top of it."""
-    name = name or DEFAULT
-    if name not in FITTED and name not in UNFITTED:
-        raise unknown("model", name, [*FITTED, *UNFITTED])
-    return (DEFAULT, True) if name == STAKING else (name, False)
 
 
 def recipe(name: str) -> "Model":

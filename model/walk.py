@@ -77,7 +77,9 @@ class Walk:
     inputs: Inputs
     stages: list[Stage]
     forecast: Arrays
-    """The model's columns, for each starter; NaN outside the stages' races."""
+    """The model's columns, for each starter; NaN outside the folds."""
+    scores: np.ndarray
+    """What the calibrations were given, likewise."""
 
     def covering(self, races: np.ndarray) -> Iterator[tuple[Stage, np.ndarray]]:
         """Each stage that forecast some of the races, with those races."""
@@ -86,22 +88,47 @@ class Walk:
                 yield stage, own
 
 
-def walk(trainer: FoldTrainer, folds: Sequence[Fold], checkpoints: Sequence[Checkpoint]) -> Walk:
-    """Forecast the folds in order, calibrating each on the out-of-sample scores of those before."""
+@dataclass(frozen=True, eq=False)
+class Walked:
+    """An earlier walk whose first `folds` still hold."""
+
+    folds: int
+    scores: np.ndarray
+    forecast: Arrays
+
+
+def walk(
+    trainer: FoldTrainer,
+    folds: Sequence[Fold],
+    checkpoints: Sequence[Checkpoint],
+    resumed: Walked | None = None,
+) -> Walk:
+    """Forecast the folds in order, calibrating each on the out-of-sample scores of those before.
+
+    Folds that are `resumed` need no checkpoint, and have no stage.
+    """
     model, inputs = trainer.model, trainer.inputs
     fields = inputs.fields
+    scores: Arrays = {}
     forecast: Arrays = {}
-    scores = np.empty(0)
     stages: list[Stage] = []
-    for fold, checkpoint in zip(folds, checkpoints, strict=True):
+
+    def fill(whole: Arrays, rows: np.ndarray, part: Arrays) -> None:
+        for name, values in part.items():
+            if name not in whole:
+                whole[name] = np.full((len(fields.race), *values.shape[1:]), np.nan)
+            whole[name][rows] = values
+
+    if resumed:
+        rows = fields.rows(np.concatenate([fold.races for fold in folds[: resumed.folds]]))
+        fill(scores, rows, {"scores": resumed.scores[rows]})
+        fill(forecast, rows, {name: values[rows] for name, values in resumed.forecast.items()})
+    for fold, checkpoint in zip(folds[resumed.folds if resumed else 0 :], checkpoints, strict=True):
         today, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
         scored = model.scores(checkpoint, today)
-        if not stages:
-            scores = np.full((len(fields.race), *scored.shape[1:]), np.nan)
-        scores[rows] = scored
+        fill(scores, rows, {"scores": scored})
         earlier = fold.train[fold.train >= folds[0].races[0]]
-        calibration = model.calibrate(scores[fields.rows(earlier)], inputs.take(earlier))
-        for name, values in calibration(scored, today).items():
-            forecast.setdefault(name, np.full(len(fields.race), np.nan))[rows] = values
+        calibration = model.calibrate(scores["scores"][fields.rows(earlier)], inputs.take(earlier))
+        fill(forecast, rows, calibration(scored, today))
         stages.append(Stage(model, fold.races, checkpoint, calibration))
-    return Walk(inputs, stages, forecast)
+    return Walk(inputs, stages, forecast, scores["scores"])

@@ -52,6 +52,11 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def writable(folder: Path) -> bool:
+    """Whether files may be made in the folder, which need not exist yet."""
+    return os.access(next(each for each in (folder, *folder.absolute().parents) if each.exists()), os.W_OK)
+
+
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     with replacing(path) as file:
         table = pa.Table.from_pandas(frame, preserve_index=False)

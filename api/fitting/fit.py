@@ -1,35 +1,33 @@
 """`fit`: walk a model forward, store its forecasts, and say what it gained."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.forecasts import load_forecasts, with_shares
-from gayau.api.fitting.stored import Fits, FitSettings
-from gayau.api.fitting.walking import fit_and_keep
-from gayau.api.plausibility import suspect_features
+from gayau.api.fitting.forecasts import Pipeline
+from gayau.api.fitting.job import Training
+from gayau.api.fitting.models import ModelName, Models
+from gayau.api.fitting.names import FitSettings, NamedFit, Shelf, checked_name, is_file
 from gayau.api.races import open_races
-from gayau.data.forecasts import Forecasts
-from gayau.data.history import History, Odds
+from gayau.data.history import Odds
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
 from gayau.model.metrics import Mean
-from gayau.model.walk import Walk
-from gayau.support.disk import locked
+from gayau.support.disk import locked, writable
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 from gayau.support.period import Day, as_day
-from gayau.support.settings import convert
-
-_EXPLAINED_RACES = 6000
+from gayau.support.progress import say
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    name: str
+    """What `--model` takes to use this fit."""
     model: str
     source: Source
     forecasts: pd.DataFrame
@@ -40,7 +38,7 @@ class Fit:
     accuracy: float
     top3: float
     gain: Mean
-    """Over the market, in nats a race."""
+    """Over the market, in nats a race: on the final odds, unless the model was given others."""
     groups: pd.DataFrame
     """For each group of features, the `gain` that goes when it is blanked, with its `error`."""
     explained: int
@@ -52,11 +50,13 @@ class Fit:
 
 
 def fit(
-    model: str = catalogue.DEFAULT,
+    model: ModelName | None = None,
     *,
+    name: str | None = None,
     start: Day = None,
-    odds: Odds = "preoff",
-    seed: int = 0,
+    odds: Odds | None = None,
+    at: str | None = None,
+    seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     columns: Sequence[str] = (),
     features: str | Path | None = None,
@@ -65,79 +65,108 @@ def fit(
     scheduler: str | None = None,
     refit: bool = False,
 ) -> Fit:
-    """Fit a model walk-forward from `start`, the first day to forecast. Later commands use this fit.
+    """Fit a model walk-forward, and report on its forecasts from `start`.
 
-    `columns` names pre-race columns of your own table, and `features` a file with a `features(runners)`
-    function. Folds whose training data has not changed are reused, unless `refit`.
+    `model` is a built-in one, a `.py` file of your own, or a named fit to start from. With any but a model's
+    default settings the fit is kept under `name`, or else under one made from them. `columns` names pre-race
+    columns of your own table, and `features` a file with a `features(runners)` function. Folds whose training
+    data has not changed are reused, unless `refit`.
     """
-    base_name, staking = catalogue.resolve(model)
-    chosen = _chosen(
-        model, seed, start, settings or {}, [columns] if isinstance(columns, str) else columns, features
-    )
-    workers, stored = Workers(jobs, scheduler), open_races()
-    history, board = stored.history, stored.history.board(odds)
-    base = load_forecasts(base_name, odds=odds, stored=stored, workers=workers) if staking else None
-    probability = base.probability if base else None
-
-    fits = Fits.of(stored, model, odds, base_name if staking else None)
-    with locked(fits.folder):
-        walk, trained = fit_and_keep(fits, stored, odds, chosen, probability, workers, accelerator, refit)
-
-    forecasts = with_shares(base, walk.forecast) if base else Forecasts(model, history, board, walk.forecast)
-    races = forecasts.races(as_day(start))
-    scores = metrics.score(history, forecasts.probability, races)
-    explained = races[-_EXPLAINED_RACES:]
-    last = walk.stages[-1]
-    return Fit(
-        model=model,
-        source=Source.of(history, races),
-        forecasts=forecasts.frame(races),
-        folds=len(walk.stages),
-        trained=trained,
-        accuracy=scores["accuracy"].mean(),
-        top3=scores["top3"].mean(),
-        gain=Mean.of(metrics.score(history, board.market, races)["log_loss"] - scores["log_loss"]),
-        groups=_groups(history, walk, explained[:0] if staking else explained),
-        explained=len(explained),
-        coefficients=last.model.coefficients(last.checkpoint, walk.inputs),
-        staked=None if forecasts.share is None else history.fields.sum(forecasts.share)[races].mean(),
-        warnings=suspect_features(history, chosen.columns, chosen.features),
-    )
-
-
-def _chosen(
-    model: str,
-    seed: int,
-    start: Day,
-    settings: Mapping[str, Any],
-    columns: Sequence[str],
-    features: str | Path | None,
-) -> FitSettings:
+    training, first = Training(Workers(jobs, scheduler), accelerator, refit, asked=True), as_day(start)
     if model in catalogue.UNFITTED:
         raise GayauError(f"{model} needs no fit. Use it as it is: gayau backtest --model {model}")
-    if (columns or features) and not catalogue.FITTED[model].takes_own_features:
-        takers = " or ".join(name for name, entry in catalogue.FITTED.items() if entry.takes_own_features)
-        raise GayauError(f"{model} has a fixed set of features. Give your own to {takers}.")
-    # As JSON gives them back, so that the stored settings compare equal.
-    plain = {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in convert(type(catalogue.recipe(model)), settings).items()
-    }
-    first = as_day(start)
-    file = str(Path(features).resolve()) if features else None
-    return FitSettings(seed, first.isoformat() if first else None, plain, list(columns), file)
+    stored = open_races()
+    history, shelf = stored.history, Shelf.of(stored.store)
+    changes = FitChanges(seed, settings or {}, [columns] if isinstance(columns, str) else columns, features)
+    chosen = _chosen(shelf, model, name and checked_name(name), changes)
+    if first and first > history.days[-1]:
+        raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
 
+    models = replace(Models.around(chosen, shelf), asked=chosen)
+    odds = odds or "preoff"
+    asked = history.board(odds)
+    board = asked if chosen.settings.entry.takes_odds else history.board("final")
+    pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
+    forecasts = pipeline.forecasts(board)
+    done = pipeline.outcome(chosen)
+    assert done.version
+    _keep_name(shelf, chosen)
 
-def _groups(history: History, walk: Walk, races: np.ndarray) -> pd.DataFrame:
-    losses: dict[str, list[np.ndarray]] = {}
-    for stage, scored in walk.covering(races):
-        inputs = walk.inputs.take(scored)
-        won = inputs.outcome["position"] == 1
-        whole = metrics.log_loss(inputs.fields, walk.forecast[history.fields.rows(scored)], won)
-        for group, forecast in stage.forecasts_without(inputs):
-            losses.setdefault(group, []).append(metrics.log_loss(inputs.fields, forecast, won) - whole)
-    means = {group: Mean.of(np.concatenate(parts)) for group, parts in losses.items()}
-    rows = [(group, mean.value, mean.error) for group, mean in means.items()]
-    return pd.DataFrame(rows, columns=["group", "gain", "error"]).sort_values(
-        "gain", ascending=False, ignore_index=True
+    races = forecasts.races(first)
+    scores = metrics.score(history, forecasts.probability, races)
+    market = np.where(np.isnan(board.market), history.board("final").market, board.market)
+    explanation = done.version.report["explanation"]
+    coefficients = explanation["coefficients"]
+    return Fit(
+        name=str(model) if model and is_file(model) and not name and not changes else chosen.name,
+        model=Path(chosen.settings.model).name,
+        source=Source.of(history, races),
+        forecasts=forecasts.frame(races),
+        folds=len(done.version.checkpoints),
+        trained=done.trained,
+        accuracy=scores["accuracy"].mean(),
+        top3=scores["top3"].mean(),
+        gain=Mean.of(metrics.score(history, market, races)["log_loss"] - scores["log_loss"]),
+        groups=pd.DataFrame(explanation["groups"], columns=["group", "gain", "error"]),
+        explained=explanation["explained"],
+        coefficients=None if coefficients is None else pd.Series(coefficients),
+        staked=None if forecasts.share is None else history.fields.sum(forecasts.share)[races].mean(),
+        warnings=explanation["warnings"],
     )
+
+
+@dataclass(frozen=True)
+class FitChanges:
+    """What `fit` was given beside a model."""
+
+    seed: int | None
+    settings: Mapping[str, Any]
+    columns: Sequence[str]
+    features: str | Path | None
+
+    def __bool__(self) -> bool:
+        return bool(self.seed is not None or self.settings or self.columns or self.features)
+
+    def applied(self, base: FitSettings, shelf: Shelf) -> FitSettings:
+        if (self.columns or self.features) and not base.entry.takes_own_features:
+            takers = ", ".join(name for name, entry in catalogue.FITTED.items() if entry.takes_own_features)
+            raise GayauError(
+                f"{base.model} has a fixed set of features. Give your own to {takers} or a model of your own."
+            )
+        changed = replace(
+            base,
+            seed=base.seed if self.seed is None else int(self.seed),
+            columns=list(dict.fromkeys([*base.columns, *self.columns])),
+            features=str(Path(self.features).expanduser().resolve()) if self.features else base.features,
+        )
+        if not self.settings:
+            return changed
+        given = base.settings | dict(self.settings)
+        typed = {key: repr(value) for key, value in given.items()}
+        for known in shelf.named():
+            if (known.settings.model, known.settings.typed) == (base.model, typed):
+                return replace(changed, settings=known.settings.settings, typed=typed)
+        from gayau.api.fitting.recipes import departures
+
+        return replace(changed, settings=departures(base.model, given), typed=typed)
+
+
+def _chosen(shelf: Shelf, model: ModelName | None, name: str | None, changes: FitChanges) -> NamedFit:
+    # A name alone brings that fit up to date, and does not throw its settings away.
+    if name and not (model or changes) and name in (each.name for each in shelf.named()):
+        return shelf.find(name)
+    base = shelf.find(model or catalogue.DEFAULT)
+    settings = changes.applied(base.settings, shelf)
+    if name:
+        return shelf.under(name, settings)
+    return base if settings == base.settings else shelf.derived(settings)
+
+
+def _keep_name(shelf: Shelf, chosen: NamedFit) -> None:
+    """Only now that the fit is made does its name leave any earlier settings."""
+    before = next((each.settings for each in shelf.named() if each.folder == chosen.folder), None)
+    if (before != chosen.settings or before.typed != chosen.settings.typed) and writable(chosen.folder):
+        with locked(chosen.folder):
+            chosen.keep()
+        if before and before != chosen.settings:
+            say(f"This replaces the earlier {chosen.name}: --model {before.model} {before.options()}".strip())

@@ -1,43 +1,51 @@
 """The forecasts that a command asks for: a model's, fitted first if need be, or a user's own."""
 
+import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.stored import Fits, FitSettings
+from gayau.api.fitting.fingerprint import Fingerprint, fingerprint, stored_fingerprint
+from gayau.api.fitting.fitter import fitted
+from gayau.api.fitting.job import Fitted, Job, Training
+from gayau.api.fitting.models import ModelName, Models
+from gayau.api.fitting.names import FitSettings, NamedFit, Shelf
+from gayau.api.fitting.stored import Versions
 from gayau.api.races import Stored, open_races
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Board, History, Odds
 from gayau.model import catalogue, market
-from gayau.model.inputs import Inputs
-from gayau.support.disk import locked
+from gayau.model.folds import folds
+from gayau.model.inputs import Arrays, Inputs, probability_on
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
-from gayau.support.period import Day, as_day
-from gayau.support.progress import say
 
 if TYPE_CHECKING:
     from gayau.model.walk import Walk
 
 OwnForecasts: TypeAlias = str | Path | pd.DataFrame
 
+_WITHOUT_HINDSIGHT = ("none",)
+
 
 def load_forecasts(
-    model: str | None = None,
+    model: ModelName | None = None,
     forecasts: OwnForecasts | None = None,
     odds: Odds = "preoff",
     shares: bool = False,
     *,
-    start: Day = None,
+    at: str | None = None,
+    blend: bool = False,
     stored: Stored | None = None,
     workers: Workers | None = None,
 ) -> Forecasts:
     """A model's forecasts or a user's, with the profit-loss network's `shares` if asked."""
     return Pipeline.of(
-        model, forecasts, odds, shares, start=start, stored=stored, workers=workers
+        model, forecasts, odds, shares, at=at, blend=blend, stored=stored, workers=workers
     ).forecasts()
 
 
@@ -45,121 +53,185 @@ def load_forecasts(
 class Pipeline:
     """The way from a history to forecasts, for the stored history or another."""
 
-    name: str
     stored: Stored
     history: History
+    models: Models
+    own: OwnForecasts | None
     odds: Odds
-    workers: Workers
-    start: Day
-    own: tuple[np.ndarray, np.ndarray | None] | None
-    fits: Fits | None
-    staking: Fits | None
+    at: str | None = None
+    shares: bool = False
+    blend: bool = False
+    training: Training = field(default_factory=Training)
     races: np.ndarray | None = None
     """On another history, the races that it is asked about."""
-    _walks: dict[Fits, "Walk"] = field(default_factory=dict)
+    afresh: bool = False
+    _done: dict[Path, Fitted] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
-        model: str | None = None,
+        model: ModelName | None = None,
         forecasts: OwnForecasts | None = None,
         odds: Odds = "preoff",
         shares: bool = False,
         *,
-        start: Day = None,
+        at: str | None = None,
+        blend: bool = False,
         stored: Stored | None = None,
         workers: Workers | None = None,
     ) -> "Pipeline":
         if model and forecasts is not None:
             raise GayauError("Give --model or --forecasts, not both.")
-        name, staked = catalogue.resolve(model)
-        stored, own = stored or open_races(), None
-        fits = Fits.of(stored, name, odds) if forecasts is None and name in catalogue.FITTED else None
-        staking = Fits.of(stored, catalogue.STAKING, odds, name if forecasts is None else "own")
+        stored = stored or open_races()
+        models = Models.named(model, Shelf.of(stored.store))
         if forecasts is not None:
-            from gayau.data.readers.forecasts import read_forecasts
-
             name = "your forecasts" if isinstance(forecasts, pd.DataFrame) else Path(forecasts).name
-            own = read_forecasts(forecasts, stored.history)
-        staked = (shares or staked) and (own is None or own[1] is None)
-        workers = workers or Workers()
-        return cls(name, stored, stored.history, odds, workers, start, own, fits, staking if staked else None)
+            models = replace(models, name=name, fit=None)
+        if blend and models.name == catalogue.DEFAULT:
+            raise GayauError(f"--blend needs something to blend with {models.name}: --forecasts or --model.")
+        training = Training(workers or Workers())
+        return cls(stored, stored.history, models, forecasts, odds, at, shares, blend, training)
+
+    @property
+    def name(self) -> str:
+        """The model that gives the probabilities, or the user's file."""
+        return self.models.name
+
+    @property
+    def fitted(self) -> bool:
+        return self.models.fit is not None
 
     @property
     def settings(self) -> FitSettings:
-        return self.fits.settings() if self.fits else FitSettings()
+        return self.models.fit.settings if self.models.fit else FitSettings()
 
     def on(self, history: History, races: np.ndarray, afresh: bool = False) -> "Pipeline":
-        """The same for another history, as far as the last of `races`. `afresh` trusts no stored score."""
-        return replace(self, history=history, races=races, _walks={})
+        """The same for another history, as far as the last of `races`.
+
+        With `afresh` the history has the same starters, no stored score is trusted, and nothing is kept.
+        """
+        other = replace(self, history=history, races=races, afresh=afresh, _done={})
+        if afresh and self.own is not None:
+            vars(other)["_own_columns"] = self._own_columns
+        return other
 
     def forecasts(self, board: Board | None = None) -> Forecasts:
         """The forecasts on a board, by default the history's own. A missing or stale fit is run first."""
-        board = board or self.history.board(self.odds)
-        if self.own:
-            made = Forecasts(self.name, self.history, board, *self.own)
-        elif self.fits:
-            probability = self._forecast(self.fits, board)
-            made = Forecasts(self.name, self.history, board, probability, settings=self.settings.given())
-        else:
-            made = Forecasts(self.name, self.history, board, market.unfitted(self.name, self.history, board))
-        return (
-            with_shares(made, self._forecast(self.staking, board, made.probability)) if self.staking else made
-        )
+        history, models = self.history, self.models
+        board = board or history.board(self.odds)
+        columns, name = self._columns(board), self.name
+        settings = self.settings.given() if self.fitted else {}
+        if "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
+            columns = self._line() | columns
+        made = replace(forecasts_of(name, history, board, columns), settings=settings)
+        if made.share is not None or not (self.shares or models.staked):
+            return made
+        # Until the network has enough forecasts to learn from, it stakes nothing.
+        given = {"probability": made.probability}
+        share = self._fitted(models.staking, self._priced(board, made.line), given).columns["share"]
+        return replace(made, name=f"{models.staking.name} on {name}", share=np.nan_to_num(share))
+
+    def outcome(self, fit: NamedFit) -> Fitted:
+        """How one of the fits came out, after `forecasts`."""
+        return self._done[fit.folder]
 
     def inputs(self) -> Inputs | None:
-        """What the model was given, after `on` and `forecasts`. None if nothing was fitted."""
-        return self._walks[self.fits].inputs if self.fits else None
+        """What the model was given, after `forecasts` afresh. None if it needs no fit."""
+        walk = self.outcome(self.models.fit).walk if self.models.fit else None
+        return walk.inputs if walk else None
 
     def reasons(self, board: Board) -> pd.DataFrame:
         """By how much each group of features multiplies a probability, as a logarithm, by starter's row."""
         assert self.races is not None
-        reasons = pd.DataFrame(index=self.history.fields.rows(self.races))
-        if self.fits:
-            self.forecasts(board)
-            walk = self._walks[self.fits]
-            for stage, races in walk.covering(self.races):
-                inputs = walk.inputs.on_board(board).take(races)
-                whole = stage.forecast(inputs)
-                for group, forecast in stage.forecasts_without(inputs):
-                    reasons.loc[self.history.fields.rows(races), group] = np.log(whole / forecast)
+        rows, fields = self.history.fields.rows(self.races), self.history.fields.select(self.races)
+        reasons = pd.DataFrame(index=rows)
+        if self.models.fit and not self.settings.entry.takes_odds:
+            line, done = self.forecasts(board).line[rows], self.outcome(self.models.fit)
+            whole = probability_on(
+                fields, {name: values[rows] for name, values in done.columns.items()}, line
+            )
+            for group, columns in done.groups().items():
+                reasons[group] = np.log(whole / probability_on(fields, columns, line))
         return reasons
 
-    def _forecast(self, fits: Fits, board: Board, base: np.ndarray | None = None) -> np.ndarray:
+    def _columns(self, board: Board) -> Arrays:
+        fit = self.models.fit
+        if self.own is not None:
+            return self._own_columns
+        if fit and fit.settings.model not in catalogue.FITTED:
+            morning = self._fitted(self.models.ensemble).columns["morning"]
+            return self._fitted(fit, given={"morning": morning}).columns
+        if fit and not fit.settings.entry.takes_odds:
+            return self._fitted(fit).columns
+        if self.odds in _WITHOUT_HINDSIGHT and self.name != "uniform" and (line := self._line()):
+            board = self._priced(
+                board, np.where(np.isnan(board.market), line["morning"], board.market), raw=True
+            )
+        if fit:
+            return self._fitted(fit, board).columns
+        return {"probability": market.unfitted(self.name, self.history, board)}
+
+    @cached_property
+    def _own_columns(self) -> Arrays:
+        from gayau.data.readers.forecasts import read_forecasts
+
+        assert self.own is not None
+        probability, share = read_forecasts(self.own, self.history)
+        return {"probability": probability} | ({} if share is None else {"share": share})
+
+    def _line(self) -> Arrays:
+        """What prices forecasts that bring no line of their own; nothing if there are too few races."""
+        if not folds(self.history, self.history.sound):
+            return {}
+        columns = self._fitted(self.models.ensemble).columns
+        return {name: columns[name] for name in ("morning", "edge")}
+
+    def _priced(self, board: Board, line: np.ndarray, raw: bool = False) -> Board:
+        """The board with the line's prices in place of all but final odds or, if `raw`, of missing ones."""
+        fields = self.history.fields
+        stands = np.isfinite(board.odds) if raw else ~board.preoff[fields.race]
+        odds = 1 / (line * fields.sum(1 / board.odds)[fields.race])
+        return replace(board, odds=np.where(stands, board.odds, odds), market=line)
+
+    def _fitted(self, fit: NamedFit, board: Board | None = None, given: Arrays | None = None) -> Fitted:
+        done, given = self._done.get(fit.folder), given or {}
+        if done and not board:
+            return done
+        if done and board and done.walk and self.races is not None:
+            return replace(
+                done, columns=_redone(done.walk, done.walk.inputs.on_board(board).adding(given), self.races)
+            )
+        job = Job(fit, Versions(fit.folder / self._kind(fit, board)), self.history, board, given, self.races)
+        training = self.training if fit is self.models.asked else Training(self.training.workers)
+        self._done[fit.folder] = fitted(job, None if self.afresh else self._fingerprint, training)
+        return self._done[fit.folder]
+
+    def _kind(self, fit: NamedFit, board: Board | None) -> str:
+        """A name for the board that the fit is made on and, for the staking network, the forecasts."""
+        if not board:
+            return "no-odds"
+        last = len(board.preoff) if self.races is None or self.afresh else self.races[0]
+        words = [self.odds, self.at] if board.preoff[:last].any() else ["final"]
+        if fit is self.models.staking:
+            base = self.models.fit.folder.name if self.models.fit else self.name
+            words += ["own" if self.own is not None else base, "blend" if self.blend else None]
+        return re.sub(r"[^\w.-]", "", "-".join(filter(None, words)))
+
+    @cached_property
+    def _fingerprint(self) -> Fingerprint:
         if self.races is None:
-            return _current(fits, self.stored, self.odds, self.start, self.workers, base)
-        from gayau.api.fitting.walking import walk_until
-
-        if fits not in self._walks:
-            self._walks[fits] = walk_until(fits, self.history, board, int(self.races[-1]), base)
-            return self._walks[fits].forecast
-        walk = self._walks[fits]
-        inputs = walk.inputs.on_board(board).adding(None if base is None else {"probability": base})
-        forecast = walk.forecast.copy()
-        for stage, races in walk.covering(self.races):
-            forecast[inputs.fields.rows(races)] = stage.forecast(inputs.take(races))
-        return forecast
+            return stored_fingerprint(self.stored, self.models.ensemble.folder.parent)
+        return fingerprint(self.history)
 
 
-def with_shares(base: Forecasts, share: np.ndarray) -> Forecasts:
-    """Until the profit-loss network has enough forecasts to learn from, it stakes nothing."""
-    return replace(base, name=f"{catalogue.STAKING} on {base.name}", share=np.nan_to_num(share))
+def _redone(walk: "Walk", inputs: Inputs, races: np.ndarray) -> Arrays:
+    columns = {name: values.copy() for name, values in walk.forecast.items()}
+    for stage, own in walk.covering(races):
+        for name, values in stage.forecast(inputs.take(own)).items():
+            columns[name][inputs.fields.rows(own)] = values
+    return columns
 
 
-def _current(
-    fits: Fits, stored: Stored, odds: Odds, start: Day, workers: Workers, base: np.ndarray | None = None
-) -> np.ndarray:
-    settings, first = fits.settings(), as_day(start)
-    if first and settings.start and first.isoformat() < settings.start:
-        settings = replace(settings, start=first.isoformat())
-    stamp = fits.stamp(stored.generation, settings, base)
-    if (forecast := fits.forecast(stamp)) is not None:
-        return forecast
-    with locked(fits.folder):
-        # The command that held the lock may have been making this very fit.
-        if (forecast := fits.forecast(stamp)) is not None:
-            return forecast
-        say(f"The fit of {fits.model} is {'stale' if fits.exist() else 'missing'}, so it is being run first.")
-        from gayau.api.fitting.walking import fit_and_keep
-
-        return fit_and_keep(fits, stored, odds, settings, base, workers)[0].forecast
+def forecasts_of(name: str, history: History, board: Board, columns: Arrays) -> Forecasts:
+    probability = probability_on(history.fields, columns, board.market)
+    return Forecasts(name, history, board, probability, columns.get("share"))

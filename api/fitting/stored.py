@@ -1,109 +1,98 @@
-"""Stored fits: each model's settings, its folds' checkpoints and its forecasts."""
+"""A fit's files: its folds' checkpoints, and its forecasts for the last few histories that it was run on.
 
-import hashlib
+All of them can be made again, so damage counts as absence.
+"""
+
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.races import Stored
-from gayau.data.history import Odds
-from gayau.model import catalogue
+from gayau.model.inputs import Arrays
 from gayau.support.disk import read_parquet, replacing, write_parquet
-from gayau.support.errors import GayauError
+
+_KEPT = 2
+"""Versions of each kind, so that an import can be undone without another fit."""
 
 
 @dataclass(frozen=True)
-class FitSettings:
-    """What `fit` was asked for. A stale fit is redone with the same."""
+class Version:
+    """One walk forward."""
 
-    seed: int = 0
-    start: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    columns: list[str] = field(default_factory=list)
-    features: str | None = None
-
-    def given(self) -> dict[str, Any]:
-        return {"seed": self.seed} | {name: value for name, value in asdict(self).items() if value}
+    stamp: str
+    """Changes with anything that the forecasts were made from."""
+    card: bool
+    """Whether its history ended in a card, or was the stored one."""
+    checkpoints: list[str]
+    outputs: list[str]
+    """For each fold but the last, a name that changes only if its forecasts would."""
+    score_shape: list[int]
+    made: str
+    report: dict[str, Any] = field(default_factory=dict)
+    """What `fit` and `fits` say of it, which would otherwise need torch."""
 
 
 @dataclass(frozen=True)
-class Fits:
-    """One model's fits on one board. All but the settings can be made again, so damage counts as absence."""
+class Versions:
+    """A fit's files for one kind of board."""
 
-    model: str
     folder: Path
 
-    @classmethod
-    def of(cls, stored: Stored, model: str, odds: Odds, base: str | None = None) -> "Fits":
-        board = odds if stored.history.races["sound_preoff"].any() else "final"
-        return cls(model, stored.store.folder / "fits" / model / (f"{board}-{base}" if base else board))
+    def newest_first(self) -> list[Version]:
+        found = (self.version(path.stem) for path in self.folder.glob("*.json"))
+        return sorted(filter(None, found), key=lambda version: version.made, reverse=True)
 
-    def settings(self) -> FitSettings:
-        """The settings of the model's last fit, on any board."""
+    def version(self, stamp: str) -> Version | None:
         try:
-            return FitSettings(**json.loads(self._settings_file.read_bytes()))
-        except FileNotFoundError:
-            return FitSettings()
-        except (OSError, ValueError, TypeError) as error:
-            raise GayauError(
-                f"{self._settings_file} is damaged. Run 'gayau fit --model {self.model}'."
-            ) from error
+            return Version(**json.loads((self.folder / f"{stamp}.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
 
-    def stamp(self, generation: str, settings: FitSettings, base: np.ndarray | None) -> str:
-        """A name for the forecasts that changes with anything they were made from."""
-        digest = hashlib.sha256(repr((generation, catalogue.FITTED[self.model].revision, settings)).encode())
-        if settings.features:
-            try:
-                digest.update(Path(settings.features).read_bytes())
-            except OSError as error:
-                raise GayauError(
-                    f"Cannot read {settings.features}, the features file of {self.model}: {error.strerror}.\n"
-                    f"Put it there, or run 'gayau fit --model {self.model}' without it."
-                ) from error
-        if base is not None:
-            digest.update(base.tobytes())
-        return digest.hexdigest()[:32]
-
-    def forecast(self, stamp: str) -> np.ndarray | None:
+    def arrays(self, stamp: str, part: str) -> Arrays | None:
         try:
-            return read_parquet(self.folder / f"{stamp}.parquet")["forecast"].to_numpy()
+            frame = read_parquet(self.folder / f"{stamp}.{part}.parquet")
         except (OSError, ValueError):
             return None
+        return {str(name): values.to_numpy() for name, values in frame.items()}
 
-    def exist(self) -> bool:
-        return any(self.folder.glob("*.parquet"))
+    def scores(self, version: Version) -> np.ndarray | None:
+        flat = self.arrays(version.stamp, "scores")
+        return flat["scores"].reshape(version.score_shape) if flat else None
 
-    def checkpoint(self, digest: str) -> bytes | None:
+    def checkpoint(self, digest: str, copy: bool) -> bytes | None:
+        """This fit's own, or that of another fit which was trained in just the same way."""
         import zipfile
 
-        path = self._checkpoint_file(digest)
-        try:
+        own = self.folder / f"{digest}.pt"
+        for path in chain([own], self.folder.parent.parent.glob(f"*/*/{own.name}")):
             # A checkpoint is a zip file, whose checksums torch does not read.
-            with zipfile.ZipFile(path) as archive:
-                return None if archive.testzip() else path.read_bytes()
-        except (OSError, zipfile.BadZipFile):
-            return None
+            with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+                if not archive.testzip():
+                    checkpoint = path.read_bytes()
+                    if copy and path != own:
+                        self.keep_checkpoint(digest, checkpoint)
+                    return checkpoint
+        return None
 
     def keep_checkpoint(self, digest: str, checkpoint: bytes) -> None:
-        with replacing(self._checkpoint_file(digest)) as file:
+        with replacing(self.folder / f"{digest}.pt") as file:
             file.write(checkpoint)
 
-    def keep(self, stamp: str, settings: FitSettings, forecast: np.ndarray, digests: list[str]) -> None:
-        """Make this the model's fit, and drop the files that it does not use. Hold the folder's lock."""
-        write_parquet(pd.DataFrame({"forecast": forecast}), self.folder / f"{stamp}.parquet")
-        with replacing(self._settings_file) as file:
-            file.write(json.dumps(asdict(settings), indent=2).encode())
+    def keep(self, version: Version, parts: dict[str, Arrays], alone: bool = False) -> None:
+        """Add the version, and drop the files of the oldest or, if `alone`, of all others. Hold the lock."""
+        for part, arrays in parts.items():
+            write_parquet(pd.DataFrame(arrays), self.folder / f"{version.stamp}.{part}.parquet")
+        with replacing(self.folder / f"{version.stamp}.json") as file:
+            file.write(json.dumps(asdict(version)).encode())
+        others = [] if alone else [each for each in self.newest_first() if each.stamp != version.stamp]
+        kinds = [[each for each in (version, *others) if each.card == card] for card in (False, True)]
+        used = {name for kind in kinds for each in kind[:_KEPT] for name in (each.stamp, *each.checkpoints)}
+        spare_scores = {f"{each.stamp}.scores" for kind in kinds for each in kind[1:]}
         for path in self.folder.iterdir():
-            if path.stem not in (stamp, ".lock", *digests):
+            if path.name.partition(".")[0] not in used or path.stem in spare_scores:
                 path.unlink()
-
-    @property
-    def _settings_file(self) -> Path:
-        return self.folder.parent / "settings.json"
-
-    def _checkpoint_file(self, digest: str) -> Path:
-        return self.folder / f"{digest}.pt"

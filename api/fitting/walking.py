@@ -1,109 +1,135 @@
-"""Running a model's walk over a history, training only the folds that have no stored checkpoint."""
+"""Running a model's walk, training only the folds with no checkpoint and scoring only those that changed."""
 
-from dataclasses import dataclass, replace
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 
-from gayau.api.fitting.stored import Fits, FitSettings
-from gayau.api.look_ahead import own_features_finding
-from gayau.api.races import Stored
-from gayau.data.history import Board, History, Odds
+from gayau.api.fitting import explaining
+from gayau.api.fitting.fingerprint import digest
+from gayau.api.fitting.job import Fitted, Job, Training
+from gayau.api.fitting.recipes import recipe_of
+from gayau.api.fitting.stored import Version
+from gayau.api.look_ahead import refuse_leaky_features
 from gayau.model import catalogue
 from gayau.model.features.own import own_features
 from gayau.model.folds import LEAST_RACES, Fold, folds
-from gayau.model.walk import FoldTrainer, Walk, assemble, unpack, walk
+from gayau.model.inputs import Arrays
+from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
 from gayau.support.errors import GayauError
-from gayau.support.jobs import Workers
-from gayau.support.period import as_day
-from gayau.support.settings import configure
+
+
+def walk_and_keep(job: Job, stamp: str, training: Training, keeping: bool) -> Fitted:
+    """Hold the fit's lock if `keeping`."""
+    card = job.races is not None
+    earlier = [] if training.refit else job.versions.newest_first()
+    plan = Plan.of(job, training.accelerator)
+    outputs = plan.outputs()
+    same = next((each for each in earlier if each.checkpoints == plan.digests and not each.card), None)
+    if not (card and same):
+        refuse_leaky_features(job.history, job.fit.settings.features)
+
+    explain = not card and (training.asked or same is None)
+    wanted = explaining.races_to_explain(plan.folds) if explain else job.races
+    before = len(outputs) if wanted is None else sum(fold.races[-1] < wanted[0] for fold in plan.folds)
+    done, trained = plan.walk(training, keeping, _resumed(job, earlier, outputs[:before]))
+
+    report = {} if card else explaining.standing(job, done)
+    if not card:
+        report["explanation"] = (
+            same.report["explanation"] if same and not explain else explaining.of(job, done)
+        )
+    made = datetime.now(UTC).isoformat()
+    version = Version(stamp, card, plan.digests, outputs, list(done.scores.shape), made, report)
+    without = {} if job.races is None else _without(done, job.races)
+    if keeping:
+        parts = {"forecasts": done.forecast, "scores": {"scores": done.scores.ravel()}}
+        job.versions.keep(version, parts | ({"without": without} if card else {}), alone=training.refit)
+        _settle(job)
+    return Fitted(done.forecast, version, without, trained, done)
+
+
+def walk_afresh(job: Job, training: Training) -> Fitted:
+    done, _ = Plan.of(job, training.accelerator).walk(training, keeping=False)
+    return Fitted(done.forecast, walk=done)
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """A model's inputs and folds on one history."""
 
-    name: str
+    job: Job
     trainer: FoldTrainer
     folds: list[Fold]
     digests: list[str]
 
     @classmethod
-    def of(
-        cls,
-        name: str,
-        settings: FitSettings,
-        history: History,
-        board: Board,
-        base: np.ndarray | None = None,
-        accelerator: str = "cpu",
-    ) -> "Plan":
-        """`base` holds the probabilities that the profit-loss network starts from."""
-        model = configure(catalogue.recipe(name), settings.settings)
-        usable = history.sound if base is None else history.sound & (history.fields.sum(base) > 0)
-        start = as_day(settings.start)
-        due = folds(history, usable, start)
+    def of(cls, job: Job, accelerator: str) -> "Plan":
+        history, settings = job.history, job.fit.settings
+        model, usable = recipe_of(settings), history.sound
+        if job.board:
+            usable = usable & np.isfinite(history.fields.sum(sum(job.given.values(), job.board.odds)))
+        due = [fold for fold in folds(history, usable) if job.races is None or fold.races[0] <= job.races[-1]]
         if not due:
-            raise _nothing_to_forecast(name, history, usable, settings)
-        inputs = assemble(model, history, board, own_features(history, settings.columns, settings.features))
-        if base is not None:
-            inputs = inputs.adding({"probability": base})
+            kind = "sound races with a forecast" if settings.model == catalogue.STAKING else "sound races"
+            raise GayauError(
+                f"{job.fit.name} needs {LEAST_RACES} {kind} before the first day that it forecasts, "
+                f"and there are {usable.sum():,} in all.\n"
+                "Import more, or use --model market, which needs no fit."
+            )
+        own = own_features(history, settings.columns, settings.features)
+        inputs = assemble(model, history, job.board, own).adding(job.given)
         trainer = FoldTrainer(model, inputs, settings.seed, accelerator)
-        return cls(name, trainer, due, trainer.digests(due, catalogue.FITTED[name].revision))
+        return cls(job, trainer, due, trainer.digests(due, settings.entry.revision))
 
-    def train(self, fits: Fits, workers: Workers, refit: bool = False) -> tuple[list[bytes], int]:
-        """Every fold's checkpoint, and how many had to be trained. Each is stored as soon as it exists."""
-        found = [None if refit else fits.checkpoint(digest) for digest in self.digests]
+    def outputs(self) -> list[str]:
+        """A fold's forecasts follow from what the next is trained on, and from its own unusable races."""
+        inputs, names = self.trainer.inputs, [""]
+        for fold, later, trained in zip(self.folds, self.folds[1:], self.digests[1:], strict=False):
+            rest = inputs.take(np.setdiff1d(fold.races, later.train))
+            place = inputs.fields.offsets[fold.races]
+            names.append(digest(names[-1], trained, place, *rest.runner.values(), *rest.race.values()))
+        return names[1:]
+
+    def walk(self, training: Training, keeping: bool, resumed: Walked | None = None) -> tuple[Walk, int]:
+        """The walk, and how many folds had to be trained."""
+        known = resumed.folds if resumed else 0
+        versions, due, digests = self.job.versions, self.folds[known:], self.digests[known:]
+        found = [None if training.refit else versions.checkpoint(name, copy=keeping) for name in digests]
         # The longest first, so that no worker is left alone with one at the end.
         missing = [index for index, checkpoint in enumerate(found) if checkpoint is None][::-1]
-        tasks = [self.folds[index].train for index in missing]
-        for task, checkpoint in workers.run(FoldTrainer.train, self.trainer, tasks, f"Fitting {self.name}"):
+        tasks, title = [due[index].train for index in missing], f"Fitting {self.job.fit.name}"
+        for task, checkpoint in training.workers.run(FoldTrainer.train, self.trainer, tasks, title):
             found[missing[task]] = checkpoint
-            fits.keep_checkpoint(self.digests[missing[task]], checkpoint)
-        return [checkpoint for checkpoint in found if checkpoint], len(missing)
-
-    def walk(self, checkpoints: list[bytes]) -> Walk:
-        return walk(self.trainer, self.folds, [unpack(packed) for packed in checkpoints])
+            if keeping:
+                versions.keep_checkpoint(digests[missing[task]], checkpoint)
+        return walk(self.trainer, self.folds, [unpack(each) for each in found if each], resumed), len(missing)
 
 
-def fit_and_keep(
-    fits: Fits,
-    stored: Stored,
-    odds: Odds,
-    settings: FitSettings,
-    base: np.ndarray | None,
-    workers: Workers,
-    accelerator: str = "cpu",
-    refit: bool = False,
-) -> tuple[Walk, int]:
-    """Make the walk the model's stored fit, and count the folds that had to be trained. Hold the lock."""
-    history, board = stored.history, stored.history.board(odds)
-    stamp = fits.stamp(stored.generation, settings, base)
-    if leak := own_features_finding(history, board, settings.features):
-        raise GayauError(
-            f"{settings.features} looks ahead: {leak}\nMake each feature from earlier races only."
-        )
-    plan = Plan.of(fits.model, settings, history, board, base, accelerator)
-    checkpoints, trained = plan.train(fits, workers, refit)
-    done = plan.walk(checkpoints)
-    fits.keep(stamp, settings, done.forecast, plan.digests)
-    return done, trained
+def _resumed(job: Job, earlier: list[Version], outputs: list[str]) -> Walked | None:
+    """The longest start of a stored walk that still holds."""
+    shared = [(len(set(version.outputs) & set(outputs)), version) for version in earlier]
+    for count, version in sorted(shared, key=lambda each: -each[0]):
+        scores = job.versions.scores(version) if count else None
+        if scores is not None and (forecast := job.versions.arrays(version.stamp, "forecasts")):
+            return Walked(count, scores, forecast)
+    return None
 
 
-def walk_until(fits: Fits, history: History, board: Board, last: int, base: np.ndarray | None = None) -> Walk:
-    """The stored fit's walk over another history, as far as the fold that holds the race `last`."""
-    plan = Plan.of(fits.model, fits.settings(), history, board, base)
-    needed = sum(fold.races[0] <= last for fold in plan.folds)
-    plan = replace(plan, folds=plan.folds[:needed], digests=plan.digests[:needed])
-    return plan.walk(plan.train(fits, Workers())[0])
+def _without(done: Walk, races: np.ndarray) -> Arrays:
+    parts: dict[str, list[np.ndarray]] = {}
+    for stage, own in done.covering(races):
+        for group, columns in stage.forecasts_without(done.inputs.take(own)):
+            for name, values in columns.items():
+                parts.setdefault(f"{group}/{name}", []).append(values)
+    return {name: np.concatenate(values) for name, values in parts.items()}
 
 
-def _nothing_to_forecast(
-    name: str, history: History, usable: np.ndarray, settings: FitSettings
-) -> GayauError:
-    if settings.start and folds(history, usable):
-        return GayauError(f"No race is stored from {settings.start} on; the last is on {history.days[-1]}.")
-    kind = "sound races with a forecast" if name == catalogue.STAKING else "sound races"
-    return GayauError(
-        f"{name} needs {LEAST_RACES} {kind} before the first day that it forecasts, "
-        f"and there are {usable.sum():,} in all.\nImport more, or use --model market, which needs no fit."
-    )
+def _settle(job: Job) -> None:
+    """Record a new fit's settings. One that takes no odds needs no files for any kind of board."""
+    if not job.fit.kept:
+        job.fit.keep()
+    if not job.board:
+        for folder in set(job.fit.folder.glob("*/")) - {job.versions.folder}:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.predicting import card_checks, card_tables
-from gayau.api.predicting.forecaster import Forecaster
 from gayau.api.races import Stored
 from gayau.backtest.tote import Tote
 from gayau.data.history import Board, History
@@ -47,17 +47,19 @@ class Meeting:
     @cached_property
     def without_odds(self) -> pd.DataFrame:
         """The figures of all the card's starters, by the model that needs no odds."""
-        forecaster = Forecaster.prepare(self.stored, self.history, self.races, ODDS_FREE)
+        forecaster = Pipeline.of(ODDS_FREE, stored=self.stored).on(self.history, self.races)
         _, starters = self._judge(forecaster, self.races, self._even_board)
         return starters.assign(market=np.nan, expected_return=np.nan)
 
-    def _judge(self, forecaster: Forecaster, races: np.ndarray, board: Board) -> tuple[Tote, pd.DataFrame]:
-        tote = Tote(forecaster.forecast(board), self.rules)
+    def _judge(self, forecaster: Pipeline, races: np.ndarray, board: Board) -> tuple[Tote, pd.DataFrame]:
+        tote = Tote(forecaster.forecasts(board), self.rules)
         return tote, card_tables.runners(tote, races, forecaster.reasons(board))
 
     @cached_property
-    def _forecaster(self) -> Forecaster:
-        return Forecaster.prepare(self.stored, self.history, self.races, self.model, self.needs_shares)
+    def _forecaster(self) -> Pipeline:
+        return Pipeline.of(self.model, shares=self.needs_shares, stored=self.stored).on(
+            self.history, self.races
+        )
 
     @cached_property
     def _even_board(self) -> Board:

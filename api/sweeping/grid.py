@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from gayau.api.fitting.models import check_model
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import load_strategy
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
-from gayau.model import catalogue
 from gayau.support.errors import GayauError
 from gayau.support.settings import convert
 
@@ -106,7 +106,7 @@ def _spanned(text: str) -> list[str]:
 
 def _read(kind: type[Strategy], key: str, value: Any) -> Any:
     if key == "model":
-        catalogue.resolve(value)
+        check_model(value)
         return value
     if key == "pool":
         return "+".join(Staking.of(value.split("+") if isinstance(value, str) else value).pools or ())

@@ -9,16 +9,25 @@ from gayau.cli import options
 
 def fit(
     model: Annotated[
-        str,
+        str | None,
         typer.Option(
-            metavar="NAME", help="ensemble, form, dh-v1, dh-v2, logit, single-horse or profit-loss."
+            metavar="NAME|FILE.py",
+            help="ensemble, form, dh-v1, dh-v2, logit, single-horse, profit-loss, a named fit to start from, "
+            "or a file with a model() of your own. [default: ensemble]",
         ),
-    ] = "ensemble",
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Keep the fit under this name, for --model.")
+    ] = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="The first day to forecast.")
+        str | None,
+        typer.Option("--from", metavar="DATE", help="The first day to report on. It changes no forecast."),
     ] = None,
     odds: options.Odds = options.BoardChoice.preoff,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result. [default: 0]"),
+    ] = None,
     settings: options.Set = None,
     columns: options.Columns = None,
     features: options.FeaturesFile = None,
@@ -32,19 +41,23 @@ def fit(
 ) -> None:
     """Train a model walk-forward and store its forecasts.
 
-    Later commands use this fit, and redo it with the same options when new races arrive.
+    A model's own name always means its default settings. A fit with others is kept under --name, or under a
+    name made from them, and is redone with the same when new races arrive. --odds and --at matter only to
+    models that take odds as an input.
 
     \b
     Example:
-      gayau fit --model form --from 2016-09-01
+      gayau fit --set hidden=64 --name wide
+      gayau compare ensemble wide
     """
     from gayau import api
     from gayau.cli.reports import fit as report
 
     result = api.fit(
         model,
+        name=name,
         start=start,
-        odds=odds.value,
+        odds=odds,
         seed=seed,
         settings=options.pairs(settings),
         columns=columns or (),

@@ -1,6 +1,11 @@
-"""What a fit gained, and which features earned it."""
+"""What a fit gained and which features earned it, and the stored fits side by side."""
 
+import shlex
 from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+from rich.filesize import decimal
 
 from gayau.api.fitting.fit import Fit
 from gayau.cli.reports.figures import count, percent, plus_minus
@@ -13,9 +18,10 @@ def show(fit: Fit) -> None:
     console.print(
         f"{fit.folds} folds: {fit.trained} trained, {fit.folds - fit.trained} unchanged and reused.\n"
     )
+    model = f" --model {shlex.quote(fit.name)}" if fit.name != fit.model else ""
     if fit.staked is not None:
         console.print(f"It bets {percent(fit.staked)} of a race's stake on average, and keeps the rest.")
-        console.print("See what that made with: gayau backtest --strategy profit-loss")
+        console.print(f"See what that made with: gayau backtest --strategy profit-loss{model}")
         return
     console.print(f"Accuracy {percent(fit.accuracy)}, top-3 {percent(fit.top3)}.")
     console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)} nats a race.")
@@ -28,12 +34,15 @@ def show(fit: Fit) -> None:
     if fit.coefficients is not None:
         rows = [(str(name), f"{value:+.3f}") for name, value in fit.coefficients.items()]
         console.print("", table(["feature", "coefficient in the last fold"], rows))
+    if model:
+        console.print(f"\nOther commands use this fit only if given{model}", style="bold")
     warn(fit.warnings)
 
 
 def show_json(fit: Fit) -> None:
     print_json(
         {
+            "name": fit.name,
             "model": fit.model,
             **asdict(fit.source),
             "folds": fit.folds,
@@ -48,3 +57,32 @@ def show_json(fit: Fit) -> None:
             "warnings": fit.warnings,
         }
     )
+
+
+def show_list(fits: pd.DataFrame) -> None:
+    if fits.empty:
+        console.print("No fit is stored. 'gayau fit' makes one.")
+        return
+    rows = [
+        (
+            fit.name,
+            f"{Path(fit.model).name} {fit.options}".strip(),
+            fit.state,
+            "-" if pd.isna(fit.gain) else plus_minus(fit.gain, fit.error),
+            decimal(fit.bytes),
+        )
+        for fit in fits.itertuples()
+    ]
+    console.print(table(["name", "model and settings", "state", "gain", "size"], rows, left=3))
+    console.print("\nGain is over the market, in nats a race. To rank two fits: gayau compare A B")
+
+
+def show_list_json(fits: pd.DataFrame) -> None:
+    print_json({"fits": fits.astype(object).where(fits.notna(), None).to_dict("records")})
+
+
+def show_removed(names: list[str], json: bool) -> None:
+    if json:
+        print_json({"removed": names})
+    else:
+        console.print(f"Removed {', '.join(names)}.")

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from gayau.data.history import History
 from gayau.model.base import Calibration, Checkpoint, Model, run
-from gayau.model.features.handicapping import RACE, handicapping
+from gayau.model.features.groups import RACE
+from gayau.model.features.handicapping import handicapping
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.networks.handicapper import Handicapper
 from gayau.model.recipes.edges import calibrate_edge

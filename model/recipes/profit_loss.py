@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from gayau.data.history import History
 from gayau.model.base import Calibration, Model
 from gayau.model.blend import weigh
-from gayau.model.features.handicapping import own_features
+from gayau.model.features.groups import own_features
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.staker import Staker

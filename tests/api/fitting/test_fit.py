@@ -60,30 +60,30 @@ def test_a_stale_fit_is_redone_with_its_own_settings_and_says_so(keep, simulated
     keep(before(simulated, 899))
     quick_fit(seed=7)
     keep(simulated)
-    loaded = load_forecasts()
+    loaded = load_forecasts("quick")
     assert "stale" in capsys.readouterr().err
     assert loaded.settings == {"seed": 7, "settings": {"members": 2, "epochs": 2}}
     assert loaded.races()[-1] == 899
-    load_forecasts()
+    load_forecasts("quick")
     assert capsys.readouterr().err == ""
 
 
-def test_an_earlier_period_extends_a_fit(keep, simulated, quick_fit):
+def test_the_first_day_to_report_on_changes_no_forecast(keep, simulated, quick_fit):
     keep(simulated)
-    late, early = simulated.days[[800, 600]].tolist()
-    assert quick_fit(start=late).source.first == late
-    assert simulated.days[load_forecasts().races()[0]] == late
-    assert simulated.days[load_forecasts(start=early).races()[0]] == early
+    late = quick_fit(start=simulated.days[800].item())
+    assert late.source.first == simulated.days[800]
+    whole = quick_fit(refit=True).forecasts
+    pd.testing.assert_frame_equal(whole.tail(len(late.forecasts)).reset_index(drop=True), late.forecasts)
 
 
 def test_damaged_fits_are_made_again(keep, simulated, quick_fit, home):
     keep(simulated)
     quick_fit()
-    whole = load_forecasts().probability
+    whole = load_forecasts("quick").probability
     for path in [*home.glob("fits/*/*/*.parquet"), min(home.glob("fits/*/*/*.pt"))]:
         content = path.read_bytes()
         path.write_bytes(content[: len(content) // 2] + bytes(500) + content[len(content) // 2 + 500 :])
-    assert np.array_equal(load_forecasts().probability, whole, equal_nan=True)
+    assert np.array_equal(load_forecasts("quick").probability, whole, equal_nan=True)
 
 
 def test_own_features_are_learnt_from_and_an_edit_makes_the_fit_stale(keep, simulated, quick_fit, tmp_path):
@@ -93,9 +93,9 @@ def test_own_features_are_learnt_from_and_an_edit_makes_the_fit_stale(keep, simu
     plain, own = quick_fit(), quick_fit(columns=["age"], features=file)
     assert len(own.groups) == len(plain.groups) + 1
     assert own.warnings == []
-    first = load_forecasts().probability
+    first = load_forecasts("quick").probability
     file.write_text(LAGGED.replace("shift()", "shift(2)"))
-    assert not np.array_equal(load_forecasts().probability, first, equal_nan=True)
+    assert not np.array_equal(load_forecasts("quick").probability, first, equal_nan=True)
 
 
 @pytest.mark.parametrize(
@@ -143,8 +143,8 @@ def test_too_short_a_history_says_what_is_needed(keep, simulated):
 
 def test_the_command_is_quiet_and_leaves_the_folder_clean(keep, simulated, gayau, tmp_path):
     keep(simulated)
-    done = gayau("fit", "--set", "members=2", "--set", "epochs=1", "--jobs", "1")
-    assert done.stderr == "Fitting ensemble...\n"
+    done = gayau("fit", "--name", "quick", "--set", "members=2", "--set", "epochs=1", "--jobs", "1")
+    assert done.stderr == "Fitting quick...\n"
     assert "SIMULATED" in done.stdout.splitlines()[0]
     assert "Gain over the market" in done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["home"]

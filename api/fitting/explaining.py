@@ -1,0 +1,68 @@
+"""What is stored with a fit so that it can be described without torch: its gain, and what earned it."""
+
+from typing import Any
+
+import numpy as np
+
+from gayau.api.fitting.job import Job
+from gayau.api.plausibility import suspect_features
+from gayau.model import metrics
+from gayau.model.folds import Fold
+from gayau.model.inputs import Arrays, Inputs, probability_on
+from gayau.model.metrics import Mean
+from gayau.model.walk import Walk
+
+_EXPLAINED_RACES = 6000
+
+
+def races_to_explain(folds: list[Fold]) -> np.ndarray:
+    return np.concatenate([fold.races for fold in folds])[-_EXPLAINED_RACES:]
+
+
+def standing(job: Job, done: Walk) -> dict[str, Any]:
+    """The gain over the market, on the final odds unless the model was given others."""
+    if "share" in done.forecast:
+        return {}
+    history = job.history
+    market = (job.board or history.board("final")).market
+    probability = probability_on(history.fields, done.forecast, market)
+    races = np.flatnonzero(history.sound & (history.fields.sum(probability) > 0))
+    if not races.size:
+        return {}
+    alone, forecast = (metrics.score(history, each, races)["log_loss"] for each in (market, probability))
+    gain = Mean.of(alone - forecast)
+    return {
+        "races": len(races),
+        "last": str(history.days[races[-1]]),
+        "gain": gain.value,
+        "error": gain.error,
+    }
+
+
+def of(job: Job, done: Walk) -> dict[str, Any]:
+    settings, last = job.fit.settings, done.stages[-1]
+    races = np.concatenate([stage.races for stage in done.stages])[-_EXPLAINED_RACES:]
+    races = races[job.history.sound[races]]
+    coefficients = last.model.coefficients(last.checkpoint, done.inputs)
+    return {
+        "groups": [] if "share" in done.forecast else _groups(done, races),
+        "explained": len(races),
+        "coefficients": None if coefficients is None else coefficients.to_dict(),
+        "warnings": suspect_features(job.history, settings.columns, settings.features),
+    }
+
+
+def _groups(done: Walk, races: np.ndarray) -> list[tuple[str, float, float]]:
+    losses: dict[str, list[np.ndarray]] = {}
+    for stage, scored in done.covering(races):
+        inputs, rows = done.inputs.take(scored), done.inputs.fields.rows(scored)
+        whole = _loss(inputs, {name: values[rows] for name, values in done.forecast.items()})
+        for group, columns in stage.forecasts_without(inputs):
+            losses.setdefault(group, []).append(_loss(inputs, columns) - whole)
+    means = {group: Mean.of(np.concatenate(parts)) for group, parts in losses.items()}
+    return sorted(((group, mean.value, mean.error) for group, mean in means.items()), key=lambda row: -row[1])
+
+
+def _loss(inputs: Inputs, columns: Arrays) -> np.ndarray:
+    probability = probability_on(inputs.fields, columns, inputs.outcome["closing"])
+    return metrics.log_loss(inputs.fields, probability, inputs.outcome["position"] == 1)

@@ -1,0 +1,78 @@
+"""Digests of what a model reads in a history, by which a fit knows that it is stale."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gayau.api.races import Stored
+from gayau.data.history import History
+from gayau.data.tables import COLUMNS
+from gayau.support.disk import replacing
+from gayau.support.errors import GayauError
+
+Fingerprint = dict[str, str]
+"""A digest of each column that is not blank throughout."""
+
+_WITH_BOARDS = {"preoff_odds", "off_time"}
+_READ = {*COLUMNS["races"], *COLUMNS["runners"], "season", "state", "layout"} - _WITH_BOARDS
+
+
+def fingerprint(history: History) -> Fingerprint:
+    """Boards are left out, and so are races that are only a heading for them."""
+    fields = history.fields
+    run = fields.sizes > 0
+    races = history.races[run].drop(columns="sound_preoff", errors="ignore")
+    columns = {
+        f"{table}.{name}": values
+        for table, frame in (("races", races), ("runners", history.starters.drop(columns="race")))
+        for name, values in frame.items()
+        if values.notna().any()
+    }
+    layout = digest(fields.sizes[run], history.win_dividends)
+    return {name: _column_digest(values) for name, values in columns.items()} | {"races.layout": layout}
+
+
+def stored_fingerprint(stored: Stored, folder: Path) -> Fingerprint:
+    """That of the stored races, which is worked out once for each state of the store."""
+    memo = folder / ".fingerprint.json"
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return dict(json.loads(memo.read_bytes())[stored.generation])
+    found = fingerprint(stored.history)
+    with suppress(GayauError), replacing(memo) as file:
+        file.write(json.dumps({stored.generation: found}).encode())
+    return found
+
+
+def read_by(whole: Fingerprint, columns: list[str], everything: bool) -> list[tuple[str, str]]:
+    """The part that matters to a fit with these columns of the user's. Their own code may read any."""
+    read = _READ | {name.casefold() for name in columns}
+    return sorted(
+        each for each in whole.items() if everything or each[0].partition(".")[2].casefold() in read
+    )
+
+
+def digest(*parts: np.ndarray | bytes | str) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            # NaN has many bit patterns.
+            part = np.where(np.isnan(part), np.nan, part) if part.dtype.kind == "f" else part
+            whole.update(np.ascontiguousarray(part).view(np.uint8).data)
+        else:
+            whole.update(part.encode() if isinstance(part, str) else part)
+    return whole.hexdigest()[:32]
+
+
+def _column_digest(values: pd.Series) -> str:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
+        return digest(values.to_numpy())
+    text = pa.table({"text": values.astype("str")})["text"].cast(pa.large_string())
+    whole = pc.fill_null(text, "\0").combine_chunks()
+    ends = np.frombuffer(whole.buffers()[1], np.int64)[whole.offset :][: len(whole) + 1]
+    return digest(ends - ends[0], np.frombuffer(whole.buffers()[2], np.uint8)[ends[0] : ends[-1]])

@@ -1,0 +1,41 @@
+"""One fit's forecasts for one history: read from the store where they still hold, and otherwise made."""
+
+from contextlib import nullcontext
+
+from gayau.api.fitting.fingerprint import Fingerprint
+from gayau.api.fitting.job import Fitted, Job, Training
+from gayau.support.disk import locked, writable
+from gayau.support.progress import say
+
+
+def fitted(job: Job, data: Fingerprint | None, training: Training) -> Fitted:
+    """Without a fingerprint of the history, only checkpoints are read, and nothing is kept."""
+    if data is None:
+        from gayau.api.fitting.walking import walk_afresh
+
+        return walk_afresh(job, training)
+    stamp, fit = job.stamp(data), job.fit
+    if not training.refit and (found := _read(job, stamp)):
+        return found
+    keeping = writable(fit.folder)
+    with locked(fit.folder) if keeping else nullcontext():
+        # The command that held the lock may have been making this very fit.
+        if not training.refit and (found := _read(job, stamp)):
+            return found
+        if job.races is None and not training.asked:
+            state = "stale" if any(job.versions.folder.glob("*.parquet")) else "missing"
+            say(f"The fit of {fit.name} is {state}, so it is being run first.")
+        if not keeping and job.races is None:
+            say(f"{fit.folder} cannot be written to, so this fit will not be kept.")
+        from gayau.api.fitting.walking import walk_and_keep
+
+        return walk_and_keep(job, stamp, training, keeping)
+
+
+def _read(job: Job, stamp: str) -> Fitted | None:
+    version = job.versions.version(stamp)
+    columns = job.versions.arrays(stamp, "forecasts") if version else None
+    if not (version and columns):
+        return None
+    without = job.versions.arrays(stamp, "without") if version.card else {}
+    return None if without is None else Fitted(columns, version, without)

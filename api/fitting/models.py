@@ -1,0 +1,50 @@
+"""What `--model` means: a built-in model, a named fit or a user's file, and the fits that go with it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from gayau.api.fitting.names import NamedFit, Shelf
+from gayau.api.races import open_store
+from gayau.model import catalogue
+
+ModelName: TypeAlias = str | Path
+
+
+@dataclass(frozen=True)
+class Models:
+    name: str
+    """Of what gives the probabilities."""
+    fit: NamedFit | None
+    """Its fit, if it needs one."""
+    ensemble: NamedFit
+    """Which lends its line to forecasts that have none."""
+    staking: NamedFit
+    staked: bool
+    """Whether `--model` itself named a staking network, which then goes on top of the ensemble."""
+    asked: NamedFit | None = None
+    """The one that the user asked `fit` for."""
+
+    @classmethod
+    def named(cls, model: ModelName | None, shelf: Shelf) -> "Models":
+        name = str(model or catalogue.DEFAULT)
+        if name not in catalogue.UNFITTED:
+            return cls.around(shelf.find(name), shelf)
+        return cls(name, None, shelf.find(catalogue.DEFAULT), shelf.find(catalogue.STAKING), staked=False)
+
+    @classmethod
+    def around(cls, fit: NamedFit, shelf: Shelf) -> "Models":
+        ensemble = shelf.find(catalogue.DEFAULT)
+        if fit.settings.model == catalogue.STAKING:
+            return cls(ensemble.name, ensemble, ensemble, fit, staked=True)
+        return cls(fit.name, fit, ensemble, shelf.find(catalogue.STAKING), staked=False)
+
+    @property
+    def takes_odds(self) -> bool:
+        """Whether the probabilities are made from a board."""
+        return self.fit.settings.entry.takes_odds if self.fit else self.name == "market"
+
+
+def check_model(model: ModelName | None) -> Models:
+    """Refuse a model that does not exist, without reading any races."""
+    return Models.named(model, Shelf.of(open_store()))

@@ -1,0 +1,218 @@
+"""The user's own model: an estimator or a network, from the `model()` of a file."""
+
+import ast
+import inspect
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gayau.data.history import History
+from gayau.model.base import Calibration, Checkpoint, Model, repeatable, run
+from gayau.model.features.groups import RACE
+from gayau.model.features.handicapping import handicapping
+from gayau.model.features.named import identifiers
+from gayau.model.inputs import Arrays, Inputs
+from gayau.model.market import log_probability
+from gayau.model.networks.own import OwnNetwork
+from gayau.model.networks.standardise import Standardise
+from gayau.model.recipes.edges import calibrate_edge
+from gayau.model.training.batches import Batch
+from gayau.model.training.losses import cross_entropy, place_labels
+from gayau.model.training.schedule import Schedule
+from gayau.support import user_code
+from gayau.support.errors import GayauError, unknown
+from gayau.support.settings import configure
+
+_SCHEDULE = Schedule(epochs=6, batch_size=128, learning_rate=3e-3, weight_decay=0.1, anneal=True)
+_PRIOR, _PRIOR_SD = np.array([0.0, 0.0]), np.array([0.2, 0.05])
+"""For the weights of the model's lean from the morning line, and of that line."""
+_WIDTH = "features"
+"""The parameter through which `model()` may ask how many features there are."""
+
+
+@dataclass(frozen=True)
+class Own(Model):
+    """Its inputs must be given the ensemble's `morning` line, which only the calibration reads."""
+
+    script: user_code.Script
+    settings: Mapping[str, Any]
+
+    def features(self, history: History, own: pd.DataFrame) -> Inputs:
+        whole = handicapping(history, own)
+        return replace(whole, runner={"features": whole.runner["features"]})
+
+    def network(self, inputs: Inputs) -> nn.Module:
+        return OwnNetwork(self._made(inputs), len(inputs.names["features"]))
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        return cross_entropy(output, place_labels(batch["position"]), batch["mask"])
+
+    def schedule(self, races: int) -> Schedule:
+        return configure(_SCHEDULE, getattr(self.script.run(), "TRAINING", {}))
+
+    def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
+        assert isinstance(network, OwnNetwork)
+        network.standardise.adapt(train.runner["features"])
+        return train
+
+    def fit(
+        self, train: Inputs, seed: int, accelerator: str = "cpu", dev: Inputs | None = None
+    ) -> Checkpoint:
+        with self._blamed("in training"), repeatable(seed), _seeded(seed):
+            made = self._made(train)
+            if isinstance(made, nn.Module):
+                return super().fit(train, seed, accelerator, dev)
+            scaler, names = Standardise(len(train.names["features"])), identifiers(train.names["features"])
+            scaler.adapt(train.runner["features"])
+            made.fit(_table(train, scaler, names), (train.outcome["position"] == 1).astype(np.int64))
+            packed = torch.frombuffer(bytearray(cloudpickle.dumps(made)), dtype=torch.uint8)
+        return {"estimator": packed, "scaler": scaler.state_dict(), "names": names}
+
+    def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
+        return self._scorer(checkpoint, inputs)(inputs)
+
+    def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
+        score, groups = self._scorer(checkpoint, inputs), np.array(inputs.names["groups"])
+        for group in dict.fromkeys(inputs.names["groups"]):
+            if group != RACE:
+                blanked = np.where(groups == group, np.nan, inputs.runner["features"])
+                yield group, score(inputs.adding({"features": blanked}))
+
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        """What the model knows beyond the closing market is its edge: Benter's second stage."""
+        edge = calibrate_edge(_opinions(scores, earlier), earlier, _PRIOR, _PRIOR_SD)
+
+        def columns(scores: np.ndarray, inputs: Inputs) -> Arrays:
+            return {"morning": inputs.runner["morning"]} | edge.columns(
+                _opinions(scores, inputs), inputs.fields
+            )
+
+        return columns
+
+    def _scorer(self, checkpoint: Checkpoint, inputs: Inputs) -> Callable[[Inputs], np.ndarray]:
+        """From races to the log of each runner's probability."""
+        with self._blamed("in restoring its fit, which --refit makes again"):
+            if "estimator" in checkpoint:
+                estimator, scaler = (
+                    pickle.loads(checkpoint["estimator"].numpy()),
+                    Standardise(len(checkpoint["names"])),
+                )
+                scaler.load_state_dict(checkpoint["scaler"])
+            else:
+                network = self.restore(checkpoint, inputs)
+
+        def score(inputs: Inputs) -> np.ndarray:
+            with self._blamed("in forecasting"), _seeded(0):
+                if "estimator" in checkpoint:
+                    chance = _wins(
+                        estimator.predict_proba(_table(inputs, scaler, checkpoint["names"])), inputs
+                    )
+                else:
+                    chance = inputs.fields.softmax(run(network, inputs))
+                if not (np.isfinite(chance) & (chance >= 0) & (chance <= 1)).all():
+                    raise GayauError("its probabilities must be numbers from 0 to 1, and some are not.")
+            return np.log(inputs.fields.normalise(np.exp(log_probability(chance))))
+
+        return score
+
+    def _made(self, inputs: Inputs) -> Any:
+        function = _function(self.script.run(), self.script)
+        asks = _WIDTH in inspect.signature(function).parameters
+        made = function(**self.settings, **({_WIDTH: len(inputs.names["features"])} if asks else {}))
+        if not (isinstance(made, nn.Module) or (hasattr(made, "fit") and hasattr(made, "predict_proba"))):
+            raise GayauError(
+                "model() must return an estimator with fit and predict_proba, or a torch.nn.Module, "
+                f"not {type(made).__name__}."
+            )
+        return made
+
+    @contextmanager
+    def _blamed(self, when: str) -> Iterator[None]:
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        except user_code.FAILURES as error:
+            if isinstance(error, GayauError) and str(error).startswith(str(self.script.path)):
+                raise
+            raise user_code.blame(error, str(self.script.path), when) from error
+
+
+def plain_settings(script: user_code.Script, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments for `model()`, with text read as a number or a list where it spells one, and no defaults."""
+    parameters = inspect.signature(_function(script.run(), script)).parameters
+    names = [name for name in parameters if name != _WIDTH]
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    read = {}
+    for key, value in sorted(given.items()):
+        name = key.strip().replace("-", "_")
+        if name not in names and not takes_any:
+            raise unknown(f"argument of model() in {script.path.name}", key, names)
+        value = _literal(name, value)
+        if name not in names or value != parameters[name].default:
+            read[name] = value
+    return read
+
+
+def _literal(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        try:
+            value = ast.literal_eval(
+                {"true": "True", "false": "False", "none": "None"}.get(value.lower(), value)
+            )
+        except (ValueError, SyntaxError, MemoryError, RecursionError):
+            return value
+    if isinstance(value, list | tuple):
+        return [_literal(name, each) for each in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float | None):
+        raise GayauError(
+            f"The setting {name} cannot be '{value}'. It takes a number, a word or a list of them."
+        )
+    return value
+
+
+def _function(module: ModuleType, script: user_code.Script) -> Callable[..., Any]:
+    if not callable(function := getattr(module, "model", None)):
+        raise GayauError(f"{script.path} has no function 'model()' that returns an estimator or a network.")
+    return function
+
+
+def _table(inputs: Inputs, scaler: Standardise, names: list[str]) -> pd.DataFrame:
+    """Scaled and without blanks, which is what every estimator can take."""
+    values = scaler(torch.from_numpy(inputs.runner["features"].astype(np.float32)))
+    return pd.DataFrame(values.numpy(), columns=names, copy=False)
+
+
+def _wins(given: Any, inputs: Inputs) -> np.ndarray:
+    chances, runners = np.asarray(given, np.float64), len(inputs.fields.race)
+    if chances.shape not in ((runners,), (runners, 1), (runners, 2)):
+        raise GayauError(
+            f"predict_proba must give {runners} rows of (lose, win), not the shape {chances.shape}."
+        )
+    return chances.reshape(runners, -1)[:, -1]
+
+
+def _opinions(scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+    morning = log_probability(inputs.runner["morning"])
+    return np.column_stack([scores - morning, morning])
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """An estimator with no seed of its own draws from numpy's old global generator."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
