@@ -10,6 +10,9 @@ from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
 from gayau.data.merging.stack import STORED
 from gayau.data.readers.named import ID_MARK
 from gayau.data.readers.parts import ANONYMOUS
+from gayau.data.tables import WITHDRAWN
+
+_CUT_AT = 4
 
 
 def link_people(
@@ -18,7 +21,7 @@ def link_people(
     """Each row's jockey or trainer under one name, and the aliases, with any that were learnt."""
     names, aliases = _by_id(runners[role], aliases)
     names = each(names, lambda name: ENGLISH[role].get(name) or aliases.get(spelling(name), name))
-    names = _one_spelling(runners, names)
+    names = _in_full(runners, _one_spelling(runners, names))
 
     # A card's jockey may be replaced before the race, so only results are evidence.
     links = shared_runs(runners, names.where(runners["status"].notna()))
@@ -57,6 +60,24 @@ def _one_spelling(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
     distinct = [*names[runners["layer"] == STORED].dropna().unique(), *names.value_counts().index]
     chosen = {name: spellings.setdefault(spelling(name), name) for name in distinct}
     return renamed(names, {name: kept for name, kept in chosen.items() if name != kept})
+
+
+def _in_full(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """A card's new name is that of the last to have raced whose own begins with it, or is it cut short.
+
+    Japanese cards print only as much of a name as tells it from others in use, and results four letters.
+    """
+    ran = runners["status"].notna() & ~runners["status"].isin(WITHDRAWN)
+    entered = {name for name in names[runners["status"].isna()].dropna().unique() if not name.isascii()}
+    if not entered:
+        return names
+    known = runners["race"][ran].groupby(names[ran]).max().sort_values(ascending=False).index.tolist()
+
+    def alike(name: str, other: str) -> bool:
+        return other.startswith(name) or (len(other) == _CUT_AT and name.startswith(other))
+
+    new = entered - {*known}
+    return renamed(names, {name: next((k for k in known if alike(name, k)), name) for name in new})
 
 
 def _precision(name: str) -> int:
