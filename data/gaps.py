@@ -1,0 +1,48 @@
+"""The runners' columns as a model or a strategy may see them: without gaps that tell of the future.
+
+Ratings and pedigrees are often looked up years after the races, and whether a horse is then found depends on
+how its career went. In Hong Kong, runners without a form record won a quarter more than their odds implied.
+Hiding the column in their races is not enough, because a horse whose races are all hidden stands out too:
+those won 1.29 times their due. So where gaps are frequent, the column is hidden in every race.
+"""
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import History
+
+LIFELONG = ("country", "sire", "dam_sire")
+GUARDED = ("rating", "age", "sex", *LIFELONG)
+
+_RECENT = "90D"
+"""Long enough for most horses to run a few times."""
+_MOST_GAPS, _MOST_SHARE = 10, 0.04
+"""Gaps are frequent once recent races that have one exceed both this number and this share."""
+
+
+def shown(history: History, column: str) -> pd.Series:
+    """A column of the starters. A guarded one is given for a whole field or for none of it.
+
+    What is shown depends on no result, and on no later day's card.
+    """
+    values, fields = history.starters[column], history.fields
+    if column not in GUARDED or values.isna().all() or values.notna().all():
+        return values
+    if column in LIFELONG:
+        values = values.groupby(history.starters["horse_id"]).ffill()
+    given = fields.sum(values.notna().to_numpy())
+    whole = given == fields.sizes
+    return values.where((whole & ~_patchy(history, column, given > 0, whole))[fields.race])
+
+
+def _patchy(history: History, column: str, some: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Whether each race comes at a time of frequent gaps. Days with no value at all show no horse up."""
+    races = history.races
+    due = pd.Series(some).groupby(history.days).transform("any").to_numpy() & (history.fields.sizes > 0)
+    if column == "rating":
+        # Unrated horses run in other races, as anyone could see at the time.
+        due &= (races["rating_band"].notna() & (races["handicap"] != 0)).to_numpy()
+    days = pd.DataFrame({"due": due, "gaps": due & ~whole}).groupby(races["date"].to_numpy()).sum()
+    recent = days.rolling(_RECENT).sum()
+    frequent = recent["gaps"] > np.maximum(_MOST_GAPS, _MOST_SHARE * recent["due"])
+    return frequent.reindex(races["date"]).to_numpy()
