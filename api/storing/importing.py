@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.api.storing.inspecting import DataCheck, check_of
+from gayau.data.cells.units import Units
 from gayau.data.history import History
 from gayau.data.merging.merge import Merged, merge
 from gayau.data.merging.overlay import Disagreement
@@ -18,12 +19,23 @@ from gayau.support.errors import GayauError
 
 
 @dataclass(frozen=True)
+class Rows:
+    """What became of the rows of the tables that were read."""
+
+    read: int
+    used: int
+    left_out: dict[str, int]
+    """The others, by the reason."""
+
+
+@dataclass(frozen=True)
 class Imported:
     read: dict[str, int]
     """How many files there were of each format."""
     credits: list[str]
     skipped: dict[str, str]
     """Each file that was not read, and why."""
+    rows: Rows
     added: dict[str, int]
     """How many more races, runners, dividends and odds the store now holds."""
     changed: bool
@@ -32,6 +44,8 @@ class Imported:
     remarks: list[str]
     disagreements: list[Disagreement]
     check: DataCheck
+    dry_run: bool = False
+    """If so, the store is as it was, and the rest says what an import would do."""
 
 
 def import_data(
@@ -39,36 +53,46 @@ def import_data(
     mapping: dict[str, str] | None = None,
     date_order: str | None = None,
     replace: bool = False,
+    dry_run: bool = False,
+    encoding: str | None = None,
+    odds_unit: str | None = None,
+    dividend_stake: float | None = None,
+    weight_unit: str | None = None,
+    distance_unit: str | None = None,
 ) -> Imported:
     """Merge the files, folders, zip archives and URLs into the store, wholly or not at all.
 
     `mapping` says which column each unrecognised header holds. With `replace`, these files' rows for a
-    race take the place of the stored ones instead of being merged with them.
+    race take the place of the stored ones instead of being merged with them. The units are those of the
+    user's own tables.
     """
     if not places:
         raise GayauError("Name a file, folder, zip archive or URL to import.")
-    hints, store = Hints.of(mapping, date_order), Store.home()
+    units = Units(odds_unit, dividend_stake, weight_unit, distance_unit)
+    hints, store = Hints.of(mapping, date_order, encoding, units), Store.home()
     store.manifest()
-    return keep(find(places, hints), hints, store, replace)
+    try:
+        return keep(find(places, hints), hints, store, replace, dry_run)
+    except MemoryError:
+        raise GayauError(
+            "There is not enough memory for these files. Import fewer races at a time."
+        ) from None
 
 
-def keep(found: Found, hints: Hints, store: Store, replace: bool = False) -> Imported:
+def keep(found: Found, hints: Hints, store: Store, replace: bool = False, dry_run: bool = False) -> Imported:
     """Merge what was found into the store."""
-    parts = found.parts(hints)
     with store.lock():
         held = store.read()
         stored = Merged.of(held and held[0], store.notes())
+        parts = found.parts(hints, stored.history.races)
         before, remarks = make_room(stored, parts)
         after = merge(before, parts, replace)
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
         changed = not _same(_frames(stored.history), _frames(after.history))
-        if changed or not _same(stored.notes, after.notes):
+        if not dry_run and (changed or not _same(stored.notes, after.notes)):
             store.write(after.history, after.notes)
-    if found.forgiven:
-        remarks.append(
-            f"{len(found.forgiven):,} kinds of faulty cell were left empty, such as {found.forgiven[0]}"
-        )
+    read, left_out = found.tally.read, found.tally.left_out + after.left_out
     formats = Counter(found.files.values())
     check = check_of(after.history)
     had = _counts(before.history)
@@ -76,13 +100,28 @@ def keep(found: Found, hints: Hints, store: Store, replace: bool = False) -> Imp
         read={format.name: files for format, files in formats.items()},
         credits=[format.credit for format in formats if format.credit],
         skipped=found.skipped,
+        rows=Rows(read, read - left_out.total(), dict(left_out.most_common())),
         added={table: rows - had[table] for table, rows in _counts(after.history).items()},
         changed=changed,
         own_columns=list(dict.fromkeys(name for part in parts for name in part.own_columns)),
-        remarks=remarks + after.remarks,
+        remarks=remarks + _reading_remarks(found) + after.remarks,
         disagreements=after.disagreements,
         check=check,
+        dry_run=dry_run,
     )
+
+
+def _reading_remarks(found: Found) -> list[str]:
+    remarks = list(found.tally.remarks)
+    for encoding, files in Counter(found.encodings.values()).items():
+        first = next(file for file, its in found.encodings.items() if its == encoding)
+        which = f"{first} and {files - 1:,} more were" if files > 1 else f"{first} was"
+        remarks.append(f"{which} read as {encoding}. If names look wrong, give --encoding.")
+    if found.forgiven:
+        remarks.append(
+            f"{len(found.forgiven):,} kinds of faulty cell were left empty, such as {found.forgiven[0]}"
+        )
+    return remarks
 
 
 def _frames(history: History) -> dict[str, pd.DataFrame]:

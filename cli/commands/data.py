@@ -26,6 +26,27 @@ def import_(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the stored rows of these races instead of merging.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be stored, and store nothing.")
+    ] = False,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of text that is misread: big5, gbk, shift-jis, ...")
+    ] = None,
+    odds_unit: Annotated[
+        str | None,
+        typer.Option(
+            metavar="UNIT", help="decimal, per-10, per-100, to-1, american, probability or percent."
+        ),
+    ] = None,
+    dividend_stake: Annotated[
+        float | None, typer.Option(metavar="N", help="The stake that dividends are quoted on. [default: 10]")
+    ] = None,
+    weight_unit: Annotated[
+        str | None, typer.Option(metavar="lb|kg", help="[default: told by the size of each weight]")
+    ] = None,
+    distance_unit: Annotated[
+        str | None, typer.Option(metavar="UNIT", help="m, km, yards, furlongs or miles. [default: m]")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Merge races into the store. Each file is recognised by its content.
@@ -37,8 +58,19 @@ def import_(
     from gayau import api
     from gayau.cli.reports.data import show_import
 
-    meant = options.pairs(mapping, "--map")
-    show_import(api.import_data(*places, mapping=meant, date_order=date_order, replace=replace), json)
+    imported = api.import_data(
+        *places,
+        mapping=options.pairs(mapping, "--map"),
+        date_order=date_order,
+        replace=replace,
+        dry_run=dry_run,
+        encoding=encoding,
+        odds_unit=odds_unit,
+        dividend_stake=dividend_stake,
+        weight_unit=weight_unit,
+        distance_unit=distance_unit,
+    )
+    show_import(imported, json)
 
 
 @app.command()

@@ -12,7 +12,7 @@ from gayau.cli.reports.terminal import console, labelled, print_json, table, tit
 from gayau.support.words import counted
 
 if TYPE_CHECKING:
-    from gayau.api.storing.importing import Imported
+    from gayau.api.storing.importing import Imported, Rows
     from gayau.api.storing.inspecting import DataCheck, Info
 
 _MOST_LINES = 8
@@ -32,12 +32,14 @@ def show_import(imported: Imported, json: bool) -> None:
     if json:
         print_json(asdict(imported) | {"check": _check_entries(imported.check)})
         return
-    title("Import")
+    title("Import: a dry run, so nothing was stored" if imported.dry_run else "Import")
     lines = [("Read", f"{counted(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
     lines += [("Skipped", line) for line in _skipped(imported.skipped)]
+    lines += _rows(imported.rows)
     added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
-    lines.append(("Stored", added or "new values for stored races" if imported.changed else "nothing new"))
+    stored = added or "new values for stored races" if imported.changed else "nothing new"
+    lines.append(("Would store" if imported.dry_run else "Stored", stored))
     if own := ", ".join(imported.own_columns):
         lines.append(
             ("Kept", f"as your own columns: {own}. If one is a column of gayau's, say so with --map.")
@@ -129,6 +131,12 @@ def _heading(name: str, info: Info) -> str:
     if not info.simulated:
         return name
     return f"{name}: SIMULATED races" + ", edge planted" * bool(info.planted_edge)
+
+
+def _rows(rows: Rows) -> list[tuple[str, str]]:
+    used = f"{rows.used:,}" if rows.left_out else "all"
+    lost = [("Left out", f"{counted(number, 'row')}: {why}") for why, number in rows.left_out.items()]
+    return [("Rows", f"{rows.read:,} read, {used} used"), *lost]
 
 
 def _skipped(skipped: dict[str, str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The stored history and new parts, made into one history."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,7 @@ from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
 from gayau.data.merging.ranks import RANKS, noted, recall
+from gayau.data.merging.replacing import replace_stored
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.readers.parts import CARDS, OWN, Part
 from gayau.data.soundness import UNRUN
@@ -33,6 +35,8 @@ class Merged:
     cells that differ from their race's, and `aliases`."""
     remarks: list[str] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many of the new rows were dropped, for each reason."""
 
     @classmethod
     def of(cls, history: History | None, notes: dict[str, pd.DataFrame]) -> "Merged":
@@ -50,22 +54,25 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     origins = stored.notes["origins"]
     layers = stack(stored.history, origins["rank"].to_numpy(), parts)
     recall(layers, stored.notes, parts)
+    given = _runners_and_prices(layers)
     remarks = count_once(layers, replace)
-    if replace:
-        for table, frame in layers.frames.items():
-            old = frame["layer"] == STORED
-            layers.frames[table] = frame[~(old & frame["race"].isin(frame["race"][~old]))]
-
+    left_out = Counter({"of races given again under another date": given - _runners_and_prices(layers)})
     made_up = np.isin(np.arange(len(layers.keys)), layers.stored[origins["made_up"]])
+    if replace:
+        replace_stored(layers, parts, made_up)
+
     number, made_up = give_numbers(layers.frames["runners"], made_up)
     runners, aliases = identify(
         layers, layers.frames["runners"].assign(number=number), stored.notes["aliases"]
     )
-    runners, disagreements = _flatten_runners(layers, runners, remarks)
+    runners, disagreements = _flatten_runners(layers, runners, remarks, left_out)
     races, over_races = flatten(layers, layers.frames["races"], ["race"])
     prices = {table: _numbered(layers, table, made_up) for table in ("dividends", "odds")}
     prices["dividends"], partial = whole_pools(prices["dividends"], runners, layers.keys["venue"])
     if len(partial):
+        left_out["of pools that lack some of their dividends"] += _new_rows(
+            layers.frames["dividends"].merge(partial)
+        )
         example = f"{layers.race_name(partial['race'].iloc[0])}, {partial['pool'].iloc[0]}"
         remarks.append(
             f"{len(partial):,} pools lack some of their dividends and are left out, such as {example}."
@@ -86,7 +93,16 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     run = pd.Series(ranks, present)[(history.races["state"] != UNRUN).to_numpy()]
     for table, frame in (flat | {"races": races}).items():
         notes |= noted(table, frame, layers.keys, run)
-    return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races)
+    return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races, +left_out)
+
+
+def _new_rows(frame: pd.DataFrame) -> int:
+    return int((frame["layer"] != STORED).sum())
+
+
+def _runners_and_prices(layers: Stack) -> int:
+    """The new rows, less those of races, which may only have been drawn from their runners'."""
+    return sum(_new_rows(frame) for table, frame in layers.frames.items() if table != "races")
 
 
 def identify(
@@ -104,7 +120,7 @@ def identify(
 
 
 def _flatten_runners(
-    layers: Stack, runners: pd.DataFrame, remarks: list[str]
+    layers: Stack, runners: pd.DataFrame, remarks: list[str], left_out: Counter[str]
 ) -> tuple[pd.DataFrame, list[Disagreement]]:
     runners, displaced = _one_horse_a_number(layers, runners)
     runners, disagreements = flatten(layers, runners, ["race", "number"])
@@ -125,6 +141,7 @@ def _flatten_runners(
         remarks.append(
             f"{idle.sum():,} runners are on a card but not in its result, and are left out, as in {race}."
         )
+        left_out["on a card but not in its result"] += _new_rows(runners[idle])
         runners = runners[~idle]
     return runners, displaced + disagreements
 
