@@ -2,7 +2,10 @@ from .auditing import audit as audit
 from .backtesting import Backtest as Backtest
 from .backtesting import backtest as backtest
 from .evaluating import evaluate as evaluate
+from .fitting.feature_table import features as features
 from .fitting.fit import fit as fit
+from .fitting.listing import fits as fits
+from .fitting.listing import remove_fits as remove_fits
 from .predicting.race_day import RaceDay as RaceDay
 from .predicting.race_day import predict as predict
 from .reproducing import reproduce_ga_yau as reproduce_ga_yau

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from gayau.cli.command import install
-from gayau.cli.commands import audit, backtest, data, evaluate, fit, predict, reproduce, sweep
+from gayau.cli.commands import audit, backtest, data, evaluate, features, fit, fits, predict, reproduce, sweep
 from gayau.support.errors import GayauError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audit.audit, predict.predict):
     app.command()(command)
+app.command()(features.features)
+app.add_typer(fits.app, name="fits")
 app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(data.app, name="data")
 install(app)

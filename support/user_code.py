@@ -1,5 +1,6 @@
 """Running a user's Python file, and pointing at their own line when it fails."""
 
+import linecache
 import sys
 import traceback
 from contextlib import redirect_stdout
@@ -46,7 +47,13 @@ class Script:
 
 def blame(error: BaseException, file: str, when: str = "") -> GayauError:
     """The error as the user should see it: the last line of their file that ran, and what went wrong."""
-    lines = [(at.lineno, at.line) for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
+    linecache.checkcache(file)
+    # Code that has been pickled has lost its file's name, but its globals have not.
+    lines: list[tuple[int | None, str]] = [
+        (number, linecache.getline(file, number).strip())
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if file in (frame.f_code.co_filename, frame.f_globals.get("__file__"))
+    ]
     cause = str(error) if isinstance(error, GayauError) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
         lines.append((error.lineno, (error.text or "").strip()))

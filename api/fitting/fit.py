@@ -78,7 +78,7 @@ def fit(
     stored = open_races()
     history, shelf = stored.history, Shelf.of(stored.store)
     changes = FitChanges(seed, settings or {}, [columns] if isinstance(columns, str) else columns, features)
-    chosen = _chosen(shelf, model, name and checked_name(name), changes)
+    chosen = _chosen(shelf, model, None if name is None else checked_name(name), changes)
     if first and first > history.days[-1]:
         raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
 

@@ -1,0 +1,67 @@
+"""`fits`: the stored fits side by side, and removing them."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.fitting.fingerprint import stored_fingerprint
+from gayau.api.fitting.job import source_stamp
+from gayau.api.fitting.names import NamedFit, Shelf, is_file
+from gayau.api.fitting.stored import Versions
+from gayau.api.races import open_races
+from gayau.support.disk import locked
+from gayau.support.errors import GayauError, unknown
+
+_COLUMNS = ["name", "model", "options", "state", "races", "last", "gain", "error", "bytes", "made"]
+
+
+def fits() -> pd.DataFrame:
+    """A row for each stored fit.
+
+    `options` are those of `fit` that made it, and `gain` is over the market in nats a race, with one standard
+    `error`. `state` is `current`, `stale`, `unfinished` or `damaged`.
+    """
+    stored = open_races()
+    shelf = Shelf.of(stored.store)
+    data, readable = stored_fingerprint(stored, shelf.folder), {each.name: each for each in shelf.named()}
+    rows = []
+    for name in shelf.names():
+        size = sum(path.stat().st_size for path in (shelf.folder / name).rglob("[!.]*") if path.is_file())
+        if fit := readable.get(name):
+            rows.append({"name": name, "bytes": size} | _described(fit, data))
+        elif size:
+            damaged = (shelf.folder / name / "fit.json").exists()
+            rows.append({"name": name, "bytes": size, "state": "damaged" if damaged else "unfinished"})
+    frame = pd.DataFrame([row for row in rows if row["bytes"]], columns=_COLUMNS)
+    return frame.fillna({"model": "", "options": ""}).astype({"races": "Int64", "gain": np.float64})
+
+
+def remove_fits(names: str | Path | Iterable[str | Path]) -> list[str]:
+    """Delete these fits, and give their names. A built-in model is fitted again when it is next needed."""
+    shelf = Shelf.of(open_races().store)
+    asked = [names] if isinstance(names, str | Path) else names
+    chosen = [shelf.find(name).folder.name if is_file(name) else str(name).strip().lower() for name in asked]
+    for name in chosen:
+        if name not in shelf.names():
+            raise unknown("fit", name, shelf.names())
+    for name in dict.fromkeys(chosen):
+        with locked(shelf.folder / name):
+            shutil.rmtree(shelf.folder / name, ignore_errors=True)
+        shutil.rmtree(shelf.folder / name, ignore_errors=True)
+    return list(dict.fromkeys(chosen))
+
+
+def _described(fit: NamedFit, data: dict[str, str]) -> dict[str, Any]:
+    row = {"model": fit.settings.model, "options": fit.settings.options(), "state": "stale"}
+    versions = [each for folder in fit.folder.glob("*/") for each in Versions(folder).newest_first()]
+    versions = sorted((each for each in versions if not each.card), key=lambda each: each.made)
+    with suppress(GayauError):
+        source = source_stamp(fit, data)
+        if current := [each for each in versions if each.stamp.startswith(source)]:
+            versions, row["state"] = current, "current"
+    return row | (versions[-1].report | {"made": versions[-1].made[:19]} if versions else {})

@@ -1,0 +1,1 @@
+"""Reports of the features, the log of runs and comparisons."""
