@@ -4,6 +4,7 @@ Archives are read in memory, so no entry is ever written anywhere.
 """
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -55,13 +56,26 @@ def archived(name: str, content: bytes, path: Path | None = None) -> list[Entry]
     """The files in a zip archive, or None if the content is anything else, such as a workbook."""
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    try:
-        archive = _Archive(content, path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise Damaged(name, error) from error
+    archive = _opened(name, content, path)
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return None
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    return _members(name, archive, "")
+
+
+def matching(name: str, path: Path, pattern: str) -> list[Entry]:
+    """The files of a zip archive whose paths match. The others are neither read nor counted."""
+    return _members(name, _opened(name, path, path), pattern)
+
+
+def _opened(name: str, source: bytes | Path, path: Path | None) -> _Archive:
+    try:
+        return _Archive(source, path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise Damaged(name, error) from error
+
+
+def _members(name: str, archive: _Archive, pattern: str) -> list[Entry]:
+    members = [m for m in archive.infolist() if not m.is_dir() and re.search(pattern, m.filename)]
     _check_count(name, len(members))
     limits.check_size(name, sum(member.file_size for member in members), limits.ARCHIVE_BYTES)
     for member in members:

@@ -17,6 +17,8 @@ from gayau.data.readers.parts import Hints
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
 
+_HONG_KONG = "hong-kong"
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -62,6 +64,8 @@ def import_data(
 ) -> Imported:
     """Merge the files, folders, zip archives and URLs into the store, wholly or not at all.
 
+    The place "hong-kong" is that circuit's whole history, which is downloaded.
+
     `mapping` says which column each unrecognised header holds. With `replace`, these files' rows for a
     race take the place of the stored ones instead of being merged with them. The units are those of the
     user's own tables.
@@ -71,8 +75,16 @@ def import_data(
     units = Units(odds_unit, dividend_stake, weight_unit, distance_unit)
     hints, store = Hints.of(mapping, date_order, encoding, units), Store.home()
     store.manifest()
+    files = [place for place in places if place != _HONG_KONG or Path(place).exists()]
     try:
-        return keep(find(places, hints), hints, store, replace, dry_run)
+        found = find(files, hints) if files else Found()
+        if len(files) == len(places):
+            return keep(found, hints, store, replace, dry_run)
+        from gayau.data.fetch.repositories import import_history
+
+        return import_history(
+            store, found, lambda both: keep(both, hints, store, replace, dry_run), replace, dry_run
+        )
     except MemoryError:
         raise GayauError(
             "There is not enough memory for these files. Import fewer races at a time."

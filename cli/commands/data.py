@@ -19,7 +19,8 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write
 @app.command("import")
 def import_(
     places: Annotated[
-        list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives or URLs.")
+        list[str],
+        typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives, URLs, or hong-kong."),
     ],
     mapping: options.Map = None,
     date_order: options.DateOrder = None,
@@ -52,7 +53,8 @@ def import_(
     """Merge races into the store. Each file is recognised by its content.
 
     \b
-    Example:
+    Examples:
+      gayau data import hong-kong   # downloads the whole history, or what is new in it
       gayau data import results.xlsx --map "Tote=win_odds" --date-order dmy
     """
     from gayau import api

@@ -14,7 +14,7 @@ _CLUB_ID = re.compile(r"HK_\d{4}_([A-Z]\d{3})")
 _BRAND = re.compile(r"([A-Z]\d{3})(/\d{4})?")
 _ANONYMOUS, _CHINESE_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
 
-_REUSE = np.timedelta64(5 * 365, "D")
+REUSE = np.timedelta64(5 * 365, "D")
 """After this long a brand or name is another horse's. Hong Kong's longest lay-off is 3.4 years, and its
 quickest reuse of a brand 7.8."""
 
@@ -49,6 +49,12 @@ def link_horses(
     return pd.DataFrame({"horse_id": ids, "horse": horse}), aliases
 
 
+def brands(ids: pd.Series, aliases: pd.DataFrame) -> pd.Series:
+    """Each horse's brand, from its id or, where that is a user's own, from its aliases."""
+    learnt = {horse: _brand(alias) for _, alias, horse in aliases.itertuples(index=False) if _brand(alias)}
+    return each(ids, lambda label: _brand(label) or learnt.get(label))
+
+
 def _kind(label: str) -> int:
     if label.startswith(_NAMED):
         return _CHINESE_NAME if re.search(CHINESE, label) else _NAME
@@ -76,7 +82,7 @@ def _careers(ids: pd.Series, days: np.ndarray) -> pd.Series:
     runs = pd.DataFrame({"stem": stems, "day": days}).dropna().sort_values("day", kind="stable")
     if runs.empty:
         return ids
-    reused = runs.groupby("stem")["day"].diff() > _REUSE
+    reused = runs.groupby("stem")["day"].diff() > REUSE
     since = runs["day"].dt.year.where(reused).groupby(runs["stem"]).ffill().dropna()
     stems[since.index] += "/" + since.astype(int).astype("str")
     return stems.fillna(ids)
@@ -113,7 +119,7 @@ def _links(
     mixed = marks[marks.groupby("mark")["kind"].transform("nunique") > 1].drop(columns="kind")
     alike = described(mixed.merge(mixed.rename(columns={"label": "other"}), on="mark"))
     alike["gap"] = np.maximum(alike["first"] - alike["other_last"], alike["other_first"] - alike["last"])
-    alike = alike[(alike["kind"] < alike["other_kind"]) & (alike["gap"] <= _REUSE)].sort_values(
+    alike = alike[(alike["kind"] < alike["other_kind"]) & (alike["gap"] <= REUSE)].sort_values(
         "gap", kind="stable"
     )
     by_name = alike["mark"].str.startswith(_NAMED)

@@ -10,6 +10,7 @@ from gayau.data.history import History
 from gayau.data.merging.dividends import pool_codes, whole_pools
 from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
+from gayau.data.merging.lookups import look_up
 from gayau.data.merging.names import CHINESE
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
@@ -52,6 +53,8 @@ class Merged:
 def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     """Add the parts. With `replace`, their rows for a race take the place of the stored ones."""
     origins = stored.notes["origins"]
+    by_horse = [part for part in parts if part.format.by_horse]
+    parts = [part for part in parts if not part.format.by_horse]
     layers = stack(stored.history, origins["rank"].to_numpy(), parts)
     recall(layers, stored.notes, parts)
     given = _runners_and_prices(layers)
@@ -67,6 +70,8 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     )
     runners, disagreements = _flatten_runners(layers, runners, remarks, left_out)
     races, over_races = flatten(layers, layers.frames["races"], ["race"])
+    if by_horse:
+        races, runners = look_up(layers, races, runners, by_horse, aliases, remarks, left_out)
     prices = {table: _numbered(layers, table, made_up) for table in ("dividends", "odds")}
     prices["dividends"], partial = whole_pools(prices["dividends"], runners, layers.keys["venue"])
     if len(partial):

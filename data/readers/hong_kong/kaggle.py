@@ -1,6 +1,7 @@
 """The two Kaggle sets. Each is a file of races and a file of runners, joined by `race_id`."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,12 @@ def _as_text(sheet: Sheet) -> Sheet:
 
 
 def _pair(
-    name: str, rank: int, collector: str, join: Callable[[Sheet, Sheet], list[Sheet]], *marks: set[str]
+    name: str,
+    rank: int,
+    collector: str,
+    join: Callable[[Sheet, Sheet], list[Sheet]],
+    *marks: set[str],
+    **how: Any,
 ) -> Format:
     """The format of a set whose file of races has the first mark, and whose file of runners the second."""
 
@@ -103,7 +109,7 @@ def _pair(
             raise GayauError(f"{sheets[0].name} is half of the set '{name}'. Import both files together.")
         return join(races[0], runners[0])
 
-    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert)
+    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert, **how)
 
 
 GDALEY = _pair(
@@ -113,6 +119,8 @@ GDALEY = _pair(
     gdaley,
     {"race_id", "config", "horse_ratings", "win_combination1"},
     {"race_id", "horse_no", "won", "position_sec1", "trainer_id"},
+    # It has its own figures for short margins, and one code for local and international Group races.
+    weak={"race_class": 0, "lengths_behind": 0},
 )
 LANTANA = _pair(
     "Kaggle 2014-17",

@@ -20,10 +20,13 @@ _STALE = "finish_pos"
 """The sectional times list horses as they crossed the line, before dead heats and objections."""
 
 _KEY = ["date", "racecourse", "raceNo"]
-_RACE = [*_KEY, "raceClass", "distance", "ratingBand", "surface", "course", "going"]
+_RACE = [*_KEY, "raceClass", "distance", "ratingBand", "surface", "course", "going", "startTime"]
 _ENTRY = ["horseNo", "horseId", "horseName", "jockey", "trainer", "actualWeight", "declaredHorseWeight"]
-_ENTRY += ["draw", "gear", "winOdds"]
+_ENTRY += ["draw", "gear", "rating", "age", "sex", "winOdds"]
 _RESULT = ["placing", "lbw", "runningPosition", "finishSeconds"]
+_NOSE, _NECK = 0.05, 0.3
+_MOST_SECONDS_FOR_A_NOSE = 0.025
+"""In the Club's results a nose is at most 0.01 s, and a neck at least 0.03."""
 
 
 def read_json(name: str, content: bytes) -> Sheets:
@@ -37,6 +40,8 @@ def read_json(name: str, content: bytes) -> Sheets:
     races = meeting if isinstance(meeting, list) else [meeting]
     if not (races and all(_is_race(race) for race in races)):
         return []
+    for race in races:
+        _restore_necks(race["runners"])
     runners = [race | runner for race in races for runner in race["runners"]]
     for runner in runners:
         runner["horseId"] = runner.get("horseId") or runner.get("brandNo")
@@ -69,6 +74,15 @@ def _is_race(race: Any) -> bool:
     return all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in lists)
 
 
+def _restore_necks(runners: list[dict[str, Any]]) -> None:
+    """The set reads N, a neck, as a nose. The clock tells them apart."""
+    timed = [runner for runner in runners if isinstance(runner.get("finishSeconds"), int | float)]
+    winning = min((runner["finishSeconds"] for runner in timed), default=0)
+    for runner in timed:
+        if runner.get("lbw") == _NOSE and runner["finishSeconds"] - winning > _MOST_SECONDS_FOR_A_NOSE:
+            runner["lbw"] = _NECK
+
+
 def _per_ticket(paid: dict[str, Any]) -> Any:
     """A Quartet pays whole dollars on $10, so one with cents was quoted on $1."""
     dividend = paid.get("dividendPer10")
@@ -86,6 +100,8 @@ JSON = club_format(
     "SuperLaomiao/hkjc-local-horse-model",
     sign=b'"raceNo"',
     read=read_json,
+    # It has no name for a restricted race, and a neck stays a nose where a time is missing.
+    weak={"race_class": 1, "lengths_behind": 1},
     keeps_out_others=True,
 )
 CHINESE = club_format(

@@ -1,0 +1,97 @@
+"""A repository's zip archive from GitHub, kept on disk so that nothing is downloaded twice."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+import httpx
+
+from gayau.support import limits
+from gayau.support.errors import GayauError
+from gayau.support.progress import track
+from gayau.support.web import Client, Unreachable
+
+LATEST = "HEAD"
+_MEGABYTE = 10**6
+
+
+@dataclass(frozen=True)
+class Archive:
+    repository: str
+    ref: str
+    folder: Path
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.repository.replace('/', '+')}@{self.ref[:7]}.zip"
+
+    @property
+    def url(self) -> str:
+        host = os.environ.get("GAYAU_GITHUB_URL", "https://github.com").rstrip("/")
+        return f"{host}/{self.repository}/archive/{self.ref}.zip"
+
+    def update(self, client: Client) -> None:
+        """Have the current archive at `path`. After a failure, what was there is still there."""
+        whole = zipfile.is_zipfile(self.path)
+        if whole and self.ref != LATEST:
+            return
+        try:
+            self._download(client, _tag(self.path) if whole else "")
+        except OSError as error:
+            raise GayauError(f"Cannot write in {self.folder}: {error.strerror}.") from error
+
+    def _download(self, client: Client, current: str) -> None:
+        part = self.path.with_suffix(".part")
+        tag = _tag(part)
+        # Bytes may be joined to those on disk only if the server vouches that the file is the same.
+        had = part.stat().st_size if tag.startswith('"') and part.exists() else 0
+        headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": current} if current else {})
+        headers |= {"Range": f"bytes={had}-", "If-Range": tag} if had else {}
+
+        def save(reply: httpx.Response, body: Iterator[bytes]) -> bool:
+            if reply.status_code == HTTPStatus.NOT_MODIFIED:
+                return False
+            start = had if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
+            length = int(reply.headers.get("Content-Length", 0))
+            limits.check_size(self.url, start + length, limits.ARCHIVE_BYTES)
+            with part.open("ab") as file:
+                file.truncate(start)
+                _tag_file(part).write_text(reply.headers.get("ETag", ""))
+                written = (file.write(chunk) for chunk in body)
+                steps = self._megabytes(written, start)
+                for _ in track(steps, f"Downloading {self.repository} (MB)", length // _MEGABYTE or None):
+                    pass
+            return True
+
+        try:
+            if not client.ask("GET", self.url, save, headers=headers):
+                return
+        except Unreachable as error:
+            if not (had and error.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
+                raise
+            part.unlink()
+            self._download(client, current)
+            return
+        if not zipfile.is_zipfile(part):
+            part.unlink()
+            raise GayauError(f"{self.url} is not a whole zip archive.")
+        part.replace(self.path)
+        _tag_file(part).replace(_tag_file(self.path))
+
+    def _megabytes(self, sizes: Iterator[int], total: int) -> Iterator[int]:
+        for size in sizes:
+            limits.check_size(self.url, total + size, limits.ARCHIVE_BYTES)
+            yield from range(total // _MEGABYTE, (total + size) // _MEGABYTE)
+            total += size
+
+
+def _tag_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.etag")
+
+
+def _tag(path: Path) -> str:
+    """What the server called this version of the file."""
+    return _tag_file(path).read_text() if _tag_file(path).exists() else ""
