@@ -18,6 +18,9 @@ from .storing.inspecting import check as check
 from .storing.inspecting import info as info
 from .storing.inspecting import tables as tables
 from .sweeping.sweep import sweep as sweep
+from .tracking.comparing import compare as compare
+from .tracking.listing import logged_run as logged_run
+from .tracking.listing import runs as runs
 from .vocabulary import Bet as Bet
 from .vocabulary import GayauError as GayauError
 from .vocabulary import RaceCard as RaceCard

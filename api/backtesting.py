@@ -13,6 +13,8 @@ from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
 from gayau.api.races import open_races
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
+from gayau.api.tracking.keeping import logged
+from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
 from gayau.backtest.engine import Replay, replay
 from gayau.backtest.strategy import Strategy
@@ -79,6 +81,9 @@ class Backtest:
     warnings: tuple[str, ...]
     forecasts: Forecasts
     races: np.ndarray
+    run_id: int | None = None
+    """Its number in `runs`; None if the store cannot be written to."""
+    tried: Tried | None = None
 
     def __repr__(self) -> str:
         totals = self.summary.totals
@@ -96,6 +101,7 @@ class Backtest:
         """The result as plain values, for JSON."""
         favourite = self.favourite
         return {
+            "run_id": self.run_id,
             "races": self.source.races,
             **self.summary.figures(),
             "accuracy": self.accuracy,
@@ -104,6 +110,7 @@ class Backtest:
             "no_bets": self.no_bets,
             "skipped": self.skipped,
             "at_listed_odds": self.at_listed_odds,
+            "tried": self.tried and asdict(self.tried),
             "warnings": list(self.warnings),
             "source": asdict(self.source),
             "run": asdict(self.run),
@@ -126,7 +133,8 @@ def backtest(
     statistics.check_late_money(late_money)
     breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
-    tote, staked = spec.load(open_races()), spec.staked()
+    stored = open_races()
+    tote, staked = spec.load(stored), spec.staked()
     loaded, history = tote.forecasts, tote.forecasts.history
     done = replay(tote, spec.strategy, loaded.races(spec.start, spec.end), spec.staking)
     races, ledger = done.races, done.ledger
@@ -152,7 +160,7 @@ def backtest(
         summary.verdict
     )
     accuracy, top3 = _hits(loaded, races)
-    return Backtest(
+    result = Backtest(
         source=Source.of(history, races, spec.start, ruin or spec.end),
         run=run,
         ledger=ledger,
@@ -171,6 +179,7 @@ def backtest(
         forecasts=loaded,
         races=races,
     )
+    return logged(result, stored, races, spec.odds, {"strategy": strategy, **choices, "by": by})
 
 
 def _nominal_stake(strategy: Strategy, given: float | None, unit: float) -> float | None:

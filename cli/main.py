@@ -7,7 +7,19 @@ from typing import Annotated, NoReturn
 import typer
 
 from gayau.cli.command import install
-from gayau.cli.commands import audit, backtest, data, evaluate, features, fit, fits, predict, reproduce, sweep
+from gayau.cli.commands import (
+    audit,
+    backtest,
+    data,
+    evaluate,
+    features,
+    fit,
+    fits,
+    predict,
+    reproduce,
+    runs,
+    sweep,
+)
 from gayau.support.errors import GayauError
 
 app = typer.Typer(
@@ -19,7 +31,8 @@ app = typer.Typer(
 )
 for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audit.audit, predict.predict):
     app.command()(command)
-app.command()(features.features)
+for command in (features.features, runs.runs, runs.compare):
+    app.command()(command)
 app.add_typer(fits.app, name="fits")
 app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(data.app, name="data")

@@ -15,6 +15,8 @@ from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.sweeping.grid import GivenGrid, Grid, lay_out
 from gayau.api.sweeping.trials import Outcome, Trials, follow, try_cell
+from gayau.api.tracking.keeping import logged
+from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
 from gayau.backtest.statistics import choosing
 from gayau.backtest.statistics.money import cents, profit_cents
@@ -69,6 +71,9 @@ class Sweep:
     """Why the walk had none."""
     best: Hindsight | None
     warnings: tuple[str, ...]
+    run_id: int | None = None
+    """Its number in `runs`; None if the store cannot be written to."""
+    tried: Tried | None = None
 
     def __repr__(self) -> str:
         totals = self.summary.totals
@@ -82,11 +87,13 @@ class Sweep:
         """The result as plain values, for JSON. The figures at its top level are the walk's."""
         best, chosen = self.best, dict(enumerate(self.tries))
         return {
+            "run_id": self.run_id,
             "races": self.source.races,
             "tries": len(self.tries),
             **self.summary.figures(),
             "ruined_on": self.ruin,
             "no_bets": self.no_bets,
+            "tried": self.tried and asdict(self.tried),
             "warnings": list(self.warnings),
             "source": asdict(self.source),
             "run": {name: getattr(self, name) for name in ("strategy", "fixed", "seed", "bankroll")},
@@ -150,7 +157,7 @@ def sweep(
     suspicions += suspect_bets(summary.verdict)
     if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
         suspicions.append(_UNREPEATABLE)
-    return Sweep(
+    result = Sweep(
         source=Source.of(history, races, first, last),
         strategy=strategy_name(spec.strategy),
         fixed=_fixed(laid, totes[0]),
@@ -169,6 +176,8 @@ def sweep(
         best=best,
         warnings=(*warnings, *suspicions),
     )
+    asked = {"strategy": strategy, "grid": laid.axes, **choices, "by": by}
+    return logged(result, stored, races, spec.odds, asked, cells)
 
 
 def _fixed(laid: Grid, tote: Tote) -> dict[str, Any]:

@@ -94,6 +94,7 @@ def notes(result: Backtest) -> Iterator[tuple[str, str]]:
     if result.skipped:
         yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
     yield from parts.summary_notes(result.summary, result.run.rebate, result.ruin)
+    yield from parts.tries(result.run_id, result.tried)
 
 
 def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:

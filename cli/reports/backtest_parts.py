@@ -8,6 +8,7 @@ import pandas as pd
 from rich.table import Table
 from rich.text import Text
 
+from gayau.api.tracking.tries import Tried
 from gayau.api.vocabulary import Source, Summary, Totals, Verdict
 from gayau.cli.reports.figures import brief_money, count, percent
 from gayau.cli.reports.terminal import table
@@ -61,6 +62,11 @@ def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tupl
 
 def summary_notes(summary: Summary, rebate: bool, ruin: date | None) -> list[tuple[str, str]]:
     return [*_dependence(summary, rebate), *_prospects(summary, ruin)]
+
+
+def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
+    logged = f"Run {run_id}. " if run_id else ""
+    return [("Tried", logged + tried.sentence)] if tried else []
 
 
 def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:

@@ -113,6 +113,7 @@ def notes(result: Sweep) -> Iterator[tuple[str, str]]:
         )
     if not result.no_bets:
         yield from parts.summary_notes(result.summary, "rebate" in result.fixed, result.ruin)
+        yield from parts.tries(result.run_id, result.tried)
 
 
 def _overview(result: Sweep) -> Table:

@@ -6,14 +6,15 @@ from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
 from gayau.api.reproducing import GaYau, ProfitLoss
 from gayau.api.sweeping.sweep import Sweep
-from gayau.cli.reports.html import backtest, evaluate, reproduce, sweep
+from gayau.api.tracking.comparing import Comparison
+from gayau.cli.reports.html import backtest, compare, evaluate, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
 from gayau.support.disk import replacing
 from gayau.support.output import check_destination
 
 
 def write_page(result: object, path: str | Path, command: str | None = None) -> None:
-    """Write the result of a backtest, sweep, evaluation or reproduction as one page that opens offline."""
+    """Write a backtest, sweep, evaluation, comparison or reproduction as one page that opens offline."""
     path = check_destination(path, (".html",))
     text = render(_page(result), command)
     with replacing(path) as file:
@@ -28,6 +29,8 @@ def _page(result: object) -> Page:
             return sweep.page(result)
         case Evaluation():
             return evaluate.page(result)
+        case Comparison():
+            return compare.page(result)
         case GaYau():
             return reproduce.ga_yau(result)
         case ProfitLoss():

@@ -1,0 +1,1 @@
+"""The log of backtests and sweeps, how many variants they tried, and comparing two."""

@@ -1,0 +1,225 @@
+"""`compare`: whether B really beats A, race by race on the races that they share."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.fitting.fit import Fit
+from gayau.api.fitting.forecasts import load_forecasts
+from gayau.api.plausibility import suspect_forecasts
+from gayau.api.races import Stored, open_races
+from gayau.api.tracking import paired
+from gayau.api.tracking.keeping import days_of
+from gayau.api.tracking.listing import run_number
+from gayau.api.tracking.log import Entry, Log
+from gayau.api.tracking.tries import variants
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import Odds
+from gayau.data.seasons import season_name, season_of
+from gayau.data.source import Source
+from gayau.model import metrics
+from gayau.support.errors import GayauError
+from gayau.support.period import Day, as_day
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    description: str
+    figure: float
+    """On the shared races: a run's ROI, or a fit's gain over the market in nats a race."""
+    staked: float | None = None
+    profit: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    measure: Literal["roi", "gain"]
+    a: Side
+    b: Side
+    data: str
+    races: int
+    first: date
+    last: date
+    difference: float
+    """B's figure less A's."""
+    low: float
+    high: float
+    """With `low`, the paired 95% interval."""
+    better: str | None
+    """The name of the one that is shown to be better, if either is."""
+    sentence: str
+    warnings: list[str]
+    seasons: pd.DataFrame
+    """season, races, a, b, difference, low, high."""
+    curve: pd.DataFrame = field(repr=False)
+    """date, a, b: each one's figure as it built up."""
+
+    def __repr__(self) -> str:
+        return f"{self.b.name} against {self.a.name} on {self.races:,} {self.data}.\n{self.sentence}"
+
+    def figures(self) -> dict[str, Any]:
+        """The result as plain values, for JSON."""
+        plain = {name: value for name, value in vars(self).items() if name != "curve"}
+        return plain | {"a": asdict(self.a), "b": asdict(self.b), "seasons": self.seasons.to_dict("records")}
+
+
+def compare(
+    a: object,
+    b: object,
+    *,
+    start: Day = None,
+    end: Day = None,
+    odds: Odds | None = None,
+    at: str | None = None,
+) -> Comparison:
+    """Compare two runs by their ROI, or two fits by their log loss.
+
+    A run is its number, or the result of `backtest` or `sweep`. A fit is anything that `model` takes, the
+    result of `fit`, or forecasts of your own. `odds` and `at` choose the board that both fits are given.
+    """
+    period = as_day(start), as_day(end)
+    given = [getattr(each, "run_id", each) for each in (a, b)]
+    if any(each is None for each in given):
+        raise GayauError("That run was not logged, since the store cannot be written to.")
+    first, second = map(run_number, given)
+    if (first is None) != (second is None):
+        raise GayauError("Compare two runs, by their numbers in 'gayau runs', or two fits, by their names.")
+    if first is None or second is None:
+        return _of_fits(open_races(), a, b, period, odds or "preoff", at)
+    if odds or at:
+        raise GayauError("--odds and --at are for comparing fits. A run keeps the odds that it was made on.")
+    return _of_runs(open_races(), first, second, period)
+
+
+def _of_runs(stored: Stored, first: int, second: int, period: tuple[date | None, date | None]) -> Comparison:
+    log = Log.of(stored.store)
+    entries = log.entry(first), log.entry(second)
+    keys = [log.array(entry, "races") for entry in entries]
+    shared = np.intersect1d(*keys) if entries[0].data == entries[1].data else keys[0][:0]
+    days = days_of(shared)
+    shared = shared[
+        (days >= np.datetime64(period[0] or date.min)) & (days <= np.datetime64(period[1] or date.max))
+    ]
+    if not shared.size:
+        spans = "; ".join(
+            f"run {each.id} has {each.data} from {each.first} to {each.last}" for each in entries
+        )
+        raise GayauError(f"The runs share no race{' in that period' if any(period) else ''}: {spans}.")
+
+    sides, series = [], []
+    for entry, own in zip(entries, keys, strict=True):
+        money = log.array(entry, "money")
+        by_race = pd.DataFrame(money, index=own[money["race"]]).reindex(shared, fill_value=0)
+        staked, profit = by_race["staked"].sum(), by_race["profit"].sum()
+        if not staked:
+            raise GayauError(f"Run {entry.id} has no bet in the races that they share, so it has no ROI.")
+        sides.append(Side(f"run {entry.id}", entry.command, profit / staked, staked, profit))
+        series.append(
+            paired.Series(*(by_race[name].to_numpy(float) for name in ("profit", "staked", "spread")))
+        )
+    cautions = _cautions(entries, variants(log.entries(), max(entries, key=lambda entry: entry.id)))
+    return _compared(stored, "roi", sides, series, days_of(shared), entries[0].data, cautions)
+
+
+def _cautions(entries: tuple[Entry, Entry], tries: int) -> list[str]:
+    one, other = entries
+    found = []
+    if one.odds != other.odds:
+        found.append(
+            f"Run {one.id} has --odds {one.odds} and run {other.id} --odds {other.odds}, so the difference "
+            "is partly that of the odds. To compare strategies, give both the same."
+        )
+    if seers := [f"run {entry.id}" for entry in entries if entry.hindsight]:
+        found.append(f"The bets of {' and '.join(seers)} were chosen on final odds, which is hindsight.")
+    if tries > len(entries):
+        found.append(
+            f"{tries:,} variants have been tried on these races. If these two were picked for their results, "
+            "the interval is too narrow."
+        )
+    return found
+
+
+def _of_fits(
+    stored: Stored, a: object, b: object, period: tuple[date | None, date | None], odds: Odds, at: str | None
+) -> Comparison:
+    history = stored.history
+    both = [_forecasts(stored, each, odds, at) for each in (a, b)]
+    races = np.intersect1d(*(each.races(*period) for each, _ in both))
+    if not races.size:
+        raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
+    market = metrics.score(history, history.board("final").market, races)["log_loss"]
+    sides, series = [], []
+    for each, _ in both:
+        gain = (market - metrics.score(history, each.probability, races)["log_loss"]).to_numpy()
+        described = ", ".join(f"{name}={value}" for name, value in each.settings.items() if value)
+        sides.append(Side(each.name, described, gain.mean()))
+        series.append(paired.Series(gain, np.ones(len(races)), np.zeros(len(races))))
+    warnings = [warning for each, own in both if own for warning in suspect_forecasts(each, races)]
+    return _compared(
+        stored, "gain", sides, series, history.days[races], Source.of(history, races).label, warnings
+    )
+
+
+def _forecasts(stored: Stored, given: Any, odds: Odds, at: str | None) -> tuple[Forecasts, bool]:
+    """The forecasts, and whether they are the user's own."""
+    given = given.name if isinstance(given, Fit) else given
+    own = isinstance(given, pd.DataFrame) or (
+        Path(given).is_file() and Path(given).suffix.lower() not in ("", ".py")
+    )
+    return load_forecasts(*((None, given) if own else (given, None)), odds, at=at, stored=stored), own
+
+
+def _compared(
+    stored: Stored,
+    measure: Literal["roi", "gain"],
+    sides: list[Side],
+    series: list[paired.Series],
+    days: np.ndarray,
+    data: str,
+    warnings: list[str],
+) -> Comparison:
+    a, b = sides
+    lead = paired.difference(*series, days)
+    seasons = pd.Series(np.asarray(season_of(pd.Series(days))))
+    rows = []
+    for season, races in seasons.groupby(seasons).indices.items():
+        one, other = (each.take(races) for each in series)
+        part = paired.difference(one, other, days[races])
+        rows.append((season_name(season), len(races), one.rate, other.rate, part.value, part.low, part.high))
+    better = None if lead.too_few else b.name if lead.low > 0 else a.name if lead.high < 0 else None
+    built_up = {name: each.made / each.weight.sum() for name, each in zip("ab", series, strict=True)}
+    return Comparison(
+        measure=measure,
+        a=a,
+        b=b,
+        data=data,
+        races=len(days),
+        first=days[0].item(),
+        last=days[-1].item(),
+        difference=lead.value,
+        low=lead.low,
+        high=lead.high,
+        better=better,
+        sentence=_sentence(measure, a.name, b.name, lead),
+        warnings=warnings,
+        seasons=pd.DataFrame(rows, columns=["season", "races", "a", "b", "difference", "low", "high"]),
+        curve=pd.DataFrame({"date": days, **built_up}).groupby("date").sum().cumsum().reset_index(),
+    )
+
+
+def _sentence(measure: str, a: str, b: str, lead: paired.Difference) -> str:
+    if not (lead.value or lead.low or lead.high):
+        return f"No difference: {a} and {b} did just the same in every race."
+    size = abs(lead.value)
+    by = f"{100 * size:.1f} points of ROI" if measure == "roi" else f"{size:.4f} nats a race"
+    ahead, behind = (b, a) if lead.value > 0 else (a, b)
+    if lead.too_few:
+        return f"Too little to tell: {ahead} is ahead of {behind} by {by}, but {lead.too_few}."
+    if lead.low > 0 or lead.high < 0:
+        return f"A real difference: {ahead} beats {behind} by {by}, which is more than luck can explain."
+    return f"No difference shown: {ahead} is ahead of {behind} by {by}, but luck could explain that."

@@ -1,0 +1,109 @@
+import json
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from gayau import api
+from gayau.api import Bet, GayauError, Strategy
+from gayau.cli.main import app
+from gayau.data.checks.scramble import ending_at
+
+
+class Numbered(Strategy):
+    def __init__(self, number):
+        self.number = number
+
+    def on_race(self, race, bankroll):
+        yield Bet.win(race.numbers[self.number % len(race.numbers)], stake=self.stake)
+
+
+@pytest.fixture(autouse=True)
+def races(keep, simulated):
+    keep(simulated)
+
+
+def run(strategy="top-pick", **choices):
+    return api.backtest(strategy, **{"model": "market", "odds": "final"} | choices)
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
+
+
+def test_a_run_is_logged_with_a_command_that_repeats_it_and_is_shown_again(keep, simulated):
+    result = run(pools=["win", "place"], stake=20, start=simulated.days[100].item())
+    [row] = api.runs().to_dict("records")
+    assert (row["id"], row["profit"], row["races"]) == (1, result.summary.totals.profit, len(result.races))
+    again = json.loads(command(*shlex.split(row["command"])[1:], "--json"))
+    assert (again["run_id"], again["profit"]) == (2, row["profit"])
+
+    keep(ending_at(simulated, 50))
+    shown = json.loads(command("runs", 2, "--json"))
+    assert {name: shown[name] for name in again} == again
+    assert f"{row['profit']:,.2f}" in command("runs", 1)
+    assert "top-pick" in command("runs")
+    with pytest.raises(GayauError, match=r"no run 3\. The latest is 2"):
+        api.logged_run(3)
+
+
+def test_only_new_bets_on_the_same_races_are_a_new_try(keep, simulated):
+    early, late = {"end": simulated.days[400].item()}, {"start": simulated.days[500].item()}
+    assert [run(Numbered(number), **early).tried.variants for number in (0, 1, 2, 1)] == [1, 2, 3, 3]
+    assert run(Numbered(1), stake=500, **early).tried.variants == 3
+    assert run(**late).tried.variants == 1
+    keep(ending_at(simulated, 850))
+    assert run(**late).tried.variants == 1
+    assert run().tried.variants == 5
+
+
+def test_a_sweeps_cells_count_against_other_runs_but_not_against_its_own_walk():
+    def sweep():
+        return api.sweep("top-pick", {"pool": ["win", "place"]}, model="market", odds="final", jobs=1)
+
+    assert [sweep().tried.variants for _ in range(2)] == [1, 1]
+    assert run().tried.variants == 3
+    assert run(Numbered(0)).tried.variants == 4
+    assert "--grid pool=win,place" in api.runs()["command"][0]
+    assert "Verdict" in command("runs", 1)
+
+
+def test_a_profit_that_many_tries_could_find_is_said_to_be_unproven(simulated):
+    winners = simulated.keyed(simulated.starters[simulated.starters["position"] == 1])
+    known = {(row.date.date(), row.race_no): row.number for row in winners.itertuples()}
+
+    class Tipped(Numbered):
+        def on_race(self, race, bankroll):
+            favourite = race.numbers[race.market.argmax()]
+            loses = known.get((race.date, race.race_no)) != favourite
+            if not (
+                loses and np.random.default_rng([race.date.toordinal(), race.race_no]).random() < self.number
+            ):
+                yield Bet.win(favourite, stake=100)
+
+    alone = next(
+        each for each in (run(Tipped(n / 50)) for n in range(10, 40)) if each.summary.verdict.word == "profit"
+    )
+    assert alone.tried.variants > 3
+    assert alone.tried.verdict == "unproven"
+    assert alone.tried.roi_low < alone.summary.verdict.roi_low
+    assert f"one of {alone.tried.variants} variants" in alone.summary.verdict.sentence
+    assert "the profit stands" in run(Tipped(0.65)).tried.sentence
+
+
+def test_writers_at_once_and_a_torn_line_lose_no_run(home):
+    run()
+    with (home / "runs/log.jsonl").open("ab") as log:
+        log.write(b'\n{"id": 2, "wh\xff')
+    with ThreadPoolExecutor(4) as pool:
+        numbers = sorted(result.run_id for result in pool.map(lambda n: run(Numbered(n)), range(8)))
+    assert api.runs()["id"].tolist() == [1, *numbers] == list(range(1, 10))
+    assert api.compare(2, 9).races > 800
+
+
+def test_a_log_that_cannot_be_written_costs_only_the_number(home):
+    (home / "runs").touch()
+    assert run().run_id is None
+    assert api.runs().empty
