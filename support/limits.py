@@ -13,6 +13,7 @@ UNEVEN_BYTES = 2**28
 """A CSV file that must be read row by row."""
 ARCHIVE_BYTES = 8 * 2**30
 """All that one archive unpacks to."""
+COLUMNS = 2000
 FILES = 200_000
 """In one archive or folder."""
 

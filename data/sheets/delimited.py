@@ -8,7 +8,7 @@ from itertools import chain, islice
 import pyarrow as pa
 import pyarrow.csv
 
-from gayau.data.sheets.layout import HEAD_ROWS, from_columns, from_rows, header_row, header_score
+from gayau.data.sheets.layout import HEAD_ROWS, check_width, from_columns, from_rows, header_row, header_score
 from gayau.data.sheets.sheet import Sheet
 from gayau.support import limits
 from gayau.support.errors import NotATable
@@ -30,6 +30,9 @@ def from_csv(name: str, content: bytes) -> Sheet:
     separator = max(heads, key=lambda separator: max(map(header_score, heads[separator])))
     start = header_row(heads[separator])
     headers = heads[separator][start]
+    check_width(name, headers)
+    if len(content) > _HEAD_BYTES and len(head.splitlines()) == 1:
+        raise NotATable(f"{name} is not a table: its first line has no end.")
     if f'{separator} "' not in head and (table := _even(content, separator, start, len(headers))):
         return from_columns(name, headers, table.columns, start + 2)
     if len(content) > limits.UNEVEN_BYTES:

@@ -29,6 +29,13 @@ def header_row(rows: list[list[str]]) -> int:
     return scores.index(max(scores))
 
 
+def check_width(name: str, headers: Sequence[str]) -> None:
+    if sum(map(bool, headers)) > limits.COLUMNS:
+        raise NotATable(
+            f"{name} has more than the limit of {limits.COLUMNS:,} columns. Keep those that you need."
+        )
+
+
 def from_rows(name: str, rows: Iterator[list[str]]) -> Sheet:
     head = list(islice(rows, HEAD_ROWS))
     start = header_row(head)
@@ -71,6 +78,7 @@ def _texts(cells: Sequence[Any]) -> pa.Array:
 
 def from_columns(name: str, headers: Sequence[str], columns: Sequence[Any], first_row: int) -> Sheet:
     """The named columns, less empty rows and repeats of the header."""
+    check_width(name, headers)
     named: dict[str, Any] = {}
     for header, column in zip(headers, columns, strict=True):
         label = tidy(header)

@@ -11,6 +11,7 @@ from gayau.data.sheets.headers import column_of
 from gayau.data.sheets.layout import from_records
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
+from gayau.support import limits
 from gayau.support.errors import Damaged, NotATable
 
 Record = dict[str, Any]
@@ -19,7 +20,6 @@ Path = tuple[str, ...]
 _OF_A_RUNNER = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
 _ONLY_OF_A_RUNNER = {"win_odds", "preoff_odds", "position", "jockey", "draw"}
 _FIELD = re.compile("runners|horses|entries|entrants|starters|selections|field", re.IGNORECASE)
-_MOST_HEADERS = 1000
 
 
 def from_json(name: str, content: bytes) -> list[Sheet]:
@@ -33,7 +33,7 @@ def from_json(name: str, content: bytes) -> list[Sheet]:
     sheets = []
     for path, records in tables.items():
         headers = list(dict.fromkeys(header for record in records for header in record))
-        if 0 < len(headers) <= _MOST_HEADERS:
+        if 0 < len(headers) <= limits.COLUMNS:
             rows = ([record.get(header) for header in headers] for record in records)
             sheets.append(from_records(", ".join([name, *path[-1:]]), headers, rows, first_row=1))
     if not sheets:
