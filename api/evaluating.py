@@ -11,16 +11,19 @@ import pandas as pd
 from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
-from gayau.api.races import open_races
+from gayau.api.races import Stored, open_races
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Odds
 from gayau.data.seasons import season_name
 from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
+from gayau.model.folds import folds
 from gayau.model.metrics import Mean
 from gayau.support.errors import GayauError
 from gayau.support.period import Day, as_day
+
+_ADDITION = ["weight", "weight_error", "gain", "gain_error", "shown"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,8 @@ class Evaluation:
     """better, worse, gain, low, high: each two models, with the 95% interval of their difference."""
     additions: pd.DataFrame
     """model, weight, weight_error, gain, gain_error, shown: each model's best blend with the market."""
+    ensemble_addition: dict[str, float] | None
+    """The same figures, and its `races`, for your own forecasts' best blend with the market and ensemble."""
     calibration: pd.DataFrame
     """model, band, runners, predicted, actual, error."""
     seasons: pd.DataFrame
@@ -86,6 +91,7 @@ def evaluate(
         for name, chance in chances.items()
         if name not in baselines
     }
+    beyond = _beyond_ensemble(own[0], races, odds, stored) if own else None
     seasons = history.races["season"].to_numpy()[races]
     return Evaluation(
         source=Source.of(history, races, first, last),
@@ -94,17 +100,36 @@ def evaluate(
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
         pairs=_pairs(gains[list(chances)]),
         additions=pd.DataFrame(
-            [(name, *_both(a.weight), *_both(a.gain), a.shown) for name, a in additions.items()],
-            columns=["model", "weight", "weight_error", "gain", "gain_error", "shown"],
+            [(name, *_figures(addition)) for name, addition in additions.items()],
+            columns=["model", *_ADDITION],
         ),
+        ensemble_addition=beyond and dict(zip(_ADDITION, _figures(beyond[0]), strict=True), races=beyond[1]),
         calibration=_stacked({name: calibration(history, chance, races) for name, chance in chances.items()}),
         seasons=_stacked(
             {name: _seasons(scores[name].assign(gain=gains[name]), seasons) for name in chances}
         ),
-        verdicts=[_verdict(name, addition) for name, addition in additions.items()],
+        verdicts=[_verdict(name, addition) for name, addition in additions.items()]
+        + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
         warnings=[warning for entry in own for warning in suspect_forecasts(entry, races)],
         forecasts=_forecasts(entries, races),
     )
+
+
+def _beyond_ensemble(
+    own: Forecasts, races: np.ndarray, odds: Odds, stored: Stored
+) -> tuple[market.Addition, int] | None:
+    """What the forecasts add to the ensemble's, and on how many races. None if it forecasts too few."""
+    history = stored.history
+    if not any(np.isin(fold.races, races).any() for fold in folds(history, history.sound)):
+        return None
+    ensemble = load_forecasts(odds=odds, stored=stored)
+    shared = np.intersect1d(races, ensemble.races())
+    scores, beside = (market.log_probability(each.probability) for each in (own, ensemble))
+    return market.addition(history, own.board, scores, shared, beside), len(shared)
+
+
+def _figures(addition: market.Addition) -> tuple[float, ...]:
+    return *_both(addition.weight), *_both(addition.gain), addition.shown
 
 
 def _both(mean: Mean) -> tuple[float, float]:
@@ -151,4 +176,13 @@ def _verdict(name: str, addition: market.Addition) -> str:
     return (
         f"{name}: adds to the market. Blended with it at a weight of {addition.weight.value:.2f}, it gains "
         f"{addition.gain.value:+.4f} ± {addition.gain.error:.4f} nats a race on the market at its best."
+    )
+
+
+def _ensemble_verdict(name: str, addition: market.Addition) -> str:
+    if not addition.shown:
+        return f"{name}: not shown to add anything to {catalogue.DEFAULT}."
+    return (
+        f"{name}: adds to {catalogue.DEFAULT}, by {addition.gain.value:+.4f} ± {addition.gain.error:.4f} "
+        "nats a race. To bet on the two together, add --blend to a backtest."
     )

@@ -47,17 +47,21 @@ class Addition:
         return self.weight.interval[0] > 0
 
 
-def addition(history: History, board: Board, scores: np.ndarray, races: np.ndarray) -> Addition:
-    """Test whether the scores, one row a starter, know anything that the board does not."""
+def addition(
+    history: History, board: Board, scores: np.ndarray, races: np.ndarray, beside: np.ndarray | None = None
+) -> Addition:
+    """Test whether the scores, a row a starter, know more than the board and any score `beside` it."""
     fields, rows = history.fields.select(races), history.fields.rows(races)
     won = history.starters["position"].to_numpy()[rows] == 1
-    both = np.column_stack([np.log(board.market[rows]), scores[rows]])
+    known = [np.log(board.market[rows]), *([] if beside is None else [beside[rows]])]
+    both, old = np.column_stack([*known, scores[rows]]), len(known)
     prior = np.eye(both.shape[1])[0]
-    power, _ = weigh(fields, both[:, :1], won, prior[:1], _NO_PRIOR)
+    power, _ = weigh(fields, both[:, :old], won, prior[:old], _NO_PRIOR)
     weights, errors = weigh(fields, both, won, prior, _NO_PRIOR)
     alone, blended = (log_loss(fields, fields.softmax(both[:, : len(w)] @ w), won) for w in (power, weights))
     # Akaike's correction: each weight fitted here is worth one nat of false gain.
-    return Addition(Mean(weights[1], errors[1]), Mean.of(alone - blended - (len(weights) - 1) / len(races)))
+    flattery = (len(weights) - old) / len(races)
+    return Addition(Mean(weights[old], errors[old]), Mean.of(alone - blended - flattery))
 
 
 def log_probability(probability: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ def show_json(result: Evaluation) -> None:
             **result.scores.iloc[0],
             "models": result.scores.to_dict("records"),
             **{name: getattr(result, name).to_dict("records") for name in frames},
+            "ensemble_addition": result.ensemble_addition,
             "verdicts": result.verdicts,
             "warnings": result.warnings,
         }

@@ -13,9 +13,8 @@ def forecasts(history, scores):
     )
 
 
-def test_models_are_compared_on_the_races_that_all_cover(keep, simulated, quick_fit):
-    keep(simulated)
-    fit = quick_fit()
+def test_models_are_compared_on_the_races_that_all_cover(fitted_home):
+    fit = api.fit()
     result = api.evaluate(["ensemble", "uniform"])
     scores = result.scores.set_index("model")
     assert (
@@ -29,8 +28,7 @@ def test_models_are_compared_on_the_races_that_all_cover(keep, simulated, quick_
     assert 0 < pair.low < scores["log_loss"]["uniform"] - scores["log_loss"]["ensemble"] < pair.high
 
 
-def test_noise_around_the_market_adds_nothing_to_it(keep, simulated):
-    keep(simulated)
+def test_noise_around_the_market_adds_nothing_to_it(fitted_home, simulated):
     noise = np.random.default_rng(1).normal(0, 0.3, len(simulated.starters))
     result = api.evaluate(forecasts=forecasts(simulated, np.log(simulated.board().market) + noise))
     assert not result.additions["shown"][0]
@@ -38,18 +36,26 @@ def test_noise_around_the_market_adds_nothing_to_it(keep, simulated):
     assert result.warnings == []
 
 
-def test_a_forecast_that_is_worse_than_the_market_can_still_add_to_it(keep, simulated):
-    keep(simulated)
+def test_a_forecast_that_is_worse_than_the_market_can_still_add_to_it(fitted_home, simulated):
     hint = 0.25 * (simulated.starters["position"] == 1) + np.random.default_rng(1).normal(
         size=len(simulated.starters)
     )
     result = api.evaluate(forecasts=forecasts(simulated, hint.to_numpy()))
     assert result.scores["gain"][0] < -0.3
     assert result.additions["shown"][0]
+    assert "adds to ensemble" in result.verdicts[1]
 
 
-def test_exported_forecasts_score_the_same_when_brought_back(keep, simulated, gayau, tmp_path):
-    keep(simulated)
+def test_the_ensembles_own_forecasts_with_noise_add_nothing_to_it(fitted_home):
+    mine = api.evaluate().forecasts
+    mine["probability"] *= np.random.default_rng(1).uniform(0.6, 1, len(mine))
+    result = api.evaluate(forecasts=mine)
+    assert not result.ensemble_addition["shown"]
+    assert result.ensemble_addition["races"] == result.source.races
+    assert "not shown to add anything to ensemble" in result.verdicts[1]
+
+
+def test_exported_forecasts_score_the_same_when_brought_back(fitted_home, gayau, tmp_path):
     first = json.loads(gayau("evaluate", "--model", "market", "--export", "out.csv", "--json").stdout)
     assert {"date", "race_no", "number", "probability"} <= set(pd.read_csv(tmp_path / "out.csv").columns)
     report = gayau("evaluate", "--forecasts", "out.csv").stdout
