@@ -1,9 +1,13 @@
 """The races that commands work on: the user's, or the simulation while they have none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.store import Store
+from gayau.data.rules import Rules, load_rules
+from gayau.data.store import FORMAT, Store, homes
+from gayau.support.errors import GayauError, unknown
 from gayau.support.progress import say
 
 
@@ -13,6 +17,21 @@ class Stored:
     store: Store
     generation: str
     """Changes whenever the stored races do."""
+
+    def under(self, rules: Rules) -> "Stored":
+        """The races as a run's own rules see them, which may find more of them sound than the store's do."""
+        if rules == self.history.rules:
+            return self
+        history = self.history.judged_by(rules)
+        if history.sound.sum() <= self.history.sound.sum():
+            # Rules that only ask what another takeout would do must not make the stored races look faulty.
+            seasons = self.history.races.assign(season=history.races["season"])
+            history = replace(self.history, races=seasons, rules=rules)
+        judged = history.races[["season", "state"]]
+        if judged.equals(self.history.races[["season", "state"]]):
+            return replace(self, history=history)
+        mark = int(pd.util.hash_pandas_object(judged).sum())
+        return replace(self, history=history, generation=f"{self.generation}-{mark:x}")
 
 
 def open_races() -> Stored:
@@ -26,7 +45,14 @@ def open_races() -> Stored:
 def open_store() -> Store:
     """The store that `open_races` reads."""
     store = Store.home()
-    return _simulation(store) if store.manifest() is None else store
+    manifest, name = store.manifest(), homes.chosen_name()
+    if manifest and (manifest.races or manifest.format < FORMAT):
+        return store
+    if manifest is None and name != homes.DEFAULT:
+        raise unknown("store", name, dict.fromkeys([homes.DEFAULT, *homes.names()]))
+    if store.rules() != load_rules():
+        raise GayauError(f"The store '{name}' holds no races yet. Bring some in with 'gayau data import'.")
+    return _simulation(store)
 
 
 def _simulation(home: Store) -> Store:
@@ -39,5 +65,5 @@ def _simulation(home: Store) -> Store:
                 say(
                     "No races are stored, so this runs on a simulation. 'gayau data import' brings real ones."
                 )
-                store.write(History.of(simulate(), planted_edge=DEFAULT_EDGE))
+                store.write(History.of(simulate(), planted_edge=DEFAULT_EDGE), change="")
     return store

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from gayau.api.races import open_races
 from gayau.data.history import History
-from gayau.data.seasons import season_name
+from gayau.data.rules import load_rules
 from gayau.data.tables import RACE_KEY, Tables
 from gayau.model import market, metrics
 from gayau.model.base import Model
@@ -129,7 +129,7 @@ def nats(values: pd.Series) -> str:
 
 
 def span(seasons: range) -> str:
-    return f"{season_name(seasons[0])} to {season_name(seasons[-1])}"
+    return " to ".join(map(load_rules().season_name, (seasons[0], seasons[-1])))
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,36 +1,35 @@
 """The tables in running order, laid out for replay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.data import soundness
+from gayau.data import order, soundness
+from gayau.data.boards import At, Board, Odds, Readings, choose, cut_offs
 from gayau.data.fields import Fields
-from gayau.data.seasons import season_of
-from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY, SIMULATED_ID, WITHDRAWN, Tables, race_name
-from gayau.support.errors import unknown
+from gayau.data.rules import Rules, load_rules
+from gayau.data.soundness.books import Limits, limits_of
+from gayau.data.soundness.races import states
+from gayau.data.soundness.readings import sound_boards
+from gayau.data.tables import (
+    COLUMNS,
+    DERIVED,
+    DIVIDEND_STAKE,
+    RACE_KEY,
+    SIMULATED_ID,
+    WITHDRAWN,
+    Tables,
+    by_race,
+    race_name,
+    with_columns,
+)
 
-Odds = Literal["preoff", "final"]
-
-
-@dataclass(frozen=True, eq=False)
-class Board:
-    """The Win odds that models and strategies may see."""
-
-    odds: np.ndarray
-    """For each starter; NaN where it has no price."""
-    market: np.ndarray
-    """For each starter, 1/odds scaled to sum to 1 in its race."""
-    preoff: np.ndarray
-    """For each race, whether these odds were read before the off. Final odds are hindsight."""
-
-    @classmethod
-    def of(cls, fields: Fields, odds: np.ndarray, preoff: np.ndarray) -> "Board":
-        return cls(odds, fields.normalise(1 / odds), preoff)
+BY_RACE = ("starters", "withdrawn", "dividends", "odds", "pool_sizes", "win_boards", "pool_boards")
+"""The frames of a history that have a `race` column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,55 +40,108 @@ class History:
     """
 
     races: pd.DataFrame
-    """The races table, with `season`, `state` (see `soundness`) and `sound_preoff`."""
+    """The races table, with `season`, `state` (see `soundness`), `sound_preoff` and `made_up`."""
     starters: pd.DataFrame
     withdrawn: pd.DataFrame
     dividends: pd.DataFrame
     odds: pd.DataFrame
+    """Every board as it was given, sound or not. Decide races on `board`, never on this."""
+    pool_sizes: pd.DataFrame
+    win_boards: pd.DataFrame
+    pool_boards: pd.DataFrame
+    rules: Rules
     planted_edge: float | None = None
     """The edge that was planted, when this is the built-in simulation."""
 
     @classmethod
-    def of(cls, tables: Tables, planted_edge: float | None = None) -> "History":
+    def of(cls, tables: Tables, planted_edge: float | None = None, rules: Rules | None = None) -> "History":
         """Lay out tables whose keys are unique and whose rows all belong to a listed race."""
-        races = tables.races.sort_values(RACE_KEY, ignore_index=True)
+        races = tables.races.take(order.running_order(tables.races)).reset_index(drop=True)
         index = pd.MultiIndex.from_frame(races[RACE_KEY])
 
-        def by_race(frame: pd.DataFrame) -> pd.DataFrame:
-            rest = frame.drop(columns=RACE_KEY)
-            rest.insert(0, "race", index.get_indexer(pd.MultiIndex.from_frame(frame[RACE_KEY])))
-            return rest
+        def numbered(frame: pd.DataFrame) -> pd.DataFrame:
+            race = index.get_indexer(pd.MultiIndex.from_frame(frame[RACE_KEY]))
+            return frame.drop(columns=RACE_KEY).assign(race=race)
 
-        runners, dividends, odds = map(by_race, (tables.runners, tables.dividends, tables.odds))
-        return cls.of_rows(races, runners, dividends, odds, planted_edge)
+        frames = {name: numbered(frame) for name, frame in tables if name != "races"}
+        return cls.of_rows(races, frames, rules or load_rules(), planted_edge)
 
     @classmethod
     def of_rows(
         cls,
         races: pd.DataFrame,
-        runners: pd.DataFrame,
-        dividends: pd.DataFrame,
-        odds: pd.DataFrame,
+        frames: dict[str, pd.DataFrame],
+        rules: Rules,
         planted_edge: float | None = None,
     ) -> "History":
-        """Lay out races that are in running order, and frames that name them by `race`."""
-        order = np.argsort(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), kind="stable")
-        out = runners["status"].isin(WITHDRAWN).to_numpy()[order]
-        starters, withdrawn = (runners.take(order[rows]).reset_index(drop=True) for rows in (~out, out))
-        dividends, odds = (f.sort_values("race", kind="stable", ignore_index=True) for f in (dividends, odds))
-        state, sound_preoff = soundness.judge(_fields(starters, len(races)), starters, runners, dividends)
-        races = races.assign(season=season_of(races["date"]), state=state, sound_preoff=sound_preoff)
-        return cls(races, starters, withdrawn, dividends, odds, planted_edge)
+        """Lay out and judge races in running order, and the other tables, which name them by `race`."""
+        runners, *rest = (
+            with_columns(frames.get(table, pd.DataFrame()), by_race(table))
+            for table in ("runners", "dividends", "odds", "pool_sizes")
+        )
+        rows = np.argsort(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), kind="stable")
+        out = runners["status"].isin(WITHDRAWN).to_numpy()[rows]
+        starters, withdrawn = (runners.take(rows[side]).reset_index(drop=True) for side in (~out, out))
+        dividends, odds, sizes = (
+            frame.sort_values("race", kind="stable", ignore_index=True) for frame in rest
+        )
+        races, unjudged = with_columns(races, COLUMNS["races"]), pd.DataFrame()
+        made_up = races.get("made_up", False)
+        races = races.drop(columns=DERIVED, errors="ignore").assign(season=rules.season_of(races["date"]))
+        history = cls(
+            races, starters, withdrawn, dividends, odds, sizes, unjudged, unjudged, rules, planted_edge
+        )
+        limits = _limits(history)
+        state = states(history.days, history.fields, starters, withdrawn, dividends, limits, rules)
+        judged = races.assign(state=state, sound_preoff=False, made_up=made_up)
+        return replace(history, races=judged)._with_boards(limits)
+
+    def changed(self, **frames: Any) -> "History":
+        """The history with other frames in place. Boards are judged afresh; races keep their states."""
+        history = replace(self, **frames)
+        return history._with_boards(_limits(history))
+
+    def judged_by(self, rules: Rules) -> "History":
+        """The same races, judged afresh."""
+        return self.of_rows(self.races, self.rows(), rules, self.planted_edge)
+
+    def only(self, kept: np.ndarray) -> "History":
+        """The races that the mask keeps, as they were judged."""
+        number = np.cumsum(kept) - 1
+
+        def cut(frame: pd.DataFrame) -> pd.DataFrame:
+            frame = frame[kept[frame["race"].to_numpy()]].reset_index(drop=True)
+            return frame.assign(race=number[frame["race"].to_numpy()])
+
+        frames = {name: cut(getattr(self, name)) for name in BY_RACE}
+        return replace(self, races=self.races[kept].reset_index(drop=True), **frames)
+
+    def followed_by(self, card: Tables) -> "History":
+        """These races as they were judged, then the card's, whose boards are judged as stored ones are."""
+        later, first = History.of(card, rules=self.rules), len(self.races)
+        later = later._with_boards(Limits(*(each[first:] for each in _limits(self, later))))
+        frames = {"races": pd.concat([self.races, later.races], ignore_index=True)}
+        for name in BY_RACE:
+            old, new = getattr(self, name), getattr(later, name)
+            frames[name] = pd.concat([old, new.assign(race=new["race"] + first)], ignore_index=True)
+        return replace(self, **frames)
+
+    def rows(self) -> dict[str, pd.DataFrame]:
+        """The tables but that of races, as `of_rows` takes them."""
+        runners = pd.concat([self.starters, self.withdrawn], ignore_index=True)
+        return {
+            "runners": runners,
+            "dividends": self.dividends,
+            "odds": self.odds,
+            "pool_sizes": self.pool_sizes,
+        }
 
     def tables(self) -> Tables:
         """The tables that this history was made of."""
-        runners = pd.concat([self.starters, self.withdrawn]).sort_values(["race", "number"])
-        return Tables.of(
-            races=self.races.drop(columns=["season", "state", "sound_preoff"]),
-            runners=self.keyed(runners),
-            dividends=self.keyed(self.dividends),
-            odds=self.keyed(self.odds),
-        )
+        frames = self.rows()
+        frames["runners"] = frames["runners"].sort_values(["race", "number"])
+        keyed = {name: self.keyed(frame) for name, frame in frames.items()}
+        return Tables.of(races=self.races.drop(columns=DERIVED), **keyed)
 
     def keyed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with its `race` column spelt out as date, race number and venue."""
@@ -101,7 +153,7 @@ class History:
 
     @cached_property
     def fields(self) -> Fields:
-        return _fields(self.starters, len(self.races))
+        return Fields.of_sizes(np.bincount(self.starters["race"].to_numpy(), minlength=len(self.races)))
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -134,13 +186,27 @@ class History:
         dividends[rows[rows >= 0]] = paid["dividend"].to_numpy()[rows >= 0]
         return dividends
 
-    def board(self, odds: Odds = "preoff") -> Board:
-        """Pre-off odds where they are sound and final odds elsewhere, or final odds throughout."""
-        if odds not in ("preoff", "final"):
-            raise unknown("board", odds, ["preoff", "final"])
-        preoff = self.races["sound_preoff"].to_numpy() & (odds == "preoff")
-        prices = np.where(preoff[self.fields.race], self.starters["preoff_odds"], self.starters["win_odds"])
-        return Board.of(self.fields, prices, preoff)
+    @cached_property
+    def known_from(self) -> np.ndarray:
+        """For each race, the first race at whose off its result is official. This never falls."""
+        return order.known_from(self.races)
+
+    @cached_property
+    def books(self) -> np.ndarray:
+        """Each race's sum of 1/odds, on the final odds."""
+        return self.fields.sum(1 / self.starters["win_odds"].to_numpy())
+
+    @property
+    def made_up(self) -> np.ndarray:
+        """Whether each race's runners were numbered by gayau, because their source gave no numbers."""
+        return self.races["made_up"].to_numpy()
+
+    def board(self, odds: Odds = "any", at: At = None) -> Board:
+        """The odds that each race is decided on. `at` picks an older board than the last before the off."""
+        numbers, final = (self.starters[name].to_numpy() for name in ("number", "win_odds"))
+        cut_off = cut_offs(self.races, odds, at)
+        readings = Readings(self.win_boards, self.pool_boards, self.fields, numbers, cut_off)
+        return choose(readings, odds, final, self.races["off_time"].to_numpy())
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Whether each race lies in the period, both ends included."""
@@ -154,6 +220,14 @@ class History:
         rows = np.searchsorted(keys, wanted)
         return np.where(keys[rows] == wanted, rows, -1)
 
+    def _with_boards(self, limits: Limits) -> "History":
+        frames = self.starters, self.withdrawn, self.odds, self.dividends
+        win, others = sound_boards(self.races, self.fields, *frames, limits)
+        read = np.bincount(win["race"].to_numpy(), minlength=len(self.races)) > 0
+        return replace(self, races=self.races.assign(sound_preoff=read), win_boards=win, pool_boards=others)
 
-def _fields(starters: pd.DataFrame, races: int) -> Fields:
-    return Fields.of_sizes(np.bincount(starters["race"].to_numpy(), minlength=races))
+
+def _limits(*in_turn: History) -> Limits:
+    columns = zip(*((each.books, each.fields.sizes, each.days) for each in in_turn), strict=True)
+    books, sizes, days = map(np.concatenate, columns)
+    return limits_of(books, sizes, days, in_turn[0].rules)

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from gayau.data.history import History
+from gayau.data.soundness import WHY
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,5 @@ class Source:
     @property
     def omissions(self) -> str:
         """What was left out, in words; empty if nothing was."""
-        why = {
-            "incomplete": "lacking a starter",
-            "unpriced": "without final odds",
-            "unrun": "without a result",
-            "unforecast": "without a forecast",
-        }
+        why = WHY | {"unforecast": "without a forecast"}
         return ", ".join(f"{races:,} {why[state]}" for state, races in self.left_out.items())

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 DATE, TEXT, WHOLE, REAL = "datetime64[us]", "str", "int64", "float64"
 
 RACE_KEY = ["date", "race_no", "venue"]
-"""What identifies a race, in the order that races are replayed. An unknown venue is the empty string."""
+"""What identifies a race. An unknown venue is the empty string."""
 
 SECTIONS = [f"section_{n}" for n in range(1, 7)]
 
@@ -25,6 +27,11 @@ COLUMNS: dict[str, dict[str, str]] = {
         "rail": TEXT,
         "going": TEXT,
         "prize": REAL,
+        "off_time": DATE,
+        "direction": TEXT,
+        "jumps": REAL,
+        "handicap": REAL,
+        "places": REAL,
     },
     "runners": {
         **_KEY,
@@ -37,6 +44,14 @@ COLUMNS: dict[str, dict[str, str]] = {
         "carried_weight": REAL,
         "body_weight": REAL,
         "gear": TEXT,
+        "rating": REAL,
+        "age": REAL,
+        "sex": TEXT,
+        "country": TEXT,
+        "sire": TEXT,
+        "dam_sire": TEXT,
+        "bracket": REAL,
+        "stable": TEXT,
         "preoff_odds": REAL,
         "win_odds": REAL,
         "status": TEXT,
@@ -45,17 +60,27 @@ COLUMNS: dict[str, dict[str, str]] = {
         "finish_time": REAL,
         "running_positions": TEXT,
         **dict.fromkeys(SECTIONS, REAL),
+        "last_600": REAL,
         "comment": TEXT,
+        "placed": REAL,
+        "place_odds": REAL,
+        "win_volume": REAL,
+        "place_volume": REAL,
     },
     "dividends": {**_KEY, "pool": TEXT, "combination": TEXT, "dividend": REAL},
-    "odds": {**_KEY, "pool": TEXT, "combination": TEXT, "odds": REAL},
+    "odds": {**_KEY, "read_at": DATE, "pool": TEXT, "combination": TEXT, "odds": REAL},
+    "pool_sizes": {**_KEY, "read_at": DATE, "pool": TEXT, "size": REAL},
 }
+"""Weights are in pounds, distances in metres, and times of day local to the circuit."""
 KEYS = {
     "races": RACE_KEY,
     "runners": [*RACE_KEY, "number"],
     "dividends": [*RACE_KEY, "pool", "combination"],
-    "odds": [*RACE_KEY, "pool", "combination"],
+    "odds": [*RACE_KEY, "read_at", "pool", "combination"],
+    "pool_sizes": [*RACE_KEY, "read_at", "pool"],
 }
+DERIVED = ["season", "state", "sound_preoff", "made_up"]
+"""The columns that a history adds to its races."""
 
 AFTER_THE_OFF = [
     "status",
@@ -64,7 +89,12 @@ AFTER_THE_OFF = [
     "finish_time",
     "running_positions",
     *SECTIONS,
+    "last_600",
     "comment",
+    "placed",
+    "place_odds",
+    "win_volume",
+    "place_volume",
 ]
 """Runners' columns that are known only once the race is run."""
 
@@ -76,7 +106,7 @@ NON_FINISHERS = ("PU", "UR", "FE", "DNF", "TNP", "DISQ")
 """Started and lost."""
 
 DIVIDEND_STAKE = 10
-"""A dividend is what a ticket of this many dollars returned, stake included."""
+"""A dividend is what a ticket of this stake returned, stake included."""
 
 SIMULATED_ID = "SIM_"
 """Every simulated horse's id starts with this, so simulated races are known wherever they are copied."""
@@ -100,17 +130,21 @@ POOLS = {
     "tierce": Pool(3, 3, True),
     "first4": Pool(4, 4, False),
     "quartet": Pool(4, 4, True),
+    "bracket_quinella": Pool(2, 2, False),
+    "each_way": Pool(1, 3, False),
+    "lay": Pool(1, 1, False),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Races, runners, dividends and pools' pre-off odds. Columns beyond `COLUMNS` are the user's own."""
+    """Races, runners, dividends, boards and pools' sizes. Columns beyond `COLUMNS` are the user's own."""
 
     races: pd.DataFrame
     runners: pd.DataFrame
     dividends: pd.DataFrame
     odds: pd.DataFrame
+    pool_sizes: pd.DataFrame
 
     @classmethod
     def of(cls, **frames: pd.DataFrame) -> "Tables":
@@ -128,6 +162,29 @@ def race_name(day: date, race_no: int, venue: str) -> str:
 
 def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with all of the table's columns, in their order and types, followed by any others."""
-    types = COLUMNS[table]
-    frame = frame.reindex(columns=[*types, *(name for name in frame.columns if name not in types)])
-    return frame.astype(types).fillna({"venue": ""}).reset_index(drop=True)
+    return with_columns(frame.reset_index(drop=True), COLUMNS[table]).fillna({"venue": ""})
+
+
+def by_race(table: str) -> dict[str, str]:
+    """The table's columns as a history holds them, with `race` for the race's key."""
+    return {"race": WHOLE} | {name: kind for name, kind in COLUMNS[table].items() if name not in RACE_KEY}
+
+
+def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
+    """The frame with these columns first, in these types, and blank where it lacks them."""
+
+    def column(name: str) -> pd.Series:
+        if name in frame:
+            return frame[name].astype(types[name])
+        if types[name] == TEXT:
+            return pd.Series(pa.nulls(len(frame), pa.large_string()), frame.index, TEXT)
+        return pd.Series(index=frame.index, dtype=types[name])
+
+    others = {name: values for name, values in frame.items() if name not in types}
+    return pd.DataFrame({name: column(name) for name in types} | others, copy=False)
+
+
+def pool_codes(prices: pd.DataFrame) -> np.ndarray:
+    """Each row's pool, as its place in `POOLS`."""
+    codes, pools = prices["pool"].factorize()
+    return pd.Index(POOLS).get_indexer(pools)[codes]

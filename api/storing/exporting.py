@@ -7,9 +7,11 @@ import pandas as pd
 from gayau.api.storing.inspecting import tables
 from gayau.data.readers.keys import NO_RACE, find_races, race_keys
 from gayau.data.sheets.files import read_table
-from gayau.data.tables import COLUMNS, RACE_KEY, SIMULATED_ID, Tables
+from gayau.data.tables import RACE_KEY, SIMULATED_ID, Tables
 from gayau.support.errors import GayauError
 from gayau.support.output import check_destination, write_table
+
+_EXPORTED = ("races", "runners", "dividends", "odds")
 
 
 def export(folder: str | Path) -> dict[Path, int]:
@@ -30,18 +32,19 @@ def simulate(
 
 
 def _paths(folder: str | Path) -> dict[str, Path]:
-    return {name: check_destination(Path(folder) / f"{name}.csv") for name in COLUMNS}
+    return {name: check_destination(Path(folder) / f"{name}.csv") for name in _EXPORTED}
 
 
 def _write(written: Tables, paths: dict[str, Path]) -> dict[Path, int]:
     """Only a simulation, or an earlier export of the same real races, is written over."""
     real, replaceable = not _simulated(written.runners["horse_id"]), _holds_a_simulation(paths["runners"])
-    for name, frame in written:
+    frames = {name: getattr(written, name) for name in paths}
+    for name, frame in frames.items():
         path = paths[name]
         # Even with nothing to write there: a file left behind would be imported with these races.
         if path.exists() and not (replaceable and name != "odds") and not (real and _within(path, frame)):
             raise GayauError(f"{path} holds other data, which would be lost. Name another folder.")
-    files = {paths[name]: frame for name, frame in written if len(frame) or name != "odds"}
+    files = {paths[name]: frame for name, frame in frames.items() if len(frame) or name != "odds"}
     for path, frame in files.items():
         write_table(frame, path)
     return {path: len(frame) for path, frame in files.items()}

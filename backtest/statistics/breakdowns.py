@@ -10,7 +10,6 @@ from gayau.backtest.statistics.dependence import Parts
 from gayau.backtest.statistics.evidence import Evidence
 from gayau.backtest.statistics.money import cents, profit_cents, won
 from gayau.data.history import History
-from gayau.data.seasons import season_name
 from gayau.data.tables import POOLS
 from gayau.support.errors import unknown
 
@@ -74,7 +73,10 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
         return np.searchsorted(_ODDS_BANDS, ledger["odds"].to_numpy(float), side="right") - 1, _odds_band
     if by == "pool":
         return pd.Categorical(ledger["pool"], categories=list(POOLS)), str
-    labels: dict[str, Callable[[Any], str]] = {"season": season_name, "distance": "{:g} m".format}
+    labels: dict[str, Callable[[Any], str]] = {
+        "season": history.rules.season_name,
+        "distance": "{:g} m".format,
+    }
     return history.races["race_class" if by == "class" else by].take(races), labels.get(by, str)
 
 

@@ -9,11 +9,9 @@ import pandas as pd
 from gayau.data import soundness
 from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.history import History
-from gayau.data.merging.dividends import pool_codes
 from gayau.data.merging.duplicates import duplicate_races
 from gayau.data.picks import picks
-from gayau.data.seasons import season_name
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS
+from gayau.data.tables import DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
 _METRES_A_SECOND = (8, 24)
 _ODDS_TOLERANCE = 0.01
@@ -32,7 +30,7 @@ def coverage(history: History) -> pd.DataFrame:
     """By season: its races, those that can be scored, and the share filled of each column and pool."""
     races, starters = history.races, history.starters
     season = races["season"].to_numpy()
-    facts = races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).notna()
+    facts = races.drop(columns=[*RACE_KEY, *DERIVED]).notna()
     runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
     pools = np.zeros((len(races), len(POOLS)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
@@ -46,7 +44,7 @@ def coverage(history: History) -> pd.DataFrame:
         axis=1,
     )
     table = table.loc[:, ~table.columns.duplicated()].fillna(0)
-    return table.rename(index=season_name).rename_axis("season")
+    return table.rename(index=history.rules.season_name).rename_axis("season")
 
 
 def findings(history: History, examples: int = 3) -> list[Finding]:
@@ -60,17 +58,18 @@ def findings(history: History, examples: int = 3) -> list[Finding]:
 def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     races, starters, fields = history.races, history.starters, history.fields
     state, race = races["state"].to_numpy(), fields.race
-    for kind, what in (
-        (soundness.INCOMPLETE, "lacking a starter, so used only for form"),
-        (soundness.UNPRICED, "without final odds, so used only for form"),
-        (soundness.UNRUN, "without a result"),
-    ):
-        yield kind, what, np.flatnonzero(state == kind)
+    for kind, what in soundness.WHY.items():
+        yield (
+            kind,
+            what + ", so used only for form" * (kind != soundness.UNRUN),
+            np.flatnonzero(state == kind),
+        )
     priced = fields.sum(starters["preoff_odds"].notna().to_numpy()) > 0
+    priced[history.odds["race"][history.odds["pool"] == "win"]] = True
     partial = priced & ~races["sound_preoff"].to_numpy() & history.sound
     yield (
         "unsound_preoff",
-        "with a partial or stale pre-off board, which is not used",
+        "whose boards are partial, stale, late or copies of the final odds, and are not used",
         np.flatnonzero(partial),
     )
 
@@ -116,7 +115,7 @@ def _mispaid(history: History) -> np.ndarray:
 
 
 def _misplaced(history: History) -> np.ndarray:
-    dividends = history.dividends
+    dividends = history.dividends[history.dividends["pool"] != "bracket_quinella"]
     row, number = picks(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, number)
@@ -124,4 +123,5 @@ def _misplaced(history: History) -> np.ndarray:
     _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
     reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)
     run = history.races["state"].to_numpy()[race] != soundness.UNRUN
-    return race[run & (~(position <= places) | reversed_)]
+    placed = np.append(history.starters["placed"].to_numpy(), np.nan)[starter] == 1
+    return race[run & ~placed & (~(position <= places) | reversed_)]

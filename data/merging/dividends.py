@@ -6,7 +6,7 @@ from math import comb, perm
 import numpy as np
 import pandas as pd
 
-from gayau.data.tables import POOLS, WITHDRAWN
+from gayau.data.tables import POOLS, WITHDRAWN, pool_codes
 
 _MOST_STARTERS_FOR_TWO_PLACES = {"ST": 6, "HV": 6}
 _ELSEWHERE = 7
@@ -39,12 +39,6 @@ def whole_pools(
     whole = enough(pool)
     lacking = dividends.loc[~whole, ["race", "pool"]].drop_duplicates()
     return dividends[named | ((best[pool] < 0) & whole)], lacking
-
-
-def pool_codes(prices: pd.DataFrame) -> np.ndarray:
-    """Each row's pool, as its place in `POOLS`."""
-    codes, pools = prices["pool"].factorize()
-    return pd.Index(POOLS).get_indexer(pools)[codes]
 
 
 def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:

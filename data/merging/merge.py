@@ -1,5 +1,6 @@
 """The stored history and new parts, made into one history."""
 
+import dataclasses
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.merging.dividends import pool_codes, whole_pools
+from gayau.data.merging.dividends import whole_pools
 from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.lookups import look_up
@@ -18,14 +19,19 @@ from gayau.data.merging.people import link_people
 from gayau.data.merging.ranks import RANKS, noted, recall
 from gayau.data.merging.replacing import replace_stored
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
+from gayau.data.order import running_order
 from gayau.data.readers.parts import CARDS, OWN, Part
+from gayau.data.rules import Rules
 from gayau.data.soundness import UNRUN
-from gayau.data.tables import WHOLE, Tables
+from gayau.data.tables import WHOLE, Tables, pool_codes
 from gayau.support.errors import GayauError
 
 _PEOPLE = ("jockey", "trainer")
 _SOURCE = ["layer", "priority", RANKS]
-_PRICE_KEY = ["race", "pool", "combination"]
+_PRICE_KEYS = {
+    "dividends": ["race", "pool", "combination"],
+    "odds": ["race", "read_at", "pool", "combination"],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,12 @@ class Merged:
     """How many of the new rows were dropped, for each reason."""
 
     @classmethod
-    def of(cls, history: History | None, notes: dict[str, pd.DataFrame]) -> "Merged":
-        """What a store holds, with blank notes if it has none."""
+    def of(
+        cls, history: History | None, notes: dict[str, pd.DataFrame], rules: Rules | None = None
+    ) -> "Merged":
+        """What a store holds, with blank notes if it has none, to be merged under its own rules or these."""
         history = history or History.of(Tables.of())
+        history = dataclasses.replace(history, rules=rules or history.rules)
         blank = {
             "origins": _origins(history, np.full(len(history.races), OWN.rank), False),
             "aliases": pd.DataFrame(columns=["role", "alias", "name"], dtype="str"),
@@ -86,15 +95,20 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     present = np.union1d(races["race"], runners["race"])
     flat = {"runners": runners.astype({"number": WHOLE})}
     for table, frame in prices.items():
-        frame, over_prices = flatten(layers, frame, _PRICE_KEY)
-        order = frame["combination"].factorize(sort=True)[0], pool_codes(frame), frame["race"]
+        frame, over_prices = flatten(layers, frame, _PRICE_KEYS[table])
+        moment = frame["read_at"].to_numpy().view(np.int64) if table == "odds" else frame["race"]
+        order = frame["combination"].factorize(sort=True)[0], pool_codes(frame), moment, frame["race"]
         flat[table] = frame.take(np.lexsort(order))
         disagreements += over_prices
-    history = _history(layers.keys.take(present), races, flat)
+    listed = (
+        layers.keys.assign(made_up=made_up).take(present).join(races.set_index("race").drop(columns=_SOURCE))
+    )
+    listed = listed.take(running_order(listed))
+    history, present = _history(listed, flat, stored.history.rules), listed.index.to_numpy()
 
     rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
     ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
-    notes = stored.notes | {"origins": _origins(history, ranks, made_up[present]), "aliases": aliases}
+    notes = stored.notes | {"origins": _origins(history, ranks, history.made_up), "aliases": aliases}
     run = pd.Series(ranks, present)[(history.races["state"] != UNRUN).to_numpy()]
     for table, frame in (flat | {"races": races}).items():
         notes |= noted(table, frame, layers.keys, run)
@@ -184,14 +198,13 @@ def _numbered(layers: Stack, table: str, made_up: np.ndarray) -> pd.DataFrame:
     return frame
 
 
-def _history(keys: pd.DataFrame, races: pd.DataFrame, flat: dict[str, pd.DataFrame]) -> History:
-    """The flattened frames as a history of the races in `keys`, which are numbered afresh."""
-    races = keys.join(races.set_index("race").drop(columns=_SOURCE)).reset_index(drop=True)
-    runners, dividends, odds = (
-        flat[table].drop(columns=_SOURCE).assign(race=keys.index.get_indexer(flat[table]["race"]))
-        for table in ("runners", "dividends", "odds")
-    )
-    return History.of_rows(races, runners, dividends, odds)
+def _history(races: pd.DataFrame, flat: dict[str, pd.DataFrame], rules: Rules) -> History:
+    """The flattened frames as a history of these races, which are numbered afresh."""
+    frames = {
+        table: frame.drop(columns=_SOURCE).assign(race=races.index.get_indexer(frame["race"]))
+        for table, frame in flat.items()
+    }
+    return History.of_rows(races.reset_index(drop=True), frames, rules)
 
 
 def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) -> pd.DataFrame:

@@ -20,7 +20,7 @@ class Disagreement:
 
 def best_first(frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows in order of key and then of priority, and a number for each row's key."""
-    group = frame.groupby(key).ngroup().to_numpy()
+    group = frame.groupby(key, dropna=False).ngroup().to_numpy()
     order = np.lexsort((-np.arange(len(frame)), -frame["priority"].to_numpy(), group))
     return frame.take(order).reset_index(drop=True), group[order]
 

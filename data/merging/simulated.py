@@ -19,12 +19,14 @@ def make_room(stored: Merged, parts: list[Part]) -> tuple[Merged, list[str]]:
     if True in kinds and (False in kinds or (len(history.starters) and not history.simulated)):
         raise GayauError(
             "Simulated races cannot be mixed with real ones.\n"
-            "Import them by themselves, with GAYAU_HOME set to another folder."
+            "Import them by themselves, into another store: gayau --store NAME data import ."
         )
     if history.simulated and False in kinds:
-        return Merged.of(None, {}), ["The real races replace the simulated ones that were stored."]
+        return Merged.of(None, {}, history.rules), [
+            "The real races replace the simulated ones that were stored."
+        ]
     if history.simulated and any(_another_simulation(stored, frame) for frame in frames):
-        return Merged.of(None, {}), ["This simulation replaces the one that was stored."]
+        return Merged.of(None, {}, history.rules), ["This simulation replaces the one that was stored."]
     return stored, []
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.readers.parts import OWN, Part
-from gayau.data.tables import COLUMNS, RACE_KEY, REAL, TEXT, WHOLE, race_name
+from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, REAL, TEXT, WHOLE, race_name, with_columns
 
 STORED = 0
 """The layer of the rows that were stored before. Parts follow it in the order that they were read."""
@@ -36,9 +36,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
     keys = _known_races(history.races[RACE_KEY], *given.values())
     stored = find_races(history.races, keys)
     old = {
-        "races": history.races.drop(columns=[*RACE_KEY, "season", "state", "sound_preoff"]).assign(
-            race=np.arange(len(stored))
-        ),
+        "races": history.races.drop(columns=[*RACE_KEY, *DERIVED]).assign(race=np.arange(len(stored))),
         "runners": pd.concat([history.starters, history.withdrawn], ignore_index=True),
         "dividends": history.dividends,
         "odds": history.odds,
@@ -98,8 +96,4 @@ def _concat(table: str, frames: list[pd.DataFrame]) -> pd.DataFrame:
             numeric = pd.api.types.is_numeric_dtype(frame[name]) and types.get(name) != TEXT
             types[name] = REAL if numeric else TEXT
     filled = [frame for frame in frames if len(frame)] or frames[:1]
-    filled = [frame.reindex(columns=list(types)) for frame in filled]
-    return pd.concat(
-        [frame.astype({n: kind for n, kind in types.items() if frame[n].dtype != kind}) for frame in filled],
-        ignore_index=True,
-    )
+    return pd.concat([with_columns(frame, types) for frame in filled], ignore_index=True)

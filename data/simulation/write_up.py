@@ -9,7 +9,7 @@ from gayau.data.rules import Rules
 from gayau.data.simulation import names, running, tote
 from gayau.data.simulation.careers import GEARS, Runs
 from gayau.data.simulation.meetings import CLASSES, COURSES, GOINGS, RAILS
-from gayau.data.tables import FINISHED, POOLS, RACE_KEY, SECTIONS, SIMULATED_ID
+from gayau.data.tables import FINISHED, RACE_KEY, SECTIONS, SIMULATED_ID
 
 _SCRATCHED = ("WV", "WV-A", "WX")
 _FELL = ("PU", "UR", "FE")
@@ -26,7 +26,7 @@ def write_up(runs: Runs, rules: Rules, rng: np.random.Generator) -> dict[str, pd
         columns[name] = tote.displayed_odds(tote.crowd(known, runs.started), runs.day, rules)[runs.declared]
     runners = _keyed(races, np.nonzero(runs.declared)[0], pa.table(columns))
 
-    crowds = {pool: tote.crowd(runs.informed, runs.started, pool) for pool in POOLS}
+    crowds = {pool: tote.crowd(runs.informed, runs.started, pool) for pool in rules.pools}
     paid = pa.concat_tables(
         pa.table(
             {

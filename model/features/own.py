@@ -19,7 +19,9 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     own = pd.DataFrame(index=history.starters.index)
     if not columns and not file:
         return own
-    races = history.races.drop(columns=["state", "sound_preoff", *history.starters.columns], errors="ignore")
+    races = history.races.drop(
+        columns=["state", "sound_preoff", "made_up", *history.starters.columns], errors="ignore"
+    )
     runners = history.starters.join(races, on="race")
     for name in columns:
         own[name] = _numbers(_column(runners, name), f"The column '{name}'")

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.seasons import season_of
 from gayau.papers.football import bets, experiment
 from gayau.papers.football.experiment import CROSS_ENTROPY, PROFIT_LOSS, PUBLISHED, Bets, Bettor, gain_claim
 from gayau.papers.football.inputs import match_inputs
@@ -16,6 +15,7 @@ _DERIVED = "profit loss at derived odds"
 _LEAST_TRAINED = 150
 """As many matches as the article learnt from."""
 _LEAST_TESTED = 20
+_AUGUST = 8
 
 
 def walk_seasons(matches: Matches, seed: int, workers: Workers) -> ProfitLoss:
@@ -82,7 +82,8 @@ def walk_seasons(matches: Matches, seed: int, workers: Workers) -> ProfitLoss:
 
 def _refits(dates: pd.Series) -> tuple[str, np.ndarray]:
     """The first match of each season with enough before it or, failing any, of each such month."""
-    for step, period in (("season", season_of(dates)), ("month", dates.dt.month.to_numpy())):
+    seasons = (dates.dt.year - (dates.dt.month < _AUGUST)).to_numpy()
+    for step, period in (("season", seasons), ("month", dates.dt.month.to_numpy())):
         starts = np.flatnonzero(np.diff(period)) + 1
         starts = starts[starts >= _LEAST_TRAINED]
         if starts.size and len(dates) - starts[0] >= _LEAST_TESTED:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.history import History
-from gayau.data.seasons import season_name
 from gayau.model.folds import LEAST_RACES
 from gayau.support.errors import GayauError
 
@@ -42,7 +41,8 @@ def paper_split(history: History, seed: int) -> Split:
         caveat = ""
         if lacking:
             caveat = (
-                f"The store lacks {len(lacking)} of the paper's seasons, such as {season_name(lacking[0])}."
+                f"The store lacks {len(lacking)} of the paper's seasons, "
+                f"such as {history.rules.season_name(lacking[0])}."
             )
     if len(train) < LEAST_RACES or len(held) < _LEAST_HELD:
         raise GayauError(

@@ -42,7 +42,7 @@ def meeting(odds=ODDS, positions=None, dividends=None, withdrawn=(), quoted=None
     )
 
 
-def tote(history, probability=None, share=None, odds="preoff", size=None):
+def tote(history, probability=None, share=None, odds="any", size=None):
     """With the market's forecasts unless given others, which repeat for every race."""
     board, rules = history.board(odds), load_rules()
     if size:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gayau.data.history import History
-from gayau.data.seasons import season_name, season_of
+from gayau.data.rules import load_rules
 
 RACE = 500
 
@@ -27,7 +27,8 @@ def test_tables_survive_the_round_trip(simulated):
 
 def test_a_season_runs_from_august_to_july():
     days = np.array(["2016-07-31", "2016-08-01", "2017-07-16", "1999-09-01"], "datetime64[D]")
-    assert [season_name(season) for season in season_of(days)] == ["2015/16", "2016/17", "2016/17", "1999/00"]
+    rules = load_rules()
+    assert list(map(rules.season_name, rules.season_of(days))) == ["2015/16", "2016/17", "2016/17", "1999/00"]
 
 
 def test_a_race_without_its_favourite_is_incomplete(simulated):

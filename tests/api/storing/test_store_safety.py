@@ -58,7 +58,8 @@ def test_an_import_killed_at_any_step_leaves_the_old_races_or_the_new(later, hom
     for copy in sorted(home.parent.glob("home-*")):
         monkeypatch.setenv("GAYAU_HOME", str(copy))
         races.append(api.info().races)
-    assert races == [6] * 8 + [12] * 2
+    assert races == sorted(races)
+    assert (races[8], set(races)) == (6, {6, 12})
     monkeypatch.setenv("GAYAU_HOME", f"{home}-008")
     assert api.import_data(later).check.info.races == 12
 

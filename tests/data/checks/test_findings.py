@@ -38,9 +38,9 @@ def test_each_fault_is_found_in_its_race(tmp_path, kind):
     assert (found[kind].races, found[kind].examples) == (1, ["2021-09-12 ST race 2"])
 
 
-def test_one_race_repeated_under_another_date_is_reported(tmp_path):
-    [finding] = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")])).check.findings
-    assert (finding.kind, finding.examples) == ("duplicate_race", ["2021-12-25 ST race 1"])
+def test_one_race_repeated_under_another_date_is_left_out(tmp_path):
+    found = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")])).check.findings
+    assert (found[0].kind, found[0].examples) == ("repeated", ["2021-12-25 ST race 1"])
 
 
 def test_coverage_is_by_season_and_column(tmp_path):

@@ -19,9 +19,9 @@ def load(tmp_path):
     return load
 
 
-def test_hong_kong_has_rules_for_every_pool():
+def test_hong_kong_has_its_own_nine_pools():
     rules = load_rules()
-    assert list(rules.pools) == list(POOLS)
+    assert list(rules.pools) == list(POOLS)[:9]
     assert (rules.unit, rules.pools["place"].least_dividend) == (10, 10.1)
 
 

@@ -1,0 +1,35 @@
+"""The order in which races are run, and when each one's result is official."""
+
+import numpy as np
+import pandas as pd
+
+OFFICIAL_AFTER = np.timedelta64(10, "m")
+"""From the off to the weigh-in."""
+_WEEK = np.timedelta64(7, "D")
+
+
+def running_order(races: pd.DataFrame) -> np.ndarray:
+    """The rows by date, then by off time where the whole day has them, then by race number and venue."""
+    day, off = races["date"].to_numpy(), races["off_time"].to_numpy()
+    clock = np.where(_timed(day, off), off, day)
+    return np.lexsort((races["venue"].factorize(sort=True)[0], races["race_no"].to_numpy(), clock, day))
+
+
+def known_from(races: pd.DataFrame) -> np.ndarray:
+    """For races in running order, the first race at whose off each one's result is official.
+
+    Without off times that is the next race at a lone venue, and the next day's first where there are several.
+    """
+    day, off = races["date"].to_numpy(), races["off_time"].to_numpy()
+    today, tomorrow = np.searchsorted(day, day, "left"), np.searchsorted(day, day, "right")
+    venue = races["venue"].factorize()[0]
+    lone, timed = ~np.isin(today, today[venue != venue[today]]), _timed(day, off)
+    # The days are laid well apart, so that one search serves them all.
+    clock = today * _WEEK + np.where(timed, off - day, np.timedelta64(0, "us"))
+    by_clock = np.clip(np.searchsorted(clock, clock + OFFICIAL_AFTER), np.arange(len(day)) + 1, tomorrow)
+    return np.select([timed, lone], [by_clock, np.arange(len(day)) + 1], tomorrow)
+
+
+def _timed(day: np.ndarray, off: np.ndarray) -> np.ndarray:
+    """Whether every race of each race's day has an off time."""
+    return ~np.isin(day, day[np.isnat(off)])

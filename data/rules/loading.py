@@ -1,0 +1,152 @@
+"""Reading rules from TOML, over those that they change."""
+
+import re
+import tomllib
+from dataclasses import MISSING, fields, is_dataclass, replace
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from gayau.data.rules.schema import Dated, PoolRules, Rules
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError, unknown
+
+DEFAULT_CIRCUIT = "hong-kong"
+CIRCUITS = (DEFAULT_CIRCUIT, "japan", "britain", "exchange")
+
+_LARGEST_FILE = 1_000_000
+_BASED_ON = "based_on"
+_NOT_ENTRIES = ("name", "source")
+
+
+def load_rules(name_or_file: Path | str | None = None, base: Rules | None = None) -> Rules:
+    """A built-in circuit's rules, or `base` (by default Hong Kong's) with a file's entries in their place."""
+    if name_or_file is None:
+        return base or _built_in(DEFAULT_CIRCUIT)
+    path, name = Path(name_or_file), _spelt(str(name_or_file))
+    if name in CIRCUITS:
+        return _built_in(name)
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise GayauError("This is over 1 MB, too large for a file of rules. Check the path.")
+        return parse_rules(path.read_text(encoding="utf-8-sig"), load_rules(base=base))
+    except OSError as error:
+        if not path.suffix and not path.is_dir():
+            raise unknown("circuit", str(name_or_file), [*CIRCUITS, "FILE.toml"]) from None
+        raise GayauError(f"{path}: Cannot read the rules: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise GayauError(f"{path}: The rules must be TOML, saved as UTF-8.") from None
+    except GayauError as error:
+        raise GayauError(f"{path}: {error}") from None
+
+
+def parse_rules(text: str, base: Rules) -> Rules:
+    """`base`, or the circuit that the text is `based_on`, with the text's entries in place of its own."""
+    try:
+        entries = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise GayauError(f"The rules must be TOML: {error}.") from None
+    if _BASED_ON in entries:
+        base = _built_in(_spelt(_convert(entries.pop(_BASED_ON), str, _BASED_ON)))
+    if not entries:
+        return base
+    month = entries.get("season_starts", base.season_starts)
+    rules = _changed(
+        Rules, vars(base), entries, "", _convert(month, _types(Rules)["season_starts"], "season_starts")
+    )
+    if round(rules.unit, 2) != rules.unit:
+        raise GayauError(f"unit is {rules.unit!r}. Make it a whole number of cents.")
+    try:
+        ZoneInfo(rules.time_zone)
+    except (KeyError, ValueError, OSError):
+        raise GayauError(f"time_zone is {rules.time_zone!r}. Name one like 'Europe/Paris'.") from None
+    for name, pool in rules.pools.items():
+        if pool.shares and pool.shares not in rules.pools:
+            raise unknown(f"pool for {name} to share", pool.shares, rules.pools)
+    return replace(rules, source=text)
+
+
+def rules_toml(rules: Rules) -> str:
+    """A file that gives these rules, whatever it is read over."""
+    if _BASED_ON in tomllib.loads(rules.source):
+        return rules.source
+    return f'{_BASED_ON} = "{rules.name}"\n{rules.source}'
+
+
+@cache
+def _built_in(name: str) -> Rules:
+    if name not in CIRCUITS:
+        raise unknown("circuit", name, CIRCUITS)
+    entries = tomllib.loads(Path(__file__).with_name(f"{name.replace('-', '_')}.toml").read_text("utf-8"))
+    return _changed(Rules, {"name": name}, entries, "", entries["season_starts"])
+
+
+def _spelt(name: str) -> str:
+    return re.sub(r"[\s_]+", "-", name.strip().lower())
+
+
+@cache
+def _types(kind: Any) -> dict[str, Any]:
+    if not is_dataclass(kind):
+        return dict.fromkeys(POOLS, PoolRules)
+    hints = get_type_hints(kind, include_extras=True)
+    return {name: hint for name, hint in hints.items() if name not in _NOT_ENTRIES}
+
+
+def _changed(kind: Any, base: dict[str, Any], given: Any, where: str, first_month: int) -> Any:
+    """A dataclass or the table of pools, of the figures in `base` with the given entries in their place."""
+    prefix, types = where and f"{where}.", _types(kind)
+    figures = {each.name: each.default for each in (fields(kind) if is_dataclass(kind) else ())} | base
+    for name, value in _convert(given, dict, where).items():
+        if name not in types:
+            raise unknown("rule", prefix + name, [prefix + known for known in types])
+        figures[name] = _entry(types[name], figures.get(name, MISSING), value, prefix + name, first_month)
+    if lacking := [name for name, value in figures.items() if value is MISSING]:
+        raise GayauError(f"{where} lacks {' and '.join(lacking)}. Add that.")
+    return kind(**figures)
+
+
+def _entry(kind: Any, base: Any, given: Any, where: str, first_month: int) -> Any:
+    if get_origin(kind) is Dated:
+        return _dated(get_args(kind)[0], base, given, where, first_month)
+    if get_origin(kind) is tuple:
+        rows = _convert(given, list, where)
+        return tuple(_entry(get_args(kind)[0], MISSING, row, where, first_month) for row in rows)
+    if get_origin(kind) is dict:
+        return _changed(dict, {} if base is MISSING else base, given, where, first_month)
+    if is_dataclass(kind):
+        return _changed(kind, {} if base is MISSING else vars(base), given, where, first_month)
+    return _convert(given, kind, where)
+
+
+def _dated(kind: Any, base: Dated, given: object, where: str, first_month: int) -> Dated:
+    """The given figures. A table with no `start` leaves the days before its first key as they were."""
+    table = given if isinstance(given, dict) else {"start": given}
+    steps = {_first_day(where, key, first_month): _convert(each, kind, where) for key, each in table.items()}
+    earlier = zip((date.min, *base.changes), base.values, strict=True)
+    steps |= {day: value for day, value in earlier if day < min(steps, default=date.max)}
+    days = sorted(steps)
+    return Dated(tuple(days[1:]), tuple(steps[day] for day in days))
+
+
+def _first_day(where: str, key: str, first_month: int) -> date:
+    if key == "start":
+        return date.min
+    try:
+        season = re.fullmatch(r"(\d{4})(/\d\d|/\d{4})?", key)
+        return date(int(season[1]), first_month, 1) if season else date.fromisoformat(key)
+    except ValueError:
+        raise GayauError(
+            f'{where} has the key "{key}". Use a season ("2020/21"), a day ("2020-09-06") or start.'
+        ) from None
+
+
+def _convert(value: object, kind: Any, where: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise GayauError(f"{where} is {value!r:.60}. {error}.") from None

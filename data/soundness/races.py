@@ -1,0 +1,102 @@
+"""Each race's state."""
+
+import numpy as np
+import pandas as pd
+
+from gayau.data import soundness
+from gayau.data.fields import Fields
+from gayau.data.picks import picks
+from gayau.data.rules import Rules
+from gayau.data.soundness.books import IMPOSSIBLE, Limits
+from gayau.data.tables import DIVIDEND_STAKE
+
+_ODDS_CAP = 99
+"""Some sources show all longer odds as this."""
+_MOST_WINNERS = 3
+_FAR = 1.5
+"""The factor between a dividend and the odds that no rounding or late bet explains."""
+_LEAST_COPIED = 4
+_LEAST_FIELDS = 10
+"""A table of fewer different sets of odds than this, over and over, is a made-up example."""
+
+
+def states(
+    days: np.ndarray,
+    fields: Fields,
+    starters: pd.DataFrame,
+    withdrawn: pd.DataFrame,
+    dividends: pd.DataFrame,
+    limits: Limits,
+    rules: Rules,
+) -> np.ndarray:
+    odds, position = starters["win_odds"].to_numpy(), starters["position"].to_numpy()
+    book, held_up = fields.sum(1 / odds), fields.sum(odds <= rules.book.held_up) > 0
+    winners, seconds = fields.sum(position == 1), fields.sum(position == 2)
+    lacking = book < np.where(held_up, np.minimum(limits.least, 1), limits.least)
+    # A disqualified horse may leave its place empty, so every starter counts towards the last placing.
+    lacking |= (fields.max(np.nan_to_num(position)) > fields.sizes) | (fields.sizes < 2) | (winners == 0)
+    lacking[_paying_absentees(starters, withdrawn, dividends)] = True
+    disordered = (winners > _MOST_WINNERS) | ((winners > 1) & (seconds > 1))
+    faults = {
+        soundness.UNRUN: fields.sum(position > 0) == 0,
+        soundness.UNPRICED: np.isnan(book),
+        soundness.INCOMPLETE: lacking,
+        soundness.MISPLACED: disordered | (fields.sizes > rules.largest_field),
+        soundness.MISPRICED: (book > IMPOSSIBLE * limits.usual) | _mispaid(fields, starters, dividends),
+        soundness.REPEATED: _repeated(days, fields, starters),
+    }
+    return np.select(list(faults.values()), list(faults), soundness.SOUND)
+
+
+def shows(odds: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    """Whether these odds are the exact ones as a board shows them: cut off, perhaps, or capped."""
+    step = np.select([odds == _ODDS_CAP, (odds >= 10) & (odds == np.floor(odds))], [np.inf, 1], 0.1)
+    return (exact > odds - 0.011) & (exact < odds + step - 0.001)
+
+
+def _paying_absentees(starters: pd.DataFrame, withdrawn: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
+    row, number = picks(dividends["combination"])
+    race, by_number = (
+        dividends["race"].to_numpy()[row],
+        (dividends["pool"] != "bracket_quinella").to_numpy()[row],
+    )
+    listed = [frame["race"].to_numpy() << 32 | frame["number"].to_numpy() for frame in (starters, withdrawn)]
+    return race[by_number & ~pd.Index(race << 32 | number).isin(np.concatenate(listed))]
+
+
+def _mispaid(fields: Fields, starters: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
+    """Whether a lone Win dividend is far from the winner's odds, and is no other starter's odds either.
+
+    Asking about every starter keeps the answer from depending on which of them has which final odds.
+    """
+    win = dividends.loc[dividends["pool"] == "win", ["race", "combination", "dividend"]]
+    row, numbers = picks(win["combination"])
+    race = win["race"].to_numpy()[row]
+    paid, number = np.full(len(fields), np.nan), np.full(len(fields), np.nan)
+    paid[race], number[race] = win["dividend"].to_numpy()[row] / DIVIDEND_STAKE, numbers
+    paid[np.bincount(race, minlength=len(fields)) != 1] = np.nan
+    odds, each = starters["win_odds"].to_numpy(), paid[fields.race]
+    shared = np.maximum(fields.sum(starters["position"].to_numpy() == 1), 1)[fields.race]
+    near = (each <= odds * _FAR) & (each >= odds / _FAR / shared)
+    fits = shows(odds, each) | (near & (starters["number"].to_numpy() == number[fields.race]))
+    return ~np.isnan(paid) & (fields.sum(fits) == 0)
+
+
+def _repeated(days: np.ndarray, fields: Fields, starters: pd.DataFrame) -> np.ndarray:
+    """Whether a race has an earlier one's horses at the same odds, or a horse that has run that day."""
+    odds, horse = starters["win_odds"].to_numpy(), starters["horse_id"].factorize()[0]
+
+    def marks(values: np.ndarray) -> pd.Index:
+        totals = np.append(np.uint64(0), np.cumsum(pd.util.hash_array(values)))
+        return pd.Index(totals[fields.offsets[1:]] - totals[fields.offsets[:-1]])
+
+    prices, repeated = marks(odds)[fields.sum(odds) > 0], np.zeros(len(fields), dtype=bool)
+    if prices.nunique() < min(_LEAST_FIELDS, len(prices) / 2 + 1):
+        return repeated
+    # A race that was abandoned or declared void may be run again.
+    run = fields.sum(starters["position"].to_numpy() > 0) > 0
+    repeated[run] = marks(horse * 4096.0 + odds)[run].duplicated() & (fields.sizes[run] >= _LEAST_COPIED)
+    rows = np.flatnonzero(run[fields.race] & (horse >= 0))
+    race = fields.race[rows]
+    repeated[race[pd.Index(days.astype(np.int64)[race] << 32 | horse[rows]).duplicated()]] = True
+    return repeated

@@ -1,0 +1,173 @@
+"""The boards that can be trusted. A reading is one pool's odds for one race at one moment.
+
+A sound reading was made before the off, prices every starter and no unlisted horse, has an ordinary book,
+and is no copy of the final odds. Only that last test looks at anything from after the off.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.fields import Fields
+from gayau.data.picks import picks
+from gayau.data.soundness.books import Limits
+from gayau.data.soundness.races import shows
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, by_race, pool_codes, with_columns
+
+_COPIED = 0.8
+"""The share of prices at their final values that makes a copy. Real boards have reached a half."""
+_SHORTEST = 1.1
+_ROUNDING = 0.051
+_RECENT = 20
+_MOMENT = ["race", "read_at"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Prices:
+    """Rows of the odds table, reading by reading."""
+
+    rows: pd.DataFrame
+    layout: Fields
+    starter: np.ndarray
+    """The first horse that each row names, as its row among the starters, or -1."""
+    stands: np.ndarray
+    """Whether all of a row's horses started."""
+    unlisted: np.ndarray
+
+    @cached_property
+    def heads(self) -> pd.DataFrame:
+        """Each reading's first row."""
+        return self.rows.take(self.layout.offsets[:-1])
+
+    @cached_property
+    def race(self) -> np.ndarray:
+        return self.heads["race"].to_numpy()
+
+    @cached_property
+    def odds(self) -> np.ndarray:
+        return self.rows["odds"].to_numpy()
+
+    @cached_property
+    def books(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each reading's sum of 1/odds: as it was read, and without the withdrawn horses."""
+        return self.layout.sum(1 / self.odds), self.layout.sum(self.stands / self.odds)
+
+    def kept(self, sound: np.ndarray, scale: np.ndarray) -> pd.DataFrame:
+        """The sound readings' rows for starters, with each reading's odds multiplied by its scale."""
+        odds = np.maximum(self.odds * scale[self.layout.race], 1)
+        return self.rows.assign(odds=odds)[sound[self.layout.race] & self.stands].reset_index(drop=True)
+
+
+def sound_boards(
+    races: pd.DataFrame,
+    fields: Fields,
+    starters: pd.DataFrame,
+    withdrawn: pd.DataFrame,
+    odds: pd.DataFrame,
+    dividends: pd.DataFrame,
+    limits: Limits,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The sound Win readings, a row a starter, and the other pools', both in order of race and time."""
+    odds = with_columns(odds, by_race("odds"))[list(by_race("odds"))].dropna(subset=["odds", "combination"])
+    odds = odds[_before_the_off(races, odds)]
+    is_win = (odds["pool"] == "win").to_numpy()
+    win = _lay_out(_with_untimed(odds[is_win], starters, withdrawn), starters, withdrawn)
+    as_read, remaining = win.books
+    least, most = limits.least_board[win.race], limits.most_board[win.race]
+    # A tote shows no less than this, however much of the pool is on one horse.
+    least = np.where(win.layout.sum(win.odds <= _SHORTEST) > 0, np.minimum(least, 1), least)
+    # A withdrawn horse's last price may linger beside odds that have already closed up.
+    book = np.where(as_read <= most, as_read, remaining)
+    copied = _copies(win, starters["win_odds"].to_numpy(), races)
+    sound = _whole(win, fields) & (book >= least) & (book <= most) & ~copied
+    win_boards = win.kept(sound, remaining / np.where(book > 0, book, 1))[[*_MOMENT, "odds"]]
+
+    rest = _lay_out(odds[~is_win], starters, withdrawn)
+    if rest.rows.empty:
+        return win_boards, rest.rows.reset_index(drop=True)
+    as_read, remaining = rest.books
+    single = np.array([pool.picks == 1 for pool in POOLS.values()])[pool_codes(rest.heads)]
+    sound = np.where(single, _whole(rest, fields), rest.layout.sum(rest.unlisted) == 0)
+    with_a_copy = rest.heads[_MOMENT].merge(win.heads.loc[copied, _MOMENT], how="left", indicator=True)
+    sound &= (with_a_copy["_merge"] != "both").to_numpy() & ~_copy_dividends(rest, dividends)
+    sound &= ~(single & _copies(rest, starters["place_odds"].to_numpy(), races))
+    # A board of a few combinations does not say how much of the pool the withdrawn horses held.
+    return win_boards, rest.kept(sound, np.where(as_read >= 1, remaining / as_read, 1))
+
+
+def _before_the_off(races: pd.DataFrame, odds: pd.DataFrame) -> np.ndarray:
+    """Whether each row may have been read before the off. Without an off time, any hour of race day may."""
+    latest = races["off_time"].fillna(races["date"] + pd.Timedelta(days=1)).to_numpy()
+    return ~(odds["read_at"].to_numpy() >= latest[odds["race"].to_numpy()])
+
+
+def _with_untimed(win: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> pd.DataFrame:
+    """The Win rows and `preoff_odds`, which gives way to an untimed reading of the same race."""
+    columns = ["race", "number", "preoff_odds"]
+    given = pd.concat([starters[columns], withdrawn[columns]], ignore_index=True).dropna()
+    given = given[~given["race"].isin(win["race"][win["read_at"].isna()])]
+    rows = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
+    return pd.concat([with_columns(rows, by_race("odds")), win], ignore_index=True)
+
+
+def _lay_out(rows: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> _Prices:
+    race, moment = rows["race"].to_numpy(), rows["read_at"].to_numpy().view(np.int64)
+    row, number = picks(rows["combination"])
+    starter, out = (_find(frame, race[row] << 32 | number) for frame in (starters, withdrawn))
+    by_number = (rows["pool"] != "bracket_quinella").to_numpy()
+    gone, unlisted = (
+        by_number & (np.bincount(row[absent], minlength=len(rows)) > 0)
+        for absent in (starter < 0, (starter < 0) & (out < 0))
+    )
+    first = np.full(len(rows), -1)
+    first[row[::-1]] = starter[::-1]
+
+    # NaT is the least of times, so an untimed reading comes before every timed one.
+    keys = np.stack([race, pool_codes(rows), moment])
+    order = np.lexsort((first, *keys[::-1]))
+    starts = np.flatnonzero(np.diff(keys[:, order], prepend=-1).any(axis=0))
+    layout = Fields(np.append(starts, len(rows)))
+    return _Prices(rows.take(order), layout, first[order], ~gone[order], unlisted[order])
+
+
+def _find(runners: pd.DataFrame, wanted: np.ndarray) -> np.ndarray:
+    keys = np.append(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), np.iinfo(np.int64).max)
+    rows = np.searchsorted(keys, wanted)
+    return np.where(keys[rows] == wanted, rows, -1)
+
+
+def _whole(prices: _Prices, fields: Fields) -> np.ndarray:
+    """Whether each reading of single horses prices every starter once, and no horse that is not listed."""
+    twice = (np.diff(prices.starter, prepend=-1) == 0) & prices.stands
+    twice[prices.layout.offsets[:-1]] = False
+    faults = prices.layout.sum(prices.unlisted | twice | (prices.stands & (prices.starter < 0)))
+    return (prices.layout.sum(prices.stands) == fields.sizes[prices.race]) & (faults == 0)
+
+
+def _copies(prices: _Prices, final: np.ndarray, races: pd.DataFrame) -> np.ndarray:
+    """Whether each reading repeats the final odds. One known to precede the off must do so in every price."""
+    final = np.append(final, np.nan)[prices.starter]
+    same = (np.abs(prices.odds - final) < _ROUNDING) | shows(prices.odds, final) | shows(final, prices.odds)
+    timed = races["off_time"].notna().to_numpy()[prices.race] & prices.heads["read_at"].notna().to_numpy()
+    least = np.where(timed, 1, _COPIED) * np.maximum(prices.layout.sum(prices.stands), 1)
+    return prices.layout.sum(same) >= least
+
+
+def _copy_dividends(prices: _Prices, dividends: pd.DataFrame) -> np.ndarray:
+    """Whether each reading shows its winners' dividends, where readings of that pool have lately done so.
+
+    One price is the same as its dividend by chance now and then, which makes no copy.
+    """
+    key = ["race", "pool", "combination"]
+    paying = dividends.loc[dividends["race"].isin(prices.race), [*key, "dividend"]].drop_duplicates(key)
+    paid = prices.rows[key].merge(paying, how="left")["dividend"].to_numpy() / DIVIDEND_STAKE
+    winners = prices.layout.sum(paid > 0)
+    same = (winners > 0) & (prices.layout.sum(shows(prices.odds, paid)) == winners)
+    if not same.any():
+        return same
+    pools = pd.MultiIndex.from_frame(prices.heads[["pool", "race"]])
+    each_race = pd.Series(same, pools, float)[winners > 0].groupby(level=["pool", "race"]).max()
+    lately = each_race.groupby(level="pool").transform(lambda of: of.rolling(_RECENT, min_periods=1).mean())
+    return same & (lately.reindex(pools).to_numpy() > 0.5)
