@@ -1,7 +1,5 @@
 """Histories whose future is nonsense, to show whether anything before it depends on it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -46,15 +44,12 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     prices = history.odds["odds"] * np.where(
         history.odds["race"] > cut, random.uniform(1, 3, len(history.odds)), 1
     )
-    nonsense = replace(history, starters=starters, dividends=dividends, odds=history.odds.assign(odds=prices))
-    return History.of(nonsense.tables(), history.planted_edge)
+    return history.changed(starters=starters, dividends=dividends, odds=history.odds.assign(odds=prices))
 
 
 def ending_at(history: History, last: int) -> History:
     """The history without the races after `last`."""
-    frames = {name: getattr(history, name) for name in ("starters", "withdrawn", "dividends", "odds")}
-    kept = {name: frame[frame["race"] <= last] for name, frame in frames.items()}
-    return replace(history, races=history.races[: last + 1], **kept)
+    return history.only(np.arange(len(history.races)) <= last)
 
 
 def _change_last(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:
