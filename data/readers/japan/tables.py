@@ -1,0 +1,151 @@
+"""Results, cards and payouts with netkeiba's cells, under its own headers or scrapers'."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.cells import results
+from gayau.data.cells.numbers import SECONDS
+from gayau.data.cells.text import identifier
+from gayau.data.readers.japan import spellings
+from gayau.data.readers.japan.margins import lengths_behind
+from gayau.data.readers.named import Named, headers_of, race_of, with_id
+from gayau.data.sheets.headers import recognise
+from gayau.data.sheets.sheet import Sheet
+from gayau.support.errors import GayauError
+
+# Any other header means what it does in every table. `prize` and `popularity` are results, and are not read.
+_HEADERS = {
+    "race_id": "レースID",
+    "race_name": "レース名",
+    "conditions": "条件, レース条件, クラス",
+    "course": "コース",
+    "surface": "race type, 芝ダ, 芝ダート, 種別",
+    "distance": "distance m, course len, 距離",
+    "going": "ground state, 馬場状態, 馬場",
+    "off_time": "start time, 発走, 発走時刻, 発走時間",
+    "position": "finish pos, 着順",
+    "mark": "印",
+    "bracket": "waku, wakuban, 枠番, 枠",
+    "number": "umaban, 馬番",
+    "horse_id": "馬ID",
+    "sex_age": "性齢",
+    "carried_weight": "kinryo, 斤量, 負担重量",
+    "jockey_id": "騎手ID",
+    "finish_time": "time, タイム",
+    "margin": "着差",
+    "running_positions": "passing order, 通過, 通過順, コーナー通過順",
+    "last_600": "last 3f, 上り, 上がり, 上り3F, 後3F",
+    "win_odds": "odds final, 単勝, 単勝オッズ, オッズ, オッズ更新",
+    "body_weight": "馬体重, 馬体重増減, horse weight, weight",
+    "trainer": "調教師, 厩舎",
+    "trainer_id": "調教師ID",
+    "pool": "bet type, 券種, 式別",
+    "combination": "組番, 組合せ, 組み合わせ",
+    "payout": "払戻, 払戻金, 払い戻し, 配当",
+}
+_COPIED = ("off_time", "bracket", "number", "horse", "preoff_odds", "rating", "sire", "dam_sire")
+
+
+def columns_of(sheet: Sheet) -> dict[str, str]:
+    """Each thing that the table holds, and its header."""
+    own = headers_of(sheet, _HEADERS)
+    return recognise([header for header in sheet.headers if header not in own.values()]) | own
+
+
+def is_payouts(sheet: Sheet) -> bool:
+    columns = columns_of(sheet)
+    if not columns.keys() >= {"pool", "combination", "payout"}:
+        return False
+    return "単勝" in map(str.strip, map(str, sheet.cells[columns["pool"]].unique().to_pylist()))
+
+
+def convert(sheets: list[Sheet]) -> list[Sheet]:
+    """The runners, and then the payouts, which may name their races only by id."""
+    tables = [Named(sheet, columns_of(sheet)) for sheet in sheets]
+    runners = [(table, _runners(table)) for table in tables if "pool" not in table.columns]
+    days: dict[str, str] = {}
+    for table, read in runners:
+        first = table.text("race_id", identifier).dropna().drop_duplicates()
+        days |= dict(zip(first, read.cells["date"].take(first.index.to_numpy()).to_pylist(), strict=True))
+    return [read for _, read in runners] + [
+        _payouts(table, days) for table in tables if "pool" in table.columns
+    ]
+
+
+def _keys(table: Named, days: pd.Series) -> dict[str, Any]:
+    keys = {
+        "date": days,
+        "venue": table.text("venue race_id", spellings.venue),
+        "race_no": table.text("race_no race_id", spellings.race_no),
+    }
+    if lacking := [name for name, values in keys.items() if len(values) and values.isna().all()]:
+        raise GayauError(
+            f"{table.sheet.name} does not give its races' {' or '.join(lacking)}.\n"
+            "Add a date column, and either netkeiba's race_id or the venue and race_no."
+        )
+    return keys
+
+
+def _runners(table: Named) -> Sheet:
+    keys, facts = _keys(table, table.text("date")), _race(table)
+    placing = table.text("position", spellings.placing).fillna(table.text("mark", spellings.scratching))
+    position = table.numbers("position", lambda cell: results.position(spellings.placing(cell) or ""))
+    seconds = table.numbers("finish_time", SECONDS)
+    race = race_of(keys)
+    run = np.bincount(race, ~np.isnan(position))[race] > 0
+    odds = table.numbers("win_odds", spellings.odds)
+    flat = (facts["jumps"] != "1").to_numpy()
+    place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
+    read = {
+        "direction": table.sheet.having({"place": place}).text("place", spellings.direction).where(flat),
+        "horse_id": table.text("horse_id", spellings.horse_id),
+        "jockey": with_id(
+            table.text("jockey", spellings.person), table.text("jockey_id", spellings.person_id)
+        ),
+        "trainer": with_id(
+            table.text("trainer", spellings.person), table.text("trainer_id", spellings.person_id)
+        ),
+        "stable": table.text("trainer", spellings.stable),
+        "sex": table.text("sex_age sex", spellings.sex),
+        "age": table.text("sex_age age", spellings.age),
+        # Horses are numbered by their stalls.
+        "draw": table.columns["number"],
+        "carried_weight": table.numbers("carried_weight", spellings.pounds),
+        "body_weight": table.numbers("body_weight", spellings.pounds),
+        "win_odds": np.where(run, odds, np.nan),
+        "preoff_odds": np.where(run, np.nan, odds),
+        "position": placing,
+        "finish_time": seconds,
+        # The store's last call is the finish, where netkeiba's is the last corner.
+        "running_positions": table.text("running_positions") + (" " + placing).where(position > 0, ""),
+        "lengths_behind": lengths_behind(race, position, table.numbers("margin", spellings.margin), seconds),
+        # Over jumps the column holds the mean time of 200 metres, which is another thing.
+        "last_600": np.where(flat, table.numbers("last_600", SECONDS), np.nan),
+    }
+    return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
+
+
+def _race(table: Named) -> dict[str, pd.Series]:
+    # A name gives the grade, where the conditions say only that the race is open.
+    return {
+        "race_class": table.text("race_name conditions race_class", spellings.race_class),
+        "handicap": table.text("conditions", spellings.handicap),
+        "surface": table.text("surface course distance", spellings.surface),
+        "jumps": table.text("surface course distance conditions", spellings.jumps),
+        "distance": table.text("distance course", spellings.distance),
+        "going": table.text("going", spellings.going),
+    }
+
+
+def _payouts(table: Named, days: dict[str, str]) -> Sheet:
+    dates = table.text("date").fillna(table.text("race_id", lambda cell: days.get(identifier(cell) or "")))
+    if dates.isna().all():
+        raise GayauError(
+            f"{table.sheet.name} names its races by id, and only their results give their dates.\n"
+            "Import the results and the payouts in one command."
+        )
+    paid = table.copied("pool", "combination") | {"dividend": table.numbers("payout", spellings.dividend)}
+    sheet = table.sheet.having(_keys(table, dates) | paid)
+    return sheet.without(dates.isna().to_numpy(), "are payouts of races that are not among these results")
