@@ -9,8 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
-from gayau.api.races import open_races
+from gayau.api.plausibility import distrusted
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.tracking.keeping import logged
@@ -38,8 +37,12 @@ class Run:
     """The arguments of the model's last `fit` that were not defaults, such as your own features."""
     seed: int | None
     odds: Odds
+    at: str | None
     preoff_races: int
-    """Races whose board was pre-off."""
+    """Races that were decided without their final odds."""
+    card_races: int
+    """Those of them that had no board, and were decided on the card alone."""
+    where: tuple[str, ...]
     pools: tuple[str, ...]
     stake: float | None
     bankroll: float | None
@@ -49,7 +52,7 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Favourite:
-    """A flat Win bet on the board's favourite in the same races, with no limit on the bankroll."""
+    """A flat Win bet on the final favourite in the same races, with no limit on the bankroll."""
 
     totals: statistics.Totals
     curve: pd.DataFrame = field(repr=False)
@@ -131,12 +134,12 @@ def backtest(
     """Replay a strategy (a name, a `.py` file, a class or an object) on a model's forecasts or your own."""
     spec = RunSpec.of(strategy, **choices)
     statistics.check_late_money(late_money)
-    breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
-    stored = open_races()
+    stored = spec.open()
+    breakdowns = statistics.breakdown_names(by, stored.history)
     tote, staked = spec.load(stored), spec.staked()
     loaded, history = tote.forecasts, tote.forecasts.history
-    done = replay(tote, spec.strategy, loaded.races(spec.start, spec.end), spec.staking)
+    done = replay(tote, spec.strategy, spec.races(loaded), spec.staking)
     races, ledger = done.races, done.ledger
     ruin = history.days[races[-1]].item() if done.ruined else None
     nominal = _nominal_stake(staked, spec.staking.stake, tote.rules.unit)
@@ -148,6 +151,9 @@ def backtest(
         seed=loaded.settings.get("seed"),
         odds=spec.odds,
         preoff_races=int(loaded.board.preoff[races].sum()),
+        at=spec.at,
+        card_races=int((~(history.fields.sum(loaded.board.market) > 0))[races].sum()),
+        where=spec.selection.conditions,
         pools=done.pools,
         stake=nominal,
         bankroll=done.bankroll,
@@ -155,13 +161,11 @@ def backtest(
         rules=spec.rules_file,
     )
     by_pool = _by_pool(tote, done)
-    summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money)
-    suspicions = (suspect_forecasts(loaded, races) if spec.forecasts is not None else []) + suspect_bets(
-        summary.verdict
-    )
+    summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money, loaded.board)
+    suspicions = spec.suspicions(loaded, summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     result = Backtest(
-        source=Source.of(history, races, spec.start, ruin or spec.end),
+        source=spec.source(history, races, ruin),
         run=run,
         ledger=ledger,
         summary=distrusted(summary, suspicions),
@@ -192,7 +196,7 @@ def _ignored_stake(strategy: Strategy, given: float | None, ledger: pd.DataFrame
     stakes = ledger["stake"].unique()
     if given is None or "stake" in settings_of(strategy) or len(stakes) != 1 or stakes[0] == given:
         return []
-    return [f"Every bet was ${stakes[0]:,.10g}, not the --stake. A strategy gets that as self.stake."]
+    return [f"Every bet staked {stakes[0]:,.10g}, not the --stake. A strategy gets that as self.stake."]
 
 
 def _at_listed_odds(history: History, ledger: pd.DataFrame) -> int:
@@ -206,7 +210,8 @@ def _hits(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
 
 
 def _favourite(tote: Tote, races: np.ndarray, stake: float) -> Favourite:
-    history, board = tote.forecasts.history, tote.forecasts.board
+    history = tote.forecasts.history
+    board = history.board("final")
     market = Forecasts("market", history, board, board.market)
     ledger = replay(Tote(market, tote.rules), TopPick(max(stake, tote.rules.unit)), races).ledger
     return Favourite(statistics.totals(ledger), statistics.curve(ledger), *_hits(market, races))

@@ -1,6 +1,6 @@
 """`evaluate`: forecasts' quality beside the market's, on the same races."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
@@ -12,9 +12,11 @@ from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import Stored, open_races
+from gayau.api.selection import Selection
+from gayau.data.boards import Board, check_odds
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Odds
-from gayau.data.seasons import season_name
+from gayau.data.rules import Rules
 from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
@@ -31,11 +33,12 @@ class Evaluation:
     """Gains are in nats a race, and each `error` is one standard error of a race-by-race difference."""
 
     source: Source
+    odds: Odds
     preoff_races: int
-    """The races whose board is pre-off. The others' is the final odds."""
+    """The races that were forecast without their final odds."""
     seed: int | None
     scores: pd.DataFrame
-    """model, accuracy, top3, log_loss, r2, gain, gain_error: the models, then the three baselines."""
+    """model, accuracy, top3, log_loss, r2, gain, gain_error: the models, then the baselines."""
     pairs: pd.DataFrame
     """better, worse, gain, low, high: each two models, with the 95% interval of their difference."""
     additions: pd.DataFrame
@@ -59,7 +62,10 @@ def evaluate(
     forecasts: OwnForecasts | None = None,
     start: Day = None,
     end: Day = None,
-    odds: Odds = "preoff",
+    odds: Odds = "any",
+    at: str | None = None,
+    venues: str | Iterable[str] | None = None,
+    where: str | Iterable[str] | None = None,
 ) -> Evaluation:
     """Score models, and your own `forecasts`, on the races that all of them cover."""
     first, last = as_day(start), as_day(end)
@@ -68,20 +74,26 @@ def evaluate(
         check_model(name)
     if not names and forecasts is None:
         names = [catalogue.DEFAULT]
-    stored = open_races()
-    own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, stored=stored)]
-    entries = own + [load_forecasts(name, odds=odds, stored=stored) for name in names]
+    check_odds(odds, at)
+    stored, selection = open_races(), Selection.of(venues, where)
+    history, selected = stored.history, selection.races(stored.history)
+    own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, at=at, stored=stored)]
+    entries = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
     races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
 
-    history, board = stored.history, entries[0].board
+    races, final = selection.among(history, races), history.board("final")
+    # Only `any` gives every race a market to be scored against. Otherwise that is the final one.
+    board = entries[0].board if odds == "any" else final
     chances = {entry.name: entry.probability for entry in entries}
     baselines = {
         "market": board.market,
         "recalibrated market": market.recalibrated(history, board, races),
         "uniform": market.unfitted("uniform", history, board),
     }
+    if board.preoff[races].any():
+        baselines["final market"] = final.market
     scores = {name: metrics.score(history, chance, races) for name, chance in (chances | baselines).items()}
     gains = pd.DataFrame(
         {name: scores["market"]["log_loss"] - each["log_loss"] for name, each in scores.items()}
@@ -91,11 +103,12 @@ def evaluate(
         for name, chance in chances.items()
         if name not in baselines
     }
-    beyond = _beyond_ensemble(own[0], races, odds, stored) if own else None
+    beyond = _beyond_ensemble(own[0], board, races, stored, odds, at) if own else None
     seasons = history.races["season"].to_numpy()[races]
     return Evaluation(
-        source=Source.of(history, races, first, last),
-        preoff_races=int(board.preoff[races].sum()),
+        source=Source.of(history, races, first, last, selected),
+        odds=odds,
+        preoff_races=int(entries[0].board.preoff[races].sum()),
         seed=next((entry.settings["seed"] for entry in entries if entry.settings), None),
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
         pairs=_pairs(gains[list(chances)]),
@@ -106,7 +119,10 @@ def evaluate(
         ensemble_addition=beyond and dict(zip(_ADDITION, _figures(beyond[0]), strict=True), races=beyond[1]),
         calibration=_stacked({name: calibration(history, chance, races) for name, chance in chances.items()}),
         seasons=_stacked(
-            {name: _seasons(scores[name].assign(gain=gains[name]), seasons) for name in chances}
+            {
+                name: _seasons(scores[name].assign(gain=gains[name]), seasons, history.rules)
+                for name in chances
+            }
         ),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()]
         + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
@@ -116,16 +132,16 @@ def evaluate(
 
 
 def _beyond_ensemble(
-    own: Forecasts, races: np.ndarray, odds: Odds, stored: Stored
+    own: Forecasts, board: Board, races: np.ndarray, stored: Stored, odds: Odds, at: str | None
 ) -> tuple[market.Addition, int] | None:
     """What the forecasts add to the ensemble's, and on how many races. None if it forecasts too few."""
     history = stored.history
     if not any(np.isin(fold.races, races).any() for fold in folds(history, history.sound)):
         return None
-    ensemble = load_forecasts(odds=odds, stored=stored)
+    ensemble = load_forecasts(odds=odds, at=at, stored=stored)
     shared = np.intersect1d(races, ensemble.races())
     scores, beside = (market.log_probability(each.probability) for each in (own, ensemble))
-    return market.addition(history, own.board, scores, shared, beside), len(shared)
+    return market.addition(history, board, scores, shared, beside), len(shared)
 
 
 def _figures(addition: market.Addition) -> tuple[float, ...]:
@@ -150,9 +166,9 @@ def _pairs(gains: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["better", "worse", "gain", "low", "high"])
 
 
-def _seasons(scores: pd.DataFrame, seasons: np.ndarray) -> pd.DataFrame:
+def _seasons(scores: pd.DataFrame, seasons: np.ndarray, rules: Rules) -> pd.DataFrame:
     rows = [
-        (season_name(season), len(part), part["accuracy"].mean(), *_both(Mean.of(part["gain"])))
+        (rules.season_name(season), len(part), part["accuracy"].mean(), *_both(Mean.of(part["gain"])))
         for season, part in scores.groupby(seasons)
     ]
     return pd.DataFrame(rows, columns=["season", "races", "accuracy", "gain", "gain_error"])

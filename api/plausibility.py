@@ -13,8 +13,6 @@ from gayau.model import market
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean
 
-BELIEVABLE_GAIN = 0.045
-"""Nats a race over final odds. Benter (1994), the best on record, gained about this on a weaker public."""
 BELIEVABLE_FORESIGHT = 0.5
 """The correlation with late moves in the odds, beyond which a forecast must have seen them."""
 BELIEVABLE_RETURN = 0.5
@@ -28,15 +26,19 @@ _BEYOND_LUCK = 4
 
 def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
     """What is wrong with these forecasts, a sentence each."""
-    history, scores = forecasts.history, market.log_probability(forecasts.probability)
+    history, scores = forecasts.history, market.log_probability(forecasts.closing_probability)
     found = [_too_good("The forecasts", history, scores, races), _picked_by_result(history, races)]
-    foresight, least = _foresight(history, scores, races[forecasts.board.preoff[races]])
-    if least > BELIEVABLE_FORESIGHT:
+    if knows_final_odds(forecasts, races):
         found.append(
-            "The forecasts seem to know the final odds: they follow the moves after the "
-            f"pre-off board with a correlation of {foresight:.2f}. Remake them, or use --odds final."
+            "The forecasts seem to know the final odds: they follow the late moves too closely. "
+            "Remake them, or use --odds final."
         )
     return [sentence for sentence in found if sentence]
+
+
+def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
+    """Whether, in races decided without their final odds, the forecasts follow those odds all the same."""
+    return _foresight(forecasts, races[forecasts.board.preoff[races]])[1] > BELIEVABLE_FORESIGHT
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
@@ -63,25 +65,24 @@ def suspect_bets(verdict: Verdict) -> list[str]:
 
 
 def distrusted(summary: Summary, suspicions: Sequence[str]) -> Summary:
-    """The summary, with no profit declared as if these suspicions had not been raised."""
-    if not suspicions or summary.verdict.word != "profit":
-        return summary
-    sentence = "This made more than luck can explain, but do not trust it: see the warning."
-    return replace(summary, verdict=replace(summary.verdict, sentence=sentence))
+    """The summary, whose verdict is never a profit once anything is suspected."""
+    return replace(summary, verdict=distrusted_verdict(summary.verdict, suspicions))
+
+
+def distrusted_verdict(verdict: Verdict, suspicions: Sequence[str]) -> Verdict:
+    reason = "The result shows signs of look-ahead, so do not trust it: see the warning."
+    return verdict.withheld(reason) if suspicions else verdict
 
 
 def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
     if len(races) < _LEAST_RACES:
         return None
-    # An even spread of a long period tells as much as all of it, at a bounded cost.
-    gain = market.addition(
-        history, history.board("final"), scores, races[:: -(-len(races) // _MOST_RACES)]
-    ).gain
-    if not gain.interval[0] > BELIEVABLE_GAIN:
+    gain = market.addition(history, history.board("final"), scores, _spread(races)).gain
+    if not gain.interval[0] > history.rules.believable_gain:
         return None
     return (
         f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, "
-        f"where the best on record is {BELIEVABLE_GAIN}. They probably know the results."
+        f"where over {history.rules.believable_gain:g} is past belief. They probably know the results."
     )
 
 
@@ -103,18 +104,28 @@ def _picked_by_result(history: History, races: np.ndarray) -> str | None:
     )
 
 
-def _foresight(history: History, scores: np.ndarray, races: np.ndarray) -> tuple[float, float]:
-    """The scores' correlation with the final odds, given the pre-off ones, and its lower bound."""
+def _foresight(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
+    """The forecasts' correlation with the final odds, given what was known, and its lower bound."""
+    history = forecasts.history
     if len(races) < _LEAST_RACES:
         return np.nan, np.nan
+    races = _spread(races)
     fields, rows = history.fields.select(races), history.fields.rows(races)
-    preoff, final = (-np.log(history.starters[odds].to_numpy()[rows]) for odds in ("preoff_odds", "win_odds"))
-    own, late, board = (_centred(fields, values) for values in (scores[rows], final, preoff))
+    known = np.where(np.isnan(forecasts.board.market), forecasts.line, forecasts.board.market)
+    own, late, board = (
+        _centred(fields, market.log_probability(chance[rows]))
+        for chance in (forecasts.probability, history.board("final").market, known)
+    )
     own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))
     if min(own.std(), late.std()) < 1e-3:
         return np.nan, np.nan
     correlation = float(np.corrcoef(own, late)[0, 1])
     return correlation, correlation - 2 * (1 - correlation**2) / np.sqrt(len(races))
+
+
+def _spread(races: np.ndarray) -> np.ndarray:
+    """An even spread of a long period tells as much as all of it, at a bounded cost."""
+    return races[:: -(-len(races) // _MOST_RACES)]
 
 
 def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:

@@ -3,18 +3,29 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+import numpy as np
+
+from gayau.api.fitting.forecasts import OwnForecasts, Pipeline
 from gayau.api.fitting.models import check_model
-from gayau.api.races import Stored
+from gayau.api.plausibility import suspect_bets, suspect_forecasts
+from gayau.api.races import Stored, open_races
+from gayau.api.selection import Selection
 from gayau.api.strategies import AnyStrategy, load_strategy
 from gayau.backtest.staking import Staking
+from gayau.backtest.statistics import Verdict
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
-from gayau.data.history import Odds
+from gayau.data.boards import Odds, check_odds
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
+from gayau.data.source import Source
+from gayau.data.store import Store
+from gayau.model.catalogue import FITTED
 from gayau.support.errors import unknown
 from gayau.support.jobs import Workers
 from gayau.support.period import Day, as_day
@@ -26,9 +37,13 @@ class Choices(TypedDict, total=False):
     settings: Mapping[str, Any] | None
     model: str | None
     forecasts: OwnForecasts | None
+    blend: bool
     odds: Odds | None
+    at: str | None
     start: Day
     end: Day
+    venues: str | Iterable[str] | None
+    where: str | Iterable[str] | None
     pools: str | Iterable[str] | None
     stake: float | None
     bankroll: float | None
@@ -45,9 +60,12 @@ class RunSpec:
     staking: Staking
     model: str | None
     forecasts: OwnForecasts | None
-    odds: Odds
+    blend: bool
+    asked_odds: Odds | None
+    at: str | None
     start: date | None
     end: date | None
+    selection: Selection
     rules: Rules
     rules_file: str | None
 
@@ -58,7 +76,6 @@ class RunSpec:
             raise unknown("keyword", name, Choices.__annotations__)
         get = choices.get
         settings, rules = get("settings") or {}, get("rules")
-        check_model(get("model"))
         spec = cls(
             given=strategy,
             settings=settings,
@@ -66,14 +83,24 @@ class RunSpec:
             staking=Staking.of(get("pools"), get("stake"), get("bankroll"), get("rebate", False)),
             model=get("model"),
             forecasts=get("forecasts"),
-            odds=get("odds") or "preoff",
+            blend=get("blend", False),
+            asked_odds=get("odds"),
+            at=get("at"),
             start=as_day(get("start")),
             end=as_day(get("end")),
-            rules=load_rules(rules),
+            selection=Selection.of(get("venues"), get("where")),
+            rules=load_rules(rules, Store.home().rules()),
             rules_file=str(rules) if rules else None,
         )
         spec.staked()
+        check_odds(spec.odds, spec.at)
         return spec
+
+    @cached_property
+    def odds(self) -> Odds:
+        """As asked or, by default, without hindsight unless real prices are the point."""
+        needs_prices = check_model(self.model).takes_odds or self.forecasts is not None
+        return self.asked_odds or ("any" if needs_prices else self.strategy.default_odds)
 
     def staked(self) -> Strategy:
         """A fresh copy of the strategy that knows its stake and its pools."""
@@ -83,10 +110,35 @@ class RunSpec:
         """With the strategy made again, so that whatever it reads as it is made, it reads again."""
         return replace(self, strategy=load_strategy(self.given, self.settings))
 
+    def open(self) -> Stored:
+        """The stored races, under the run's rules."""
+        return open_races().under(self.rules)
+
+    def pipeline(self, stored: Stored, workers: Workers | None = None) -> Pipeline:
+        """The way from the stored history, or from another, to the run's forecasts."""
+        given = self.model, self.forecasts, self.odds, self.strategy.needs_shares
+        return Pipeline.of(*given, at=self.at, blend=self.blend, stored=stored, workers=workers)
+
+    def tote(self, forecasts: Forecasts) -> Tote:
+        return Tote(forecasts, self.rules)
+
     def load(self, stored: Stored, workers: Workers | None = None) -> Tote:
         """The forecasts to bet on, under the rules. A fit that is missing or stale is run first."""
-        shares = self.strategy.needs_shares
-        forecasts = load_forecasts(
-            self.model, self.forecasts, self.odds, shares, stored=stored, workers=workers
-        )
-        return Tote(forecasts, self.rules)
+        # A condition that cannot be read is better heard of before the fit.
+        self.selection.races(stored.history)
+        return self.tote(self.pipeline(stored, workers).forecasts())
+
+    def races(self, forecasts: Forecasts) -> np.ndarray:
+        """The races to bet on."""
+        return self.selection.among(forecasts.history, forecasts.races(self.start, self.end))
+
+    def suspicions(self, forecasts: Forecasts, verdict: Verdict) -> list[str]:
+        """Every sign of look-ahead: in what the user brought to the forecasts, and in the return."""
+        fit = check_model(self.model).fit
+        own = fit and (fit.settings.columns or fit.settings.features or fit.settings.model not in FITTED)
+        races = forecasts.races(self.start, self.end)
+        found = suspect_forecasts(forecasts, races) if own or self.forecasts is not None else []
+        return found + suspect_bets(verdict)
+
+    def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
+        return Source.of(history, races, self.start, end or self.end, self.selection.races(history))

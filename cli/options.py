@@ -9,7 +9,9 @@ import typer
 
 class BoardChoice(StrEnum):
     preoff = "preoff"
+    none = "none"
     final = "final"
+    any = "any"
 
 
 def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
@@ -33,8 +35,28 @@ ForecastsFile = Annotated[
     ),
 ]
 Odds = Annotated[
-    BoardChoice,
-    typer.Option("--odds", help="The board: pre-off odds where they are sound, or final odds throughout."),
+    BoardChoice | None,
+    typer.Option(
+        "--odds",
+        help="What a race is decided on: its last board before the off, the card alone, the final odds "
+        "(hindsight), or a board where there is one and else the final odds. "
+        "[default: preoff; any where real prices are the point]",
+    ),
+]
+At = Annotated[
+    str | None,
+    typer.Option(
+        "--at", metavar="10m|12:00", help="Use the last board read this long before the off, or by this time."
+    ),
+]
+Venues = Annotated[
+    list[str] | None, typer.Option("--venue", metavar="VENUE", help="Only races at this venue. Repeatable.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", metavar="CONDITION", help='Only such races, as in "distance >= 1600". Repeatable.'
+    ),
 ]
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")

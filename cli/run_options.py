@@ -29,6 +29,7 @@ Bankroll = Annotated[
     ),
 ]
 Rebate = Annotated[bool, typer.Option("--rebate", help="Apply the tote's rebates on large losing tickets.")]
+Blend = Annotated[bool, typer.Option("--blend", help="Blend your forecasts or model with ensemble.")]
 Rules = Annotated[
     str | None,
     typer.Option(
@@ -48,8 +49,8 @@ By = Annotated[
     typer.Option(
         "--by",
         metavar="WHAT",
-        help="Break results down by season, month, venue, class, distance, odds, pool, jockey or trainer. "
-        "Repeatable.",
+        help="Break results down by season, month, odds, pool, or any column known before the off, such as "
+        "draw, going or trainer. Repeatable.",
     ),
 ]
 
@@ -58,9 +59,13 @@ def _choices(
     settings: options.Set = None,
     model: options.ModelName = None,
     forecasts: options.ForecastsFile = None,
-    odds: options.Odds = options.BoardChoice.preoff,
+    blend: Blend = False,
+    odds: options.Odds = None,
+    at: options.At = None,
     start: options.From = None,
     end: options.To = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
     pools: Pools = None,
     stake: Stake = None,
     bankroll: Bankroll = None,
@@ -77,6 +82,8 @@ def runs_a_strategy(*left_out: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(settings: list[str] | None, **given: Any) -> None:
+            if odds := given.get("odds"):
+                given["odds"] = odds.value
             command(settings=options.pairs(settings), **given)
 
         *own, _ = inspect.signature(command).parameters.values()

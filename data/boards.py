@@ -106,14 +106,19 @@ class Board:
         return pd.DataFrame(frame["odds"].to_numpy().reshape(len(times), len(numbers)).copy(), times, numbers)
 
 
-def cut_offs(races: pd.DataFrame, odds: Odds, at: At) -> np.ndarray | None:
-    """The last moment at which each race's board may have been read."""
+def check_odds(odds: Odds, at: At) -> time | timedelta | None:
+    """What `at` means, if it can go with this choice of odds."""
     if odds not in get_args(Odds):
         raise unknown("choice of --odds", odds, get_args(Odds))
-    if (moment := parse_at(at)) is None:
-        return None
-    if odds in ("none", "final"):
+    if at is not None and odds in ("none", "final"):
         raise GayauError(f"--at picks a pre-off board, and --odds {odds} uses none. Leave one of them out.")
+    return parse_at(at)
+
+
+def cut_offs(races: pd.DataFrame, odds: Odds, at: At) -> np.ndarray | None:
+    """The last moment at which each race's board may have been read."""
+    if (moment := check_odds(odds, at)) is None:
+        return None
     if isinstance(moment, time):
         since_midnight = timedelta(hours=moment.hour, minutes=moment.minute, seconds=moment.second)
         return races["date"].to_numpy() + np.timedelta64(since_midnight)

@@ -21,13 +21,20 @@ class Source:
 
     @classmethod
     def of(
-        cls, history: History, races: np.ndarray, start: date | None = None, end: date | None = None
+        cls,
+        history: History,
+        races: np.ndarray,
+        start: date | None = None,
+        end: date | None = None,
+        selected: np.ndarray | bool = True,
     ) -> "Source":
-        """Describe the races that were used, out of those in the period asked for."""
+        """Describe the races that were used, out of those selected in the period asked for."""
         first, last = history.days[races[[0, -1]]].tolist()
-        unsound = history.races["state"][history.between(start or first, end) & ~history.sound]
+        unsound = history.races["state"][history.between(start or first, end) & ~history.sound & selected]
         left_out = unsound.value_counts().to_dict()
-        if unforecast := int(history.sound[races[0] : races[-1] + 1].sum() - history.sound[races].sum()):
+        if unforecast := int(
+            (history.sound & selected)[races[0] : races[-1] + 1].sum() - history.sound[races].sum()
+        ):
             left_out["unforecast"] = unforecast
         return cls(history.simulated, history.planted_edge, first, last, len(races), left_out)
 

@@ -1,16 +1,16 @@
 """`sweep`: many backtests, and what choosing among them as time went by would have made."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import reduce
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted, suspect_bets, suspect_forecasts
-from gayau.api.races import open_races
+from gayau.api.plausibility import distrusted, distrusted_verdict
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.sweeping.grid import GivenGrid, Grid, lay_out
@@ -21,6 +21,7 @@ from gayau.backtest import statistics
 from gayau.backtest.statistics import choosing
 from gayau.backtest.statistics.money import cents, profit_cents
 from gayau.backtest.tote import Tote
+from gayau.data.boards import Odds
 from gayau.data.source import Source
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
@@ -52,6 +53,9 @@ class Sweep:
     seed: int | None
     """Of the fits, where they share one."""
     bankroll: float | None
+    odds: Odds
+    at: str | None
+    where: tuple[str, ...]
     grid: dict[str, list[Any]]
     tries: list[dict[str, Any]]
     """Each cell's values."""
@@ -96,7 +100,10 @@ class Sweep:
             "tried": self.tried and asdict(self.tried),
             "warnings": list(self.warnings),
             "source": asdict(self.source),
-            "run": {name: getattr(self, name) for name in ("strategy", "fixed", "seed", "bankroll")},
+            "run": {
+                name: getattr(self, name)
+                for name in ("strategy", "fixed", "seed", "bankroll", "odds", "at", "where")
+            },
             "grid": self.grid,
             "step": self.step,
             "walk": [row | {"settings": chosen.get(row["cell"])} for row in self.walk.to_dict("records")],
@@ -124,21 +131,22 @@ def sweep(
 ) -> Sweep:
     """Backtest every combination of the grid's values. Its keys are settings, `model` and `pool`."""
     spec, workers = RunSpec.of(strategy, **choices), Workers(jobs, scheduler)
-    laid, first, last = lay_out(grid, spec), spec.start, spec.end
+    laid = lay_out(grid, spec)
+    odds = laid.cells[0].spec.odds
     statistics.check_late_money(late_money)
-    breakdowns = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ())]
 
-    stored = open_races()
+    stored = spec.open()
     history = stored.history
+    breakdowns = statistics.breakdown_names(by, history)
 
     by_model = {cell.spec.model: cell.spec for cell in laid.cells}
     loaded = {model: each.load(stored, workers) for model, each in by_model.items()}
     totes = [loaded[cell.spec.model] for cell in laid.cells]
-    covered = [each.forecasts.races(first, last) for each in loaded.values()]
+    covered = [spec.races(each.forecasts) for each in loaded.values()]
     races = reduce(np.intersect1d, covered)
     if not races.size:
-        raise GayauError("The grid's models forecast no race in common. Refit them with the same --from.")
-    unit, step, names = choosing.steps(history.days[races])
+        raise GayauError("The grid's models forecast no race in common. Sweep them one at a time.")
+    unit, step, names = choosing.steps(history.days[races], history.rules)
     trials = Trials(laid.cells, totes, races, step)
 
     found = dict(workers.run(try_cell, trials, range(len(totes)), f"Backtesting {len(totes):,} cells"))
@@ -151,18 +159,23 @@ def sweep(
     cells = _cells(laid, outcomes)
     warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
-    summary = statistics.summarise(done.ledger, history, len(done.races), done.bankroll, late_money)
+    summary = statistics.summarise(
+        done.ledger, history, len(done.races), done.bankroll, late_money, totes[0].forecasts.board
+    )
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
-    suspicions = suspect_forecasts(totes[0].forecasts, races) if spec.forecasts is not None else []
-    suspicions += suspect_bets(summary.verdict)
+    found_in = (by_model[model].suspicions(each.forecasts, summary.verdict) for model, each in loaded.items())
+    suspicions = list(dict.fromkeys(chain(*found_in)))
     if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
         suspicions.append(_UNREPEATABLE)
     result = Sweep(
-        source=Source.of(history, races, first, last),
+        source=spec.source(history, races),
         strategy=strategy_name(spec.strategy),
         fixed=_fixed(laid, totes[0]),
         seed=seeds.pop() if len(seeds) == 1 else None,
         bankroll=done.bankroll,
+        odds=odds,
+        at=spec.at,
+        where=spec.selection.conditions,
         grid=laid.axes,
         tries=[cell.values for cell in laid.cells],
         cells=cells,
@@ -173,11 +186,11 @@ def sweep(
         breakdowns={name: statistics.breakdown(done.ledger, history, name) for name in breakdowns},
         ruin=history.days[done.races[-1]].item() if done.ruined else None,
         no_bets=_why_no_bets(unit, bets) if done.ledger.empty else None,
-        best=best,
+        best=best and replace(best, verdict=distrusted_verdict(best.verdict, suspicions)),
         warnings=(*warnings, *suspicions),
     )
     asked = {"strategy": strategy, "grid": laid.axes, **choices, "by": by}
-    return logged(result, stored, races, spec.odds, asked, cells)
+    return logged(result, stored, races, odds, asked, cells)
 
 
 def _fixed(laid: Grid, tote: Tote) -> dict[str, Any]:

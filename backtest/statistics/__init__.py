@@ -1,6 +1,6 @@
 """What a ledger made, and how sure one can be of it. Everything here is deterministic, and needs no scipy."""
 
-from gayau.backtest.statistics.breakdowns import BREAKDOWNS, breakdown, breakdown_name
+from gayau.backtest.statistics.breakdowns import breakdown, breakdown_names
 from gayau.backtest.statistics.drift import Drift
 from gayau.backtest.statistics.luck import luck_band
 from gayau.backtest.statistics.money import BestPayouts, Totals, curve, totals
@@ -9,7 +9,6 @@ from gayau.backtest.statistics.summary import Summary, summarise
 from gayau.backtest.statistics.verdict import LATE_MONEY, Verdict, check_late_money, judge
 
 __all__ = [
-    "BREAKDOWNS",
     "LATE_MONEY",
     "BestPayouts",
     "Drift",
@@ -18,7 +17,7 @@ __all__ = [
     "Totals",
     "Verdict",
     "breakdown",
-    "breakdown_name",
+    "breakdown_names",
     "check_late_money",
     "curve",
     "judge",

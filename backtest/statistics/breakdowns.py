@@ -1,6 +1,7 @@
 """Results by season, odds band, jockey and so on."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,32 +9,45 @@ import pandas as pd
 
 from gayau.backtest.statistics.dependence import Parts
 from gayau.backtest.statistics.evidence import Evidence
-from gayau.backtest.statistics.money import cents, profit_cents, won
+from gayau.backtest.statistics.money import cents, profit_cents, refunded, won
+from gayau.data.conditions import race_conditions
+from gayau.data.gaps import shown
 from gayau.data.history import History
-from gayau.data.tables import POOLS
-from gayau.support.errors import unknown
+from gayau.data.tables import AFTER_THE_OFF, POOLS
+from gayau.support.errors import GayauError, unknown
 
-BREAKDOWNS = ("season", "month", "venue", "class", "distance", "odds", "pool", "jockey", "trainer")
-
-_PEOPLE = ("jockey", "trainer")
+_OF_THE_BET = ("odds", "pool")
+_SYNONYMS = {"odds_band": "odds", "race_class": "class"}
 _ODDS_BANDS = (0, 2, 3, 5, 10, 20, 50, 100, 1000)
+_MOST_VALUES, _BANDS = 40, 10
+"""A column of more numbers than the first is cut into as many bands as the second."""
+_MOST_IN_ORDER = 15
+"""Of more names than this, the busiest come first."""
 
 
-def breakdown_name(by: str) -> str:
-    """The breakdown that a user means, so that a wrong name can be refused before any work."""
-    name = by.strip().lower()
-    name = "odds" if name in ("odds band", "odds-band", "odds_band") else name
-    if name not in BREAKDOWNS:
-        raise unknown("breakdown", by, BREAKDOWNS)
-    return name
+def breakdown_names(given: str | Iterable[str] | None, history: History) -> list[str]:
+    """The breakdowns that a user means, so that a wrong name can be refused before any work."""
+    if not given:
+        return []
+    columns = [*race_conditions(history), *history.starters.columns.drop(["race", "win_odds", "preoff_odds"])]
+    known = {name.lower(): name for name in [*_OF_THE_BET, "class", *columns] if name not in AFTER_THE_OFF}
+    names = []
+    for by in [given] if isinstance(given, str) else given:
+        name = by.strip().lower()
+        name = name if name in known else re.sub("[ -]", "_", name)
+        if name in (*AFTER_THE_OFF, "win_odds"):
+            raise GayauError(f"'{by}' is not known before the off, so no bettor could choose bets by it.")
+        if (name := _SYNONYMS.get(name, name)) not in known:
+            raise unknown("breakdown", by, known)
+        names.append(known[name])
+    return names
 
 
 def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
-    """One row a group, with the ROI that the forecasts `predicted`. People come busiest first.
+    """One row a group, with the winners `expected` by the ledger's market and the ROI `predicted`.
 
-    A combination goes under the jockey and trainer of its first pick.
+    A combination goes under its first pick's draw, jockey and so on.
     """
-    by = breakdown_name(by)
     keys, label = _keys(ledger, history, by)
     numbers, names = pd.factorize(keys, sort=True, use_na_sentinel=False)
     groups = Parts(numbers, len(names))
@@ -47,6 +61,7 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
             ),
             "bets": np.bincount(numbers),
             "winners": groups.sum(won(ledger)).astype(np.int64),
+            "expected": groups.sum(np.where(refunded(ledger), 0, ledger["market"].to_numpy(float))),
             "staked": staked / 100,
             "profit": profit / 100,
             "roi": profit / staked,
@@ -57,7 +72,7 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
     )
     return (
         table.sort_values("bets", ascending=False, kind="stable", ignore_index=True)
-        if by in _PEOPLE
+        if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_IN_ORDER
         else table
     )
 
@@ -65,19 +80,23 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
 def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callable[[Any], str]]:
     """Each bet's group, as a value that sorts, and how to write one."""
     races = ledger["race"].to_numpy(np.int64)
-    if by in _PEOPLE:
-        return history.starters[by].array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True), str
     if by == "month":
         return history.days[races].astype("datetime64[M]"), lambda month: str(month)[:7]
     if by == "odds":
         return np.searchsorted(_ODDS_BANDS, ledger["odds"].to_numpy(float), side="right") - 1, _odds_band
     if by == "pool":
         return pd.Categorical(ledger["pool"], categories=list(POOLS)), str
-    labels: dict[str, Callable[[Any], str]] = {
-        "season": history.rules.season_name,
-        "distance": "{:g} m".format,
-    }
-    return history.races["race_class" if by == "class" else by].take(races), labels.get(by, str)
+    if by == "season":
+        return history.races["season"].take(races), history.rules.season_name
+    if by in history.starters:
+        values = shown(history, by).array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True)
+    else:
+        values = race_conditions(history)["race_class" if by == "class" else by].array.take(races)
+    if values.dtype.kind not in "fi":
+        return values, lambda value: str(value).removesuffix(" 00:00:00")
+    if by != "distance" and len(values.unique()) > _MOST_VALUES:
+        return pd.qcut(values, _BANDS, duplicates="drop"), lambda band: f"{band.left:.6g} to {band.right:.6g}"
+    return values, ("{:g} m" if by == "distance" else "{:.10g}").format
 
 
 def _odds_band(band: int) -> str:

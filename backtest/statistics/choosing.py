@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from gayau.data.seasons import season_name, season_of
+from gayau.data.rules import Rules
 
 _LEAST_STEPS = 3
 
 NO_CHOICE = -1
 
 
-def steps(days: np.ndarray) -> tuple[str, np.ndarray, list[str]]:
+def steps(days: np.ndarray, rules: Rules) -> tuple[str, np.ndarray, list[str]]:
     """How often to choose afresh, each race's step, and the steps' names.
 
     That is every season or, in a period of too few, every month or race day.
     """
-    seasons, step = np.unique(season_of(days), return_inverse=True)
+    seasons, step = np.unique(rules.season_of(days), return_inverse=True)
     if len(seasons) >= _LEAST_STEPS:
-        return "season", step, [season_name(season) for season in seasons.tolist()]
+        return "season", step, [rules.season_name(season) for season in seasons.tolist()]
     months, step = np.unique(days.astype("datetime64[M]"), return_inverse=True)
     if len(months) >= _LEAST_STEPS:
         return "month", step, months.astype(str).tolist()

@@ -9,6 +9,7 @@ import pandas as pd
 from gayau.backtest.statistics.dependence import Parts
 from gayau.backtest.statistics.evidence import critical_value, few_days
 from gayau.backtest.statistics.verdict import LEAST_DAYS
+from gayau.data.boards import Board
 from gayau.data.history import History
 
 
@@ -25,13 +26,13 @@ class Drift:
     change_high: float
 
 
-def drift(ledger: pd.DataFrame, history: History) -> Drift | None:
+def drift(ledger: pd.DataFrame, history: History, board: Board) -> Drift | None:
     runners = ledger["runner"].to_numpy(np.int64)
     runners = pd.unique(runners[ledger["preoff"].to_numpy(bool) & (runners >= 0)])
+    runners = runners[board.odds[runners] > 0]
     if not runners.size:
         return None
-    final, preoff = (history.starters[column].to_numpy()[runners] for column in ("win_odds", "preoff_odds"))
-    moves = np.log(final / preoff)
+    moves = np.log(history.starters["win_odds"].to_numpy()[runners] / board.odds[runners])
     days = Parts.by(history.days[history.fields.race[runners]])
     mean, margin = moves.mean(), math.nan
     if days.count >= LEAST_DAYS:

@@ -10,6 +10,7 @@ from gayau.backtest.statistics.luck import luck
 from gayau.backtest.statistics.money import BestPayouts, Totals, best_payouts, curve, totals
 from gayau.backtest.statistics.risk import Risk, risk
 from gayau.backtest.statistics.verdict import LATE_MONEY, Verdict, judge
+from gayau.data.boards import Board
 from gayau.data.history import History
 
 
@@ -42,14 +43,15 @@ def summarise(
     races: int,
     bankroll: float | None = None,
     late_money: float = LATE_MONEY,
+    board: Board | None = None,
 ) -> Summary:
-    """Sum up the ledger of a replay of so many races."""
+    """Sum up the ledger of a replay of so many races, which were decided on this board."""
     return Summary(
         totals=totals(ledger),
         verdict=judge(ledger, races, late_money),
         luck=luck(ledger),
         risk=risk(ledger, bankroll),
         best_payouts=best_payouts(ledger),
-        drift=drift(ledger, history),
+        drift=drift(ledger, history, board or history.board()),
         curve=curve(ledger),
     )

@@ -11,7 +11,7 @@ from gayau.cli import options, run_options
 @run_options.runs_a_strategy()
 def backtest(
     strategy: run_options.StrategyName,
-    late_money: run_options.LateMoney = 0.02,
+    late_money: run_options.LateMoney = 0.04,
     by: run_options.By = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the ledger, as CSV or Parquet.")

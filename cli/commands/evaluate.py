@@ -16,7 +16,10 @@ def evaluate(
     forecasts: options.ForecastsFile = None,
     start: options.From = None,
     end: options.To = None,
-    odds: options.Odds = options.BoardChoice.preoff,
+    odds: options.Odds = options.BoardChoice.any,
+    at: options.At = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the forecasts to a CSV or Parquet file.")
     ] = None,
@@ -34,6 +37,15 @@ def evaluate(
     from gayau.cli.reports.files import Files
 
     files = Files(export, html, reading=[forecasts])
-    result = api.evaluate(models or (), forecasts=forecasts, start=start, end=end, odds=odds.value)
+    result = api.evaluate(
+        models or (),
+        forecasts=forecasts,
+        start=start,
+        end=end,
+        odds=odds.value if odds else "any",
+        at=at,
+        venues=venues,
+        where=where,
+    )
     files.write(result, result.forecasts)
     (report.show_json if json else report.show)(result)

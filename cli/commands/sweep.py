@@ -18,7 +18,7 @@ def sweep(
             help="Values to try for a setting, model or pool. FIRST:LAST:STEP is a range. Repeatable.",
         ),
     ],
-    late_money: run_options.LateMoney = 0.02,
+    late_money: run_options.LateMoney = 0.04,
     by: run_options.By = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
