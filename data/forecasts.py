@@ -67,6 +67,8 @@ class Forecasts:
     def frame(self, races: np.ndarray) -> pd.DataFrame:
         """The races' forecasts as users read and write them."""
         table = self.history.starters[["race", "number"]].assign(probability=self.probability)
+        if self.history.made_up[races].any():
+            table.insert(2, "horse_id", self.history.starters["horse_id"])
         if self.share is not None:
             table["share"] = self.share
         return self.history.keyed(table.take(self.history.fields.rows(races)))

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gayau.data.fields import Fields
 
@@ -9,7 +11,8 @@ from gayau.data.fields import Fields
 def picks(combinations: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """The row and the number of each horse named, in order. F (any horse) and M (any order) name none."""
     codes, distinct = combinations.factorize()
-    named = [[int(pick) for pick in each.split("-") if pick.isdigit()] for each in distinct.tolist()]
-    layout = Fields.of_sizes(np.array([len(numbers) for numbers in named]))
-    numbers = np.array([number for numbers in named for number in numbers], dtype=np.int64)
+    split = pc.split_pattern(pa.array(distinct.tolist(), pa.string()), "-")
+    named = pc.ascii_is_decimal(split.flatten())
+    numbers = split.flatten().filter(named).cast(pa.int64()).to_numpy()
+    layout = Fields.of_sizes(np.bincount(split.value_parent_indices().filter(named), minlength=len(distinct)))
     return layout.select(codes).race, numbers[layout.rows(codes)]

@@ -50,9 +50,7 @@ class Workers:
     def _results(
         self, work: Callable[..., Any], shared: Any, tasks: Sequence[Any]
     ) -> Iterator[tuple[int, Any]]:
-        import loky
-
-        jobs = min(self.jobs or loky.cpu_count(), len(tasks))
+        jobs = min(self.jobs or _cores(), len(tasks))
         if jobs == 1 and not self.scheduler:
             yield from enumerate(work(shared, task) for task in tasks)
             return
@@ -61,6 +59,12 @@ class Workers:
             futures = {submit(task): index for index, task in enumerate(tasks)}
             for future in as_completed(futures):
                 yield futures.pop(future), future.result()
+
+
+def _cores() -> int:
+    import loky
+
+    return loky.cpu_count()
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ _POOLS = {
     for spelt in [pool.upper().replace("_", ""), *others.split()]
     if pool in POOLS
 }
+_BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
 _OTHER_POOLS = re.compile(
     "DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
 )
@@ -50,13 +51,13 @@ def combination(cell: str, pool: str) -> str | None:
     text = plain(cell).removesuffix(".0")
     if not text:
         return None
-    named = [pick.lstrip("0") for pick in re.split(r"[\s,;/+>→.-]+", text.strip("[]()"))]
+    named = [pick.lstrip("0") for pick in _BETWEEN.split(text.strip("[]()"))]
     any_order = ["M"] * ("M" in named and ordered)
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
     # A bracket may hold both of the first two.
     distinct = len(set(numbers)) == len(numbers) or pool == _BRACKETS
-    valid = distinct and all(re.fullmatch("[0-9]{1,3}", pick) for pick in numbers)
+    valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
         raise BadCell(f"is not a {pool} combination, such as {example}")

@@ -187,7 +187,13 @@ def _years(text: str) -> float | None:
     return parts[0] if parts else _nought(text)
 
 
-NUMBER = Number("a number")
+def _owed(text: str) -> float | None:
+    """Spreadsheets may show -100 as (100) or 100-."""
+    parts = _match(r"\((\d+(?:\.\d+)?)\)|(\d+(?:\.\d+)?)-", text)
+    return -sum(parts) if parts else None
+
+
+NUMBER = Number("a number", spelt=_owed)
 RACE_NO = Number("a race number", 1, 999_999_999, whole=True, spelt=_numbered_race)
 HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve)
 DRAW = Number("a draw", 1, 999, whole=True, spelt=_nought)

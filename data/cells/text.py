@@ -12,6 +12,7 @@ _LOOKALIKES = str.maketrans(
     "–—−⁄“”" + "场马号骑师练实际负档头离时间独赢赔赛级奖胜组备评围体状况编颈个远遥后无软烂湿连单环拣宝条岁国",
     '---/""' + "場馬號騎師練實際負檔頭離時間獨贏賠賽級獎勝組備評圍體狀況編頸個遠遙後無軟爛濕連單環揀寶條歲國",
 )
+_AT_ONCE = 64
 _EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
 
 
@@ -27,6 +28,19 @@ def tidy(cell: str) -> str | None:
     if cell.startswith("'"):
         cell = _GUARD.sub("", cell)
     return None if cell in _EMPTY else cell
+
+
+def tidy_all(cells: list[str]) -> list[str | None]:
+    """Most cells need no tidying, which is far quicker to tell of many at once."""
+    tidied: list[str | None] = []
+    for start in range(0, len(cells), _AT_ONCE):
+        some = cells[start : start + _AT_ONCE]
+        joined = f" {' '.join(some)} "
+        if tidy(joined) == joined[1:-1] and " '" not in joined:
+            tidied += [None if cell in _EMPTY else cell for cell in some]
+        else:
+            tidied += map(tidy, some)
+    return tidied
 
 
 def ordinary(cell: str) -> str:

@@ -102,7 +102,7 @@ def _settle_time(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints
     header = columns.get("off_time")
     if not header or hints.tells(header) or spelling(header) != "time" or header == columns["race_no"]:
         return
-    if table == "odds" or (not columns.keys() & _RESULT and _varies_in_a_race(sheet, columns, header)):
+    if table == "odds" or (not _has_results(sheet, columns) and _varies_in_a_race(sheet, columns, header)):
         with suppress(GayauError):
             replace(sheet, forgiven=None).times(header, np.zeros(len(sheet), "datetime64[us]"), "ymd")
             columns.setdefault("read_at", columns.pop("off_time"))
@@ -119,7 +119,7 @@ def _settle_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
     if not when:
         return
     pools = {pool: header for header in free if (pool := bets.pool_named(re.sub("(?i)odds", "", header)))}
-    if spelling(columns.get("position", "")) == "place" and _are_prices(sheet, columns["position"]):
+    if _place_is_a_pool(sheet, columns):
         pools["place"] = columns.pop("position")
     if columns.keys() & _RESULT:
         # Results often say when they were collected, and their odds are final all the same.
@@ -138,8 +138,14 @@ def _settle_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
         columns.setdefault(pool + AT, header)
 
 
-def _are_prices(sheet: Sheet, header: str) -> bool:
-    return any(re.fullmatch(r"\d+[.,]\d*[1-9]\d*", cell) for cell in sheet.distinct(header))
+def _has_results(sheet: Sheet, columns: dict[str, str]) -> bool:
+    return bool(columns.keys() & _RESULT) and not _place_is_a_pool(sheet, columns)
+
+
+def _place_is_a_pool(sheet: Sheet, columns: dict[str, str]) -> bool:
+    header = columns.get("position", "")
+    cells = sheet.distinct(header) if spelling(header) == "place" else []
+    return any(re.fullmatch(r"\d+[.,]\d*[1-9]\d*", cell) for cell in cells)
 
 
 def _varies_in_a_race(sheet: Sheet, columns: dict[str, str], header: str) -> bool:

@@ -13,7 +13,7 @@ from gayau.data.readers.columns import WHEN_READ
 from gayau.data.readers.parts import AT, BEFORE, IGNORE, Hints
 from gayau.data.readers.prices import odds_in
 from gayau.data.sheets.sheet import Sheet
-from gayau.data.tables import COLUMNS, RACE_KEY, SECTIONS, TEXT
+from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
 from gayau.support.errors import GayauError
 
 Parser = Callable[[str], Any]
@@ -77,7 +77,7 @@ _ASIDES: list[tuple[str, str, Parser]] = [
     ("status", "horse", names.scratched_name),
     *(("status", source, results.scratching) for source in ("win_odds", "preoff_odds", f"win{AT}")),
 ]
-_TAKEN = {"race", "season", "state", "sound_preoff", "made_up", "layer", "priority", BEFORE}
+_TAKEN = {"race", *DERIVED, "layer", "priority", BEFORE}
 """Names that the history and the merge give to columns of their own."""
 
 
@@ -87,6 +87,7 @@ def described(
     """The table's columns that the sheet has. Any that turns out to be another is taken out of `columns`."""
     found: dict[str, pd.Series] = {}
     direct = [(name, name, parser) for name, parser in (_PARSERS | _IF_THEY_FIT).items()]
+    sheet.look_over(header for name, header in columns.items() if COLUMNS[table].get(name) == TEXT)
     for name, source, parser in [*direct, *_ASIDES]:
         if name not in COLUMNS[table] or source not in columns:
             continue

@@ -1,11 +1,13 @@
-"""A user's own forecasts: date, race_no, number, probability, and optionally venue and share."""
+"""A user's own forecasts: date, race_no, number or horse, probability, and optionally venue and share."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells import names
 from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
+from gayau.data.cells.text import spelling
 from gayau.data.history import History
 from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
 from gayau.data.sheets.files import read_table
@@ -15,6 +17,7 @@ from gayau.support.errors import GayauError
 from gayau.support.progress import say
 from gayau.support.words import counted
 
+_NAMES = {"horse_id": names.horse_id, "horse": names.horse_name}
 _ROUNDING = 0.02
 """How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
 
@@ -25,8 +28,9 @@ def read_forecasts(
     """Each starter's probability, summing to 1 in a race, and its share; NaN in races not covered."""
     sheet = read_table(source)
     columns = recognise(sheet.headers)
-    needed = ["date", "race_no", "number", "probability"]
-    require(sheet, columns, needed, f"Give the columns these headers: {', '.join(needed)}.")
+    horse = next((name for name in _NAMES if name in columns), "number")
+    cure = "Give the columns these headers: date, race_no, number (or horse), probability."
+    require(sheet, columns, ["date", "race_no", horse, "probability"], cure)
     if not len(sheet):
         raise GayauError(f"{sheet.name} has a header but no forecasts.")
     starter = _starters(sheet, columns, history)
@@ -49,7 +53,6 @@ def read_forecasts(
 def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
     """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
     race = find_races(race_keys(sheet, columns), history.races)
-    number = filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
     sheet.refuse(race == SEVERAL_RACES, None, "two venues ran this race number that day. Add a venue column")
 
     stored = race >= 0
@@ -63,17 +66,59 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
     if not stored.all():
         say(f"{(~stored).sum():,} of {len(sheet):,} rows in {sheet.name} match no stored race: left out.")
 
+    number = _numbers(sheet, columns, history, race)
     starter = np.where(stored, history.locate(np.maximum(race, 0), number), -1)
     absent = stored & (starter < 0)
     withdrawn = history.withdrawn["race"].to_numpy() << 32 | history.withdrawn["number"].to_numpy()
     absent[absent] = ~np.isin(race[absent] << 32 | number[absent], withdrawn)
     # A race that is known to lack a starter is never scored, so the forecast for that horse does no harm.
-    sheet.refuse(absent & history.sound[race], columns["number"], "is not a runner in that race")
+    header = next(columns[name] for name in ("number", "horse", "horse_id") if name in columns)
+    sheet.refuse(absent & history.sound[race], header, "is not a runner in that race")
 
     twice = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
     twice[twice] = pd.Series(starter[twice]).duplicated().to_numpy()
     sheet.refuse(twice, None, "this runner has a forecast in an earlier row too. Keep one of them")
     return starter
+
+
+def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.ndarray) -> np.ndarray:
+    """Each row's number in its stored race, or 0. The file's numbers mean nothing where ours are made up."""
+    named = [name for name in _NAMES if name in columns]
+    made_up = (race >= 0) & history.made_up[race]
+    if not named:
+        cause = (
+            "this race was imported without horse numbers. Add a horse column, or import it again with them"
+        )
+        sheet.refuse(made_up, None, cause)
+        return filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
+    given, found = np.zeros((2, len(sheet)), dtype=np.int64)
+    if "number" in columns:
+        given = np.where(made_up, 0, np.nan_to_num(sheet.numbers(columns["number"], HORSE_NO))).astype(
+            np.int64
+        )
+    for name in named:
+        by_name = _by_name(sheet.text(columns[name], _NAMES[name]), name, history, race)
+        found = np.where(found > 0, found, by_name)
+    header = columns[named[-1]]
+    wrong = (found > 0) & (given > 0) & (found != given)
+    sheet.refuse(wrong, header, "has another number in that race. Correct it, or drop the numbers")
+    sheet.refuse(
+        (race >= 0) & (given + found == 0) & history.sound[race], header, "is not a runner in that race"
+    )
+    return np.where(given > 0, given, found)
+
+
+def _by_name(given: pd.Series, column: str, history: History, race: np.ndarray) -> np.ndarray:
+    """The number of the one runner in each row's race that is so called, whatever its case, or 0."""
+    runners = pd.concat(
+        [frame[["race", "number", column]] for frame in (history.starters, history.withdrawn)]
+    )
+    codes, written = pd.concat([runners[column], given]).factorize()
+    spelt = np.append(pd.factorize(np.array([spelling(name) for name in written], object))[0], -1)[codes] + 1
+    theirs, ours = spelt[len(runners) :], spelt[: len(runners)]
+    keys = pd.Index(runners["race"].to_numpy() << 32 | ours)
+    alone = ~keys.duplicated(keep=False) & (ours > 0)
+    return np.append(runners["number"].to_numpy()[alone], 0)[keys[alone].get_indexer(race << 32 | theirs)]
 
 
 def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:

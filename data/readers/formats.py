@@ -15,6 +15,7 @@ from gayau.data.readers.recognition import Contents, recognise_file
 from gayau.data.readers.table import read_parts
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
+from gayau.data.store.circuit import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
 from gayau.support.archives import Entry, archived, entries
 from gayau.support.errors import Damaged, GayauError, NotATable
@@ -119,7 +120,7 @@ _Batch = tuple[Found, dict[str, Contents]]
 def _read_batch(shared: tuple[list[Entry], Hints], batch: slice, depth: int = 1) -> _Batch:
     (files, hints), found, own = shared, Found(), {}
     for name, content in files[batch]:
-        if PurePath(name).name == "circuit.toml":
+        if PurePath(name).name == CIRCUIT_FILE:
             continue
         if _OTHER_ENDING.search(name):
             found.skipped[name] = _OTHER_KIND

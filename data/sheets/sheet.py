@@ -1,6 +1,7 @@
 """A table's cells as they were saved, each knowing where it came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from gayau.data.cells import dates, times
 from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import NUMBER, Number, decimal_mark
-from gayau.data.cells.text import BadCell, tidy, words
+from gayau.data.cells.text import BadCell, tidy, tidy_all, words
 from gayau.data.sheets.tally import Tally
 from gayau.data.tables import DATE
 from gayau.support.errors import GayauError
@@ -86,6 +87,14 @@ class Sheet:
         """The sheet with other columns: each a header of this one, or a value for every row."""
         cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
+
+    def look_over(self, headers: Iterable[str]) -> None:
+        """Find these columns' distinct cells now, side by side, since Arrow can use every core for that."""
+        headers = [header for header in dict.fromkeys(headers) if header not in self._encoded]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            self._encoded.update(
+                zip(headers, pool.map(_encode, self.cells.select(headers).columns), strict=True)
+            )
 
     def distinct(self, header: str) -> list[str]:
         """The column's different cells."""
@@ -165,9 +174,7 @@ class Sheet:
     def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """The column's distinct cells, tidied, and which of them each row holds."""
         if header not in self._encoded:
-            encoded = pc.dictionary_encode(as_text(self.cells[header]), "encode").combine_chunks()
-            cells = [tidy(cell or "") for cell in encoded.dictionary.to_numpy(zero_copy_only=False)]
-            self._encoded[header] = cells, encoded.indices.to_numpy()
+            self._encoded[header] = _encode(self.cells[header])
         return self._encoded[header]
 
     def _parse(
@@ -181,6 +188,12 @@ class Sheet:
                 self.refuse(codes == code, header, str(error))
                 values.append(None)
         return values
+
+
+def _encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
+    encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
+    cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
+    return tidy_all(cells), encoded.indices.to_numpy()
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.cells import bets, conditions, dates, names, numbers, results
+from gayau.data.cells import bets, conditions, dates, names, numbers, results, text
 from gayau.data.cells.text import BadCell, tidy
 from gayau.data.tables import POOLS
 
@@ -128,3 +128,8 @@ def test_a_date_written_day_first_is_read_back(day, form):
 def test_a_dividend_is_read_back_under_either_decimal_mark(cents):
     english = f"{cents / 100:,.2f}"
     assert numbers.DIVIDEND(english) == numbers.DIVIDEND(english.translate({44: 46, 46: 44})) == cents / 100
+
+
+@given(st.lists(st.text("a= '\t\xa0e\u0301") | st.just("NA"), max_size=4))
+def test_cells_are_tidied_together_as_they_are_one_by_one(cells):
+    assert text.tidy_all(cells) == list(map(text.tidy, cells))

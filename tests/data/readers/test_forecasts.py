@@ -4,9 +4,10 @@ import pytest
 
 from gayau.data.history import History
 from gayau.data.readers.forecasts import read_forecasts
+from gayau.data.store import Store
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
-from tests.data.invented import KEY, meetings
+from tests.data.invented import KEY, bring, meetings
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +73,24 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
 def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, spoil, message):
     with pytest.raises(GayauError, match=message):
         read_forecasts(spoil(forecasts), history)
+
+
+def test_horses_may_be_named_in_the_place_of_their_numbers(history, forecasts):
+    runners = history.tables().runners
+    named = forecasts.assign(horse=runners["horse"].str.title())
+    expected, _ = read_forecasts(forecasts, history)
+    assert np.array_equal(read_forecasts(named.drop(columns="number"), history)[0], expected)
+    with pytest.raises(GayauError, match=r"row 1, .* has another number in that race"):
+        read_forecasts(named.assign(number=9 - named["number"]), history)
+    with pytest.raises(GayauError, match="'Nobody' is not a runner in that race"):
+        read_forecasts(named.drop(columns="number").assign(horse="Nobody"), history)
+
+
+def test_forecasts_are_never_matched_to_numbers_that_were_made_up(tmp_path, home):
+    runners = meetings(days=1)
+    bring(tmp_path, runners.drop(columns="number"))
+    history, _ = Store(home).read()
+    forecasts = runners[[*KEY, "number", "horse"]].assign(probability=runners["position"].eq(1) * 1.0)
+    with pytest.raises(GayauError, match="imported without horse numbers"):
+        read_forecasts(forecasts.drop(columns="horse"), history)
+    assert np.array_equal(read_forecasts(forecasts, history)[0], history.starters["position"] == 1)

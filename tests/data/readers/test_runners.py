@@ -1,0 +1,157 @@
+"""Tables that could be taken for what they are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gayau import api
+from gayau.data.store import Store
+from gayau.support.errors import GayauError
+from tests.data.invented import KEY, bring, dividends, meetings
+
+RUNNERS = meetings().sort_values([*KEY, "number"], ignore_index=True)
+ODDS = RUNNERS["win_odds"].mask(RUNNERS.index == 0, 1.5)
+AMERICAN = np.where(ODDS < 2, -100 / (ODDS - 1), 100 * (ODDS - 1)).round().astype(int)
+
+
+@pytest.mark.parametrize(
+    ("written", "unit"),
+    [
+        ([f"{quote:+}" for quote in AMERICAN], None),
+        (AMERICAN, None),
+        (ODDS * 10, "per-10"),
+        (ODDS * 100, "per-100"),
+        (ODDS - 1, "to-1"),
+        (100 / ODDS, "percent"),
+    ],
+)
+def test_odds_in_another_unit_become_decimal(tmp_path, written, unit):
+    bring(tmp_path, RUNNERS.assign(win_odds=written), odds_unit=unit)
+    assert api.tables().runners["win_odds"].tolist() == ODDS.tolist()
+
+
+@pytest.mark.parametrize("cell", ["+450", "-999"])
+def test_an_american_price_among_decimal_ones_is_refused(tmp_path, cell):
+    with pytest.raises(GayauError, match=r"row 5, .* is not decimal odds"):
+        bring(tmp_path, RUNNERS.assign(win_odds=ODDS.astype(str).mask(RUNNERS.index == 3, cell)))
+
+
+def test_dividends_weights_and_distances_are_converted(tmp_path):
+    paid = dividends(RUNNERS)
+    runners = RUNNERS.assign(carried_weight=57, body_weight="500kg", distance=6)
+    with pytest.raises(GayauError, match="--distance-unit"):
+        bring(tmp_path, runners)
+    per_one = paid.assign(dividend=paid["dividend"] / 10)
+    with pytest.raises(GayauError, match="--dividend-stake"):
+        bring(tmp_path, runners, per_one, distance_unit="furlongs")
+    bring(tmp_path, runners, per_one, distance_unit="furlongs", dividend_stake=1)
+    tables = api.tables()
+    assert sorted(tables.dividends["dividend"]) == sorted(paid["dividend"])
+    assert tables.runners.loc[0, ["carried_weight", "body_weight"]].tolist() == pytest.approx(
+        [125.66, 1102.3], 1e-4
+    )
+    assert tables.races["distance"][0] == 1207
+
+
+@pytest.mark.parametrize("placing", [8, None])
+def test_words_for_a_price_cost_only_their_race(tmp_path, placing):
+    runners = RUNNERS.astype(object)
+    runners.loc[runners["position"].eq(8).idxmax(), ["win_odds", "position"]] = "No Odds", placing
+    imported = bring(tmp_path, runners)
+    assert (imported.check.info.sound, imported.added["runners"]) == (5, len(RUNNERS))
+    assert "'No Odds' is not a price. Without a starter's odds, 1 race cannot" in imported.remarks[0]
+
+
+def test_a_column_of_words_is_not_odds(tmp_path):
+    with pytest.raises(GayauError, match="'long' is not odds"):
+        bring(tmp_path, RUNNERS.assign(win_odds="long"))
+
+
+@pytest.mark.parametrize("lacking", [["venue"], ["venue", "number"]])
+def test_two_meetings_without_a_venue_are_refused_even_from_two_files(tmp_path, lacking):
+    other = meetings(seed=1).assign(horse=lambda runners: "OTHER " + runners["horse"])
+    with pytest.raises(GayauError, match="Add a venue column"):
+        bring(tmp_path, *(runners.drop(columns=["horse_id", *lacking]) for runners in (RUNNERS, other)))
+
+
+def test_a_dead_heat_is_not_two_meetings(tmp_path):
+    runners = RUNNERS.assign(position=RUNNERS["position"].replace({2: 1, 4: 3}))
+    assert bring(tmp_path, runners.drop(columns=["venue", "number"])).added["races"] == 6
+
+
+def test_a_race_under_two_spellings_of_its_venue_is_refused(tmp_path):
+    again = RUNNERS[:8].assign(venue="Northfield Park", win_odds=ODDS + 0.1)
+    with pytest.raises(GayauError, match=r"'Northfield Park' has the race .* at NORTHFIELD\."):
+        bring(tmp_path, pd.concat([RUNNERS.assign(venue="Northfield"), again]))
+
+
+def test_a_card_may_be_in_the_future_but_a_result_may_not(tmp_path):
+    later = RUNNERS[:8].assign(date="2162-01-15")
+    with pytest.raises(GayauError, match="row 50, column 'date': '2162-01-15' is still to come"):
+        bring(tmp_path, pd.concat([RUNNERS, later]))
+    assert bring(tmp_path, later.drop(columns="position")).added["races"] == 1
+
+
+def test_every_row_is_accounted_for(tmp_path):
+    paid = dividends(RUNNERS)
+    reserve = RUNNERS[:1].assign(number=None, horse="SPARE", horse_id="SPARE", win_odds=None, position=None)
+    doubles = paid[:3].assign(pool="1st Double", combination="1/2")
+    refunded = paid[:1].assign(pool="trio", combination="1-2-3", dividend="REFUND")
+    rows = bring(
+        tmp_path, pd.concat([RUNNERS, RUNNERS[:2], reserve]), pd.concat([paid, doubles, refunded])
+    ).rows
+    assert (rows.read, rows.used) == (len(RUNNERS) + len(paid) + 7, len(RUNNERS) + len(paid))
+    assert list(rows.left_out.items())[:2] == [
+        ("of pools that span races or group horses", 3),
+        ("repeats of an earlier row", 2),
+    ]
+
+
+def test_a_dry_run_says_what_an_import_would_do_and_stores_nothing(tmp_path, home):
+    planned = bring(tmp_path, RUNNERS, dry_run=True)
+    assert Store(home).manifest() is None
+    assert planned.added == bring(tmp_path, RUNNERS).added != bring(tmp_path, RUNNERS).added
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"Course": '"A" Course'}, ["", None, "A"]),
+        ({"Track": "B+2", "Course": "Ascot"}, ["ASCOT", None, "B+2"]),
+        ({"Track": "Kempton (AW)", "Course": "All Weather"}, ["KEMPTON (AW)", "AWT", None]),
+        ({"venue": "ST", "track": 'TURF - "C+3" Course'}, ["ST", "TURF", "C+3"]),
+    ],
+)
+def test_course_and_track_are_told_by_what_they_hold(tmp_path, columns, expected):
+    bring(tmp_path, RUNNERS.drop(columns="venue").assign(**columns))
+    race = api.tables().races.loc[0, ["venue", "surface", "rail"]]
+    assert [None if pd.isna(cell) else cell for cell in race] == expected
+
+
+def test_a_race_may_be_written_with_its_number_in_the_season(tmp_path):
+    bring(tmp_path, RUNNERS.assign(race_no=RUNNERS["race_no"].astype(str) + "(306)"))
+    assert api.tables().races["race_no"].tolist() == [1, 2] * 3
+
+
+def test_a_column_whose_cells_do_not_fit_its_header_stays_the_users_own(tmp_path):
+    runners = RUNNERS.assign(Age="3yo+", Sex="g", Places=RUNNERS["number"], Time="1:09.39", Rtg=52)
+    assert bring(tmp_path, runners).own_columns == ["Age", "Places", "Time"]
+    assert api.tables().runners.loc[0, ["sex", "rating"]].tolist() == ["gelding", 52]
+
+
+def test_replace_keeps_the_stored_columns_that_the_file_lacks(tmp_path):
+    bring(
+        tmp_path,
+        RUNNERS.assign(speed=RUNNERS.index, distance=1200, draw=RUNNERS["number"]),
+        dividends(RUNNERS),
+    )
+    mended = RUNNERS.drop(columns=["jockey", "number"]).assign(
+        race_class=4, draw=[None, *RUNNERS["number"][1:]]
+    )
+    wins = dividends(RUNNERS).query("pool == 'win'")
+    assert not any(bring(tmp_path, mended, wins, replace=True).added.values())
+    tables = api.tables()
+    assert tables.runners["speed"].tolist() == RUNNERS.index.tolist()
+    assert tables.runners[["number", "jockey"]].equals(RUNNERS[["number", "jockey"]])
+    assert tables.runners["draw"].isna().tolist() == [True] + [False] * 47
+    assert (tables.races["distance"] == 1200).all()
