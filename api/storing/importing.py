@@ -110,7 +110,7 @@ def keep(found: Found, hints: Hints, store: Store, replace: bool = False, dry_ru
     had = _counts(before.history)
     return Imported(
         read={format.name: files for format, files in formats.items()},
-        credits=[format.credit for format in formats if format.credit],
+        credits=list(dict.fromkeys(format.credit for format in formats if format.credit)),
         skipped=found.skipped,
         rows=Rows(read, read - left_out.total(), dict(left_out.most_common())),
         added={table: rows - had[table] for table, rows in _counts(after.history).items()},

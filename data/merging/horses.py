@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells.text import spelling
-from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
+from gayau.data.merging.names import NOT_LATIN, each, follow, renamed, shared_runs
 from gayau.data.readers.parts import ANONYMOUS
 
 _NAMED = "name:"
 _CLUB_ID = re.compile(r"HK_\d{4}_([A-Z]\d{3})")
 _BRAND = re.compile(r"([A-Z]\d{3})(/\d{4})?")
-_ANONYMOUS, _CHINESE_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
+_ANONYMOUS, _LOCAL_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
 
 REUSE = np.timedelta64(5 * 365, "D")
 """After this long a brand or name is another horse's. Hong Kong's longest lay-off is 3.4 years, and its
@@ -38,13 +38,13 @@ def link_horses(
         aliases |= {(_stem(alias), horse) for alias, horse in merged.items()}
         ids = renamed(ids, merged)
 
-    # A name that will not be stored, because it is Chinese or another source's wins, is kept as an alias.
+    # A name that will not be stored, being in another script or a worse source's, is kept as an alias.
     called = pd.DataFrame({"alias": names, "id": ids}).dropna().drop_duplicates()
     aliases = aliases | set(called[called.duplicated("id", keep=False)].itertuples(index=False, name=None))
     horse = runners["horse"]
-    english = each(horse, lambda name: None if re.search(CHINESE, name) else name)
-    if english.isna().any():
-        horse = english.fillna(english.groupby(ids).transform("first")).fillna(horse)
+    latin = each(horse, lambda name: None if re.search(NOT_LATIN, name) else name)
+    if latin.isna().any():
+        horse = latin.fillna(latin.groupby(ids).transform("first")).fillna(horse)
         horse = horse.fillna(horse.groupby(ids).transform("first"))
     return pd.DataFrame({"horse_id": ids, "horse": horse}), aliases
 
@@ -57,14 +57,14 @@ def brands(ids: pd.Series, aliases: pd.DataFrame) -> pd.Series:
 
 def _kind(label: str) -> int:
     if label.startswith(_NAMED):
-        return _CHINESE_NAME if re.search(CHINESE, label) else _NAME
+        return _LOCAL_NAME if re.search(NOT_LATIN, label) else _NAME
     if label.startswith(ANONYMOUS):
         return _ANONYMOUS
     return _CLUB if _CLUB_ID.fullmatch(label) else _BRANDED if _BRAND.fullmatch(label) else _OWN
 
 
 def _reusable(label: str) -> bool:
-    return _kind(label) in (_CHINESE_NAME, _NAME, _BRANDED)
+    return _kind(label) in (_LOCAL_NAME, _NAME, _BRANDED)
 
 
 def _stem(label: str) -> str:

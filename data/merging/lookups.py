@@ -12,7 +12,8 @@ import pandas as pd
 from gayau.data.gaps import LIFELONG
 from gayau.data.merging.horses import REUSE, brands
 from gayau.data.merging.overlay import flatten
-from gayau.data.merging.stack import RANK, STORED, Stack
+from gayau.data.merging.ranks import RANKS, written
+from gayau.data.merging.stack import STORED, Stack
 from gayau.data.readers.parts import Part
 from gayau.data.tables import COLUMNS, WITHDRAWN
 from gayau.support.words import counted
@@ -42,7 +43,9 @@ def look_up(
             horses = runners["horse_id"].array.take(rows.pop("run").to_numpy())
             rows = runners[["horse_id"]].reset_index(names="run").merge(rows.assign(horse_id=horses))
         rows = rows.drop(columns=["date", "horse_id"]).drop_duplicates("run", keep="last").set_index("run")
-        source = runners[["race", "number"]].assign(layer=STORED, priority=format.rank * RANK)
+        # Only these cells have the format's rank. It says nothing of which horse ran.
+        ranks = written(dict.fromkeys(rows, np.array([format.rank])), 1)[0]
+        source = runners[["race", "number"]].assign(layer=STORED, priority=0, **{RANKS: ranks})
         facts = rows.columns.intersection(list(COLUMNS["races"]))
         of_races.append(source.drop(columns="number").join(rows[facts].dropna(how="all"), how="inner"))
         values = _whole_fields(rows.drop(columns=facts), runners, remarks)

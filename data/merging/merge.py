@@ -12,7 +12,7 @@ from gayau.data.merging.dividends import whole_pools
 from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.lookups import look_up
-from gayau.data.merging.names import CHINESE
+from gayau.data.merging.names import NOT_LATIN
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
@@ -72,17 +72,20 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     made_up = np.isin(np.arange(len(layers.keys)), layers.stored[origins["made_up"]])
     if replace:
         replace_stored(layers, parts, made_up)
+    ranks = pd.concat([frame["priority"].groupby(frame["race"]).max() for frame in layers.frames.values()])
+    ranks = ranks.groupby(level=0).max() // RANK
 
-    number, made_up = give_numbers(layers.frames["runners"], made_up)
-    runners, aliases = identify(
-        layers, layers.frames["runners"].assign(number=number), stored.notes["aliases"]
-    )
+    # The stacked runners are most of the memory that an import takes, so only one copy of them is held.
+    runners = layers.frames.pop("runners")
+    runners["number"], made_up = give_numbers(runners, made_up)
+    runners, aliases = identify(layers, runners, stored.notes["aliases"])
     runners, disagreements = _flatten_runners(layers, runners, remarks, left_out)
     races, over_races = flatten(layers, layers.frames["races"], ["race"])
     if by_horse:
         races, runners = look_up(layers, races, runners, by_horse, aliases, remarks, left_out)
     prices = {table: _numbered(layers, table, made_up) for table in ("dividends", "odds")}
-    prices["dividends"], partial = whole_pools(prices["dividends"], runners, layers.keys["venue"])
+    places = races.set_index("race")["places"].reindex(layers.keys.index).to_numpy()
+    prices["dividends"], partial = whole_pools(prices["dividends"], runners, places, stored.history.rules)
     if len(partial):
         left_out["of pools that lack some of their dividends"] += _new_rows(
             layers.frames["dividends"].merge(partial)
@@ -106,10 +109,12 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     listed = listed.take(running_order(listed))
     history, present = _history(listed, flat, stored.history.rules), listed.index.to_numpy()
 
-    rows = pd.concat([frame[["race", "priority"]] for frame in layers.frames.values()])
-    ranks = (rows["priority"] // RANK).groupby(rows["race"]).max()[present].to_numpy()
-    notes = stored.notes | {"origins": _origins(history, ranks, history.made_up), "aliases": aliases}
-    run = pd.Series(ranks, present)[(history.races["state"] != UNRUN).to_numpy()]
+    ranks = ranks.loc[present]
+    notes = stored.notes | {
+        "origins": _origins(history, ranks.to_numpy(), history.made_up),
+        "aliases": aliases,
+    }
+    run = ranks[(history.races["state"] != UNRUN).to_numpy()]
     for table, frame in (flat | {"races": races}).items():
         notes |= noted(table, frame, layers.keys, run)
     return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races, +left_out)
@@ -169,12 +174,12 @@ def _one_horse_a_number(layers: Stack, runners: pd.DataFrame) -> tuple[pd.DataFr
     """Less the rows that give a number to another horse, or a horse another number, than a better source."""
     disagreements = []
     for key, column in (("number", "horse_id"), ("horse_id", "number")):
-        rivals = runners[runners["horse_id"].notna() & runners.duplicated(["race", key], keep=False)]
+        rivals = runners[["race", "layer", "priority", key, column]].dropna(subset="horse_id")
+        rivals = rivals[rivals.duplicated(["race", key], keep=False)]
+        rivals = rivals[rivals.groupby(["race", key])[column].transform("nunique") > 1]
         if rivals.empty:
             continue
-        rivals, group = best_first(
-            rivals.loc[:, ["race", "layer", "priority", key, column]].reset_index(), ["race", key]
-        )
+        rivals, group = best_first(rivals.reset_index(), ["race", key])
         best = rivals.take(np.searchsorted(group, group)).reset_index(drop=True)
         lost = rivals[(rivals[column] != best[column]) & (rivals["layer"] != best["layer"])]
         if len(lost):
@@ -215,10 +220,10 @@ def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) ->
 
 def _untranslated(runners: pd.DataFrame) -> list[str]:
     names = pd.concat([runners[role][runners["layer"] != STORED].drop_duplicates() for role in _PEOPLE])
-    chinese = names[names.str.contains(CHINESE)]
-    if chinese.empty or not any(map(str.isascii, runners["horse"].dropna().unique())):
+    foreign = names[names.str.contains(NOT_LATIN)]
+    if foreign.empty or not any(map(str.isascii, runners["horse"].dropna().unique())):
         return []
     return [
-        f"Jockeys and trainers known only in Chinese: {len(chinese):,}, such as {chinese.iloc[0]}. "
+        f"Jockeys and trainers known only in another script: {len(foreign):,}, such as {foreign.iloc[0]}. "
         "One of their races imported in English would join the two names."
     ]

@@ -1,5 +1,6 @@
 """What horses, jockeys and trainers share: which labels are one, judged by the runs that sources share."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,8 @@ import pandas as pd
 
 from gayau.data.cells.text import spelling
 
-CHINESE = "[\u3400-\u9fff]"
+NOT_LATIN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]"
+"""A Japanese, Chinese or Korean letter. A name in Latin letters is preferred, where a source gives one."""
 
 _LEAST_RUNS = 3
 _LEAST_SHARE = 0.8
@@ -30,22 +32,27 @@ def shared_runs(runners: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
 
     A pair is `apart` if no one source uses both labels, and `steady` if they also nearly always go together.
     """
-    rows = runners[["race", "number", "layer"]].assign(label=labels)
-    shared = rows[rows.duplicated(["race", "number"], keep=False)].dropna().reset_index(names="row")
-    if shared.empty:
-        return shared[["label"]].assign(other=shared["label"], runs=0, apart=False, steady=False)
-    pairs = shared.merge(shared.rename(columns={"label": "other"}), on=["race", "number"])
-    pairs = pairs[pairs["row_x"] != pairs["row_y"]].drop_duplicates(["race", "number", "label", "other"])
+    codes, distinct = labels.factorize(sort=True)
+    run = runners["race"].to_numpy() << 32 | runners["number"].fillna(0).to_numpy(np.int64)
+    rows = pd.DataFrame({"run": run, "label": codes, "layer": runners["layer"].to_numpy()})[codes >= 0]
+    shared = rows[runners["number"].notna().to_numpy()[codes >= 0] & rows.duplicated("run", keep=False)]
+    shared = shared.groupby(["run", "label"], sort=False).size().reset_index(name="rows")
+    pairs = shared.merge(shared[["run", "label"]].rename(columns={"label": "other"}), on="run")
+    pairs = pairs[(pairs["label"] != pairs["other"]) | (pairs["rows"] > 1)]
     pairs = pairs.groupby(["label", "other"]).size().reset_index(name="runs")
     pairs["most"] = np.maximum(*(pairs.groupby(side)["runs"].transform("sum") for side in ("label", "other")))
     pairs = pairs[pairs["label"] != pairs["other"]]
 
-    involved = rows[rows["label"].isin(pairs["label"])]
-    layers = involved[["label", "layer"]].drop_duplicates().groupby("label")["layer"].agg(frozenset).to_dict()
+    layers = defaultdict(set)
+    for label, layer in (
+        rows.loc[rows["label"].isin(pairs["label"]), ["label", "layer"]].drop_duplicates().to_numpy()
+    ):
+        layers[label].add(layer)
     apart = [not layers[a] & layers[b] for a, b in zip(pairs["label"], pairs["other"], strict=True)]
     pairs = pairs.assign(apart=np.array(apart, dtype=bool))
     often = (pairs["runs"] >= _LEAST_RUNS) & (pairs["runs"] >= _LEAST_SHARE * pairs.pop("most"))
-    return pairs.assign(steady=pairs["apart"] & often)
+    named = {side: distinct.take(pairs[side]).array for side in ("label", "other")}
+    return pairs.assign(**named, steady=pairs["apart"] & often)
 
 
 def follow(links: pd.DataFrame, standing: dict[str, Any]) -> dict[str, str]:

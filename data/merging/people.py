@@ -6,7 +6,7 @@ import pandas as pd
 
 from gayau.data.cells.text import spelling
 from gayau.data.merging.glossary import ENGLISH
-from gayau.data.merging.names import CHINESE, each, follow, renamed, shared_runs
+from gayau.data.merging.names import NOT_LATIN, each, follow, renamed, shared_runs
 from gayau.data.merging.stack import STORED
 from gayau.data.readers.named import ID_MARK
 from gayau.data.readers.parts import ANONYMOUS
@@ -83,7 +83,7 @@ def _in_full(runners: pd.DataFrame, names: pd.Series) -> pd.Series:
 def _precision(name: str) -> int:
     if name.startswith(ANONYMOUS) or name.isdigit():
         return 0
-    return 1 if re.search(CHINESE, name) else 2
+    return 1 if re.search(NOT_LATIN, name) else 2
 
 
 def _alike(name: str, other: str) -> bool:

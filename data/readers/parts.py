@@ -159,7 +159,7 @@ class Part:
 
     @property
     def own_columns(self) -> list[str]:
-        return [name for name in self.frame if name not in COLUMNS[self.table]]
+        return [name for name in self.frame if name not in COLUMNS[self.table] and not self.format.by_horse]
 
     def refuse(self, wrong: np.ndarray, cause: str) -> None:
         rows = np.zeros(len(self.sheet), dtype=bool)

@@ -1,6 +1,6 @@
 """Hong Kong's published formats."""
 
-from gayau.data.readers.hong_kong import kaggle, meetings, scrapes
+from gayau.data.readers.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.readers.hong_kong.club import club_format
 from gayau.data.readers.parts import CARDS, Sheets
 from gayau.support.errors import NotATable
@@ -19,5 +19,5 @@ PAGES = club_format(
     "HKJC result pages", 5, sign=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
 )
 
-FORMATS = [PAGES, meetings.JSON, meetings.CHINESE]
+FORMATS = [PAGES, meetings.JSON, meetings.CHINESE, records.FORM, records.PROFILES]
 FORMATS += [scrapes.WIDE, scrapes.SEASONS, kaggle.LANTANA, kaggle.GDALEY]

@@ -41,7 +41,7 @@ _COUNTRIES = {
 
 def _form(sheet: Sheet) -> pd.DataFrame:
     venues = sheet.text("racecourse", lambda cell: conditions.venue(cell.removesuffix("全天候")))
-    sheet = sheet.without(~venues.isin(VENUES).to_numpy(), "are of races run outside Hong Kong")
+    sheet = sheet.without(~venues.isin(VENUES).to_numpy(), "of races run outside Hong Kong")
     return pd.DataFrame(
         {
             "date": sheet.dates("date", "dmy"),

@@ -55,7 +55,9 @@ def _wide(sheet: Sheet) -> Sheet:
     # The scrape gave a horse that had no number the first one beyond the length of the page's table.
     beyond = runners.numbers("number") > race.transform("size").to_numpy()
     withdrawn = runners.text("position", results.status).isin(WITHDRAWN).to_numpy()
-    return _local(runners.without(beyond & withdrawn, "are of horses withdrawn before they had a number"))
+    return _local(
+        runners.without(beyond & withdrawn, "reserves, and horses withdrawn before they had a number")
+    )
 
 
 def _season(sheet: Sheet) -> Sheet:
@@ -66,7 +68,7 @@ def _season(sheet: Sheet) -> Sheet:
 
 def _local(runners: Sheet) -> Sheet:
     local = runners.text("venue", conditions.venue).isin(VENUES).to_numpy()
-    return runners.without(~local, "are of races run outside Hong Kong")
+    return runners.without(~local, "of races run outside Hong Kong")
 
 
 WIDE = club_format(
