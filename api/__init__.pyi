@@ -17,6 +17,7 @@ from .storing.importing import import_data as import_data
 from .storing.inspecting import check as check
 from .storing.inspecting import info as info
 from .storing.inspecting import tables as tables
+from .storing.recording import record as record
 from .sweeping.sweep import sweep as sweep
 from .tracking.comparing import compare as compare
 from .tracking.listing import logged_run as logged_run

@@ -7,6 +7,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store import FORMAT, Store, homes
+from gayau.data.store.recordings import Recordings
 from gayau.support.errors import GayauError, unknown
 from gayau.support.progress import say
 
@@ -17,6 +18,13 @@ class Stored:
     store: Store
     generation: str
     """Changes whenever the stored races do."""
+
+    def current(self) -> "Stored":
+        """These races or, if another command has changed the store since, its new ones."""
+        manifest = self.store.manifest()
+        if manifest and self.generation.startswith(manifest.generation):
+            return self
+        return open_races().under(self.history.rules)
 
     def under(self, rules: Rules) -> "Stored":
         """The races as a run's own rules see them, which may find more of them sound than the store's do."""
@@ -34,12 +42,13 @@ class Stored:
         return replace(self, history=history, generation=f"{self.generation}-{mark:x}")
 
 
-def open_races() -> Stored:
-    """The stored races, simulating some first if there are none."""
+def open_races(recorded: bool = True) -> Stored:
+    """The stored races with their `recorded` boards, simulating some first if there are none."""
     store = open_store()
     found = store.read()
     assert found is not None
-    return Stored(found[0], store, found[1].generation)
+    history, manifest = found
+    return Stored(Recordings.of(store).joined(history) if recorded else history, store, manifest.generation)
 
 
 def open_store() -> Store:

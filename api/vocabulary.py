@@ -4,6 +4,7 @@ from gayau.backtest.bets import Bet
 from gayau.backtest.events import RaceCard, RaceResult
 from gayau.backtest.statistics import Summary, Totals, Verdict
 from gayau.backtest.strategy import Strategy
+from gayau.data.rules import Rules
 from gayau.data.source import Source
 from gayau.data.tables import RACE_KEY
 from gayau.support.errors import GayauError
@@ -14,6 +15,7 @@ __all__ = [
     "GayauError",
     "RaceCard",
     "RaceResult",
+    "Rules",
     "Source",
     "Strategy",
     "Summary",

@@ -10,6 +10,7 @@ from gayau.api.races import open_races
 from gayau.data.checks.findings import Finding, coverage, findings
 from gayau.data.history import History
 from gayau.data.store import Store
+from gayau.data.store.recordings import Recordings
 from gayau.data.tables import COLUMNS, Tables
 
 
@@ -46,8 +47,12 @@ class DataCheck:
 
 
 def tables() -> Tables:
-    """The races, runners, dividends and pools' odds, as data frames."""
-    return open_races().history.tables()
+    """The races, runners, dividends, boards and pools' sizes, as data frames, with all that was recorded."""
+    home = Store.home()
+    if home.manifest() is None and len((recorded := Recordings.of(home).read()).races):
+        return recorded
+    stored = open_races(recorded=False)
+    return Recordings.of(stored.store).added_to(stored.history.tables())
 
 
 def info() -> Info:

@@ -90,6 +90,27 @@ def fetch(start: options.From = None, end: options.To = None, json: options.Json
 
 
 @app.command()
+def record(
+    day: Annotated[
+        str | None, typer.Argument(metavar="[DATE]", help="The meeting's day. [default: today]")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Keep a meeting's odds from the HKJC as they move, until its last race closes.
+
+    Once its results are stored, 'gayau backtest --at 2m' bets on them.
+
+    \b
+    Example:
+      gayau data record
+    """
+    from gayau import api
+    from gayau.cli.reports.night.recording import show
+
+    show(api.record(day), json)
+
+
+@app.command()
 def info(json: options.Json = False) -> None:
     """Say what the store holds.
 

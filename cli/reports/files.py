@@ -27,10 +27,11 @@ class Files:
                     f"This command reads {path}, so it will not write over it. Name another file."
                 )
 
-    def write(self, result: object, table: pd.DataFrame | None = None) -> None:
+    def write(self, result: object, table: pd.DataFrame | None = None, quietly: bool = False) -> None:
         if self.export and table is not None:
             write_table(table, self.export)
-            say(f"Wrote {len(table):,} {'row' if len(table) == 1 else 'rows'} to {self.export}")
+            if not quietly:
+                say(f"Wrote {len(table):,} {'row' if len(table) == 1 else 'rows'} to {self.export}")
         if self.html:
             from gayau.cli.reports.html import write_page
 

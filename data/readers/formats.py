@@ -25,6 +25,7 @@ _TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$",
 _OTHER_ENDING = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
 """Pictures, and documents and code, which may quote a few rows of a table."""
 _DEEPEST_ARCHIVE = 2
+_ONLY_EXPORTED = {"journal.csv": "journal.sqlite", "pool_sizes.csv": "recordings.sqlite"}
 _OTHER_KIND = "it is not race data"
 _BATCH = 100
 _WORTH_WORKERS = 1000
@@ -121,6 +122,11 @@ def _read_batch(shared: tuple[list[Entry], Hints], batch: slice, depth: int = 1)
     (files, hints), found, own = shared, Found(), {}
     for name, content in files[batch]:
         if PurePath(name).name == CIRCUIT_FILE:
+            continue
+        if PurePath(name).name in _ONLY_EXPORTED:
+            found.skipped[name] = (
+                f"{name} is not imported. Copy {_ONLY_EXPORTED[PurePath(name).name]} instead."
+            )
             continue
         if _OTHER_ENDING.search(name):
             found.skipped[name] = _OTHER_KIND

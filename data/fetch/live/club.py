@@ -15,7 +15,7 @@ from gayau.data.cells import bets
 from gayau.data.cells.numbers import NUMBER, ODDS
 from gayau.data.cells.text import BadCell
 from gayau.data.fetch.live import replies
-from gayau.data.readers.hong_kong.pages import VENUES
+from gayau.data.readers.hong_kong.club import VENUES
 from gayau.data.tables import WITHDRAWN
 from gayau.support.errors import GayauError
 from gayau.support.web import Client

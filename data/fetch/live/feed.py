@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 
 from gayau.data.fetch.live import club
 from gayau.data.fetch.live.club import LiveMeeting, LiveRace
-from gayau.data.recordings import Reading
+from gayau.data.store.recordings import Reading
 from gayau.support.errors import GayauError
 from gayau.support.web import Client, Unreachable, connect
 
@@ -56,9 +56,15 @@ class Feed:
         return [no for no, race in self.meeting.races.items() if now < race.off_time and not self._closed(no)]
 
     @property
+    def followed(self) -> list[int]:
+        """The wanted races that are still to go or, if none were named, the next."""
+        return [no for no in self.to_go if no in self.wanted] if self.wanted else self.to_go[:1]
+
+    @property
     def over(self) -> bool:
         late = club.now() - _LONGEST_DELAY
-        return all(race.closed or race.off_time < late for race in self.meeting.races.values())
+        races = self.meeting.races
+        return all(races[no].closed or races[no].off_time < late for no in self.wanted or races)
 
     def read(self) -> list[Reading]:
         """One round's readings."""

@@ -1,0 +1,1 @@
+"""The reports of race night: the advice, the recordings and the journal."""

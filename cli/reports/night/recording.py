@@ -1,0 +1,19 @@
+"""The report of `data record`."""
+
+from dataclasses import asdict
+
+from gayau.api.storing.recording import Recorded
+from gayau.cli.reports.terminal import console, print_json
+from gayau.support.words import counted
+
+
+def show(result: Recorded, json: bool) -> None:
+    if json:
+        print_json(asdict(result))
+        return
+    kept = f"{counted(result.boards, 'board')} of {counted(result.races, 'race')}"
+    console.print(f"Kept for {result.day} at {result.venue}: {kept}.")
+    if result.boards:
+        console.print(
+            "'gayau data fetch' brings the results, and 'gayau backtest --at 2m' bets on these odds."
+        )
