@@ -1,7 +1,10 @@
 """Bringing races into the store, from files."""
 
+import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +18,7 @@ from gayau.data.merging.simulated import make_room
 from gayau.data.readers.formats import Found, find
 from gayau.data.readers.parts import Hints
 from gayau.data.store import Store
+from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
 
 _HONG_KONG = "hong-kong"
@@ -34,6 +38,8 @@ class Rows:
 class Imported:
     read: dict[str, int]
     """How many files there were of each format."""
+    circuit: str
+    """The store's, in words."""
     credits: list[str]
     skipped: dict[str, str]
     """Each file that was not read, and why."""
@@ -54,6 +60,7 @@ def import_data(
     *places: str | Path,
     mapping: dict[str, str] | None = None,
     date_order: str | None = None,
+    rules: str | Path | None = None,
     replace: bool = False,
     dry_run: bool = False,
     encoding: str | None = None,
@@ -68,40 +75,51 @@ def import_data(
 
     `mapping` says which column each unrecognised header holds. With `replace`, these files' rows for a
     race take the place of the stored ones instead of being merged with them. The units are those of the
-    user's own tables.
+    user's own tables. `rules` gives the store its circuit, with or without any places.
     """
-    if not places:
+    if not (places or rules):
         raise GayauError("Name a file, folder, zip archive or URL to import.")
     units = Units(odds_unit, dividend_stake, weight_unit, distance_unit)
     hints, store = Hints.of(mapping, date_order, encoding, units), Store.home()
-    store.manifest()
+    if not store.manifest() and not places:
+        raise GayauError("The store is empty. Give --rules with the first files that you import.")
     files = [place for place in places if place != _HONG_KONG or Path(place).exists()]
     try:
         found = find(files, hints) if files else Found()
+        merged = partial(
+            keep, hints=hints, store=store, replace=replace, dry_run=dry_run, given_rules=rules, places=places
+        )
         if len(files) == len(places):
-            return keep(found, hints, store, replace, dry_run)
+            return merged(found)
         from gayau.data.fetch.repositories import import_history
 
-        return import_history(
-            store, found, lambda both: keep(both, hints, store, replace, dry_run), replace, dry_run
-        )
+        return import_history(store, found, merged, replace, dry_run)
     except MemoryError:
         raise GayauError(
             "There is not enough memory for these files. Import fewer races at a time."
         ) from None
 
 
-def keep(found: Found, hints: Hints, store: Store, replace: bool = False, dry_run: bool = False) -> Imported:
+def keep(
+    found: Found,
+    hints: Hints,
+    store: Store,
+    replace: bool = False,
+    dry_run: bool = False,
+    given_rules: str | Path | None = None,
+    places: Sequence[str | Path] = (),
+) -> Imported:
     """Merge what was found into the store."""
     with store.lock():
         held = store.read()
-        stored = Merged.of(held and held[0], store.notes())
-        parts = found.parts(hints, stored.history.races)
+        rules = rules_for(store, given_rules, (format.circuit for format in found.files.values()), places)
+        stored = Merged.of(held and held[0], store.notes(), rules)
+        parts = found.parts(dataclasses.replace(hints, time_zone=rules.time_zone), stored.history.races)
         before, remarks = make_room(stored, parts)
         after = merge(before, parts, replace)
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
-        changed = not _same(_frames(stored.history), _frames(after.history))
+        changed = rules != store.rules() or not _same(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _same(stored.notes, after.notes)):
             store.write(after.history, after.notes)
     read, left_out = found.tally.read, found.tally.left_out + after.left_out
@@ -110,6 +128,7 @@ def keep(found: Found, hints: Hints, store: Store, replace: bool = False, dry_ru
     had = _counts(before.history)
     return Imported(
         read={format.name: files for format, files in formats.items()},
+        circuit=rules.title,
         credits=list(dict.fromkeys(format.credit for format in formats if format.credit)),
         skipped=found.skipped,
         rows=Rows(read, read - left_out.total(), dict(left_out.most_common())),

@@ -19,9 +19,16 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write
 @app.command("import")
 def import_(
     places: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives, URLs, or hong-kong."),
-    ],
+    ] = None,
+    rules: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE.toml",
+            help="The store's circuit, if the files do not show it: hong-kong, japan, britain or exchange.",
+        ),
+    ] = None,
     mapping: options.Map = None,
     date_order: options.DateOrder = None,
     replace: Annotated[
@@ -61,7 +68,8 @@ def import_(
     from gayau.cli.reports.data import show_import
 
     imported = api.import_data(
-        *places,
+        *places or [],
+        rules=rules,
         mapping=options.pairs(mapping, "--map"),
         date_order=date_order,
         replace=replace,

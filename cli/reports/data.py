@@ -36,7 +36,8 @@ def show_import(imported: Imported, json: bool) -> None:
     lines = [("Read", f"{counted(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
     lines += [("Skipped", line) for line in _skipped(imported.skipped)]
-    lines += _rows(imported.rows)
+    lines += _rows(imported.rows) if imported.read else []
+    lines.append(("Circuit", imported.circuit))
     added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
     stored = added or "new values for stored races" if imported.changed else "nothing new"
     lines.append(("Would store" if imported.dry_run else "Stored", stored))
@@ -49,7 +50,7 @@ def show_import(imported: Imported, json: bool) -> None:
     if imported.disagreements:
         console.print()
         title("Sources disagree")
-        console.print("Your tables win, then the HKJC's pages, then published sets; of equals, the newer.")
+        console.print("Your tables win, then result pages, then published sets; of equals, the newer.")
         console.print(labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements]))
     console.print()
     _summary(imported.check)
@@ -112,7 +113,7 @@ def show_written(files: dict[Path, int], json: bool) -> None:
 
 def _summary(check: DataCheck) -> None:
     info = check.info
-    title(_heading("DataCheck", info))
+    title(_heading("Check", info))
     console.print(
         f"{counted(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     )

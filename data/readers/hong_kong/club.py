@@ -10,4 +10,4 @@ CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
 
 def club_format(name: str, rank: int, collector: str | None = None, **how: Any) -> Format:
     credit = f"{CLUB} Collected by {collector}." if collector else CLUB
-    return Format(name, rank, credit, "hong_kong", **how)
+    return Format(name, rank, credit, "hong-kong", **how)

@@ -7,7 +7,7 @@ import pytest
 from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
-from tests.data.invented import KEY, bring, dividends, meetings
+from tests.data.invented import KEY, bring, dividends, meetings, result_page
 
 RUNNERS = meetings().sort_values([*KEY, "number"], ignore_index=True)
 ODDS = RUNNERS["win_odds"].mask(RUNNERS.index == 0, 1.5)
@@ -155,3 +155,16 @@ def test_replace_keeps_the_stored_columns_that_the_file_lacks(tmp_path):
     assert tables.runners[["number", "jockey"]].equals(RUNNERS[["number", "jockey"]])
     assert tables.runners["draw"].isna().tolist() == [True] + [False] * 47
     assert (tables.races["distance"] == 1200).all()
+
+
+def test_a_store_takes_its_circuit_from_the_rules_or_the_format(tmp_path, home):
+    with pytest.raises(GayauError, match="The store is empty"):
+        api.import_data(rules="britain")
+    bring(tmp_path, RUNNERS.assign(venue="Ascot"))
+    assert api.import_data(rules="britain").changed
+    bring(tmp_path, RUNNERS.assign(venue="Ascot", off_time=RUNNERS["date"] + "T12:00Z"))
+    assert Store(home).rules().name == "britain"
+    assert api.tables().races["off_time"].dt.hour.tolist() == [13] * 6
+    (tmp_path / "page.html").write_text(result_page(meetings(start="2022-01-02")[:8]))
+    with pytest.raises(GayauError, match="--store NAME"):
+        api.import_data(tmp_path / "page.html")
