@@ -5,11 +5,18 @@ import re
 from gayau.data.cells.numbers import DISTANCE
 from gayau.data.cells.text import BadCell, ordinary, plain, words
 
-_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV"}
+JAPANESE_VENUES = {
+    **{"SAPPORO": "札幌", "HAKODATE": "函館", "FUKUSHIMA": "福島", "NIIGATA": "新潟", "TOKYO": "東京"},
+    **{"NAKAYAMA": "中山", "CHUKYO": "中京", "KYOTO": "京都", "HANSHIN": "阪神", "KOKURA": "小倉"},
+}
+"""In the order of the JRA's codes for them."""
+_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV", **JAPANESE_VENUES}
+_AFTER_A_VENUE = re.compile(r" ?\((AW|GB|IRE)\)|競馬場$")
 
 
 def venue(cell: str) -> str | None:
-    text = plain(cell)
+    """DUNDALK, from 'Dundalk (AW) (IRE)'."""
+    text = _AFTER_A_VENUE.sub("", plain(cell))
     return _VENUES.get(text.replace(" ", ""), text) or None
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells.text import spelling
 from gayau.data.readers.exchange import markets
 from gayau.data.readers.named import Named, clock, headers_of, race_of
 from gayau.data.sheets.sheet import Sheet
@@ -17,6 +18,7 @@ _HEADERS = {
     "off": "actual off time",
     "market": "win market name",
     "number": "tab number",
+    "state": "state code",
     "horse": "selection name",
     "won": "win result",
     "placed": "place result",
@@ -59,7 +61,8 @@ def _read(table: Named) -> list[Sheet]:
         "placed": table.numbers("placed", _won),
         "win_odds": markets.prices(table, "win_odds"),
         "place_odds": place_odds,
-        **table.copied("number", "horse", "win_volume", "place_volume"),
+        "horse": _names(table, days),
+        **table.copied("number", "win_volume", "place_volume"),
     }
     offered = markets.prices(table, "board")
     board = {
@@ -71,6 +74,13 @@ def _read(table: Named) -> list[Sheet]:
     # Where a race went off early, the prices at its scheduled time are from the running.
     boards = table.sheet.having(keys | board).where((late > 0) & (offered > 1))
     return [table.sheet.having(keys | markets.described(table) | runners), *[boards] * bool(len(boards))]
+
+
+def _names(table: Named, days: np.ndarray) -> pd.Series:
+    """One name that runs in both countries on one day is two horses."""
+    names = table.text("horse")
+    twice = pd.DataFrame({"day": days, "name": table.text("horse", spelling)}).duplicated(keep=False)
+    return names.mask(twice & (table.text("state") == "NZ"), names + " (NZ)")
 
 
 def _won(result: str) -> float | None:

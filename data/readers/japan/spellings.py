@@ -4,22 +4,14 @@ import math
 import re
 import unicodedata
 
+from gayau.data.cells import conditions
 from gayau.data.cells.numbers import NUMBER, ODDS, POUNDS_A_KILOGRAM, PRIZE
 from gayau.data.cells.text import BadCell, identifier, words
 from gayau.data.tables import DIVIDEND_STAKE
 
 PAYOUT_STAKE = 100
 
-_VENUES = dict(
-    zip(
-        ["札幌", "函館", "福島", "新潟", "東京", "中山", "中京", "京都", "阪神", "小倉"],
-        "Sapporo Hakodate Fukushima Niigata Tokyo Nakayama Chukyo Kyoto Hanshin Kokura".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
-"""The JRA's courses, in the order of their codes."""
-_CODES = {f"{code:02}": name for code, name in enumerate(_VENUES, 1)}
-_ROMANISED = {english.upper(): name for name, english in _VENUES.items()}
+_CODES = {f"{code:02}": name for code, name in enumerate(conditions.JAPANESE_VENUES.values(), 1)}
 _LEFT_HANDED = ("新潟", "東京", "中京")
 
 RACE_ID = re.compile(r"(?<!\d)(?:19|20)\d\d(\d\d)\d{4}(\d\d)(?!\d)")
@@ -33,11 +25,11 @@ def narrow(cell: str) -> str:
 
 def venue(cell: str) -> str | None:
     """中山, from 'Nakayama', '1回中山1日目' or a race's id."""
-    text = narrow(cell).removesuffix("競馬場")
+    text = narrow(cell)
     if race := RACE_ID.search(text):
         return _CODES.get(race[1])
     meeting = re.fullmatch(r"\d+回?(\D+)\d+(?:日目?)?", text)
-    return meeting[1] if meeting else _ROMANISED.get(text.upper()) or words(text)
+    return meeting[1] if meeting else conditions.venue(text)
 
 
 def race_no(cell: str) -> str | None:
@@ -95,7 +87,7 @@ def direction(place: str) -> str | None:
     """Which way a flat race runs, from its venue, surface and distance, as in '新潟TURF1000'."""
     if place == "新潟TURF1000":
         return "straight"
-    return "left" if place.startswith(_LEFT_HANDED) else "right" if place[:2] in _VENUES else None
+    return "left" if place.startswith(_LEFT_HANDED) else "right" if place[:2] in _CODES.values() else None
 
 
 def going(cell: str) -> str | None:
