@@ -6,8 +6,16 @@ from gayau.data.cells.numbers import DISTANCE
 from gayau.data.cells.text import BadCell, ordinary, plain, words
 
 JAPANESE_VENUES = {
-    **{"SAPPORO": "札幌", "HAKODATE": "函館", "FUKUSHIMA": "福島", "NIIGATA": "新潟", "TOKYO": "東京"},
-    **{"NAKAYAMA": "中山", "CHUKYO": "中京", "KYOTO": "京都", "HANSHIN": "阪神", "KOKURA": "小倉"},
+    "SAPPORO": "札幌",
+    "HAKODATE": "函館",
+    "FUKUSHIMA": "福島",
+    "NIIGATA": "新潟",
+    "TOKYO": "東京",
+    "NAKAYAMA": "中山",
+    "CHUKYO": "中京",
+    "KYOTO": "京都",
+    "HANSHIN": "阪神",
+    "KOKURA": "小倉",
 }
 """In the order of the JRA's codes for them."""
 _VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV", **JAPANESE_VENUES}
