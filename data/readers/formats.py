@@ -68,20 +68,17 @@ class Found:
         stacks: dict[Format, list[Sheet]] = defaultdict(list)
         for format, sheet in _stacked(self.sheets):
             stacks[format].append(self._answering(format, sheet))
-        published = Hints(time_zone=hints.time_zone)
         parts = [
             part
             for format, sheets in stacks.items()
             for sheet in _converted(format, sheets)
-            for part in read_parts(
-                self._answering(format, sheet), format, hints if format is OWN else published
-            )
+            for part in read_parts(self._answering(format, sheet), format, _hints_for(format, hints))
         ]
         return timed_by_the_off(parts, stored_races)
 
     def _answering(self, format: Format, sheet: Sheet) -> Sheet:
         """The sheet, set to report its faults and its lost rows here."""
-        return replace(sheet, forgiven=None if format is OWN else self.forgiven, tally=self.tally)
+        return replace(sheet, forgiven=None if format.hand_made else self.forgiven, tally=self.tally)
 
 
 def find(places: Sequence[str | Path], hints: Hints) -> Found:
@@ -168,6 +165,12 @@ def _together(batches: list[_Batch]) -> Found:
         else:
             found.add_contents(name, contents)
     return found
+
+
+def _hints_for(format: Format, hints: Hints) -> Hints:
+    """A format's own reader has settled its headers and units."""
+    order = hints.date_order if format.hand_made else None
+    return hints if format is OWN else Hints(date_order=order, time_zone=hints.time_zone)
 
 
 def _in_our_words(sheet: Sheet) -> bool:

@@ -39,6 +39,8 @@ class Format:
     """The sheets in such a file, given its name and content. None at all means that it is another's."""
     convert: Callable[[list[Sheet]], list[Sheet]] = list
     """From all the format's sheets, those of one shape stacked, to sheets with headers that are known."""
+    hand_made: bool = False
+    """Whether users make such tables, and so can mend a fault in one or say what a header means."""
     keeps_out_others: bool = False
     """Whether tables that lie among its files only look like results: trials, tips and the like."""
     weak: Mapping[str, int] = field(default_factory=dict)
@@ -66,7 +68,7 @@ def marked(*marks: Set[str]) -> Callable[[Sheet], bool]:
     return lambda sheet: any(mark <= set(sheet.headers) for mark in marks)
 
 
-OWN = Format("your tables", 6)
+OWN = Format("your tables", 6, hand_made=True)
 CARDS = Format("race cards", 0)
 
 ANONYMOUS = "anon:"

@@ -8,7 +8,7 @@ from gayau.data.readers.columns import identify, one_row_a_runner
 from gayau.data.readers.exchange import formats as exchange
 from gayau.data.readers.hong_kong import formats as hong_kong
 from gayau.data.readers.japan import formats as japan
-from gayau.data.readers.parts import AT, OWN, Format, Hints, Sheets
+from gayau.data.readers.parts import AT, IGNORE, OWN, Format, Hints, Sheets
 from gayau.data.sheets.encoding import UTF8, as_utf8, encoding_of, is_utf16
 from gayau.data.sheets.files import is_json, is_text, read_sheets, unzipped
 from gayau.data.sheets.linked import with_races
@@ -16,7 +16,7 @@ from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, RACE_KEY
 from gayau.support.errors import GayauError, NotATable
 
-PUBLISHED = [*hong_kong.FORMATS, *japan.FORMATS, *britain.FORMATS, *exchange.FORMATS]
+PUBLISHED = [*japan.FORMATS, *hong_kong.FORMATS, *britain.FORMATS, *exchange.FORMATS]
 """A file is of the first of these that recognises it, or else is the user's own."""
 
 _PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
@@ -85,7 +85,7 @@ def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
     lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
     for format in PUBLISHED:
         if format.is_table and format.is_table(lowered):
-            return format, lowered
+            return format, _as_told(lowered, hints) if format.hand_made else lowered
     sheet = one_row_a_runner(sheet, hints)
     table, columns = identify(sheet, hints)
     if not len(sheet) and table in ("races", "runners"):
@@ -94,3 +94,10 @@ def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
     if not (named or telling or any(AT in name for name in [*columns, *sheet.headers])):
         raise NotATable(f"{sheet.name} names races but gives no results.")
     return OWN, sheet
+
+
+def _as_told(sheet: Sheet, hints: Hints) -> Sheet:
+    """The sheet with each mapped column under the name that the user gave it, and empty under its own."""
+    told = {header: name for header in sheet.headers if (name := hints.tells(header))}
+    own = {header: [None] * len(sheet) if header in told else header for header in sheet.headers}
+    return sheet.having(own | {name: header for header, name in told.items() if name != IGNORE})

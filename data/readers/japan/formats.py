@@ -41,6 +41,7 @@ def _read_card(name: str, content: bytes) -> Sheets:
 
 PAGES = _japanese("netkeiba's result pages", 5, sign=rb"class=.racedata", read=_read_result)
 CARDS = _japanese("netkeiba's cards", ANY_CARDS.rank, sign=rb"RaceTable01 ShutubaTable", read=_read_card)
-TABLES = _japanese("netkeiba's tables", 4, is_table=lambda sheet: _is_scraped(sheet) or _is_headed(sheet))
+TABLES = _japanese("netkeiba's tables", 4, is_table=_is_scraped)
+HEADED = _japanese("tables with Japanese headers", 3, is_table=_is_headed, hand_made=True)
 
-FORMATS = [PAGES, CARDS, TABLES]
+FORMATS = [PAGES, CARDS, TABLES, HEADED]

@@ -183,6 +183,15 @@ def test_the_table_that_pandas_reads_from_a_page_needs_only_its_race(folder, tmp
     pd.testing.assert_frame_equal(read.drop(columns="horse_id"), tabled.drop(columns="horse_id"))
 
 
+def test_a_fault_in_a_table_with_japanese_headers_is_the_users_to_mend_or_map(tmp_path):
+    table, saved = pd.read_html(io.StringIO(page()))[0], tmp_path / "read.csv"
+    table.assign(いつ="01/02/2023", race_id=RACE["race_id"], 上り="速い").to_csv(saved)
+    with pytest.raises(GayauError, match="row 2, column '上り'"):
+        api.import_data(saved, mapping={"いつ": "date"})
+    api.import_data(saved, mapping={"いつ": "date", "上り": "ignore"}, date_order="dmy")
+    assert str(api.tables().races["date"][0].date()) == "2023-02-01"
+
+
 def test_half_a_page_is_refused(tmp_path):
     (saved := tmp_path / "race.html").write_text(page().partition("三連単")[0], encoding="utf-8")
     with pytest.raises(GayauError, match="no end"):
