@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gayau.data.forecasts import Forecasts
 from gayau.data.history import Board, History
 from gayau.model.blend import weigh
 from gayau.model.folds import folds
@@ -17,6 +18,15 @@ _NO_PRIOR = 100.0
 def unfitted(name: str, history: History, board: Board) -> np.ndarray:
     """The probabilities of `market` or `uniform`."""
     return board.market if name == "market" else history.fields.normalise(np.ones(len(history.starters)))
+
+
+def gains(forecasts: Forecasts, races: np.ndarray) -> np.ndarray:
+    """How much lower each race's log loss is than its board's or, with no board, than the final odds'."""
+    history, market = forecasts.history, forecasts.board.market
+    market = np.where(np.isnan(market), history.board("final").market, market)
+    fields, rows = history.fields.select(races), history.fields.rows(races)
+    won = history.starters["position"].to_numpy()[rows] == 1
+    return log_loss(fields, market[rows], won) - log_loss(fields, forecasts.probability[rows], won)
 
 
 def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarray:

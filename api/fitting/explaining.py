@@ -9,6 +9,8 @@ from gayau.api.plausibility import suspect_features
 from gayau.model import metrics
 from gayau.model.folds import Fold
 from gayau.model.inputs import Arrays, Inputs, probability_on
+from gayau.model.line import forecasts_of
+from gayau.model.market import gains
 from gayau.model.metrics import Mean
 from gayau.model.walk import Walk
 
@@ -20,17 +22,17 @@ def races_to_explain(folds: list[Fold]) -> np.ndarray:
 
 
 def standing(job: Job, done: Walk) -> dict[str, Any]:
-    """The gain over the market, on the final odds unless the model was given others."""
-    if "share" in done.forecast:
-        return {}
+    """The gain over the market, as `fit` reports it for the whole history."""
     history = job.history
-    market = (job.board or history.board("final")).market
-    probability = probability_on(history.fields, done.forecast, market)
-    races = np.flatnonzero(history.sound & (history.fields.sum(probability) > 0))
-    if not races.size:
+    forecasts = (
+        None
+        if "share" in done.forecast
+        else forecasts_of("", history, job.board or history.board(), done.forecast)
+    )
+    if not forecasts or not (history.fields.sum(forecasts.probability)[history.sound] > 0).any():
         return {}
-    alone, forecast = (metrics.score(history, each, races)["log_loss"] for each in (market, probability))
-    gain = Mean.of(alone - forecast)
+    races = forecasts.races()
+    gain = Mean.of(gains(forecasts, races))
     return {
         "races": len(races),
         "last": str(history.days[races[-1]]),

@@ -34,7 +34,7 @@ def fingerprint(history: History) -> Fingerprint:
         for name, values in frame.items()
         if values.notna().any()
     }
-    layout = digest(fields.sizes[run], history.win_dividends)
+    layout = digest(fields.sizes[run], fields.offsets[history.known_from[run]], history.win_dividends)
     return {name: _column_digest(values) for name, values in columns.items()} | {"races.layout": layout}
 
 

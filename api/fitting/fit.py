@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gayau.api.fitting.forecasts import Pipeline
@@ -13,9 +12,10 @@ from gayau.api.fitting.job import Training
 from gayau.api.fitting.models import ModelName, Models
 from gayau.api.fitting.names import FitSettings, NamedFit, Shelf, checked_name, is_file
 from gayau.api.races import open_races
-from gayau.data.history import Odds
+from gayau.data.boards import Odds, check_odds
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
+from gayau.model.market import gains
 from gayau.model.metrics import Mean
 from gayau.support.disk import locked, writable
 from gayau.support.errors import GayauError
@@ -38,7 +38,7 @@ class Fit:
     accuracy: float
     top3: float
     gain: Mean
-    """Over the market, in nats a race: on the final odds, unless the model was given others."""
+    """Over the market, in nats a race, as `evaluate` gives it."""
     groups: pd.DataFrame
     """For each group of features, the `gain` that goes when it is blanked, with its `error`."""
     explained: int
@@ -83,18 +83,18 @@ def fit(
         raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
 
     models = replace(Models.around(chosen, shelf), asked=chosen)
-    odds = odds or "preoff"
-    asked = history.board(odds)
-    board = asked if chosen.settings.entry.takes_odds else history.board("final")
+    odds = odds or ("preoff" if models.staked else "any")
+    check_odds(odds, at)
+    if not chosen.settings.entry.takes_odds:
+        odds, at = "any", None
     pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
-    forecasts = pipeline.forecasts(board)
+    forecasts = pipeline.forecasts()
     done = pipeline.outcome(chosen)
     assert done.version
     _keep_name(shelf, chosen)
 
     races = forecasts.races(first)
     scores = metrics.score(history, forecasts.probability, races)
-    market = np.where(np.isnan(board.market), history.board("final").market, board.market)
     explanation = done.version.report["explanation"]
     coefficients = explanation["coefficients"]
     return Fit(
@@ -106,7 +106,7 @@ def fit(
         trained=done.trained,
         accuracy=scores["accuracy"].mean(),
         top3=scores["top3"].mean(),
-        gain=Mean.of(metrics.score(history, market, races)["log_loss"] - scores["log_loss"]),
+        gain=Mean.of(gains(forecasts, races)),
         groups=pd.DataFrame(explanation["groups"], columns=["group", "gain", "error"]),
         explained=explanation["explained"],
         coefficients=None if coefficients is None else pd.Series(coefficients),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting import blending
 from gayau.api.fitting.fingerprint import Fingerprint, fingerprint, stored_fingerprint
 from gayau.api.fitting.fitter import fitted
 from gayau.api.fitting.job import Fitted, Job, Training
@@ -16,11 +17,13 @@ from gayau.api.fitting.models import ModelName, Models
 from gayau.api.fitting.names import FitSettings, NamedFit, Shelf
 from gayau.api.fitting.stored import Versions
 from gayau.api.races import Stored, open_races
+from gayau.data.boards import Board, Odds
 from gayau.data.forecasts import Forecasts
-from gayau.data.history import Board, History, Odds
+from gayau.data.history import History
 from gayau.model import catalogue, market
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays, Inputs, probability_on
+from gayau.model.line import forecasts_of
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
@@ -29,13 +32,13 @@ if TYPE_CHECKING:
 
 OwnForecasts: TypeAlias = str | Path | pd.DataFrame
 
-_WITHOUT_HINDSIGHT = ("none",)
+_WITHOUT_HINDSIGHT = ("preoff", "none")
 
 
 def load_forecasts(
     model: ModelName | None = None,
     forecasts: OwnForecasts | None = None,
-    odds: Odds = "preoff",
+    odds: Odds = "any",
     shares: bool = False,
     *,
     at: str | None = None,
@@ -72,7 +75,7 @@ class Pipeline:
         cls,
         model: ModelName | None = None,
         forecasts: OwnForecasts | None = None,
-        odds: Odds = "preoff",
+        odds: Odds = "any",
         shares: bool = False,
         *,
         at: str | None = None,
@@ -118,10 +121,16 @@ class Pipeline:
     def forecasts(self, board: Board | None = None) -> Forecasts:
         """The forecasts on a board, by default the history's own. A missing or stale fit is run first."""
         history, models = self.history, self.models
-        board = board or history.board(self.odds)
+        board = board or history.board(self.odds, self.at)
         columns, name = self._columns(board), self.name
         settings = self.settings.given() if self.fitted else {}
-        if "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
+        if self.blend:
+            ensemble = self._fitted(models.ensemble).columns
+            if self.own is not None:
+                board = blending.honest_board(name, history, board, self.odds, columns, ensemble)
+            columns, settings["blend"] = blending.blended(name, history, columns, ensemble)
+            name = f"{name} blended with {catalogue.DEFAULT}"
+        elif "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
             columns = self._line() | columns
         made = replace(forecasts_of(name, history, board, columns), settings=settings)
         if made.share is not None or not (self.shares or models.staked):
@@ -190,7 +199,7 @@ class Pipeline:
         """The board with the line's prices in place of all but final odds or, if `raw`, of missing ones."""
         fields = self.history.fields
         stands = np.isfinite(board.odds) if raw else ~board.preoff[fields.race]
-        odds = 1 / (line * fields.sum(1 / board.odds)[fields.race])
+        odds = 1 / (line * self.history.rules.usual_book(fields.sizes, self.history.days)[fields.race])
         return replace(board, odds=np.where(stands, board.odds, odds), market=line)
 
     def _fitted(self, fit: NamedFit, board: Board | None = None, given: Arrays | None = None) -> Fitted:
@@ -230,8 +239,3 @@ def _redone(walk: "Walk", inputs: Inputs, races: np.ndarray) -> Arrays:
         for name, values in stage.forecast(inputs.take(own)).items():
             columns[name][inputs.fields.rows(own)] = values
     return columns
-
-
-def forecasts_of(name: str, history: History, board: Board, columns: Arrays) -> Forecasts:
-    probability = probability_on(history.fields, columns, board.market)
-    return Forecasts(name, history, board, probability, columns.get("share"))

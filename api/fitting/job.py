@@ -9,7 +9,8 @@ import numpy as np
 from gayau.api.fitting.fingerprint import Fingerprint, digest, read_by
 from gayau.api.fitting.names import NamedFit
 from gayau.api.fitting.stored import Version, Versions
-from gayau.data.history import Board, History
+from gayau.data.boards import Board
+from gayau.data.history import History
 from gayau.model.inputs import Arrays
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers

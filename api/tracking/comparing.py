@@ -17,11 +17,10 @@ from gayau.api.tracking.keeping import days_of
 from gayau.api.tracking.listing import run_number
 from gayau.api.tracking.log import Entry, Log
 from gayau.api.tracking.tries import variants
+from gayau.data.boards import Odds
 from gayau.data.forecasts import Forecasts
-from gayau.data.history import Odds
-from gayau.data.seasons import season_name, season_of
 from gayau.data.source import Source
-from gayau.model import metrics
+from gayau.model.market import gains
 from gayau.support.errors import GayauError
 from gayau.support.period import Day, as_day
 
@@ -90,7 +89,7 @@ def compare(
     if (first is None) != (second is None):
         raise GayauError("Compare two runs, by their numbers in 'gayau runs', or two fits, by their names.")
     if first is None or second is None:
-        return _of_fits(open_races(), a, b, period, odds or "preoff", at)
+        return _of_fits(open_races(), a, b, period, odds or "any", at)
     if odds or at:
         raise GayauError("--odds and --at are for comparing fits. A run keeps the odds that it was made on.")
     return _of_runs(open_races(), first, second, period)
@@ -152,10 +151,9 @@ def _of_fits(
     races = np.intersect1d(*(each.races(*period) for each, _ in both))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
-    market = metrics.score(history, history.board("final").market, races)["log_loss"]
     sides, series = [], []
     for each, _ in both:
-        gain = (market - metrics.score(history, each.probability, races)["log_loss"]).to_numpy()
+        gain = gains(each, races)
         described = ", ".join(f"{name}={value}" for name, value in each.settings.items() if value)
         sides.append(Side(each.name, described, gain.mean()))
         series.append(paired.Series(gain, np.ones(len(races)), np.zeros(len(races))))
@@ -183,14 +181,16 @@ def _compared(
     data: str,
     warnings: list[str],
 ) -> Comparison:
-    a, b = sides
+    (a, b), rules = sides, stored.history.rules
     lead = paired.difference(*series, days)
-    seasons = pd.Series(np.asarray(season_of(pd.Series(days))))
+    seasons = pd.Series(rules.season_of(days))
     rows = []
     for season, races in seasons.groupby(seasons).indices.items():
         one, other = (each.take(races) for each in series)
         part = paired.difference(one, other, days[races])
-        rows.append((season_name(season), len(races), one.rate, other.rate, part.value, part.low, part.high))
+        rows.append(
+            (rules.season_name(season), len(races), one.rate, other.rate, part.value, part.low, part.high)
+        )
     better = None if lead.too_few else b.name if lead.low > 0 else a.name if lead.high < 0 else None
     built_up = {name: each.made / each.weight.sum() for name, each in zip("ab", series, strict=True)}
     return Comparison(

@@ -23,7 +23,8 @@ def fit(
         str | None,
         typer.Option("--from", metavar="DATE", help="The first day to report on. It changes no forecast."),
     ] = None,
-    odds: options.Odds = options.BoardChoice.preoff,
+    odds: options.Odds = None,
+    at: options.At = None,
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same result. [default: 0]"),
@@ -58,6 +59,7 @@ def fit(
         name=name,
         start=start,
         odds=odds,
+        at=at,
         seed=seed,
         settings=options.pairs(settings),
         columns=columns or (),

@@ -36,7 +36,8 @@ def compare(
     b: Annotated[str, typer.Argument(metavar="B", help="Another of the same kind.")],
     start: options.From = None,
     end: options.To = None,
-    odds: Annotated[options.BoardChoice | None, typer.Option()] = None,
+    odds: options.Odds = None,
+    at: options.At = None,
     html: options.Html = None,
     json: options.Json = False,
 ) -> None:
@@ -54,6 +55,6 @@ def compare(
     from gayau.cli.reports.workbench import compare as report
 
     files = Files(html=html)
-    result = api.compare(a, b, start=start, end=end, odds=odds)
+    result = api.compare(a, b, start=start, end=end, odds=odds, at=at)
     files.write(result)
     (report.show_json if json else report.show)(result)

@@ -8,7 +8,7 @@ from gayau.cli.reports.terminal import console, labelled, print_json, table, tit
 from gayau.support.words import counted
 
 _FORMS = {"roi": "+.1%", "gain": "+.4f"}
-MEASURES = {"roi": "ROI", "gain": "gain over the final odds, in nats a race"}
+MEASURES = {"roi": "ROI", "gain": "gain over the market, in nats a race"}
 
 
 def show(result: Comparison) -> None:

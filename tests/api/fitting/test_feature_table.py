@@ -11,7 +11,7 @@ from gayau.model.features.named import identifiers
 def test_only_the_marked_columns_know_how_a_race_went(keep, simulated):
     keep(simulated)
     whole = api.features()
-    keep(ending_at(scramble(simulated, simulated.board("final"), 500), 500))
+    keep(ending_at(scramble(simulated, simulated.board("none"), 500), 500))
     cut = api.features()
     moved = {name for name in cut if not cut[name].equals(whole[name][: len(cut)])}
     assert "result_position" in moved

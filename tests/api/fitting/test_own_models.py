@@ -64,12 +64,12 @@ def test_an_estimator_is_line_times_edge_repeats_itself_and_is_stale_once_edited
         api.fit(path, refit=True, jobs=1).forecasts, first.forecasts, check_exact=True
     )
     assert "jockey" in set(first.groups["group"])
-    mine, usual = load_forecasts(path, odds="final"), load_forecasts(odds="final")
-    assert mine.name == "mine.py"
+    mine, usual = load_forecasts(path, odds="none"), load_forecasts(odds="none")
+    assert (mine.name, mine.fixed) == ("mine.py", False)
     assert np.array_equal(mine.races(), usual.races())
     capsys.readouterr()
     file(LOGISTIC.replace("0.1", "0.3"))
-    assert not np.allclose(load_forecasts(path, odds="final").probability, mine.probability, equal_nan=True)
+    assert not np.allclose(load_forecasts(path, odds="none").probability, mine.probability, equal_nan=True)
     assert "stale" in capsys.readouterr().err
 
 
