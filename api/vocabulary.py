@@ -1,7 +1,7 @@
 """The names that a user's own strategy, and a report, is written with."""
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard, RaceResult
+from gayau.backtest.card.events import RaceCard, RaceResult
 from gayau.backtest.statistics import Summary, Totals, Verdict
 from gayau.backtest.strategy import Strategy
 from gayau.data.rules import Rules

@@ -1,172 +1,185 @@
-"""A bettor's account with the tote: it checks and accepts bets, and settles them. Money is whole cents."""
+"""A bettor's account: it checks bets, and accepts as much of them as the rules and the funds allow."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
 
-from gayau.backtest.bets import Bet
-from gayau.backtest.pools.combinations import canonical, pool_name
-from gayau.backtest.pools.tote_pool import TotePool
-from gayau.backtest.staking import MOST_DOLLARS, Staking
+from gayau.backtest.bets import Bet, PartOfTicket, Ticket
+from gayau.backtest.entries import Combination, Entries, spread
+from gayau.backtest.pools.combinations import canonical
+from gayau.backtest.staking import MOST_MONEY, Staking, check_flexi
+from gayau.backtest.tickets import briefest
 from gayau.backtest.tote import Tote
 from gayau.support.errors import GayauError
 
 _MOST_BETS = 10_000_000
 _ROUNDING = 1e-6
-"""In units. 0.1 + 0.2 dollars must make three units of 0.1, and so must 0.7 - 0.4."""
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Selection:
-    """A combination in a pool, read once however many races it is backed in."""
-
-    tote_pool: TotePool
-    numbers: tuple[int, ...]
-    open: list[bool]
-    dividends: dict[int, float]
-
-
-@dataclass
-class LedgerDraft:
-    """The ledger while it is being written: one entry a combination backed, and its returns if any."""
-
-    races: list[int] = field(default_factory=list)
-    selections: list[Selection] = field(default_factory=list)
-    stakes: list[int] = field(default_factory=list)
-    payouts: dict[int, int] = field(default_factory=dict)
-    rebates: dict[int, int] = field(default_factory=dict)
-
-
-Slip = dict[Selection, int]
-"""One race's bets, each with its place in the entries."""
+"""In units. 0.1 + 0.2 must make three units of 0.1, and so must 0.7 - 0.4."""
 
 
 class Account:
+    """Money is whole cents."""
+
     def __init__(self, tote: Tote, staking: Staking, bankroll: float | None) -> None:
         self.funds: float = math.inf if bankroll is None else round(bankroll * 100)
         self.unit = round(tote.rules.unit * 100)
-        self.entries = LedgerDraft()
+        self.entries = Entries(staking.rebate, tote.commission)
         self.skipped: Counter[str] = Counter()
-        self._tote, self._pools, self._rebate = tote, staking.pools, staking.rebate
-        self._starters = tote.starters
+        self._tote, self._pools, self._flexi = tote, staking.pools, staking.flexi
         self._cents: dict[float, int] = {}
-        self._selections: dict[tuple[str, tuple[int, ...]], Selection] = {}
+        self._known: dict[str, dict[tuple[int, ...], Combination]] = {}
         self._open: dict[str, list[bool]] = {}
-        self._refunds = False
 
     @property
     def pools(self) -> tuple[str, ...]:
         """Those in which a bet has been asked for."""
         return tuple(self._open)
 
-    def accept(self, race: int, bets: Iterable[Bet]) -> Slip:
-        """Take the stakes, cut to whole units and to the funds. Stakes on one combination are added up."""
-        slip: Slip = {}
+    def accept(self, race: int, bets: Iterable[Bet]) -> range:
+        """Take the stakes, cut to whole units and to the funds. Returns the race's entries.
+
+        Single bets on one combination are added up.
+        """
+        entries, known, unit = self.entries, self._known, self.unit
+        stakes, first = entries.stakes, len(entries.stakes)
+        singles: dict[Combination, int] = {}
+        parts: dict[Ticket | None, list[tuple[Combination, float]]] | None = None
         for bet in bets:
             try:
-                selection, stake = self._selections[bet.pool, bet.combination], bet.stake
+                backed, stake = known[bet.pool][bet.combination], bet.stake
             except (KeyError, TypeError, AttributeError):
-                selection, stake = self._read(bet), bet.stake
+                backed, stake = self.read(bet), bet.stake
             try:
                 cents = self._cents[stake]
             except (KeyError, TypeError):
                 cents = self._in_cents(stake)
-            if not self._starters[race].issuperset(selection.numbers):
-                self._check_withdrawn(race, selection)
+            stands = backed.running[race].issuperset(backed.needs)
+            if not stands:
+                self.check_declared(race, backed)
+            if type(bet) is PartOfTicket or (self._flexi and stake and not cents):
+                parts = parts or defaultdict(list)
+                parts[getattr(bet, "ticket", None)].append((backed, float(stake)))
+                continue
             if cents > self.funds:
-                cents = int(self.funds // self.unit) * self.unit
-            if not (cents and selection.open[race]):
+                cents = int(self.funds // unit) * unit
+            if not (cents and backed.open[race]):
                 if stake:
-                    self.skipped[self._why_not(race, selection)] += 1
+                    self.skipped[self._why_not(race, backed)] += 1
                 continue
             self.funds -= cents
-            entries = self.entries
-            if selection in slip:
-                entries.stakes[slip[selection]] += cents
-            else:
-                slip[selection] = len(entries.stakes)
-                entries.races.append(race)
-                entries.selections.append(selection)
-                entries.stakes.append(cents)
-        return slip
-
-    def settle(self, race: int, slip: Slip) -> None:
-        """Pay the bets' dividends, refunds and rebates."""
-        stakes = self.entries.stakes
-        for selection in slip:
-            if race in selection.dividends:
-                entry = slip[selection]
-                self._pay(entry, selection.tote_pool.payout(race, selection.dividends[race], stakes[entry]))
-            elif self._refunds and not self._starters[race].issuperset(selection.numbers):
-                self._pay(slip[selection], stakes[slip[selection]])
-        if self._rebate:
-            self._pay_rebates(race, slip)
+            if backed in singles:
+                stakes[singles[backed]] += cents
+                continue
+            if not stands:
+                entries.refunds.add(len(stakes))
+            singles[backed] = len(stakes)
+            entries.races.append(race)
+            entries.backed.append(backed)
+            stakes.append(cents)
+        if parts:
+            self._accept_tickets(race, parts)
         if len(stakes) > _MOST_BETS:
             raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
+        return range(first, len(stakes))
 
-    def _pay(self, entry: int, cents: int) -> None:
-        self.entries.payouts[entry] = cents
-        self.funds += cents
-
-    def _pay_rebates(self, race: int, slip: Slip) -> None:
-        """A ticket is all of a race's bets in one pool. Its rebate is spread over its losing bets."""
-        entries = self.entries
-        tickets: dict[TotePool, dict[int, int]] = {}
-        for selection, entry in slip.items():
-            loss = entries.stakes[entry] - entries.payouts.get(entry, 0)
-            tickets.setdefault(selection.tote_pool, {})[entry] = loss
-        for tote_pool, losses in tickets.items():
-            rebate = round(100 * tote_pool.terms(race).rebate_on(sum(losses.values()) / 100))
-            self.funds += rebate
-            lost = sum(loss for loss in losses.values() if loss > 0)
-            for entry, loss in losses.items():
-                if loss > 0 and rebate:
-                    entries.rebates[entry] = part = rebate * loss // lost
-                    rebate, lost = rebate - part, lost - loss
-
-    def _read(self, bet: Bet) -> Selection:
+    def read(self, bet: Bet) -> Combination:
         if not isinstance(bet, Bet):
             hint = " Use 'yield from' for a box or a banker." if isinstance(bet, list) else ""
             raise GayauError(f"on_race must give Bet objects, and gave {bet!r:.60}.{hint}")
-        tote_pool = self._tote.pools[pool_name(bet.pool)]
+        tote_pool = self._tote.pool(bet.pool)
+        name, record = tote_pool.name, tote_pool.record
         given = list(bet.combination) if isinstance(bet.combination, Iterable) else [bet.combination]
-        if not all(isinstance(number, Real) and float(number).is_integer() for number in given):
+        if not all(type(number) is int or _is_whole(number) for number in given):
             raise GayauError(f"A bet names runners by their numbers, one each, not by {given!r:.60}.")
-        numbers = canonical(tote_pool.kind, map(int, given))
-        if not len(numbers) == len(set(numbers)) == tote_pool.kind.picks:
-            raise GayauError(
-                f"A {tote_pool.name} bet names {tote_pool.kind.picks} different runners, not {numbers}."
+        numbers = canonical(record.kind, map(int, given))
+        if len(numbers) != record.kind.picks or not (record.repeats or len(set(numbers)) == len(numbers)):
+            named = "brackets" if record.repeats else "different runners"
+            raise GayauError(f"A {name} bet names {record.kind.picks} {named}, not {numbers}.")
+        if name not in self._open:
+            self._open[name] = (record.open & (not self._pools or name in self._pools)).tolist()
+        own = self._known.setdefault(name, {})
+        if numbers not in own:
+            dividends = record.dividends_of.get(numbers, {})
+            own[numbers] = Combination(
+                tote_pool, numbers, record.needs(numbers), record.running, self._open[name], dividends
             )
-        if tote_pool.name not in self._open:
-            self._open[tote_pool.name] = (
-                tote_pool.open & (not self._pools or tote_pool.name in self._pools)
-            ).tolist()
-        selection = self._selections.get((tote_pool.name, numbers)) or Selection(
-            tote_pool, numbers, self._open[tote_pool.name], tote_pool.dividends.get(numbers, {})
-        )
-        self._selections[tote_pool.name, numbers] = self._selections[bet.pool, tuple(given)] = selection
-        return selection
+        self._known.setdefault(bet.pool, {})[tuple(given)] = own[numbers]
+        return own[numbers]
+
+    def check_declared(self, race: int, backed: Combination) -> None:
+        record = backed.tote_pool.record
+        if record.declared(race, backed.numbers):
+            return
+        if record.repeats:
+            if record.open[race]:
+                raise GayauError(f"This race has no pair of runners in the brackets {backed.numbers}.")
+            return
+        absent = next(number for number in backed.numbers if not record.declared(race, (number,)))
+        raise GayauError(f"This race has no runner {absent}. Bet on race.numbers, not on indices.")
+
+    def _accept_tickets(self, race: int, parts: dict[Ticket | None, list[tuple[Combination, float]]]) -> None:
+        """Boxes and bankers that were handed in whole, and then what is left of the others."""
+        loose = parts.pop(None, [])
+        for ticket, bets in parts.items():
+            assert ticket is not None
+            if ticket.flexi:
+                check_flexi(self._tote.rules)
+            stakes = dict(bets)
+            if len(stakes) == ticket.combinations and len(bets) % len(stakes) == 0:
+                self._accept_ticket(race, list(stakes), sum(stake for _, stake in bets), ticket.flexi)
+            else:
+                loose += bets
+        small: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+        for backed, stake in loose:
+            if self._flexi and not self._whole_units(stake):
+                small[backed.tote_pool.name][backed.numbers] += stake  # type: ignore[assignment]
+            else:
+                self._accept_ticket(race, [backed], stake, flexi=False)
+        for pool, wanted in small.items():
+            for selection in briefest(pool, wanted):
+                covered = selection.combinations
+                total = sum(wanted[numbers] for numbers in covered)
+                self._accept_ticket(race, [self._known[pool][numbers] for numbers in covered], total, True)
+
+    def _accept_ticket(self, race: int, backed: list[Combination], total: float, flexi: bool) -> None:
+        """An ordinary ticket has whole units on each combination. A Flexi Bet has them only in all."""
+        count, unit = len(backed), self.unit
+        wanted = min(total, self.funds / 100)
+        if flexi or self._flexi:
+            stakes = [part for _, part in spread(self._whole_units(wanted), dict.fromkeys(backed, 1))]
+        else:
+            stakes = [self._whole_units(wanted / count)] * count
+            if not stakes[0] and self._whole_units(total / count) and self.funds >= unit:
+                # The funds cannot buy the whole ticket, so they buy what they can of it singly.
+                for each in backed:
+                    self._accept_ticket(race, [each], total / count, flexi=False)
+                return
+        if len(stakes) == count and all(stakes) and backed[0].open[race]:
+            self.funds -= sum(stakes)
+            self.entries.add(race, backed, stakes)
+        elif total:
+            self.skipped[self._why_not(race, backed[0])] += count
 
     def _in_cents(self, stake: float) -> int:
-        if not isinstance(stake, Real | Decimal) or not 0 <= float(stake) <= MOST_DOLLARS:
+        if not isinstance(stake, Real | Decimal) or not 0 <= float(stake) <= MOST_MONEY:
             endless = isinstance(stake, float) and not math.isfinite(stake) and self.funds == math.inf
-            cure = "To stake a part of the bankroll, give --bankroll." if endless else "Give it in dollars."
+            cure = "To stake a part of the bankroll, give --bankroll." if endless else "Give a sum of money."
             raise GayauError(f"A bet cannot have a stake of {stake!s:.60}. {cure}")
-        cents = self._cents[stake] = int(float(stake) * 100 / self.unit + _ROUNDING) * self.unit
+        cents = self._cents[stake] = self._whole_units(float(stake))
         return cents
 
-    def _check_withdrawn(self, race: int, selection: Selection) -> None:
-        for number in selection.numbers:
-            if number not in self._starters[race] and (race, number) not in self._tote.withdrawn:
-                raise GayauError(f"This race has no runner {number}. Bet on race.numbers, not on indices.")
-        self._refunds = True
+    def _whole_units(self, stake: float) -> int:
+        return int(stake * 100 / self.unit + _ROUNDING) * self.unit
 
-    def _why_not(self, race: int, selection: Selection) -> str:
-        if self._pools and selection.tote_pool.name not in self._pools:
+    def _why_not(self, race: int, backed: Combination) -> str:
+        if self._pools and backed.tote_pool.name not in self._pools:
             return "in a pool that --pool leaves out"
-        if not selection.open[race]:
+        if not backed.open[race]:
             return "in a closed pool"
         return "with the bankroll spent" if self.funds < self.unit else "under the least stake"
+
+
+def _is_whole(number: object) -> bool:
+    return isinstance(number, Real) and float(number).is_integer()

@@ -1,6 +1,7 @@
 """What a strategy hands in."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ _new = tuple.__new__
 
 
 class Bet(NamedTuple):
-    """A stake in dollars on one combination of runners' numbers, in finishing order for an ordered pool."""
+    """A stake on one combination of runners' numbers, in finishing order for an ordered pool."""
 
     pool: str
     combination: tuple[int, ...]
@@ -33,22 +34,51 @@ class Bet(NamedTuple):
         return cls(pool, tuple(numbers), stake)
 
     @classmethod
-    def box(cls, pool: str, numbers: Iterable[int], stake: float) -> list["Bet"]:
-        """The stake on every combination of the runners."""
-        return cls.banker(pool, (), numbers, stake)
+    def box(
+        cls, pool: str, numbers: Iterable[int], stake: float | None = None, *, total: float | None = None
+    ) -> list["Bet"]:
+        """One ticket: the stake on every combination of the runners, or a Flexi Bet of `total`."""
+        return cls.banker(pool, (), numbers, stake, total=total)
 
     @classmethod
     def banker(
-        cls, pool: str, bankers: int | Iterable[int], legs: Iterable[int], stake: float
+        cls,
+        pool: str,
+        bankers: int | Iterable[int],
+        legs: Iterable[int],
+        stake: float | None = None,
+        *,
+        total: float | None = None,
     ) -> list["Bet"]:
-        """The stake on every combination of all the bankers with some of the legs.
+        """One ticket: the stake on every combination of all the bankers with some of the legs.
 
-        In an ordered pool the bankers take the first places, in the order given.
+        In an ordered pool the bankers take the first places, in the order given. A `total` in place of the
+        stake makes it a Flexi Bet, which is spread evenly over the combinations.
         """
         kind = POOLS[pool_name(pool)]
         fixed = tuple(map(int, bankers if isinstance(bankers, Iterable) else [bankers]))
         if len(fixed) >= kind.picks:
             raise GayauError(f"A {pool} bet names {kind.picks} in all, so {fixed} leaves no room for a leg.")
+        if (stake is None) == (total is None):
+            raise GayauError("Give a box or a banker either a stake for each combination, or a total.")
         others = [leg for leg in dict.fromkeys(legs) if leg not in fixed]
         choose = permutations if kind.ordered else combinations
-        return [cls(pool, fixed + rest, stake) for rest in choose(others, kind.picks - len(fixed))]
+        rests = list(choose(others, kind.picks - len(fixed)))
+        ticket, bets = Ticket(len(rests), flexi=total is not None), []
+        for rest in rests:
+            bet = _new(PartOfTicket, (pool, fixed + rest, stake if total is None else total / len(rests)))
+            bet.ticket = ticket
+            bets.append(bet)
+        return bets  # type: ignore[return-value]
+
+
+@dataclass(frozen=True, eq=False)
+class Ticket:
+    combinations: int
+    flexi: bool
+
+
+class PartOfTicket(Bet):
+    """One combination of a box or a banker. They count as a ticket only if all of them are handed in."""
+
+    ticket = Ticket(1, flexi=False)

@@ -1,4 +1,4 @@
-"""The replay: race by race, the card goes out, bets come in, the race is settled, the result goes out."""
+"""The replay: race by race, the card goes out, bets come in, and the result follows once it is official."""
 
 import inspect
 import sys
@@ -6,18 +6,17 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from heapq import heappop, heappush
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.account import Account, Slip
+from gayau.backtest.account import Account
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard, RaceResult, Settled
+from gayau.backtest.card.events import Pass, RaceCard, RaceResult, Settled, card_of, cards
+from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
-from gayau.backtest.pools.combinations import pool_name
-from gayau.backtest.programme import Programme
-from gayau.backtest.quotes import Quotes
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
@@ -25,6 +24,8 @@ from gayau.support.errors import GayauError
 from gayau.support.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
+_NO_BETS = range(0)
+_RETURNS = ["payout", "rebate", "commission"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,79 +44,183 @@ class Replay:
 
 def replay(tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = _AS_IT_LIKES) -> Replay:
     """Run a fresh copy of the strategy over sound races that have forecasts, in order."""
-    strategy, bankroll = staking.start(strategy, tote.rules)
-    account = Account(tote, staking, bankroll)
-    looked_at: dict[str, None] = {}
-
-    @cache
-    def quoter(pool: str) -> Callable[[int], Quotes]:
-        looked_at[pool_name(pool)] = None
-        return tote.programme.quoter(pool)
-
-    replayed = _run(tote, replace(tote.programme, quoter=quoter), strategy, races, account, settle=True)
-    pools = staking.pools or account.pools or tuple(looked_at) or Strategy.pools
+    run = _Run(tote, strategy, staking)
+    isolate(run.strategy)
+    replayed, account = run.over(races, settle=True), run.account
+    pools = staking.pools or account.pools or tuple(run.looked_at) or Strategy.pools
     ruined = account.funds < account.unit
     return Replay(
-        ledger(tote, account.entries), races[:replayed], bankroll, pools, ruined, dict(account.skipped)
+        ledger(run.tote, account.entries),
+        races[:replayed],
+        run.bankroll,
+        pools,
+        ruined,
+        dict(account.skipped),
     )
 
 
-def advise(
-    tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = _AS_IT_LIKES
-) -> pd.DataFrame:
-    """The bets on races that are not yet run. Their stakes come off the bankroll, and nothing comes back."""
-    strategy, bankroll = staking.start(strategy, tote.rules)
-    account = Account(tote, staking, bankroll)
-    _run(tote, tote.programme, strategy, races, account, settle=False)
-    return ledger(tote, account.entries).drop(columns=["payout", "rebate"])
-
-
-def _run(
-    tote: Tote, programme: Programme, strategy: Strategy, races: np.ndarray, account: Account, settle: bool
-) -> int:
-    """The number of races that the funds lasted."""
-    isolate(strategy)
-    offsets = tote.forecasts.history.fields.offsets
-    rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
-    listens = settle and type(strategy).on_result is not Strategy.on_result
-    # Standard output belongs to the report, which may be JSON.
+def hear(tote: Tote, strategy: Strategy, race: int, staking: Staking = _AS_IT_LIKES) -> Strategy:
+    """A fresh copy of the strategy that has heard every result that is official by the off of the race."""
+    run = _Run(tote, strategy, staking)
+    isolate(run.strategy)
+    run.expect(np.array([race]), since=-1)
     with redirect_stdout(sys.stderr):
-        for done, (race, starters) in enumerate(zip(races.tolist(), rows, strict=True), start=1):
-            card, bets = RaceCard(programme, race, starters), None
-            try:
-                bets = strategy.on_race(card, account.funds / 100)
-                slip = account.accept(
-                    race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets
-                )
-                if slip and settle:
-                    account.settle(race, slip)
-                if listens:
-                    strategy.on_result(_result(tote, card, starters, account, slip))
-            except FAILURES as error:
-                raise _blamed(error, strategy, card, bets) from error
-            if account.funds < account.unit:
-                return done
-    return len(races)
+        run.announce(race)
+    return run.strategy
 
 
-def _result(tote: Tote, card: RaceCard, starters: slice, account: Account, slip: Slip) -> RaceResult:
-    entries, settled, profit = account.entries, [], 0
-    for selection, entry in slip.items():
-        stake = entries.stakes[entry]
-        payout, rebate = entries.payouts.get(entry, 0), entries.rebates.get(entry, 0)
-        settled.append(
-            Settled(selection.tote_pool.name, selection.numbers, stake / 100, payout / 100, rebate / 100)
+def advise(
+    tote: Tote,
+    strategy: Strategy,
+    races: np.ndarray,
+    staking: Staking = _AS_IT_LIKES,
+    staked: float = 0,
+    heard: bool = False,
+) -> pd.DataFrame:
+    """The bets on races that are not yet run. Their stakes come off the bankroll, and nothing comes back.
+
+    `staked` is what has gone on that day already. A strategy that is `heard` comes from `hear`.
+    """
+    run = _Run(tote, strategy, staking)
+    if not heard:
+        isolate(run.strategy)
+    object.__setattr__(run.strategy, "already_staked", staked)
+    run.over(races, settle=False, since=races[0] if heard and len(races) else -1)
+    return ledger(run.tote, run.account.entries).drop(columns=_RETURNS, errors="ignore")
+
+
+def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> pd.DataFrame:
+    """The ledger of bets that were really placed: a `race, pool, combination, stake` and perhaps a `ticket`.
+
+    Stakes are taken as they stand. Rows keep their index, and come in race order. The payout is NaN where the
+    pool has no dividends yet.
+    """
+    tote = tote.under(staking)
+    account = Account(tote, replace(staking, pools=None), None)
+    entries, given = account.entries, "ticket" in bets
+    bets = bets if given else bets.assign(ticket=np.arange(len(bets)))
+    bets = bets.sort_values(["race", "ticket", "pool"], kind="stable")
+    tickets: dict[int, dict[object, list]] = {}
+    columns = (bets[name].tolist() for name in ("race", "ticket", "pool", "combination", "stake"))
+    for race, ticket, pool, combination, stake in zip(*columns, strict=True):
+        backed = account.read(Bet(pool, tuple(map(int, combination.split("-"))), stake))
+        tickets.setdefault(race, {}).setdefault((ticket, pool), []).append((backed, round(stake * 100)))
+    for race, placed in tickets.items():
+        first = len(entries.stakes)
+        for ticket in placed.values():
+            entries.add(race, *map(list, zip(*ticket, strict=True)))
+        entries.settle(race, range(first, len(entries.stakes)))
+    paid = ledger(tote, entries).set_axis(bets.index)
+    waiting = [
+        not (backed.tote_pool.record.paid[race] or entry in entries.refunds)
+        for entry, (race, backed) in enumerate(zip(entries.races, entries.backed, strict=True))
+    ]
+    paid.loc[np.array(waiting, bool), ["payout", "rebate"]] = np.nan, 0
+    return paid.assign(ticket=bets["ticket"].array) if given else paid
+
+
+class _Run:
+    """One strategy, its account, and the results that it has yet to hear."""
+
+    def __init__(self, tote: Tote, strategy: Strategy, staking: Staking) -> None:
+        self.strategy, self.bankroll = staking.start(strategy, tote.rules)
+        self.tote = tote = tote.under(staking, shrink=bool(self.strategy.shrink))
+        self.account = Account(tote, staking, self.bankroll)
+        self.looked_at = looked_at = dict[str, None]()
+
+        @cache
+        def quoter(pool: str) -> Callable[[int], Quotes]:
+            looked_at[tote.pool(pool).name] = None
+            return tote.programme.quoter(pool)
+
+        self._pass = Pass(replace(tote.programme, quoter=quoter))
+        self._listens = type(self.strategy).on_result is not Strategy.on_result
+        self._waiting: list[tuple[int, int, range, RaceCard | None]] = []
+        """A heap of results: when each is official, its race, its entries, and its card if that went out."""
+
+    def over(self, races: np.ndarray, settle: bool, since: int = -1) -> int:
+        """The number of races that the funds lasted."""
+        history, account, waiting, listens = (
+            self.tote.forecasts.history,
+            self.account,
+            self._waiting,
+            self._listens,
         )
-        profit += payout + rebate - stake
-    # Copies, since a view would lead on to the results of later races.
-    position, final_odds = tote.outcomes[:, starters].copy()
-    return RaceResult(card, position, final_odds, tuple(settled), profit / 100, account.funds / 100)
+        on_race, accept, unit = self.strategy.on_race, account.accept, account.unit
+        self.expect(races, since)
+        # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
+        prompt = self.bankroll is None and not listens
+        shown = cards(self._pass, history.fields, races)
+        done = 0
+        # Standard output belongs to the report, which may be JSON.
+        with redirect_stdout(sys.stderr):
+            for race, official, card in zip(
+                races.tolist(), history.known_from[races].tolist(), shown, strict=True
+            ):
+                if waiting:
+                    self.announce(race)
+                if account.funds < unit and not any(slip for _, _, slip, _ in waiting):
+                    break
+                bets, done = None, done + 1
+                try:
+                    bets = on_race(card, account.funds / 100)
+                    slip = accept(race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets)
+                except FAILURES as error:
+                    raise _blamed(error, self.strategy, f"in {card}", bets) from error
+                if settle and (slip or listens):
+                    if prompt:
+                        account.entries.settle(race, slip)
+                    else:
+                        heappush(waiting, (official, race, slip, card))
+            waiting[:] = sorted(result for result in waiting if result[-1] is not None)
+            self.announce(len(history.races))
+        return done
+
+    def expect(self, races: np.ndarray, since: int) -> None:
+        """Await the results of the other sound races that become official after the off of race `since`."""
+        if self._listens and len(races):
+            history = self.tote.forecasts.history
+            others = history.sound & (history.known_from > since) & (history.known_from <= races[-1])
+            others[races] = False
+            (heard,) = others.nonzero()
+            due = sorted(zip(history.known_from[heard].tolist(), heard.tolist(), strict=True))
+            self._waiting += [(official, race, _NO_BETS, None) for official, race in due]
+
+    def announce(self, until: int) -> None:
+        """Pay and tell the results that are official by the off of this race."""
+        waiting, account = self._waiting, self.account
+        while waiting and waiting[0][0] <= until:
+            _, race, slip, shown = heappop(waiting)
+            returned = account.entries.settle(race, slip)
+            account.funds += returned
+            if self._listens:
+                card = shown or card_of(self._pass, self.tote.forecasts.history.fields, race)
+                try:
+                    self.strategy.on_result(self._result(race, card, slip, returned))
+                except FAILURES as error:
+                    where = f"in {card}" + ("" if shown else ", which it hears of without a call of on_race")
+                    raise _blamed(error, self.strategy, where, None) from error
+
+    def _result(self, race: int, card: RaceCard, slip: range, returned: int) -> RaceResult:
+        entries, offsets, settled = self.account.entries, self.tote.forecasts.history.fields.offsets, []
+        for entry in slip:
+            backed, stake = entries.backed[entry], entries.stakes[entry]
+            money = (
+                cents / 100 for cents in (stake, entries.payouts.get(entry, 0), entries.rebates.get(entry, 0))
+            )
+            settled.append(Settled(backed.tote_pool.name, backed.numbers, *money))
+            returned -= stake
+        # Copies, since a view would lead on to the results of later races.
+        position, final_odds, placed = self.tote.outcomes[:, offsets[race] : offsets[race + 1]].copy()
+        return RaceResult(
+            card, position, final_odds, tuple(settled), returned / 100, self.account.funds / 100, placed
+        )
 
 
-def _blamed(error: BaseException, strategy: Strategy, card: RaceCard, bets: object) -> GayauError:
+def _blamed(error: BaseException, strategy: Strategy, where: str, bets: object) -> GayauError:
     """The error with the race and the strategy's line: the one that failed, or that gave the bad bet."""
     if inspect.isgenerator(bets) and bets.gi_suspended:
         # Throwing the error in at the `yield` adds that line to its traceback.
         with suppress(*FAILURES):
             bets.throw(error)
-    return blame(error, source_file(type(strategy)), f"in {card}")
+    return blame(error, source_file(type(strategy)), where)

@@ -1,48 +1,55 @@
-"""The ledger: one row for each combination backed, in race order."""
+"""The ledger: one row for each combination of each ticket, in race order."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.account import LedgerDraft, Selection
+from gayau.backtest.entries import Combination, Entries
 from gayau.backtest.pools.combinations import written
 from gayau.backtest.pools.tote_pool import TotePool
 from gayau.backtest.tote import Tote
 from gayau.data.tables import POOLS, TEXT
 
 _MOST_PICKS = max(pool.picks for pool in POOLS.values())
-_PRICED_AT_ONCE = 1 << 16
+_PRICED_AT_ONCE = 1 << 15
 
 
-def ledger(tote: Tote, entries: LedgerDraft) -> pd.DataFrame:
-    history = tote.forecasts.history
-    race = np.array(entries.races, dtype=np.int64)
-    distinct: dict[Selection, int] = {each: at for at, each in enumerate(dict.fromkeys(entries.selections))}
-    which = np.fromiter(map(distinct.__getitem__, entries.selections), np.intp, len(race))
+def ledger(tote: Tote, entries: Entries) -> pd.DataFrame:
+    history, count = tote.forecasts.history, len(entries.races)
+    race = np.fromiter(entries.races, np.int64, count)
+    distinct: dict[Combination, int] = {each: at for at, each in enumerate(dict.fromkeys(entries.backed))}
+    which = np.fromiter(map(distinct.__getitem__, entries.backed), np.intp, count)
     pools = np.array([each.tote_pool.name for each in distinct], dtype=str)
     numbers = np.array([(each.numbers * _MOST_PICKS)[:_MOST_PICKS] for each in distinct], dtype=np.int64)
-    stake = np.array(entries.stakes, dtype=np.int64) / 100
+    stake = np.fromiter(entries.stakes, np.int64, count) / 100
+    # One combination may stand on several tickets, and is diluted by them all.
+    crowd = pd.Series(stake).groupby([race, which]).transform("sum").to_numpy() if entries.boxes else stake
 
-    runner = np.empty(len(race), dtype=np.int64)
-    priced = np.ones((3, len(race)))
+    runner = np.empty(count, dtype=np.int64)
+    # A refund is certain and returns its stake, so its odds and probabilities stay at 1.
+    priced = np.ones((3, count))
     for name in set(pools.tolist()):
         tote_pool, bets = tote.pools[name], np.flatnonzero((pools == name)[which])
-        for at in np.split(bets, range(_PRICED_AT_ONCE, len(bets), _PRICED_AT_ONCE)):
-            rows = history.locate(race[at], numbers[which[at], : tote_pool.kind.picks].T)
-            runner[at] = rows[0]
-            # A refund is certain and returns its stake, so its odds and probabilities stay at 1.
-            started = (rows >= 0).all(axis=0)
-            at = at[started]
-            priced[:, at] = _priced(tote_pool, race[at], rows[:, started], stake[at])
+        for at, rows, stands in located(tote_pool, race, bets, numbers[which[bets]].T):
+            runner[at], at = rows[0], at[stands]
+            probability, market, odds = tote_pool.prices(race[at], rows[:, stands])
+            priced[:, at] = tote_pool.terms(race[at]).price(odds, crowd[at]), probability, market
 
+    starts_a_ticket = np.ones(count, np.int64)
+    for box in entries.boxes.values():
+        starts_a_ticket[box.start + 1 : box.stop] = 0
     columns = {
         "race": race,
         "pool": pd.array(pools, dtype=TEXT).take(which),
         "combination": pd.array([written(each.numbers) for each in distinct], dtype=TEXT).take(which),
         "stake": stake,
-        "payout": _dollars(entries.payouts, len(race)),
-        "rebate": _dollars(entries.rebates, len(race)),
+        "payout": _money(entries.payouts, count),
+        "rebate": _money(entries.rebates, count),
+        **({"commission": _money(entries.commissions, count)} if entries.commission else {}),
         **dict(zip(("odds", "probability", "market"), priced, strict=True)),
         "preoff": tote.forecasts.board.preoff[race],
+        "ticket": starts_a_ticket.cumsum(),
         "runner": runner,
     }
     frame = history.keyed(pd.DataFrame(columns, copy=False))
@@ -50,12 +57,17 @@ def ledger(tote: Tote, entries: LedgerDraft) -> pd.DataFrame:
     return frame
 
 
-def _priced(tote_pool: TotePool, races: np.ndarray, rows: np.ndarray, stakes: np.ndarray) -> list[np.ndarray]:
-    probability, market, odds = tote_pool.prices(races, rows)
-    return [tote_pool.terms(races).price(odds, stakes), probability, market]
+def located(
+    tote_pool: TotePool, race: np.ndarray, bets: np.ndarray, numbers: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """A pool's bets in batches, with their starters' rows and whether all of those started."""
+    for first in range(0, len(bets), _PRICED_AT_ONCE):
+        batch = slice(first, first + _PRICED_AT_ONCE)
+        rows = tote_pool.record.locate(race[bets[batch]], numbers[: tote_pool.kind.picks, batch])
+        yield bets[batch], rows, (rows >= 0).all(axis=0)
 
 
-def _dollars(cents: dict[int, int], entries: int) -> np.ndarray:
-    dollars = np.zeros(entries)
-    dollars[list(cents)] = list(cents.values())
-    return dollars / 100
+def _money(cents: dict[int, int], entries: int) -> np.ndarray:
+    amounts = np.zeros(entries)
+    amounts[list(cents)] = list(cents.values())
+    return amounts / 100

@@ -5,12 +5,14 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from gayau.backtest.pools.circuit import check_offered
 from gayau.backtest.pools.combinations import pool_name
 from gayau.backtest.strategy import Strategy
 from gayau.data.rules import Rules
 from gayau.support.errors import GayauError
 
-MOST_DOLLARS = 1e12
+MOST_MONEY = 1e12
+CENT = 0.01
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Staking:
     stake: float | None = None
     bankroll: float | None = None
     rebate: bool = False
+    flexi: bool = False
+    """Whether a ticket's combinations may each carry less than the unit."""
+    commission: float | None = None
+    """The part of a market's net winnings that is charged. None leaves it to the rules."""
 
     @classmethod
     def of(
@@ -30,21 +36,27 @@ class Staking:
         stake: float | None = None,
         bankroll: float | None = None,
         rebate: bool = False,
+        flexi: bool = False,
+        commission: float | None = None,
     ) -> "Staking":
         """From the values as a user gives them."""
-        for option, dollars in (("--stake", stake), ("--bankroll", bankroll)):
-            if dollars is not None and not 0 < dollars <= MOST_DOLLARS:
-                raise GayauError(
-                    f"{option} must be above 0 and at most {MOST_DOLLARS:,.0f}, not {dollars:g}."
-                )
+        for option, amount in (("--stake", stake), ("--bankroll", bankroll)):
+            if amount is not None and not 0 < amount <= MOST_MONEY:
+                raise GayauError(f"{option} must be above 0 and at most {MOST_MONEY:,.0f}, not {amount:g}.")
+        if commission is not None and not 0 <= commission < 1:
+            raise GayauError(f"--commission cannot be {commission:g}. It is a fraction: write 5% as 0.05.")
         given = [pools] if isinstance(pools, str) else pools or ()
         names = dict.fromkeys(pool_name(name) for listed in given for name in listed.split(","))
-        return cls(tuple(names) or None, stake, bankroll, rebate)
+        return cls(tuple(names) or None, stake, bankroll, rebate, flexi, commission)
 
     def start(self, strategy: Strategy, rules: Rules) -> tuple[Strategy, float | None]:
         """A fresh copy of the strategy that knows of these choices, and the bankroll that it starts with."""
         if not set(self.pools or ()) <= set(strategy.only_pools):
             raise GayauError(f"This strategy bets only in {', '.join(strategy.only_pools)}. Drop --pool.")
+        for pool in self.pools or ():
+            check_offered(pool, rules)
+        if self.flexi:
+            check_flexi(rules)
         try:
             fresh = copy.deepcopy(strategy)
         except Exception as error:
@@ -56,11 +68,26 @@ class Staking:
             if value is not None:
                 # The strategy may be a frozen dataclass.
                 object.__setattr__(fresh, name, value)
-        if self.stake is not None and not math.isclose(
-            self.stake / rules.unit, round(self.stake / rules.unit)
-        ):
-            raise GayauError(f"--stake must be a multiple of the ${rules.unit:g} unit, not {self.stake:g}.")
+        step = self.step(rules)
+        if self.stake is not None and not math.isclose(self.stake / step, round(self.stake / step)):
+            cure = (
+                " Give --flexi to stake less on each combination." if rules.flexi and not self.flexi else ""
+            )
+            raise GayauError(f"--stake must be a multiple of {rules.money(step)}, not {self.stake:g}.{cure}")
         bankroll = strategy.default_bankroll if self.bankroll is None else self.bankroll
         if bankroll is not None and bankroll < rules.unit:
-            raise GayauError(f"A bankroll of ${bankroll:g} is under the least stake, ${rules.unit:g}.")
+            raise GayauError(
+                f"A bankroll of {rules.money(bankroll)} is under the least stake, {rules.money(rules.unit)}."
+            )
         return fresh, bankroll
+
+    def step(self, rules: Rules) -> float:
+        """What one combination's stake is a multiple of."""
+        return CENT if self.flexi else rules.unit
+
+
+def check_flexi(rules: Rules) -> None:
+    if not rules.flexi:
+        raise GayauError(
+            f"The rules of {rules.title} have no Flexi Bet. Stake whole units on each combination."
+        )

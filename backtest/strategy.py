@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard, RaceResult
+from gayau.backtest.card.events import RaceCard, RaceResult
 from gayau.data.tables import POOLS
 
 
@@ -19,6 +19,10 @@ class Strategy(ABC):
     """What `--pool` sets."""
     rebate: bool = False
     """What `--rebate` sets."""
+    already_staked: float = 0
+    """What the journal holds for the day, when advice is asked for in the middle of it."""
+    shrink: bool = False
+    """Whether to be shown only the part of the forecast's edge that has lately proved real."""
 
     default_bankroll: ClassVar[float | None] = None
     default_odds: ClassVar[str] = "any"
@@ -32,7 +36,7 @@ class Strategy(ABC):
         """The bets on a race. The bankroll is infinite unless the run has one."""
 
     def on_result(self, result: RaceResult) -> None:  # noqa: B027
-        """Hear how a race ended, whether or not it was bet on."""
+        """Hear how a race ended, once that is official. Races from before the run are heard too."""
 
     def why_no_bets(self) -> str:
         """For the report of a run in which it asked for none."""

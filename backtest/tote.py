@@ -1,27 +1,35 @@
-"""Forecasts and a tote's rules, prepared once and replayed many times."""
+"""Forecasts and a circuit's rules, prepared once and replayed many times."""
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from gayau.backtest.events import RaceCard
+from gayau.backtest.card.events import Pass, RaceCard, card_of
+from gayau.backtest.card.past_runs import PastRuns
+from gayau.backtest.card.programme import Programme, column
+from gayau.backtest.card.quotes import Quotes, quoter
 from gayau.backtest.pools import combinations
-from gayau.backtest.pools.chances import Chances, fit_discounts
-from gayau.backtest.pools.combinations import frozen, pool_name
+from gayau.backtest.pools.circuit import check_offered, pools_of
+from gayau.backtest.pools.combinations import pool_name
+from gayau.backtest.pools.outlook import Outlook, Past
+from gayau.backtest.pools.pool_history import PoolHistory
 from gayau.backtest.pools.tote_pool import TotePool
-from gayau.backtest.programme import Programme
-from gayau.backtest.quotes import quoter
+from gayau.backtest.shrinkage import Trust
+from gayau.backtest.staking import Staking
 from gayau.data.forecasts import Forecasts
-from gayau.data.history import History
-from gayau.data.rules import Rules, load_rules
-from gayau.data.tables import AFTER_THE_OFF, COLUMNS, POOLS, Pool
-from gayau.support.errors import GayauError, unknown
+from gayau.data.rules import Rules
+from gayau.data.tables import Pool
+from gayau.support.errors import GayauError
 
-_HIDDEN = (*AFTER_THE_OFF, "win_odds", "preoff_odds")
-"""Odds reach a card only as its board. A pre-off price may be missing because of how the horse ran."""
+_THE_HISTORYS: Any = None
+
+Features = Callable[[], Mapping[str, Any] | pd.DataFrame]
+"""Gives each feature by name, with one entry a starter. It is called only if a strategy asks for one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,87 +37,124 @@ class Tote:
     """Nothing is worked out until a strategy asks for it, and then it is kept."""
 
     forecasts: Forecasts
-    rules: Rules = field(default_factory=load_rules)
+    rules: Rules = _THE_HISTORYS
+    features: Features | None = None
+    staking: Staking = field(default_factory=Staking)
+    """Only its Flexi Bet and commission count, which change the quotes."""
+    learnt: "Tote | None" = None
+    """A tote on the same races and results, whose lessons from them serve again."""
 
-    def __reduce__(self) -> tuple[type, tuple[Forecasts, Rules]]:
-        return Tote, (self.forecasts, self.rules)
+    def __post_init__(self) -> None:
+        if self.rules is _THE_HISTORYS:
+            object.__setattr__(self, "rules", self.forecasts.history.rules)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Tote, (self.forecasts, self.rules, self.features, self.staking)
+
+    def on(self, forecasts: Forecasts) -> "Tote":
+        """The tote once new boards or pool sizes have come in, for the same races, starters and results."""
+        return replace(self, forecasts=forecasts, learnt=self.learnt or self)
+
+    def under(self, staking: Staking, shrink: bool = False) -> "Tote":
+        """The tote as a run that is staked in this way sees it."""
+        tote, key = self._shrunk if shrink else self, (staking.flexi, staking.commission)
+        if key == (tote.staking.flexi, tote.staking.commission):
+            return tote
+        return tote._variants.setdefault(key, replace(tote, staking=staking, learnt=tote.learnt or tote))
 
     def card(self, race: int) -> RaceCard:
-        return RaceCard(self.programme, int(race), slice(*self.forecasts.history.fields.offsets[race:][:2]))
+        return card_of(Pass(self.programme), self.forecasts.history.fields, int(race))
+
+    def pool(self, name: str) -> TotePool:
+        """By any of its names. One that the circuit lacks is refused."""
+        if not (isinstance(name, str) and name in self.pools):
+            check_offered(name := pool_name(name), self.rules)
+        return self.pools[name]
+
+    @property
+    def commission(self) -> float:
+        return self.rules.commission if self.staking.commission is None else self.staking.commission
 
     @cached_property
     def pools(self) -> dict[str, TotePool]:
-        history, board, probability = self.forecasts.history, self.forecasts.board, self.forecasts.probability
-        # Races from before the first forecast still teach how places fall and what pools pay.
-        forecast, market = (
-            Chances(history.fields, win, partial(fit_discounts, history, win))
-            for win in (np.where(np.isnan(probability), board.market, probability), board.market)
-        )
-        return {name: TotePool(name, history, board, forecast, market, self.rules) for name in POOLS}
+        step, learnt = self.staking.step(self.rules), self.learnt.pools if self.learnt else {}
+        return {
+            name: TotePool(record, self.forecasts, *self._outlooks, self.commission, step, learnt.get(name))
+            for name, record in self._records.items()
+        }
 
     @cached_property
     def programme(self) -> Programme:
-        forecasts, history, board = self.forecasts, self.forecasts.history, self.forecasts.board
-        numbers = frozen(history.starters["number"].to_numpy())
+        forecasts, history, (line, board) = self.forecasts, self.forecasts.history, self._outlooks
 
         @cache
-        def quoter_of(name: str) -> Any:
-            if name not in POOLS:
-                return quoter_of(pool_name(name))
-            return quoter(self.pools[name], numbers, history.fields.sum(forecasts.probability) > 0)
+        def quoter_of(name: str) -> Callable[[int], Quotes]:
+            tote_pool = self.pool(name)
+            return quoter(tote_pool) if name == tote_pool.name else quoter_of(tote_pool.name)
 
-        def orders(race: int, places: int) -> np.ndarray:
-            if places not in (1, 2, 3, 4):
-                raise GayauError(f"Orders are known for the first 1 to 4 places, not {places}.")
-            pool = Pool(places, places, True)
-            rows = combinations.listed(pool, int(history.fields.sizes[race])) + history.fields.offsets[race]
-            return self.pools["win"].forecast.of(pool, rows)
-
+        figures = (board.odds, board.market.win, line.market.win, line.forecast.win)
         return Programme(
-            numbers,
-            frozen(board.odds),
-            frozen(board.market),
-            frozen(forecasts.probability),
-            None if forecasts.share is None else frozen(forecasts.share),
-            frozen(board.preoff),
-            copy.deepcopy(self.rules),
-            cache(lambda name: _column(history, name)),
-            quoter_of,
-            orders,
+            history.starters["number"].to_numpy(np.int64).tobytes(),
+            *(values.astype(float, copy=False).tobytes() for values in figures),
+            share=None if forecasts.share is None else forecasts.share.astype(float).tobytes(),
+            preoff=~line.final,
+            rules=copy.deepcopy(self.rules),
+            column=cache(partial(column, history)),
+            quoter=quoter_of,
+            orders=self._orders,
+            boards=self._boards,
+            features=lambda: self._features,
+            past=self.learnt.programme.past if self.learnt else PastRuns(history),
         )
 
     @cached_property
-    def starters(self) -> list[frozenset[int]]:
-        """Each race's numbers. Races that are numbered from 1 without a gap share their sets."""
-        numbers, fields = self.programme.numbers, self.forecasts.history.fields
-        unbroken = [frozenset(range(1, size + 1)) for size in range(fields.sizes.max() + 1)]
-        starters = [unbroken[size] for size in fields.sizes.tolist()]
-        gaps = np.flatnonzero(numbers != np.arange(len(numbers)) - fields.offsets[fields.race] + 1)
-        for race in set(fields.race[gaps].tolist()):
-            starters[race] = frozenset(numbers[fields.offsets[race] : fields.offsets[race + 1]].tolist())
-        return starters
-
-    @cached_property
     def outcomes(self) -> np.ndarray:
-        """Each starter's position and final odds."""
-        return self.forecasts.history.starters[["position", "win_odds"]].to_numpy().T
+        """Each starter's position, final odds and whether it was placed."""
+        return self.forecasts.history.starters[["position", "win_odds", "placed"]].to_numpy().T
+
+    def _orders(self, race: int, places: int) -> np.ndarray:
+        if places not in (1, 2, 3, 4):
+            raise GayauError(f"Orders are known for the first 1 to 4 places, not {places}.")
+        fields, pool = self.forecasts.history.fields, Pool(places, places, True)
+        rows = combinations.listed(pool, int(fields.sizes[race])) + fields.offsets[race]
+        return self._outlooks[0].forecast.of(pool, rows)
+
+    def _boards(self, race: int, pool: str) -> pd.DataFrame:
+        return self.forecasts.board.so_far(race, self.pool(pool).name)
 
     @cached_property
-    def withdrawn(self) -> set[tuple[int, int]]:
-        """Races and numbers."""
-        withdrawn = self.forecasts.history.withdrawn
-        return set(zip(withdrawn["race"].tolist(), withdrawn["number"].tolist(), strict=True))
+    def _features(self) -> dict[str, np.ndarray]:
+        if self.learnt:
+            return self.learnt._features
+        if self.features is None:
+            raise GayauError(
+                "This run has no features to show. Run it through gayau.api or the command line."
+            )
+        return {name: np.asarray(values) for name, values in self.features().items()}
 
+    @cached_property
+    def _past(self) -> Past:
+        return self.learnt._past if self.learnt else Past(self.forecasts, self.rules)
 
-def _column(history: History, name: str) -> list[Any] | np.ndarray:
-    known = [name for table in ("races", "runners") for name in COLUMNS[table] if name not in _HIDDEN]
-    if name not in known:
-        raise unknown("column of the card", name, dict.fromkeys(known))
-    if name == "date":
-        return history.days.tolist()
-    column = (history.races if name in history.races else history.starters)[name]
-    values = (
-        column.fillna("").to_numpy(object, copy=True) if column.dtype == "str" else frozen(column.to_numpy())
-    )
-    values.flags.writeable = False
-    return values.tolist() if name in history.races else values
+    @cached_property
+    def _records(self) -> dict[str, PoolHistory]:
+        return self.learnt._records if self.learnt else pools_of(self._past)
+
+    @cached_property
+    def _outlooks(self) -> tuple[Outlook, Outlook]:
+        """At the line, and by the board."""
+        line = self._past.at_the_line(self.forecasts)
+        return line, self._past.at_the_board(self.forecasts, line)
+
+    @cached_property
+    def _trust(self) -> Trust:
+        return self.learnt._trust if self.learnt else Trust.learnt(self._past)
+
+    @cached_property
+    def _shrunk(self) -> "Tote":
+        forecasts = self._trust.shrink(self.forecasts, self._outlooks[0])
+        return replace(self, forecasts=forecasts, learnt=self.learnt and self.learnt._shrunk)
+
+    @cached_property
+    def _variants(self) -> dict[tuple[bool, float | None], "Tote"]:
+        return {}

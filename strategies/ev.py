@@ -1,15 +1,14 @@
 """`ev`: every combination whose expected profit exceeds a threshold."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard
-from gayau.backtest.quotes import Quotes
+from gayau.backtest.card.events import RaceCard
+from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.strategy import Strategy
 from gayau.support.errors import GayauError
 
@@ -17,7 +16,7 @@ from gayau.support.errors import GayauError
 @dataclass(frozen=True)
 class ExpectedValue(Strategy):
     threshold: float = 0.05
-    """The expected profit on $1, after the stake's own effect on the price, that a bet must exceed."""
+    """The expected profit on 1, after the stake's own effect on the price, that a bet must exceed."""
     min_odds: float = 1
     max_odds: float = math.inf
     staking: Literal["flat", "proportional", "fixed-return"] = "flat"
@@ -30,15 +29,17 @@ class ExpectedValue(Strategy):
         if self.min_odds > self.max_odds:
             raise GayauError(f"min_odds is {self.min_odds:g}, above max_odds. Swap them.")
 
-    def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:
+    def on_race(self, race: RaceCard, bankroll: float) -> list[Bet]:
+        bets = []
         for pool in self.pools:
             quotes = race.pool(pool)
             (chosen,) = (quotes.value > self.threshold).nonzero()
             if chosen.size:
-                yield from self._bets(quotes, chosen)
+                bets += self._bets(quotes, chosen)
+        return bets
 
     def _bets(self, quotes: Quotes, chosen: np.ndarray) -> list[Bet]:
-        probability, odds, unit = quotes.probability[chosen], quotes.odds[chosen], quotes.terms.unit
+        probability, odds, unit = quotes.probability[chosen], quotes.odds[chosen], quotes.terms.step
         stakes: float | np.ndarray = self.stake
         if self.staking != "flat":
             part = probability if self.staking == "proportional" else 1 / odds
@@ -54,4 +55,6 @@ class ExpectedValue(Strategy):
 
     def why_no_bets(self) -> str:
         within = " within the limits on odds" if self._limited else ""
-        return f"Nothing{within} had an expected profit above {self.threshold:g} on $1, the threshold."
+        return (
+            f"Nothing{within} had an expected profit above {self.threshold:g} times its stake, the threshold."
+        )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard
+from gayau.backtest.card.events import RaceCard
 from gayau.backtest.strategy import Strategy
 from gayau.strategies.units import in_units
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.events import RaceCard
+from gayau.backtest.card.events import RaceCard
 from gayau.backtest.strategy import Strategy
 
 _TIED = 1 - 1e-12

@@ -7,9 +7,10 @@ def in_units(stakes: np.ndarray, most: float, unit: float) -> np.ndarray:
     """The nearest whole units that add up to no more than `most`, scaled down together if need be."""
     allowed = max(int(most / unit + 1e-9), 0)
     wanted = stakes / unit
-    if wanted.sum() > allowed:
-        wanted *= allowed / wanted.sum()
+    if (total := wanted.sum()) > allowed:
+        wanted *= allowed / total
     units = np.floor(wanted + 0.5)
-    # Those that were rounded up the most give way.
-    units[np.argsort(wanted - units, kind="stable")[: max(0, int(units.sum()) - allowed)]] -= 1
+    if (excess := int(units.sum()) - allowed) > 0:
+        # Those that were rounded up the most give way.
+        units[np.argsort(wanted - units, kind="stable")[:excess]] -= 1
     return units * unit

@@ -2,21 +2,55 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, combinations, permutations
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gayau.data.tables import POOLS, Pool
 from gayau.support.errors import GayauError, unknown
 
 _MOST_ORDERS = 3_000_000
 """A Quartet of 43 starters."""
+_OTHER_NAMES = {"wide": "quinella_place", "exacta": "forecast", "trifecta": "tierce"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A pool's combinations in one race. Races that are alike share theirs."""
+
+    kind: Pool
+    starters: int
+
+    @property
+    def slots(self) -> np.ndarray:
+        """Every combination, lowest first, as one column of places in the field. Read-only."""
+        return listed(self.kind, self.starters)
+
+    @property
+    def count(self) -> int:
+        return (math.perm if self.kind.ordered else math.comb)(self.starters, self.kind.picks)
+
+    def winners(self, depth: int) -> np.ndarray:
+        """The combinations that each order of the first `depth` pays: one column an order, as in `listed`."""
+        return _winners(self.kind, self.starters, depth)
+
+    def grid(self) -> list[np.ndarray]:
+        """The rows of `slots` as matrices that broadcast, so that orders which start alike share the work."""
+        if not self.kind.ordered:
+            return list(self.slots[:, None])
+        *leading, last = self.slots.reshape(self.kind.picks, -1, self.starters - self.kind.picks + 1)
+        return [*(slots[:, :1] for slots in leading), last]
 
 
 def pool_name(name: str) -> str:
     """The pool's own name, however its case and spaces were typed."""
     plain = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    plain = _OTHER_NAMES.get(plain, plain)
     if plain not in POOLS:
         raise unknown("pool", str(name), POOLS)
     return plain
@@ -30,8 +64,10 @@ def written(numbers: Iterable[int]) -> str:
     return "-".join(map(str, numbers))
 
 
-def count(pool: Pool, starters: int) -> int:
-    return (math.perm if pool.ordered else math.comb)(starters, pool.picks)
+def read(combinations: pd.Series, picks: int) -> np.ndarray:
+    """The numbers of `written` combinations, one column each."""
+    numbers = pc.list_flatten(pc.split_pattern(pa.array(combinations, pa.large_string()), "-"))
+    return numbers.cast(pa.int64()).to_numpy().reshape(-1, picks).T
 
 
 @lru_cache(maxsize=128)
@@ -52,8 +88,7 @@ def index(pool: Pool, starters: int, slots: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=128)
-def winners(pool: Pool, starters: int, depth: int) -> np.ndarray:
-    """The combinations that each order of the first `depth` pays: one column an order, as in `listed`."""
+def _winners(pool: Pool, starters: int, depth: int) -> np.ndarray:
     orders = listed(Pool(depth, depth, True), starters)
     paying = combinations(range(pool.places), pool.picks)
     return frozen(np.array([index(pool, starters, orders[list(places)]) for places in paying]))
@@ -61,4 +96,4 @@ def winners(pool: Pool, starters: int, depth: int) -> np.ndarray:
 
 def frozen(values: np.ndarray) -> np.ndarray:
     """A copy that shares memory with nothing and cannot be made writeable."""
-    return np.frombuffer(values.tobytes(), values.dtype).reshape(values.shape)
+    return np.ndarray(values.shape, values.dtype, values.tobytes())

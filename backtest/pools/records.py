@@ -1,16 +1,16 @@
 """What the tables record of a pool: its dividends, and any pre-off odds."""
 
+from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from gayau.backtest.pools import combinations
 from gayau.backtest.pools.combinations import canonical, written
 from gayau.data.history import History
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
+from gayau.data.tables import Pool
 
 _ANY_HORSE, _ANY_ORDER = "F", "M"
 
@@ -22,23 +22,19 @@ class Records(NamedTuple):
     rows: np.ndarray
     """One column of starters an entry."""
     odds: np.ndarray
-    """The return on $1."""
+    """The return on 1."""
+
+    @classmethod
+    def of_starters(cls, history: History, returns: np.ndarray) -> "Records":
+        """From what a bet of 1 on each starter returned."""
+        rows = np.flatnonzero(returns > 0)
+        return cls(history.fields.race[rows], rows[None], returns[rows])
 
 
-def dividends(history: History, pool: str) -> Records:
-    """The combinations that were paid. A race whose dividends cannot all be read has none."""
-    if pool == "win":
-        rows = np.flatnonzero(history.win_dividends > 0)
-        return Records(history.fields.race[rows], rows[None], history.win_dividends[rows] / DIVIDEND_STAKE)
-    paid = history.dividends[history.dividends["pool"] == pool]
-    return _read(history, POOLS[pool], paid.assign(odds=paid["dividend"] / DIVIDEND_STAKE))
-
-
-def preoff_odds(history: History, pool: str) -> Records:
-    return _read(history, POOLS[pool], history.odds[history.odds["pool"] == pool])
-
-
-def _read(history: History, pool: Pool, table: pd.DataFrame) -> Records:
+def read(
+    history: History, pool: Pool, table: pd.DataFrame, locate: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> Records:
+    """A table of `race`, `combination` and `odds`. A race whose rows cannot all be read has none."""
     table = table[["race", "combination", "odds"]]
     plain = table["combination"].str.fullmatch("-".join([r"\d{1,9}"] * pool.picks))
     if not plain.all():
@@ -49,10 +45,8 @@ def _read(history: History, pool: Pool, table: pd.DataFrame) -> Records:
     unread = table["race"][table["combination"].isna() | table["odds"].isna()]
     table = table[~table["race"].isin(unread)]
 
-    race = table["race"].to_numpy(np.int64)
-    picks = pc.list_flatten(pc.split_pattern(pa.array(table["combination"], pa.large_string()), "-"))
-    numbers = picks.cast(pa.int64()).to_numpy().reshape(-1, pool.picks).T
-    rows = history.locate(race, numbers if pool.ordered else np.sort(numbers, axis=0))
+    race, numbers = table["race"].to_numpy(np.int64), combinations.read(table["combination"], pool.picks)
+    rows = locate(race, numbers if pool.ordered else np.sort(numbers, axis=0))
     # Bets on a withdrawn runner are refunded, whatever the table says of them.
     started = (rows >= 0).all(axis=0)
     return Records(race[started], rows[:, started], table["odds"].to_numpy(np.float64)[started])

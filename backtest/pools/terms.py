@@ -14,7 +14,7 @@ class Terms(NamedTuple):
     """One pool in one race or, where the figures are arrays, in many."""
 
     size: float | np.ndarray
-    """The dollars that everyone else stakes."""
+    """What everyone else stakes. It is infinite where a stake does not move the price."""
     share: float | np.ndarray
     """The part of the pool that each winning combination takes."""
     rebate: float | np.ndarray
@@ -22,9 +22,11 @@ class Terms(NamedTuple):
     rebate_least_loss: float
     least_odds: float | np.ndarray
     unit: float
+    step: float
+    """What one combination's stake is a multiple of: the unit or, with Flexi Bet, a cent."""
 
     def rebate_on(self, loss: Amount) -> Amount:
-        """The rebate on what all of a race's bets in the pool lose together."""
+        """The rebate on what one ticket loses."""
         return (loss >= self.rebate_least_loss) * loss * self.rebate  # type: ignore[return-value]
 
     def kept(self, odds: Amount, stake: float | Amount) -> Amount:
@@ -32,11 +34,11 @@ class Terms(NamedTuple):
 
         A dividend is what one unit was paid, so only the stake above that is new money.
         """
-        added = stake - self.unit
-        return (self.size + added) / (self.size + added * odds / self.share)  # type: ignore[return-value]
+        added = (stake - self.unit) / self.size
+        return (1 + added) / (1 + added * odds / self.share)  # type: ignore[return-value]
 
     def price(self, odds: float | np.ndarray, stake: float | np.ndarray) -> np.ndarray:
-        """The return on $1 of a winning stake, where the return without it is `odds`."""
+        """The return on 1 of a winning stake, where the return without it is `odds`."""
         odds, stake = np.asarray(odds), np.maximum(stake, self.unit)
         kept = self.kept(odds, stake)
         if kept.min(initial=1) > UNDILUTED and odds.shape == kept.shape:

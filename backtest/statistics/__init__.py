@@ -2,6 +2,7 @@
 
 from gayau.backtest.statistics.breakdowns import breakdown, breakdown_names
 from gayau.backtest.statistics.drift import Drift
+from gayau.backtest.statistics.liquidity import Liquidity, liquidity
 from gayau.backtest.statistics.luck import luck_band
 from gayau.backtest.statistics.money import BestPayouts, Totals, curve, totals
 from gayau.backtest.statistics.risk import Risk
@@ -12,6 +13,7 @@ __all__ = [
     "LATE_MONEY",
     "BestPayouts",
     "Drift",
+    "Liquidity",
     "Risk",
     "Summary",
     "Totals",
@@ -21,6 +23,7 @@ __all__ = [
     "check_late_money",
     "curve",
     "judge",
+    "liquidity",
     "luck_band",
     "summarise",
     "totals",

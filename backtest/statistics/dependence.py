@@ -69,8 +69,19 @@ class Dependence:
         days = groups.split(Parts.by(ledger["date"].to_numpy()))
         races = groups.split(Parts.by(ledger["race"].to_numpy()))
         tickets = races.split(Parts(pools, len(names)))
-        several = picks < places
+        # All but one of a race's lays win. Taking them as independent errs on the safe side.
+        several = (picks < places) | (names == "lay")[pools]
         draws = Parts.by(np.where(several, -1 - np.arange(len(ledger)), tickets.of))
         # Place bets compete for the places, but Quinella Place bets share horses and so win together.
         together = np.clip(tickets.sum(several & (picks > 1)), 1, _WINNING_PAIRS)
         return cls(days, races, tickets, draws, together)
+
+
+def heat_odds(ledger: pd.DataFrame) -> np.ndarray:
+    """The odds of a plain bet that swings as much as each of these: its mean squared return over its mean.
+
+    Those are its own odds, but for each way, which pays far more for a win than for a place. On the standard
+    terms that about doubles the odds to one: 1.4 becomes 1.8 for a favourite, and 5.1 becomes 9.2 at 20/1.
+    """
+    odds = ledger["odds"].to_numpy(float)
+    return np.where((ledger["pool"] == "each_way").to_numpy(), 2 * odds - 1, odds)

@@ -21,7 +21,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.dependence import Dependence, Parts
+from gayau.backtest.statistics.dependence import Dependence, Parts, heat_odds
 from gayau.backtest.statistics.money import refunded, won
 
 _MISS = 0.05
@@ -49,9 +49,7 @@ class Evidence:
     def of(cls, ledger: pd.DataFrame, groups: Parts | None = None) -> "Evidence":
         groups = groups or Parts.whole(len(ledger))
         parts = Dependence.of(ledger, groups)
-        stake, payout, rebate, odds = (
-            ledger[column].to_numpy(float) for column in ("stake", "payout", "rebate", "odds")
-        )
+        stake, payout, rebate = (ledger[column].to_numpy(float) for column in ("stake", "payout", "rebate"))
         winners = won(ledger)
         risked, winnings = np.where(refunded(ledger), 0, stake), np.where(winners, payout, 0)
         days, races = (groups.gather(part, np.ones(part.count)) for part in (parts.days, parts.races))
@@ -59,7 +57,7 @@ class Evidence:
 
         with np.errstate(invalid="ignore", divide="ignore"):
             # At a true return of r on $1, the odds put the winnings' variance at r * heat - r**2 * bulk.
-            heats = risked**2 * odds
+            heats = risked**2 * heat_odds(ledger)
             heat, bulk = groups.sum(heats), groups.gather(parts.draws, parts.draws.sum(risked) ** 2)
             at_risk, staked = groups.sum(risked), groups.sum(stake)
             rate = groups.sum(winnings) / at_risk

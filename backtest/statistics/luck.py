@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.dependence import Dependence, Parts
+from gayau.backtest.statistics.dependence import Dependence, Parts, heat_odds
 from gayau.backtest.statistics.money import profit_cents, refunded, run_starts
 
 RERUNS = 4000
@@ -40,8 +40,9 @@ def luck_band(ledger: pd.DataFrame) -> pd.DataFrame:
 
 def _chances(ledger: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each bet's chance by the market, and what it pays if it wins."""
-    chance = np.where(refunded(ledger), 0, ledger["market"].to_numpy(float))
-    return chance, ledger["stake"].to_numpy(float) * ledger["odds"].to_numpy(float)
+    odds = heat_odds(ledger)
+    chance = ledger["market"].to_numpy(float) * (ledger["odds"].to_numpy(float) / odds)
+    return np.where(refunded(ledger), 0, chance), ledger["stake"].to_numpy(float) * odds
 
 
 def _overlap(ledger: pd.DataFrame) -> float:

@@ -16,14 +16,31 @@ from gayau.data.tables import Tables
 
 ODDS = (2.5, 4.0, 5.0, 7.0, 9.0, 15.0, 25.0, 60.0)
 
+TOTE_POOLS = tuple(load_rules().pools)
 
-def meeting(odds=ODDS, positions=None, dividends=None, withdrawn=(), quoted=None, races=1, days=1):
-    """The same race, run `races` times a day. Runners finish in number order unless `positions` says not."""
+
+def meeting(
+    odds=None,
+    positions=None,
+    dividends=None,
+    withdrawn=(),
+    quoted=None,
+    races=1,
+    days=1,
+    rules=None,
+    race=None,
+    runners=None,
+):
+    """The same race, run `races` times a day. Runners finish in number order unless `positions` says not.
+
+    `race` and `runners` hold further columns.
+    """
+    odds = ODDS if odds is None else odds
     numbers = np.arange(1, len(odds) + 1)
     field = pd.DataFrame(
         {"number": numbers, "win_odds": odds, "position": positions or numbers, "status": "finished"}
     )
-    field = pd.concat([field, pd.DataFrame({"number": withdrawn, "status": "WV"})])
+    field = pd.concat([field, pd.DataFrame({"number": withdrawn, "status": "WV"})]).assign(**runners or {})
     card = pd.MultiIndex.from_product(
         [pd.date_range("2022-01-01", periods=days), range(1, races + 1)], names=["date", "race_no"]
     ).to_frame(index=False)
@@ -32,27 +49,29 @@ def meeting(odds=ODDS, positions=None, dividends=None, withdrawn=(), quoted=None
         rows = [(pool, *entry) for pool, entries in (pools or {}).items() for entry in entries.items()]
         return card.merge(pd.DataFrame(rows, columns=["pool", "combination", column]), how="cross")
 
-    return History.of(
-        Tables.of(
-            races=card,
-            runners=card.merge(field.assign(horse_id=field["number"].astype(str)), how="cross"),
-            dividends=table(dividends, "dividend"),
-            odds=table(quoted, "odds"),
-        )
+    tables = Tables.of(
+        races=card.assign(**race or {}),
+        runners=card.merge(field.assign(horse_id=field["number"].astype(str)), how="cross"),
+        dividends=table(dividends, "dividend"),
+        odds=table(quoted, "odds"),
     )
+    history = History.of(tables, rules=load_rules(rules))
+    # The invented prices are chosen for round figures, and need not make a believable book.
+    return replace(history, races=history.races.assign(state="sound"))
 
 
-def tote(history, probability=None, share=None, odds="any", size=None):
+def tote(history, probability=None, share=None, odds="any", size=None, **forecast):
     """With the market's forecasts unless given others, which repeat for every race."""
-    board, rules = history.board(odds), load_rules()
+    board, rules = history.board(odds), history.rules
     if size:
         pools = {
-            name: replace(pool, size=replace(pool.size, values=(size,))) for name, pool in rules.pools.items()
+            name: replace(pool, size=replace(pool.size, changes=(), values=(size,)))
+            for name, pool in rules.pools.items()
         }
         rules = replace(rules, pools=pools)
     probability = board.market if probability is None else np.resize(probability, len(board.market))
     share = None if share is None else np.resize(share, len(board.market))
-    return Tote(Forecasts("test", history, board, probability, share), rules)
+    return Tote(Forecasts("test", history, board, probability, share, **forecast), rules)
 
 
 def opinion(history, spread=0.3):
@@ -85,3 +104,27 @@ def run(tote, strategy, races=None, **staking):
 
 def stakes(ledger):
     return dict(zip(ledger["combination"], ledger["stake"], strict=True))
+
+
+def payouts(history, bets, **staking):
+    return run(tote(history), bets, **staking).ledger["payout"].tolist()
+
+
+def guesses(history):
+    """A line that misses the close by 0.3, and an edge. They stand for a model's, so outlive a scrambling."""
+    random, closing = np.random.default_rng(0), history.board("final").market
+    line = history.fields.normalise(closing * random.lognormal(0, 0.3, len(closing)))
+    return line, random.lognormal(0, 0.25, len(closing))
+
+
+def on_the_line(history, line, edge, odds="preoff"):
+    """A tote whose forecasts are the line times the edge."""
+    fields, line, edge = history.fields, line[: len(history.starters)], edge[: len(history.starters)]
+    return tote(
+        history,
+        fields.normalise(line * edge),
+        odds=odds,
+        line=line,
+        spread=np.full(len(fields), 0.3),
+        closing_probability=fields.normalise(history.board("final").market * edge),
+    )

@@ -7,13 +7,9 @@ from hypothesis import strategies as st
 
 from gayau.api import Bet, GayauError, Strategy
 from gayau.data.tables import POOLS
-from tests.backtest.racing import meeting, run, stakes, tote
+from tests.backtest.racing import TOTE_POOLS, meeting, payouts, run, stakes, tote
 
 PAID = {"win": {"1": 25.5}, "quinella": {"1-2": 61.5}, "tierce": {"1-2-3": 432}}
-
-
-def payouts(history, bets, **staking):
-    return run(tote(history), bets, **staking).ledger["payout"].tolist()
 
 
 def test_an_ordinary_bet_is_paid_the_official_dividend_and_not_the_odds():
@@ -84,23 +80,6 @@ def test_no_stake_wins_more_than_the_others_put_in():
     assert ledger["payout"].item() - 1e9 <= 100_000
 
 
-@pytest.mark.parametrize(
-    ("bets", "rebates"),
-    [
-        ([Bet.win(2, 9990)], [0]),
-        ([Bet.win(2, 6000), Bet.win(3, 4000)], [600, 400]),
-        ([Bet.win(2, 6000), Bet.on("quinella", [3, 4], 6000)], [0, 0]),
-        ([Bet.win(1, 100), Bet.win(2, 10_000)], [0, 0]),
-        ([Bet.win(1, 100), Bet.win(2, 20_000)], [0, 1984.5]),
-        ([Bet.on("quinella", [3, 4], 10_000), Bet.on("tierce", [3, 4, 5], 10_000)], [1200, 0]),
-    ],
-)
-def test_a_rebate_is_paid_on_what_a_races_bets_in_one_pool_lose_together(bets, rebates):
-    history = tote(meeting(dividends=PAID))
-    assert run(history, bets, rebate=True).ledger["rebate"].tolist() == rebates
-    assert not run(history, bets).ledger["rebate"].any()
-
-
 def test_the_last_of_the_bankroll_is_staked_and_then_the_run_stops():
     done = run(tote(meeting(races=6)), [Bet.win(2, 100)], bankroll=255)
     assert done.ledger["stake"].tolist() == [100, 100, 50]
@@ -137,7 +116,7 @@ def simulated_tote(simulated):
     return tote(simulated)
 
 
-WISHES = st.tuples(st.sampled_from(list(POOLS)), st.integers(0, 3), st.floats(0, 30_000))
+WISHES = st.tuples(st.sampled_from(TOTE_POOLS), st.integers(0, 3), st.floats(0, 30_000))
 
 
 @given(st.lists(WISHES, max_size=6), st.integers(1000, 50_000_000), st.booleans())

@@ -6,14 +6,15 @@ import pandas as pd
 import pytest
 
 from gayau.api import Bet, GayauError, Strategy
-from gayau.backtest.engine import advise
+from gayau.backtest.engine import advise, hear
 from gayau.backtest.staking import Staking
+from gayau.data.checks.scramble import scramble
 from gayau.data.history import History
-from gayau.data.tables import POOLS, RACE_KEY, Tables
+from gayau.data.tables import AFTER_THE_OFF
 from gayau.strategies.ev import ExpectedValue
 from gayau.strategies.kelly import Kelly
 from gayau.strategies.top_pick import TopPick
-from tests.backtest.racing import choosing, meeting, opinion, run, tote
+from tests.backtest.racing import TOTE_POOLS, choosing, guesses, meeting, on_the_line, opinion, run, tote
 
 
 @dataclass
@@ -53,49 +54,74 @@ def test_what_a_strategy_prints_stays_off_standard_output(capsys):
 
 @pytest.mark.parametrize(
     ("staking", "message"),
-    [({"stake": 15}, "multiple of the \\$10"), ({"stake": 0}, "above 0"), ({"bankroll": 5}, "least stake")],
+    [({"stake": 15}, "multiple of \\$10"), ({"stake": 0}, "above 0"), ({"bankroll": 5}, "least stake")],
 )
 def test_impossible_staking_is_refused(staking, message):
     with pytest.raises(GayauError, match=message):
         run(tote(meeting()), TopPick(), **staking)
 
 
-def nonsense_from(history, race):
-    """The history with results, final odds and dividends drawn at random from that race on."""
-    random, starters, dividends = np.random.default_rng(1), history.starters.copy(), history.dividends.copy()
-    later = np.flatnonzero(starters["race"] >= race)
-    shuffled = later[np.lexsort([random.random(len(later)), starters["race"].to_numpy()[later]])]
-    starters.loc[later, ["position", "win_odds"]] = starters.loc[
-        shuffled, ["position", "win_odds"]
-    ].to_numpy()
-    dividends.loc[dividends["race"] >= race, "dividend"] *= 7
-    return replace(history, starters=starters, dividends=dividends)
-
-
+@pytest.mark.parametrize("odds", ["preoff", "none"])
 @pytest.mark.parametrize("strategy", [ExpectedValue(threshold=0.2), Kelly(), TopPick()])
-def test_nonsense_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulated, strategy):
-    forecast, races = opinion(simulated), np.arange(595, 604)
+def test_scrambling_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulated, strategy, odds):
+    guessed, races = guesses(simulated), np.arange(600, 604)
     real, scrambled = (
-        run(tote(history, forecast), strategy, races, pools=POOLS).ledger.drop(columns="payout")
-        for history in (simulated, nonsense_from(simulated, races[-1]))
+        run(on_the_line(history, *guessed, odds), strategy, races, pools=TOTE_POOLS).ledger.drop(
+            columns="payout"
+        )
+        for history in (simulated, scramble(simulated, simulated.board(odds), races[-1]))
     )
     assert races[-1] in real["race"].to_numpy()
     pd.testing.assert_frame_equal(real, scrambled, check_exact=True)
 
 
-def test_a_race_not_yet_run_gets_the_bets_that_the_backtest_gives_it(simulated):
-    race, forecast = 603, opinion(simulated)
-    starters = simulated.starters[simulated.starters["race"] <= race].copy()
-    starters.loc[starters["race"] == race, ["position", "win_odds", "status"]] = np.nan
-    tonight = History.of(
-        Tables.of(
-            races=simulated.races[RACE_KEY][: race + 1],
-            runners=simulated.keyed(starters),
-            dividends=simulated.keyed(simulated.dividends[simulated.dividends["race"] < race]),
-        )
-    )
-    races, pools = np.array([race]), "win,place,quinella,trio"
-    advised = advise(tote(tonight, forecast), ExpectedValue(), races, Staking.of(pools))
-    tested = run(tote(simulated, forecast), ExpectedValue(), races, pools=pools).ledger
-    assert len(advised) > 3
+def just_before(history, race):
+    """The history as it stood at the off of the race."""
+    so_far = history.only(np.arange(len(history.races)) <= race)
+    starters = so_far.starters.copy()
+    starters.loc[starters["race"] == race, [*AFTER_THE_OFF, "win_odds"]] = np.nan
+    unrun = replace(so_far, starters=starters, dividends=so_far.dividends[so_far.dividends["race"] < race])
+    return History.of(unrun.tables())
+
+
+@dataclass
+class Counting(Strategy):
+    heard: int = 0
+
+    def on_race(self, race, bankroll):
+        return Bet.win(race.numbers[0], 10 * self.heard)
+
+    def on_result(self, result):
+        self.heard += 1
+
+
+@pytest.mark.parametrize("strategy", [ExpectedValue(), Kelly(), Counting()])
+def test_a_race_not_yet_run_gets_the_bets_that_the_backtest_gives_it(simulated, strategy):
+    races, guessed = np.array([603]), guesses(simulated)
+    tonight = on_the_line(just_before(simulated, 603), *guessed)
+    advised = advise(tonight, strategy, races, Staking.of(TOTE_POOLS))
+    tested = run(on_the_line(simulated, *guessed), strategy, races, pools=TOTE_POOLS).ledger
+    assert len(advised)
     pd.testing.assert_frame_equal(advised, tested.drop(columns=["payout", "rebate"]))
+
+
+def test_a_strategy_hears_each_race_before_and_between_those_of_its_run_once():
+    prepared = tote(meeting(races=9))
+    assert run(prepared, Counting(), np.array([3, 4, 7])).ledger["stake"].tolist() == [30, 40, 70]
+    heard = hear(prepared, Counting(), 5)
+    for _ in range(2):
+        assert advise(prepared, heard, np.array([5, 8]), heard=True)["stake"].tolist() == [50, 70]
+
+
+def test_a_result_reaches_the_strategy_and_the_bankroll_ten_minutes_after_its_off():
+    off_times = pd.Timestamp("2022-01-01 12:00") + pd.to_timedelta([0, 5, 10, 12, 40], "m")
+    prepared, bankrolls = tote(meeting(races=5, race={"off_time": off_times})), []
+
+    class Watching(Strategy):
+        def on_race(self, race, bankroll):
+            bankrolls.append(bankroll)
+            return Bet.win(1, 100)
+
+    assert run(prepared, Counting(heard=1)).ledger["stake"].tolist() == [10, 10, 20, 20, 50]
+    assert not run(prepared, Watching(), bankroll=100).ruined
+    assert bankrolls == [100, 0, 250, 150, 550]

@@ -6,7 +6,7 @@ import pytest
 from gayau.api import Bet
 from gayau.data.tables import POOLS
 from gayau.strategies.top_pick import TopPick
-from tests.backtest.racing import choosing, run, tote
+from tests.backtest.racing import TOTE_POOLS, choosing, run, tote
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_the_card_knows_the_places_that_the_pool_opened_with(club, hong_kong, da
     assert club.card(race(hong_kong, day, number)[0]).pool("place").probability.sum() == pytest.approx(places)
 
 
-@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("pool", TOTE_POOLS)
 def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(club, hong_kong, pool):
     official = hong_kong.dividends[hong_kong.dividends["pool"] == pool]
     official = official[hong_kong.sound[official["race"]]]
@@ -69,5 +69,5 @@ def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(
     assert (both["payout"] == both["dividend"]).all()
     assert (both["dividend"] == 0).sum() > len(winners) / 2
     # Any other ticket is settled from the same record, which holds these dividends and no more.
-    recorded = [at for paid in club.pools[pool].dividends.values() for at in paid if at in winners]
+    recorded = [at for paid in club.pools[pool].record.dividends_of.values() for at in paid if at in winners]
     assert len(recorded) == len(official)

@@ -11,7 +11,7 @@ from gayau.api import GayauError
 from gayau.data.tables import POOLS
 from gayau.strategies.growth import smoczynski_tomkins
 from gayau.strategies.kelly import Kelly
-from tests.backtest.racing import meeting, opinion, run, stakes, tote
+from tests.backtest.racing import TOTE_POOLS, meeting, opinion, run, stakes, tote
 
 FULL = Kelly(fraction=1, race_cap=1, day_cap=1)
 ODDS = (2.5, 4.0, 5.0, 7.0, 9.0, 15.0, 25.0)
@@ -70,11 +70,11 @@ def test_stakes_grow_the_bankroll_as_fast_as_a_general_optimisers(pools, size):
 
 
 def test_benters_bet_is_420_however_large_the_bankroll():
-    history = meeting((1.3, 2.5, 20.0), quoted={"win": {"3": 20.0}})
+    history = meeting((1.3, 2.5, 20.0))
     prepared = tote(history, [0.6, 0.34, 0.06], size=100_000)
     win = prepared.rules.pools["win"]
     win = replace(win, paid_out=replace(win.paid_out, values=(0.83,)))
-    prepared = replace(prepared, rules=replace(prepared.rules, pools={"win": win}))
+    prepared = replace(prepared, rules=replace(prepared.rules, pools={"win": win}, odds_cut_off=False))
     for bankroll in (1e8, 1e12):
         assert stakes(run(prepared, Kelly(), bankroll=bankroll).ledger) == {"3": 420}
 
@@ -112,7 +112,7 @@ def test_a_bettor_who_knows_every_winner_cannot_compound_without_limit(simulated
     assert 1e6 < gain.max() <= 30e6
 
 
-@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("pool", TOTE_POOLS)
 def test_it_bets_in_every_pool(simulated, pool):
     done = run(tote(simulated, opinion(simulated, 0.6)), Kelly(), np.arange(10), pools=pool, bankroll=1e6)
     assert set(done.ledger["pool"]) == {pool}

@@ -2,12 +2,12 @@ import numpy as np
 
 from gayau.data.tables import POOLS
 from gayau.strategies.top_pick import TopPick
-from tests.backtest.racing import meeting, run, stakes, tote
+from tests.backtest.racing import TOTE_POOLS, meeting, run, stakes, tote
 
 
 def picks(probability):
-    paid = {name: {"-".join("1234"[: pool.picks]): 50} for name, pool in POOLS.items()}
-    ledger = run(tote(meeting(dividends=paid), probability), TopPick(), pools=POOLS).ledger
+    paid = {name: {"-".join("1234"[: POOLS[name].picks]): 50} for name in TOTE_POOLS}
+    ledger = run(tote(meeting(dividends=paid), probability), TopPick(), pools=TOTE_POOLS).ledger
     return ledger["combination"].tolist()
 
 

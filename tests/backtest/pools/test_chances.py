@@ -13,7 +13,7 @@ from gayau.data.fields import Fields
 from gayau.data.tables import POOLS, Pool
 from tests.backtest.racing import meeting
 
-KINDS = [*POOLS.values(), Pool(1, 2, False)]
+KINDS = [*dict.fromkeys(POOLS.values()), Pool(1, 2, False), Pool(1, 4, False)]
 DISCOUNTS = np.array([[0.6, 0.9, 0.3], [0.3, 0.2, 0.4]])
 
 

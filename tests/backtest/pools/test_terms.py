@@ -7,7 +7,7 @@ from gayau.backtest.pools.terms import Terms
 
 
 def terms(size, share=0.825, unit=10):
-    return Terms(size, share, 0, 10_000, 1.05, unit)
+    return Terms(size, share, 0, 10_000, 1.05, unit, unit)
 
 
 @given(st.floats(1, 1e9), st.floats(0.1, 1), st.floats(0.5, 1e6), st.lists(st.floats(0, 1e10), min_size=2))

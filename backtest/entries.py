@@ -1,0 +1,121 @@
+"""The ledger while it is being written, and the paying of it. Money is whole cents."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from gayau.backtest.pools.tote_pool import TotePool
+
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Combination:
+    """Some numbers in a pool, read once however many races they are backed in."""
+
+    tote_pool: TotePool
+    numbers: tuple[int, ...]
+    needs: tuple[int, ...]
+    """A bet stands only in a race whose `running` holds these."""
+    running: list[frozenset[int]]
+    open: list[bool]
+    dividends: dict[int, float]
+
+
+@dataclass
+class Entries:
+    """One entry for each combination of each ticket. A race's entries follow each other, as do a ticket's."""
+
+    rebate: bool
+    commission: float
+    races: list[int] = field(default_factory=list)
+    backed: list[Combination] = field(default_factory=list)
+    stakes: list[int] = field(default_factory=list)
+    boxes: dict[int, range] = field(default_factory=dict)
+    """The entries of each box and banker, by its first. Any other entry is a ticket by itself."""
+    refunds: set[int] = field(default_factory=set)
+    """The entries that name a withdrawn runner."""
+    payouts: dict[int, int] = field(default_factory=dict)
+    """After commission."""
+    rebates: dict[int, int] = field(default_factory=dict)
+    commissions: dict[int, int] = field(default_factory=dict)
+
+    def add(self, race: int, backed: list[Combination], stakes: list[int]) -> None:
+        """Write down one ticket."""
+        entries = range(len(self.stakes), len(self.stakes) + len(backed))
+        if len(entries) > 1:
+            self.boxes[entries.start] = entries
+        for entry, combination in zip(entries, backed, strict=True):
+            if not combination.running[race].issuperset(combination.needs):
+                self.refunds.add(entry)
+        self.races += [race] * len(entries)
+        self.backed += backed
+        self.stakes += stakes
+
+    def settle(self, race: int, slip: range) -> int:
+        """Pay a race's entries their dividends, refunds and rebates, less commission. Returns the sum."""
+        backed, won, returned = self.backed, (), 0
+        for entry in slip:
+            if race in backed[entry].dividends:
+                won += (entry,)  # type: ignore[assignment]
+        if won:
+            returned += self._pay_dividends(race, won)
+            if self.commission:
+                returned -= self._charge_commission(slip)
+        if self.refunds:
+            for entry in self.refunds.intersection(slip):
+                self.payouts[entry] = self.stakes[entry]
+                returned += self.stakes[entry]
+        return returned + self._pay_rebates(race, slip) if self.rebate else returned
+
+    def _pay_dividends(self, race: int, won: tuple[int, ...]) -> int:
+        """A dividend is lowered by all one's stakes on it, and by one's winners in a pool that shares it."""
+        total = 0
+        for entry in won:
+            own, crowd = self.backed[entry], 0.0
+            pool, odds = own.tote_pool, own.dividends[race]
+            for each in won:
+                other = self.backed[each]
+                if other is own:
+                    crowd += self.stakes[each]
+                elif other.tote_pool is not pool and other.tote_pool.market == pool.market:
+                    crowd += self.stakes[each] * other.dividends[race] / odds
+            self.payouts[entry] = paid = round(self.stakes[entry] * pool.price_paid(race, odds, crowd / 100))
+            total += paid
+        return total
+
+    def _charge_commission(self, slip: range) -> int:
+        """It is due on each market's net winnings, and comes off that market's winning bets."""
+        markets: dict[str, dict[int, int]] = {}
+        for entry in slip:
+            if entry not in self.refunds:
+                profit = self.payouts.get(entry, 0) - self.stakes[entry]
+                markets.setdefault(self.backed[entry].tote_pool.market, {})[entry] = profit
+        total = 0
+        for profits in markets.values():
+            for entry, part in spread(round(sum(profits.values()) * self.commission), profits):
+                self.commissions[entry] = part
+                self.payouts[entry] -= part
+                total += part
+        return total
+
+    def _pay_rebates(self, race: int, slip: range) -> int:
+        """Each ticket earns its own, which is spread over its losing combinations."""
+        total, first = 0, slip.start
+        while first < slip.stop:
+            ticket, pool = self.boxes.get(first, (first,)), self.backed[first].tote_pool
+            losses = {entry: self.stakes[entry] - self.payouts.get(entry, 0) for entry in ticket}
+            rebate = round(100 * pool.terms(race).rebate_on(sum(losses.values()) / 100))
+            self.rebates.update(spread(rebate, losses))
+            total, first = total + rebate, first + len(ticket)
+        return total
+
+
+def spread(cents: int, weights: dict[Key, int]) -> Iterator[tuple[Key, int]]:
+    """A sum, if it is positive, in whole parts that follow the positive weights and add up to it."""
+    left = sum(weight for weight in weights.values() if weight > 0)
+    for key, weight in weights.items():
+        if weight > 0 and cents > 0:
+            part = cents * weight // left
+            yield key, part
+            cents, left = cents - part, left - weight

@@ -1,0 +1,52 @@
+"""How large a run's stakes were beside the volume that was matched at an exchange's starting price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest.statistics.evidence import Evidence
+from gayau.data.history import History
+
+BEARABLE = 0.25
+"""The part of a runner's matched volume that one more bet is taken to leave the price alone up to."""
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class Liquidity:
+    bets: int
+    """Those whose volume is on record."""
+    median_share: float
+    """The middle bet's stake over its runner's volume. A lay counts as its backer's stake."""
+    within: float
+    """The part of all the money staked that lay within `BEARABLE` of the volume."""
+    roi_within: float
+    """The return had each stake been cut to that."""
+    roi_within_low: float
+    borne: bool
+    """Whether a profit stands: most of the money lay within that, and proves one by itself."""
+
+
+def liquidity(ledger: pd.DataFrame, history: History) -> Liquidity | None:
+    """None unless some bet's volume is on record."""
+    starters, runner = history.starters, ledger["runner"].to_numpy(np.int64)
+    if ledger.empty or (starters["win_volume"].isna().all() and starters["place_volume"].isna().all()):
+        return None
+    win, place, odds = (
+        starters[name].to_numpy()[runner] for name in ("win_volume", "place_volume", "win_odds")
+    )
+    pools = [(ledger["pool"] == name).to_numpy() & (runner >= 0) for name in ("win", "place", "lay")]
+    # A liability of d - 1 takes on a backer's stake of 1.
+    volume, stake = np.select(pools, [win, place, win * (odds - 1)], np.nan), ledger["stake"].to_numpy(float)
+    if not (known := ~np.isnan(volume)).any():
+        return None
+    kept = np.where(known, np.minimum(BEARABLE * volume / stake, 1), 1)
+    cut = ledger.assign(**{column: ledger[column] * kept for column in ("stake", "payout", "rebate")})
+    evidence, within = Evidence.of(cut), float(kept @ stake / stake.sum())
+    low = evidence.interval()[0].item()
+    with np.errstate(divide="ignore"):
+        median = float(np.median(stake[known] / volume[known]))
+    return Liquidity(
+        int(known.sum()), median, within, evidence.roi.item(), low, within >= _MOSTLY and low > 0
+    )
