@@ -105,6 +105,10 @@ class Pipeline:
         return self.models.fit is not None
 
     @property
+    def takes_odds(self) -> bool:
+        return self.models.takes_odds
+
+    @property
     def settings(self) -> FitSettings:
         return self.models.fit.settings if self.models.fit else FitSettings()
 
@@ -149,13 +153,13 @@ class Pipeline:
         walk = self.outcome(self.models.fit).walk if self.models.fit else None
         return walk.inputs if walk else None
 
-    def reasons(self, board: Board) -> pd.DataFrame:
+    def reasons(self, forecasts: Forecasts) -> pd.DataFrame:
         """By how much each group of features multiplies a probability, as a logarithm, by starter's row."""
         assert self.races is not None
         rows, fields = self.history.fields.rows(self.races), self.history.fields.select(self.races)
         reasons = pd.DataFrame(index=rows)
         if self.models.fit and not self.settings.entry.takes_odds:
-            line, done = self.forecasts(board).line[rows], self.outcome(self.models.fit)
+            line, done = forecasts.line[rows], self.outcome(self.models.fit)
             whole = probability_on(
                 fields, {name: values[rows] for name, values in done.columns.items()}, line
             )

@@ -87,9 +87,9 @@ def test_a_resumed_walk_is_the_whole_walk(simulated, fitted_home):
     assert len(resumed.outcome(resumed.models.fit).walk.stages) == 1
 
     again = Pipeline.of("quick").on(history, races)
-    board = history.board("final")
-    pd.testing.assert_frame_equal(again.reasons(board), resumed.reasons(board))
-    assert "jockey" in again.reasons(board)
+    made = again.forecasts()
+    pd.testing.assert_frame_equal(again.reasons(made), resumed.reasons(made))
+    assert "jockey" in again.reasons(made)
     assert again.outcome(again.models.fit).walk is None
 
 
