@@ -12,16 +12,14 @@ from gayau.api import look_ahead
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.fitting.names import FitSettings
 from gayau.api.look_ahead import Moved
-from gayau.api.plausibility import suspect_bets, suspect_features, suspect_forecasts
-from gayau.api.races import open_races
+from gayau.api.plausibility import suspect_bets, suspect_features
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, strategy_name
 from gayau.backtest.engine import replay
 from gayau.backtest.statistics import judge
-from gayau.backtest.tote import Tote
 from gayau.data.checks.scramble import scramble
 from gayau.data.forecasts import Forecasts
-from gayau.data.history import History, Odds
+from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.model.inputs import Inputs
 from gayau.support.errors import GayauError
@@ -29,6 +27,11 @@ from gayau.support.jobs import Workers
 
 _MOST_CUTS = 100
 _BET = ["race", "pool", "combination", "stake"]
+_UNSEEDED = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
+_NO_BETS = (
+    "No bet was taken, so none was tested. Give the options and settings with which the strategy bets; "
+    "'gayau backtest' says why it makes none."
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,14 @@ class AuditCheck:
     subject: str
     finding: str | None
     """What is wrong, or None."""
+    tested: bool = True
 
 
 @dataclass(frozen=True)
 class Audit:
     source: Source
     cuts: list[str]
-    """The races from which on the future was made nonsense."""
+    """The races from which on the future was scrambled."""
     checks: list[AuditCheck]
 
     @property
@@ -59,65 +63,54 @@ def audit(
     jobs: int | None = None,
     **choices: Unpack[Choices],
 ) -> Audit:
-    """Audit a model as it was last fitted, or your own forecasts, and a strategy's bets on them.
+    """Audit a model or your own forecasts, and a strategy's bets on them.
 
     With `columns` or `features`, audit those features of your own instead, which needs no fit.
     """
     if not 1 <= cuts <= _MOST_CUTS:
         raise GayauError(f"--cuts must be from 1 to {_MOST_CUTS}, not {cuts}.")
     spec = RunSpec.of(strategy, **choices)
-    chosen, forecasts, odds = spec.strategy, spec.forecasts, spec.odds
-    stored, workers = open_races(), Workers(jobs)
-    history, board = stored.history, stored.history.board(odds)
-    pipeline = Pipeline.of(spec.model, forecasts, odds, chosen.needs_shares, stored=stored, workers=workers)
+    stored, workers = spec.open(), Workers(jobs)
+    history, pipeline = stored.history, spec.pipeline(stored, workers)
 
     asked = FitSettings(columns=list(columns), features=str(features) if features else None)
-    own = asked if columns or features else pipeline.settings
-    checks = _own_features(history, odds, own, cuts)
+    checks = _own_features(history, asked if columns or features else pipeline.settings, cuts)
     if columns or features or any(check.finding for check in checks):
         return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
 
     loaded = pipeline.forecasts()
-    subject = _Subject(loaded, pipeline, spec)
-    races = loaded.races()
+    races = spec.races(loaded)
+    subject = _Subject(loaded, pipeline, spec, races)
     seen = subject.observe(history, int(races[-1]))
     # A strategy that peeks at its own race shows it only in a race that it bets on.
-    points = look_ahead.cut_points(
-        history, board, seen.bets["race"].unique() if len(seen.bets) else races, cuts
-    )
-    moves = {
-        points[index]: found for index, found in workers.run(_try_cut, (subject, seen), points, "Auditing")
-    }
+    telling = seen.bets["race"].unique() if len(seen.bets) else races
+    points = look_ahead.cut_points(history, loaded.board, telling, cuts)
+    moves = {points[at]: found for at, found in workers.run(_try_cut, (subject, seen), points, "Auditing")}
 
     def finding(part: str) -> str | None:
         return look_ahead.finding(history, {cut: found[part] for cut, found in moves.items()})
 
     if pipeline.fitted:
         checks.append(AuditCheck(f"features ({pipeline.name})", finding("features")))
-    suspicions = suspect_forecasts(loaded, races) if forecasts is not None or own.columns else []
-    checks.append(
-        AuditCheck(
-            f"forecasts ({loaded.name})", " ".join(filter(None, [finding("forecasts"), *suspicions])) or None
-        )
-    )
-    bets = finding("bets")
-    if bets and _moved_bets(seen.bets, subject.bets(loaded, int(races[-1])), int(races[-1])):
-        bets = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
-    bets = bets or " ".join(suspect_bets(judge(seen.bets, len(races)))) or None
-    checks.append(AuditCheck(f"bets ({strategy_name(chosen)}: {len(seen.bets):,})", bets))
-    return Audit(Source.of(history, races), [history.race_name(cut) for cut in points], checks)
+    forecasts = [finding("forecasts"), *spec.suspect_forecasts(loaded)]
+    checks.append(AuditCheck(f"forecasts ({loaded.name})", " ".join(filter(None, forecasts)) or None))
+    name = f"bets ({strategy_name(spec.strategy)}: {len(seen.bets):,})"
+    if finding("reruns"):
+        checks.append(AuditCheck(name, _UNSEEDED, tested=False))
+    elif seen.bets.empty and not finding("bets"):
+        checks.append(AuditCheck(name, _NO_BETS, tested=False))
+    else:
+        too_good = " ".join(suspect_bets(judge(seen.bets, len(races))))
+        checks.append(AuditCheck(name, finding("bets") or too_good or None))
+    return Audit(spec.source(history, races), [history.race_name(cut) for cut in points], checks)
 
 
-def _own_features(history: History, odds: Odds, own: FitSettings, cuts: int) -> list[AuditCheck]:
+def _own_features(history: History, own: FitSettings, cuts: int) -> list[AuditCheck]:
     if not own.columns and not own.features:
         return []
-    found = look_ahead.own_features_finding(history, history.board(odds), own.features, cuts)
-    return [
-        AuditCheck(
-            "your own features",
-            found or " ".join(suspect_features(history, own.columns, own.features)) or None,
-        )
-    ]
+    found = look_ahead.own_features_finding(history, own.features, cuts)
+    found = found or " ".join(suspect_features(history, own.columns, own.features))
+    return [AuditCheck("your own features", found or None)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,30 +127,37 @@ class _Subject:
     loaded: Forecasts
     pipeline: Pipeline
     spec: RunSpec
+    races: np.ndarray
 
     def observe(self, history: History, cut: int) -> _Seen:
         pipeline = self.pipeline.on(history, np.array([cut]), afresh=True)
         made, inputs = pipeline.forecasts(), pipeline.inputs()
-        features = _named(inputs) if inputs else {}
-        forecasts = {"The probabilities": made.probability}
-        if made.share is not None:
-            forecasts["The shares"] = made.share
-        return _Seen(features, forecasts, self.bets(made, cut))
+        forecasts = {"The probabilities": made.probability, "The line": made.line, "The shares": made.share}
+        return _Seen(
+            _named(inputs) if inputs else {},
+            {name: values for name, values in forecasts.items() if values is not None},
+            self.bets(made, cut),
+        )
 
     def bets(self, forecasts: Forecasts, cut: int) -> pd.DataFrame:
-        spec, races = self.spec.reloaded(), forecasts.races()
-        return replay(Tote(forecasts, spec.rules), spec.strategy, races[races <= cut], spec.staking).ledger
+        spec = self.spec.reloaded()
+        return replay(spec.tote(forecasts), spec.strategy, self.races[self.races <= cut], spec.staking).ledger
 
 
 def _try_cut(shared: tuple[_Subject, _Seen], cut: int) -> dict[str, Moved]:
     subject, before = shared
-    history = subject.loaded.history
+    history, bets = subject.loaded.history, before.bets
     with look_ahead.as_the_store(scramble(history, subject.loaded.board, cut)) as scrambled:
         after = subject.observe(scrambled, cut)
+    again = bets
+    if _moved_bets(bets, after.bets, cut):
+        # A set of names has another order in each process, so bets are blamed only on this one's evidence.
+        bets, again = (subject.bets(subject.loaded, cut) for _ in range(2))
     return {
         "features": look_ahead.moved(before.features, after.features, history.fields.race, cut),
         "forecasts": look_ahead.moved(before.forecasts, after.forecasts, history.fields.race, cut),
-        "bets": _moved_bets(before.bets, after.bets, cut),
+        "bets": _moved_bets(bets, after.bets, cut),
+        "reruns": _moved_bets(bets, again, cut),
     }
 
 

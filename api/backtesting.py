@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted
+from gayau.api.plausibility import distrusted, suspect_bets
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.tracking.keeping import logged
@@ -162,7 +162,7 @@ def backtest(
     )
     by_pool = _by_pool(tote, done)
     summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money, loaded.board)
-    suspicions = spec.suspicions(loaded, summary.verdict)
+    suspicions = spec.suspect_forecasts(loaded) + suspect_bets(summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     result = Backtest(
         source=spec.source(history, races, ruin),

@@ -1,10 +1,9 @@
-"""The test for look-ahead: make the future nonsense, and see whether anything before it moves."""
+"""The test for look-ahead: scramble the future, and see whether anything before it moves."""
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,8 +23,9 @@ _ROUNDING = 1e-6
 
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
-    """Races spread over those given, and over both kinds of board where there are both."""
-    kinds = [kind for kind in (races[board.preoff[races]], races[~board.preoff[races]]) if kind.size]
+    """Races spread over those given, and over those with a board, with none and on final odds."""
+    kind = (board.preoff * (1 + (history.fields.sum(board.market) > 0)))[races]
+    kinds = [races[kind == each] for each in np.unique(kind)[::-1]]
     # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
     followed = (
         history.starters.duplicated(["race", "trainer"], keep="last") & history.starters["trainer"].notna()
@@ -44,9 +44,9 @@ def as_the_store(history: History) -> Iterator[History]:
     """The history, standing in for the store too, where a user's code might go and look."""
     home = os.environ.get("GAYAU_HOME", "")
     with tempfile.TemporaryDirectory() as folder:
-        Store(Path(folder)).write(history)
         os.environ["GAYAU_HOME"] = folder
         try:
+            Store.home().write(history)
             yield history
         finally:
             os.environ["GAYAU_HOME"] = home
@@ -77,13 +77,15 @@ def finding(history: History, moves: dict[int, Moved]) -> str | None:
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
             first = min(names.values())
             when = (
-                "its own outcome and all later" if first == cut else f"{history.race_name(cut)} and all later"
+                "its own outcome, its later odds and all later races"
+                if first == cut
+                else f"{history.race_name(cut)} and all later races"
             )
-            return f"{listed}{more} moved in {history.race_name(first)} when {when} became nonsense."
+            return f"{listed}{more} moved in {history.race_name(first)} when {when} were scrambled."
     return None
 
 
-def own_features_finding(history: History, board: Board, file: str | None, cuts: int = 2) -> str | None:
+def own_features_finding(history: History, file: str | None, cuts: int = 2) -> str | None:
     """What the user's feature function knows too early, if anything."""
     if not file:
         return None
@@ -91,7 +93,8 @@ def own_features_finding(history: History, board: Board, file: str | None, cuts:
     def features(history: History) -> dict[str, np.ndarray]:
         return columns_of(own_features(history, (), file))
 
-    before, moves = features(history), {}
+    # One fit serves every --odds, so a feature may use none of its own race's.
+    before, moves, board = features(history), {}, history.board("none")
     for cut in cut_points(history, board, np.flatnonzero(history.sound), cuts):
         # Nonsense would leave it known which horses run again, so the later races go altogether.
         with as_the_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
@@ -100,8 +103,10 @@ def own_features_finding(history: History, board: Board, file: str | None, cuts:
 
 
 def refuse_leaky_features(history: History, file: str | None) -> None:
-    if leak := own_features_finding(history, history.board(), file):
-        raise GayauError(f"{file} looks ahead: {leak}\nMake each feature from earlier races only.")
+    if leak := own_features_finding(history, file):
+        raise GayauError(
+            f"{file} looks ahead: {leak}\nMake each feature from earlier races only, odds included."
+        )
 
 
 def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:

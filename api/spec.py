@@ -11,12 +11,11 @@ import numpy as np
 
 from gayau.api.fitting.forecasts import OwnForecasts, Pipeline
 from gayau.api.fitting.models import check_model
-from gayau.api.plausibility import suspect_bets, suspect_forecasts
+from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import Stored, open_races
 from gayau.api.selection import Selection
 from gayau.api.strategies import AnyStrategy, load_strategy
 from gayau.backtest.staking import Staking
-from gayau.backtest.statistics import Verdict
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.boards import Odds, check_odds
@@ -132,13 +131,13 @@ class RunSpec:
         """The races to bet on."""
         return self.selection.among(forecasts.history, forecasts.races(self.start, self.end))
 
-    def suspicions(self, forecasts: Forecasts, verdict: Verdict) -> list[str]:
-        """Every sign of look-ahead: in what the user brought to the forecasts, and in the return."""
+    def suspect_forecasts(self, forecasts: Forecasts) -> list[str]:
+        """Signs of look-ahead in whatever the user brought: forecasts, features or a model."""
         fit = check_model(self.model).fit
         own = fit and (fit.settings.columns or fit.settings.features or fit.settings.model not in FITTED)
-        races = forecasts.races(self.start, self.end)
-        found = suspect_forecasts(forecasts, races) if own or self.forecasts is not None else []
-        return found + suspect_bets(verdict)
+        if not own and self.forecasts is None:
+            return []
+        return suspect_forecasts(forecasts, forecasts.races(self.start, self.end))
 
     def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
         return Source.of(history, races, self.start, end or self.end, self.selection.races(history))

@@ -19,8 +19,8 @@ def audit(
 ) -> None:
     """Look for look-ahead in features, forecasts and bets.
 
-    The future is replaced by nonsense at several cut points, and nothing before them may move. With
-    --column or --features, only those are audited. Exits 1 if anything is found.
+    The future is scrambled at several cut points, and nothing before them may move. With
+    --column or --features, only those are audited. Exits 1 if anything is found, or no bet was tested.
 
     \b
     Example:

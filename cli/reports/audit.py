@@ -13,16 +13,20 @@ def show(audit: Audit) -> None:
     title(f"Audit on {audit.source.label}")
     describe(audit.source)
     if audit.cuts:
-        console.print(f"The future was replaced by nonsense from {', '.join(audit.cuts)}.")
+        console.print(f"The future was scrambled from {', '.join(audit.cuts)}.")
     console.print()
     for check in audit.checks:
-        mark = ("FOUND  ", "bold red") if check.finding else ("clean  ", "green")
+        mark = ("FOUND     ", "bold red") if check.finding else ("clean     ", "green")
+        mark = mark if check.tested else ("UNTESTED  ", "bold yellow")
         console.print(Text.assemble(mark, check.subject))
         if check.finding:
             console.print(Padding(check.finding, (0, 0, 0, len(mark[0])), expand=False))
-    outcome = (
-        "No look-ahead was found." if audit.clean else "Do not trust these results until this is put right."
-    )
+    outcome = "No look-ahead was found."
+    if not audit.clean:
+        found = any(check.finding and check.tested for check in audit.checks)
+        outcome = (
+            "Do not trust these results until this is put right." if found else "The bets were not audited."
+        )
     console.print(f"\n{outcome}", style="bold")
     if audit.clean:
         console.print(

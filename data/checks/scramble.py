@@ -1,4 +1,6 @@
-"""Histories whose future is nonsense, to show whether anything before it depends on it."""
+"""Histories whose future is scrambled, to show whether anything before it depends on it."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ import pandas as pd
 from gayau.data.history import Board, History
 from gayau.data.tables import AFTER_THE_OFF, FINISHED, POOLS, SECTIONS
 
-_MEASURES = ["lengths_behind", "finish_time", *SECTIONS]
+_MEASURES = ["lengths_behind", "finish_time", *SECTIONS, "last_600", "win_volume", "place_volume"]
 _IDENTITIES = ["race", "number", "horse_id", "horse"]
 _ODDS = ["preoff_odds", "win_odds"]
 
@@ -14,13 +16,15 @@ _ODDS = ["preoff_odds", "win_odds"]
 def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History:
     """The history with nonsense for all that a bettor could not know at the off of race `cut`.
 
-    That is every result and dividend from that race on, its own final odds if its board is pre-off, and
-    everything about later races' runners but which horses they were.
+    That is every result and dividend that was not yet official; its own final odds if it was decided without
+    them; its boards after the cut-off; and everything about later races' runners but which horses they were.
+    Races and boards stay as they were judged, so that the same ones are bet on.
     """
     random = np.random.default_rng([seed, cut])
     fields, starters = history.fields, history.starters.copy()
     race, rows = fields.race, np.arange(len(fields.race))
-    unrun, unknown = race >= cut, race > cut
+    pending = history.known_from > cut
+    unrun, unknown = pending[race], race > cut
 
     # Each field is rotated, so that every runner takes another's result.
     turn = random.integers(1, np.maximum(fields.sizes, 2))[race]
@@ -32,7 +36,9 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
         starters[column] *= np.where(unrun, random.uniform(0.8, 1.2, len(rows)), 1)
     _change_last(starters, history, unrun)
 
-    for column, moved in (("preoff_odds", unknown), ("win_odds", unknown | (unrun & board.preoff[race]))):
+    untimed = _unseen(pd.DataFrame({"race": race, "read_at": pd.NaT}), board, cut)
+    closing = unknown | ((race == cut) & board.preoff[cut])
+    for column, moved in (("preoff_odds", untimed), ("win_odds", closing)):
         odds = starters[column].to_numpy()
         # The same overround, so that the race still passes for whole.
         chance = (
@@ -40,11 +46,20 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
         )
         starters[column] = np.where(moved, 1 / chance, odds)
 
-    dividends = _repaid(history, cut, np.argsort(other), random)
-    prices = history.odds["odds"] * np.where(
-        history.odds["race"] > cut, random.uniform(1, 3, len(history.odds)), 1
-    )
-    return history.changed(starters=starters, dividends=dividends, odds=history.odds.assign(odds=prices))
+    boards = {}
+    for name in ("odds", "win_boards", "pool_boards"):
+        readings = getattr(history, name)
+        drift = np.where(_unseen(readings, board, cut), random.uniform(0.2, 5, len(readings)), 1)
+        boards[name] = readings.assign(odds=readings["odds"].where(drift == 1, 1 + readings["odds"] * drift))
+    dividends = _repaid(history, pending, np.argsort(other), random)
+    return replace(history, starters=starters, dividends=dividends, **boards)
+
+
+def _unseen(readings: pd.DataFrame, board: Board, cut: int) -> np.ndarray:
+    """Which readings the bets on race `cut` may not depend on."""
+    race = readings["race"].to_numpy()
+    seen = board.readings.seen(readings) if board.readings else np.full(len(race), not board.preoff[cut])
+    return (race > cut) | ((race == cut) & ~seen)
 
 
 def ending_at(history: History, last: int) -> History:
@@ -64,8 +79,10 @@ def _change_last(starters: pd.DataFrame, history: History, unrun: np.ndarray) ->
     starters.loc[revived, "status"] = FINISHED
 
 
-def _repaid(history: History, cut: int, heir: np.ndarray, random: np.random.Generator) -> pd.DataFrame:
-    """The dividends from the cut on, at other amounts and on the runners that inherited the placings."""
+def _repaid(
+    history: History, pending: np.ndarray, heir: np.ndarray, random: np.random.Generator
+) -> pd.DataFrame:
+    """The pending races' dividends, at other amounts and on the runners that inherited the placings."""
     numbers = history.starters["number"].to_numpy().astype(str)
     heirs = dict(
         zip(
@@ -76,10 +93,12 @@ def _repaid(history: History, cut: int, heir: np.ndarray, random: np.random.Gene
     )
 
     def inherited(race: int, pool: str, combination: str) -> str:
+        if pool == "bracket_quinella":
+            return combination
         picks = [heirs.get((race, pick), pick) for pick in combination.split("-")]
         return "-".join(picks if POOLS[pool].ordered else sorted(picks, key=lambda pick: (len(pick), pick)))
 
-    earlier, later = (history.dividends[(history.dividends["race"] >= cut) == side] for side in (False, True))
+    earlier, later = (history.dividends[pending[history.dividends["race"]] == side] for side in (False, True))
     combinations = list(map(inherited, *(later[name].tolist() for name in ("race", "pool", "combination"))))
     amounts = later["dividend"] + random.integers(1, 500, len(later))
-    return pd.concat([earlier, later.assign(combination=combinations, dividend=amounts)])
+    return pd.concat([earlier, later.assign(combination=combinations, dividend=amounts)]).sort_index()

@@ -11,7 +11,7 @@ from tests.backtest.racing import choosing, meeting, opinion, tote
 
 def test_the_markets_top_pick_is_the_favourite(keep, simulated):
     keep(simulated)
-    result = backtest("top-pick", model="market", stake=20, start="2022-10-01", by="Odds band")
+    result = backtest("top-pick", model="market", odds="final", stake=20, start="2022-10-01", by="Odds band")
     figures = result.figures()
     assert result.summary.totals == result.favourite.totals
     assert figures["races"] == figures["bets"] == simulated.between(datetime.date(2022, 10, 1)).sum()
@@ -87,6 +87,7 @@ def test_races_without_a_forecast_are_counted_and_doubted_if_results_picked_them
     picked = backtest("top-pick", forecasts=market.frame(placed))
     assert picked.source.left_out["unforecast"] == placed[-1] - placed[0] + 1 - len(placed)
     assert "picked by their results" in picked.warnings[0]
+    assert picked.figures()["verdict"] == "unproven"
     assert "do not trust it" in picked.summary.verdict.sentence
     short_priced = np.flatnonzero(market.probability[favourites] > 0.3)
     assert backtest("top-pick", forecasts=market.frame(short_priced)).warnings == ()
@@ -114,10 +115,11 @@ def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
 @pytest.mark.parametrize(
     "options", [{"stake": 15}, {"start": 2023}, {"by": "colour"}, {"late_money": 2}, {"pools": "six-up"}]
 )
-def test_a_mistake_is_found_before_anything_is_simulated_or_fitted(home, options):
+def test_a_mistake_is_found_before_anything_is_fitted(home, keep, simulated, options):
+    keep(simulated)
     with pytest.raises(GayauError):
         backtest("ev", **options)
-    assert not home.exists()
+    assert not list(home.rglob("*.pt"))
 
 
 def test_a_backtest_imports_neither_torch_nor_scipy(keep):

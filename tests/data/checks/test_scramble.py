@@ -21,7 +21,7 @@ def test_all_that_was_known_at_the_off_stays_and_all_else_changes(simulated, odd
     )
     for column in {"position", "finish_time", "lengths_behind", "win_odds"} & set(hidden):
         assert (new[column] != old[column])[first:after].all()
-    assert (new["preoff_odds"] != old["preoff_odds"])[after:].all()
+    assert (nonsense.board().odds != simulated.board().odds)[after:].all()
     assert np.array_equal(nonsense.win_dividends[:first], simulated.win_dividends[:first])
     assert nonsense.win_dividends[first:after].argmax() != simulated.win_dividends[first:after].argmax()
     assert np.array_equal(nonsense.sound, simulated.sound)
