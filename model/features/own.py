@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gayau.data.gaps import GUARDED, shown
 from gayau.data.history import History
 from gayau.data.tables import AFTER_THE_OFF
 from gayau.support import user_code
@@ -22,7 +23,9 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     races = history.races.drop(
         columns=["state", "sound_preoff", "made_up", *history.starters.columns], errors="ignore"
     )
-    runners = history.starters.join(races, on="race")
+    runners = history.starters.assign(**{name: shown(history, name) for name in GUARDED}).join(
+        races, on="race"
+    )
     for name in columns:
         own[name] = _numbers(_column(runners, name), f"The column '{name}'")
     if file:
