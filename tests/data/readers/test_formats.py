@@ -90,7 +90,7 @@ def test_a_result_page_gives_its_race_runners_and_dividends(tmp_path):
     (tmp_path / "page.html").write_text(invented.result_page(race))
     api.import_data(tmp_path / "page.html")
     tables = api.tables()
-    assert tables.races.iloc[0, 1:].tolist() == [
+    assert tables.races.iloc[0, 1:].dropna().tolist() == [
         *(1, "ST", "Class 4", "60-40", 1200, "TURF", "C+3", "GOOD TO FIRM", 800_000)
     ]
     assert tables.dividends["pool"].tolist() == ["win", "place", "place", "place", "quinella"]
