@@ -24,6 +24,7 @@ from gayau.data.source import Source
 from gayau.model.inputs import Inputs
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
+from gayau.support.notebook import Displayed
 
 _MOST_CUTS = 100
 _BET = ["race", "pool", "combination", "stake"]
@@ -43,7 +44,7 @@ class AuditCheck:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Displayed):
     source: Source
     cuts: list[str]
     """The races from which on the future was scrambled."""

@@ -23,13 +23,14 @@ from gayau.model.calibration import calibration
 from gayau.model.folds import folds
 from gayau.model.metrics import Mean
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 
 _ADDITION = ["weight", "weight_error", "gain", "gain_error", "shown"]
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """Gains are in nats a race, and each `error` is one standard error of a race-by-race difference."""
 
     source: Source

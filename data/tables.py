@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gayau.support.notebook import Displayed
+
 DATE, TEXT, WHOLE, REAL = "datetime64[us]", "str", "int64", "float64"
 
 RACE_KEY = ["date", "race_no", "venue"]
@@ -137,7 +139,7 @@ POOLS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
+class Tables(Displayed):
     """Races, runners, dividends, boards and pools' sizes. Columns beyond `COLUMNS` are the user's own."""
 
     races: pd.DataFrame

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.data.source import Source
 from gayau.model.metrics import Mean
+from gayau.support.notebook import Displayed
 
 Finding = Literal["holds", "fails", "unproven"]
 
@@ -26,7 +27,7 @@ def above(difference: Mean, least: float = 0.0) -> Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class GaYau:
+class GaYau(Displayed):
     source: Source
     """The dev and test races."""
     seed: int
@@ -46,7 +47,7 @@ class GaYau:
 
 
 @dataclass(frozen=True, eq=False)
-class ProfitLoss:
+class ProfitLoss(Displayed):
     label: str
     matches: int
     left_out: int

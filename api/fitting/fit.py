@@ -20,12 +20,13 @@ from gayau.model.metrics import Mean
 from gayau.support.disk import locked, writable
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 from gayau.support.progress import say
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Displayed):
     name: str
     """What `--model` takes to use this fit."""
     model: str
@@ -47,6 +48,12 @@ class Fit:
     staked: float | None
     """From profit-loss: the mean share of a race's stake that is bet."""
     warnings: list[str]
+
+    def __repr__(self) -> str:
+        return (
+            f"Fit {self.name} on {self.source.races:,} {self.source.label}.\n"
+            f"Gain over the market: {self.gain.value:+.4f} ± {self.gain.error:.4f} nats a race."
+        )
 
 
 def fit(

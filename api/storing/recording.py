@@ -11,12 +11,13 @@ from gayau.data.rules import Rules
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 from gayau.support.progress import say
 
 
 @dataclass(frozen=True)
-class Recorded:
+class Recorded(Displayed):
     day: date
     venue: str
     races: int

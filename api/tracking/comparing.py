@@ -22,6 +22,7 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.source import Source
 from gayau.model.market import gains
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 
 
@@ -36,7 +37,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     measure: Literal["roi", "gain"]
     a: Side
     b: Side

@@ -8,12 +8,13 @@ import pandas as pd
 from gayau.api.races import open_store
 from gayau.api.tracking.log import Log
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 
 _COLUMNS = "id when kind command data first last races odds hindsight bets staked profit verdict".split()  # noqa: SIM905
 
 
-@dataclass(frozen=True, eq=False)
-class LoggedRun:
+@dataclass(frozen=True, eq=False, repr=False)
+class LoggedRun(Displayed):
     id: int
     when: str
     command: str
