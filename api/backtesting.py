@@ -15,6 +15,7 @@ from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.tracking.keeping import logged
 from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
+from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
@@ -65,13 +66,15 @@ class Backtest:
     source: Source
     run: Run
     ledger: pd.DataFrame
+    closed: pd.DataFrame
+    """The ledger as the final odds saw it. See `backtest.closing.as_closed`."""
     summary: statistics.Summary
     accuracy: float
     """How often the forecast's top pick won, in every race, bet on or not."""
     top3: float
     favourite: Favourite
     pools: pd.DataFrame
-    """For each pool, the races that it was `closed` in, and `predicted` beside `realised` ROI."""
+    """For each pool, the races that it was `closed` in, and its ROI: `predicted`, `worth` and `realised`."""
     seasons: pd.DataFrame
     breakdowns: dict[str, pd.DataFrame]
     ruin: date | None
@@ -160,21 +163,23 @@ def backtest(
         rebate=spec.staking.rebate,
         rules=spec.rules_file,
     )
-    by_pool = _by_pool(tote, done)
-    summary = statistics.summarise(ledger, history, len(races), done.bankroll, late_money, loaded.board)
+    closed = as_closed(tote, ledger)
+    by_pool = _by_pool(tote, done, closed)
+    summary = statistics.summarise(closed, history, len(races), done.bankroll, late_money, loaded.board)
     suspicions = spec.suspect_forecasts(loaded) + suspect_bets(summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     result = Backtest(
         source=spec.source(history, races, ruin),
         run=run,
         ledger=ledger,
+        closed=closed,
         summary=distrusted(summary, suspicions),
         accuracy=accuracy,
         top3=top3,
         favourite=_favourite(tote, races, nominal or Strategy.stake),
         pools=by_pool,
-        seasons=statistics.breakdown(ledger, history, "season"),
-        breakdowns={name: statistics.breakdown(ledger, history, name) for name in breakdowns},
+        seasons=statistics.breakdown(closed, history, "season"),
+        breakdowns={name: statistics.breakdown(closed, history, name) for name in breakdowns},
         ruin=ruin,
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
@@ -217,9 +222,9 @@ def _favourite(tote: Tote, races: np.ndarray, stake: float) -> Favourite:
     return Favourite(statistics.totals(ledger), statistics.curve(ledger), *_hits(market, races))
 
 
-def _by_pool(tote: Tote, done: Replay) -> pd.DataFrame:
+def _by_pool(tote: Tote, done: Replay, closed: pd.DataFrame) -> pd.DataFrame:
     def row(pool: str) -> dict[str, Any]:
-        bets = done.ledger[done.ledger["pool"] == pool]
+        bets = closed[closed["pool"] == pool]
         staked = bets["stake"].sum()
         expected = (bets["stake"] * bets["probability"] * bets["odds"]).sum()
         return {
@@ -228,6 +233,7 @@ def _by_pool(tote: Tote, done: Replay) -> pd.DataFrame:
             "bets": len(bets),
             "staked": staked,
             "predicted": expected / staked - 1 if staked else np.nan,
+            "worth": (bets["stake"] * bets["worth"]).sum() / staked - 1 if staked else np.nan,
             "realised": bets["payout"].sum() / staked - 1 if staked else np.nan,
         }
 

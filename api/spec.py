@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 
 from gayau.api.fitting.forecasts import OwnForecasts, Pipeline
 from gayau.api.fitting.models import check_model
@@ -47,6 +48,8 @@ class Choices(TypedDict, total=False):
     stake: float | None
     bankroll: float | None
     rebate: bool
+    flexi: bool
+    commission: float | None
     rules: str | Path | None
 
 
@@ -79,7 +82,14 @@ class RunSpec:
             given=strategy,
             settings=settings,
             strategy=load_strategy(strategy, settings),
-            staking=Staking.of(get("pools"), get("stake"), get("bankroll"), get("rebate", False)),
+            staking=Staking.of(
+                get("pools"),
+                get("stake"),
+                get("bankroll"),
+                get("rebate", False),
+                get("flexi", False),
+                get("commission"),
+            ),
             model=get("model"),
             forecasts=get("forecasts"),
             blend=get("blend", False),
@@ -119,7 +129,7 @@ class RunSpec:
         return Pipeline.of(*given, at=self.at, blend=self.blend, stored=stored, workers=workers)
 
     def tote(self, forecasts: Forecasts) -> Tote:
-        return Tote(forecasts, self.rules)
+        return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
 
     def load(self, stored: Stored, workers: Workers | None = None) -> Tote:
         """The forecasts to bet on, under the rules. A fit that is missing or stale is run first."""
@@ -141,3 +151,10 @@ class RunSpec:
 
     def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
         return Source.of(history, races, self.start, end or self.end, self.selection.races(history))
+
+
+def _features(history: History) -> pd.DataFrame:
+    # They bring in scipy, which only a strategy that asks for them should wait for.
+    from gayau.model.features.named import named_features
+
+    return named_features(history)

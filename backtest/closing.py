@@ -29,6 +29,13 @@ def at_the_close(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, ledger.index)
 
 
+def as_closed(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
+    """The ledger with the `market` of the final odds, and each bet's `final_odds` and `worth` at them."""
+    closed = at_the_close(tote, ledger) if ledger["preoff"].any() else ledger
+    worth = closed["probability"] * closed["odds"]
+    return ledger.assign(market=closed["market"], final_odds=closed["odds"], worth=worth)
+
+
 def likely_range(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
     """The `low` and `high` of the odds at which each bet is likely to close."""
     odds, market = (ledger[column].to_numpy(float) for column in ("odds", "market"))

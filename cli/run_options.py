@@ -29,6 +29,13 @@ Bankroll = Annotated[
     ),
 ]
 Rebate = Annotated[bool, typer.Option("--rebate", help="Apply the tote's rebates on large losing tickets.")]
+Flexi = Annotated[
+    bool, typer.Option("--flexi", help="Spread a ticket's total over its combinations, at under a unit each.")
+]
+Commission = Annotated[
+    float | None,
+    typer.Option(metavar="FRACTION", help="An exchange's charge on net winnings. [default: the circuit's]"),
+]
 Blend = Annotated[bool, typer.Option("--blend", help="Blend your forecasts or model with ensemble.")]
 Rules = Annotated[
     str | None,
@@ -70,6 +77,8 @@ def _choices(
     stake: Stake = None,
     bankroll: Bankroll = None,
     rebate: Rebate = False,
+    flexi: Flexi = False,
+    commission: Commission = None,
     rules: Rules = None,
 ) -> None:
     """Only its signature is used."""

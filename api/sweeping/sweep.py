@@ -18,6 +18,7 @@ from gayau.api.sweeping.trials import Outcome, Trials, follow, try_cell
 from gayau.api.tracking.keeping import logged
 from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
+from gayau.backtest.closing import as_closed
 from gayau.backtest.statistics import choosing
 from gayau.backtest.statistics.money import cents, profit_cents
 from gayau.backtest.tote import Tote
@@ -67,6 +68,8 @@ class Sweep:
     """For each step, the `cell` that led before it and what following it made. -1 is none."""
     ledger: pd.DataFrame
     """The bets of the walk."""
+    closed: pd.DataFrame
+    """The same as the final odds saw them."""
     summary: statistics.Summary
     """Of that ledger. Its verdict is the sweep's."""
     breakdowns: dict[str, pd.DataFrame]
@@ -159,9 +162,9 @@ def sweep(
     cells = _cells(laid, outcomes)
     warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
-    summary = statistics.summarise(
-        done.ledger, history, len(done.races), done.bankroll, late_money, totes[0].forecasts.board
-    )
+    closed = as_closed(totes[0], done.ledger)
+    board = totes[0].forecasts.board
+    summary = statistics.summarise(closed, history, len(done.races), done.bankroll, late_money, board)
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
     doubtful = (by_model[model].suspect_forecasts(each.forecasts) for model, each in loaded.items())
     suspicions = [*dict.fromkeys(chain(*doubtful)), *suspect_bets(summary.verdict)]
@@ -182,8 +185,9 @@ def sweep(
         step=unit,
         walk=_walk(trials, names, followed, done.ledger),
         ledger=done.ledger,
+        closed=closed,
         summary=distrusted(summary, suspicions),
-        breakdowns={name: statistics.breakdown(done.ledger, history, name) for name in breakdowns},
+        breakdowns={name: statistics.breakdown(closed, history, name) for name in breakdowns},
         ruin=history.days[done.races[-1]].item() if done.ruined else None,
         no_bets=_why_no_bets(unit, bets) if done.ledger.empty else None,
         best=best and replace(best, verdict=distrusted_verdict(best.verdict, suspicions)),

@@ -1,4 +1,4 @@
-"""What the same bets would have made had the market been right: races rerun at the board's probabilities."""
+"""What the same bets would have made had the market been right: races rerun at the final odds."""
 
 import math
 from itertools import pairwise
@@ -40,6 +40,7 @@ def luck_band(ledger: pd.DataFrame) -> pd.DataFrame:
 
 def _chances(ledger: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each bet's chance by the market, and what it pays if it wins."""
+    ledger = ledger.assign(odds=ledger.get("final_odds", ledger["odds"]))
     odds = heat_odds(ledger)
     chance = ledger["market"].to_numpy(float) * (ledger["odds"].to_numpy(float) / odds)
     return np.where(refunded(ledger), 0, chance), ledger["stake"].to_numpy(float) * odds

@@ -6,12 +6,15 @@ from typing import Any
 import pandas as pd
 
 from gayau.backtest.statistics.drift import Drift, drift
+from gayau.backtest.statistics.liquidity import Liquidity, liquidity
 from gayau.backtest.statistics.luck import luck
 from gayau.backtest.statistics.money import BestPayouts, Totals, best_payouts, curve, totals
 from gayau.backtest.statistics.risk import Risk, risk
 from gayau.backtest.statistics.verdict import LATE_MONEY, Verdict, judge
 from gayau.data.boards import Board
 from gayau.data.history import History
+
+_NOT_BORNE = "This made money on paper, but the volume matched at the starting price could not have borne it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Summary:
     risk: Risk
     best_payouts: BestPayouts
     drift: Drift | None
+    liquidity: Liquidity | None
     curve: pd.DataFrame
 
     def figures(self) -> dict[str, Any]:
@@ -34,6 +38,7 @@ class Summary:
             **asdict(self.risk),
             "best_payouts": asdict(self.best_payouts),
             "drift": asdict(self.drift) if self.drift else None,
+            "liquidity": asdict(self.liquidity) if self.liquidity else None,
         }
 
 
@@ -46,12 +51,16 @@ def summarise(
     board: Board | None = None,
 ) -> Summary:
     """Sum up the ledger of a replay of so many races, which were decided on this board."""
+    verdict, volume = judge(ledger, races, late_money), liquidity(ledger, history)
+    if verdict.word == "profit" and volume and not volume.borne:
+        verdict = verdict.withheld(_NOT_BORNE)
     return Summary(
         totals=totals(ledger),
-        verdict=judge(ledger, races, late_money),
+        verdict=verdict,
         luck=luck(ledger),
         risk=risk(ledger, bankroll),
         best_payouts=best_payouts(ledger),
         drift=drift(ledger, history, board or history.board()),
+        liquidity=volume,
         curve=curve(ledger),
     )

@@ -19,7 +19,7 @@ def _sections(result: Backtest) -> Iterator[Section]:
     if has_bets:
         curves = [(run.strategy, result.summary.curve), ("favourite", details.scaled_favourite(result))]
         note = "The favourite is a flat Win bet in every race, scaled here to stake as much in all."
-        yield betting.bankroll(curves, result.ledger, result.source, run.bankroll, note)
+        yield betting.bankroll(curves, result.closed, result.source, run.bankroll, note)
     yield Section("Figures", "", [report.totals(result), Notes(report.notes(result))])
     if has_bets:
         yield from betting.breakdowns(

@@ -25,7 +25,7 @@ def _sections(result: Sweep) -> Iterator[Section]:
     if result.best and not result.no_bets:
         curves = [("walk forward", result.summary.curve), ("best cell", result.best.curve)]
         note = "The best cell made the most profit, but nobody could have known to choose it."
-        yield betting.bankroll(curves, result.ledger, result.source, result.bankroll, note)
+        yield betting.bankroll(curves, result.closed, result.source, result.bankroll, note)
     if result.best:
         yield Section("Figures", "", [report.totals(result), Notes(report.notes(result))])
         yield Section("Heat map", "Each cell's ROI, in hindsight. A gap made no bets.", [_heat_map(result)])

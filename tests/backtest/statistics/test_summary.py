@@ -5,9 +5,22 @@ import numpy as np
 import pytest
 
 from benchmarks.verdicts import ledger_of
-from gayau.backtest.statistics import BREAKDOWNS, breakdown, judge, luck_band, summarise, totals
+from gayau.backtest.statistics import breakdown, breakdown_names, judge, luck_band, summarise, totals
 from gayau.backtest.statistics.drift import drift
 from gayau.support.errors import GayauError
+
+BREAKDOWNS = [
+    "season",
+    "month",
+    "venue",
+    "class",
+    "distance",
+    "odds",
+    "pool",
+    "jockey",
+    "draw",
+    "body_weight",
+]
 
 
 def backing(history, runners):
@@ -55,7 +68,9 @@ def test_a_groups_interval_is_that_of_its_bets_alone(simulated, ledger):
 
 
 def test_odds_bands_run_upwards_and_include_their_lower_end(simulated, ledger):
-    table = breakdown(ledger.head(4).assign(odds=[10, 1.5, 2000, 9.9]), simulated, "Odds-Band")
+    table = breakdown(
+        ledger.head(4).assign(odds=[10, 1.5, 2000, 9.9]), simulated, *breakdown_names("Odds-Band", simulated)
+    )
     assert table["odds"].tolist() == ["under 2", "5 to 10", "10 to 20", "1000 and up"]
 
 
