@@ -92,6 +92,7 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
         values = shown(history, by).array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True)
     else:
         values = race_conditions(history)["race_class" if by == "class" else by].array.take(races)
+    values = pd.Series(values)
     if values.dtype.kind not in "fi":
         return values, lambda value: str(value).removesuffix(" 00:00:00")
     if by != "distance" and len(values.unique()) > _MOST_VALUES:

@@ -82,13 +82,13 @@ def test_a_withdrawn_pick_has_no_trainer(simulated, ledger):
 
 def test_a_mistyped_breakdown_suggests_the_right_one(simulated, ledger):
     with pytest.raises(GayauError, match="Did you mean 'jockey'"):
-        breakdown(ledger, simulated, "jocky")
+        breakdown_names("jocky", simulated)
 
 
 def test_picks_that_shortened_show_it_only_if_chosen_before_the_off(simulated):
     starters = simulated.starters
     ledger = backing(simulated, np.flatnonzero(starters["win_odds"] < 0.9 * starters["preoff_odds"]))
-    found = drift(ledger, simulated)
+    found = drift(ledger, simulated, simulated.board())
     assert found.shortened == 1
     assert found.change_low < found.change < found.change_high < -0.1
-    assert drift(ledger.assign(preoff=False), simulated) is None
+    assert drift(ledger.assign(preoff=False), simulated, simulated.board()) is None
