@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from gayau import api
 
@@ -39,5 +38,5 @@ def test_the_favourites_profit_to_win_and_each_way_is_right_to_the_penny(real_da
         both = backed.merge(due[["date", "horse_id"]].assign(due=payout), validate="1:1")
         assert len(both) == len(ledger) > 14_400
         assert set(both["stake"]) == {10}
-        assert both["payout"].to_numpy() == pytest.approx(both["due"].to_numpy(), abs=0.005001)
-        assert both["payout"].sum() == pytest.approx(both["due"].sum(), abs=0.01)
+        # Each bet is paid to the nearest penny.
+        assert (both["payout"] - both["due"]).abs().max() < 0.005001

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from gayau import api
 
@@ -29,8 +28,6 @@ def favourites(folder):
 
 
 class Favourite(api.Strategy):
-    default_odds = "final"
-
     def on_race(self, race, bankroll):
         yield api.Bet.on(self.pools[0], [race.numbers[np.argmin(race.odds)]], self.stake)
 
@@ -41,7 +38,8 @@ def test_the_favourites_profit_backed_and_laid_is_right_to_the_cent(real_data):
     backers = due["won"] * due["WIN_BSP"] - 1
     # A liability of 10 lays a backer's stake of 10 / (odds - 1).
     for pool, profit in (("win", 10 * backers), ("lay", -10 * backers / (due["WIN_BSP"] - 1))):
-        ledger = api.backtest(Favourite, model="market", pools=[pool], stake=10).ledger
+        ledger = api.backtest(Favourite, model="market", odds="final", pools=[pool], stake=10).ledger
         both = ledger.merge(due.assign(due=profit - COMMISSION * profit.clip(lower=0)), validate="1:1")
         assert len(both) == len(ledger) > 6200
-        assert (both["payout"] - both["stake"]).sum() == pytest.approx(both["due"].sum(), abs=0.01)
+        # The winnings and the commission on them are each rounded to the cent.
+        assert (both["payout"] - both["stake"] - both["due"]).abs().max() < 0.01

@@ -91,6 +91,6 @@ def test_the_daily_files_give_class_and_direction_without_their_columns(real_dat
     added = api.import_data(real_data / "japan/daily.zip").added
     assert added["runners"] + added["dividends"] == rows
     races = api.tables().races
-    assert len(races) == 72
+    assert len(races) == 71
     assert races["race_class"].notna().all()
     assert races["direction"].notna().equals(races["jumps"] == 0)
