@@ -15,6 +15,7 @@ from gayau.cli.commands import (
     features,
     fit,
     fits,
+    journal,
     predict,
     reproduce,
     runs,
@@ -33,6 +34,7 @@ for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audi
     app.command()(command)
 for command in (features.features, runs.runs, runs.compare):
     app.command()(command)
+app.add_typer(journal.app, name="journal")
 app.add_typer(fits.app, name="fits")
 app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(data.app, name="data")

@@ -1,0 +1,1 @@
+"""The journal: what was bet, and whether it is working."""

@@ -1,0 +1,151 @@
+"""`journal`: the recorded bets, paid by the engine wherever their results are stored."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.api.fitting.forecasts import load_forecasts
+from gayau.api.journalling import questions
+from gayau.api.journalling.entries import strangers
+from gayau.api.races import Stored, open_races
+from gayau.api.slip import tickets
+from gayau.backtest import statistics
+from gayau.backtest.engine import settle
+from gayau.backtest.staking import Staking
+from gayau.backtest.tote import Tote
+from gayau.data.history import History
+from gayau.data.readers.keys import SEVERAL_RACES, find_races
+from gayau.data.rules import Rules, load_rules
+from gayau.data.source import Source
+from gayau.data.store.journal import PRICES, Journal
+from gayau.data.tables import RACE_KEY
+from gayau.support.period import Day, as_day
+
+_EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
+_EXPORTED += [*PRICES, "price", "strategy", "entered_at"]
+
+
+@dataclass(frozen=True, eq=False)
+class JournalReport:
+    rules: Rules
+    history: History
+    bets: pd.DataFrame
+    """One row a combination. `payout` and `rebate` are empty while it is open."""
+    ledger: pd.DataFrame
+    """The settled bets, as a backtest's ledger."""
+    source: Source | None
+    """None while nothing is settled."""
+    summary: statistics.Summary
+    breakdowns: dict[str, pd.DataFrame]
+    expected: list[questions.Expected]
+    moves: questions.Moves | None
+    warnings: list[str]
+
+    def __repr__(self) -> str:
+        totals = self.summary.totals
+        return f"Journal: {totals.bets:,} settled, {len(self.open):,} open, profit {totals.profit:+,.2f}."
+
+    @property
+    def open(self) -> pd.DataFrame:
+        return self.bets[self.bets["payout"].isna()]
+
+    @property
+    def tickets(self) -> pd.DataFrame:
+        """One row a ticket, with what it `returned` unless it is open."""
+        returned = self.bets.assign(returned=self.bets["payout"] + self.bets["rebate"])
+        table = tickets(returned, strategy=("strategy", "first"), returned=("returned", "sum"))
+        return table.assign(returned=table["returned"].mask(table["ticket"].isin(self.open["ticket"])))
+
+    def export(self) -> pd.DataFrame:
+        return self.bets[_EXPORTED]
+
+    def figures(self) -> dict[str, Any]:
+        """The result as plain values, for JSON. The money is that of the settled bets."""
+        listed = self.tickets
+        return {
+            **self.summary.figures(),
+            "open": len(self.open),
+            "open_stake": float(self.open["stake"].sum()),
+            "source": self.source and asdict(self.source),
+            "expected": [asdict(each) for each in self.expected],
+            "moves": self.moves and asdict(self.moves),
+            "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
+            "tickets": listed.assign(date=listed["date"].dt.date).to_dict("records"),
+            "warnings": self.warnings,
+        }
+
+
+def journal(
+    *,
+    start: Day = None,
+    end: Day = None,
+    rebate: bool = False,
+    commission: float | None = None,
+    by: str | Iterable[str] | None = None,
+) -> JournalReport:
+    """Report the journal. Rebates, commission and rules are by default those that `predict` was given."""
+    names = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ["pool"])]
+    stored = open_races()
+    history, bets = stored.history, Journal.of(stored.store).bets()
+    days = bets["date"].dt.date
+    bets = bets[(days >= (as_day(start) or days)) & (days <= (as_day(end) or days))].reset_index(drop=True)
+    rules, paid, closing, warnings = _settled(stored, bets, rebate, commission)
+
+    placed = paid.loc[closing.index].assign(race=closing["race"])
+    # Hand-added bets have no prices of their own time, and keep the closing ones.
+    ledger = closing.assign(
+        **{name: placed[name].where(closing["runner"] >= 0).fillna(closing[name]) for name in PRICES},
+        preoff=True,
+        strategy=placed["strategy"],
+        choices=placed["choices"],
+    )
+    races = np.unique(ledger["race"].to_numpy())
+    if late := int(paid["hindsight"].sum()):
+        warnings.append(f"{late:,} of these bets were advised when their results were already stored.")
+    ordered = ledger.reset_index(drop=True)
+    return JournalReport(
+        rules=rules,
+        history=history,
+        bets=paid,
+        ledger=ordered.drop(columns="choices"),
+        source=replace(Source.of(history, races), left_out={}) if len(races) else None,
+        summary=replace(statistics.summarise(ordered, history, len(races)), drift=None),
+        breakdowns={name: statistics.breakdown(ordered, history, name) for name in names if len(races)},
+        expected=questions.expectations(stored, ordered) if len(races) else [],
+        moves=questions.moves(placed, closing),
+        warnings=warnings,
+    )
+
+
+def _settled(
+    stored: Stored, bets: pd.DataFrame, rebate: bool, commission: float | None
+) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
+    """The bets with their returns; and the engine's ledger of those that it could pay, under their labels."""
+    history = stored.history
+    latest = json.loads(
+        max(bets.dropna(subset="choices")[["ticket", "choices"]].to_numpy().tolist(), default=[0, "{}"])[1]
+    )
+    rules = load_rules(latest.get("rules"), history.rules)
+    staking = Staking.of(
+        rebate=rebate or latest.get("rebate", False),
+        commission=latest.get("commission") if commission is None else commission,
+    )
+    race = find_races(bets, history.races)
+    unknown = strangers(history, race, bets)
+    warnings = [
+        f"Ticket {ticket} stays open: {why}. Remove it, and add it again as it was placed."
+        for wrong, why in (
+            (unknown, "its race has no such runner"),
+            (race == SEVERAL_RACES, "it names no venue"),
+        )
+        for ticket in bets["ticket"][wrong].unique()
+    ]
+    due = bets.assign(race=race)[(race >= 0) & ~bets["ticket"].isin(bets["ticket"][unknown])]
+    tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
+    ledger = settle(tote, due[["race", "ticket", "pool", "combination", "stake"]], staking)
+    closing = ledger.dropna(subset="payout")
+    return rules, bets.join(closing[["payout", "rebate"]]), closing, warnings

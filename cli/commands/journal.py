@@ -1,0 +1,94 @@
+"""`gayau journal`: the bets that were really made."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gayau.cli import options, run_options
+
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def journal(
+    context: typer.Context,
+    listed: Annotated[bool, typer.Option("--list", help="List every ticket, with its number.")] = False,
+    start: options.From = None,
+    end: options.To = None,
+    by: run_options.By = None,
+    rebate: run_options.Rebate = False,
+    commission: run_options.Commission = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the bets, as CSV or Parquet.")
+    ] = None,
+    html: options.Html = None,
+    json: options.Json = False,
+) -> None:
+    """Report the bets in the journal, settled by the stored results.
+
+    \b
+    Example:
+      gayau journal --from 2026-09-01 --html journal.html
+    """
+    if context.invoked_subcommand:
+        return
+    from gayau import api
+    from gayau.cli.reports.files import Files
+    from gayau.cli.reports.night import journal as report
+
+    files = Files(export, html)
+    result = api.journal(start=start, end=end, rebate=rebate, commission=commission, by=by)
+    files.write(result, result.export())
+    if json:
+        report.show_json(result)
+    else:
+        report.show(result, listed)
+
+
+@app.command()
+def add(
+    day: Annotated[str, typer.Argument(metavar="DATE", help="The race's day.")],
+    race: Annotated[str, typer.Argument(metavar="RACE", help="Its number.")],
+    pool: Annotated[str, typer.Argument(metavar="POOL", help="Such as win or quinella.")],
+    selection: Annotated[
+        str, typer.Argument(metavar="SELECTION", help="7, 3-7, 'box 1,3,7' or 'banker 3 with 1,7'.")
+    ],
+    stake: Annotated[float, typer.Argument(metavar="STAKE", help="The money on each combination.")],
+    venue: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where several venues race on one day.")
+    ] = None,
+    odds: Annotated[
+        float | None, typer.Option(metavar="X", help="The odds on show, to tell how they moved.")
+    ] = None,
+    flexi: Annotated[bool, typer.Option("--flexi", help="STAKE is for the whole ticket.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Record a ticket that you placed.
+
+    \b
+    Example:
+      gayau journal add 2026-07-15 3 quinella "banker 3 with 1,7" 50
+    """
+    from gayau import api
+    from gayau.cli.reports.night.journal import show_changed
+
+    added = api.journal_add(day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi)
+    show_changed("added", added, json)
+
+
+@app.command()
+def remove(
+    tickets: Annotated[list[int], typer.Argument(metavar="TICKET...", help="Their numbers in the journal.")],
+    json: options.Json = False,
+) -> None:
+    """Strike out tickets that you did not place.
+
+    \b
+    Example:
+      gayau journal remove 12 13
+    """
+    from gayau import api
+    from gayau.cli.reports.night.journal import show_changed
+
+    show_changed("removed", api.journal_remove(*tickets), json)

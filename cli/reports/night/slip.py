@@ -1,0 +1,87 @@
+"""Tickets as a betting slip has them: race, pool, selection and stake."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from gayau.api.predicting.advice import Prediction
+from gayau.api.vocabulary import Rules
+from gayau.cli.reports.figures import percent
+from gayau.cli.reports.terminal import console, table, title
+from gayau.support.words import counted
+
+HEADINGS = ["race", "pool", "selection", "stake"]
+
+_MOST_SHOWN = 60
+_NO_PRICE_TO_PASS = (
+    "There is no price below which to pass: these chances move with the odds, so a runner that shortens "
+    "is that much more likely to win, and the bet is worth about the same."
+)
+
+
+def show_advice(result: Prediction) -> None:
+    tickets, rules = result.tickets, result.rules
+    if result.no_bets:
+        console.print(f"No bets. {result.no_bets}")
+        return
+    title(f"To place: {counted(len(tickets), 'ticket')}, {rules.money(tickets['stake'].sum())} in all")
+    shown, dated = tickets.head(_MOST_SHOWN), result.source.first != result.source.last
+    rows = [
+        [*cells(ticket, rules, dated), percent(ticket.expected_return, signed=True), _range(ticket)]
+        for ticket in shown.itertuples()
+    ]
+    more = {}
+    if tickets["pass_at"].notna().any():
+        more["pass below"] = [_pass(ticket) for ticket in shown.itertuples()]
+    if tickets["journal"].notna().any():
+        more["journal"] = ["-" if pd.isna(number) else str(number) for number in shown["journal"]]
+    rows = [[*row, *extra] for row, *extra in zip(rows, *more.values(), strict=True)]
+    console.print(table([*HEADINGS, "return", "likely close", *more], rows, left=3))
+    if len(tickets) > _MOST_SHOWN:
+        console.print(f"And {len(tickets) - _MOST_SHOWN:,} more, which --export and --json list.")
+    passing = "Below its 'pass below' odds a bet loses money, by your chances." * ("pass below" in more)
+    console.print(f"A price closes within its likely range four times in five. {passing}".strip())
+    if not result.fixed:
+        console.print(_NO_PRICE_TO_PASS)
+
+
+def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
+    stake, units = rules.money(ticket.stake), ticket.each / rules.unit
+    if ticket.combinations > 1:
+        whole = math.isclose(units, round(units))
+        stake = f"{ticket.combinations} x {rules.money(ticket.each)}" if whole else f"Flexi {stake}"
+    pool = ticket.pool.replace("_", " ").replace("4", " 4").title()
+    race = f"{ticket.date:%Y-%m-%d} " * dated + f"{ticket.venue} {ticket.race_no}".strip()
+    return [race, pool, ticket.selection, stake]
+
+
+def race_name(race: Any, dated: bool) -> str:
+    day = f"{race.date:%m-%d} " if dated else ""
+    return f"{day}{race.venue} race {race.race_no}" if race.venue else f"{day}Race {race.race_no}"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows for JSON: days without a time, and null for whatever is missing."""
+    plain = frame.assign(date=frame["date"].dt.date).astype(object)
+    return plain.where(plain.notna(), None).to_dict("records")
+
+
+def _range(ticket: Any) -> str:
+    ends = sorted(_quoted(ticket, odds) for odds in (ticket.low, ticket.high))
+    return "-" if math.isnan(ends[0]) else "-".join(dict.fromkeys(map(_odds, ends)))
+
+
+def _pass(ticket: Any) -> str:
+    if math.isnan(ticket.pass_at):
+        return "-"
+    return f"{'above ' * (ticket.pool == 'lay')}{_odds(_quoted(ticket, ticket.pass_at))}"
+
+
+def _quoted(ticket: Any, odds: float) -> float:
+    """A lay is priced as a bet on the runner's defeat, but is quoted at the runner's own odds."""
+    return odds / max(odds - 1, 1e-9) if ticket.pool == "lay" else odds
+
+
+def _odds(odds: float) -> str:
+    return format(odds, ".1f" if odds < 9.95 else ",.0f")
