@@ -1,6 +1,8 @@
 """Race cards: races not yet run, with their horses, jockeys and trainers as the store knows them."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -17,6 +19,7 @@ from gayau.data.readers.parts import CARDS, OWN, Hints, Part
 from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
+from gayau.support.disk import replacing
 from gayau.support.errors import GayauError
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
@@ -29,7 +32,8 @@ def read_card(
     date_order: str | None = None,
 ) -> Tables:
     """The card in a file or data frame, or the HKJC's for a date. Scratched horses have the status WV."""
-    hints = Hints.of(mapping, date_order)
+    rules = store.rules()
+    hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone)
     parts = [part for part in _find(card, hints).parts(hints) if part.table != "dividends"]
     entered = [part for part in parts if part.table == "runners" and len(part.frame)]
     if not entered:
@@ -41,9 +45,11 @@ def read_card(
             )
     # Only the stored aliases know whom a source's id stands for.
     aliases = {name: note for name, note in store.notes().items() if name == "aliases"}
-    tables = merge(Merged.of(None, aliases), [_before_the_off(part) for part in parts]).history.tables()
+    tables = merge(
+        Merged.of(None, aliases, rules), [_before_the_off(part) for part in parts]
+    ).history.tables()
     runners = tables.runners
-    known = _as_stored(Part(CARDS, "runners", runners, entered[0].sheet), store)
+    known = _remembered(Part(CARDS, "runners", runners, entered[0].sheet), store)
     return replace(tables, runners=runners.assign(**known))
 
 
@@ -86,11 +92,25 @@ def _before_the_off(part: Part) -> Part:
     return replace(part, frame=known)
 
 
+def _remembered(card: Part, store: Store) -> dict[str, pd.Series]:
+    """Matching names against the whole history is slow, so the last card's are kept for its next odds."""
+    manifest, file = store.manifest(), store.folder / ".card.json"
+    names = card.frame.drop(columns=["preoff_odds", "status"])
+    stamp = f"{manifest and manifest.generation} {pd.util.hash_pandas_object(names).sum()}"
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(file.read_bytes())[stamp]
+        return {column: pd.Series(kept[column], names.index, "str") for column in _IDENTITIES}
+    known = _as_stored(card, store)
+    if manifest:
+        with suppress(GayauError), replacing(file) as draft:
+            draft.write(json.dumps({stamp: {column: known[column].tolist() for column in known}}).encode())
+    return known
+
+
 def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:
     """The card's ids and names as stored. An import might rename what is stored; a card must not."""
-    with store.lock():
-        found = store.read()
-        stored = Merged.of(found and found[0], store.notes())
+    found = store.read()
+    stored = Merged.of(found[0], store.notes(found[1])) if found else Merged.of(None, {})
     layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
     rows = layers.frames["runners"]
     old = (rows["layer"] == STORED).to_numpy()

@@ -1,19 +1,23 @@
 """What a bettor must hear about a card and its odds before any advice."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
+from gayau.api.predicting.appending import has_result
+from gayau.api.spec import RunSpec
+from gayau.data.cells.numbers import RACE_NO
+from gayau.data.cells.text import BadCell
+from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
-from gayau.data.seasons import season_of
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
 
 _LEAST_KNOWN = 0.6
 """About nine runners in ten have run before, on an ordinary card."""
 _LONGEST_GAP, _SUMMER_BREAK = 14, 75
-_RECENT_RACES = 200
-_ODD_SUM, _IMPOSSIBLE_SUM = 0.05, 0.1
-"""How far from usual the sum of a race's 1/odds is worth a remark, and how far below it stops the bets."""
 
 
 def refuse_real_card_on_simulation(stored: History, card: Tables) -> None:
@@ -25,49 +29,81 @@ def refuse_real_card_on_simulation(stored: History, card: Tables) -> None:
 
 
 def history_warnings(stored: History, history: History, races: np.ndarray) -> list[str]:
-    """Where the history, as `with_card` gives it, is a poor guide to the card's races."""
+    """Where the history, with the card at its end, is a poor guide to the card's races."""
     warnings = []
     day, first_runner = history.days[races[0]], history.fields.offsets[races[0]]
     run = history.fields.sum(history.starters["position"].to_numpy() > 0) > 0
     if run.any():
         last = history.days[run][-1]
         gap = (day - last).astype(int)
-        if gap > (_LONGEST_GAP if season_of(day) == season_of(last) else _SUMMER_BREAK):
+        if gap > (
+            _LONGEST_GAP if history.rules.season_of(day) == history.rules.season_of(last) else _SUMMER_BREAK
+        ):
             warnings.append(
                 f"The stored results end on {last}, {gap:,} days before this card, so recent form is "
-                "missing. 'gayau data fetch' brings them up to date."
+                "missing. Import or fetch the results since then."
             )
     horses = history.starters["horse_id"]
-    known = horses[first_runner:].isin(horses[:first_runner])
+    today = horses[first_runner:]
+    known = today.isin(horses[:first_runner][horses[:first_runner].isin(today)])
     if known.mean() < _LEAST_KNOWN:
         warnings.append(
             f"Only {known.sum():,} of the card's {len(known):,} runners have a stored run. "
             "The others are taken for first starters, so trust these figures little."
         )
-    settled = stored.races[stored.sound]
-    if len(settled.merge(history.races.take(races), on=["date", "race_no", "venue"])):
+    if has_result(stored, history.races.take(races)).any():
         warnings.append("This card has been run. Results from its first race on are ignored.")
     return warnings
 
 
-def usual_overround(history: History) -> float:
-    """What a whole field's 1/odds have lately summed to; NaN with no races to go by."""
-    sums = history.fields.sum(1 / history.starters["win_odds"].to_numpy())[history.sound]
-    return pd.Series(sums[-_RECENT_RACES:]).median()
+def race_numbers(asked: Iterable[int | str], offered: pd.Series) -> list[int]:
+    """The races that were asked for by number or, where they go by it, by time."""
+    numbers, listed = [], sorted(set(offered))
+    for race in asked:
+        number = None
+        with suppress(BadCell):
+            number = RACE_NO(str(race))
+        if number is None or number not in listed:
+            raise GayauError(f"The card has no race {race}. It has {', '.join(map(str, listed))}.")
+        numbers.append(int(number))
+    return numbers
 
 
-def judge_odds(numbers: np.ndarray, odds: np.ndarray, usual: float) -> tuple[bool, str]:
-    """Whether a race's odds can be bet on, and any remark on them."""
-    unpriced = numbers[np.isnan(odds)]
-    if len(numbers) < 2:
+def judge(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]:
+    """Whether a race can be bet on, and any remark on its odds."""
+    history = forecasts.history
+    rows = slice(*history.fields.offsets[race : race + 2])
+    if rows.stop - rows.start < 2:
         return False, "Fewer than two runners, so no bets."
-    if len(unpriced) == len(numbers):
-        return False, "No odds, so no bets."
-    if len(unpriced):
-        listed = ", ".join(map(str, unpriced))
-        return False, f"No odds for no. {listed}, so no bets. Give them, or SCR for a scratching."
-    total = (1 / odds).sum()
-    sums = f"1/odds sum to {total:.2f}, where {usual:.2f} is usual"
-    if total < usual * (1 - _IMPOSSIBLE_SUM):
-        return False, f"{sums}, which makes every runner look a bargain, so no bets. Check them."
-    return True, f"{sums}. Check the odds." if abs(total / usual - 1) > _ODD_SUM else ""
+    priced = np.isfinite(forecasts.board.odds[rows]).all()
+    # Odds that were given and are faulty mean a slip of the user's, so the card alone is no answer.
+    if not priced and spec.odds != "none" and (fault := _fault(history, race, rows)):
+        return False, fault
+    unlined = np.array_equal(forecasts.line[rows], forecasts.probability[rows], equal_nan=True)
+    if not priced and unlined and spec.odds in ("any", "final"):
+        return False, "No odds, so no bets. With --odds preoff, prices are estimated from the card."
+    if np.isnan(forecasts.probability[rows]).any():
+        return False, f"{forecasts.name} does not forecast every runner, so no bets."
+    return (
+        True,
+        "" if priced else f"No odds{f' by --at {spec.at}' * bool(spec.at)}: decided on the card alone.",
+    )
+
+
+def _fault(history: History, race: int, rows: slice) -> str | None:
+    """What is wrong with the race's last Win odds, if it was given some and none is sound."""
+    given = history.odds[slice(*history.odds["race"].searchsorted([race, race + 1]))]
+    given = given[given["pool"] == "win"]
+    if given.empty or history.races["sound_preoff"].iloc[race]:
+        return None
+    last = given["read_at"].max()
+    if last >= history.races["off_time"].iloc[race]:
+        return "Its odds were read after the off, so no bets."
+    odds = given[(given["read_at"] == last) | pd.isna(last)].set_index("combination")["odds"]
+    odds = odds[~odds.index.duplicated()].reindex(history.starters["number"][rows].astype("str"))
+    if odds.isna().any():
+        listed = ", ".join(odds.index[odds.isna()])
+        return f"No odds for no. {listed}, so no bets. Give them, or SCR for a scratching."
+    total, usual = (1 / odds).sum(), history.rules.usual_book(len(odds), history.days[race])
+    bargain = ", which makes every runner look a bargain" * bool(total < usual)
+    return f"1/odds sum to {total:.2f}, where {usual:.2f} is usual{bargain}, so no bets. Check them."

@@ -3,65 +3,111 @@
 import numpy as np
 import pandas as pd
 
+from gayau.api import slip
+from gayau.backtest.closing import likely_range
 from gayau.backtest.tote import Tote
+from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.tables import RACE_KEY
 
-_RACE = [*RACE_KEY, "race_class", "distance", "surface", "going"]
-_RUNNER = ["race", "number", "horse", "jockey", "trainer", "draw"]
+_RACE = [*RACE_KEY, "off_time", "race_class", "distance", "surface", "going"]
+_RUNNER = ["race", "number", "horse", "jockey", "trainer", "draw", "rating", "age"]
 _MOST_REASONS = 3
 _LEAST_REASON = 0.02
+_LAST_RUNS = 6
 
 
-def odds_of(history: History, entered: pd.DataFrame) -> np.ndarray:
-    """The pre-off odds of the card's runners, for each starter of the history that ends with the card."""
-    races = history.races[RACE_KEY].reset_index(names="race").tail(len(entered))
-    entered = entered[[*RACE_KEY, "number", "preoff_odds"]].merge(races)
-    rows = history.locate(entered["race"].to_numpy(), entered["number"].to_numpy())
-    odds = np.full(len(history.starters), np.nan)
-    odds[rows[rows >= 0]] = entered["preoff_odds"].to_numpy()[rows >= 0]
-    return odds
-
-
-def races(history: History, chosen: np.ndarray) -> pd.DataFrame:
-    withdrawn = history.withdrawn
-    scratched = [withdrawn["number"][withdrawn["race"] == race].tolist() for race in chosen]
-    return history.races[_RACE].take(chosen).reset_index(drop=True).assign(scratched=scratched)
-
-
-def runners(tote: Tote, chosen: np.ndarray, reasons: pd.DataFrame) -> pd.DataFrame:
-    """The races' starters as one model sees them, indexed by their rows in the history."""
-    forecasts = tote.forecasts
-    rows = forecasts.history.fields.rows(chosen)
-    race = forecasts.history.fields.race[rows]
-    win, place = (tote.pools[pool].prices(race, rows[None]) for pool in ("win", "place"))
-    effects = np.expm1(reasons.loc[rows].to_numpy(float))
-    return forecasts.history.starters.loc[rows, _RUNNER].assign(
-        probability=win.probability,
-        place_probability=np.where(tote.pools["place"].open[race], place.probability, np.nan),
-        fair_odds=1 / win.probability,
-        market=win.market,
-        expected_return=win.probability * win.odds - 1,
-        reasons=[_main_reasons(list(reasons.columns), each) for each in effects],
+def races(forecasts: Forecasts, chosen: np.ndarray) -> pd.DataFrame:
+    history, board = forecasts.history, forecasts.board
+    withdrawn = history.withdrawn[history.withdrawn["race"] >= chosen[0]]
+    return (
+        history.races[_RACE]
+        .take(chosen)
+        .reset_index(drop=True)
+        .assign(
+            scratched=[withdrawn["number"][withdrawn["race"] == race].tolist() for race in chosen],
+            model=forecasts.name,
+            priced=history.fields.sum(board.market)[chosen] > 0,
+            read_at=board.read_at[chosen],
+        )
     )
 
 
-def staked(history: History, starters: pd.DataFrame, odds: np.ndarray, bets: pd.DataFrame) -> pd.DataFrame:
-    """The starters in card order, with their odds and the bets whose first pick they are."""
-    starters = starters.sort_index()
-    starters.insert(list(starters.columns).index("market"), "odds", odds[starters.index])
-    win = bets[bets["pool"] == "win"].groupby("runner")["stake"].sum()
-    written = pd.Series(
-        [f"{bet.pool} {bet.combination} ${bet.stake:.15g}" for bet in bets.itertuples()],
+def last_runs(history: History, chosen: np.ndarray) -> pd.Series:
+    """Each starter's last placings, the latest first, by its row in the history."""
+    starters = history.starters[["horse_id", "position", "status"]]
+    today = starters["horse_id"].take(history.fields.rows(chosen))
+    past = starters[: history.fields.offsets[chosen[0]]]
+    past = past[past["horse_id"].isin(today.dropna()) & past["status"].notna()]
+    runs: dict[str, list[str]] = {}
+    for horse, position, status in past.itertuples(index=False):
+        runs.setdefault(horse, []).insert(
+            0, f"{position:.0f}" if position > 0 else status if status.isupper() else "0"
+        )
+    return today.map(lambda horse: "/".join(runs.get(horse, [])[:_LAST_RUNS]))
+
+
+def runners(
+    tote: Tote, chosen: np.ndarray, reasons: pd.DataFrame, form: pd.Series, bets: pd.DataFrame
+) -> pd.DataFrame:
+    """The races' starters in card order, with the bets whose first pick they are."""
+    forecasts, history = tote.forecasts, tote.forecasts.history
+    rows = history.fields.rows(chosen)
+    race, probability = history.fields.race[rows], forecasts.probability[rows]
+    expected, placed = (_priced(tote, pool, race, rows) for pool in ("win", "place"))
+    effects = np.expm1(reasons.reindex(rows).to_numpy(float))
+    heads = pd.Series(
+        [f"{bet.pool} {bet.combination} {tote.rules.currency}{bet.stake:.15g}" for bet in bets.itertuples()],
         bets["runner"],
         object,
     )
-    return history.keyed(
-        starters.assign(
-            stake=win.reindex(starters.index, fill_value=0).astype(float),
-            bets=written.groupby(level=0).agg("; ".join).reindex(starters.index, fill_value=""),
+    to_win = bets[bets["pool"] == "win"].groupby("runner")["stake"].sum()
+    starters = (
+        history.starters[_RUNNER]
+        .take(rows)
+        .assign(
+            last_runs=form,
+            probability=probability,
+            place_probability=placed[0],
+            fair_odds=1 / probability,
+            odds=forecasts.board.odds[rows],
+            market=forecasts.board.market[rows],
+            expected_odds=expected[1],
+            expected_return=probability * expected[1] - 1,
+            reasons=[_main_reasons(list(reasons.columns), each) for each in effects],
+            stake=to_win.reindex(rows, fill_value=0).astype(float),
+            bets=heads.groupby(level=0).agg("; ".join).reindex(rows, fill_value=""),
         )
     )
+    return history.keyed(starters)
+
+
+def bets(tote: Tote, on_slip: pd.DataFrame, fixed: bool) -> pd.DataFrame:
+    """With their likely closing odds and, for `fixed` probabilities, the odds at which they break even."""
+    probability = on_slip["probability"]
+    return on_slip.join(likely_range(tote, on_slip)).assign(
+        expected_return=probability * on_slip["odds"] - 1,
+        pass_at=(1 / probability).where(fixed & (on_slip["pool"] != "each_way")),
+    )
+
+
+def tickets(bets: pd.DataFrame) -> pd.DataFrame:
+    """A box or banker has one stake on each combination, and a range that spans all of theirs."""
+    figures = {"expected_return": "mean", "low": "min", "high": "max", "pass_at": "max"}
+    table = slip.tickets(bets, **{name: (name, how) for name, how in figures.items()})
+    return table.assign(
+        pass_at=table["pass_at"].where(table["combinations"] == 1), journal=pd.Series(dtype="Int64")
+    )
+
+
+def _priced(tote: Tote, pool: str, race: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The starters' chances and expected odds in a pool of one runner; NaN where it is not open."""
+    priced = np.full((2, len(rows)), np.nan)
+    if pool in tote.pools:
+        at = tote.pools[pool].open[race] & (tote.forecasts.probability[rows] >= 0)
+        prices = tote.pools[pool].prices(race[at], rows[None, at])
+        priced[:, at] = prices.probability, prices.odds
+    return priced
 
 
 def _main_reasons(groups: list[str], effects: np.ndarray) -> str:

@@ -1,6 +1,6 @@
-"""A card with one set of scratchings, and all about it that stays the same as the odds change."""
+"""A card with one set of runners, and all about it that stays the same as the odds change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,64 +8,109 @@ import pandas as pd
 
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.predicting import card_checks, card_tables
+from gayau.api.predicting.appending import past_of
 from gayau.api.races import Stored
+from gayau.api.spec import RunSpec
+from gayau.backtest.engine import advise, hear
+from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
-from gayau.data.history import Board, History
-from gayau.data.rules import Rules
+from gayau.data.boards import Board
+from gayau.data.history import History
+from gayau.data.readers.keys import find_races
+from gayau.data.tables import Tables
 
-ODDS_FREE = "form"
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Meeting:
-    """Each model is prepared when it is first needed."""
+    """Slow to give its first tote, and quick to give one for each new set of boards."""
 
     stored: Stored
-    history: History
-    races: np.ndarray
-    """The card's races, which end the history."""
-    model: str
-    needs_shares: bool
-    rules: Rules
+    spec: RunSpec
+    card: Tables
+    """Without odds."""
+    first: int
+    """The row in the card of the first race to advise on."""
+    _tote: Tote | None = None
+    _strategy: Strategy | None = None
+
+    @classmethod
+    def again(
+        cls, last: "Meeting | None", stored: Stored, spec: RunSpec, card: Tables, first: int
+    ) -> "Meeting":
+        """The last meeting, unless the store, the card or its first race has changed since."""
+        same_card = last and last.card.races.equals(card.races) and last.card.runners.equals(card.runners)
+        if last and same_card and last.stored is stored and last.first == first:
+            return last
+        return cls(stored, spec, card, first)
+
+    @cached_property
+    def history(self) -> History:
+        """The past, and then the card."""
+        return self._past.followed_by(self._coming)
+
+    @cached_property
+    def races(self) -> np.ndarray:
+        """The row in the history of each of the card's races, from the first to be advised on."""
+        return find_races(self.card.races, self.history.races)
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        appended = np.arange(len(self._past.races), len(self.history.races))
+        return self.spec.pipeline(self.stored).on(self.history, appended)
+
+    @cached_property
+    def selected(self) -> np.ndarray:
+        return self.spec.selection.races(self.history)
 
     @cached_property
     def warnings(self) -> list[str]:
-        return card_checks.history_warnings(self.stored.history, self.history, self.races)
+        return card_checks.history_warnings(self.stored.history, self.history, self.races[self.first :])
 
     @cached_property
-    def usual_overround(self) -> float:
-        return card_checks.usual_overround(self.history)
+    def form(self) -> pd.Series:
+        return card_tables.last_runs(self.history, self.races[self.first :])
 
-    def on_odds(self, priced: np.ndarray, odds: np.ndarray) -> tuple[Tote, pd.DataFrame]:
-        """The tote to bet on in these races, and their starters' figures. `odds` are for every starter."""
-        rows, prices = self.history.fields.rows(priced), self._even_board.odds.copy()
-        prices[rows] = odds[rows]
-        return self._judge(
-            self._forecaster, priced, Board.of(self.history.fields, prices, self._even_board.preoff)
+    def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame | None = None) -> Tote:
+        """The tote with these rows of the odds table, and of the pools' sizes, for the card's races."""
+        sizes = self.card.pool_sizes if pool_sizes is None else pool_sizes
+        history = self._past.followed_by(
+            _of(replace(self._coming, odds=odds, pool_sizes=sizes), self._coming.races)
         )
+        history, board = self._decided_on(history)
+        forecasts = replace(self.pipeline.forecasts(board), history=history)
+        learnt = None if self.spec.odds == "final" else self._tote
+        self._tote = learnt.on(forecasts) if learnt else self.spec.tote(forecasts)
+        return self._tote
+
+    def bets(self, tote: Tote, races: np.ndarray, staked: float) -> pd.DataFrame:
+        if self._strategy is None:
+            self._strategy = hear(tote, self.spec.strategy, self.races[self.first], self.spec.staking)
+        return advise(tote, self._strategy, races, self.spec.staking, staked, heard=True)
+
+    def _decided_on(self, history: History) -> tuple[History, Board]:
+        """A race not yet run has no final odds, so `final` takes its board for them."""
+        coming = np.arange(len(history.races)) >= self.races[self.first]
+        if self.spec.odds == "final":
+            final = history.starters["win_odds"].mask(
+                coming[history.fields.race], history.board("preoff").odds
+            )
+            history = replace(history, starters=history.starters.assign(win_odds=final))
+        board = history.board(self.spec.odds, self.spec.at)
+        boardless = coming & np.isnan(history.fields.sum(board.market))
+        return history, replace(board, preoff=board.preoff | boardless)
 
     @cached_property
-    def without_odds(self) -> pd.DataFrame:
-        """The figures of all the card's starters, by the model that needs no odds."""
-        forecaster = Pipeline.of(ODDS_FREE, stored=self.stored).on(self.history, self.races)
-        _, starters = self._judge(forecaster, self.races, self._even_board)
-        return starters.assign(market=np.nan, expected_return=np.nan)
+    def _split(self) -> tuple[History, int]:
+        return past_of(self.stored.history, self.card.races, self.first)
 
-    def _judge(self, forecaster: Pipeline, races: np.ndarray, board: Board) -> tuple[Tote, pd.DataFrame]:
-        tote = Tote(forecaster.forecasts(board), self.rules)
-        return tote, card_tables.runners(tote, races, forecaster.reasons(board))
+    @property
+    def _past(self) -> History:
+        return self._split[0]
 
     @cached_property
-    def _forecaster(self) -> Pipeline:
-        return Pipeline.of(self.model, shares=self.needs_shares, stored=self.stored).on(
-            self.history, self.races
-        )
+    def _coming(self) -> Tables:
+        return _of(self.card, self.card.races[self._split[1] :])
 
-    @cached_property
-    def _even_board(self) -> Board:
-        """The backtest's board, then equal odds that stand in for the card's until it has some."""
-        board, fields = self.history.board(), self.history.fields
-        prices, preoff = board.odds.copy(), board.preoff.copy()
-        prices[fields.rows(self.races)] = np.repeat(fields.sizes[self.races], fields.sizes[self.races])
-        preoff[self.races] = True
-        return Board.of(fields, prices, preoff)
+
+def _of(tables: Tables, races: pd.DataFrame) -> Tables:
+    return Tables.of(**{name: frame[find_races(frame, races) >= 0] for name, frame in tables})

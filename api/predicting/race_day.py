@@ -1,63 +1,41 @@
-"""`predict`: probabilities, fair odds and stakes for races that are not yet run."""
+"""`predict`: probabilities and tickets for races that are not yet run."""
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import card_checks, card_tables
-from gayau.api.predicting.forecaster import with_card
-from gayau.api.predicting.meeting import ODDS_FREE, Meeting
-from gayau.api.races import Stored, open_races
-from gayau.api.spec import Choices, RunSpec
-from gayau.api.strategies import AnyStrategy, strategy_name
-from gayau.backtest.engine import advise
+from gayau.api.predicting import card_changes, card_checks
+from gayau.api.predicting.advice import Prediction, advice, check_journal
+from gayau.api.predicting.appending import has_result
+from gayau.api.predicting.meeting import Meeting
+from gayau.api.races import Stored
+from gayau.api.spec import RunSpec
+from gayau.api.strategies import AnyStrategy
 from gayau.data.cards import read_card
-from gayau.data.readers.odds import read_odds
-from gayau.data.source import Source
-from gayau.data.tables import RACE_KEY, WITHDRAWN, Tables
-from gayau.model import catalogue
-from gayau.support.errors import GayauError
+from gayau.data.cells import conditions
+from gayau.data.readers.keys import find_races
+from gayau.data.readers.odds.file import read_odds
+from gayau.data.tables import KEYS, Tables
+from gayau.support.errors import GayauError, unknown
 
 Card: TypeAlias = str | Path | date | pd.DataFrame
 OddsFile: TypeAlias = str | Path | pd.DataFrame
 
-_BLIND = "The form model never sees the odds, and backing its 'value' has lost about 11% in Hong Kong."
-_NO_ODDS = (
-    "No race has a full set of odds, and 'value' judged without them has lost about 11% in Hong Kong. "
-    "Give odds with --odds-file."
-)
-_POLL_SECONDS = 0.05
-_BET_COLUMNS = [*RACE_KEY, "pool", "combination", "stake", "odds", "probability"]
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    source: Source
-    strategy: str
-    warnings: list[str]
-    """To be read before any advice."""
-    races: pd.DataFrame
-    """The card's races, each with its `model`, whether it is `priced`, `scratched` and a `note`."""
-    runners: pd.DataFrame
-    """The starters, with `probability`, `place_probability`, `fair_odds`, `odds`, `market`, the
-    `expected_return` on $1 to win, the `stake` to win, all the `bets` that they head, and `reasons`."""
-    bets: pd.DataFrame
-    """Each bet's pool, combination, stake, expected `odds`, `probability` and `expected_return` on $1."""
-    no_bets: str | None
-    """Why there are none."""
+_POLL_SECONDS = 0.1
 
 
 def predict(card: Card, *, odds_file: OddsFile | None = None, **choices: Any) -> Prediction:
     """Forecast a card, given as a file, a table or a date to fetch, and stake it by a strategy.
 
-    Odds come from the card or from `odds_file`. A race without them gets the `form` model's probabilities
-    and no bets. `choices` are those of `RaceDay.open`, which also answers quickly again as odds change.
+    Odds come from the card or from `odds_file`, and a race without them is decided on the card alone.
+    `choices` are those of `RaceDay.open`, which also answers quickly again as odds change.
     """
     return RaceDay.open(card, **choices).predict(odds_file)
 
@@ -67,10 +45,13 @@ class RaceDay:
     """A card and a strategy. The first prediction takes seconds, and one on new odds far less."""
 
     stored: Stored
-    card: Tables
     spec: RunSpec
-    race_nos: list[int]
-    _meetings: dict[bytes, Meeting] = field(default_factory=dict)
+    card: Tables
+    asked: np.ndarray
+    """The rows of the card's races that `races` and `venues` leave."""
+    by_number: bool
+    journal: bool
+    _meeting: Meeting | None = None
 
     @classmethod
     def open(
@@ -78,59 +59,52 @@ class RaceDay:
         card: Card,
         *,
         strategy: AnyStrategy = "ev",
-        races: Iterable[int] = (),
+        races: Iterable[int | str] = (),
+        venues: str | Iterable[str] | None = None,
+        journal: bool = False,
         mapping: dict[str, str] | None = None,
         date_order: str | None = None,
-        **choices: Unpack[Choices],
+        **choices: Any,
     ) -> "RaceDay":
-        """`races` keeps only those race numbers. `mapping` and `date_order` are as in `import_data`."""
-        spec, stored = RunSpec.of(strategy, **choices), open_races()
+        """`races` and `venues` keep only those of the card, and `journal` records the advised tickets.
+
+        `mapping` and `date_order` are as in `import_data`, and `choices` as in `backtest`.
+        """
+        spec = RunSpec.of(strategy, **choices)
+        stored = spec.open()
+        if journal:
+            check_journal(stored, spec)
         tables = read_card(card, stored.store, mapping, date_order)
         card_checks.refuse_real_card_on_simulation(stored.history, tables)
-        offered = sorted(set(tables.races["race_no"]))
-        race_nos = list(races) or offered
-        if absent := set(race_nos) - set(offered):
-            raise GayauError(f"The card has no race {min(absent)}. It has {', '.join(map(str, offered))}.")
-        return cls(stored, tables, spec, race_nos)
+        listed = _at_venues(tables.races, [venues] if isinstance(venues, str) else list(venues or ()))
+        race_nos = card_checks.race_numbers(races, listed["race_no"])
+        asked = listed.index[listed["race_no"].isin(race_nos or listed["race_no"])].to_numpy()
+        return cls(stored, spec, tables, asked, bool(race_nos), journal)
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
-        entered = self.card.runners if odds_file is None else read_odds(odds_file, self.card.runners)
-        meeting = self._meeting(entered)
-        history, fields = meeting.history, meeting.history.fields
-        races = meeting.races[history.races["race_no"].take(meeting.races).isin(self.race_nos)]
-        if not fields.sizes[races].any():
-            raise GayauError("Every runner is scratched, so there is nothing to predict.")
-        odds, numbers = card_tables.odds_of(history, entered), history.starters["number"].to_numpy()
-        judged = [
-            card_checks.judge_odds(numbers[rows], odds[rows], meeting.usual_overround)
-            for rows in map(slice, fields.offsets[races], fields.offsets[races + 1])
-        ]
-        priced, notes = (np.array(each) for each in zip(*judged, strict=True))
-
-        runners, bets = [], pd.DataFrame(columns=["runner", *_BET_COLUMNS])
-        if priced.any():
-            tote, starters = meeting.on_odds(races[priced], odds)
-            runners.append(starters)
-            bets = advise(tote, self.spec.strategy, races[priced], self.spec.staking)
-        if (unpriced := fields.rows(races[~priced])).size:
-            runners.append(meeting.without_odds.loc[unpriced])
-        return Prediction(
-            source=replace(Source.of(history, races), left_out={}),
-            strategy=strategy_name(self.spec.strategy),
-            warnings=meeting.warnings + [_BLIND] * (self._model == ODDS_FREE and bool(priced.any())),
-            races=card_tables.races(history, races).assign(
-                model=np.where(priced, self._model, ODDS_FREE), priced=priced, note=notes
-            ),
-            runners=card_tables.staked(history, pd.concat(runners), odds, bets),
-            bets=bets[_BET_COLUMNS].assign(expected_return=bets["probability"] * bets["odds"] - 1),
-            no_bets=None if len(bets) else self.spec.strategy.why_no_bets() if priced.any() else _NO_ODDS,
+        self.stored = self.stored.current()
+        card, odds, chosen = (
+            card_changes.without_odds(self.card),
+            card_changes.odds_on(self.card),
+            self._chosen(),
         )
+        if odds_file is not None:
+            zone = self.spec.rules.time_zone
+            given = read_odds(odds_file, card.runners, card.races.take(chosen), zone)
+            card = card_changes.scratched(card, given.scratched)
+            # Half of one board and half of another is no board, so a race is the file's or the card's.
+            priced = find_races(given.boards[given.boards["pool"] == "win"], card.races)
+            kept = odds[~np.isin(find_races(odds, card.races), priced)]
+            odds = pd.concat([kept, _timed(given.boards, card.races, odds_file, zone)])
+            odds = odds.drop_duplicates(KEYS["odds"], keep="last")
+        self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
+        return advice(meeting, meeting.tote(odds), chosen, self.journal)
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
         """A prediction now and whenever the file is saved, or what is wrong with it. This never ends."""
         seen: object = ()
         while True:
-            if (state := _state(Path(odds_file))) == seen:
+            if (state := _state(Path(odds_file).expanduser())) == seen:
                 time.sleep(_POLL_SECONDS)
                 continue
             seen = state
@@ -139,21 +113,29 @@ class RaceDay:
             except GayauError as error:
                 yield error
 
-    @property
-    def _model(self) -> str:
-        return self.spec.model or catalogue.DEFAULT
+    def _chosen(self) -> np.ndarray:
+        """Part way through a meeting, the races that are left, unless others were asked for by number."""
+        (run,) = has_result(self.stored.history, self.card.races.take(self.asked)).nonzero()
+        left = self.asked[run.max(initial=-1) + 1 :]
+        return left if len(left) and not self.by_number else self.asked
 
-    def _meeting(self, entered: pd.DataFrame) -> Meeting:
-        scratched = entered["status"].isin(WITHDRAWN).to_numpy().tobytes()
-        if scratched not in self._meetings:
-            # Each holds the features of the whole history, so only the latest is kept.
-            self._meetings.clear()
-            card = replace(self.card, runners=entered.assign(preoff_odds=np.nan))
-            history, races = with_card(self.stored.history, card)
-            self._meetings[scratched] = Meeting(
-                self.stored, history, races, self._model, self.spec.strategy.needs_shares, self.spec.rules
-            )
-        return self._meetings[scratched]
+
+def _at_venues(races: pd.DataFrame, venues: list[str]) -> pd.DataFrame:
+    named = {conditions.venue(venue): venue for listed in venues for venue in listed.split(",")}
+    for venue in named.keys() - set(races["venue"]):
+        raise unknown("venue on the card", named[venue], filter(None, races["venue"].unique()))
+    return races[races["venue"].isin(named)] if named else races
+
+
+def _timed(boards: pd.DataFrame, races: pd.DataFrame, source: OddsFile, zone: str) -> pd.DataFrame:
+    """Odds in a file that was saved on race day, before the off, were read when it was saved."""
+    state = None if isinstance(source, pd.DataFrame) else _state(Path(source).expanduser())
+    if state is None:
+        return boards
+    saved = pd.Timestamp(datetime.fromtimestamp(state[1] // 10**9, ZoneInfo(zone)).replace(tzinfo=None))
+    off = races["off_time"].to_numpy()[find_races(boards, races)]
+    in_time = boards["read_at"].isna() & (boards["date"] <= saved) & (off > saved)
+    return boards.assign(read_at=boards["read_at"].mask(in_time, saved))
 
 
 def _state(path: Path) -> tuple[int, int, int] | None:

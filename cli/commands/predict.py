@@ -8,55 +8,79 @@ import typer
 from gayau.cli import options, run_options
 
 
-@run_options.runs_a_strategy("start", "end", "forecasts", "odds")
+@run_options.runs_a_strategy("start", "end")
 def predict(
     card: Annotated[
         str, typer.Argument(metavar="CARD", help="A race card's file, or a date whose card to fetch.")
     ],
     odds_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Current Win odds: race, number, odds.")
+        Path | None, typer.Option(metavar="FILE", help="Current odds in any pool, typed or pasted.")
     ] = None,
-    strategy: run_options.StrategyName = "ev",
-    races: Annotated[
-        list[int] | None, typer.Option("--race", metavar="N", help="Only this race. Repeatable.")
-    ] = None,
-    mapping: options.Map = None,
-    date_order: options.DateOrder = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Follow the HKJC's odds, race by race, and record them.")
+    ] = False,
     watch: Annotated[
         bool, typer.Option("--watch", help="Redraw whenever the odds file is saved, until Ctrl-C.")
     ] = False,
+    journal: Annotated[
+        bool, typer.Option("--journal", help="Record the advised tickets in the journal.")
+    ] = False,
+    races: Annotated[
+        list[str] | None, typer.Option("--race", metavar="N", help="Only this race. Repeatable.")
+    ] = None,
+    form: Annotated[
+        bool, typer.Option("--form", help="Show each runner's last runs, rating and age.")
+    ] = False,
+    strategy: run_options.StrategyName = "ev",
+    mapping: options.Map = None,
+    date_order: options.DateOrder = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the runners and stakes, as CSV or Parquet.")
     ] = None,
     json: options.Json = False,
     **choices: Any,
 ) -> None:
-    """Probabilities, fair odds and stakes for races not yet run.
+    """Probabilities and tickets for races not yet run, as the backtest would have bet them.
 
-    A race without odds gets the form model's probabilities and no bets.
+    It advises from the card alone, and better as odds arrive.
 
     \b
-    Example:
-      gayau predict card.json --odds-file odds.csv --strategy kelly
+    Examples:
+      gayau predict card.json --odds-file odds.txt --strategy kelly
+      gayau predict 2026-07-15 --live --journal
     """
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
-    from gayau.api.predicting.race_day import RaceDay
-    from gayau.cli.reports import predict as report
-    from gayau.cli.reports.files import Files
+    if live and (odds_file or mapping or date_order):
+        raise typer.BadParameter(
+            "The Club gives the card and the odds, so name no file.", param_hint="--live"
+        )
+    from contextlib import closing
 
-    files = Files(export, reading=[card, odds_file])
-    day = RaceDay.open(
-        card,
-        strategy=strategy,
-        races=races or (),
-        mapping=options.pairs(mapping, "--map"),
-        date_order=date_order,
-        **choices,
-    )
-    if watch and odds_file:
-        report.follow(day.watch(odds_file), odds_file, files)
-        return
-    result = day.predict(odds_file)
+    from gayau import api
+    from gayau.cli.reports.files import Files
+    from gayau.cli.reports.night import predict as report
+
+    files = Files(export, reading=[card, odds_file, choices["forecasts"]])
+    choices |= {"strategy": strategy, "races": races or (), "journal": journal}
+    if live:
+        with closing(api.predict_live(card, **choices)) as night:
+            if not json:
+                report.follow(night, "Ctrl-C stops.", files, form)
+                return
+            result = next(night)
+        if isinstance(result, api.GayauError):
+            raise result
+    else:
+        day = api.RaceDay.open(
+            card, mapping=options.pairs(mapping, "--map"), date_order=date_order, **choices
+        )
+        if watch and odds_file:
+            report.follow(day.watch(odds_file), f"Save {odds_file} to redraw; Ctrl-C stops.", files, form)
+            return
+        result = day.predict(odds_file)
     files.write(result, result.runners)
-    (report.show_json if json else report.show)(result)
+    if json:
+        report.show_json(result)
+    else:
+        report.show(result, form)

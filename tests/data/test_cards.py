@@ -5,7 +5,6 @@ import pytest
 
 from gayau import api
 from gayau.data.cards import read_card
-from gayau.data.readers.odds import read_odds
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF
 from gayau.support.errors import GayauError
@@ -59,44 +58,13 @@ def test_a_typed_card_marks_scratchings_and_reserves(home):
         read_card(card.drop(columns="number"), Store(home))
 
 
-@pytest.fixture
-def typed(tmp_path):
-    def typed(text):
-        (tmp_path / "odds.txt").write_text(text)
-        return read_odds(tmp_path / "odds.txt", TONIGHT.assign(preoff_odds=9.0, status=None))
-
-    return typed
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "race,number,odds\n1,1,3.5\n1,2,SCR\n",
-        "1 1 5/2\n\n1  2 scr",
-        "1，1，３.５\n1，2，退出",
-        "Race No Odds\nR1 1 3,5\nR1 2 WV\n",
-        "Odds;Horse;Race;No.\n3,5;KITE;1;1\n退出;REED;1;2\n",
-    ],
-)
-def test_typed_odds_price_and_scratch_their_runners_and_leave_the_rest(typed, text):
-    runners = typed(text)
-    assert runners["preoff_odds"].fillna(0).tolist() == [3.5, 0, *[9] * 14]
-    assert runners["status"].fillna("").tolist() == ["", "WV", *[""] * 14]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1 1 4\n1 15 4", "row 2: the card has no such runner"),
-        ("1 1 4\n\n1 1 5", "row 3: an earlier row prices this runner"),
-        ("1 1 0.4", "row 1, column 'odds': '0.4' is not odds"),
-        ("1 1 4\n1 two 4", "row 2: '1 two 4' cannot be read"),
-        ("race,odds\n1,4", "no column for number"),
-    ],
-)
-def test_a_mistyped_line_of_odds_is_named(typed, text, message):
-    with pytest.raises(GayauError, match=message):
-        typed(text)
+def test_a_cards_names_are_matched_again_once_the_store_changes(tmp_path, home):
+    card = in_chinese(TONIGHT).drop(columns="名次")
+    bring(tmp_path, PAST)
+    assert not read_card(card, Store(home)).runners["jockey"].equals(TONIGHT["jockey"])
+    bring(tmp_path, in_chinese(PAST))
+    for _ in range(2):
+        assert read_card(card, Store(home)).runners[NAMES].equals(TONIGHT[NAMES])
 
 
 def test_the_real_cards_are_read_whole(real_data, home):

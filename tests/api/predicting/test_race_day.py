@@ -1,8 +1,11 @@
 import json
-import shutil
+import os
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,194 +13,225 @@ import pytest
 from rich.cells import cell_len
 
 from gayau import api
-from gayau.api.fitting.forecasts import load_forecasts
-from gayau.api.predicting.race_day import RaceDay
+from gayau.api import Bet, RaceDay, Strategy
 from gayau.data.history import History
-from gayau.data.simulation import simulate
-from gayau.data.store import Store
-from gayau.data.tables import AFTER_THE_OFF, Tables
+from gayau.data.rules import load_rules
+from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
-from gayau.support.jobs import Workers
+from tests.api.meeting import before, card_of, last_meeting, odds_of, placed
 
-OPENING_DAY = pd.Timestamp("2023-09-03")
-EAGER = {"threshold": -0.2}
-
-
-def before(tables, day):
-    return History.of(Tables.of(**{name: frame[frame["date"] < day] for name, frame in tables}), 1.0)
-
-
-@pytest.fixture(scope="module")
-def tables():
-    """A season, from its 400th race on, and the next one's opening day."""
-    whole = simulate(810)
-    first = whole.races["date"].iloc[400]
-    return Tables.of(**{name: frame[frame["date"] >= first] for name, frame in whole})
-
-
-@pytest.fixture(scope="module")
-def fitted(tables, tmp_path_factory):
-    """A store of those races whose models are small, and fitted once for all of these tests."""
-    store = Store(tmp_path_factory.mktemp("fitted"))
-    with store.lock():
-        store.write(History.of(tables, 1.0))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GAYAU_HOME", str(store.folder))
-        for model in ("ensemble", "form"):
-            api.fit(model, settings={"members": 2}, jobs=1)
-    return store.folder
+EAGER = {"settings": {"threshold": -0.15}}
+HOT_JOCKEY = Path(__file__).parents[3] / "examples/hot_jockey.py"
+MARKET = {"model": "market", "strategy": "top-pick"}
 
 
 @pytest.fixture
-def season_end(fitted, home, keep, tables):
-    """The store as it stood on the eve of the opening day."""
-    shutil.copytree(fitted, home)
-    return keep(before(tables, OPENING_DAY))
+def meeting(simulated):
+    return last_meeting(simulated)
 
 
 @pytest.fixture
-def card(tables):
-    """The opening day's first two races, with their pre-off odds."""
-    runners = tables.runners.merge(tables.races).query("date == @OPENING_DAY and race_no <= 2")
-    runners = runners.dropna(subset="preoff_odds").reset_index(drop=True)
-    return runners.drop(columns=[*AFTER_THE_OFF, "win_odds"])
+def eve(fitted_home, keep, simulated, meeting):
+    """The store as it stood before the last meeting."""
+    return keep(before(simulated, meeting[0]))
 
 
 @pytest.fixture
-def odds(card):
-    return card[["race_no", "number", "preoff_odds"]].set_axis(["race", "number", "odds"], axis=1)
+def card(simulated, meeting):
+    return card_of(simulated, meeting[:2])
 
 
 @pytest.fixture
-def blank(card):
-    return card.drop(columns="preoff_odds")
+def odds(simulated, meeting):
+    return odds_of(simulated, meeting[:2])
 
 
-def walk_forward(model):
-    forecasts = load_forecasts(model, workers=Workers(1))
-    return forecasts.frame(forecasts.races(OPENING_DAY.date())[:1])["probability"]
+def test_each_races_tickets_are_the_backtests_in_every_pool_and_with_memory(
+    fitted_home, keep, simulated, meeting
+):
+    runs = {
+        "ev": {"settings": {"threshold": -0.2}, "pools": list(simulated.rules.pools)},
+        HOT_JOCKEY: {"settings": {"wins_today": 1, "least_value": -0.5}},
+    }
+    day, races = simulated.days[-1].item(), meeting[[0, -1]]
+    ledgers = {name: api.backtest(name, start=day, model="quick", **run).ledger for name, run in runs.items()}
+    card, odds, pools = card_of(simulated, meeting), odds_of(simulated, meeting), set()
+    # The simulation has boards of other pools too, which an odds file would have to repeat.
+    boards = simulated.keyed(simulated.odds[simulated.odds["race"].isin(meeting)])
+    for race in races:
+        keep(before(simulated, race))
+        for name, run in runs.items():
+            bets = api.predict(
+                card, odds_file=boards if len(boards) else odds, strategy=name, model="quick", **run
+            ).bets
+            bets, ledger = (
+                bets[bets["race_no"] == race - meeting[0] + 1],
+                ledgers[name].query("race == @race"),
+            )
+            assert placed(bets) == placed(ledger)
+            assert bets["odds"].sum() == pytest.approx(ledger["odds"].sum(), rel=1e-5)
+            pools |= {(name, pool) for pool in bets["pool"]}
+    assert pools == {(HOT_JOCKEY, "place"), *(("ev", pool) for pool in simulated.rules.pools)}
 
 
-@pytest.mark.parametrize("model", ["ensemble", "form"])
-def test_a_seasons_first_race_gets_its_walk_forward_forecast(fitted, home, keep, tables, card, model):
-    shutil.copytree(fitted, home)
-    expected = walk_forward(model)
-    shutil.rmtree(home / "fits" / model / "preoff")
-    keep(before(tables, OPENING_DAY))
-    predicted = api.predict(card, model=model, races=[1]).runners["probability"]
-    np.testing.assert_allclose(predicted, expected, rtol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("strategy", "choices"),
-    [("ev", {"settings": EAGER, "pools": ["win", "place", "quinella"]}), ("top-pick", {"stake": 50})],
-)
-def test_the_bets_are_those_of_the_backtest(fitted, home, card, strategy, choices):
-    shutil.copytree(fitted, home)
-    ledger = api.backtest(strategy, start=OPENING_DAY.date(), **choices).ledger.query("race_no == 1")
-    prediction = api.predict(card, strategy=strategy, races=[1], **choices)
-    columns = ["pool", "combination", "stake", "odds", "probability"]
-    assert len(ledger)
-    pd.testing.assert_frame_equal(prediction.bets[columns], ledger[columns], rtol=1e-5)
+@pytest.mark.parametrize("choice", ["none", "final"])
+def test_a_stored_card_gets_the_backtests_bets_without_odds_and_on_final_ones(
+    fitted_home, simulated, meeting, card, choice
+):
+    run = {"model": "quick", "odds": choice, "pools": "win,quinella", **EAGER}
+    ledger = api.backtest("ev", start=simulated.days[-1].item(), **run).ledger.query("race_no == 1")
+    final = simulated.keyed(simulated.starters[simulated.starters["race"] == meeting[0]])
+    prediction = api.predict(card, odds_file=final[["race_no", "number", "win_odds"]], races=[1], **run)
+    assert placed(prediction.bets) == placed(ledger) != []
     assert prediction.warnings[-1].startswith("This card has been run")
 
 
-def test_without_odds_the_form_model_speaks_and_nothing_is_staked(season_end, blank):
-    prediction = api.predict(blank, strategy="top-pick")
-    assert prediction.races["model"].tolist() == ["form", "form"]
-    assert prediction.bets.empty
-    assert "11%" in prediction.no_bets
-    assert prediction.runners[["odds", "market", "expected_return"]].isna().all(axis=None)
-    totals = prediction.runners.groupby("race_no")[["probability", "place_probability"]].sum()
+def test_it_advises_from_the_card_alone_and_is_surer_of_prices_with_odds(eve, card, odds):
+    day = RaceDay.open(card, model="quick", strategy="top-pick")
+    blind, seeing = day.predict(), day.predict(odds)
+    assert blind.races["note"].tolist() == ["No odds: decided on the card alone."] * 2
+    assert blind.runners["odds"].isna().all()
+    totals = blind.runners.groupby("race_no")[["probability", "place_probability"]].sum()
     np.testing.assert_allclose(totals, [[1, 3], [1, 3]])
+    wide, narrow = (each.tickets["high"] / each.tickets["low"] for each in (blind, seeing))
+    assert ((wide > narrow) & (narrow > 1)).tolist() == [True, True]
+    assert seeing.tickets["pass_at"].isna().all()
+    pd.testing.assert_frame_equal(
+        seeing.runners, api.predict(card, odds_file=odds, model="quick", strategy="top-pick").runners
+    )
 
 
-def test_only_races_with_whole_and_credible_odds_are_bet_on(season_end, blank, odds):
-    day = RaceDay.open(blank, strategy="top-pick")
-    assert day.predict(odds).bets["race_no"].tolist() == [1, 2]
+def test_faulty_odds_stop_their_races_bets_and_no_old_price_fills_a_gap(eve, card, odds):
+    day = RaceDay.open(card.merge(odds, how="left"), **MARKET)
+    assert day.predict().bets["race_no"].tolist() == [1, 2]
 
     short = day.predict(odds.iloc[1:])
-    assert short.races["model"].tolist() == ["form", "ensemble"]
-    assert short.races["note"][0].startswith("No odds for no. 1,")
+    assert short.races["note"][0].startswith(f"No odds for no. {odds['number'][0]},")
+    assert short.runners.query("race_no == 1")["odds"].isna().all()
     assert short.bets["race_no"].tolist() == [2]
 
-    generous = day.predict(odds.assign(odds=odds["odds"] * odds["race"]))
+    generous = day.predict(odds.assign(odds=odds["odds"] * odds["race_no"]))
     assert "bargain" in generous.races["note"][1]
     assert generous.bets["race_no"].tolist() == [1]
 
 
-def test_new_odds_give_what_a_fresh_start_would(season_end, blank, odds):
-    day, moved = RaceDay.open(blank), odds.assign(odds=odds.groupby("race")["odds"].transform(np.roll, 1))
-    first, second = day.predict(odds).runners, day.predict(moved).runners
-    assert not np.allclose(first["probability"], second["probability"])
-    pd.testing.assert_frame_equal(second, api.predict(blank, odds_file=moved).runners)
-
-
-def test_a_scratching_leaves_the_field(season_end, card, odds):
-    outsider = odds.query("race == 1").nlargest(1, "odds")
+def test_a_scratching_leaves_the_field(eve, card, odds):
+    outsider = odds.query("race_no == 1").nlargest(1, "odds")
     number = outsider["number"].item()
-    prediction = api.predict(card, odds_file=outsider.assign(odds="SCR"), races=[1])
-    assert prediction.races["scratched"][0] == [number]
-    assert number not in prediction.runners["number"].tolist()
-    assert prediction.runners["probability"].sum() == pytest.approx(1)
+    prediction = api.predict(card.merge(odds, how="left"), odds_file=outsider.assign(odds="SCR"), **MARKET)
+    assert number in prediction.races["scratched"][0]
+    left = prediction.runners.query("race_no == 1")
+    assert number not in left["number"].tolist()
+    assert left["probability"].sum() == pytest.approx(1)
     assert prediction.races["priced"].all()
 
 
-@pytest.mark.parametrize("left", [0, 1, 3])
-def test_a_race_that_scratchings_gut_leaves_the_others_alone(season_end, card, odds, left):
-    out = odds.query("race == 2").iloc[left:].assign(odds="SCR")
-    prediction = api.predict(card, odds_file=out, strategy="top-pick")
-    gutted = prediction.runners.query("race_no == 2")
+@pytest.mark.parametrize("left", [0, 1])
+def test_a_race_that_scratchings_gut_leaves_the_others_alone(eve, card, odds, left):
+    out = (odds["race_no"] == 2) & (odds.groupby("race_no").cumcount() >= left)
+    given = odds.assign(odds=odds["odds"].astype(object).mask(out, "SCR"))
+    prediction = api.predict(card, odds_file=given, model="quick", strategy="top-pick")
     assert prediction.bets["race_no"].tolist() == [1]
-    assert len(gutted) == left
-    assert gutted["probability"].sum() == pytest.approx(min(left, 1))
-    assert gutted["place_probability"].isna().all()
+    assert len(prediction.runners.query("race_no == 2")) == left
 
 
-def test_first_starters_strangers_and_apprentices_are_forecast(season_end, card):
-    plain = api.predict(card).runners
-    claimed = card.copy()
-    claimed.loc[0, ["jockey", "carried_weight"]] = f"{card['jockey'][0]} (-2)", card["carried_weight"][0] + 2
-    pd.testing.assert_frame_equal(api.predict(claimed).runners, plain)
-
-    card.loc[1, ["horse_id", "horse", "jockey"]] = "NEW_1", "NEVER SEEN", "Jockey Unknown"
-    prediction = api.predict(card)
-    assert prediction.runners["probability"].between(0, 1, "neither").all()
-    assert prediction.runners["probability"][1] != plain["probability"][1]
-
-
-def test_stakes_stay_within_the_bankroll(season_end, card):
-    prediction = api.predict(card, settings={"threshold": -0.9}, bankroll=350)
-    assert 0 < prediction.bets["stake"].sum() <= 350
-    assert prediction.runners["stake"].sum() == prediction.bets["stake"].sum()
+def test_your_own_forecasts_have_a_price_below_which_to_pass(eve, card, odds):
+    own = card.merge(odds)[["date", "race_no", "number"]].query("race_no == 1")
+    own["probability"] = np.append([0.4], np.full(len(own) - 1, 0.6 / (len(own) - 1)))
+    prediction = api.predict(card, odds_file=odds, forecasts=own, strategy="top-pick")
+    assert prediction.tickets[["selection", "pass_at"]].to_numpy().tolist() == [
+        [str(own["number"][0]), pytest.approx(2.5)]
+    ]
+    assert prediction.races["note"][1] == "your forecasts does not forecast every runner, so no bets."
+    assert "--odds preoff" in api.predict(card, forecasts=own).races["note"][0]
 
 
-def test_an_old_history_and_unknown_horses_are_warned_of(season_end, keep, card):
-    card["date"] = pd.Timestamp("2023-08-13")
-    assert api.predict(card, model="market").warnings == []
-    (stale,) = api.predict(card.assign(date=pd.Timestamp("2025-01-01")), model="market").warnings
-    assert "The stored results end on 2023-06" in stale
-
-    starters = season_end.starters
-    keep(replace(season_end, starters=starters.assign(horse_id="X" + starters["horse_id"], horse=np.nan)))
-    (strangers,) = api.predict(card, model="market").warnings
-    assert strangers.startswith(f"Only 0 of the card's {len(card)} runners")
+class Exotic(Strategy):
+    def on_race(self, race, bankroll):
+        a, b, c, d = race.numbers[:4].tolist()
+        yield from Bet.banker("tierce", d, [a, b, c], 10)
+        yield from (Bet.on("quinella", pair, 20) for pair in [(a, b), (b, c), (a, c)])
+        yield from (Bet.win(b, 50), Bet.win(a, 50))
 
 
-def test_real_horses_are_never_advised_on_from_the_simulation(season_end, card):
-    names = [f"REAL HORSE {row}" for row in card.index]
+def test_tickets_are_in_a_slips_order_with_boxes_and_bankers(eve, card, odds):
+    prediction = api.predict(card, odds_file=odds, model="market", strategy=Exotic, races=[2])
+    a, b, c, d = prediction.runners["number"][:4]
+    assert prediction.tickets[["pool", "selection", "stake"]].to_numpy().tolist() == [
+        ["win", f"{a}", 50],
+        ["win", f"{b}", 50],
+        ["quinella", f"box {a}, {b}, {c}", 60],
+        ["tierce", f"banker {d} with {a}, {b}, {c}", 60],
+    ]
+    assert prediction.bets["ticket"].tolist() == [1, 2, *[3] * 3, *[4] * 6]
+
+
+def test_stakes_stay_within_the_bankroll(eve, card, odds):
+    prediction = api.predict(card, odds_file=odds, model="market", settings={"threshold": -0.9}, bankroll=350)
+    assert prediction.runners["stake"].sum() == prediction.bets["stake"].sum() == 350
+
+
+def test_last_runs_are_the_stored_placings_latest_first(eve, card):
+    runners = api.predict(card, **MARKET).runners.merge(card[["race_no", "number", "horse_id"]])
+    runner = runners.loc[runners["last_runs"].str.len().idxmax()]
+    runs = eve.starters[eve.starters["horse_id"] == runner["horse_id"]].tail(6)[::-1]
+    placings = runs["position"].map("{:.0f}".format).where(runs["position"] > 0, runs["status"])
+    assert runner["last_runs"] == "/".join(placings)
+
+
+def test_another_circuits_day_has_several_venues_and_its_own_money(keep, simulated, meeting, card, odds):
+    japan = replace(load_rules("japan"), book=simulated.rules.book, pools=simulated.rules.pools)
+    keep(replace(before(simulated, meeting[0]), rules=japan))
+    venue, day = card["race_no"].map({1: "Tokyo", 2: "Kyoto"}), card["date"]
+    card = card.merge(odds, how="left").assign(
+        venue=venue, race_no=1, off_time=day + pd.to_timedelta(card["race_no"] + 11, "h")
+    )
+    both = api.predict(card, **MARKET)
+    assert both.tickets["venue"].tolist() == ["東京", "京都"]
+    assert both.runners["bets"].str.endswith("¥100").sum() == 2
+    assert placed(api.predict(card, venues="kyoto", **MARKET).bets) == placed(both.bets[1:])
+    assert placed(api.predict(card, where="venue=京都", **MARKET).bets) == placed(both.bets[1:])
+    with pytest.raises(GayauError, match="No venue on the card is called 'Ascot'"):
+        api.predict(card, venues="Ascot", **MARKET)
+
+
+def test_an_old_history_and_unknown_horses_are_warned_of(eve, keep, card):
+    assert api.predict(card, **MARKET).warnings == []
+    card = card.drop(columns="off_time")
+    (stale,) = api.predict(card.assign(date=pd.Timestamp("2025-01-01")), **MARKET).warnings
+    assert f"The stored results end on {eve.days[-1]}" in stale
+
+    keep(replace(eve, starters=eve.starters.assign(horse_id="X" + eve.starters["horse_id"], horse=np.nan)))
+    (strangers,) = api.predict(card, **MARKET).warnings
+    assert strangers.startswith("Only 0 of the card's")
+
+
+def test_real_horses_and_absent_races_are_refused(eve, card):
     with pytest.raises(GayauError, match="Only simulated races are stored"):
-        api.predict(card.drop(columns="horse_id").assign(horse=names))
-
-
-def test_a_race_that_is_not_on_the_card_is_refused(season_end, card):
+        api.predict(card.drop(columns="horse_id").assign(horse=[f"REAL HORSE {row}" for row in card.index]))
     with pytest.raises(GayauError, match=r"no race 7\. It has 1, 2\."):
         api.predict(card, races=[7])
 
 
-def test_watching_survives_a_missing_and_a_half_typed_file(season_end, blank, odds, tmp_path):
+def test_nothing_need_be_written_to_the_store(eve, home, card, odds, monkeypatch):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in home.rglob("*") if path.is_file()}
+
+    def refuse(path, *_):
+        raise PermissionError(13, "Permission denied", path)
+
+    # Permissions do not bind the root user, so the calls that they would stop are stopped here.
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    monkeypatch.setattr(os, "mkdir", refuse)
+    monkeypatch.setattr(os, "fsync", refuse)
+    was = files()
+    assert len(api.predict(card, odds_file=odds, model="quick", strategy="top-pick").bets) == 2
+    assert files() == was
+
+
+def test_watching_survives_a_missing_and_a_half_typed_file(eve, card, odds, tmp_path):
     file = tmp_path / "odds.txt"
-    results = RaceDay.open(blank, model="market", strategy="top-pick").watch(file)
+    results = RaceDay.open(card, **MARKET).watch(file)
     assert "odds.txt" in str(next(results))
     for text in ("", "1 1 4.5\n1", "1 1 4.5x"):
         file.write_text(text)
@@ -206,45 +240,76 @@ def test_watching_survives_a_missing_and_a_half_typed_file(season_end, blank, od
     assert len(next(results).bets) == 2
 
 
-def test_the_report_fits_80_columns_and_keeps_names_as_text(season_end, card, gayau, tmp_path):
-    card.loc[:2, "horse"] = "[red]BOLD", "=1+1", "快樂的小馬"
-    card.loc[:2, "horse_id"] = "A", "B", "C"
+def test_the_report_fits_80_columns_and_a_second_call_needs_no_torch(eve, card, odds, tmp_path):
+    card.loc[card.merge(odds, how="left").dropna(subset="odds").index[:3], ["horse", "horse_id"]] = [
+        ["[red]BOLD", "A"],
+        ["=1+1", "B"],
+        ["サクラノヒカリ", "C"],
+    ]
     card.to_csv(tmp_path / "card.csv", index=False)
-    report = gayau("predict", "card.csv", "--strategy", "top-pick", "--export", "out.csv").stdout
-    for expected in ("SIMULATED", "[red]BOLD", "快樂的小馬", "Why no.", "2 bets, $200 in all"):
-        assert expected in report
-    assert max(map(cell_len, report.splitlines())) <= 80
+    odds.to_csv(tmp_path / "odds.csv", index=False)
+    api.predict(tmp_path / "card.csv", model="quick", races=[2])
+    command = (
+        "predict card.csv --odds-file odds.csv --model quick --strategy top-pick --form --export out.csv"
+    )
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "gayau.cli", *command.split()],
+        cwd=tmp_path,
+        env=os.environ | {"COLUMNS": "80"},
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    assert "torch" not in done.stderr
+    for expected in ("SIMULATED", "[red]BOLD", "last runs", "2 tickets, $200 in all", "no price below which"):
+        assert expected in done.stdout
+    lines = done.stdout.splitlines()
+    assert max(map(cell_len, lines)) <= 80
+    assert (
+        len({cell_len(line[: line.index("%")]) for line in lines if "BOLD" in line or "サクラ" in line}) == 1
+    )
     exported = pd.read_csv(tmp_path / "out.csv")
     assert exported.groupby("race_no")["stake"].sum().tolist() == [100, 100]
     assert not exported["horse"].str.startswith("=").any()
 
 
-def test_json_is_one_object_with_the_runners_and_the_bets(season_end, card, gayau, tmp_path):
-    card.to_csv(tmp_path / "card.csv", index=False)
+def test_json_is_one_object_with_the_runners_and_the_tickets(eve, card, odds, gayau, tmp_path):
+    card.merge(odds, how="left").to_csv(tmp_path / "card.csv", index=False)
     options = "--model", "market", "--strategy", "top-pick", "--pool", "trio", "--json"
     result = json.loads(gayau("predict", "card.csv", *options).stdout)
-    assert len(result["runners"]) == len(card)
-    assert [(bet["date"], bet["pool"]) for bet in result["bets"]] == [("2023-09-03", "trio")] * 2
-    assert result["staked"] == 200
+    assert len(result["runners"]) == len(odds)
+    day = f"{card['date'][0]:%Y-%m-%d}"
+    assert [(bet["date"], bet["pool"], bet["ticket"]) for bet in result["bets"]] == [
+        (day, "trio", 1),
+        (day, "trio", 2),
+    ]
+    assert (result["staked"], result["tickets"][0]["journal"]) == (200, None)
 
 
-def test_watch_redraws_on_a_save_and_stops_on_ctrl_c(started, season_end, blank, odds, tmp_path):
-    blank.to_csv(tmp_path / "card.csv", index=False)
+def test_watch_redraws_on_a_save_outlives_a_failed_export_and_stops_on_ctrl_c(
+    started, eve, card, odds, tmp_path
+):
+    card.to_csv(tmp_path / "card.csv", index=False)
     odds.to_csv(tmp_path / "ready.csv", index=False)
     (tmp_path / "odds.csv").write_text("1 1 4.5\n1")
-    command = "predict card.csv --odds-file odds.csv --watch --model market --strategy top-pick"
+    command = (
+        "predict card.csv --odds-file odds.csv --watch --model market --strategy top-pick --export out.csv"
+    )
     process = started(*command.split())
 
     def screen():
         return "".join(takewhile(lambda line: not line.startswith("As of"), process.stdout))
 
     first = screen()
+    (tmp_path / "out.csv").mkdir()
     (tmp_path / "ready.csv").replace(tmp_path / "odds.csv")
     second = screen()
+    assert process.poll() is None
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1]
     assert "row 2" in first
-    assert "2 bets" in second
+    assert "2 tickets" in second
+    assert "Cannot write out.csv" in second
 
 
 def test_watch_needs_an_odds_file(gayau):
@@ -253,17 +318,13 @@ def test_watch_needs_an_odds_file(gayau):
 
 @pytest.mark.parametrize(
     ("file", "races"),
-    [
-        ("published/racecards/2026-07-12-ST.json", 11),
-        ("published/racecards/2026-07-15-HV.json", 9),
-        ("pages/racecard-2026-03-25-HV.html", 1),
-    ],
+    [("published/racecards/2026-07-15-HV.json", 9), ("pages/racecard-2026-03-25-HV.html", 1)],
 )
 def test_real_cards_are_forecast_with_a_warning_of_the_old_history(real_data, hong_kong, keep, file, races):
     recent = {name: frame[frame["date"] >= "2024-02-01"] for name, frame in hong_kong.tables()}
     keep(History.of(Tables.of(**recent)))
-    prediction = api.predict(real_data / "hkjc" / file)
+    prediction = api.predict(real_data / "hkjc" / file, strategy="top-pick")
     np.testing.assert_allclose(prediction.runners.groupby("race_no")["probability"].sum(), np.ones(races))
     assert "end on 2024-07-14" in prediction.warnings[0]
     assert not prediction.runners["jockey"].str.contains("(", regex=False).any()
-    assert prediction.bets.empty
+    assert len(prediction.tickets) == races

@@ -1,0 +1,40 @@
+"""A card as the end of a history, which is all that sets a prediction apart from a backtest."""
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import History
+from gayau.data.order import running_order
+from gayau.data.readers.keys import find_races
+from gayau.data.soundness import UNRUN
+
+
+def has_result(history: History, races: pd.DataFrame) -> np.ndarray:
+    """Whether each of the races is stored with its result."""
+    return _stored_as(history, races, history.races["state"].to_numpy() != UNRUN) >= 0
+
+
+def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, int]:
+    """The stored races that precede the card's race in row `first`, and the row from which the card follows.
+
+    The card is in running order. Its earlier races are taken from the store where that has their results.
+    """
+    day, (state, days) = (
+        card["date"].iloc[first],
+        (history.races[name].to_numpy() for name in ("state", "date")),
+    )
+    stored = _stored_as(history, card, np.ones(len(state), bool))
+    run = has_result(history, card) & (np.arange(len(card)) < first)
+    others = np.setdiff1d(np.flatnonzero((days >= card["date"].iloc[0]) & (days <= day)), stored)
+    place = np.argsort(running_order(pd.concat([card, history.races.take(others)], ignore_index=True)))
+    own, theirs = place[: len(card)], place[len(card) :]
+    earlier = theirs < own[first]
+    kept = days < card["date"].iloc[0]
+    kept[others[earlier]] = kept[stored[run]] = True
+    last = max(theirs[earlier].max(initial=-1), own[run].max(initial=-1))
+    return history if kept.all() else history.only(kept), min(int((own <= last).sum()), first)
+
+
+def _stored_as(history: History, races: pd.DataFrame, counted: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(counted & history.between(races["date"].min(), races["date"].max()))
+    return np.append(rows, [-1, -1])[find_races(races, history.races.take(rows))]

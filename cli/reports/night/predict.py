@@ -1,0 +1,139 @@
+"""The report of `predict`: warnings, then each race, then the tickets to place."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+import pandas as pd
+
+from gayau.api.predicting.advice import Prediction
+from gayau.api.vocabulary import RACE_KEY
+from gayau.cli.reports.figures import figure, percent
+from gayau.cli.reports.files import Files
+from gayau.cli.reports.night import slip
+from gayau.cli.reports.terminal import console, print_json, table, title, warn
+from gayau.support.errors import GayauError
+
+_NEAR = timedelta(days=1)
+
+
+def show(result: Prediction, form: bool = False) -> None:
+    source = result.source
+    days = f"{source.first}" + (f" to {source.last}" if source.last != source.first else "")
+    title(f"Card of {days}: {result.strategy} with {result.races['model'].iloc[0]}, from {source.label}")
+    warn(result.warnings)
+    runners: dict[tuple, list[Any]] = {}
+    for runner in result.runners.sort_values("probability", ascending=False, kind="stable").itertuples():
+        runners.setdefault(tuple(getattr(runner, name) for name in RACE_KEY), []).append(runner)
+    for race in result.races.itertuples():
+        console.print()
+        _race(race, runners.get(tuple(getattr(race, name) for name in RACE_KEY), []), result, form)
+    for change in result.changes:
+        console.print(change, style="yellow")
+    console.print()
+    slip.show_advice(result)
+
+
+def show_json(result: Prediction) -> None:
+    print_json(
+        {
+            **{name: value for name, value in asdict(result.source).items() if name != "left_out"},
+            "strategy": result.strategy,
+            "as_of": result.as_of.replace(microsecond=0),
+            "warnings": result.warnings,
+            "changes": result.changes,
+            **{name: slip.records(getattr(result, name)) for name in ("races", "runners", "bets", "tickets")},
+            "staked": round(float(result.bets["stake"].sum()), 2),
+            "no_bets": result.no_bets,
+        }
+    )
+
+
+def follow(results: Iterable[Prediction | GayauError], hint: str, files: Files, form: bool) -> None:
+    """Redraw for each result. While there is none, no earlier advice stays on the screen or in the export."""
+    exported = None
+    for result in results:
+        faults = [str(result)] if isinstance(result, GayauError) else []
+        exported = result.runners if isinstance(result, Prediction) else exported
+        if exported is not None:
+            try:
+                files.write(result, exported[:0] if faults else exported, quietly=True)
+            except GayauError as error:
+                faults.append(f"{error} The next redraw will try again.")
+        # One write, so that the screen does not flicker.
+        with console:
+            console.clear()
+            if isinstance(result, Prediction):
+                show(result, form)
+            warn(faults)
+            now = result.as_of if isinstance(result, Prediction) else datetime.now()
+            console.print(f"\nAs of {now:%H:%M:%S}. {hint}\n")
+
+
+def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None:
+    distance = f"{race.distance:.0f} m" if race.distance > 0 else None
+    details = ", ".join(filter(None, map(_text, (race.race_class, distance, race.surface, race.going))))
+    name = slip.race_name(race, dated=result.source.first != result.source.last)
+    title(f"{name}{': ' if details else ''}{details}")
+    if times := _times(race, result.as_of):
+        console.print(times)
+    if race.note:
+        console.print(race.note, style="yellow")
+    headings = ["no.", "horse", "win", "place", "fair", "odds", "likely", "return", "stake"]
+    console.print(table(headings, (_row(runner, result) for runner in runners), left=2))
+    if race.scratched:
+        console.print(f"Scratched: {', '.join(map(str, race.scratched))}.")
+    for pick in runners:
+        if pick.reasons and (pick.stake or pick is runners[0]):
+            console.print(f"Why no. {pick.number}: {pick.reasons}.")
+    if form:
+        rows = (
+            [
+                str(runner.number),
+                _text(runner.jockey),
+                runner.last_runs or "-",
+                *(figure(value, ".0f") for value in (runner.draw, runner.rating, runner.age)),
+            ]
+            for runner in runners
+        )
+        console.print(
+            table(["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], rows, left=3)
+        )
+
+
+def _times(race: Any, now: datetime) -> str:
+    """The time to the off and the age of the odds, where they are known and near enough to matter."""
+    said = []
+    if pd.notna(race.off_time):
+        to_go = race.off_time - now
+        said.append(f"Off at {race.off_time:%H:%M}{f', in {_span(to_go)}' * (timedelta(0) < to_go < _NEAR)}.")
+    if pd.notna(race.read_at):
+        age = max(now - race.read_at, timedelta(0))
+        said.append(f"Odds of {race.read_at:%H:%M:%S}{f', {_span(age)} old' * (age < _NEAR)}.")
+    return " ".join(said)
+
+
+def _span(time: timedelta) -> str:
+    minutes, seconds = divmod(int(time.total_seconds()), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def _row(runner: Any, result: Prediction) -> list[str]:
+    return [
+        str(runner.number),
+        _text(runner.horse),
+        percent(runner.probability),
+        percent(runner.place_probability),
+        figure(runner.fair_odds, ".1f"),
+        figure(runner.odds, ".3g"),
+        figure(runner.expected_odds, ".1f"),
+        percent(runner.expected_return, signed=True),
+        result.rules.money(runner.stake) if runner.stake else "",
+    ]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
