@@ -17,6 +17,7 @@ _CLUTTER = re.compile(
     r"[T ]\d\d?:\d\d.*$|\b(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\b|星期.|(?<=\d)(ST|ND|RD|TH)\b|[年月日]"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_MILLISECONDS_A_DAY = 86_400_000
 YEARS = range(1900, 2200)
 
 
@@ -49,6 +50,9 @@ def _readings(cell: str) -> dict[DateOrder, date]:
     text = _CLUTTER.sub(" ", plain(cell)).strip()
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):
         return dict.fromkeys(DATE_ORDERS, _SPREADSHEET_EPOCH + timedelta(int(text[:5])))
+    # pandas writes a day to JSON as the milliseconds from 1970 to its midnight.
+    if re.fullmatch(r"[1-9][0-9]{6,7}0{5}", text) and int(text) % _MILLISECONDS_A_DAY == 0:
+        return dict.fromkeys(DATE_ORDERS, date(1970, 1, 1) + timedelta(milliseconds=int(text)))
     compact = re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0)?", text)
     parts = compact.groups() if compact else re.findall(r"[0-9]+|[^\s0-9,./()-]+", text)
     if len(parts) != 3:

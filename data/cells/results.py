@@ -6,10 +6,10 @@ from gayau.data.cells.numbers import RESERVE, SCRATCHED
 from gayau.data.cells.text import BadCell, plain
 from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
 
-_WON = ("WINNER", "WON")
+_WON = ("WINNER", "WON", "TRUE")
 _CODES = {
     **{code: code for code in (*WITHDRAWN, *NON_FINISHERS)},
-    **dict.fromkeys(["FINISHED", "UNPLACED", "0", *_WON, "PLACED", "LOSER", "LOST"], FINISHED),
+    **dict.fromkeys(["FINISHED", "UNPLACED", "0", *_WON, "PLACED", "LOSER", "LOST", "FALSE"], FINISHED),
     **dict.fromkeys(SCRATCHED, "WV"),
     **dict.fromkeys(["P", "PULLED UP"], "PU"),
     **dict.fromkeys(["U", "UNSEATED"], "UR"),

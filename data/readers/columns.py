@@ -28,6 +28,8 @@ def identify(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
     """Which table the sheet is, by its headers, and the header of each of its columns."""
     columns = recognise(sheet.headers, hints.mapping)
     require(sheet, columns, ["date", "race_no"], _CURE)
+    if not columns.keys() & {*HORSE, "combination"}:
+        columns = {name: header for name, header in columns.items() if name not in WHEN_READ}
     boards = any(AT in name for name in columns) or columns.keys() & WHEN_READ
     if "pool" in columns or ("combination" in columns and not boards):
         # A ledger has pools, combinations and odds too.
@@ -102,7 +104,9 @@ def _settle_time(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints
     header = columns.get("off_time")
     if not header or hints.tells(header) or spelling(header) != "time" or header == columns["race_no"]:
         return
-    if table == "odds" or (not _has_results(sheet, columns) and _varies_in_a_race(sheet, columns, header)):
+    if table == "odds" or (
+        table == "runners" and not _has_results(sheet, columns) and _varies_in_a_race(sheet, columns, header)
+    ):
         with suppress(GayauError):
             replace(sheet, forgiven=None).times(header, np.zeros(len(sheet), "datetime64[us]"), "ymd")
             columns.setdefault("read_at", columns.pop("off_time"))
@@ -115,27 +119,33 @@ def _settle_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
         if AT in header or re.fullmatch(r"\d\d?:\d\d(:00)?", header):
             with suppress(BadCell):
                 columns.setdefault(board_name(header if AT in header else f"win{AT}{header}"), header)
-    when = [name for name in WHEN_READ if name in columns]
-    if not when:
-        return
-    pools = {pool: header for header in free if (pool := bets.pool_named(re.sub("(?i)odds", "", header)))}
-    if _place_is_a_pool(sheet, columns):
-        pools["place"] = columns.pop("position")
-    if columns.keys() & _RESULT:
-        # Results often say when they were collected, and their odds are final all the same.
-        again = _varies_in_a_race(sheet, columns, columns[when[0]]) and _lists_runners_again(sheet, columns)
-        if not (again or "preoff_odds" in columns or hints.tells(columns[when[0]])):
+    if when := [name for name in WHEN_READ if name in columns]:
+        pools = _timed_pools(sheet, columns, columns[when[0]], free, hints)
+        for pool, header in pools.items():
+            columns.setdefault(pool + AT, header)
+        if not (any(name.endswith(AT) for name in columns) or hints.tells(columns[when[0]])):
             for name in when:
                 del columns[name]
-            return
-        pools = {}
-    elif "place_odds" in columns:
-        pools["place"] = columns.pop("place_odds")
+
+
+def _timed_pools(
+    sheet: Sheet, columns: dict[str, str], when: str, free: list[str], hints: Hints
+) -> dict[str, str]:
+    """The header of each pool whose odds were read at the row's time. They are taken out of `columns`."""
+    pools = {}
+    if _has_results(sheet, columns):
+        # Results often say when they were collected, and their odds are final all the same.
+        again = _varies_in_a_race(sheet, columns, when) and _lists_runners_again(sheet, columns)
+        if not (again or "preoff_odds" in columns or hints.tells(when)):
+            return {}
+    else:
+        pools = {pool: header for header in free if (pool := bets.pool_named(re.sub("(?i)odds", "", header)))}
+        for name in columns.keys() & {"position", "place_odds"}:
+            pools["place"] = columns.pop(name)
     wins = [name for name in ("preoff_odds", "win_odds") if name in columns]
     if wins and f"win{AT}" not in columns:
         pools["win"] = columns.pop(wins[0])
-    for pool, header in pools.items():
-        columns.setdefault(pool + AT, header)
+    return pools
 
 
 def _has_results(sheet: Sheet, columns: dict[str, str]) -> bool:

@@ -20,6 +20,7 @@ PUBLISHED = [*japan.FORMATS, *hong_kong.FORMATS, *britain.FORMATS, *exchange.FOR
 """A file is of the first of these that recognises it, or else is the user's own."""
 
 _PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_A_BOARD = re.compile(rf"{AT}|^\d\d?:\d\d")
 _PAGE_START = re.compile(rb"<(?:html|HTML)[\s>]")
 
 
@@ -91,7 +92,7 @@ def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
     if not len(sheet) and table in ("races", "runners"):
         raise NotATable(f"{sheet.name} has a header but no rows.")
     telling = columns.keys() & {*COLUMNS[table], "read_at"} - {*RACE_KEY, "number", "off_time"}
-    if not (named or telling or any(AT in name for name in [*columns, *sheet.headers])):
+    if not (named or telling or any(map(_A_BOARD.search, [*columns, *sheet.headers]))):
         raise NotATable(f"{sheet.name} names races but gives no results.")
     return OWN, sheet
 

@@ -22,9 +22,6 @@ def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) 
     def anyone(holds: np.ndarray) -> np.ndarray:
         return np.bincount(race, holds)[race] > 0
 
-    if "placed" in runners:
-        status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
-        runners["status"] = status.mask(known("placed") & ~known("status"), FINISHED)
     if "position" in runners:
         runners["position"] = runners["position"].where(runners["status"] == FINISHED)
         worded = _worded(sheet, columns, runners, race)
@@ -35,6 +32,9 @@ def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) 
         if "lengths_behind" in runners:
             won = (runners["position"] == 1) & anyone(known("lengths_behind"))
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
+    if "placed" in runners:
+        status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
+        runners["status"] = status.mask(known("placed") & ~known("status"), FINISHED)
     if "carried_weight" in runners and "jockey" in columns:
         # A result gives the weight that was carried; a card gives it before the apprentice's allowance.
         claims = np.nan_to_num(sheet.numbers(columns["jockey"], names.allowance))[runners.index]

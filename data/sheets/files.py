@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gayau.data.sheets.delimited import from_csv
-from gayau.data.sheets.encoding import as_utf8, decoded  # noqa: F401
+from gayau.data.sheets.encoding import as_utf8
 from gayau.data.sheets.layout import as_written, from_columns, from_rows, header_score
 from gayau.data.sheets.nested import from_json
 from gayau.data.sheets.sheet import Sheet

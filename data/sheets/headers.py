@@ -43,7 +43,7 @@ _ALIASES = {
     "獨贏賠率, 賠率, bsp, 単勝オッズ, 単勝, オッズ",
     "place_odds": "odds place, 位置賠率",
     "position": "placing, finishing position, finish position, finish pos, plc, pla, pos, place, result, "
-    "finish, rank, 名次, 着順",
+    "finish, rank, won, is winner, 名次, 着順",
     "lengths_behind": "lbw, length behind winner, lengths behind winner, 頭馬距離",
     "finish_time": "finishing time, finish seconds, 完成時間",
     "running_positions": "running position, running pos, 沿途走位",

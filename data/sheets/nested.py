@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gayau.data.cells.bets import pool_named
-from gayau.data.sheets.headers import column_of
+from gayau.data.sheets.headers import column_of, recognise
 from gayau.data.sheets.layout import from_records
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
@@ -26,7 +26,7 @@ def from_json(name: str, content: bytes) -> list[Sheet]:
     """A table for each list of records, with what the records around it say."""
     tables: dict[Path, list[Record]] = defaultdict(list)
     try:
-        for path, record in _records(_parsed(name, content), (), {}):
+        for path, record in _records(_by_row(_parsed(name, content)), (), {}):
             tables[path].append(record)
     except RecursionError:
         raise NotATable(f"{name} is nested far too deeply to be races and their runners.") from None
@@ -53,6 +53,15 @@ def _parsed(name: str, content: bytes) -> Any:
         raise Damaged(name, error) from error
 
 
+def _by_row(top: Any) -> Any:
+    """Records, if the JSON is a data frame that pandas has written by column."""
+    by_column = isinstance(top, dict) and all(isinstance(column, dict) for column in top.values())
+    if not (by_column and {"date", "race_no"} <= recognise(list(top)).keys()):
+        return top
+    rows = dict.fromkeys(row for column in top.values() for row in column)
+    return [{header: column.get(row) for header, column in top.items()} for row in rows]
+
+
 def _records(node: Any, path: Path, around: Record) -> Iterator[tuple[Path, Record]]:
     if isinstance(node, list):
         for each in node:
@@ -68,6 +77,8 @@ def _records(node: Any, path: Path, around: Record) -> Iterator[tuple[Path, Reco
         around = around | {_of_the_race(header): cell for header, cell in cells.items()}
         for key, inner in lists.items():
             if column := _keyed_by(key):
+                if column == "race_no" and "race_no" in recognise(list(around)):
+                    column = "number"
                 yield from _records(inner, path, around | {column: key})
             else:
                 yield from _records(inner, (*path, key), around)
@@ -75,7 +86,8 @@ def _records(node: Any, path: Path, around: Record) -> Iterator[tuple[Path, Reco
 
 def _parted(node: Record) -> tuple[Record, Record]:
     """An object's cells, with those of the objects in it, and whatever in it holds lists of records."""
-    cells, lists = {}, {}
+    cells: Record = {}
+    lists: Record = {}
     for key, value in node.items():
         if isinstance(value, dict):
             inner, deeper = _parted(value)

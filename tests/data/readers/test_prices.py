@@ -74,6 +74,12 @@ def test_results_that_say_when_they_were_collected_keep_their_final_odds(tmp_pat
     assert (imported.check.info.sound, imported.added["odds"], imported.own_columns) == (2, 0, ["timestamp"])
 
 
+def test_a_timestamp_without_odds_makes_no_board(tmp_path):
+    races = RUNNERS[KEY].drop_duplicates().assign(distance=1200, timestamp="2021-09-13 08:00")
+    card = RUNNERS.drop(columns=["win_odds", "position"]).assign(timestamp="2021-09-13 08:00")
+    assert list(bring(tmp_path, races, card).added.values())[:4] == [2, 16, 0, 0]
+
+
 def test_boards_of_races_that_are_not_stored_are_counted(tmp_path):
     rows = bring(tmp_path, RUNNERS, pd.concat([BOARDS, BOARDS[:8].assign(race_no=9)])).rows
     assert rows.left_out == {"of races that are not stored": 8}

@@ -7,7 +7,7 @@ import pytest
 from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
-from tests.data.invented import KEY, bring, dividends, meetings, result_page
+from tests.data.invented import KEY, assert_same_tables, bring, dividends, meetings, result_page
 
 RUNNERS = meetings().sort_values([*KEY, "number"], ignore_index=True)
 ODDS = RUNNERS["win_odds"].mask(RUNNERS.index == 0, 1.5)
@@ -168,3 +168,22 @@ def test_a_store_takes_its_circuit_from_the_rules_or_the_format(tmp_path, home):
     (tmp_path / "page.html").write_text(result_page(meetings(start="2022-01-02")[:8]))
     with pytest.raises(GayauError, match="--store NAME"):
         api.import_data(tmp_path / "page.html")
+
+
+def test_results_may_say_only_who_won_and_who_was_placed(tmp_path):
+    runners = RUNNERS.assign(won=RUNNERS["position"] == 1, placed=RUNNERS["position"] <= 3)
+    assert bring(tmp_path, runners.drop(columns="position")).check.info.sound == 6
+    stored = api.tables().runners
+    assert stored["position"].eq(1).equals(runners["won"])
+    assert stored["placed"].eq(1).equals(runners["placed"])
+
+
+def test_an_export_with_made_up_numbers_and_boards_imports_to_the_same_tables(tmp_path, monkeypatch):
+    later = meetings(start="2022-09-11", seed=1).drop(columns="number")
+    boards = RUNNERS[[*KEY, "number"]].assign(early=ODDS + 1, late=ODDS + 2)
+    bring(tmp_path, RUNNERS.assign(off="13:05"), later, boards, mapping={"early": "win", "late": "win@5m"})
+    tables = api.tables()
+    api.export(tmp_path / "out")
+    monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "other"))
+    assert api.import_data(tmp_path / "out").skipped == {}
+    assert_same_tables(api.tables(), tables)

@@ -179,3 +179,17 @@ def test_a_csv_file_tells_excel_its_encoding_and_keeps_times_of_day(tmp_path):
     assert (tmp_path / "t.csv").read_text(
         "utf-8"
     ) == '\ufeff馬場,date,off\n"沙田",2021-09-12,2021-09-12 13:05:00\n'
+
+
+def test_json_may_be_keyed_by_number_or_laid_out_by_column(tmp_path):
+    races = [
+        {"date": day, "race": int(n), "runners": race.drop(columns=KEY).set_index("number").to_dict("index")}
+        for (day, n), race in RUNNERS.groupby(KEY)
+    ]
+    (tmp_path / "keyed.json").write_text(json.dumps(races))
+    api.import_data(tmp_path / "keyed.json")
+    assert_stored()
+    RUNNERS.assign(date=pd.to_datetime(RUNNERS["date"]).astype("datetime64[ms]").astype(int)).to_json(
+        tmp_path / "frame.json"
+    )
+    assert not api.import_data(tmp_path / "frame.json").changed
