@@ -8,6 +8,7 @@ from gayau.data.readers.hong_kong.formats import PAGES
 from gayau.data.readers.parts import Hints
 from gayau.data.soundness import UNRUN
 from gayau.data.store import Store
+from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
 from gayau.support.period import Day, as_day
 
@@ -25,7 +26,7 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
     from gayau.support.web import connect
 
     store, today = Store.home(), hkjc.today()
-    store.manifest()
+    rules_for(store, shown=[PAGES.circuit])
     first, last = as_day(start) or _last_result(store), min(as_day(end) or today, today)
     if first > last:
         raise GayauError(f"The period starts on {first}, after its end on {last}. Check --from and --to.")

@@ -16,6 +16,7 @@ from gayau.data.readers.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.readers.hong_kong.club import CLUB
 from gayau.data.readers.parts import Format, Hints
 from gayau.data.store import Store
+from gayau.data.store.circuit import rules_for
 from gayau.support.archives import matching
 from gayau.support.disk import locked, replacing
 from gayau.support.errors import GayauError
@@ -76,6 +77,7 @@ REPOSITORIES = (
 
 def import_history(store: Store, own: Found, keep: Callable[[Found], T], afresh: bool, dry_run: bool) -> T:
     """Download what has changed, and give `keep` what the store does not yet hold, with the user's files."""
+    rules_for(store, shown=[meetings.JSON.circuit])
     say(f"{CLUB} They were collected by {', '.join(repository.name for repository in REPOSITORIES)}.")
     folder = store.folder / "downloads"
     with locked(folder), connect() as client:

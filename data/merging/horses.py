@@ -92,7 +92,8 @@ def _links(
     runners: pd.DataFrame, ids: pd.Series, names: pd.Series, days: np.ndarray, aliases: set[tuple[str, str]]
 ) -> dict[str, str]:
     """The ids that are another's: by brand, by a run that two sources share, or by name."""
-    if all(map(_CLUB_ID.fullmatch, ids.dropna().unique().tolist())):
+    kinds, runs = set(map(_kind, ids.dropna().unique().tolist())), shared_runs(runners, ids)
+    if len(kinds) <= 1 and runs.empty:
         return {}
     rows = pd.DataFrame({"label": ids, "day": days, "priority": runners["priority"]})
     horses = rows.groupby("label").agg(
@@ -124,7 +125,7 @@ def _links(
     )
     by_name = alike["mark"].str.startswith(_NAMED)
 
-    shared = described(shared_runs(runners, ids)).sort_values("runs", ascending=False, kind="stable")
+    shared = described(runs).sort_values("runs", ascending=False, kind="stable")
     known_as = marks[marks["mark"].str.startswith(_NAMED) & marks["label"].isin(shared["label"])]
     known = known_as.groupby("label")["mark"].agg(frozenset).to_dict()
     plausible = [

@@ -89,6 +89,13 @@ def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
     assert not api.fetch("2021-09-20", "2021-09-21").changed
 
 
+def test_a_store_of_another_circuit_is_refused_before_any_request(site, tmp_path):
+    invented.bring(tmp_path, RUNNERS.assign(venue="Tokyo"), rules="japan")
+    with pytest.raises(GayauError, match="circuit is Japan"):
+        api.fetch(DAYS[0])
+    assert not site.asked
+
+
 def test_it_backs_off_and_honours_retry_after(site):
     cut_short = (200, {"Content-Length": 999}, "<html>")
     site.faults[SECOND] = [(503, {}, ""), cut_short, (429, {"Retry-After": 40}, "")]
@@ -203,7 +210,9 @@ def test_a_page_that_shows_another_race_is_not_taken_for_it(site):
 
 def test_a_card_is_fetched_by_its_date(site, home):
     site.pages = {("racecard", DAYS[0], n): invented.card_page(RACES[DAYS[0], n]) for n in (1, 2)}
-    assert len(read_card(DAYS[0], Store(home)).runners) == 16
+    card = read_card(DAYS[0], Store(home))
+    assert card.runners["rating"].tolist() == [52] * 16
+    assert card.races["off_time"].tolist() == [pd.Timestamp(f"{DAYS[0]} 13:00")] * 2
     with pytest.raises(GayauError, match="no race card for 2021-09-13"):
         read_card(date(2021, 9, 13), Store(home))
 
@@ -216,3 +225,9 @@ def test_the_saved_pages_fetched_give_what_they_give_imported(site, real_data):
             site.pages[RESULT, f"{year}-{month}-{day}", int(race_no)] = archive.read(name)
     assert api.fetch("2009-01-01", "2009-01-14").added["races"] == 47
     assert not api.import_data(saved).changed
+
+
+def test_a_saved_card_gives_age_sex_rating_and_off_time(home, real_data):
+    card = read_card(real_data / "hkjc/pages/racecard-2026-03-25-HV.html", Store(home))
+    assert card.runners.loc[0, ["age", "sex", "rating"]].tolist() == [6, "gelding", 40]
+    assert card.races["off_time"][0] == pd.Timestamp("2026-03-25 18:40")
