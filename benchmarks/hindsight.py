@@ -1,52 +1,62 @@
-"""What seeing the final odds is worth to `ev`, in the stored races that also have a pre-off board.
+"""What is lost without the final odds, on the stored races, as Markdown tables.
 
-    python benchmarks/hindsight.py
+    python benchmarks/hindsight.py [--from DATE]
 
-`ev` bets on the final odds, and as many of the best bets are chosen on the pre-off odds.
-So few races say little by their results. Both sets of bets are therefore also valued by the forecast and
-the dividends to expect at the final odds, which is all that is known when betting closes.
+A few seasons' results are too noisy to compare. So bets are also valued by the forecast and the dividends to
+expect at the final odds, which is their worth.
 """
+
+import argparse
 
 import numpy as np
 import pandas as pd
 
 from gayau.api.fitting.forecasts import load_forecasts
+from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
-from gayau.backtest.statistics import totals
+from gayau.backtest.statistics import judge, totals
 from gayau.backtest.tote import Tote
-from gayau.data.tables import POOLS
+from gayau.model.metrics import Mean, score
 from gayau.strategies.ev import ExpectedValue
+from gayau.support.period import as_day
+
+POOLS = ("win", "place", "quinella", "quinella_place")
 
 
-def bets(tote: Tote, pool: str, races: np.ndarray, **settings: float) -> pd.DataFrame:
-    return replay(tote, ExpectedValue(**settings), races, Staking.of(pool, tote.rules.unit)).ledger
+def figures(bets: pd.DataFrame, races: int) -> list[str]:
+    verdict = judge(bets, races)
+    return [
+        f"{len(bets):,}",
+        f"{(bets['probability'] * bets['odds']).mean() - 1:+.1%}",
+        f"{bets['worth'].mean() - 1:+.1%}",
+        f"{totals(bets).roi:+.1%} ({verdict.roi_low:+.1%} to {verdict.roi_high:+.1%})",
+    ]
 
 
-def best(ledger: pd.DataFrame, count: int) -> pd.DataFrame:
-    return ledger.loc[(ledger["probability"] * ledger["odds"]).nlargest(count).index.sort_values()]
-
-
-def worth(ledger: pd.DataFrame, final: Tote, pool: str) -> float:
-    race = ledger["race"].to_numpy()
-    numbers = ledger["combination"].str.split("-", expand=True).to_numpy(np.int64).T
-    prices = final.pools[pool].prices(race, final.forecasts.history.locate(race, numbers))
-    return (prices.probability * prices.odds).mean() - 1
+def compare(totes: dict[str, Tote], races: np.ndarray) -> None:
+    history = totes["final"].forecasts.history
+    market = score(history, history.board("final").market, races)["log_loss"]
+    print(f"\n{len(races):,} races, {history.days[races[0]]} to {history.days[races[-1]]}.\n")
+    for odds, tote in totes.items():
+        gain = Mean.of(market - score(history, tote.forecasts.probability, races)["log_loss"])
+        print(f"Gain on the final market with --odds {odds}: {gain.value:+.4f} ± {gain.error:.4f}")
+    print("\n| pool | `--odds` | bets | predicted | worth | made |\n|---|---|--:|--:|--:|--:|")
+    for pool in POOLS:
+        for odds, tote in totes.items():
+            bets = replay(tote, ExpectedValue(), races, Staking.of(pool, tote.rules.unit)).ledger
+            print("", f"`{pool}`", f"`{odds}`", *figures(as_closed(tote, bets), len(races)), "", sep=" | ")
 
 
 def main() -> None:
-    final, preoff = (Tote(load_forecasts(odds=odds)) for odds in ("final", "preoff"))
-    races = preoff.forecasts.races()
-    races = races[preoff.forecasts.board.preoff[races]]
-    print("| pool | bets | worth, on final odds | on pre-off odds | made, on final | on pre-off |")
-    print("|---" + "|--:" * 5 + "|")
-    for pool in POOLS:
-        late, early = bets(final, pool, races), bets(preoff, pool, races, threshold=-0.15)
-        if count := min(len(late), len(early)):
-            both = best(late, count), best(early, count)
-            returns = [worth(each, final, pool) for each in both] + [totals(each).roi for each in both]
-            print(f"| `{pool}` | {count:,} |", *(f"{value:+.1%} |" for value in returns))
-    print(f"\n{len(races):,} races.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--from", dest="start", metavar="DATE")
+    totes = {odds: Tote(load_forecasts(odds=odds)) for odds in ("final", "none", "preoff")}
+    preoff = totes["preoff"].forecasts
+    races = preoff.races(as_day(parser.parse_args().start))
+    compare({odds: totes[odds] for odds in ("final", "none")}, races)
+    if (read := races[preoff.history.fields.sum(preoff.board.market)[races] > 0]).size:
+        compare(totes, read)
 
 
 if __name__ == "__main__":
