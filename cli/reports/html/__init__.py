@@ -4,17 +4,18 @@ from pathlib import Path
 
 from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
+from gayau.api.journalling.report import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.tracking.comparing import Comparison
-from gayau.cli.reports.html import backtest, compare, evaluate, reproduce, sweep
+from gayau.cli.reports.html import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
 from gayau.support.disk import replacing
 from gayau.support.output import check_destination
 
 
 def write_page(result: object, path: str | Path, command: str | None = None) -> None:
-    """Write a backtest, sweep, evaluation, comparison or reproduction as one page that opens offline."""
+    """Write a backtest, sweep, journal, evaluation, comparison or reproduction as one offline page."""
     path = check_destination(path, (".html",))
     text = render(_page(result), command)
     with replacing(path) as file:
@@ -27,6 +28,8 @@ def _page(result: object) -> Page:
             return backtest.page(result)
         case Sweep():
             return sweep.page(result)
+        case JournalReport():
+            return journal.page(result)
         case Evaluation():
             return evaluate.page(result)
         case Comparison():

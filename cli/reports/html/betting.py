@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.api import details
 from gayau.api.backtesting import Backtest
+from gayau.api.journalling.report import JournalReport
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
@@ -21,13 +22,14 @@ _MOST_BARS = 30
 
 
 def page(
-    result: Backtest | Sweep,
+    result: Backtest | Sweep | JournalReport,
     title: str,
     sentence: str,
     setup: list[str],
     sections: Iterable[Section],
     seed: int | None,
 ) -> Page:
+    assert result.source
     return Page(
         title=title,
         word=result.summary.verdict.word,

@@ -1,0 +1,28 @@
+"""The journal's page."""
+
+from gayau.api.journalling.report import JournalReport
+from gayau.cli.reports.html import betting
+from gayau.cli.reports.html.page import Notes, Page, Section
+from gayau.cli.reports.night import journal as report
+
+
+def page(result: JournalReport) -> Page:
+    tickets, title = result.tickets, report.heading(result)
+    waiting = tickets[tickets["returned"].isna()]
+    unsettled = [Section("Open tickets", "", [report.ticket_table(waiting, result)])] * (len(waiting) > 0)
+    if result.source is None:
+        return Page(
+            title, report.standing(result), unsettled, "No settled bets.", None, warnings=result.warnings
+        )
+    curves = [("journal", result.summary.curve)]
+    sections = [
+        Section("Is it working?", "", [Notes(report.answers(result))]),
+        betting.bankroll(curves, result.ledger, result.source, None, ""),
+        Section("Figures", "", [report.totals(result), Notes(report.notes(result))]),
+        *betting.breakdowns(result.breakdowns.values()),
+        *unsettled,
+        betting.bets(result.ledger, "Every settled bet."),
+    ]
+    return betting.page(
+        result, title, result.summary.verdict.sentence, report.standing(result), sections, None
+    )
