@@ -21,6 +21,10 @@ from .storing.importing import import_data as import_data
 from .storing.inspecting import check as check
 from .storing.inspecting import info as info
 from .storing.inspecting import tables as tables
+from .storing.managing import remove as remove
+from .storing.managing import stores as stores
+from .storing.managing import undo as undo
+from .storing.managing import use_store as use_store
 from .storing.recording import record as record
 from .sweeping.sweep import sweep as sweep
 from .tracking.comparing import compare as compare

@@ -1,5 +1,6 @@
 """The races that commands work on: the user's, or the simulation while they have none."""
 
+import os
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -8,6 +9,7 @@ from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store import FORMAT, Store, homes
 from gayau.data.store.recordings import Recordings
+from gayau.support.disk import locked
 from gayau.support.errors import GayauError, unknown
 from gayau.support.progress import say
 
@@ -66,13 +68,14 @@ def open_store() -> Store:
 
 def _simulation(home: Store) -> Store:
     store = Store(home.folder / "simulation")
-    if store.manifest() is None:
-        from gayau.data.simulation import DEFAULT_EDGE, simulate
+    held = store.manifest()
+    # A simulation of an older format has no timed boards, so it is made again where that can be written.
+    if held and (held.format == FORMAT or not os.access(store.folder, os.W_OK)):
+        return store
+    from gayau.data.simulation import DEFAULT_EDGE, simulate
 
-        with store.lock():
-            if store.manifest() is None:
-                say(
-                    "No races are stored, so this runs on a simulation. 'gayau data import' brings real ones."
-                )
-                store.write(History.of(simulate(), planted_edge=DEFAULT_EDGE), change="")
+    with locked(store.folder):
+        if store.manifest() == held:
+            say("No races are stored, so this runs on a simulation. 'gayau data import' brings real ones.")
+            store.write(History.of(simulate(), planted_edge=DEFAULT_EDGE), change="")
     return store

@@ -54,6 +54,12 @@ def gayau(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
+    store: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--store", metavar="NAME", help="Work on this store. [default: GAYAU_STORE, or default]"
+        ),
+    ] = None,
 ) -> None:
     """Would this horse-racing strategy really have made money?
 
@@ -61,6 +67,14 @@ def gayau(
     Example:
       gayau backtest --strategy ev
     """
+    if store:
+        if len(store) > 1:
+            raise typer.BadParameter(
+                "It is given twice, and takes one value. Keep one.", param_hint="--store"
+            )
+        from gayau import api
+
+        api.use_store(store[0])
 
 
 def main() -> NoReturn:
@@ -76,6 +90,8 @@ def main() -> NoReturn:
         message, context = error.format_message(), getattr(error, "ctx", None)
         if message.startswith("Usage:"):
             _refuse(message)
+        if message.startswith("No such option: --store") or "No such option '--store'" in message:
+            _refuse("Error: --store goes before the command, as in: gayau --store japan data info")
         _refuse(f"Error: {message}\nSee '{context.command_path if context else 'gayau'} --help'.")
     finally:
         # Spares the collector one last pass over everything on the way out.

@@ -1,15 +1,18 @@
 """Writing the stored races, or simulated ones, as CSV files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from gayau.api.races import open_store
-from gayau.api.storing.inspecting import tables
+from gayau.api.races import open_races
 from gayau.data.readers.keys import NO_RACE, find_races, race_keys
+from gayau.data.rules import Rules, load_rules, rules_toml
 from gayau.data.sheets.files import read_table
+from gayau.data.store.circuit import CIRCUIT_FILE
 from gayau.data.store.journal import Journal
 from gayau.data.tables import RACE_KEY, SIMULATED_ID, Tables
+from gayau.support.disk import replacing
 from gayau.support.errors import GayauError
 from gayau.support.output import check_destination, write_table
 
@@ -18,9 +21,18 @@ _ONLY_IF_ANY = _EXPORTED[3:]
 
 
 def export(folder: str | Path) -> dict[Path, int]:
-    """Write the stored tables, the recordings and the journal as CSV files, and give the rows in each."""
-    paths = _paths(folder)
-    return _write(tables(), paths, Journal.of(open_store()).bets())
+    """Write the stored tables, the recordings and the journal as CSV files, and give the rows in each.
+
+    Any circuit but the default one is written beside them, where an import of the folder finds it.
+    """
+    paths, stored = _paths(folder), open_races()
+    history, tables = stored.history, stored.history.tables()
+    if history.made_up.any():
+        # Numbers that gayau made up must not come back as the user's own.
+        made_up = history.made_up[find_races(tables.runners, history.races)]
+        numbers = tables.runners["number"].astype("Int64").mask(made_up)
+        tables = replace(tables, runners=tables.runners.assign(number=numbers))
+    return _write(tables, paths, history.rules, Journal.of(stored.store).bets())
 
 
 def simulate(
@@ -31,27 +43,39 @@ def simulate(
 
     paths = _paths(folder)
     asked = {name: value for name, value in {"races": races, "edge": edge}.items() if value is not None}
-    return _write(simulation.simulate(seed=seed, **asked), paths)  # type: ignore[arg-type]
+    return _write(simulation.simulate(seed=seed, **asked), paths, load_rules())  # type: ignore[arg-type]
 
 
 def _paths(folder: str | Path) -> dict[str, Path]:
     return {name: check_destination(Path(folder) / f"{name}.csv") for name in _EXPORTED}
 
 
-def _write(written: Tables, paths: dict[str, Path], journal: pd.DataFrame | None = None) -> dict[Path, int]:
+def _write(
+    written: Tables, paths: dict[str, Path], rules: Rules, journal: pd.DataFrame | None = None
+) -> dict[Path, int]:
     """Only a simulation, or an earlier export of the same real races, is written over."""
     real, replaceable = not _simulated(written.runners["horse_id"]), _holds_a_simulation(paths["runners"])
     frames = dict(written) | ({} if journal is None else {"journal": journal})
     for name, frame in frames.items():
         path = paths[name]
         # Even with nothing to write there: a file left behind would be imported with these races.
-        if (
-            path.exists()
-            and not (replaceable and name not in _ONLY_IF_ANY)
-            and not (real and _within(path, frame))
+        if not path.exists() or (real and _within(path, frame)):
+            continue
+        if not replaceable or (
+            name in _ONLY_IF_ANY and (name != "odds" or read_table(path).headers != list(frame))
         ):
             raise GayauError(f"{path} holds other data, which would be lost. Name another folder.")
-    files = {paths[name]: frame for name, frame in frames.items() if len(frame) or name not in _ONLY_IF_ANY}
+    circuit = paths["races"].with_name(CIRCUIT_FILE)
+    if circuit.exists() and load_rules(circuit) != rules:
+        raise GayauError(f"{circuit} holds other rules, which would be lost. Name another folder.")
+    if rules != load_rules():
+        with replacing(circuit) as file:
+            file.write(rules_toml(rules).encode())
+    files = {
+        paths[name]: frame
+        for name, frame in frames.items()
+        if len(frame) or name not in _ONLY_IF_ANY or paths[name].exists()
+    }
     for path, frame in files.items():
         write_table(frame, path)
     return {path: len(frame) for path, frame in files.items()}

@@ -11,6 +11,7 @@ import pandas as pd
 
 from gayau.api.storing.inspecting import DataCheck, check_of
 from gayau.data.cells.units import Units
+from gayau.data.checks.judging import judge
 from gayau.data.history import History
 from gayau.data.merging.merge import Merged, merge
 from gayau.data.merging.overlay import Disagreement
@@ -119,6 +120,7 @@ def keep(
         after = merge(before, parts, replace)
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
+        remarks += judge(after.history, after.imported)
         changed = rules != store.rules() or not _same(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _same(stored.notes, after.notes)):
             store.write(after.history, after.notes)

@@ -17,6 +17,7 @@ from gayau.data.tables import COLUMNS, Tables
 @dataclass(frozen=True)
 class Info:
     store: Path
+    circuit: str
     simulated: bool
     planted_edge: float | None
     first: date
@@ -26,6 +27,8 @@ class Info:
     """The races that can be trained on, scored and bet on."""
     preoff: int
     """The races with a sound pre-off board."""
+    off_times: int
+    """The races whose off time is known."""
     runners: int
     horses: int
     jockeys: int
@@ -74,6 +77,7 @@ def _info_of(history: History) -> Info:
     first, last = history.days[[0, -1]].tolist()
     return Info(
         store=Store.home().folder,
+        circuit=history.rules.title,
         simulated=history.simulated,
         planted_edge=history.planted_edge,
         first=first,
@@ -81,6 +85,7 @@ def _info_of(history: History) -> Info:
         races=len(history.races),
         sound=int(history.sound.sum()),
         preoff=int(history.races["sound_preoff"].sum()),
+        off_times=int(history.races["off_time"].notna().sum()),
         runners=len(starters) + len(history.withdrawn),
         horses=starters["horse_id"].nunique(),
         jockeys=starters["jockey"].nunique(),

@@ -10,7 +10,7 @@ from gayau.cli import options
 app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
-    help="Import, fetch, check and export races.\n\n\b\nExample:\n  gayau data import results.csv",
+    help="Import, fetch, check, export and remove races.\n\n\b\nExample:\n  gayau data import results.csv",
 )
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write in.")]
@@ -147,8 +147,55 @@ def check(json: options.Json = False) -> None:
 
 
 @app.command()
+def stores(json: options.Json = False) -> None:
+    """List the stores. Each holds one circuit, and an import with --store NAME makes another.
+
+    \b
+    Example:
+      gayau data stores
+    """
+    from gayau import api
+    from gayau.cli.reports.stores import show_stores
+
+    show_stores(api.stores(), json)
+
+
+@app.command()
+def undo(json: options.Json = False) -> None:
+    """Take back the last import, fetch or removal.
+
+    \b
+    Example:
+      gayau data undo
+    """
+    from gayau import api
+    from gayau.cli.reports.stores import show_change
+
+    show_change(api.undo(), undone=True, json=json)
+
+
+@app.command()
+def remove(
+    start: options.From = None,
+    end: options.To = None,
+    venue: Annotated[str | None, typer.Option(metavar="NAME", help="Only this venue's races.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Remove the races of a period or a venue from the store.
+
+    \b
+    Example:
+      gayau data remove --from 2024-07-01 --to 2024-07-14
+    """
+    from gayau import api
+    from gayau.cli.reports.stores import show_change
+
+    show_change(api.remove(start, end, venue), undone=False, json=json)
+
+
+@app.command()
 def export(folder: Folder, json: options.Json = False) -> None:
-    """Write the store as races.csv, runners.csv and dividends.csv.
+    """Write the store as races.csv, runners.csv, dividends.csv and odds.csv.
 
     \b
     Example:
@@ -171,7 +218,7 @@ def simulate(
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Write simulated races as the same three files. The store is left alone.
+    """Write simulated races as the same files. The store is left alone.
 
     \b
     Example:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 8
 _BY_SEASON = {
     "final\nodds": "win_odds",
-    "pre-off\nodds": "preoff_odds",
+    "pre-off\nodds": "boards",
     "class": "race_class",
     "times": "finish_time",
     "sec-\ntions": "sections",
@@ -63,15 +63,17 @@ def show_info(info: Info, json: bool) -> None:
     title(_heading("Store", info))
     lines = {
         "Folder": str(info.store),
+        "Circuit": info.circuit,
         "Period": f"{info.first} to {info.last}",
         "Races": f"{info.races:,}; {info.sound:,} can be scored; {info.preoff:,} have pre-off odds",
+        "Off times": counted(info.off_times, "race") if info.off_times else "",
         "Venues": _listed(info.venues),
         "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, "
         f"{info.trainers:,} trainers",
         "Dividends": f"{info.dividends:,}; races by pool: {_listed(info.pools)}"
         if info.dividends
         else "none",
-        "Pool odds": count(info.odds) if info.odds else "",
+        "Boards": counted(info.odds, "price") if info.odds else "",
         "Your columns": ", ".join(info.own_columns),
     }
     console.print(labelled([(label, text) for label, text in lines.items() if text]))

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import soundness
-from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.history import History
 from gayau.data.merging.duplicates import duplicate_races
 from gayau.data.picks import picks
+from gayau.data.soundness.races import shows
 from gayau.data.tables import DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
+_SECONDS_ASTRAY = 0.5
 _METRES_A_SECOND = (8, 24)
-_ODDS_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,20 @@ def coverage(history: History) -> pd.DataFrame:
     season = races["season"].to_numpy()
     facts = races.drop(columns=[*RACE_KEY, *DERIVED]).notna()
     runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
+    # A source may give the first section alone.
+    untimed = starters["finish_time"] - starters[SECTIONS].sum(axis=1)
+    runs[SECTIONS[0]] &= ~(untimed.abs() > _SECONDS_ASTRAY)
     pools = np.zeros((len(races), len(POOLS)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
+    paying = pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS])
+    usual = [name in ("win", "place", *history.rules.pools) for name in POOLS]
     table = pd.concat(
         [
             pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),
+            races["sound_preoff"].groupby(season).mean().rename("boards"),
             facts.groupby(season).mean(),
             runs.groupby(season[history.fields.race]).mean().rename(columns={SECTIONS[0]: "sections"}),
-            pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS]).groupby(season).mean(),
+            paying.loc[:, pools.any(axis=0) | usual].groupby(season).mean(),
         ],
         axis=1,
     )
@@ -73,20 +79,8 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
         np.flatnonzero(partial),
     )
 
-    yield (
-        "duplicate_race",
-        "repeating an earlier race's odds and placings",
-        duplicate_races(races, starters)[1],
-    )
-    entries = pd.DataFrame({"day": history.days[race], "horse": starters["horse_id"]})
-    yield "duplicate_horse", "with a horse that is listed twice that day", race[entries.duplicated()]
-
-    position = starters["position"].to_numpy()
-    yield (
-        "impossible_placing",
-        "with a placing beyond the size of the field",
-        race[position > fields.sizes[race]],
-    )
+    twins = duplicate_races(races, starters)[1]
+    yield "duplicate_race", "with an earlier race's odds and placings", twins[history.sound[twins]]
     drawn = starters[["race", "draw"]].dropna()
     yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
     speed = races["distance"].to_numpy()[race] / starters["finish_time"].to_numpy()
@@ -106,12 +100,10 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
 
 
 def _mispaid(history: History) -> np.ndarray:
-    """Displayed odds are the dividend cut off to one decimal, or from 10 up to a whole number."""
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     paid = history.win_dividends / DIVIDEND_STAKE
     alone = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
-    step = np.select([odds == ODDS_CAP, odds >= 10], [np.inf, 1], 0.1)
-    return fields.race[alone & ((paid < odds - _ODDS_TOLERANCE) | (paid > odds + step + _ODDS_TOLERANCE))]
+    return fields.race[alone & history.sound[fields.race] & ~shows(odds, paid)]
 
 
 def _misplaced(history: History) -> np.ndarray:

@@ -44,6 +44,8 @@ class Merged:
     disagreements: list[Disagreement] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     """How many of the new rows were dropped, for each reason."""
+    imported: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    """Whether the new rows say anything about each race."""
 
     @classmethod
     def of(
@@ -74,6 +76,9 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         replace_stored(layers, parts, made_up)
     ranks = pd.concat([frame["priority"].groupby(frame["race"]).max() for frame in layers.frames.values()])
     ranks = ranks.groupby(level=0).max() // RANK
+    new = np.concatenate(
+        [frame["race"][frame["layer"] != STORED].unique() for frame in layers.frames.values()]
+    )
 
     # The stacked runners are most of the memory that an import takes, so only one copy of them is held.
     runners = layers.frames.pop("runners")
@@ -117,7 +122,8 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     run = ranks[(history.races["state"] != UNRUN).to_numpy()]
     for table, frame in (flat | {"races": races}).items():
         notes |= noted(table, frame, layers.keys, run)
-    return Merged(history, notes, remarks + _untranslated(runners), disagreements + over_races, +left_out)
+    remarks += _untranslated(runners)
+    return Merged(history, notes, remarks, disagreements + over_races, +left_out, np.isin(present, new))
 
 
 def _new_rows(frame: pd.DataFrame) -> int:

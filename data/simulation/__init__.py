@@ -15,6 +15,7 @@ DEFAULT_EDGE = 1.0
 MOST_RACES = 500_000
 MOST_EDGE = 5.0
 FIELD_SIZES = (8, 40)
+_TIMED_SEASONS = 3
 
 
 def simulate(
@@ -38,10 +39,10 @@ def simulate(
     rng, rules = np.random.default_rng(seed), load_rules()
     regions = meetings.regions_for(races)
     population = Population(rng, regions, field_size, Planted(edge, figure_5))
-    seasons = []
-    for days in meetings.seasons(races, regions):
+    calendar, seasons = list(meetings.seasons(races, regions)), []
+    for to_come, days in zip(range(len(calendar), 0, -1), calendar, strict=True):
         runs = Runs.joined([population.race_day(day) for day in days], first=races)
-        seasons.append(write_up.write_up(runs, rules, rng))
+        seasons.append(write_up.write_up(runs, rules, rng, timed=to_come <= _TIMED_SEASONS))
         races -= len(runs.day)
     return Tables.of(**{name: pd.concat([season[name] for season in seasons]) for name in seasons[0]})
 

@@ -10,6 +10,8 @@ RACES_A_MEETING = 10
 _MEETINGS_A_SEASON = 80
 _LAST_SEASON = 2023
 _MOST_SEASONS = 21
+_FIRST_SUNDAY_OFF, _FIRST_MIDWEEK_OFF = np.timedelta64(13 * 60, "m"), np.timedelta64(18 * 60 + 30, "m")
+_BETWEEN_RACES = np.timedelta64(30, "m")
 
 
 class Course(NamedTuple):
@@ -62,6 +64,11 @@ def seasons(races: int, regions: int) -> Iterator[np.ndarray]:
         meetings = np.arange(min(days, _MEETINGS_A_SEASON))
         yield np.busday_offset(f"{season}-09-01", meetings, roll="forward", weekmask="Wed Sun")
         days -= len(meetings)
+
+
+def off_times(days: np.ndarray, race_no: np.ndarray) -> np.ndarray:
+    first = np.where(np.is_busday(days, weekmask="Wed"), _FIRST_MIDWEEK_OFF, _FIRST_SUNDAY_OFF)
+    return (days + first + (race_no - 1) * _BETWEEN_RACES).astype("datetime64[us]")
 
 
 def courses(day: np.datetime64, races: int, rng: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.rules import Rules
-from gayau.data.simulation import names, running, tote
+from gayau.data.simulation import boards, meetings, names, running, tote
 from gayau.data.simulation.careers import GEARS, Runs
 from gayau.data.simulation.meetings import CLASSES, COURSES, GOINGS, RAILS
 from gayau.data.tables import FINISHED, RACE_KEY, SECTIONS, SIMULATED_ID
@@ -18,12 +18,13 @@ _SETTLED = ("居前列。", "居中間位置。", "留居後列。")
 _TROUBLE = ("", "", "", "出閘緩慢。", "走外疊。", "直路上受困。")
 
 
-def write_up(runs: Runs, rules: Rules, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
-    """The races, runners and dividends of some races."""
+def write_up(runs: Runs, rules: Rules, rng: np.random.Generator, timed: bool) -> dict[str, pd.DataFrame]:
+    """The tables of some races. Unless their boards are `timed`, only the last is kept, as `preoff_odds`."""
     races = _races(runs)
     columns = _entries(runs) | _results(runs, rng)
-    for name, known in (("preoff_odds", runs.public), ("win_odds", runs.informed)):
-        columns[name] = tote.displayed_odds(tote.crowd(known, runs.started), runs.day, rules)[runs.declared]
+    read = boards.boards(runs, rules, rng.spawn(1)[0])
+    final = tote.displayed_odds(tote.crowd(runs.informed, runs.started), runs.day, rules)
+    columns |= {"preoff_odds": read[0][runs.declared], "win_odds": final[runs.declared]}
     runners = _keyed(races, np.nonzero(runs.declared)[0], pa.table(columns))
 
     crowds = {pool: tote.crowd(runs.informed, runs.started, pool) for pool in rules.pools}
@@ -40,7 +41,21 @@ def write_up(runs: Runs, rules: Rules, rng: np.random.Generator) -> dict[str, pd
         for race, picks, dividend in tote.payouts(pool, shares, runs.position, runs.day, rules, rng)
     ).sort_by("race")
     dividends = _keyed(races, paid["race"].to_numpy(), paid.drop_columns("race"))
-    return {"races": races, "runners": runners, "dividends": dividends}
+    odds = _timed_boards(races, read if timed else read[:0])
+    return {"races": races, "runners": runners, "dividends": dividends, "odds": odds}
+
+
+def _timed_boards(races: pd.DataFrame, read: np.ndarray) -> pd.DataFrame:
+    oldest_first = read[::-1].swapaxes(0, 1)
+    race, board, runner = np.nonzero(~np.isnan(oldest_first))
+    rows = {
+        "read_at": races["off_time"].to_numpy()[race]
+        - np.array(boards.MINUTES[::-1], "timedelta64[m]")[board],
+        "pool": pa.repeat("win", len(race)),
+        "combination": pa.array(runner + 1).cast(pa.string()),
+        "odds": oldest_first[race, board, runner],
+    }
+    return _keyed(races, race, pa.table(rows))
 
 
 def _races(runs: Runs) -> pd.DataFrame:
@@ -58,6 +73,7 @@ def _races(runs: Runs) -> pd.DataFrame:
             "rail": pd.Series(np.take(RAILS, runs.rail)).where(course["surface"] == "TURF"),
             "going": np.take(list(GOINGS), runs.going),
             "prize": grade["prize"],
+            "off_time": meetings.off_times(runs.day, runs.race_no),
         }
     )
 

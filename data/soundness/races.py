@@ -8,13 +8,23 @@ from gayau.data.fields import Fields
 from gayau.data.picks import picks
 from gayau.data.rules import Rules
 from gayau.data.soundness.books import IMPOSSIBLE, Limits
-from gayau.data.tables import DIVIDEND_STAKE
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, pool_codes
 
 _ODDS_CAP = 99
 """Some sources show all longer odds as this."""
 _MOST_WINNERS = 3
 _FAR = 1.5
 """The factor between a dividend and the odds that no rounding or late bet explains."""
+_EASIER = {
+    "place": "win",
+    "quinella_place": "quinella",
+    "quinella": "forecast",
+    "trio": "tierce",
+    "first4": "quartet",
+}
+"""Pools that are won whenever another is, and so pay less."""
+_INVERTED = 2.5
+"""The factor by which thin pools may yet turn that round."""
 _LEAST_COPIED = 4
 _LEAST_FIELDS = 10
 """A table of fewer different sets of odds than this, over and over, is a made-up example."""
@@ -37,12 +47,14 @@ def states(
     lacking |= (fields.max(np.nan_to_num(position)) > fields.sizes) | (fields.sizes < 2) | (winners == 0)
     lacking[_paying_absentees(starters, withdrawn, dividends)] = True
     disordered = (winners > _MOST_WINNERS) | ((winners > 1) & (seconds > 1))
+    mispriced = _mispaid(fields, starters, dividends) | _inverted(len(fields), dividends)
+    mispriced |= book > IMPOSSIBLE * limits.usual
     faults = {
         soundness.UNRUN: fields.sum(position > 0) == 0,
         soundness.UNPRICED: np.isnan(book),
         soundness.INCOMPLETE: lacking,
         soundness.MISPLACED: disordered | (fields.sizes > rules.largest_field),
-        soundness.MISPRICED: (book > IMPOSSIBLE * limits.usual) | _mispaid(fields, starters, dividends),
+        soundness.MISPRICED: mispriced,
         soundness.REPEATED: _repeated(days, fields, starters),
     }
     return np.select(list(faults.values()), list(faults), soundness.SOUND)
@@ -80,6 +92,16 @@ def _mispaid(fields: Fields, starters: pd.DataFrame, dividends: pd.DataFrame) ->
     near = (each <= odds * _FAR) & (each >= odds / _FAR / shared)
     fits = shows(odds, each) | (near & (starters["number"].to_numpy() == number[fields.race]))
     return ~np.isnan(paid) & (fields.sum(fits) == 0)
+
+
+def _inverted(races: int, dividends: pd.DataFrame) -> np.ndarray:
+    """Whether a pool's least dividend is far above the greatest of a pool that is harder to win."""
+    least, most = np.full((2, len(POOLS), races), np.nan)
+    cell, paid = (pool_codes(dividends), dividends["race"].to_numpy()), dividends["dividend"].to_numpy()
+    np.fmin.at(least, cell, paid)
+    np.fmax.at(most, cell, paid)
+    easier, harder = (pd.Index(POOLS).get_indexer(list(side)) for side in (_EASIER, _EASIER.values()))
+    return (least[easier] > _INVERTED * most[harder]).any(axis=0)
 
 
 def _repeated(days: np.ndarray, fields: Fields, starters: pd.DataFrame) -> np.ndarray:

@@ -82,6 +82,9 @@ def sound_boards(
     book = np.where(as_read <= most, as_read, remaining)
     copied = _copies(win, starters["win_odds"].to_numpy(), races)
     sound = _whole(win, fields) & (book >= least) & (book <= most) & ~copied
+    # Beside timed readings, an untimed one has no known place in the order.
+    untimed = win.heads["read_at"].isna().to_numpy()
+    sound &= ~(untimed & np.isin(win.race, win.race[sound & ~untimed]))
     win_boards = win.kept(sound, remaining / np.where(book > 0, book, 1))[[*_MOMENT, "odds"]]
 
     rest = _lay_out(odds[~is_win], starters, withdrawn)

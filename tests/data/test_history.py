@@ -49,7 +49,10 @@ def test_a_dividend_on_an_absent_horse_makes_a_race_incomplete(simulated):
 def test_a_preoff_board_with_a_gap_or_a_stale_price_gives_way_to_the_final_odds(simulated, price):
     starters = simulated.starters.copy()
     starters.loc[favourite(simulated), "preoff_odds"] = price
-    board, rows = changed(simulated, starters=starters).board(), simulated.fields.rows(np.array([RACE]))
+    board, rows = (
+        changed(simulated, starters=starters, odds=simulated.odds[:0]).board(),
+        simulated.fields.rows(np.array([RACE])),
+    )
     assert not board.preoff[RACE]
     assert board.preoff[RACE + 1]
     assert (board.odds[rows] == starters["win_odds"][rows]).all()

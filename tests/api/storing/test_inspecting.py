@@ -11,7 +11,7 @@ from tests.data.invented import assert_same_tables, bring, dividends, meetings
 def test_an_export_imports_to_identical_tables(tmp_path, monkeypatch):
     runners = meetings().drop(columns="horse_id").assign(note="=A1", speed=1 / 3, gear="--")
     runners.loc[0, "horse"] = "=1+1"
-    bring(tmp_path, runners, dividends(runners), dividends(runners).rename(columns={"dividend": "odds"}))
+    bring(tmp_path, runners, dividends(runners), dividends(runners).rename(columns={"dividend": "odds"})[:3])
     before = api.tables()
     assert [path.name for path in api.export(tmp_path / "out")] == [f"{name}.csv" for name, _ in before][:4]
     monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "other"))

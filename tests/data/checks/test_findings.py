@@ -19,11 +19,12 @@ FAULTS = {
     "unpriced": [changed(RUNNERS, 9, win_odds=None)],
     "unrun": [changed(RUNNERS, range(8, 16), position=None)],
     "unsound_preoff": [changed(RUNNERS, 9, preoff_odds=3.0)],
-    "duplicate_horse": [changed(RUNNERS, 9, horse_id=RUNNERS["horse_id"][0])],
-    "impossible_placing": [changed(RUNNERS, 15, position=12)],
+    "repeated": [changed(RUNNERS, 9, horse_id=RUNNERS["horse_id"][0])],
+    "misplaced": [changed(RUNNERS, range(8, 13), position=1)],
+    "mispriced": [RUNNERS, changed(PAID, 5, dividend=PAID["dividend"][5] * 10)],
     "impossible_draw": [changed(RUNNERS, [8, 9], draw=3)],
     "impossible_time": [changed(RUNNERS.assign(distance=1200), 9, finish_time=30.0)],
-    "dividend_odds": [RUNNERS, changed(PAID, 5, dividend=PAID["dividend"][5] * 2)],
+    "dividend_odds": [RUNNERS, changed(PAID, 5, dividend=PAID["dividend"][5] * 1.3)],
     "dividend_placings": [RUNNERS, changed(PAID, 6, combination=str(RUNNERS["number"][14]))],
 }
 

@@ -154,7 +154,7 @@ def test_part_of_a_pool_counts_as_none_and_never_spoils_a_whole_one(tmp_path):
     assert imported.check.info.pools == {"win": 8, "quinella": 8}
     assert "8 pools lack some of their dividends" in imported.remarks[0]
     bring(tmp_path, dividends(RUNNERS))
-    bring(tmp_path, first_rows.assign(dividend=33.0))
+    bring(tmp_path, first_rows.query("pool == 'place'").assign(dividend=33.0))
     places = api.tables().dividends.query("pool == 'place'")["dividend"]
     assert (len(places), (places == 33).sum()) == (24, 8)
 

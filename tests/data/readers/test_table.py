@@ -135,7 +135,12 @@ def test_a_runner_of_a_race_that_the_races_table_lacks_is_an_error(tmp_path):
 def test_the_tables_may_come_one_at_a_time(tmp_path):
     runners = meetings()
     races = runners[[*KEY, "venue"]].drop_duplicates().assign(distance=1200)
-    odds = dividends(runners).rename(columns={"dividend": "odds"}).query("pool == 'quinella'")
+    odds = (
+        dividends(runners)
+        .rename(columns={"dividend": "odds"})
+        .query("pool == 'quinella'")
+        .assign(combination="7-8")
+    )
     for table in (races, dividends(runners), runners.drop(columns="venue"), odds):
         info = bring(tmp_path, table).check.info
     assert (info.sound, info.dividends, info.odds, info.venues) == (6, 30, 6, {"ST": 6})

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.simulation import meetings, running, simulate, tote
-from gayau.data.tables import KEYS, POOLS, SECTIONS, WITHDRAWN
+from gayau.data.tables import KEYS, SECTIONS, WITHDRAWN
 from gayau.support.errors import GayauError
 
 
@@ -82,7 +82,7 @@ def test_absurd_settings_are_refused(wrong):
 
 
 def test_a_huge_simulation_adds_venues_and_not_years():
-    circuits = meetings.circuits_for(163_000)
+    circuits = meetings.regions_for(163_000)
     days = np.concatenate(list(meetings.seasons(163_000, circuits)))
     assert len(days) * circuits * meetings.RACES_A_MEETING == 163_000
     assert np.datetime64("2003-08-01") < days[0] < days[-1] < np.datetime64("2024-08-01")
@@ -94,14 +94,25 @@ def test_the_market_is_like_hong_kongs(fair):
     assert fair.fields.sum(1 / board.odds).mean() == pytest.approx(1.23, abs=0.01)
     assert fair.fields.sizes.max() == 14
     assert fair.sound.all()
-    assert fair.board().preoff.all()
+
+
+def test_most_meetings_have_boards_that_move_as_far_as_real_ones(fair):
+    final = fair.board("final").market
+
+    def move(at):
+        moves = np.log(fair.board("preoff", at).market / final)
+        return np.sqrt(np.average(moves[np.isfinite(moves)] ** 2, weights=final[np.isfinite(moves)]))
+
+    assert [move(None), move("1h")] == pytest.approx([0.29, 0.36], abs=0.02)
+    assert fair.board("any").preoff.mean() == 0.8
+    assert set(pd.Series(fair.board("preoff", "5m").minutes).dropna()) == {10}
 
 
 def test_late_money_is_informed(fair):
     starters = fair.starters
     drift = np.log(starters["win_odds"] / starters["preoff_odds"])
-    assert -0.05 < drift[starters["position"] == 1].mean() < -0.015
-    assert drift[starters["preoff_odds"] >= 8].std() == pytest.approx(0.24, abs=0.04)
+    assert -0.07 < drift[starters["position"] == 1].mean() < -0.015
+    assert drift[starters["preoff_odds"] >= 8].std() == pytest.approx(0.29, abs=0.04)
 
 
 def test_horses_are_scratched_fall_and_dead_heat(fair):
@@ -160,7 +171,7 @@ def test_a_dead_heat_for_third_pays_four_places_and_six_pairs():
     assert set(paid("quinella_place", shares, position)) == {(1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 4)}
 
 
-@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("pool", load_rules().pools)
 def test_without_an_edge_every_ticket_loses_the_take(pool):
     """Run one race many times. The likeliest tickets are those whose return can be measured."""
     rng, rules, times = np.random.default_rng(0), load_rules(), 12_000

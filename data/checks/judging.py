@@ -1,0 +1,149 @@
+"""What is wrong with an import as a whole. A file that is faulty throughout agrees with itself everywhere."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from gayau.data import soundness
+from gayau.data.checks import dividends
+from gayau.data.checks.selection import picked_by_result
+from gayau.data.history import History
+from gayau.data.rules import CIRCUITS, load_rules
+from gayau.data.tables import DIVIDEND_STAKE, POOLS
+from gayau.support.errors import GayauError
+from gayau.support.words import counted
+
+_STRETCH, _LONG_STRETCH = 20, 100
+"""Races in a row. One wrong file among many is found by its stretch."""
+_UNITS: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
+    "per-10": ("dividends for a stake of 10", lambda odds: 10 / odds),
+    "per-100": ("dividends for a stake of 100", lambda odds: 100 / odds),
+    "to-1": ("odds to one, without the stake", lambda odds: 1 / (odds + 1)),
+    "percent": ("percentages", lambda odds: odds / 100),
+}
+"""Each value of --odds-unit, in words, and the chance that a number in it stands for."""
+_FITS, _MISFITS = 0.08, 0.17
+_STAKES = np.array([0.1, 1, 2, 5, 20, 50, 100, 1000])
+_TOO_MANY_WINNERS = 1.5
+_WIDESPREAD = 0.2
+_CURES = {
+    soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
+    soundness.MISPLACED: "Check the column of placings (--map), and that each meeting has its venue.",
+    soundness.REPEATED: "Check the dates and venues, and that each horse has its own name or id (--map).",
+}
+
+
+def judge(history: History, imported: np.ndarray) -> list[str]:
+    """Refuse races that can only be in a wrong unit, and remark on a fault that leaves many of them out.
+
+    `imported` marks the races of the merged history that the new files say anything about.
+    """
+    run = imported & ~history.races["state"].isin([soundness.UNRUN, soundness.UNPRICED]).to_numpy()
+    _refuse_other_circuit(history, imported)
+    _refuse_odds_unit(history, run & (history.fields.sizes > 1))
+    _refuse_dividend_stake(history, run & (history.races["state"] != soundness.INCOMPLETE).to_numpy())
+    _refuse_winners_boards(history, imported)
+    picked = picked_by_result(history, np.flatnonzero(imported & history.sound))
+    return _widespread_faults(history, run) + ([picked] if picked else [])
+
+
+def _refuse_other_circuit(history: History, imported: np.ndarray) -> None:
+    """A user's own table does not say its circuit, but its venues may."""
+    venues, rules = history.races["venue"], history.rules
+    strangers = venues[imported & ~venues.isin(venues[~imported]) & ~venues.isin(rules.venues)]
+    if imported.all() or len(strangers) <= imported.sum() / 2:
+        return
+    for other in map(load_rules, CIRCUITS):
+        if other.name != rules.name and strangers.isin(other.venues).all():
+            raise GayauError(
+                f"This store's circuit is {rules.title}, and {strangers.iloc[0]} is in {other.title}.\n"
+                f"Use another store, with --store NAME: gayau --store {other.name} data import "
+                f"--rules {other.name} ..."
+            )
+
+
+def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
+    fields, odds = history.fields, history.starters["win_odds"].to_numpy()
+    usual = history.rules.usual_book(fields.sizes, history.days)
+    misfit = np.abs(history.books / usual - 1) > _MISFITS
+    if not misfit[run].any():
+        return
+    for unit, (words, chance) in _UNITS.items():
+        fits = misfit & (np.abs(fields.sum(chance(odds)) / usual - 1) < _FITS)
+        stretch = _stretches(pd.Series(fits, dtype=float)[run], _STRETCH).mean() > 0.5
+        if stretch.any():
+            race = np.flatnonzero(fits & run & (np.arange(len(run)) <= stretch.idxmax()))[-1]
+            raise GayauError(
+                f"These odds look like {words}: 1/odds sums to {history.books[race]:.2f} in "
+                f"{history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
+                f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules."
+            )
+
+
+def _refuse_dividend_stake(history: History, run: np.ndarray) -> None:
+    """Over 64,000 real races, no median of 20 left 0.28 to 1.46, and none of 100 rose above 1.12."""
+    for pool, ratio in dividends.ratios(history, run):
+        low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3)
+        median = _stretches(ratio, _STRETCH).median()
+        wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
+        wrong |= ratio.rolling(_LONG_STRETCH).median() > 1.5
+        # Here and there, as when a source gives some dividends on another stake. Real races reach 2 in 100.
+        scattered = (ratio > 4).rolling(_LONG_STRETCH, min_periods=1).sum() > 5
+        if not (wrong | scattered).any():
+            continue
+        last = (wrong | scattered).idxmax()
+        seen = ratio.loc[:last].tail(_LONG_STRETCH)
+        odd = seen[seen > 4] if scattered[last] else seen[(seen > 1.5) | (seen < low)].tail(_STRETCH)
+        stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
+        # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
+        if pool == "win" and abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _FITS:
+            continue
+        raise GayauError(
+            f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "
+            f"{history.race_name(odd.index[0])}.\nIf they are all for a stake of {stake:g}, import them with "
+            f"--dividend-stake {stake:g}; gayau takes them to be for {DIVIDEND_STAKE}."
+        )
+
+
+def _stretches(values: pd.Series, length: int) -> "pd.api.typing.Rolling":
+    return values.rolling(max(1, min(length, len(values))))
+
+
+def _refuse_winners_boards(history: History, imported: np.ndarray) -> None:
+    """Odds that are listed mostly for the combinations that won would give the results away."""
+    key = ["race", "pool", "combination"]
+    odds = history.odds[imported[history.odds["race"].to_numpy()] & (history.odds["pool"] != "win")]
+    for pool, quoted in odds.drop_duplicates(key, keep="last").groupby("pool"):
+        paid = history.dividends.loc[history.dividends["pool"] == pool, key].drop_duplicates()
+        share = (1 / quoted["odds"]).groupby(quoted["race"]).transform("sum")
+        partial = quoted[
+            (share < math.comb(POOLS[pool].places, POOLS[pool].picks)) & quoted["race"].isin(paid["race"])
+        ]
+        won, expected = len(partial.merge(paid, on=key)), (1 / partial["odds"]).sum()
+        if won > _TOO_MANY_WINNERS * expected + 4 * math.sqrt(expected + 1):
+            raise GayauError(
+                f"These odds give {pool} results away: {won:,} of {len(partial):,} combinations won, where "
+                f"their odds imply at most {expected:,.0f}.\n"
+                "Import the losers' odds too or, if these are dividends, name their column with --map."
+            )
+
+
+def _widespread_faults(history: History, run: np.ndarray) -> list[str]:
+    remarks = []
+    for state, why in soundness.WHY.items():
+        faulty = run & (history.races["state"] == state).to_numpy()
+        if not faulty.sum() > _WIDESPREAD * run.sum():
+            continue
+        share = f"{faulty.sum():,} of {counted(run.sum(), 'race')}"
+        if state != soundness.INCOMPLETE:
+            remarks.append(f"{share} are not bet on, {why}. {_CURES[state]}")
+            continue
+        usual = history.rules.usual_book(history.fields.sizes, history.days)
+        remarks.append(
+            f"The fields are not whole in {share}, which are not bet on: 1/odds sums to about "
+            f"{np.median(history.books[faulty]):.2f}, where {np.median(usual[faulty]):.2f} is usual. Import "
+            "every starter or, if the market's margin is smaller, give its rules with --rules."
+        )
+    return remarks
