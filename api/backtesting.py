@@ -24,6 +24,7 @@ from gayau.data.history import History, Odds
 from gayau.data.source import Source
 from gayau.model.metrics import score
 from gayau.strategies.top_pick import TopPick
+from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
 
@@ -62,7 +63,7 @@ class Favourite:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest:
+class Backtest(Displayed):
     source: Source
     run: Run
     ledger: pd.DataFrame

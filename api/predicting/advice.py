@@ -22,12 +22,13 @@ from gayau.data.rules import Rules
 from gayau.data.source import Source
 from gayau.data.store.journal import Advice, Journal
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 
 _NO_RACE = "No race can be bet on just now."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Displayed):
     source: Source
     """The card's days and races, and whether the history is simulated."""
     strategy: str

@@ -12,10 +12,11 @@ from gayau.data.history import History
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
 from gayau.data.tables import COLUMNS, Tables
+from gayau.support.notebook import Displayed
 
 
 @dataclass(frozen=True)
-class Info:
+class Info(Displayed):
     store: Path
     circuit: str
     simulated: bool
@@ -42,7 +43,7 @@ class Info:
 
 
 @dataclass(frozen=True)
-class DataCheck:
+class DataCheck(Displayed):
     info: Info
     coverage: pd.DataFrame
     """By season: races, those that are sound, and the share that is filled of each column and pool."""

@@ -26,6 +26,7 @@ from gayau.data.boards import Odds
 from gayau.data.source import Source
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
+from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
 _UNREPEATABLE = (
@@ -46,7 +47,7 @@ class Hindsight:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(Displayed):
     source: Source
     strategy: str
     fixed: dict[str, Any]
