@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -111,7 +112,7 @@ def keep(
     places: Sequence[str | Path] = (),
 ) -> Imported:
     """Merge what was found into the store."""
-    with store.lock():
+    with store.lock(), ThreadPoolExecutor(1) as beside:
         held = store.read()
         rules = rules_for(store, given_rules, (format.circuit for format in found.files.values()), places)
         stored = Merged.of(held and held[0], store.notes(), rules)
@@ -121,12 +122,12 @@ def keep(
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
         remarks += judge(after.history, after.imported)
+        check = beside.submit(check_of, after.history)
         changed = rules != store.rules() or not _same(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _same(stored.notes, after.notes)):
             store.write(after.history, after.notes)
     read, left_out = found.tally.read, found.tally.left_out + after.left_out
     formats = Counter(found.files.values())
-    check = check_of(after.history)
     had = _counts(before.history)
     return Imported(
         read={format.name: files for format, files in formats.items()},
@@ -139,7 +140,7 @@ def keep(
         own_columns=list(dict.fromkeys(name for part in parts for name in part.own_columns)),
         remarks=remarks + _reading_remarks(found) + after.remarks,
         disagreements=after.disagreements,
-        check=check,
+        check=check.result(),
         dry_run=dry_run,
     )
 
