@@ -149,7 +149,7 @@ def test_the_tables_may_come_one_at_a_time(tmp_path):
 def test_a_column_of_ones_own_can_be_added_to_stored_runners(tmp_path):
     runners = meetings()
     bring(tmp_path, runners)
-    bring(tmp_path, runners[[*KEY, "number"]].assign(rating=runners["number"] * 1.5, state="keen"))
+    bring(tmp_path, runners[[*KEY, "number"]].assign(speed=runners["number"] * 1.5, state="keen"))
     stored = api.tables().runners
-    assert np.array_equal(stored["rating"], stored["number"] * 1.5)
-    assert api.info().own_columns == ["rating", "state_"]
+    assert np.array_equal(stored["speed"], stored["number"] * 1.5)
+    assert api.info().own_columns == ["speed", "state_"]
