@@ -8,6 +8,7 @@ from pathlib import Path
 from gayau.data.cells import conditions
 from gayau.data.store import FORMAT, Store, homes
 from gayau.support.errors import GayauError, unknown
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 from gayau.support.words import counted
 
@@ -27,7 +28,7 @@ class StoreSummary:
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Displayed):
     what: str
     """The change that was made or undone."""
     races_before: int

@@ -1,5 +1,8 @@
 """The log of runs, and one run again."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import pandas as pd
 
 from gayau.api.tracking.listing import LoggedRun
@@ -55,7 +58,7 @@ def show(run: LoggedRun) -> None:
         ]
         if rows:
             console.print("", table([figures.get("step", name), "bets", "profit", "ROI"], rows))
-    setup = parts.listed({name: value for name, value in figures["run"].items() if value})
+    setup = parts.listed(dict(_flat(figures["run"])))
     console.print("", labelled([("Run with", setup), ("Tried", figures["tried"]["sentence"])]), "")
     warn(figures["warnings"])
     console.print(parts.verdict(figures["verdict"], figures["no_bets"] or figures["sentence"]))
@@ -63,3 +66,11 @@ def show(run: LoggedRun) -> None:
 
 def show_json(run: LoggedRun) -> None:
     print_json(run.figures | {"command": run.command, "when": run.when})
+
+
+def _flat(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value)
+        elif value and parts.is_set(value):
+            yield name, ",".join(map(str, value)) if isinstance(value, list) else value
