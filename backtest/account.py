@@ -14,6 +14,8 @@ from gayau.backtest.tickets import briefest
 from gayau.backtest.tote import Tote
 from gayau.support.errors import GayauError
 
+NO_BETS = range(0)
+
 _MOST_BETS = 10_000_000
 _ROUNDING = 1e-6
 """In units. 0.1 + 0.2 must make three units of 0.1, and so must 0.7 - 0.4."""
@@ -42,28 +44,30 @@ class Account:
 
         Single bets on one combination are added up.
         """
-        entries, known, unit = self.entries, self._known, self.unit
-        stakes, first = entries.stakes, len(entries.stakes)
-        singles: dict[Combination, int] = {}
-        parts: dict[Ticket | None, list[tuple[Combination, float]]] | None = None
+        # This runs for every race and every bet, so a race with no bets sets nothing up.
+        singles: dict[Combination, int] | None = None
+        parts: dict[Ticket | None, list[tuple[Combination, float]]] | None
         for bet in bets:
+            if singles is None:
+                singles, parts, entries, known, in_cents = {}, None, self.entries, self._known, self._cents
+                stakes = entries.stakes
+                first = len(stakes)
             try:
                 backed, stake = known[bet.pool][bet.combination], bet.stake
             except (KeyError, TypeError, AttributeError):
                 backed, stake = self.read(bet), bet.stake
             try:
-                cents = self._cents[stake]
+                cents = in_cents[stake]
             except (KeyError, TypeError):
                 cents = self._in_cents(stake)
-            stands = backed.running[race].issuperset(backed.needs)
-            if not stands:
-                self.check_declared(race, backed)
-            if type(bet) is PartOfTicket or (self._flexi and stake and not cents):
+            if not (stands := backed.running[race].issuperset(backed.needs)):
+                self._check_declared(race, backed)
+            if type(bet) is PartOfTicket or (not cents and stake and self._flexi):
                 parts = parts or defaultdict(list)
                 parts[getattr(bet, "ticket", None)].append((backed, float(stake)))
                 continue
             if cents > self.funds:
-                cents = int(self.funds // unit) * unit
+                cents = int(self.funds // self.unit) * self.unit
             if not (cents and backed.open[race]):
                 if stake:
                     self.skipped[self._why_not(race, backed)] += 1
@@ -78,11 +82,13 @@ class Account:
             entries.races.append(race)
             entries.backed.append(backed)
             stakes.append(cents)
+        if singles is None:
+            return NO_BETS
         if parts:
             self._accept_tickets(race, parts)
-        if len(stakes) > _MOST_BETS:
+        if (last := len(stakes)) > _MOST_BETS:
             raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
-        return range(first, len(stakes))
+        return range(first, last)
 
     def read(self, bet: Bet) -> Combination:
         if not isinstance(bet, Bet):
@@ -108,7 +114,7 @@ class Account:
         self._known.setdefault(bet.pool, {})[tuple(given)] = own[numbers]
         return own[numbers]
 
-    def check_declared(self, race: int, backed: Combination) -> None:
+    def _check_declared(self, race: int, backed: Combination) -> None:
         record = backed.tote_pool.record
         if record.declared(race, backed.numbers):
             return

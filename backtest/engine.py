@@ -1,19 +1,21 @@
 """The replay: race by race, the card goes out, bets come in, and the result follows once it is official."""
 
 import inspect
+import math
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from heapq import heappop, heappush
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.account import Account
+from gayau.backtest.account import NO_BETS, Account
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import Pass, RaceCard, RaceResult, Settled, card_of, cards
+from gayau.backtest.card.events import Pass, RaceCard, RaceResult, Settled, cards
 from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
@@ -24,7 +26,6 @@ from gayau.support.errors import GayauError
 from gayau.support.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
-_NO_BETS = range(0)
 _RETURNS = ["payout", "rebate", "commission"]
 
 
@@ -135,46 +136,42 @@ class _Run:
 
         self._pass = Pass(replace(tote.programme, quoter=quoter))
         self._listens = type(self.strategy).on_result is not Strategy.on_result
-        self._waiting: list[tuple[int, int, range, RaceCard | None]] = []
-        """A heap of results: when each is official, its race, its entries, and its card if that went out."""
+        self._waiting: list[tuple[int, int, range | None, RaceCard]] = []
+        """A heap of results: when each is official, its race, its entries if it was offered, and its card."""
 
     def over(self, races: np.ndarray, settle: bool, since: int = -1) -> int:
         """The number of races that the funds lasted."""
-        history, account, waiting, listens = (
-            self.tote.forecasts.history,
-            self.account,
-            self._waiting,
-            self._listens,
-        )
-        on_race, accept, unit = self.strategy.on_race, account.accept, account.unit
+        history, account, waiting = self.tote.forecasts.history, self.account, self._waiting
+        on_race, listens, limited = self.strategy.on_race, self._listens, self.bankroll is not None
         self.expect(races, since)
-        # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
-        prompt = self.bankroll is None and not listens
-        shown = cards(self._pass, history.fields, races)
-        done = 0
+        lasted, bankroll = len(races), math.inf
         # Standard output belongs to the report, which may be JSON.
         with redirect_stdout(sys.stderr):
-            for race, official, card in zip(
-                races.tolist(), history.known_from[races].tolist(), shown, strict=True
-            ):
+            for card in cards(self._pass, history.fields, races):
+                race = card._race
                 if waiting:
                     self.announce(race)
-                if account.funds < unit and not any(slip for _, _, slip, _ in waiting):
-                    break
-                bets, done = None, done + 1
+                if limited:
+                    bankroll = account.funds / 100
+                    if account.funds < account.unit and not any(slip for _, _, slip, _ in waiting):
+                        lasted = int(races.searchsorted(race))
+                        break
+                bets = None
                 try:
-                    bets = on_race(card, account.funds / 100)
-                    slip = accept(race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets)
+                    bets = on_race(card, bankroll)
+                    slip = account.accept(
+                        race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets
+                    )
                 except FAILURES as error:
                     raise _blamed(error, self.strategy, f"in {card}", bets) from error
-                if settle and (slip or listens):
-                    if prompt:
-                        account.entries.settle(race, slip)
-                    else:
-                        heappush(waiting, (official, race, slip, card))
-            waiting[:] = sorted(result for result in waiting if result[-1] is not None)
+                if settle and (listens or (slip and limited)):
+                    heappush(waiting, (history.known_from.item(race), race, slip, card))
+                elif slip and settle:
+                    # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
+                    account.entries.settle(race, slip)
+            waiting[:] = sorted(result for result in waiting if result[2] is not None)
             self.announce(len(history.races))
-        return done
+        return lasted
 
     def expect(self, races: np.ndarray, since: int) -> None:
         """Await the results of the other sound races that become official after the off of race `since`."""
@@ -183,23 +180,22 @@ class _Run:
             others = history.sound & (history.known_from > since) & (history.known_from <= races[-1])
             others[races] = False
             (heard,) = others.nonzero()
-            due = sorted(zip(history.known_from[heard].tolist(), heard.tolist(), strict=True))
-            self._waiting += [(official, race, _NO_BETS, None) for official, race in due]
+            due = history.known_from[heard].tolist(), heard.tolist(), repeat(None)
+            self._waiting += sorted(zip(*due, cards(self._pass, history.fields, heard), strict=False))
 
     def announce(self, until: int) -> None:
         """Pay and tell the results that are official by the off of this race."""
         waiting, account = self._waiting, self.account
         while waiting and waiting[0][0] <= until:
-            _, race, slip, shown = heappop(waiting)
-            returned = account.entries.settle(race, slip)
+            _, race, slip, card = heappop(waiting)
+            returned = account.entries.settle(race, slip) if slip else 0
             account.funds += returned
             if self._listens:
-                card = shown or card_of(self._pass, self.tote.forecasts.history.fields, race)
                 try:
-                    self.strategy.on_result(self._result(race, card, slip, returned))
+                    self.strategy.on_result(self._result(race, card, slip or NO_BETS, returned))
                 except FAILURES as error:
-                    where = f"in {card}" + ("" if shown else ", which it hears of without a call of on_race")
-                    raise _blamed(error, self.strategy, where, None) from error
+                    unseen = ", which it hears of without a call of on_race" * (slip is None)
+                    raise _blamed(error, self.strategy, f"in {card}{unseen}", None) from error
 
     def _result(self, race: int, card: RaceCard, slip: range, returned: int) -> RaceResult:
         entries, offsets, settled = self.account.entries, self.tote.forecasts.history.fields.offsets, []

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.card.events import Pass, RaceCard, card_of
+from gayau.backtest.card.events import Pass, RaceCard, cards
 from gayau.backtest.card.past_runs import PastRuns
 from gayau.backtest.card.programme import Programme, column
 from gayau.backtest.card.quotes import Quotes, quoter
@@ -63,7 +63,7 @@ class Tote:
         return tote._variants.setdefault(key, replace(tote, staking=staking, learnt=tote.learnt or tote))
 
     def card(self, race: int) -> RaceCard:
-        return card_of(Pass(self.programme), self.forecasts.history.fields, int(race))
+        return next(cards(Pass(self.programme), self.forecasts.history.fields, np.array([race])))
 
     def pool(self, name: str) -> TotePool:
         """By any of its names. One that the circuit lacks is refused."""

@@ -4,7 +4,6 @@ import datetime
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -54,7 +53,11 @@ class _Column(Generic[T]):
 class RaceCard:
     """One race before the off. Arrays are read-only copies, with one entry a starter in order of number."""
 
-    __slots__ = ("_bytes", "_pass", "_race")
+    __slots__ = ("_bytes", "_key", "_pass", "_race")
+    _bytes: slice
+    _key: int
+    _pass: Pass
+    _race: int
 
     date = _Column[datetime.date]()
     race_no = _Column[int]()
@@ -88,92 +91,87 @@ class RaceCard:
     bracket = _Column[np.ndarray]()
     stable = _Column[np.ndarray]()
 
-    def __init__(self, admitted: Pass, race: int, span: slice) -> None:
-        self._pass = admitted
-        self._race = race
-        self._bytes = span
-
     def __repr__(self) -> str:
         return f"{self.date} {self.venue} race {self.race_no}".replace("  ", " ")
 
     @property
     def numbers(self) -> np.ndarray:
-        return frombuffer(_PROGRAMMES[id(self._pass)].numbers[self._bytes], _WHOLE)
+        return frombuffer(_PROGRAMMES[self._key].numbers[self._bytes], _WHOLE)
 
     @property
     def odds(self) -> np.ndarray:
         """The Win odds on the board or, without one, those at the line."""
-        return frombuffer(_PROGRAMMES[id(self._pass)].odds[self._bytes])
+        return frombuffer(_PROGRAMMES[self._key].odds[self._bytes])
 
     @property
     def market(self) -> np.ndarray:
         """Those odds as win probabilities."""
-        return frombuffer(_PROGRAMMES[id(self._pass)].market[self._bytes])
+        return frombuffer(_PROGRAMMES[self._key].market[self._bytes])
 
     @property
     def line(self) -> np.ndarray:
         """The share of the Win pool that each starter is expected to close with."""
-        return frombuffer(_PROGRAMMES[id(self._pass)].line[self._bytes])
+        return frombuffer(_PROGRAMMES[self._key].line[self._bytes])
 
     @property
     def probability(self) -> np.ndarray:
         """The forecast's win probabilities."""
-        return frombuffer(_PROGRAMMES[id(self._pass)].probability[self._bytes])
+        return frombuffer(_PROGRAMMES[self._key].probability[self._bytes])
 
     @property
     def share(self) -> np.ndarray:
         """The part of the race's stake that the profit-loss network puts on each starter."""
-        if (share := _PROGRAMMES[id(self._pass)].share) is None:
+        if (share := _PROGRAMMES[self._key].share) is None:
             raise GayauError("These forecasts have no shares. Give the strategy 'needs_shares = True'.")
         return frombuffer(share[self._bytes])
 
     @property
     def preoff(self) -> bool:
         """Whether the race is decided without its final odds."""
-        return bool(_PROGRAMMES[id(self._pass)].preoff[self._race])
+        return bool(_PROGRAMMES[self._key].preoff[self._race])
 
     @property
     def rules(self) -> Rules:
-        return _PROGRAMMES[id(self._pass)].rules
+        return _PROGRAMMES[self._key].rules
 
     def boards(self, pool: str = "win") -> pd.DataFrame:
         """The odds read so far: one row a reading, oldest first, and one column a number or combination."""
-        return _PROGRAMMES[id(self._pass)].boards(self._race, pool).copy()
+        return _PROGRAMMES[self._key].boards(self._race, pool).copy()
 
     @property
     def features(self) -> pd.DataFrame:
         """All of the model's features: one row a starter's number."""
-        features, rows = _PROGRAMMES[id(self._pass)].features(), self._rows
+        features, rows = _PROGRAMMES[self._key].features(), self._rows
         return pd.DataFrame({name: values[rows].copy() for name, values in features.items()}, self.numbers)
 
     def feature(self, name: str) -> np.ndarray:
         """One of the model's features, as `gayau features` names it."""
-        features = _PROGRAMMES[id(self._pass)].features()
+        features = _PROGRAMMES[self._key].features()
         if name not in features:
             raise unknown("feature", name, features)
         return _read_only(features[name][self._rows])
 
     def past(self, name: str, back: int = 1) -> np.ndarray:
         """A column of each starter's last run, or of so many runs back. It is blank where there is none."""
-        return _read_only(_PROGRAMMES[id(self._pass)].past.column(name, self._rows, back))
+        return _read_only(_PROGRAMMES[self._key].past.column(name, self._rows, back))
 
     def past_runs(self, number: int) -> pd.DataFrame:
         """One starter's earlier runs, the latest first."""
         if number not in (numbers := self.numbers.tolist()):
             raise GayauError(f"This race has no starter {number}. Give one of race.numbers.")
-        return _PROGRAMMES[id(self._pass)].past.frame(self._rows.start + numbers.index(number))
+        return _PROGRAMMES[self._key].past.frame(self._rows.start + numbers.index(number))
 
     def pool(self, name: str) -> Quotes:
         """The pool's combinations, with their probabilities and expected dividends."""
-        return _PROGRAMMES[id(self._pass)].quoter(name)(self._race)
+        return _PROGRAMMES[self._key].quoter(name)(self._race)
 
     def orders(self, places: int) -> np.ndarray:
         """The probability of each order of the first 1 to 4 home, as `itertools.permutations` lists them."""
-        return _PROGRAMMES[id(self._pass)].orders(self._race, places)
+        return _PROGRAMMES[self._key].orders(self._race, places)
 
     def column(self, name: str) -> Any:
         """A column of the races or the runners by name, unless it is known only after the off."""
-        values = _PROGRAMMES[id(self._pass)].column(name)
+        values = _PROGRAMMES[self._key].column(name)
         return values[self._race] if isinstance(values, list) else _read_only(values[self._rows])
 
     @property
@@ -182,12 +180,14 @@ class RaceCard:
 
 
 def cards(admitted: Pass, fields: Fields, races: np.ndarray) -> Iterator[RaceCard]:
+    """The only way to make one. A constructor's call would be a tenth of a simple strategy's whole replay."""
     starts, stops = ((fields.offsets[each] * _WIDTH).tolist() for each in (races, races + 1))
-    return map(RaceCard, repeat(admitted), races.tolist(), map(slice, starts, stops))
-
-
-def card_of(admitted: Pass, fields: Fields, race: int) -> RaceCard:
-    return RaceCard(admitted, race, slice(*(fields.offsets[race : race + 2] * _WIDTH).tolist()))
+    key, new = id(admitted), object.__new__
+    for race, span in zip(races.tolist(), map(slice, starts, stops), strict=True):
+        card = new(RaceCard)
+        card._pass, card._key = admitted, key
+        card._race, card._bytes = race, span
+        yield card
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:

@@ -70,9 +70,9 @@ class Past:
     def at_the_line(self, forecasts: Forecasts) -> Outlook:
         """When bets are struck. A race with no forecast is only heard of afterwards, so is as it closed."""
         closing, fields = self.closing, self.history.fields
-        probability = _or_else(forecasts.probability, closing.market.win)
-        if not forecasts.board.preoff.any() and np.array_equal(probability, closing.forecast.win, True):
+        if not forecasts.board.preoff.any():
             return closing
+        probability = _or_else(forecasts.probability, closing.market.win)
         final = ~forecasts.board.preoff | np.isnan(fields.sum(forecasts.probability))
         line = np.where(final[fields.race], closing.market.win, forecasts.line)
         return self._outlook(probability, line, final)
@@ -108,4 +108,5 @@ class Past:
 
 
 def _or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(values), others, values)
+    missing = np.isnan(values)
+    return np.where(missing, others, values) if missing.any() else values
