@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 
-from gayau.backtest.bets import Bet, PartOfTicket, Ticket
+from gayau.backtest.bets import Batches, Bet, PartOfTicket, Ticket
 from gayau.backtest.entries import Combination, Entries, spread
 from gayau.backtest.pools.combinations import canonical
 from gayau.backtest.staking import MOST_MONEY, Staking, check_flexi
@@ -44,6 +44,8 @@ class Account:
 
         Single bets on one combination are added up.
         """
+        if type(bets) is Batches and (slip := self._accept_whole(race, bets)):
+            return slip
         # This runs for every race and every bet, so a race with no bets sets nothing up.
         singles: dict[Combination, int] | None = None
         parts: dict[Ticket | None, list[tuple[Combination, float]]] | None
@@ -89,6 +91,29 @@ class Account:
         if (last := len(stakes)) > _MOST_BETS:
             raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
         return range(first, last)
+
+    def _accept_whole(self, race: int, batches: Batches) -> range | None:
+        """Write down bets that need no care at all. If any might, they are all left to `accept`."""
+        backed: list[Combination] = []
+        stakes: list[int] = []
+        for pool, picks, wanted in batches.each:
+            if not (wanted and pool in self._open and self._open[pool][race]):
+                return None
+            own = list(map(self._known[pool].get, zip(*picks, strict=True)))
+            if not all(own):
+                named = zip(own, zip(*picks, strict=True), strict=True)
+                own = [known or self.read(Bet(pool, numbers, 0)) for known, numbers in named]
+            backed += own  # type: ignore[arg-type]
+            cents = {stake: self._cents.get(stake) or self._in_cents(stake) for stake in set(wanted)}
+            stakes += map(cents.__getitem__, wanted)
+        entries, first, total = self.entries, len(self.entries.stakes), sum(stakes)
+        if total > self.funds or not all(stakes) or first + len(stakes) > _MOST_BETS:
+            return None
+        self.funds -= total
+        entries.races += [race] * len(stakes)
+        entries.backed += backed
+        entries.stakes += stakes
+        return range(first, first + len(stakes))
 
     def read(self, bet: Bet) -> Combination:
         if not isinstance(bet, Bet):

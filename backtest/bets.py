@@ -1,8 +1,8 @@
 """What a strategy hands in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations, permutations, repeat
 from typing import NamedTuple
 
 from gayau.backtest.pools.combinations import pool_name
@@ -70,6 +70,29 @@ class Bet(NamedTuple):
             bet.ticket = ticket
             bets.append(bet)
         return bets  # type: ignore[return-value]
+
+
+class Batch(NamedTuple):
+    """Single bets on different combinations from one pool's quotes for this race, kept as columns."""
+
+    pool: str
+    picks: list[list[int]]
+    """For each pick, its number in every bet."""
+    stakes: list[float]
+
+    def bets(self) -> list[Bet]:
+        rows = zip(repeat(self.pool), zip(*self.picks, strict=True), self.stakes)
+        return list(map(_new, repeat(Bet), rows))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, slots=True)
+class Batches:
+    """A race's bets, a batch a pool. The engine takes them without making a `Bet` of each, if it can."""
+
+    each: list[Batch]
+
+    def __iter__(self) -> Iterator[Bet]:
+        return (bet for batch in self.each for bet in batch.bets())
 
 
 @dataclass(frozen=True, eq=False)

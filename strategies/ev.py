@@ -6,9 +6,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from gayau.backtest.bets import Bet
+from gayau.backtest.bets import Batch, Batches
 from gayau.backtest.card.events import RaceCard
 from gayau.backtest.card.quotes import Quotes
+from gayau.backtest.pools.terms import UNDILUTED
 from gayau.backtest.strategy import Strategy
 from gayau.support.errors import GayauError
 
@@ -29,25 +30,30 @@ class ExpectedValue(Strategy):
         if self.min_odds > self.max_odds:
             raise GayauError(f"min_odds is {self.min_odds:g}, above max_odds. Swap them.")
 
-    def on_race(self, race: RaceCard, bankroll: float) -> list[Bet]:
-        bets = []
+    def on_race(self, race: RaceCard, bankroll: float) -> Batches | None:
+        batches = []
         for pool in self.pools:
             quotes = race.pool(pool)
             (chosen,) = (quotes.value > self.threshold).nonzero()
-            if chosen.size:
-                bets += self._bets(quotes, chosen)
-        return bets
+            if chosen.size and (batch := self._batch(quotes, chosen)):
+                batches.append(batch)
+        return Batches(batches) if batches else None
 
-    def _bets(self, quotes: Quotes, chosen: np.ndarray) -> list[Bet]:
-        probability, odds, unit = quotes.probability[chosen], quotes.odds[chosen], quotes.terms.step
-        stakes: float | np.ndarray = self.stake
+    def _batch(self, quotes: Quotes, chosen: np.ndarray) -> Batch | None:
+        odds, terms = quotes.odds[chosen], quotes.terms
+        if self._limited:
+            within = (odds >= self.min_odds) & (odds <= self.max_odds)
+            chosen, odds = chosen[within], odds[within]
+            if not chosen.size:
+                return None
+        if self.staking == "flat" and terms.kept(odds.item(odds.argmax()), self.stake) > UNDILUTED:
+            return quotes.batch(chosen, self.stake)
+        probability, stakes = quotes.probability[chosen], np.full(len(chosen), self.stake)
         if self.staking != "flat":
             part = probability if self.staking == "proportional" else 1 / odds
-            stakes = unit * np.round(self.stake * part / unit).clip(min=1)
-        worth = probability * quotes.terms.price(odds, stakes) > 1 + self.threshold
-        if self._limited:
-            worth &= (odds >= self.min_odds) & (odds <= self.max_odds)
-        return quotes.bets(chosen[worth], stakes[worth] if isinstance(stakes, np.ndarray) else stakes)
+            stakes = terms.step * np.round(self.stake * part / terms.step).clip(min=1)
+        worth = probability * terms.price(odds, stakes) > 1 + self.threshold
+        return quotes.batch(chosen[worth], stakes[worth]) if worth.any() else None
 
     @property
     def _limited(self) -> bool:

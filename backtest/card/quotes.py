@@ -1,23 +1,22 @@
 """A pool as a strategy sees it in one race, priced a run of races at a time."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from gayau.backtest.bets import Bet
+from gayau.backtest.bets import Batch, Bet
 from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.pools.tote_pool import TotePool
 from gayau.data.tables import Pool
+from gayau.support.errors import GayauError
 
-_PRICED_AT_ONCE = 1 << 15
+_PRICED_AT_ONCE, _RACES_AT_ONCE = 1 << 17, 1024
 _MOST_KEPT = 4_000_000
 """Prices kept for the next replay: a long history's, in the pools of one or two runners."""
-
-_bet = partial(tuple.__new__, Bet)
 
 
 class Quotes(NamedTuple):
@@ -49,18 +48,22 @@ class Quotes(NamedTuple):
 
     def bets(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> list[Bet]:
         """Bets on the combinations that an index or a mask picks, at one stake or at one each."""
+        return self.batch(chosen, stakes).bets()
+
+    def batch(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> Batch:
         slots = self.layout.slots
         picks = self.numbers[slots[:, chosen].reshape(len(slots), -1)].tolist()
         each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(picks[0])
-        names = [self.pool] * len(each)
-        return list(map(_bet, zip(names, zip(*picks, strict=True), each, strict=True)))
+        if len(each) != len(picks[0]):
+            raise GayauError(f"{len(picks[0])} combinations were chosen, so give one stake or as many.")
+        return Batch(self.pool, picks, each)
 
 
 def quoter(tote_pool: TotePool) -> Callable[[int], Quotes]:
     """A function for the quotes of any race."""
     which, layouts = tote_pool.record.layouts
     offsets = np.append(0, np.array([layout.count for layout in layouts])[which].cumsum())
-    run_of = offsets[:-1] // _PRICED_AT_ONCE
+    run_of = offsets[:-1] // _PRICED_AT_ONCE + np.arange(len(which)) // _RACES_AT_ONCE
     kept: dict[int, Quotes] = {}
     latest: dict[int, Quotes] = {}
 

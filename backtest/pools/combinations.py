@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, combinations, permutations
 
 import numpy as np
@@ -26,7 +26,7 @@ class Layout:
     kind: Pool
     starters: int
 
-    @property
+    @cached_property
     def slots(self) -> np.ndarray:
         """Every combination, lowest first, as one column of places in the field. Read-only."""
         return listed(self.kind, self.starters)
