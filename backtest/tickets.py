@@ -33,7 +33,9 @@ class Selection:
         kind, words = POOLS[pool], _WORDS.fullmatch(plain(text)) if len(text) < _LONGEST_WORDS else None
         bankers, legs = (tuple(map(int, re.findall(r"\d+", (words and words[n]) or ""))) for n in (2, 3))
         named = bankers + legs
-        if not (len(bankers) < kind.picks <= len(named) == len(set(named)) <= _MOST_RUNNERS):
+        # A bracket may hold both of the first two.
+        distinct = len(set(named)) == len(named) or (pool == "bracket_quinella" and len(named) == kind.picks)
+        if not (distinct and len(bankers) < kind.picks <= len(named) <= _MOST_RUNNERS):
             one, box = "-".join("7314"[: kind.picks]), ", ".join("13478"[: kind.picks + 1])
             more = f"'box {box}' or 'banker 9 with {box}'" if kind.picks > 1 else f"'{box}'"
             raise GayauError(f"{text[:40]!r} is not a {pool} ticket. Write it like {one}, {more}.")

@@ -16,6 +16,7 @@ from gayau.api.slip import tickets
 from gayau.backtest import statistics
 from gayau.backtest.engine import settle
 from gayau.backtest.staking import Staking
+from gayau.backtest.statistics.money import refunded
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
 from gayau.data.readers.keys import SEVERAL_RACES, find_races
@@ -88,17 +89,19 @@ def journal(
     by: str | Iterable[str] | None = None,
 ) -> JournalReport:
     """Report the journal. Rebates, commission and rules are by default those that `predict` was given."""
-    names = [statistics.breakdown_name(name) for name in ([by] if isinstance(by, str) else by or ["pool"])]
     stored = open_races()
+    names = statistics.breakdown_names(by or "pool", stored.history)
     history, bets = stored.history, Journal.of(stored.store).bets()
     days = bets["date"].dt.date
     bets = bets[(days >= (as_day(start) or days)) & (days <= (as_day(end) or days))].reset_index(drop=True)
     rules, paid, closing, warnings = _settled(stored, bets, rebate, commission)
 
-    placed = paid.loc[closing.index].assign(race=closing["race"])
-    # Hand-added bets have no prices of their own time, and keep the closing ones.
+    placed = paid.loc[closing.index]
+    # A bet that was added by hand has no forecast of its own, and keeps the closing market's.
+    then = placed[["odds", "probability"]][~refunded(closing)]
     ledger = closing.assign(
-        **{name: placed[name].where(closing["runner"] >= 0).fillna(closing[name]) for name in PRICES},
+        **then.reindex(closing.index).fillna(closing),
+        final_odds=closing["odds"],
         preoff=True,
         strategy=placed["strategy"],
         choices=placed["choices"],

@@ -47,6 +47,7 @@ def test_the_words_are_a_slips():
         ("forecast", "7,3 box", [(3, 7), (7, 3)]),
         ("quinella", "1+2+3", [(1, 2), (1, 3), (2, 3)]),
         ("quinella", "5>1+9", [(1, 5), (5, 9)]),
+        ("bracket_quinella", "3-3", [(3, 3)]),
         ("win", "７", [(7,)]),
     ],
 )
