@@ -5,11 +5,14 @@ import re
 from gayau.data.cells.text import BadCell, identifier, plain, words
 
 _BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
+_CLUB_ID = re.compile(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})")
 _SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
 
 
 def horse_name(cell: str) -> str | None:
     """LUCKY, from 'LUCKY (H130)'."""
+    if "(" not in cell and "（" not in cell:
+        return words(cell)
     cell = _SCRATCHED.sub("", cell)
     branded = _BRANDED.fullmatch(cell)
     return words(branded[1] if branded else cell)
@@ -17,13 +20,13 @@ def horse_name(cell: str) -> str | None:
 
 def brand(cell: str) -> str | None:
     """H130, from 'LUCKY (H130)'."""
-    branded = _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
+    branded = cell[-1] in ")）" and _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
     return branded[2][-4:].upper() if branded else None
 
 
 def horse_id(cell: str) -> str | None:
     """The Club's id or brand number, less the prefix that a retired brand gains, or a user's own id."""
-    club = re.fullmatch(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})", cell.upper())
+    club = _CLUB_ID.fullmatch(cell.upper())
     return club[1] or club[2] if club else identifier(cell)
 
 

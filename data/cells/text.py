@@ -13,6 +13,7 @@ _LOOKALIKES = str.maketrans(
     '---/""' + "場馬號騎師練實際負檔頭離時間獨贏賠賽級獎勝組備評圍體狀況編頸個遠遙後無軟爛濕連單環揀寶條歲國",
 )
 _AT_ONCE = 64
+_PUNCTUATION = re.compile(r"[\W_]")
 _EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
 
 
@@ -62,9 +63,9 @@ def words(cell: str) -> str | None:
 
 def identifier(cell: str) -> str | None:
     """An id, which a column with gaps may have turned from 12 into 12.0."""
-    return words(re.sub(r"^([0-9]+)\.0$", r"\1", cell))
+    return words(cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell)
 
 
 def spelling(name: str) -> str:
     """What is left of a name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name).casefold())

@@ -10,6 +10,7 @@ from gayau.data.merging.names import NOT_LATIN, each, follow, renamed, shared_ru
 from gayau.data.readers.parts import ANONYMOUS
 
 _NAMED = "name:"
+_NOT_LATIN = re.compile(NOT_LATIN)
 _CLUB_ID = re.compile(r"HK_\d{4}_([A-Z]\d{3})")
 _BRAND = re.compile(r"([A-Z]\d{3})(/\d{4})?")
 _ANONYMOUS, _LOCAL_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
@@ -42,7 +43,7 @@ def link_horses(
     called = pd.DataFrame({"alias": names, "id": ids}).dropna().drop_duplicates()
     aliases = aliases | set(called[called.duplicated("id", keep=False)].itertuples(index=False, name=None))
     horse = runners["horse"]
-    latin = each(horse, lambda name: None if re.search(NOT_LATIN, name) else name)
+    latin = each(horse, lambda name: None if _NOT_LATIN.search(name) else name)
     if latin.isna().any():
         horse = latin.fillna(latin.groupby(ids).transform("first")).fillna(horse)
         horse = horse.fillna(horse.groupby(ids).transform("first"))
@@ -56,8 +57,10 @@ def brands(ids: pd.Series, aliases: pd.DataFrame) -> pd.Series:
 
 
 def _kind(label: str) -> int:
+    if label.isdecimal():
+        return _OWN
     if label.startswith(_NAMED):
-        return _LOCAL_NAME if re.search(NOT_LATIN, label) else _NAME
+        return _LOCAL_NAME if _NOT_LATIN.search(label) else _NAME
     if label.startswith(ANONYMOUS):
         return _ANONYMOUS
     return _CLUB if _CLUB_ID.fullmatch(label) else _BRANDED if _BRAND.fullmatch(label) else _OWN

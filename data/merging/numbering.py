@@ -18,6 +18,10 @@ def give_numbers(runners: pd.DataFrame, made_up: np.ndarray) -> tuple[pd.Series,
     guessed = made_up[race] & (runners["layer"] == STORED)
     if not (guessed.any() or number.isna().any()):
         return number, made_up
+    concerned = np.isin(race, race[guessed | number.isna()])
+    if not concerned.all():
+        number[concerned], made_up = give_numbers(runners[concerned], made_up)
+        return number, made_up
     real = np.isin(np.arange(len(made_up)), race[number.notna() & ~guessed])
     number[guessed & real[race]] = np.nan
 

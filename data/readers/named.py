@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gayau.data.cells.numbers import NUMBER
 from gayau.data.cells.text import BadCell, spelling, words
-from gayau.data.sheets.sheet import Sheet
+from gayau.data.sheets.sheet import Sheet, as_text
 
 ID_MARK = " #"
 
@@ -34,11 +36,19 @@ class Named:
 
     def text(self, names: str, parser: Callable[[str], str | None] = words) -> pd.Series:
         """What the first of the named columns ('a b') that says anything of a row says."""
-        read = [self.sheet.text(self.columns[name], parser) for name in names.split() if name in self.columns]
-        found = read[0] if read else pd.Series(index=range(len(self.sheet)), dtype="str")
-        for other in read[1:]:
-            found = found.fillna(other)
+        first, *others = [self.columns[name] for name in names.split() if name in self.columns] or [None]
+        if first is None:
+            return pd.Series(pa.nulls(len(self.sheet), pa.large_string()), dtype="str")
+        found = self.sheet.text(first, parser)
+        for header in others:
+            found = found.fillna(self.sheet.text(header, parser)) if found.hasnans else found
         return found
+
+    def without(self, name: str, pattern: str) -> "Named":
+        """The one column, less what the pattern matches, for cells too many to parse singly."""
+        header = self.columns[name]
+        cells = pc.replace_substring_regex(as_text(self.sheet.cells[header]), pattern, "")
+        return Named(self.sheet.having({header: cells}), {name: header})
 
     def numbers(self, name: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
         if name not in self.columns:

@@ -10,6 +10,8 @@ from gayau.data.tables import RACE_KEY
 
 def with_races(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]:
     """The sheets, each that has only a race's id with that race's date, number and venue beside it."""
+    if len(sheets) == 1:
+        return sheets
     known = [(sheet, recognise(sheet.headers, mapping)) for sheet in sheets]
     for races, theirs in known:
         header = theirs.get("race_id") or next((h for h in races.headers if h.lower() == "id"), None)

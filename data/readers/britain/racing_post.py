@@ -102,7 +102,10 @@ def _read(table: Named) -> list[Sheet]:
 def _keys(table: Named) -> dict[str, Any]:
     """A race's number is its off time, 1410 for 2:10, which no other race's absence can change."""
     sheet = table.sheet
-    days = sheet.dates(table.columns["date"]) if "date" in table.columns else sheet.dates("off", "mdy")
+    if "date" in table.columns:
+        days = sheet.dates(table.columns["date"])
+    else:
+        days = table.without("off", r" \d\d?:.*").sheet.dates("off", "mdy")
     country = table.text("course", spellings.country).fillna(table.text("region", str.upper)).fillna("GB")
     minutes = minutes_of_day(table.numbers("off", clock) // 60, country)
     place = sheet.having({"country": country}).text("country", spellings.abroad)

@@ -5,11 +5,8 @@ import re
 import unicodedata
 
 from gayau.data.cells import conditions
-from gayau.data.cells.numbers import NUMBER, ODDS, POUNDS_A_KILOGRAM, PRIZE
-from gayau.data.cells.text import BadCell, identifier, words
-from gayau.data.tables import DIVIDEND_STAKE
-
-PAYOUT_STAKE = 100
+from gayau.data.cells.numbers import NUMBER, ODDS, POUNDS_A_KILOGRAM
+from gayau.data.cells.text import identifier, words
 
 _CODES = {f"{code:02}": name for code, name in enumerate(conditions.JAPANESE_VENUES.values(), 1)}
 _LEFT_HANDED = ("新潟", "東京", "中京")
@@ -167,14 +164,3 @@ def person_id(cell: str) -> str | None:
     """01170, which a spreadsheet may have made 1170."""
     found = identifier(cell)
     return found and found.zfill(5)
-
-
-def horse_id(cell: str) -> str | None:
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE):
-        raise BadCell("is an id that a spreadsheet has rounded. Save the column as text")
-    return identifier(cell)
-
-
-def dividend(payout: str) -> float | None:
-    yen = PRIZE(narrow(payout).strip("¥円"))
-    return yen and yen * DIVIDEND_STAKE / PAYOUT_STAKE

@@ -13,6 +13,7 @@ from gayau.data.readers.japan.margins import lengths_behind
 from gayau.data.readers.named import Named, headers_of, race_of, with_id
 from gayau.data.sheets.headers import recognise
 from gayau.data.sheets.sheet import Sheet
+from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY
 from gayau.support.errors import GayauError
 
 # Any other header means what it does in every table. `prize` and `popularity` are results, and are not read.
@@ -45,7 +46,8 @@ _HEADERS = {
     "combination": "組番, 組合せ, 組み合わせ",
     "payout": "払戻, 払戻金, 払い戻し, 配当",
 }
-_COPIED = ("off_time", "bracket", "number", "horse", "preoff_odds", "rating", "sire", "dam_sire")
+_PAYOUT_STAKE = 100
+_COPIED = ("off_time", "bracket", "number", "horse_id", "horse", "preoff_odds", "rating", "sire", "dam_sire")
 
 
 def columns_of(sheet: Sheet) -> dict[str, str]:
@@ -65,18 +67,19 @@ def convert(sheets: list[Sheet]) -> list[Sheet]:
     """The runners, and then the payouts, which may name their races only by id."""
     tables = [Named(sheet, columns_of(sheet)) for sheet in sheets]
     runners = [(table, _runners(table)) for table in tables if "pool" not in table.columns]
-    days: dict[str, str] = {}
-    for table, read in runners:
-        first = table.text("race_id", identifier).dropna().drop_duplicates()
-        days |= dict(zip(first, read.cells["date"].take(first.index.to_numpy()).to_pylist(), strict=True))
-    return [read for _, read in runners] + [
-        _payouts(table, days) for table in tables if "pool" in table.columns
-    ]
+    races = [_races_by_id(table, read) for table, read in runners]
+    payouts = [_payouts(table, races) for table in tables if "pool" in table.columns]
+    return [read for _, read in runners] + payouts
 
 
-def _keys(table: Named, days: pd.Series) -> dict[str, Any]:
+def _races_by_id(table: Named, runners: Sheet) -> pd.DataFrame:
+    ids = table.text("race_id", identifier).dropna().drop_duplicates()
+    return runners.cells.select(RACE_KEY).take(ids.index.to_numpy()).to_pandas().set_axis(ids)
+
+
+def _keys(table: Named) -> dict[str, Any]:
     keys = {
-        "date": days,
+        "date": table.text("date"),
         "venue": table.text("venue race_id", spellings.venue),
         "race_no": table.text("race_no race_id", spellings.race_no),
     }
@@ -89,7 +92,7 @@ def _keys(table: Named, days: pd.Series) -> dict[str, Any]:
 
 
 def _runners(table: Named) -> Sheet:
-    keys, facts = _keys(table, table.text("date")), _race(table)
+    keys, facts = _keys(table), _race(table)
     placing = table.text("position", spellings.placing).fillna(table.text("mark", spellings.scratching))
     position = table.numbers("position", lambda cell: results.position(spellings.placing(cell) or ""))
     seconds = table.numbers("finish_time", SECONDS)
@@ -100,7 +103,6 @@ def _runners(table: Named) -> Sheet:
     place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
     read = {
         "direction": table.sheet.having({"place": place}).text("place", spellings.direction).where(flat),
-        "horse_id": table.text("horse_id", spellings.horse_id),
         "jockey": with_id(
             table.text("jockey", spellings.person), table.text("jockey_id", spellings.person_id)
         ),
@@ -139,13 +141,19 @@ def _race(table: Named) -> dict[str, pd.Series]:
     }
 
 
-def _payouts(table: Named, days: dict[str, str]) -> Sheet:
-    dates = table.text("date").fillna(table.text("race_id", lambda cell: days.get(identifier(cell) or "")))
-    if dates.isna().all():
+def _payouts(table: Named, races: list[pd.DataFrame]) -> Sheet:
+    yen = table.without("payout", "[,円¥￥]").numbers("payout")
+    paid = table.copied("pool", "combination") | {"dividend": yen * DIVIDEND_STAKE / _PAYOUT_STAKE}
+    if "date" in table.columns:
+        return table.sheet.having(_keys(table) | paid)
+    known = pd.concat([pd.DataFrame(columns=RACE_KEY, dtype="str"), *races])
+    codes, ids = table.text("race_id", identifier).factorize(use_na_sentinel=False)
+    keys = known[~known.index.duplicated()].reindex(ids).take(codes)
+    unknown = keys["date"].isna().to_numpy()
+    if unknown.all():
         raise GayauError(
             f"{table.sheet.name} names its races by id, and only their results give their dates.\n"
             "Import the results and the payouts in one command."
         )
-    paid = table.copied("pool", "combination") | {"dividend": table.numbers("payout", spellings.dividend)}
-    sheet = table.sheet.having(_keys(table, dates) | paid)
-    return sheet.without(dates.isna().to_numpy(), "are payouts of races that are not among these results")
+    sheet = table.sheet.having({name: keys[name] for name in RACE_KEY} | paid)
+    return sheet.without(unknown, "are payouts of races that are not among these results")
