@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted, suspect_bets
+from gayau.api.plausibility import distrusted, suspect_result
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.tracking.keeping import logged
@@ -167,7 +167,7 @@ def backtest(
     closed = as_closed(tote, ledger)
     by_pool = _by_pool(tote, done, closed)
     summary = statistics.summarise(closed, history, len(races), done.bankroll, late_money, loaded.board)
-    suspicions = spec.suspect_forecasts(loaded) + suspect_bets(summary.verdict)
+    suspicions = spec.suspect_forecasts(loaded) + suspect_result(history, races, summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     result = Backtest(
         source=spec.source(history, races, ruin),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gayau.backtest.statistics import Summary, Verdict
+from gayau.data.checks.selection import picked_by_result
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -13,8 +14,11 @@ from gayau.model import market
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean
 
-BELIEVABLE_FORESIGHT = 0.5
-"""The correlation with late moves in the odds, beyond which a forecast must have seen them."""
+BELIEVABLE_FORESIGHT = 0.7
+"""The correlation with late moves in the odds, beyond which a forecast must have seen them.
+
+From early boards in Hong Kong, a model with no odds reaches 0.6, and one made from the final odds 0.9.
+"""
 BELIEVABLE_RETURN = 0.5
 """For the lower end of a strategy's interval."""
 
@@ -27,7 +31,7 @@ _BEYOND_LUCK = 4
 def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
     """What is wrong with these forecasts, a sentence each."""
     history, scores = forecasts.history, market.log_probability(forecasts.closing_probability)
-    found = [_too_good("The forecasts", history, scores, races), _picked_by_result(history, races)]
+    found = [_too_good("The forecasts", history, scores, races), _forecast_by_result(history, races)]
     if knows_final_odds(forecasts, races):
         found.append(
             "The forecasts seem to know the final odds: they follow the late moves too closely. "
@@ -52,6 +56,14 @@ def suspect_features(history: History, columns: Sequence[str], file: str | None)
             _too_good(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
         )
     return [sentence for sentence in found if sentence]
+
+
+def suspect_result(history: History, races: np.ndarray, verdict: Verdict) -> list[str]:
+    """What a run's result says of its bets and, if it is a profit, of the stored races of its period."""
+    if verdict.word != "profit":
+        return suspect_bets(verdict)
+    period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1] + 1])
+    return [*filter(None, [picked_by_result(history, period)]), *suspect_bets(verdict)]
 
 
 def suspect_bets(verdict: Verdict) -> list[str]:
@@ -86,7 +98,7 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     )
 
 
-def _picked_by_result(history: History, races: np.ndarray) -> str | None:
+def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
     """Whatever picks races before the off, their winners surprise the market no more or less than others."""
     others = np.setdiff1d(races[0] + np.flatnonzero(history.sound[races[0] : races[-1]]), races)
     if min(len(races), len(others)) < _LEAST_RACES:

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted, distrusted_verdict, suspect_bets
+from gayau.api.plausibility import distrusted, distrusted_verdict, suspect_result
 from gayau.api.spec import Choices, RunSpec
 from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.api.sweeping.grid import GivenGrid, Grid, lay_out
@@ -168,7 +168,7 @@ def sweep(
     summary = statistics.summarise(closed, history, len(done.races), done.bankroll, late_money, board)
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
     doubtful = (by_model[model].suspect_forecasts(each.forecasts) for model, each in loaded.items())
-    suspicions = [*dict.fromkeys(chain(*doubtful)), *suspect_bets(summary.verdict)]
+    suspicions = [*dict.fromkeys(chain(*doubtful)), *suspect_result(history, races, summary.verdict)]
     if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
         suspicions.append(_UNREPEATABLE)
     result = Sweep(

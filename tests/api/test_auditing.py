@@ -19,6 +19,21 @@ class Peek(Strategy):
         yield Bet.win(int(PICK[pd.Timestamp(race.date), race.race_no]), stake=10)
 """
 STORE = "api.tables().runners"
+BY_A_SET = """
+class AnyJockey(Strategy):
+    def on_race(self, race, bankroll):
+        yield Bet.win(race.numbers[race.jockey == next(iter(set(race.jockey)))][0], stake=10)
+"""
+LAST_BOARD = """
+ODDS = api.tables().odds.query("pool == 'win'").sort_values("read_at", kind="stable")
+ODDS = ODDS.drop_duplicates(["date", "race_no", "combination"], keep="last").sort_values(["odds", "read_at"])
+PICK = ODDS.groupby(["date", "race_no"])["combination"].first()
+
+class Late(Strategy):
+    def on_race(self, race, bankroll):
+        if (key := (pd.Timestamp(race.date), race.race_no)) in PICK and race.preoff:
+            yield Bet.win(int(PICK[key]), stake=10)
+"""
 UNSEEDED = """
 class Whim(Strategy):
     def on_race(self, race, bankroll):
@@ -52,12 +67,12 @@ def own(history, scores):
     [
         ("ev", {"settings": {"threshold": -0.1}, "pools": ["win", "place", "quinella"]}),
         ("top-pick", {"odds": "final"}),
+        ("top-pick", {"odds": "none"}),
         ("kelly", {}),
         ("profit-loss", {}),
     ],
 )
-def test_nothing_shipped_raises_an_alarm(quick_fit, strategy, options):
-    quick_fit()
+def test_nothing_shipped_raises_an_alarm(fitted_home, strategy, options):
     assert findings(strategy=strategy, **options) == ""
 
 
@@ -66,7 +81,7 @@ def test_the_ensemble_is_clean_on_real_races_with_both_kinds_of_board(keep, hong
     period = {name: frame[frame["date"].between("2009-09-01", "2010-12-31")] for name, frame in tables}
     keep(type(hong_kong).of(tables.of(**period)))
     quick_fit()
-    assert findings(strategy="top-pick", cuts=4) == ""
+    assert findings(strategy="top-pick", model="quick", cuts=4) == ""
 
 
 @pytest.mark.parametrize(
@@ -100,9 +115,9 @@ def test_a_dummy_for_a_value_that_comes_later_is_no_leak(tmp_path):
 def test_a_column_that_knows_the_result_is_too_good(keep, simulated, kind):
     position = simulated.starters["position"]
     noise = np.random.default_rng(0).normal(0, 3, len(position))
-    rating = position + noise if kind == "value" else np.where(position > 8, np.nan, noise)
-    keep(replace(simulated, starters=simulated.starters.assign(rating=rating, noise=noise)))
-    assert "'rating' are too good" in findings(columns=["rating"])
+    tip = position + noise if kind == "value" else np.where(position > 8, np.nan, noise)
+    keep(replace(simulated, starters=simulated.starters.assign(tip=tip, noise=noise)))
+    assert "'tip' are too good" in findings(columns=["tip"])
     assert findings(columns=["noise"]) == ""
 
 
@@ -114,9 +129,9 @@ def test_a_leak_in_a_models_own_inputs_moves_its_forecasts(quick_fit, monkeypatc
 
     monkeypatch.setattr(Ensemble, "features", leaky)
     quick_fit()
-    found = findings(strategy="top-pick")
+    found = findings(strategy="top-pick", model="quick")
     assert "time' moved" in found
-    assert "The probabilities moved" in found
+    assert "The probabilities, The line moved" in found
 
 
 def test_a_strategy_that_reads_results_from_the_store_is_caught(tmp_path, gayau):
@@ -139,6 +154,25 @@ def test_a_strategy_with_its_own_copy_of_the_results_is_too_good(simulated, tmp_
     assert "too good" in findings(strategy=file, model="market")
 
 
+def test_a_strategy_that_places_no_bet_is_not_called_clean(tmp_path):
+    cheat = LOOKS_UP.format(runners=STORE, column="position").replace("stake=10", "stake=2")
+    audit = api.audit(written(tmp_path, cheat), model="market", cuts=1)
+    assert not audit.clean
+    assert not audit.checks[-1].tested
+    (tmp_path / "small.toml").write_text("unit = 2")
+    assert "moved" in findings(strategy=tmp_path / "mine.py", model="market", rules=tmp_path / "small.toml")
+
+
+def test_the_order_of_a_set_of_names_is_no_leak(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    assert findings(strategy=written(tmp_path, BY_A_SET), model="market", jobs=2) == ""
+
+
+def test_a_board_read_after_the_cut_off_is_a_leak(tmp_path):
+    file = written(tmp_path, LAST_BOARD)
+    assert "moved" in findings(strategy=file, model="market", at="30m")
+
+
 def test_an_unseeded_strategy_is_not_called_a_leak(tmp_path):
     assert "Seed the strategy" in findings(strategy=written(tmp_path, UNSEEDED), model="market")
 
@@ -155,9 +189,20 @@ def test_forecasts_made_from_final_odds_are_flagged_only_on_a_preoff_board(simul
     noise = np.random.default_rng(0).normal(0, 0.15, len(simulated.starters))
     late = own(simulated, np.log(simulated.board("final").market) + noise)
     assert "know the final odds" in findings(forecasts=late)
-    assert findings(forecasts=late, odds="final") == ""
+    assert findings(strategy="top-pick", forecasts=late, odds="final") == ""
 
 
-@pytest.mark.parametrize("model", ["ensemble", "form"])
-def test_honest_forecasts_brought_as_a_file_raise_no_alarm(quick_fit, model):
-    assert findings(forecasts=quick_fit(model=model).forecasts) == ""
+@pytest.mark.parametrize("odds", ["any", "none"])
+def test_honest_forecasts_brought_as_a_file_raise_no_alarm(fitted_home, odds):
+    honest = api.evaluate("quick", odds=odds).forecasts
+    assert findings(strategy="top-pick", forecasts=honest, odds=odds) == ""
+
+
+def test_a_column_that_knows_the_result_is_never_a_profit(keep, simulated, quick_fit):
+    tip = simulated.starters["position"] + np.random.default_rng(0).normal(0, 3, len(simulated.starters))
+    keep(replace(simulated, starters=simulated.starters.assign(tip=tip)))
+    quick_fit(columns=["tip"])
+    result = api.backtest("ev", model="quick")
+    assert result.summary.verdict.roi_low > 0
+    assert result.figures()["verdict"] == "unproven"
+    assert "too good" in result.warnings[0]
