@@ -27,7 +27,7 @@ _OTHER_ENDING = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$"
 _DEEPEST_ARCHIVE = 2
 _ONLY_EXPORTED = {"journal.csv": "journal.sqlite", "pool_sizes.csv": "recordings.sqlite"}
 _OTHER_KIND = "it is not race data"
-_BATCH = 100
+_BATCH, _LARGE = 100, 100_000
 _WORTH_WORKERS = 1000
 """So many files take longer to read than other processes take to start."""
 
@@ -148,7 +148,8 @@ def _read_batch(shared: tuple[list[Entry], Hints], batch: slice, depth: int = 1)
             found.add_contents(name, contents)
     # Thousands of small tables take far more room than a few large ones.
     found.sheets = [
-        (format, replace(s, cells=s.cells.combine_chunks())) for format, s in _stacked(found.sheets)
+        (format, replace(s, cells=s.cells.combine_chunks()) if len(s) < _LARGE else s)
+        for format, s in _stacked(found.sheets)
     ]
     return found, own
 

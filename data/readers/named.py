@@ -46,8 +46,11 @@ class Named:
 
     def without(self, name: str, pattern: str) -> "Named":
         """The one column, less what the pattern matches, for cells too many to parse singly."""
-        header = self.columns[name]
-        cells = pc.replace_substring_regex(as_text(self.sheet.cells[header]), pattern, "")
+        if not (header := self.columns.get(name)):
+            return self
+        cells = pc.dictionary_encode(as_text(self.sheet.cells[header])).combine_chunks()
+        left = pc.replace_substring_regex(cells.dictionary, pattern, "")
+        cells = pc.if_else(pc.equal(left, ""), None, left).take(cells.indices)
         return Named(self.sheet.having({header: cells}), {name: header})
 
     def numbers(self, name: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Recognising a file's format by its content."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 
 from gayau.data.readers.britain import formats as britain
@@ -41,7 +42,8 @@ def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Cont
     if is_text(content) and (hints.encoding or is_utf16(content) or not _PAGE.match(content)):
         encoding = hints.encoding or encoding_of(name, content)
         found.guessed_encoding = None if hints.encoding or encoding == UTF8 else encoding
-        content = as_utf8(name, content, encoding)
+        if hints.encoding or found.guessed_encoding or content.startswith(BOM_UTF8):
+            content = as_utf8(name, content, encoding)
     if _PAGE.match(content):
         _read_pages(name, content, found)
     elif is_json(content) and (sheets := _published(name, content)):

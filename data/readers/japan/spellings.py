@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from gayau.data.cells import conditions
-from gayau.data.cells.numbers import NUMBER, ODDS, POUNDS_A_KILOGRAM
+from gayau.data.cells.numbers import NUMBER, POUNDS_A_KILOGRAM
 from gayau.data.cells.text import identifier, words
 
 _CODES = {f"{code:02}": name for code, name in enumerate(conditions.JAPANESE_VENUES.values(), 1)}
@@ -137,11 +137,6 @@ def pounds(cell: str) -> float | None:
         return None
     kilograms = NUMBER(text)
     return round(kilograms * POUNDS_A_KILOGRAM, 2) if kilograms else None
-
-
-def odds(cell: str) -> float | None:
-    """A card shows ---.- until betting opens."""
-    return None if scratching(cell) or not cell.strip("-.*") else ODDS(cell.removesuffix("倍"))
 
 
 _STABLE = re.compile(r"^(\[[東西地外]\]|美浦|栗東|地方|海外)[ ・]?")

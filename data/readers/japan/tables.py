@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells import results
-from gayau.data.cells.numbers import SECONDS
+from gayau.data.cells.numbers import ODDS, SECONDS
 from gayau.data.cells.text import identifier
 from gayau.data.readers.japan import spellings
 from gayau.data.readers.japan.margins import lengths_behind
@@ -47,6 +47,8 @@ _HEADERS = {
     "payout": "払戻, 払戻金, 払い戻し, 配当",
 }
 _PAYOUT_STAKE = 100
+_NO_ODDS = r"^[-.*]+$|取消|除外|倍"
+"""A card shows ---.- until betting opens."""
 _COPIED = ("off_time", "bracket", "number", "horse_id", "horse", "preoff_odds", "rating", "sire", "dam_sire")
 
 
@@ -93,12 +95,14 @@ def _keys(table: Named) -> dict[str, Any]:
 
 def _runners(table: Named) -> Sheet:
     keys, facts = _keys(table), _race(table)
-    placing = table.text("position", spellings.placing).fillna(table.text("mark", spellings.scratching))
+    placing = table.text("position", spellings.placing).fillna(
+        table.text("mark win_odds", spellings.scratching)
+    )
     position = table.numbers("position", lambda cell: results.position(spellings.placing(cell) or ""))
     seconds = table.numbers("finish_time", SECONDS)
     race = race_of(keys)
     run = np.bincount(race, ~np.isnan(position))[race] > 0
-    odds = table.numbers("win_odds", spellings.odds)
+    odds = table.without("win_odds", _NO_ODDS).numbers("win_odds", ODDS)
     flat = (facts["jumps"] != "1").to_numpy()
     place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
     read = {
