@@ -22,12 +22,12 @@ def races_to_explain(folds: list[Fold]) -> np.ndarray:
 
 
 def standing(job: Job, done: Walk) -> dict[str, Any]:
-    """The gain over the market, as `fit` reports it for the whole history."""
+    """The gain over the final odds, which no new board changes, or over the board that the model takes."""
     history = job.history
     forecasts = (
         None
         if "share" in done.forecast
-        else forecasts_of("", history, job.board or history.board(), done.forecast)
+        else forecasts_of("", history, job.board or history.board("final"), done.forecast)
     )
     if not forecasts or not (history.fields.sum(forecasts.probability)[history.sound] > 0).any():
         return {}

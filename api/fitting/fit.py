@@ -40,6 +40,8 @@ class Fit(Displayed):
     top3: float
     gain: Mean
     """Over the market, in nats a race, as `evaluate` gives it."""
+    preoff_races: int
+    """The races in which that market is a pre-off board, which is easier to beat than the final odds."""
     groups: pd.DataFrame
     """For each group of features, the `gain` that goes when it is blanked, with its `error`."""
     explained: int
@@ -92,15 +94,13 @@ def fit(
     models = replace(Models.around(chosen, shelf), asked=chosen)
     odds = odds or ("preoff" if models.staked else "any")
     check_odds(odds, at)
-    if not chosen.settings.entry.takes_odds:
-        odds, at = "any", None
     pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
     forecasts = pipeline.forecasts()
     done = pipeline.outcome(chosen)
     assert done.version
     _keep_name(shelf, chosen)
 
-    races = forecasts.races(first)
+    races, board = forecasts.races(first), forecasts.board
     scores = metrics.score(history, forecasts.probability, races)
     explanation = done.version.report["explanation"]
     coefficients = explanation["coefficients"]
@@ -114,6 +114,7 @@ def fit(
         accuracy=scores["accuracy"].mean(),
         top3=scores["top3"].mean(),
         gain=Mean.of(gains(forecasts, races)),
+        preoff_races=int((board.preoff & (history.fields.sum(board.market) > 0))[races].sum()),
         groups=pd.DataFrame(explanation["groups"], columns=["group", "gain", "error"]),
         explained=explanation["explained"],
         coefficients=None if coefficients is None else pd.Series(coefficients),

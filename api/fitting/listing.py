@@ -23,8 +23,9 @@ _COLUMNS = ["name", "model", "options", "state", "races", "last", "gain", "error
 def fits() -> pd.DataFrame:
     """A row for each stored fit.
 
-    `options` are those of `fit` that made it, and `gain` is over the market in nats a race, with one standard
-    `error`. `state` is `current`, `stale`, `unfinished` or `damaged`.
+    `options` are those of `fit` that made it, and `gain` is in nats a race, with one standard `error`: over
+    the final odds, or the board that the model takes. `state` is `current`, `stale`, `unfinished` or
+    `damaged`.
     """
     stored = open_races()
     shelf = Shelf.of(stored.store)

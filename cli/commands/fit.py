@@ -43,8 +43,8 @@ def fit(
     """Train a model walk-forward and store its forecasts.
 
     A model's own name always means its default settings. A fit with others is kept under --name, or under a
-    name made from them, and is redone with the same when new races arrive. --odds and --at matter only to
-    models that take odds as an input.
+    name made from them, and is redone with the same when new races arrive. --odds and --at change the fit
+    only of a model that takes odds as an input; otherwise they choose the market that it is scored against.
 
     \b
     Example:

@@ -10,6 +10,7 @@ from rich.filesize import decimal
 from gayau.api.fitting.fit import Fit
 from gayau.cli.reports.figures import count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+from gayau.support.words import counted
 
 
 def show(fit: Fit) -> None:
@@ -25,6 +26,9 @@ def show(fit: Fit) -> None:
         return
     console.print(f"Accuracy {percent(fit.accuracy)}, top-3 {percent(fit.top3)}.")
     console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)} nats a race.")
+    if fit.preoff_races:
+        early = counted(fit.preoff_races, "race")
+        console.print(f"In {early} that is a pre-off board, which is easier to beat than --odds final.")
     if len(fit.groups):
         console.print(
             f"\nThe gain that goes when a group is blanked, on the last {count(fit.explained)} races:"
@@ -51,6 +55,7 @@ def show_json(fit: Fit) -> None:
             "top3": fit.top3,
             "gain": fit.gain.value,
             "gain_error": fit.gain.error,
+            "preoff_races": fit.preoff_races,
             "groups": fit.groups.to_dict("records"),
             "coefficients": None if fit.coefficients is None else fit.coefficients.to_dict(),
             "staked": fit.staked,
@@ -74,7 +79,7 @@ def show_list(fits: pd.DataFrame) -> None:
         for fit in fits.itertuples()
     ]
     console.print(table(["name", "model and settings", "state", "gain", "size"], rows, left=3))
-    console.print("\nGain is over the market, in nats a race. To rank two fits: gayau compare A B")
+    console.print("\nGain is over the final odds, in nats a race. To rank two: gayau compare A B")
 
 
 def show_list_json(fits: pd.DataFrame) -> None:

@@ -29,7 +29,7 @@ def test_other_settings_leave_the_default_alone(keep, simulated, fitted_home):
 
     listed = api.fits().set_index("name")
     assert listed.loc[other.name, "options"] == "--set epochs=2 --set hidden=8 --set members=2"
-    assert listed.loc[other.name, "gain"] == pytest.approx(other.gain.value)
+    assert listed.loc[other.name, "gain"] == pytest.approx(api.fit(other.name, odds="final").gain.value)
     assert listed.loc[other.name, "bytes"] > 10_000
     assert api.remove_fits(other.name) == [other.name]
     assert states() == {"ensemble": "current", "quick": "current"}
