@@ -24,6 +24,7 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Journal
 from gayau.data.tables import RACE_KEY
+from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 
 _EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
@@ -31,7 +32,7 @@ _EXPORTED += [*PRICES, "price", "strategy", "entered_at"]
 
 
 @dataclass(frozen=True, eq=False)
-class JournalReport:
+class JournalReport(Displayed):
     rules: Rules
     history: History
     bets: pd.DataFrame

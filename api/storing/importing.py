@@ -22,6 +22,7 @@ from gayau.data.readers.parts import Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
 
 _HONG_KONG = "hong-kong"
 
@@ -37,7 +38,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(Displayed):
     read: dict[str, int]
     """How many files there were of each format."""
     circuit: str

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from datetime import date
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal
 
@@ -100,7 +101,7 @@ def _of_runs(stored: Stored, first: int, second: int, period: tuple[date | None,
     log = Log.of(stored.store)
     entries = log.entry(first), log.entry(second)
     keys = [log.array(entry, "races") for entry in entries]
-    shared = np.intersect1d(*keys) if entries[0].data == entries[1].data else keys[0][:0]
+    shared = np.intersect1d(keys[0], keys[1]) if entries[0].data == entries[1].data else keys[0][:0]
     days = days_of(shared)
     shared = shared[
         (days >= np.datetime64(period[0] or date.min)) & (days <= np.datetime64(period[1] or date.max))
@@ -149,7 +150,7 @@ def _of_fits(
 ) -> Comparison:
     history = stored.history
     both = [_forecasts(stored, each, odds, at) for each in (a, b)]
-    races = np.intersect1d(*(each.races(*period) for each, _ in both))
+    races = reduce(np.intersect1d, (each.races(*period) for each, _ in both))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
     sides, series = [], []
@@ -170,7 +171,7 @@ def _forecasts(stored: Stored, given: Any, odds: Odds, at: str | None) -> tuple[
     own = isinstance(given, pd.DataFrame) or (
         Path(given).is_file() and Path(given).suffix.lower() not in ("", ".py")
     )
-    return load_forecasts(*((None, given) if own else (given, None)), odds, at=at, stored=stored), own
+    return load_forecasts(None if own else given, given if own else None, odds, at=at, stored=stored), own
 
 
 def _compared(
@@ -183,7 +184,7 @@ def _compared(
     warnings: list[str],
 ) -> Comparison:
     (a, b), rules = sides, stored.history.rules
-    lead = paired.difference(*series, days)
+    lead = paired.difference(series[0], series[1], days)
     seasons = pd.Series(rules.season_of(days))
     rows = []
     for season, races in seasons.groupby(seasons).indices.items():

@@ -58,7 +58,7 @@ def fit(
         model,
         name=name,
         start=start,
-        odds=odds,
+        odds=odds.value if odds else None,
         at=at,
         seed=seed,
         settings=options.pairs(settings),

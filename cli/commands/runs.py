@@ -55,6 +55,6 @@ def compare(
     from gayau.cli.reports.workbench import compare as report
 
     files = Files(html=html)
-    result = api.compare(a, b, start=start, end=end, odds=odds, at=at)
+    result = api.compare(a, b, start=start, end=end, odds=odds.value if odds else None, at=at)
     files.write(result)
     (report.show_json if json else report.show)(result)
