@@ -52,7 +52,7 @@ REPOSITORIES = (
         r"/data/raw/merge_s\d{4}\.csv$",
         (scrapes.SEASONS,),
     ),
-    # Its files from before 2000 mostly lack body weights, and would lengthen every fit.
+    # Its files from before 2000 would lengthen every fit, and have no body weights until 1997.
     Repository(
         "penguinnnnn/HKJCData",
         "01c289ae613758073b4eaf38cf8ee71303057d47",
