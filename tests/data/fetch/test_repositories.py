@@ -1,11 +1,13 @@
 from hashlib import sha256
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from gayau import api
 from gayau.data.fetch.repositories import REPOSITORIES
 from gayau.data.store import Store
+from gayau.data.tables import SECTIONS
 from gayau.support import web
 from gayau.support.errors import GayauError
 from tests.data import invented
@@ -85,7 +87,7 @@ def test_the_five_are_merged_and_a_second_run_brings_only_what_is_new(github, ho
 
 
 def test_a_download_that_was_cut_short_goes_on_from_its_last_byte(github):
-    github.cut = {PENGUIN}
+    github.archives, github.cut = {name: github.archives[name] for name in (HEODI, PENGUIN)}, {PENGUIN}
     assert any(PENGUIN in remark for remark in api.import_data("hong-kong").remarks)
     github.cut, github.sent = set(), {}
     assert api.import_data("hong-kong").read == {"results by race": 1}
@@ -117,11 +119,20 @@ def test_an_interrupted_run_downloads_nothing_twice(github, monkeypatch):
     ids=["gone", "no archive", "another form", "a file short"],
 )
 def test_a_source_that_is_gone_or_changed_is_named_and_the_rest_are_used(github, archive, cause):
-    github.archives[DALEY] = archive
+    github.archives = {DALEY: archive, HEODI: github.archives[HEODI]}
     imported = api.import_data("hong-kong")
-    assert imported.check.info.sound == 10
+    assert imported.check.info.sound == 4
     [fault] = [remark for remark in imported.remarks if DALEY in remark]
     assert cause in fault
+
+
+def test_replace_reads_every_source_again_and_overrules_the_store(github, tmp_path):
+    github.archives = {name: github.archives[name] for name in (TIANXI, LAOMIAO)}
+    invented.bring(tmp_path, on(4).assign(lengths_behind=0.05))
+    api.import_data("hong-kong")
+    assert api.import_data("hong-kong", replace=True).changed
+    runners = api.tables().runners.sort_values([*KEY, "position"])
+    assert runners["lengths_behind"].tolist() == on(3, 4, 5)["lengths_behind"].tolist()
 
 
 def test_with_no_source_at_all_nothing_is_stored(github, home):
@@ -138,10 +149,9 @@ def test_the_real_archives_give_the_reference_history(github, real_data, hong_ko
     ours, theirs = api.tables(), hong_kong.tables()
     absent = theirs.races[KEY].merge(ours.races[KEY], how="left", indicator=True)["_merge"] == "left_only"
     assert not absent.any()
-    for table, key, columns in (
-        ("runners", ["number"], ["win_odds", "position", "lengths_behind"]),
-        ("dividends", ["pool", "combination"], ["dividend"]),
-    ):
-        for column in columns:
-            both = getattr(theirs, table).dropna(subset=column).merge(getattr(ours, table), on=KEY + key)
-            assert (both[f"{column}_x"] == both[f"{column}_y"]).mean() > 0.999
+    starters = theirs.runners.dropna(subset="win_odds")
+    both = starters.merge(ours.runners, how="left", on=[*KEY, "number"], suffixes=("", "_ours"))
+    for column in ("win_odds", "position", "draw", "finish_time", "gear", "comment", *SECTIONS):
+        pd.testing.assert_series_equal(both[column], both[f"{column}_ours"], check_names=False, rtol=1e-9)
+    assert (both["lengths_behind"] - both["lengths_behind_ours"]).abs().max() <= 0.2
+    assert len(theirs.dividends.merge(ours.dividends)) == len(theirs.dividends)
