@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from functools import partial
 from typing import Annotated, NoReturn
 
 import typer
@@ -51,6 +52,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def gayau(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -74,7 +76,7 @@ def gayau(
             )
         from gayau import api
 
-        api.use_store(store[0])
+        context.call_on_close(partial(api.use_store, api.use_store(store[0])))
 
 
 def main() -> NoReturn:

@@ -22,6 +22,7 @@ def home(tmp_path, monkeypatch):
     """Every test has an empty store of its own, and starts worker processes only if it asks for them."""
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GAYAU_STORE", "")
     return tmp_path / "home"
 
 

@@ -35,9 +35,11 @@ class Change(Displayed):
     races: int
 
 
-def use_store(name: str) -> None:
-    """Work on this store from now on, as `GAYAU_STORE` would have it. The first import makes it."""
+def use_store(name: str) -> str:
+    """Work on this store from now on, and give the name of the one before. The first import makes a store."""
+    before = homes.chosen_name()
     os.environ[homes.VARIABLE] = homes.checked(name)
+    return before
 
 
 def stores() -> list[StoreSummary]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,30 @@ from gayau.support.words import counted
 
 _STRETCH, _LONG_STRETCH = 20, 100
 """Races in a row. One wrong file among many is found by its stretch."""
-_UNITS: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
-    "per-10": ("dividends for a stake of 10", lambda odds: 10 / odds),
-    "per-100": ("dividends for a stake of 100", lambda odds: 100 / odds),
-    "to-1": ("odds to one, without the stake", lambda odds: 1 / (odds + 1)),
-    "percent": ("percentages", lambda odds: odds / 100),
+
+
+class _Unit(NamedTuple):
+    words: str
+    chance: Callable[[np.ndarray], np.ndarray]
+    """What a number in this unit stands for."""
+    fit: float = 0.08
+    """How near to the usual book those chances must sum."""
+    misfit: float = 0.17
+    """How far from it the numbers must sum as odds."""
+
+
+_UNITS = {
+    "per-10": _Unit("dividends for a stake of 10", lambda odds: 10 / odds),
+    "per-100": _Unit("dividends for a stake of 100", lambda odds: 100 / odds),
+    "to-1": _Unit("odds to one, without the stake", lambda odds: 1 / (odds + 1)),
+    # Percentages and odds are numbers of much the same size.
+    "percent": _Unit("percentages", lambda odds: odds / 100, fit=0.03, misfit=0.05),
 }
-"""Each value of --odds-unit, in words, and the chance that a number in it stands for."""
-_FITS, _MISFITS = 0.08, 0.17
+"""By the value of --odds-unit that converts each."""
+_NEAR_STAKE = 0.08
 _STAKES = np.array([0.1, 1, 2, 5, 20, 50, 100, 1000])
+_OVERPAID = 1.3
+"""Dividends of this many times those implied would more than give back a pool's takeout."""
 _TOO_MANY_WINNERS = 1.5
 _WIDESPREAD = 0.2
 _CURES = {
@@ -67,11 +83,9 @@ def _refuse_other_circuit(history: History, imported: np.ndarray) -> None:
 def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     usual = history.rules.usual_book(fields.sizes, history.days)
-    misfit = np.abs(history.books / usual - 1) > _MISFITS
-    if not misfit[run].any():
-        return
-    for unit, (words, chance) in _UNITS.items():
-        fits = misfit & (np.abs(fields.sum(chance(odds)) / usual - 1) < _FITS)
+    astray = np.abs(history.books / usual - 1)
+    for unit, (words, chance, fit, misfit) in _UNITS.items():
+        fits = (astray > misfit) & (np.abs(fields.sum(chance(odds)) / usual - 1) < fit)
         stretch = _stretches(pd.Series(fits, dtype=float)[run], _STRETCH).mean() > 0.5
         if stretch.any():
             race = np.flatnonzero(fits & run & (np.arange(len(run)) <= stretch.idxmax()))[-1]
@@ -88,17 +102,17 @@ def _refuse_dividend_stake(history: History, run: np.ndarray) -> None:
         low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3)
         median = _stretches(ratio, _STRETCH).median()
         wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
-        wrong |= ratio.rolling(_LONG_STRETCH).median() > 1.5
+        wrong |= ratio.rolling(_LONG_STRETCH).median() > _OVERPAID
         # Here and there, as when a source gives some dividends on another stake. Real races reach 2 in 100.
         scattered = (ratio > 4).rolling(_LONG_STRETCH, min_periods=1).sum() > 5
         if not (wrong | scattered).any():
             continue
         last = (wrong | scattered).idxmax()
         seen = ratio.loc[:last].tail(_LONG_STRETCH)
-        odd = seen[seen > 4] if scattered[last] else seen[(seen > 1.5) | (seen < low)].tail(_STRETCH)
+        odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(_STRETCH)
         stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
         # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
-        if pool == "win" and abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _FITS:
+        if pool == "win" and abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE:
             continue
         raise GayauError(
             f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "

@@ -44,10 +44,7 @@ def limits_of(books: np.ndarray, sizes: np.ndarray, days: np.ndarray, rules: Rul
     earlier = np.searchsorted(ratios.index, np.arange(len(books)))
     # The very first races have too few before them, and are measured against each other.
     seen = np.maximum(earlier, min(_FIRST_RACES, len(ratios)))
-    least_final = np.where(short_throughout(median[seen], usual), usual, lean * least[seen])
+    lately = median[seen] * usual
+    short = (lately < lean * (1 - _SHORT_THROUGHOUT)) | (lately < _LEAST_MEDIAN_BOOK)
+    least_final = np.where(short, lean, lean * least[seen])
     return Limits(usual, least_final, lean * least[earlier], usual * most[earlier])
-
-
-def short_throughout(ratio: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Whether a median book of this share of the usual one is too low for whole fields."""
-    return (ratio < 1 - _SHORT_THROUGHOUT) | (ratio * usual < _LEAST_MEDIAN_BOOK)

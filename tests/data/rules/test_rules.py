@@ -1,11 +1,12 @@
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.rules import Dated, load_rules
+from gayau.data.rules import CIRCUITS, Dated, load_rules, rules_toml
 from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError
 
@@ -60,6 +61,9 @@ def test_sizes_by_season_leave_earlier_seasons_as_they_were(load):
         ("unit = 0.015", "whole number of cents"),
         ("unit = true", "unit is True"),
         ("pools = 3", "pools is 3. Expected `object`"),
+        ("time_zone = 'Mars'", "Name one like"),
+        ("each_way = [{ starters = 5 }]", "each_way lacks places and fraction"),
+        ("unit = " + "[" * 100_000, "must be TOML"),
         ("unit: 10", "must be TOML.*line 1"),
         ("#" * 1_000_001, "over 1 MB"),
     ],
@@ -68,6 +72,29 @@ def test_sizes_by_season_leave_earlier_seasons_as_they_were(load):
 def test_a_mistake_names_the_file_and_the_cause(load, text, message):
     with pytest.raises(GayauError, match=f"tote.toml: .*{message}"):
         load(text)
+
+
+@pytest.mark.parametrize("name", CIRCUITS)
+def test_each_circuit_survives_being_written_out(name, load):
+    rules = load_rules(name)
+    assert load(rules_toml(rules)) == rules
+    assert ZoneInfo(rules.time_zone)
+
+
+def test_a_file_changes_the_stores_circuit_unless_it_names_another(tmp_path, load):
+    changed = load("[pools.win]\nsize = { 2020 = 5 }")
+    in_japan = load_rules(tmp_path / "tote.toml", load_rules("japan"))
+    assert [rules.pools["win"].size.changes for rules in (changed, in_japan)] == [
+        (date(2020, 8, 1),),
+        (date(2020, 1, 1),),
+    ]
+    assert (in_japan.money(-1200), in_japan.season_name(2020)) == ("-¥1,200", "2020")
+    assert list(load('based_on = "exchange"\ncommission = 0.02').pools) == ["win", "place", "lay"]
+
+
+def test_a_mistyped_circuit_is_not_taken_for_a_file():
+    with pytest.raises(GayauError, match="Did you mean 'japan'"):
+        load_rules("japn")
 
 
 def test_a_missing_file_is_named(tmp_path):
