@@ -1,8 +1,6 @@
 """Race cards: races not yet run, with their horses, jockeys and trainers as the store knows them."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -19,8 +17,8 @@ from gayau.data.readers.parts import CARDS, OWN, Hints, Part
 from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
-from gayau.support.disk import replacing
 from gayau.support.errors import GayauError
+from gayau.support.memo import remembered
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
 
@@ -93,18 +91,13 @@ def _before_the_off(part: Part) -> Part:
 
 
 def _remembered(card: Part, store: Store) -> dict[str, pd.Series]:
-    """Matching names against the whole history is slow, so the last card's are kept for its next odds."""
-    manifest, file = store.manifest(), store.folder / ".card.json"
-    names = card.frame.drop(columns=["preoff_odds", "status"])
-    stamp = f"{manifest and manifest.generation} {pd.util.hash_pandas_object(names).sum()}"
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        kept = json.loads(file.read_bytes())[stamp]
-        return {column: pd.Series(kept[column], names.index, "str") for column in _IDENTITIES}
-    known = _as_stored(card, store)
-    if manifest:
-        with suppress(GayauError), replacing(file) as draft:
-            draft.write(json.dumps({stamp: {column: known[column].tolist() for column in known}}).encode())
-    return known
+    """Matching names against the whole history is slow, and a card whose odds have changed has the same."""
+    if (manifest := store.manifest()) is None:
+        return _as_stored(card, store)
+    names = pd.util.hash_pandas_object(card.frame.drop(columns=["preoff_odds", "status"])).sum()
+    folder, made_from = store.folder / "cards/names", (manifest.generation, names)
+    kept = remembered(folder, made_from, ["ids"], lambda: {"ids": pd.DataFrame(_as_stored(card, store))})
+    return dict(kept["ids"].astype("str"))
 
 
 def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:

@@ -1,5 +1,6 @@
 """The tables in running order, laid out for replay."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -91,7 +92,7 @@ class History:
         history = cls(
             races, starters, withdrawn, dividends, odds, sizes, unjudged, unjudged, rules, planted_edge
         )
-        limits = _limits(history)
+        limits = history.limits
         state = states(history.days, history.fields, starters, withdrawn, dividends, limits, rules)
         judged = races.assign(state=state, sound_preoff=False, made_up=made_up)
         return replace(history, races=judged)._with_boards(limits)
@@ -99,7 +100,7 @@ class History:
     def changed(self, **frames: Any) -> "History":
         """The history with other frames in place. Boards are judged afresh; races keep their states."""
         history = replace(self, **frames)
-        return history._with_boards(_limits(history))
+        return history._with_boards(history.limits)
 
     def judged_by(self, rules: Rules) -> "History":
         """The same races, judged afresh."""
@@ -119,12 +120,34 @@ class History:
     def followed_by(self, card: Tables) -> "History":
         """These races as they were judged, then the card's, whose boards are judged as stored ones are."""
         later, first = History.of(card, rules=self.rules), len(self.races)
-        later = later._with_boards(Limits(*(each[first:] for each in _limits(self, later))))
         frames = {"races": pd.concat([self.races, later.races], ignore_index=True)}
         for name in BY_RACE:
             old, new = getattr(self, name), getattr(later, name)
             frames[name] = pd.concat([old, new.assign(race=new["race"] + first)], ignore_index=True)
-        return replace(self, **frames)
+        history = replace(self, **frames)
+        if later.odds.empty and later.starters["preoff_odds"].isna().all():
+            return history
+        return history.with_last_boards(
+            first, frames["odds"][len(self.odds) :], frames["pool_sizes"][len(self.pool_sizes) :]
+        )
+
+    def with_last_boards(self, first: int, odds: pd.DataFrame, pool_sizes: pd.DataFrame) -> "History":
+        """With these boards and sizes for the races from `first` on. Only they are judged, which is quick."""
+
+        def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+            frame = getattr(self, name)
+            at = frame["race"].to_numpy().searchsorted(first)
+            return frame[:at], frame[at:]
+
+        runners = (split(name)[1] for name in ("starters", "withdrawn"))
+        odds, sizes = (frame.sort_values("race", kind="stable") for frame in (odds, pool_sizes))
+        win, others = sound_boards(self.races, self.fields, *runners, odds, self.dividends[:0], self.limits)
+        new = {"odds": odds, "pool_sizes": sizes, "win_boards": win, "pool_boards": others}
+        frames = {name: pd.concat([split(name)[0], frame], ignore_index=True) for name, frame in new.items()}
+        # What has been worked out of the races and their results still holds.
+        history = copy(self)
+        vars(history).update(frames, races=_marked(self.races, frames["win_boards"]))
+        return history
 
     def rows(self) -> dict[str, pd.DataFrame]:
         """The tables but that of races, as `of_rows` takes them."""
@@ -196,6 +219,10 @@ class History:
         """Each race's sum of 1/odds, on the final odds."""
         return self.fields.sum(1 / self.starters["win_odds"].to_numpy())
 
+    @cached_property
+    def limits(self) -> Limits:
+        return limits_of(self.books, self.fields.sizes, self.days, self.rules)
+
     @property
     def made_up(self) -> np.ndarray:
         """Whether each race's runners were numbered by gayau, because their source gave no numbers."""
@@ -223,11 +250,8 @@ class History:
     def _with_boards(self, limits: Limits) -> "History":
         frames = self.starters, self.withdrawn, self.odds, self.dividends
         win, others = sound_boards(self.races, self.fields, *frames, limits)
-        read = np.bincount(win["race"].to_numpy(), minlength=len(self.races)) > 0
-        return replace(self, races=self.races.assign(sound_preoff=read), win_boards=win, pool_boards=others)
+        return replace(self, races=_marked(self.races, win), win_boards=win, pool_boards=others)
 
 
-def _limits(*in_turn: History) -> Limits:
-    columns = zip(*((each.books, each.fields.sizes, each.days) for each in in_turn), strict=True)
-    books, sizes, days = map(np.concatenate, columns)
-    return limits_of(books, sizes, days, in_turn[0].rules)
+def _marked(races: pd.DataFrame, win_boards: pd.DataFrame) -> pd.DataFrame:
+    return races.assign(sound_preoff=np.bincount(win_boards["race"].to_numpy(), minlength=len(races)) > 0)

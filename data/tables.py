@@ -164,7 +164,8 @@ def race_name(day: date, race_no: int, venue: str) -> str:
 
 def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with all of the table's columns, in their order and types, followed by any others."""
-    return with_columns(frame.reset_index(drop=True), COLUMNS[table]).fillna({"venue": ""})
+    frame = with_columns(frame.reset_index(drop=True), COLUMNS[table])
+    return frame.fillna({"venue": ""}) if frame["venue"].hasnans else frame
 
 
 def by_race(table: str) -> dict[str, str]:
@@ -174,6 +175,9 @@ def by_race(table: str) -> dict[str, str]:
 
 def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
     """The frame with these columns first, in these types, and blank where it lacks them."""
+
+    if list(zip(frame.columns, map(str, frame.dtypes), strict=True))[: len(types)] == list(types.items()):
+        return frame.copy(deep=False)
 
     def column(name: str) -> pd.Series:
         if name in frame:

@@ -18,6 +18,8 @@ from gayau.model.inputs import Arrays, probability_on
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.support.running_fit import running_fit, steps
 
+Lessons = dict[int, np.ndarray]
+
 
 class _Age(NamedTuple):
     """Boards of about one age, and what to expect of them until earlier races say otherwise."""
@@ -54,10 +56,15 @@ _FURTHEST_LEAN = 3.0
 _SPREAD_PRIOR_RACES = 30
 
 
-def forecasts_of(name: str, history: History, board: Board, columns: Arrays) -> Forecasts:
-    """A model's columns, or a user's, as forecasts on this board. Only earlier days teach the line."""
+def forecasts_of(
+    name: str, history: History, board: Board, columns: Arrays, lessons: Lessons | None = None
+) -> Forecasts:
+    """A model's columns, or a user's, as forecasts on this board. Only earlier days teach the line.
+
+    `lessons` keeps what they taught, for another board of the same history and columns.
+    """
     fields, closing = history.fields, history.board("final").market
-    line, spread = _Opinion(history, columns, closing).line(board)
+    line, spread = _Opinion(history, columns, closing).line(board, {} if lessons is None else lessons)
     fixed = "probability" in columns
     probability = probability_on(fields, columns, line)
     # The closing market of a race not yet run is unknown, and the line stands in for it.
@@ -84,7 +91,7 @@ class _Opinion:
     columns: Arrays
     closing: np.ndarray
 
-    def line(self, board: Board) -> tuple[np.ndarray, np.ndarray]:
+    def line(self, board: Board, lessons: Lessons) -> tuple[np.ndarray, np.ndarray]:
         """Each starter's line and each race's spread. Where there is no opinion, the line is the board."""
         fields, step = self.history.fields, steps(self.history.days)
         line, spread = board.market.copy(), np.zeros(len(fields))
@@ -93,7 +100,9 @@ class _Opinion:
             spread[ages == age] = _AGES[age].spread
             races = np.flatnonzero((ages == age) & self._held(age))
             if races.size:
-                learnt = self._learnt(age, step[: races[-1] + 1])[step[races]]
+                if len(lessons.get(age, ())) <= step[races[-1]]:
+                    lessons[age] = self._learnt(age, step[: races[-1] + 1])
+                learnt = lessons[age][step[races]]
                 own, rows = fields.select(races), fields.rows(races)
                 line[rows] = own.softmax((self._logs(board, rows) * learnt[own.race, :-1].T).sum(0))
                 spread[races] = np.sqrt(learnt[:, -1])

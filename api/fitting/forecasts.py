@@ -23,7 +23,7 @@ from gayau.data.history import History
 from gayau.model import catalogue, market
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays, Inputs, probability_on
-from gayau.model.line import forecasts_of
+from gayau.model.line import Lessons, forecasts_of
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
@@ -136,7 +136,7 @@ class Pipeline:
             name = f"{name} blended with {catalogue.DEFAULT}"
         elif "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
             columns = self._line() | columns
-        made = replace(forecasts_of(name, history, board, columns), settings=settings)
+        made = replace(forecasts_of(name, history, board, columns, self._lessons), settings=settings)
         if made.share is not None or not (self.shares or models.staked):
             return made
         # Until the network has enough forecasts to learn from, it stakes nothing.
@@ -183,6 +183,10 @@ class Pipeline:
         if fit:
             return self._fitted(fit, board).columns
         return {"probability": market.unfitted(self.name, self.history, board)}
+
+    @cached_property
+    def _lessons(self) -> Lessons:
+        return {}
 
     @cached_property
     def _own_columns(self) -> Arrays:

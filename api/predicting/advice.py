@@ -130,7 +130,10 @@ def advice(
 
 def _staked_elsewhere(meeting: Meeting, races: pd.DataFrame) -> float:
     """The day's stakes in the journal, less those that this advice takes the place of."""
-    bets, own = Journal.of(meeting.stored.store).bets(races["date"].iloc[0].date()), adviser(meeting.spec)
+    journal = Journal.of(meeting.stored.store)
+    if not journal.database.path.exists():
+        return 0
+    bets, own = journal.bets(races["date"].iloc[0].date()), adviser(meeting.spec)
     spoken_for = [own.speaks_for(bet.strategy, bet.pool, bet.choices) for bet in bets.itertuples()]
     redone = np.array(spoken_for, bool) & (find_races(bets, races[races["advised"]]) >= 0)
     return float(bets["stake"][~redone].sum())

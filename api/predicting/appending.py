@@ -7,11 +7,12 @@ from gayau.data.history import History
 from gayau.data.order import running_order
 from gayau.data.readers.keys import find_races
 from gayau.data.soundness import UNRUN
+from gayau.data.tables import RACE_KEY
 
 
 def has_result(history: History, races: pd.DataFrame) -> np.ndarray:
     """Whether each of the races is stored with its result."""
-    return _stored_as(history, races, history.races["state"].to_numpy() != UNRUN) >= 0
+    return _stored_as(history, races, (history.races["state"] != UNRUN).to_numpy()) >= 0
 
 
 def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, int]:
@@ -19,11 +20,10 @@ def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, 
 
     The card is in running order. Its earlier races are taken from the store where that has their results.
     """
-    day, (state, days) = (
-        card["date"].iloc[first],
-        (history.races[name].to_numpy() for name in ("state", "date")),
-    )
-    stored = _stored_as(history, card, np.ones(len(state), bool))
+    day, days = card["date"].iloc[first], history.races["date"].to_numpy()
+    if not len(days) or days[-1] < card["date"].iloc[0]:
+        return history, 0
+    stored = _stored_as(history, card, np.ones(len(days), bool))
     run = has_result(history, card) & (np.arange(len(card)) < first)
     others = np.setdiff1d(np.flatnonzero((days >= card["date"].iloc[0]) & (days <= day)), stored)
     place = np.argsort(running_order(pd.concat([card, history.races.take(others)], ignore_index=True)))
@@ -37,4 +37,4 @@ def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, 
 
 def _stored_as(history: History, races: pd.DataFrame, counted: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(counted & history.between(races["date"].min(), races["date"].max()))
-    return np.append(rows, [-1, -1])[find_races(races, history.races.take(rows))]
+    return np.append(rows, [-1, -1])[find_races(races, history.races[RACE_KEY].take(rows))]

@@ -14,7 +14,7 @@ _FOR_LIFE = ["sex", "country", "sire", "dam_sire"]
 
 
 def without_odds(card: Tables) -> Tables:
-    return Tables.of(races=card.races, runners=card.runners.assign(preoff_odds=np.nan))
+    return replace(card, runners=card.runners.assign(preoff_odds=np.nan), odds=card.odds[:0])
 
 
 def odds_on(card: Tables) -> pd.DataFrame:
@@ -25,6 +25,8 @@ def odds_on(card: Tables) -> pd.DataFrame:
 
 
 def scratched(card: Tables, out: np.ndarray) -> Tables:
+    if not out.any():
+        return card
     return replace(card, runners=card.runners.assign(status=card.runners["status"].mask(out, WITHDRAWN[0])))
 
 

@@ -19,13 +19,13 @@ _LAST_RUNS = 6
 
 def races(forecasts: Forecasts, chosen: np.ndarray) -> pd.DataFrame:
     history, board = forecasts.history, forecasts.board
-    withdrawn = history.withdrawn[history.withdrawn["race"] >= chosen[0]]
+    raced, numbers = (history.withdrawn[name].to_numpy() for name in ("race", "number"))
     return (
         history.races[_RACE]
         .take(chosen)
         .reset_index(drop=True)
         .assign(
-            scratched=[withdrawn["number"][withdrawn["race"] == race].tolist() for race in chosen],
+            scratched=[numbers[raced == race].tolist() for race in chosen],
             model=forecasts.name,
             priced=history.fields.sum(board.market)[chosen] > 0,
             read_at=board.read_at[chosen],
@@ -54,8 +54,14 @@ def runners(
     forecasts, history = tote.forecasts, tote.forecasts.history
     rows = history.fields.rows(chosen)
     race, probability = history.fields.race[rows], forecasts.probability[rows]
-    expected, placed = (_priced(tote, pool, race, rows) for pool in ("win", "place"))
-    effects = np.expm1(reasons.reindex(rows).to_numpy(float))
+    expected, placed = np.full((2, len(rows)), np.nan)
+    win, place = tote.pools["win"], tote.pools.get("place")
+    at = win.open[race] & (probability >= 0)
+    expected[at] = win.prices(race[at], rows[None, at]).odds
+    if place:
+        at &= place.open[race]
+        placed[at] = place.record.chance(place.line.forecast, race[at], rows[None, at])
+    groups, effects = list(reasons.columns), np.expm1(reasons.reindex(rows).to_numpy(float))
     heads = pd.Series(
         [f"{bet.pool} {bet.combination} {tote.rules.currency}{bet.stake:.15g}" for bet in bets.itertuples()],
         bets["runner"],
@@ -68,13 +74,13 @@ def runners(
         .assign(
             last_runs=form,
             probability=probability,
-            place_probability=placed[0],
+            place_probability=placed,
             fair_odds=1 / probability,
             odds=forecasts.board.odds[rows],
             market=forecasts.board.market[rows],
-            expected_odds=expected[1],
-            expected_return=probability * expected[1] - 1,
-            reasons=[_main_reasons(list(reasons.columns), each) for each in effects],
+            expected_odds=expected,
+            expected_return=probability * expected - 1,
+            reasons=[_main_reasons(groups, each) for each in effects],
             stake=to_win.reindex(rows, fill_value=0).astype(float),
             bets=heads.groupby(level=0).agg("; ".join).reindex(rows, fill_value=""),
         )
@@ -98,16 +104,6 @@ def tickets(bets: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         pass_at=table["pass_at"].where(table["combinations"] == 1), journal=pd.Series(dtype="Int64")
     )
-
-
-def _priced(tote: Tote, pool: str, race: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The starters' chances and expected odds in a pool of one runner; NaN where it is not open."""
-    priced = np.full((2, len(rows)), np.nan)
-    if pool in tote.pools:
-        at = tote.pools[pool].open[race] & (tote.forecasts.probability[rows] >= 0)
-        prices = tote.pools[pool].prices(race[at], rows[None, at])
-        priced[:, at] = prices.probability, prices.odds
-    return priced
 
 
 def _main_reasons(groups: list[str], effects: np.ndarray) -> str:

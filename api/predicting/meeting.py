@@ -17,7 +17,7 @@ from gayau.backtest.tote import Tote
 from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.data.readers.keys import find_races
-from gayau.data.tables import Tables
+from gayau.data.tables import Tables, by_race, with_columns
 
 
 @dataclass(eq=False)
@@ -51,7 +51,8 @@ class Meeting:
     @cached_property
     def races(self) -> np.ndarray:
         """The row in the history of each of the card's races, from the first to be advised on."""
-        return find_races(self.card.races, self.history.races)
+        start = self.history.days.searchsorted(self.card.races["date"].to_numpy()[0])
+        return start + find_races(self.card.races, self.history.races[start:])
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -72,10 +73,9 @@ class Meeting:
 
     def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame | None = None) -> Tote:
         """The tote with these rows of the odds table, and of the pools' sizes, for the card's races."""
-        sizes = self.card.pool_sizes if pool_sizes is None else pool_sizes
-        history = self._past.followed_by(
-            _of(replace(self._coming, odds=odds, pool_sizes=sizes), self._coming.races)
-        )
+        given = {"odds": odds, "pool_sizes": self.card.pool_sizes if pool_sizes is None else pool_sizes}
+        rows = (self._numbered(table, frame) for table, frame in given.items())
+        history = self.history.with_last_boards(len(self._past.races), *rows)
         history, board = self._decided_on(history)
         forecasts = replace(self.pipeline.forecasts(board), history=history)
         learnt = None if self.spec.odds == "final" else self._tote
@@ -86,6 +86,12 @@ class Meeting:
         if self._strategy is None:
             self._strategy = hear(tote, self.spec.strategy, self.races[self.first], self.spec.staking)
         return advise(tote, self._strategy, races, self.spec.staking, staked, heard=True)
+
+    def _numbered(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
+        race = self.races[find_races(rows, self.card.races)]
+        return with_columns(rows.assign(race=race), by_race(table))[race >= len(self._past.races)][
+            list(by_race(table))
+        ]
 
     def _decided_on(self, history: History) -> tuple[History, Board]:
         """A race not yet run has no final odds, so `final` takes its board for them."""
@@ -107,10 +113,8 @@ class Meeting:
     def _past(self) -> History:
         return self._split[0]
 
-    @cached_property
+    @property
     def _coming(self) -> Tables:
-        return _of(self.card, self.card.races[self._split[1] :])
-
-
-def _of(tables: Tables, races: pd.DataFrame) -> Tables:
-    return Tables.of(**{name: frame[find_races(frame, races) >= 0] for name, frame in tables})
+        races = self.card.races[self._split[1] :]
+        runners = self.card.runners[find_races(self.card.runners, races) >= 0]
+        return replace(self.card, races=races, runners=runners, pool_sizes=self.card.pool_sizes[:0])

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
@@ -18,12 +20,13 @@ from gayau.api.predicting.meeting import Meeting
 from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import AnyStrategy
-from gayau.data.cards import read_card
 from gayau.data.cells import conditions
 from gayau.data.readers.keys import find_races
 from gayau.data.readers.odds.file import read_odds
-from gayau.data.tables import KEYS, Tables
+from gayau.data.tables import COLUMNS, KEYS, Tables
+from gayau.support import limits
 from gayau.support.errors import GayauError, unknown
+from gayau.support.memo import remembered
 
 Card: TypeAlias = str | Path | date | pd.DataFrame
 OddsFile: TypeAlias = str | Path | pd.DataFrame
@@ -74,7 +77,7 @@ class RaceDay:
         stored = spec.open()
         if journal:
             check_journal(stored, spec)
-        tables = read_card(card, stored.store, mapping, date_order)
+        tables = _card(card, stored, mapping, date_order)
         card_checks.refuse_real_card_on_simulation(stored.history, tables)
         listed = _at_venues(tables.races, [venues] if isinstance(venues, str) else list(venues or ()))
         race_nos = card_checks.race_numbers(races, listed["race_no"])
@@ -83,20 +86,12 @@ class RaceDay:
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
         self.stored = self.stored.current()
-        card, odds, chosen = (
-            card_changes.without_odds(self.card),
-            card_changes.odds_on(self.card),
-            self._chosen(),
-        )
+        (card, odds), chosen = self._apart, self._chosen()
         if odds_file is not None:
             zone = self.spec.rules.time_zone
             given = read_odds(odds_file, card.runners, card.races.take(chosen), zone)
             card = card_changes.scratched(card, given.scratched)
-            # Half of one board and half of another is no board, so a race is the file's or the card's.
-            priced = find_races(given.boards[given.boards["pool"] == "win"], card.races)
-            kept = odds[~np.isin(find_races(odds, card.races), priced)]
-            odds = pd.concat([kept, _timed(given.boards, card.races, odds_file, zone)])
-            odds = odds.drop_duplicates(KEYS["odds"], keep="last")
+            odds = _overruled(odds, _timed(given.boards, card.races, odds_file, zone), card.races)
         self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
         return advice(meeting, meeting.tote(odds), chosen, self.journal)
 
@@ -113,11 +108,36 @@ class RaceDay:
             except GayauError as error:
                 yield error
 
+    @cached_property
+    def _apart(self) -> tuple[Tables, pd.DataFrame]:
+        return card_changes.without_odds(self.card), card_changes.odds_on(self.card)
+
     def _chosen(self) -> np.ndarray:
         """Part way through a meeting, the races that are left, unless others were asked for by number."""
         (run,) = has_result(self.stored.history, self.card.races.take(self.asked)).nonzero()
         left = self.asked[run.max(initial=-1) + 1 :]
         return left if len(left) and not self.by_number else self.asked
+
+
+def _card(card: Card, stored: Stored, mapping: dict[str, str] | None, date_order: str | None) -> Tables:
+    """A card's file is read once, however often it is asked about."""
+
+    def read() -> dict[str, pd.DataFrame]:
+        from gayau.data.cards import read_card
+
+        return dict(read_card(card, stored.store, mapping, date_order))
+
+    path = Path(card).expanduser() if isinstance(card, str | Path) else None
+    if not (path and path.is_file()):
+        return Tables(**read())
+    made_from = (
+        sha256(limits.read_file(path)).digest(),
+        path.name,
+        mapping or {},
+        date_order,
+        stored.generation,
+    )
+    return Tables.of(**remembered(stored.store.folder / "cards", made_from, COLUMNS, read))
 
 
 def _at_venues(races: pd.DataFrame, venues: list[str]) -> pd.DataFrame:
@@ -127,10 +147,19 @@ def _at_venues(races: pd.DataFrame, venues: list[str]) -> pd.DataFrame:
     return races[races["venue"].isin(named)] if named else races
 
 
+def _overruled(own: pd.DataFrame, given: pd.DataFrame, races: pd.DataFrame) -> pd.DataFrame:
+    """Half of one board and half of another is no board, so a race's odds are the file's or the card's."""
+    if own.empty:
+        return given
+    priced = find_races(given[given["pool"] == "win"], races)
+    kept = own[~np.isin(find_races(own, races), priced)]
+    return pd.concat([kept, given]).drop_duplicates(KEYS["odds"], keep="last")
+
+
 def _timed(boards: pd.DataFrame, races: pd.DataFrame, source: OddsFile, zone: str) -> pd.DataFrame:
     """Odds in a file that was saved on race day, before the off, were read when it was saved."""
     state = None if isinstance(source, pd.DataFrame) else _state(Path(source).expanduser())
-    if state is None:
+    if state is None or races["off_time"].isna().all():
         return boards
     saved = pd.Timestamp(datetime.fromtimestamp(state[1] // 10**9, ZoneInfo(zone)).replace(tzinfo=None))
     off = races["off_time"].to_numpy()[find_races(boards, races)]

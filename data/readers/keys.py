@@ -48,22 +48,23 @@ def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
     if keys.empty:
         return np.zeros(0, dtype=np.int64)
     # A race's rows usually lie together, so each run of them is looked up once.
-    columns = keys["date"].to_numpy(), keys["race_no"].to_numpy(), keys["venue"].array
-    changes = np.logical_or.reduce([np.asarray(column[1:] != column[:-1]) for column in columns])
-    starts = np.flatnonzero(np.append(True, changes))
-    first = keys.take(starts)
-    runs = pd.DataFrame({"slot": _slots(first), "venue": first["venue"].array})
-    known = pd.DataFrame(
-        {"slot": _slots(races), "theirs": races["venue"].array, "row": np.arange(len(races))}
+    slots, venues = _slots(keys), keys["venue"].array
+    starts = np.flatnonzero(
+        np.append(True, (slots[1:] != slots[:-1]) | np.asarray(venues[1:] != venues[:-1]))
     )
-    pairs = runs.reset_index(names="run").merge(known, on="slot")
-    run, row = pairs["run"].to_numpy(), pairs["row"].to_numpy()
+    known = _slots(races)
+    order = np.argsort(known, kind="stable")
+    first, end = (known[order].searchsorted(slots[starts], side) for side in ("left", "right"))
+    # Each run is paired with every race of its day and number.
+    run = np.repeat(np.arange(len(starts)), end - first)
+    row = order[np.arange(len(run)) - np.repeat(np.cumsum(end - first) - end, end - first)]
+    ours, theirs = venues.take(starts[run]), races["venue"].array.take(row)
 
-    found = np.full(len(runs), NO_RACE)
-    vague = ((pairs["venue"] == "") | (pairs["theirs"] == "")).to_numpy()
+    found = np.full(len(starts), NO_RACE)
+    vague = np.asarray((ours == "") | (theirs == ""))
     found[run[vague]] = row[vague]
-    found[np.bincount(run[vague], minlength=len(runs)) > 1] = SEVERAL_RACES
-    exact = (pairs["venue"] == pairs["theirs"]).to_numpy()
+    found[np.bincount(run[vague], minlength=len(starts)) > 1] = SEVERAL_RACES
+    exact = np.asarray(ours == theirs)
     found[run[exact]] = row[exact]
     return np.repeat(found, np.diff(starts, append=len(keys)))
 

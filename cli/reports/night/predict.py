@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from itertools import starmap
 from typing import Any
 
 import pandas as pd
+from rich.cells import cell_len
 
 from gayau.api.predicting.advice import Prediction
 from gayau.api.vocabulary import RACE_KEY
 from gayau.cli.reports.figures import figure, percent
 from gayau.cli.reports.files import Files
 from gayau.cli.reports.night import slip
-from gayau.cli.reports.terminal import console, print_json, table, title, warn
+from gayau.cli.reports.terminal import console, print_json, title, warn
 from gayau.support.errors import GayauError
 
 _NEAR = timedelta(days=1)
@@ -81,7 +83,7 @@ def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None
     if race.note:
         console.print(race.note, style="yellow")
     headings = ["no.", "horse", "win", "place", "fair", "odds", "likely", "return", "stake"]
-    console.print(table(headings, (_row(runner, result) for runner in runners), left=2))
+    _grid(headings, (_row(runner, result) for runner in runners), left=2)
     if race.scratched:
         console.print(f"Scratched: {', '.join(map(str, race.scratched))}.")
     for pick in runners:
@@ -97,9 +99,21 @@ def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None
             ]
             for runner in runners
         )
-        console.print(
-            table(["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], rows, left=3)
-        )
+        _grid(["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], rows, left=3)
+
+
+def _grid(headings: list[str], rows: Iterable[list[str]], left: int) -> None:
+    """A table whose cells never wrap. Fitting a whole card's to the screen would take most of a redraw."""
+    cells = [headings, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        spaces = " " * (widths[at] - cell_len(cell))
+        return cell + spaces if at < left else spaces + cell
+
+    head, *lines = ("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells)
+    console.out(head, style="bold")
+    console.out("─" * cell_len(head), *lines, sep="\n")
 
 
 def _times(race: Any, now: datetime) -> str:

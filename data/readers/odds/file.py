@@ -21,7 +21,7 @@ from gayau.data.tables import POOLS, RACE_KEY
 from gayau.support import limits
 from gayau.support.errors import GayauError
 
-_LONGEST_TYPED = 2**20
+_LONGEST_TYPED, _HEAD = 2**20, 1000
 _UNTIMED = np.datetime64("NaT", "us")
 
 
@@ -133,7 +133,7 @@ def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
     if len(content) > _LONGEST_TYPED or is_json(content) or not is_text(content):
         return read_table(source)
     text = decoded(str(source), content)
-    if not has_headings(text):
+    if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
         with suppress(GayauError):
             table = read_sheets(str(source), content)[0]
             if sum(bool(column_of(header) or pool_named(header)) for header in table.headers) > 1:
