@@ -48,7 +48,7 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
         unfinished.finish(fetched.finished)
         why = next(iter([*fetched.skipped.values(), *remarks]), "Try a longer period.")
         raise stopped or GayauError(f"The HKJC shows no results from {first} to {last}.\n{why}")
-    imported = keep(found, Hints(), store)
+    imported = keep(found, Hints(), store, official=True)
     unfinished.finish(fetched.finished)
     if stopped:
         raise GayauError(f"{stopped}\nWhat came before is stored, and the same command goes on from there.")

@@ -111,8 +111,9 @@ def keep(
     dry_run: bool = False,
     given_rules: str | Path | None = None,
     places: Sequence[str | Path] = (),
+    official: bool = False,
 ) -> Imported:
-    """Merge what was found into the store."""
+    """Merge what was found into the store. `official` results are in known units, however odd they look."""
     with store.lock(), ThreadPoolExecutor(1) as beside:
         held = store.read()
         rules = rules_for(store, given_rules, (format.circuit for format in found.files.values()), places)
@@ -122,7 +123,7 @@ def keep(
         after = merge(before, parts, replace)
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
-        remarks += judge(after.history, after.imported)
+        remarks += [] if official else judge(after.history, after.imported)
         check = beside.submit(check_of, after.history)
         changed = rules != store.rules() or not _same(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _same(stored.notes, after.notes)):

@@ -85,7 +85,7 @@ def import_(
 
 @app.command()
 def fetch(start: options.From = None, end: options.To = None, json: options.Json = False) -> None:
-    """Import results from the HKJC's site, by default from the last stored day on.
+    """Import results, sectional times, gear and comments from the HKJC's site, from the last stored day on.
 
     \b
     Example:
