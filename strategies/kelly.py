@@ -18,6 +18,7 @@ from gayau.support.errors import GayauError
 
 _MOST_BETS = 100
 """Only so many of a race's combinations, those with the largest stakes, are weighed against each other."""
+_FEW_UNITS = 5
 
 
 class _Shortlisted(NamedTuple):
@@ -71,7 +72,8 @@ class Kelly(Strategy):
         shortlist, gamble, stakes = (
             max(plans, key=lambda plan: plan.gamble.growth(plan.stakes)) if plans[1:] else plans[0]
         )
-        if not stakes.any() or gamble.growth(stakes) <= 0:
+        # Only rounding to whole units, or a raise for a rebate, can make the best stakes worse than none.
+        if (self.rebate or stakes.max() <= _FEW_UNITS * gamble.terms.step) and gamble.growth(stakes) <= 0:
             return []
         self._left_today -= stakes.sum()
         bets = []
@@ -113,7 +115,7 @@ def _shortlist(pools: list[Quotes], funds: float, rebate: bool) -> list[_Shortli
         # With part of each loss given back, the same winnings are had for less at risk.
         odds = 1 + (quotes.odds - 1) / (1 - quotes.terms.rebate) if rebate else quotes.odds
         parts = None
-        if np.count_nonzero(quotes.probability * odds > 1):
+        if np.count_nonzero(quotes.probability * odds > 1 if rebate else quotes.value > 0):
             winners = quotes.probability.sum()
             parts = winners * smoczynski_tomkins(quotes.probability / winners, odds * winners)
             staked += parts.sum()
@@ -124,7 +126,8 @@ def _shortlist(pools: list[Quotes], funds: float, rebate: bool) -> list[_Shortli
     shortlist = []
     for quotes, odds, parts in offers:
         # No bet can help unless it returns more than the part of the bankroll that is kept back.
-        surplus = quotes.probability * odds - max(1 - staked, 0)
+        # Lays are the exception: nearly all of their stakes come back, whatever wins.
+        surplus = quotes.probability * odds - (0 if quotes.pool == "lay" else max(1 - staked, 0))
         (at,) = ((funds * surplus > quotes.terms.step / 4 * (odds - 1)) & (odds > 1)).nonzero()
         guess = np.zeros(len(at)) if parts is None else parts[at] * (funds / max(1, 2 * staked))
         # Dilution alone would hold a stake to this, whatever the funds. The guess is under both.

@@ -20,8 +20,8 @@ _TOO_MANY_WINNERS = 1.5
 
 
 def lasting(picks: int) -> Prior:
-    """Until earlier races say otherwise, half of the departure lasts."""
-    return Prior([(0, 0.03), (0.5, 0.25)], scatter=0.3 * math.sqrt(picks))
+    """Until earlier races say otherwise, a third of the departure lasts."""
+    return Prior([(0, 0.03), (1 / 3, 0.25)], scatter=0.3 * math.sqrt(picks))
 
 
 @dataclass(frozen=True, eq=False)

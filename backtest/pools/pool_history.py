@@ -30,6 +30,8 @@ _WEIGHTS = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15)]
 """Of a constant, the rarity, its square and the lean."""
 _SCATTER_A_PICK = 0.2
 """The more runners a ticket names, the fewer people hold it, and the more its dividend scatters."""
+_LONGSHOT_MOVE, _STEADYING = 1.3, 1.6
+"""In Hong Kong a Win price moves by 1.3 spreads for a rank outsider, and by 0.6 for a runner with 40%."""
 
 
 class Prices(NamedTuple):
@@ -185,10 +187,12 @@ class PoolHistory:
         return np.maximum(odds * np.exp(move), max(self.least_odds, 1))
 
     def sensitivity(self, market: np.ndarray) -> np.ndarray | float:
-        """How far a price moves for each move in a Win price: its picks move apart, each by its discount."""
+        """How far a price moves, in spreads. Its picks move apart from each other, each by its discount."""
         picks, places, _ = self.kind
-        each = np.mean([1, *USUAL_DISCOUNTS[0]][:places])
-        return math.sqrt(picks) * each * (1 - market if picks < places else 1)
+        each = np.mean([1, *USUAL_DISCOUNTS[0]][:places]) * (1 - market if picks < places else 1)
+        if picks > 1:
+            return math.sqrt(picks) * each
+        return each * _LONGSHOT_MOVE * (1 - market / places) ** _STEADYING
 
     @property
     def scatter(self) -> np.ndarray:

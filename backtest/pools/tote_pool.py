@@ -54,18 +54,17 @@ class TotePool:
     def prices(self, races: np.ndarray, rows: Rows) -> Prices:
         """The prices of combinations, each a race and its starters. The market is the board's."""
         probability, market, odds = self.record.prices(self.line, races, rows)
-        own = self._own_board
-        if own and own.covers[races].any():
-            _, market, implied = self.record.prices(self.board, races, rows)
-            odds = self._lasting.of(races, Predictors(odds, own.departure(rows, implied)))
-        elif self._boarded[races].any():
+        if self._boarded[races].any():
             market = self.record.chance(self.board.market, races, rows)
-        return Prices(probability, market, self._returned(odds, self.terms(races)))
+        return Prices(
+            probability, market, self._returned(self._sharpened(races, rows, odds), self.terms(races))
+        )
 
     def closing_prices(self, races: np.ndarray, rows: Rows) -> Prices:
-        """The same had the final odds been seen."""
+        """The same had the final Win odds been seen as well."""
         probability, market, odds = self.record.prices(self.record.past.closing, races, rows)
-        return Prices(probability, market, self._returned(odds, self.closing_terms(races)))
+        odds = self._returned(self._sharpened(races, rows, odds), self.closing_terms(races))
+        return Prices(probability, market, odds)
 
     def price_paid(self, race: int, odds: float, stake: float) -> float:
         """The return on 1 of a winning stake, where the official dividend returned `odds`."""
@@ -73,6 +72,12 @@ class TotePool:
         share = self.record.paid_out.item(race) / self.record.paid.item(race)
         terms = Terms(self._sizes[1].item(race), share, 0, *self._fixed)
         return odds if terms.kept(odds, stake) > UNDILUTED else float(terms.price(odds, stake))
+
+    def _sharpened(self, races: np.ndarray, rows: Rows, odds: np.ndarray) -> np.ndarray:
+        if not ((own := self._own_board) and own.covers[races].any()):
+            return odds
+        implied = self.record.prices(self.board, races, rows).odds
+        return self._lasting.of(races, Predictors(odds, own.departure(rows, implied)))
 
     def _returned(self, odds: np.ndarray, terms: Terms) -> np.ndarray:
         # A lone ticket can take no more than the pool.
@@ -124,13 +129,18 @@ class TotePool:
 
     @cached_property
     def _lasting(self) -> Expectation:
-        """How earlier dividends followed the pool's own board."""
+        """How earlier dividends followed the pool's own board, given the final Win odds.
+
+        A runner that drifts in every pool pays more but also wins less, so that part must not count.
+        """
         if self.learnt:
             return self.learnt._lasting
         record, own, (race, rows, paid) = self.record, self._own_board, self.record.ordinary
         listed = own.quoted(rows) > 0 if own else np.zeros(len(race), bool)
         race, rows, paid = race[listed], rows[:, listed], paid[listed]
-        guess, implied = (record.prices(outlook, race, rows).odds for outlook in (self.line, self.board))
+        guess, implied = (
+            record.prices(outlook, race, rows).odds for outlook in (record.past.closing, self.board)
+        )
         departure = own.departure(rows, implied) if own else [guess, guess]
         return Expectation(
             record.past.step, race, Predictors(guess, departure), paid, lasting(self.kind.picks)

@@ -87,6 +87,9 @@ class LayPool(PoolHistory):
     def chance(self, chances: Chances, races: np.ndarray, rows: Rows) -> np.ndarray:
         return 1 - chances.win[rows[0]]
 
+    def sensitivity(self, market: np.ndarray) -> np.ndarray | float:
+        return self.win.sensitivity(1 - market)
+
     def moved(self, odds: np.ndarray, move: np.ndarray) -> np.ndarray:
         return _opposite(_opposite(odds) * np.exp(-move))
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from gayau.api import GayauError
+from gayau.backtest.engine import advise
 from gayau.data.tables import POOLS
 from gayau.strategies.growth import smoczynski_tomkins
 from gayau.strategies.kelly import Kelly
@@ -122,3 +123,39 @@ def test_it_bets_in_every_pool(simulated, pool):
 def test_more_than_full_kelly_is_refused():
     with pytest.raises(GayauError, match="fraction must be above 0 and at most 1"):
         Kelly(fraction=25)
+
+
+def test_what_is_already_staked_today_counts_against_the_days_cap():
+    prepared, races = tote(meeting(ODDS, races=3), FORECAST), np.arange(3)
+    staked = [
+        advise(prepared, Kelly(), races, staked=so_far)["stake"].sum() for so_far in (0, 19_000, 25_000)
+    ]
+    assert staked[0] > staked[1] == 1000
+    assert staked[2] == 0
+
+
+@pytest.mark.parametrize(
+    ("rules", "pool"), [("britain", "each_way"), ("exchange", "lay"), ("japan", "bracket_quinella")]
+)
+def test_stakes_on_other_circuits_grow_the_bankroll_as_fast_as_a_general_optimisers(rules, pool):
+    odds, brackets = np.multiply(ODDS, 1.2 if rules == "exchange" else 1), [1, 2, 3, 3, 4, 4, 5]
+    history = meeting(
+        odds, dividends={"bracket_quinella": {"1-2": 50}}, rules=rules, runners={"bracket": brackets}
+    )
+    prepared, bankroll = tote(history, FORECAST, size=np.inf), 1e7
+    card = prepared.card(0)
+    quotes, orders = card.pool(pool), np.array(list(permutations(range(7), 2)))
+    first, second = orders.T[:, :, None] == np.arange(7)
+    if pool == "each_way":
+        pays = (first * odds + (first | second) * (1 + (odds - 1) / 4)) / 2
+    elif pool == "lay":
+        pays = ~first * quotes.odds
+    else:
+        pays = (np.sort(np.take(brackets, orders))[:, None] == quotes.combinations).all(axis=2) * quotes.odds
+
+    def growth(parts):
+        return card.orders(2) @ np.log(np.maximum(1 - parts.sum() + pays @ parts, 1e-12))
+
+    staked = stakes(run(prepared, FULL, pools=pool, bankroll=bankroll).ledger)
+    ours = np.array([staked.get("-".join(map(str, numbers)), 0) for numbers in quotes.combinations])
+    assert growth(ours / bankroll) == pytest.approx(best_growth(growth, len(ours)), rel=0.005)

@@ -26,14 +26,14 @@ def board_of(prepared, pool, races, departure):
     return table.assign(odds=np.concatenate([each.odds for each in quotes]) * departure(len(table)))
 
 
-def test_a_pools_own_board_moves_its_estimate_half_way_at_first():
+def test_a_pools_own_board_moves_its_estimate_a_third_of_the_way_at_first():
     plain = tote(meeting(dividends={"quinella": {"1-2": 60}}))
     estimated = plain.card(0).pool("quinella")
     quoted = pd.DataFrame(
-        {"race": 0, "combination": ["1-3", "2-3"], "odds": estimated.odds[[1, 7]] * [4, 0.25]}
+        {"race": 0, "combination": ["1-3", "2-3"], "odds": estimated.odds[[1, 7]] * [3.375, 1 / 3.375]}
     )
     moved = with_board(plain, "quinella", quoted).card(0).pool("quinella").odds / estimated.odds
-    assert moved[[1, 7]] == pytest.approx([2, 0.5])
+    assert moved[[1, 7]] == pytest.approx([1.5, 1 / 1.5])
     assert np.delete(moved, [1, 7]) == pytest.approx(1)
 
 
