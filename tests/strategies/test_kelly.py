@@ -138,7 +138,10 @@ def test_what_is_already_staked_today_counts_against_the_days_cap():
     ("rules", "pool"), [("britain", "each_way"), ("exchange", "lay"), ("japan", "bracket_quinella")]
 )
 def test_stakes_on_other_circuits_grow_the_bankroll_as_fast_as_a_general_optimisers(rules, pool):
-    odds, brackets = np.multiply(ODDS, 1.2 if rules == "exchange" else 1), [1, 2, 3, 3, 4, 4, 5]
+    odds, brackets = (
+        (np.array([3.4, 3, 14, 15, 5.6, 17, 70]) if rules == "exchange" else np.array(ODDS)),
+        [1, 2, 3, 3, 4, 4, 5],
+    )
     history = meeting(
         odds, dividends={"bracket_quinella": {"1-2": 50}}, rules=rules, runners={"bracket": brackets}
     )
