@@ -64,6 +64,14 @@ class Forecasts:
             )
         return races
 
+    def preoff_races(self, races: np.ndarray) -> int:
+        """How many of the races were decided without their final odds."""
+        return int(self.board.preoff[races].sum())
+
+    def card_races(self, races: np.ndarray) -> int:
+        """How many had no board at all, and were decided on the card alone."""
+        return int((~(self.history.fields.sum(self.board.market) > 0))[races].sum())
+
     def frame(self, races: np.ndarray) -> pd.DataFrame:
         """The races' forecasts as users read and write them."""
         table = self.history.starters[["race", "number"]].assign(probability=self.probability)

@@ -18,6 +18,9 @@ class Source:
     races: int
     left_out: dict[str, int]
     """Races that could not be used, by their state (see `gayau.data.soundness`), or `unforecast`."""
+    circuit: str
+    currency: str
+    """The symbol of the money that the result is in."""
 
     @classmethod
     def of(
@@ -36,7 +39,8 @@ class Source:
             (history.sound & selected)[races[0] : races[-1] + 1].sum() - history.sound[races].sum()
         ):
             left_out["unforecast"] = unforecast
-        return cls(history.simulated, history.planted_edge, first, last, len(races), left_out)
+        circuit = history.rules.title, history.rules.currency
+        return cls(history.simulated, history.planted_edge, first, last, len(races), left_out, *circuit)
 
     @property
     def label(self) -> str:

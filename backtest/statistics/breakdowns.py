@@ -13,10 +13,12 @@ from gayau.backtest.statistics.money import cents, profit_cents, refunded, won
 from gayau.data.conditions import race_conditions
 from gayau.data.gaps import shown
 from gayau.data.history import History
+from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import AFTER_THE_OFF, POOLS
 from gayau.support.errors import GayauError, unknown
 
 _OF_THE_BET = ("odds", "pool")
+_WEIGHTS = ("carried_weight", "body_weight")
 _SYNONYMS = {"odds_band": "odds", "race_class": "class"}
 _ODDS_BANDS = (0, 2, 3, 5, 10, 20, 50, 100, 1000)
 _MOST_VALUES, _BANDS = 40, 10
@@ -95,9 +97,13 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
     values = pd.Series(values)
     if values.dtype.kind not in "fi":
         return values, lambda value: str(value).removesuffix(" 00:00:00")
+    unit = " m" if by == "distance" else f" {history.rules.weight_unit}" if by in _WEIGHTS else ""
+    if unit == " kg":
+        values = (values / POUNDS_A_KILOGRAM).round(1)
     if by != "distance" and len(values.unique()) > _MOST_VALUES:
-        return pd.qcut(values, _BANDS, duplicates="drop"), lambda band: f"{band.left:.6g} to {band.right:.6g}"
-    return values, ("{:g} m" if by == "distance" else "{:.10g}").format
+        bands = pd.qcut(values, _BANDS, duplicates="drop")
+        return bands, lambda band: f"{band.left:.6g} to {band.right:.6g}{unit}"
+    return values, lambda value: f"{value:.10g}{unit}"
 
 
 def _odds_band(band: int) -> str:

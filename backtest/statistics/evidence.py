@@ -38,9 +38,9 @@ class Evidence:
     trials: np.ndarray
     strike_rate: np.ndarray
     prize: np.ndarray
-    """The return on $1 had every trial won."""
+    """The return on 1 had every trial won."""
     certain: np.ndarray
-    """The return on $1 from refunds and rebates."""
+    """The return on 1 from refunds and rebates."""
     days: np.ndarray
     races: np.ndarray
     winning_races: np.ndarray
@@ -56,7 +56,7 @@ class Evidence:
         winning_races = groups.gather(parts.races, parts.races.sum(winners) > 0)
 
         with np.errstate(invalid="ignore", divide="ignore"):
-            # At a true return of r on $1, the odds put the winnings' variance at r * heat - r**2 * bulk.
+            # At a true return of r on 1, the odds put the winnings' variance at r * heat - r**2 * bulk.
             heats = risked**2 * heat_odds(ledger)
             heat, bulk = groups.sum(heats), groups.gather(parts.draws, parts.draws.sum(risked) ** 2)
             at_risk, staked = groups.sum(risked), groups.sum(stake)

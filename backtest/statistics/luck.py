@@ -56,7 +56,7 @@ def _overlap(ledger: pd.DataFrame) -> float:
 
 
 def _rerun(ledger: pd.DataFrame, overlap: float, random: np.random.Generator) -> np.ndarray:
-    """The profit in each rerun, in dollars. Rebates and refunds stay as they were."""
+    """The profit in each rerun. Rebates and refunds stay as they were."""
     draws = Dependence.of(ledger, Parts.whole(len(ledger))).draws
     chance, prize = _chances(ledger)
     mean = draws.sum(chance * prize)

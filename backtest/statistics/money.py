@@ -20,7 +20,7 @@ class Totals:
     profit: float
     roi: float
     max_drawdown: float
-    """The largest fall from a peak, in dollars, measured after each race."""
+    """The largest fall from a peak, measured after each race."""
     hindsight_bets: int
     """Those chosen on final odds."""
 

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import brief_money, count, money, percent
+from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
 from gayau.support.words import counted
@@ -43,7 +43,7 @@ def setup(result: Backtest) -> list[str]:
     run, final = result.run, result.source.races - result.run.preoff_races
     choices = [f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"]
     if run.bankroll:
-        choices.append(f"Bankroll: {money(run.bankroll)}")
+        choices.append(f"Bankroll: {Money(result.source.currency)(run.bankroll)}")
     if run.rules:
         choices.append(f"Rules: {run.rules}")
     if settings := {key: value for key, value in run.settings.items() if parts.is_set(value)}:
@@ -61,7 +61,7 @@ def sentence(result: Backtest) -> str:
 
 def totals(result: Backtest) -> Table:
     ours = ("strategy", result.summary.totals, result.summary.verdict)
-    return parts.compared([ours, ("favourite", result.favourite.totals, None)])
+    return parts.compared([ours, ("favourite", result.favourite.totals, None)], Money(result.source.currency))
 
 
 def pools(result: Backtest) -> Table:
@@ -70,7 +70,7 @@ def pools(result: Backtest) -> Table:
             row.pool,
             count(row.closed),
             count(row.bets),
-            brief_money(round(row.staked)),
+            Money(result.source.currency)(round(row.staked)),
             percent(row.predicted, signed=True),
             parts.roi(row.realised),
         ]
@@ -93,7 +93,9 @@ def notes(result: Backtest) -> Iterator[tuple[str, str]]:
         yield "Settled", f"{bets} at the listed odds, which underpay, for want of dividends."
     if result.skipped:
         yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
-    yield from parts.summary_notes(result.summary, result.run.rebate, result.ruin)
+    yield from parts.summary_notes(
+        result.summary, result.run.rebate, result.ruin, Money(result.source.currency)
+    )
     yield from parts.tries(result.run_id, result.tried)
 
 
@@ -112,25 +114,28 @@ def _only_pool(result: Backtest) -> Iterator[tuple[str, str]]:
 
 def _blocks(result: Backtest) -> list[RenderableType]:
     blocks: list[RenderableType] = [totals(result)]
+    money = Money(result.source.currency)
     if len(result.summary.curve) > 1:
         name = "bankroll" if result.run.bankroll else "running profit"
-        blocks.append(Sketch(name, *parts.running(result.summary.curve, result.source, result.run.bankroll)))
+        blocks.append(
+            Sketch(name, *parts.running(result.summary.curve, result.source, result.run.bankroll), money)
+        )
     if not result.no_bets:
         asked = {groups.columns[0]: groups for groups in result.breakdowns.values()}
         if "season" not in asked:
-            blocks.append(_seasons(result.seasons))
-        blocks += map(parts.breakdown, asked.values())
+            blocks.append(_seasons(result.seasons, money))
+        blocks += (parts.breakdown(groups, money) for groups in asked.values())
     if len(result.pools) > 1:
         blocks.append(pools(result))
     return [*blocks, labelled(notes(result))]
 
 
-def _seasons(seasons: pd.DataFrame) -> Table:
+def _seasons(seasons: pd.DataFrame, money: Money) -> Table:
     """Many seasons stand side by side, with fewer figures."""
     if len(seasons) <= _FEW_SEASONS:
-        return parts.breakdown(seasons)
+        return parts.breakdown(seasons, money)
     rows = [
-        (row.season, count(row.bets), parts.gain(round(row.profit)), parts.roi(row.roi))
+        (row.season, count(row.bets), parts.gain(round(row.profit), money), parts.roi(row.roi))
         for row in seasons.itertuples()
     ]
     depth = math.ceil(len(rows) / min(max(console.width // _SEASON_WIDTH, 1), 3))

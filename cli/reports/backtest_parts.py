@@ -10,7 +10,7 @@ from rich.text import Text
 
 from gayau.api.tracking.tries import Tried
 from gayau.api.vocabulary import Source, Summary, Totals, Verdict
-from gayau.cli.reports.figures import brief_money, count, percent
+from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.terminal import table
 from gayau.support.words import counted
 
@@ -21,29 +21,29 @@ def verdict(word: str, sentence: str) -> Text:
     return Text.assemble((f"Verdict: {word}. ", _VERDICT_STYLES[word]), (sentence, "bold"))
 
 
-def compared(results: Iterable[tuple[str, Totals, Verdict | None]]) -> Table:
+def compared(results: Iterable[tuple[str, Totals, Verdict | None]], money: Money) -> Table:
     rows: list[list[str | Text]] = [
         [
             name,
             count(sums.bets),
-            brief_money(sums.staked),
-            gain(sums.profit),
+            money(sums.staked),
+            gain(sums.profit, money),
             roi(sums.roi),
             interval(judged.roi_low, judged.roi_high) if judged else "",
-            brief_money(sums.max_drawdown),
+            money(sums.max_drawdown),
         ]
         for name, sums, judged in results
     ]
     return table(["", "bets", "staked", "profit", "ROI", "95% interval", "drawdown"], rows)
 
 
-def breakdown(groups: pd.DataFrame) -> Table:
+def breakdown(groups: pd.DataFrame, money: Money) -> Table:
     rows = [
         [
             row[0],
             count(row.bets),
             count(row.winners),
-            gain(round(row.profit)),
+            gain(round(row.profit), money),
             roi(row.roi),
             interval(row.roi_low, row.roi_high),
             percent(row.predicted, signed=True),
@@ -60,8 +60,8 @@ def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tupl
     return days, np.pad(np.append(0, curve["total"]), (0, 1), "edge") + (bankroll or 0)
 
 
-def summary_notes(summary: Summary, rebate: bool, ruin: date | None) -> list[tuple[str, str]]:
-    return [*_dependence(summary, rebate), *_prospects(summary, ruin)]
+def summary_notes(summary: Summary, rebate: bool, ruin: date | None, money: Money) -> list[tuple[str, str]]:
+    return [*_dependence(summary, rebate, money), *_prospects(summary, ruin, money)]
 
 
 def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
@@ -69,12 +69,12 @@ def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
     return [("Tried", logged + tried.sentence)] if tried else []
 
 
-def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
+def _dependence(summary: Summary, rebate: bool, money: Money) -> Iterator[tuple[str, str]]:
     """What the result owes to rebates, hindsight, a few winners and luck."""
     sums, judged, best = summary.totals, summary.verdict, summary.best_payouts
     if rebate:
-        bare = brief_money(round(sums.profit - sums.rebates, 2), signed=True)
-        yield "Rebates", f"{brief_money(sums.rebates)} in all; the profit without them is {bare}."
+        bare = money(round(sums.profit - sums.rebates, 2), signed=True)
+        yield "Rebates", f"{money(sums.rebates)} in all; the profit without them is {bare}."
     if sums.hindsight_bets:
         cut = f"a {judged.late_money * 100:g}% cut leaves an ROI of {percent(judged.cut_roi, signed=True)}"
         which = "Every bet" if sums.hindsight_bets == sums.bets else counted(sums.hindsight_bets, "bet")
@@ -86,21 +86,17 @@ def _dependence(summary: Summary, rebate: bool) -> Iterator[tuple[str, str]]:
             f"{drift.shortened:.0%} of {counted(drift.picks, 'pre-off pick')} shortened; {moved}.",
         )
     if sums.winners:
-        made = (
-            f"{best.share:.0%} of the profit"
-            if sums.profit > 0
-            else f"Made {brief_money(round(best.profit))}"
-        )
+        made = f"{best.share:.0%} of the profit" if sums.profit > 0 else f"Made {money(round(best.profit))}"
         yield "Best 3", f"{made}; the ROI without them is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):
         yield "Luck", f"The chance of doing this well if the market is right is {_chance(summary.luck)}."
 
 
-def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]:
+def _prospects(summary: Summary, ruin: date | None, money: Money) -> Iterator[tuple[str, str]]:
     risk, needed = summary.risk, summary.verdict.races_needed
     telling = not np.isnan(risk.likely_drawdown)
     if telling:
-        likely, bad = brief_money(risk.likely_drawdown), brief_money(risk.bad_drawdown)
+        likely, bad = money(risk.likely_drawdown), money(risk.bad_drawdown)
         yield "Drawdown", f"In as long again, {likely} is likely, {bad} one time in 20."
     if ruin:
         yield "Ruin", f"The bankroll ran out on {ruin}, and the replay stopped there."
@@ -109,7 +105,7 @@ def _prospects(summary: Summary, ruin: date | None) -> Iterator[tuple[str, str]]
     elif telling:
         yield (
             "Ruin",
-            f"A bankroll of {brief_money(risk.bankroll_needed)} would last that long 19 times in 20.",
+            f"A bankroll of {money(risk.bankroll_needed)} would last that long 19 times in 20.",
         )
     if needed:
         about = int(float(f"{needed:.2g}"))
@@ -121,8 +117,8 @@ def interval(low: float, high: float) -> str:
     return "-" if np.isnan(low) else " to ".join(ends)
 
 
-def gain(dollars: float) -> Text:
-    return Text(brief_money(dollars, signed=True), _ink(dollars))
+def gain(amount: float, money: Money) -> Text:
+    return Text(money(amount, signed=True), _ink(amount))
 
 
 def roi(rate: float) -> Text:

@@ -1,6 +1,9 @@
 """Figures as reports write them. One that does not exist is a dash."""
 
 import math
+from dataclasses import dataclass
+
+from gayau.support.words import money
 
 _CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 
@@ -17,26 +20,23 @@ def percent(value: float | None, signed: bool = False) -> str:
     return figure(value, "+.1%" if signed else ".1%")
 
 
-def money(value: float | None, signed: bool = False) -> str:
-    """Dollars, with cents only where there are any."""
-    if value is None or math.isnan(value):
-        return "-"
-    return f"{_sign(value, signed)}${abs(value):,.2f}".removesuffix(".00")
+@dataclass(frozen=True)
+class Money:
+    """Writes sums in a result's currency, which its `source` gives."""
 
+    currency: str
 
-def brief_money(value: float, signed: bool = False) -> str:
-    """Dollars in at most about ten characters, so that a table of them fits."""
-    if abs(value) >= _EXPONENT_FROM:
-        return f"{_sign(value, signed)}${abs(value):.2e}"
-    if abs(value) >= _MILLIONS_FROM:
-        return f"{_sign(value, signed)}${abs(value) / 1e6:,.1f}M"
-    return money(value if abs(value) < _CENTS_UNDER else round(value, 0), signed)
+    def __call__(self, value: float, signed: bool = False) -> str:
+        """In at most about ten characters, so that a table of them fits."""
+        if math.isnan(value):
+            return "-"
+        if abs(value) >= _EXPONENT_FROM:
+            return money(value, self.currency, signed, ".2e")
+        if abs(value) >= _MILLIONS_FROM:
+            return money(value / 1e6, self.currency, signed, ",.1f") + "M"
+        return money(value if abs(value) < _CENTS_UNDER else round(value, 0), self.currency, signed)
 
 
 def plus_minus(value: float, error: float) -> str:
     """A gain in nats with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"
-
-
-def _sign(value: float, signed: bool) -> str:
-    return "-" if value < 0 else "+" if signed and value > 0 else ""

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from gayau.cli.reports.figures import brief_money
+from gayau.cli.reports.figures import Money
 
 _LINES = 7
 _WIDEST = 120
@@ -18,24 +19,25 @@ _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """Dollars on rising days. The first amount is the start, which a dotted line marks."""
+    """Amounts on rising days. The first amount is the start, which a dotted line marks."""
 
     name: str
     days: np.ndarray
-    dollars: np.ndarray
+    amounts: np.ndarray
+    money: Money
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        start, low, high = self.dollars[0], self.dollars.min(), self.dollars.max()
-        heights = np.rint((high - self.dollars) / (high - low or 1) * (_LINES * 4 - 1)).astype(int)
+        start, low, high = self.amounts[0], self.amounts.min(), self.amounts.max()
+        heights = np.rint((high - self.amounts) / (high - low or 1) * (_LINES * 4 - 1)).astype(int)
         level = heights[0] // 4
         labels = {_LINES - 1: low, 0: high, level: start}
-        margin = max(len(brief_money(round(amount))) for amount in labels.values())
+        margin = max(cell_len(self.money(round(amount))) for amount in labels.values())
         width = max(min(options.max_width, _WIDEST) - margin - 2, 1)
         axis, rule = ("|", ".") if options.ascii_only else ("│", "┈")
 
         for line, cells in enumerate(self._cells(heights, width)):
-            label = brief_money(round(labels[line])) if line in labels else ""
-            text = Text.assemble((f"{label:>{margin}} {axis}", "dim"), no_wrap=True)
+            label = self.money(round(labels[line])) if line in labels else ""
+            text = Text.assemble((f"{' ' * (margin - cell_len(label))}{label} {axis}", "dim"), no_wrap=True)
             ink = "green" if line < level else "red" if line > level else ""
             for drawn, run in groupby(cells, bool):
                 dots = ["*" if options.ascii_only else chr(_BLANK + cell) for cell in run]

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from gayau.api.sweeping.sweep import Sweep
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import count, money, percent
+from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
 from gayau.support.words import counted
 
@@ -22,9 +22,9 @@ def show(result: Sweep) -> None:
     title(heading(result))
     describe(result.source)
     console.print(*setup(result), sep="\n")
-    blocks = [_overview(result)]
+    blocks, money = [_overview(result)], Money(result.source.currency)
     if not result.no_bets:
-        blocks += [walk(result), *map(parts.breakdown, result.breakdowns.values())]
+        blocks += [walk(result), *(parts.breakdown(groups, money) for groups in result.breakdowns.values())]
     if result.best:
         blocks += [totals(result), labelled(notes(result))]
     for block in blocks:
@@ -48,7 +48,7 @@ def setup(result: Sweep) -> list[str]:
     lines = [f"{counted(len(result.tries), 'cell')}: {shape}."]
     fixed = {key: value for key, value in result.fixed.items() if parts.is_set(value)}
     if result.bankroll:
-        fixed["bankroll"] = money(result.bankroll)
+        fixed["bankroll"] = Money(result.source.currency)(result.bankroll)
     return [*lines, f"Fixed: {parts.listed(fixed)}."] if fixed else lines
 
 
@@ -62,7 +62,7 @@ def totals(result: Sweep) -> Table:
     rows = [("walk forward", result.summary.totals, result.summary.verdict)]
     if result.best:
         rows.append(("best cell", result.best.totals, result.best.verdict))
-    return parts.compared(rows)
+    return parts.compared(rows, Money(result.source.currency))
 
 
 def walk(result: Sweep) -> Table:
@@ -76,7 +76,15 @@ def walk(result: Sweep) -> Table:
         span = steps[0].step + (f" to {steps[-1].step}" if steps[1:] else "")
         chosen = parts.listed(result.tries[cell]) if cell >= 0 else "none: ruined" if rows else "none yet"
         roi = profit / staked if staked else math.nan
-        rows.append([span, chosen, count(bets), parts.gain(round(profit)), parts.roi(roi)])
+        rows.append(
+            [
+                span,
+                chosen,
+                count(bets),
+                parts.gain(round(profit), Money(result.source.currency)),
+                parts.roi(roi),
+            ]
+        )
     grid = table([result.step, "cell", "bets", "profit", "ROI"], rows, left=2)
     return _titled(
         grid, f"Walk forward: each {result.step} follows the cell with the most profit so far", wraps=1
@@ -93,7 +101,7 @@ def cells(result: Sweep, most: int | None = None) -> Table:
         [
             ", ".join(map(parts.setting, result.tries[cell].values())),
             count(row["bets"]),
-            parts.gain(round(row["profit"])),
+            parts.gain(round(row["profit"]), Money(result.source.currency)),
             parts.roi(row["roi"]),
             "ruined" if row["ruined"] else parts.interval(row["roi_low"], row["roi_high"]),
         ]
@@ -112,7 +120,9 @@ def notes(result: Sweep) -> Iterator[tuple[str, str]]:
             f"{parts.listed(result.tries[best.cell])}, in hindsight. {tries}: {best.verdict.word}.",
         )
     if not result.no_bets:
-        yield from parts.summary_notes(result.summary, "rebate" in result.fixed, result.ruin)
+        yield from parts.summary_notes(
+            result.summary, "rebate" in result.fixed, result.ruin, Money(result.source.currency)
+        )
         yield from parts.tries(result.run_id, result.tried)
 
 

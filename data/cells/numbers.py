@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.cells.text import BadCell, plain
+from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 
 ODDS_CAP = 99
 """Boards showed no longer odds until June 2015, and some sources never do."""
-POUNDS_A_KILOGRAM = 2.20462262
 SCRATCHED = ("SCR", "SCRATCHED", "NR", "NON-RUNNER", "WD", "WITHDRAWN", "WR", "退出")
 """What cards and boards write for a horse that is out, besides the codes in `WITHDRAWN`."""
 RESERVE = re.compile(r"(R|RES|RESERVE|SB|STAND.?BY|後備) ?\d*")

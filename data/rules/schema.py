@@ -9,6 +9,10 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
+from gayau.support import words
+
+POUNDS_A_KILOGRAM = 2.20462262
+
 _HUGE = 1e15
 _USUAL_FIELD = 10
 _Figure = TypeVar("_Figure")
@@ -112,9 +116,7 @@ class Rules:
     """The user's file that changed the built-in circuit, as text."""
 
     def money(self, amount: float, signed: bool = False) -> str:
-        """An amount in the circuit's currency, with cents only where there are any."""
-        sign = "-" if amount < 0 else "+" if signed and amount > 0 else ""
-        return f"{sign}{self.currency}{abs(amount):,.2f}".removesuffix(".00")
+        return words.money(amount, self.currency, signed)
 
     def season_of(self, dates: ArrayLike | date) -> np.ndarray:
         """The year in which each date's season starts."""

@@ -23,7 +23,7 @@ def _sections(result: Backtest) -> Iterator[Section]:
     yield Section("Figures", "", [report.totals(result), Notes(report.notes(result))])
     if has_bets:
         yield from betting.breakdowns(
-            [result.seasons, details.odds_bands(result), *result.breakdowns.values()]
+            [result.seasons, details.odds_bands(result), *result.breakdowns.values()], result.source
         )
     yield Section(
         "Pools",
@@ -32,4 +32,4 @@ def _sections(result: Backtest) -> Iterator[Section]:
     )
     yield Section("Calibration", charts.CALIBRATION, [charts.calibration(details.calibrations(result))])
     if has_bets:
-        yield betting.bets(details.with_names(result), "Every bet.")
+        yield betting.bets(details.with_names(result), "Every bet.", result.source)

@@ -12,7 +12,7 @@ from gayau.api.journalling.report import JournalReport
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import brief_money, count, percent
+from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
 from gayau.cli.reports.html.page import Page, Section, Tile, data_of
@@ -36,27 +36,27 @@ def page(
         sentences=[sentence],
         setup=[period(result.source), *setup],
         warnings=result.warnings,
-        tiles=_tiles(result.summary),
+        tiles=_tiles(result.summary, Money(result.source.currency)),
         sections=list(sections),
         data=data_of(result.source),
         seed=seed,
     )
 
 
-def _tiles(summary: Summary) -> list[Tile]:
+def _tiles(summary: Summary, money: Money) -> list[Tile]:
     sums, verdict = summary.totals, summary.verdict
     if not sums.bets:
         return []
     span = f"95% interval: {parts.interval(verdict.roi_low, verdict.roi_high)}"
     return [
         Tile("ROI", percent(sums.roi, signed=True), span),
-        Tile("Profit", brief_money(sums.profit, signed=True), f"on {brief_money(sums.staked)} staked"),
+        Tile("Profit", money(sums.profit, signed=True), f"on {money(sums.staked)} staked"),
         Tile(
             "Bets",
             count(sums.bets),
             f"{count(sums.winners)} won; {count(sums.hindsight_bets)} chosen on final odds",
         ),
-        Tile("Drawdown", brief_money(sums.max_drawdown), "the largest fall from a peak"),
+        Tile("Drawdown", money(sums.max_drawdown), "the largest fall from a peak"),
     ]
 
 
@@ -82,6 +82,7 @@ def bankroll(
             charts.line(name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], colour, width=1.3)
         )
     aligned: dict[str, Any] = {"margin_l": 84, "xaxis_range": [source.first, source.last]}
+    aligned["yaxis_tickprefix"] = charts.label(source.currency)
     title = {"text": "Drawdown", "x": 0, "font_size": 13}
     return Section(
         "Bankroll and drawdown" if start else "Running profit and drawdown",
@@ -93,17 +94,18 @@ def bankroll(
     )
 
 
-def breakdowns(frames: Iterable[pd.DataFrame]) -> list[Section]:
+def breakdowns(frames: Iterable[pd.DataFrame], source: Source) -> list[Section]:
     """A section for each breakdown, however often it was asked for."""
-    return [_breakdown(by, groups) for by, groups in {each.columns[0]: each for each in frames}.items()]
+    distinct = {each.columns[0]: each for each in frames}
+    return [_breakdown(by, groups, Money(source.currency)) for by, groups in distinct.items()]
 
 
-def bets(ledger: pd.DataFrame, caption: str) -> Section:
+def bets(ledger: pd.DataFrame, caption: str, source: Source) -> Section:
     cut = f" Only the first {count(MOST_BETS)} are here." if len(ledger) > MOST_BETS else ""
-    caption += f" Odds are the return on $1 that was expected if it won.{cut}"
-    return Section("Ledger", caption, [Ledger(details.with_profit(ledger))])
+    caption += f" Odds are the return on a stake of 1 that was expected if it won.{cut}"
+    return Section("Ledger", caption, [Ledger(details.with_profit(ledger), source.currency)])
 
 
-def _breakdown(by: str, groups: pd.DataFrame) -> Section:
+def _breakdown(by: str, groups: pd.DataFrame, money: Money) -> Section:
     chart = [charts.returns(groups)] if 1 < len(groups) <= _MOST_BARS else []
-    return Section(f"By {by}", "", [*chart, parts.breakdown(groups)], abreast=True)
+    return Section(f"By {by}", "", [*chart, parts.breakdown(groups, money)], abreast=True)

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
 COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")
-DOLLARS, PERCENT = "$,.0f", ".1~%"
+WHOLE, PERCENT = ",.0f", ".1~%"
 
 _HEADROOM = 0.5
 _SLATE = "#6b7480"
@@ -61,7 +61,7 @@ def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> go.Scat
     )
 
 
-def through_time(traces: Iterable[go.Scatter], form: str = DOLLARS, **layout: Any) -> go.Figure:
+def through_time(traces: Iterable[go.Scatter], form: str = WHOLE, **layout: Any) -> go.Figure:
     chart = figure(traces, hovermode="x unified", **layout)
     chart.update_traces(line_shape="hv", selector={"mode": "lines"})
     return chart.update_xaxes(type="date", hoverformat="%Y-%m-%d").update_yaxes(tickformat=form)

@@ -19,9 +19,9 @@ def page(result: JournalReport) -> Page:
         Section("Is it working?", "", [Notes(report.answers(result))]),
         betting.bankroll(curves, result.ledger, result.source, None, ""),
         Section("Figures", "", [report.totals(result), Notes(report.notes(result))]),
-        *betting.breakdowns(result.breakdowns.values()),
+        *betting.breakdowns(result.breakdowns.values(), result.source),
         *unsettled,
-        betting.bets(result.ledger, "Every settled bet."),
+        betting.bets(result.ledger, "Every settled bet.", result.source),
     ]
     return betting.page(
         result, title, result.summary.verdict.sentence, report.standing(result), sections, None

@@ -2,13 +2,15 @@
 const PAGE = 25;
 
 const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
-const dollars = { style: "currency", currency: "USD", trailingZeroDisplay: "stripIfInteger" };
+const currency = document.querySelector("#ledger")?.dataset.currency;
+const sum = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" });
+const money = (plus) => (value) => (value < 0 ? "-" : value > 0 ? plus : "") + currency + sum(Math.abs(value));
 const formats = {
   whole: numbers({}),
   odds: numbers({ minimumFractionDigits: 2 }),
   chance: numbers({ style: "percent", minimumSignificantDigits: 3, maximumSignificantDigits: 3 }),
-  money: numbers(dollars),
-  gain: numbers({ ...dollars, signDisplay: "exceptZero" }),
+  money: money(""),
+  gain: money("+"),
   roi: numbers({ style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" }),
 };
 

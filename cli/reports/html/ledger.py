@@ -29,6 +29,7 @@ _DECIMALS = {"whole": 0, "odds": 2, "chance": 6, "money": 2, "gain": 2}
 @dataclass(frozen=True, eq=False)
 class Ledger:
     bets: pd.DataFrame
+    currency: str
 
     def columns(self) -> list[dict[str, Any]]:
         bets = self.bets.head(MOST_BETS)

@@ -32,8 +32,8 @@ def _sections(result: Sweep) -> Iterator[Section]:
     yield Section("Cells", "", [report.cells(result, _MOST_LISTED)])
     if not result.no_bets:
         yield Section("The choices", "", [report.walk(result)])
-        yield from betting.breakdowns(result.breakdowns.values())
-        yield betting.bets(result.ledger, "Every bet of the walk forward.")
+        yield from betting.breakdowns(result.breakdowns.values(), result.source)
+        yield betting.bets(result.ledger, "Every bet of the walk forward.", result.source)
 
 
 def _heat_map(result: Sweep) -> Figure:

@@ -10,7 +10,7 @@ from gayau.api.journalling.questions import Expected, Moves
 from gayau.api.journalling.report import JournalReport
 from gayau.api.races import open_store
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import percent
+from gayau.cli.reports.figures import Money, percent
 from gayau.cli.reports.night import slip
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
@@ -27,10 +27,11 @@ def show(result: JournalReport, listed: bool) -> None:
     summary, tickets = result.summary, result.tickets
     if result.source:
         describe(result.source)
-        blocks = [totals(result)]
+        blocks, money = [totals(result)], Money(result.rules.currency)
         if len(summary.curve) > 1:
-            blocks.append(Sketch("running profit", *parts.running(summary.curve, result.source, None)))
-        for block in [*blocks, *map(parts.breakdown, result.breakdowns.values()), labelled(notes(result))]:
+            blocks.append(Sketch("running profit", *parts.running(summary.curve, result.source, None), money))
+        blocks += (parts.breakdown(groups, money) for groups in result.breakdowns.values())
+        for block in [*blocks, labelled(notes(result))]:
             console.line()
             console.print(block)
     shown = tickets if listed else tickets[tickets["returned"].isna()].tail(_MOST_OPEN_SHOWN)
@@ -75,11 +76,15 @@ def standing(result: JournalReport) -> list[str]:
 
 
 def totals(result: JournalReport) -> Table:
-    return parts.compared([("journal", result.summary.totals, result.summary.verdict)])
+    return parts.compared(
+        [("journal", result.summary.totals, result.summary.verdict)], Money(result.rules.currency)
+    )
 
 
 def notes(result: JournalReport) -> list[tuple[str, str]]:
-    return parts.summary_notes(result.summary, bool(result.summary.totals.rebates), None)
+    return parts.summary_notes(
+        result.summary, bool(result.summary.totals.rebates), None, Money(result.rules.currency)
+    )
 
 
 def answers(result: JournalReport) -> Iterator[tuple[str, str]]:

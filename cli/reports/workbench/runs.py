@@ -7,7 +7,7 @@ import pandas as pd
 
 from gayau.api.tracking.listing import LoggedRun
 from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import count, percent
+from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title, warn
 from gayau.support.words import counted
 
@@ -45,7 +45,8 @@ def show(run: LoggedRun) -> None:
     title(f"Run {run.id}, of {run.when[:16].replace('T', ' ')}, on {run.data}")
     console.print(run.command, soft_wrap=True)
     console.print(f"{counted(source['races'], 'race')}, {source['first']} to {source['last']}.\n")
-    sums = [f"{figures[name]:,.2f}" for name in ("staked", "profit", "max_drawdown")]
+    money = Money(source.get("currency", ""))
+    sums = [money(figures[name], signed=name == "profit") for name in ("staked", "profit", "max_drawdown")]
     interval = " to ".join(percent(figures[end], signed=True) for end in ("roi_low", "roi_high"))
     row = [count(figures["bets"]), count(figures["winners"]), *sums, parts.roi(figures["roi"]), interval]
     console.print(
@@ -53,7 +54,7 @@ def show(run: LoggedRun) -> None:
     )
     for steps, name in (("seasons", "season"), ("walk", "step")):
         rows = [
-            (each[name], count(each["bets"]), f"{each['profit']:+,.2f}", parts.roi(each["roi"]))
+            (each[name], count(each["bets"]), parts.gain(each["profit"], money), parts.roi(each["roi"]))
             for each in figures.get(steps, ())
         ]
         if rows:

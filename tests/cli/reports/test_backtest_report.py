@@ -7,8 +7,10 @@ from rich.cells import cell_len
 from gayau import api
 from gayau.cli.reports import backtest as report
 from gayau.cli.reports.backtest_parts import interval
-from gayau.cli.reports.figures import money, percent
+from gayau.cli.reports.figures import Money, percent
 from gayau.cli.reports.terminal import console
+
+money = Money("$")
 
 
 @pytest.fixture
@@ -101,3 +103,17 @@ def test_each_pool_has_its_closed_races_and_predicted_beside_realised_return(sim
 def test_awkward_names_stay_text_and_line_up(awkward, awkward_names, shown):
     text = shown(favourite(by="jockey"), 120)
     assert len({cell_len(line_of(text, name).rstrip()) for name in awkward_names}) == 1
+
+
+def test_money_seasons_and_weights_are_the_circuits_own(simulated, keep, shown, tmp_path):
+    keep(simulated)
+    rules = tmp_path / "rules.toml"
+    rules.write_text('currency = "円"\nweight_unit = "kg"\nseason_starts = 1', encoding="utf-8")
+    result = favourite(rules=rules, bankroll=90_000, by="carried_weight")
+    text = shown(result)
+    assert "$" not in text
+    assert "円90,000" in text
+    assert len({cell_len(line.partition("│")[0]) for line in text.splitlines() if "│" in line}) == 1
+    assert line_of(text, f"{result.source.last.year} ")
+    weights = [float(kilograms) for kilograms in re.findall(r"([\d.]+) kg", text)]
+    assert 45 < min(weights) < max(weights) < 65

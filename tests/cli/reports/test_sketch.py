@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
+from gayau.cli.reports.figures import Money
 from gayau.cli.reports.sketch import Sketch
 
 
 def drawn(dollars, gaps=1, width=80, encoding="utf-8"):
     days = np.datetime64("2020-01-01") + np.resize(gaps, len(dollars)).cumsum()
     file = io.TextIOWrapper(io.BytesIO(), encoding)
-    Console(file=file, width=width).print(Sketch("bankroll", days, np.array(dollars, float)))
+    Console(file=file, width=width).print(Sketch("bankroll", days, np.array(dollars, float), Money("$")))
     return file.buffer.getvalue().decode(encoding).splitlines()
 
 

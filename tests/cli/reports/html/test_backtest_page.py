@@ -6,7 +6,9 @@ import pytest
 
 from gayau import api
 from gayau.api.details import scaled_favourite
-from gayau.cli.reports.figures import money
+from gayau.cli.reports.figures import Money
+
+money = Money("$")
 
 
 def favourite(**options):
