@@ -17,6 +17,7 @@ from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
+from gayau.backtest.statistics.money import profit_cents
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
@@ -49,6 +50,8 @@ class Run:
     stake: float | None
     bankroll: float | None
     rebate: bool
+    flexi: bool
+    commission: float
     rules: str | None
 
 
@@ -75,7 +78,7 @@ class Backtest(Displayed):
     top3: float
     favourite: Favourite
     pools: pd.DataFrame
-    """For each pool, the races that it was `closed` in, and its ROI: `predicted`, `worth` and `realised`."""
+    """Each pool's `closed` races, its `profit`, and its ROI: `predicted`, `worth` and `realised`."""
     seasons: pd.DataFrame
     breakdowns: dict[str, pd.DataFrame]
     ruin: date | None
@@ -84,7 +87,7 @@ class Backtest(Displayed):
     skipped: dict[str, int]
     """Bets that the strategy asked for and did not get, by the reason."""
     at_listed_odds: int
-    """Win bets in races with no Win dividend on record, which are settled at the listed odds."""
+    """Win bets that were settled at listed odds which are cut short, for want of a dividend."""
     warnings: tuple[str, ...]
     forecasts: Forecasts
     races: np.ndarray
@@ -154,19 +157,23 @@ def backtest(
         fit={name: value for name, value in loaded.settings.items() if value},
         seed=loaded.settings.get("seed"),
         odds=spec.odds,
-        preoff_races=int(loaded.board.preoff[races].sum()),
+        preoff_races=loaded.preoff_races(races),
         at=spec.at,
-        card_races=int((~(history.fields.sum(loaded.board.market) > 0))[races].sum()),
+        card_races=loaded.card_races(races),
         where=spec.selection.conditions,
         pools=done.pools,
         stake=nominal,
         bankroll=done.bankroll,
         rebate=spec.staking.rebate,
+        flexi=spec.staking.flexi,
+        commission=tote.commission,
         rules=spec.rules_file,
     )
     closed = as_closed(tote, ledger)
     by_pool = _by_pool(tote, done, closed)
-    summary = statistics.summarise(closed, history, len(races), done.bankroll, late_money, loaded.board)
+    summary = statistics.summarise(
+        closed, history, len(races), done.bankroll, late_money, loaded.board, races[-1]
+    )
     suspicions = spec.suspect_forecasts(loaded) + suspect_result(history, races, summary.verdict)
     accuracy, top3 = _hits(loaded, races)
     result = Backtest(
@@ -184,7 +191,7 @@ def backtest(
         ruin=ruin,
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
-        at_listed_odds=_at_listed_odds(history, ledger),
+        at_listed_odds=_at_listed_odds(history, ledger) if tote.rules.odds_cut_off else 0,
         warnings=(*suspicions, *_ignored_stake(spec.strategy, spec.staking.stake, ledger)),
         forecasts=loaded,
         races=races,
@@ -233,6 +240,7 @@ def _by_pool(tote: Tote, done: Replay, closed: pd.DataFrame) -> pd.DataFrame:
             "closed": int((~tote.pools[pool].open[done.races]).sum()),
             "bets": len(bets),
             "staked": staked,
+            "profit": profit_cents(bets).sum() / 100,
             "predicted": expected / staked - 1 if staked else np.nan,
             "worth": (bets["stake"] * bets["worth"]).sum() / staked - 1 if staked else np.nan,
             "realised": bets["payout"].sum() / staked - 1 if staked else np.nan,

@@ -26,11 +26,11 @@ def scaled_favourite(result: Backtest) -> pd.DataFrame:
 
 
 def odds_bands(result: Backtest) -> pd.DataFrame:
-    return statistics.breakdown(result.ledger, result.forecasts.history, "odds")
+    return statistics.breakdown(result.closed, result.forecasts.history, "odds")
 
 
 def calibrations(result: Backtest) -> dict[str, pd.DataFrame]:
-    """The calibration of the forecasts and of the market, over every runner in the races replayed."""
+    """The calibration of the forecasts and of the final market, over every runner in the races replayed."""
     forecasts = result.forecasts
-    chances = {forecasts.name: forecasts.probability, "market": forecasts.board.market}
+    chances = {forecasts.name: forecasts.probability, "market": forecasts.history.board("final").market}
     return {name: calibration(forecasts.history, chance, result.races) for name, chance in chances.items()}

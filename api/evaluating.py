@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -35,8 +36,13 @@ class Evaluation(Displayed):
 
     source: Source
     odds: Odds
+    at: str | None
     preoff_races: int
     """The races that were forecast without their final odds."""
+    card_races: int
+    where: tuple[str, ...]
+    against: Literal["board", "final"]
+    """The market that gains are over: each race's own board where any is pre-off, or the final odds."""
     seed: int | None
     scores: pd.DataFrame
     """model, accuracy, top3, log_loss, r2, gain, gain_error: the models, then the baselines."""
@@ -50,6 +56,8 @@ class Evaluation(Displayed):
     """model, band, runners, predicted, actual, error."""
     seasons: pd.DataFrame
     """model, season, races, accuracy, gain, gain_error."""
+    ranking: list[str]
+    """Which model is the better, and whether it beats the market, in words."""
     verdicts: list[str]
     """For each model, whether it adds anything to the market, in words."""
     warnings: list[str]
@@ -93,7 +101,7 @@ def evaluate(
         "recalibrated market": market.recalibrated(history, board, races),
         "uniform": market.unfitted("uniform", history, board),
     }
-    if board.preoff[races].any():
+    if early := board.preoff[races].any():
         baselines["final market"] = final.market
     scores = {name: metrics.score(history, chance, races) for name, chance in (chances | baselines).items()}
     gains = pd.DataFrame(
@@ -109,7 +117,11 @@ def evaluate(
     return Evaluation(
         source=Source.of(history, races, first, last, selected),
         odds=odds,
-        preoff_races=int(entries[0].board.preoff[races].sum()),
+        at=at,
+        preoff_races=entries[0].preoff_races(races),
+        card_races=entries[0].card_races(races),
+        where=selection.conditions,
+        against="board" if early else "final",
         seed=next((entry.settings["seed"] for entry in entries if entry.settings), None),
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
         pairs=_pairs(gains[list(chances)]),
@@ -125,6 +137,7 @@ def evaluate(
                 for name in chances
             }
         ),
+        ranking=_ranking(gains[list(chances)], "the market's boards" if early else "the final market"),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()]
         + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
         warnings=[warning for entry in own for warning in suspect_forecasts(entry, races)],
@@ -167,6 +180,26 @@ def _pairs(gains: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["better", "worse", "gain", "low", "high"])
 
 
+def _ranking(gains: pd.DataFrame, rival: str) -> list[str]:
+    """The best model against each of the others, and then against the market."""
+    best, *others = gains.mean().sort_values(ascending=False, kind="stable").index
+    leads = {other: gains[best] - gains[other] for other in others}
+    if best != "market" and "market" not in leads:
+        leads[rival] = gains[best]
+    return [_better(best, other, Mean.of(lead)) for other, lead in leads.items()]
+
+
+def _better(name: str, other: str, lead: Mean) -> str:
+    low, high = lead.interval
+    if not (low > 0 or high < 0):
+        return f"Neither {name} nor {other} is shown to forecast better: the gap could be luck."
+    how, size = ("better", "more") if low > 0 else ("worse", "less")
+    return (
+        f"{name} forecasts {how} than {other}, beyond luck: "
+        f"it gives winners {abs(np.expm1(lead.value)):.1%} {size} chance."
+    )
+
+
 def _seasons(scores: pd.DataFrame, seasons: np.ndarray, rules: Rules) -> pd.DataFrame:
     rows = [
         (rules.season_name(season), len(part), part["accuracy"].mean(), *_both(Mean.of(part["gain"])))
@@ -187,12 +220,10 @@ def _forecasts(entries: list[Forecasts], races: np.ndarray) -> pd.DataFrame:
 
 def _verdict(name: str, addition: market.Addition) -> str:
     if not addition.shown:
-        return (
-            f"{name}: not shown to add anything to the market. A blend of the two does no better than luck."
-        )
+        return f"{name}: not shown to add anything to the market. A blend of the two does no better."
     return (
         f"{name}: adds to the market. Blended with it at a weight of {addition.weight.value:.2f}, it gains "
-        f"{addition.gain.value:+.4f} ± {addition.gain.error:.4f} nats a race on the market at its best."
+        f"{addition.gain.value:+.4f} ± {addition.gain.error:.4f} on the market at its best."
     )
 
 
@@ -200,6 +231,6 @@ def _ensemble_verdict(name: str, addition: market.Addition) -> str:
     if not addition.shown:
         return f"{name}: not shown to add anything to {catalogue.DEFAULT}."
     return (
-        f"{name}: adds to {catalogue.DEFAULT}, by {addition.gain.value:+.4f} ± {addition.gain.error:.4f} "
-        "nats a race. To bet on the two together, add --blend to a backtest."
+        f"{name}: adds to {catalogue.DEFAULT}, by {addition.gain.value:+.4f} ± {addition.gain.error:.4f}. "
+        "To bet on the two together, add --blend to a backtest."
     )

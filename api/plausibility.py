@@ -78,7 +78,7 @@ def suspect_bets(verdict: Verdict) -> list[str]:
 
 def distrusted(summary: Summary, suspicions: Sequence[str]) -> Summary:
     """The summary, whose verdict is never a profit once anything is suspected."""
-    return replace(summary, verdict=distrusted_verdict(summary.verdict, suspicions))
+    return replace(summary, verdict=distrusted_verdict(summary.verdict, suspicions), suspect=bool(suspicions))
 
 
 def distrusted_verdict(verdict: Verdict, suspicions: Sequence[str]) -> Verdict:
@@ -93,7 +93,7 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     if not gain.interval[0] > history.rules.believable_gain:
         return None
     return (
-        f"{what} are too good to be true: they add {gain.value:.3f} nats a race to the final odds, "
+        f"{what} are too good to be true: they add a gain of {gain.value:.3f} to the final odds, "
         f"where over {history.rules.believable_gain:g} is past belief. They probably know the results."
     )
 

@@ -3,6 +3,7 @@
 from gayau.backtest.bets import Bet
 from gayau.backtest.card.events import RaceCard, RaceResult
 from gayau.backtest.statistics import Summary, Totals, Verdict
+from gayau.backtest.statistics.liquidity import BEARABLE
 from gayau.backtest.strategy import Strategy
 from gayau.data.rules import Rules
 from gayau.data.source import Source
@@ -10,6 +11,7 @@ from gayau.data.tables import RACE_KEY
 from gayau.support.errors import GayauError
 
 __all__ = [
+    "BEARABLE",
     "RACE_KEY",
     "Bet",
     "GayauError",

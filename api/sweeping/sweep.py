@@ -29,6 +29,7 @@ from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
+_RUN = "strategy fixed seed bankroll odds at preoff_races card_races where flexi commission".split()  # noqa: SIM905
 _UNREPEATABLE = (
     "The same cell gave two results. Either the strategy is unseeded, or it keeps one run's results for "
     "the next in a global variable, and so knows the future. Keep its memory in its own attributes."
@@ -57,7 +58,11 @@ class Sweep(Displayed):
     bankroll: float | None
     odds: Odds
     at: str | None
+    preoff_races: int
+    card_races: int
     where: tuple[str, ...]
+    flexi: bool
+    commission: float
     grid: dict[str, list[Any]]
     tries: list[dict[str, Any]]
     """Each cell's values."""
@@ -91,6 +96,11 @@ class Sweep(Displayed):
             f"profit {totals.profit:+,.2f}.\n" + (self.no_bets or self.summary.verdict.sentence)
         )
 
+    @property
+    def next_settings(self) -> dict[str, Any] | None:
+        """What the walk would follow next: the cell that leads now."""
+        return self.tries[self.best.cell] if self.best else None
+
     def figures(self) -> dict[str, Any]:
         """The result as plain values, for JSON. The figures at its top level are the walk's."""
         best, chosen = self.best, dict(enumerate(self.tries))
@@ -104,10 +114,7 @@ class Sweep(Displayed):
             "tried": self.tried and asdict(self.tried),
             "warnings": list(self.warnings),
             "source": asdict(self.source),
-            "run": {
-                name: getattr(self, name)
-                for name in ("strategy", "fixed", "seed", "bankroll", "odds", "at", "where")
-            },
+            "run": {name: getattr(self, name) for name in _RUN},
             "grid": self.grid,
             "step": self.step,
             "walk": [row | {"settings": chosen.get(row["cell"])} for row in self.walk.to_dict("records")],
@@ -118,6 +125,7 @@ class Sweep(Displayed):
                 **asdict(best.totals),
                 **best.verdict.figures(),
             },
+            "next_settings": self.next_settings,
             "cells": self.cells.to_dict("records"),
             "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
         }
@@ -165,7 +173,9 @@ def sweep(
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
     closed = as_closed(totes[0], done.ledger)
     board = totes[0].forecasts.board
-    summary = statistics.summarise(closed, history, len(done.races), done.bankroll, late_money, board)
+    summary = statistics.summarise(
+        closed, history, len(done.races), done.bankroll, late_money, board, done.races[-1]
+    )
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
     doubtful = (by_model[model].suspect_forecasts(each.forecasts) for model, each in loaded.items())
     suspicions = [*dict.fromkeys(chain(*doubtful)), *suspect_result(history, races, summary.verdict)]
@@ -179,7 +189,11 @@ def sweep(
         bankroll=done.bankroll,
         odds=odds,
         at=spec.at,
+        preoff_races=totes[0].forecasts.preoff_races(races),
+        card_races=totes[0].forecasts.card_races(races),
         where=spec.selection.conditions,
+        flexi=spec.staking.flexi,
+        commission=totes[0].commission,
         grid=laid.axes,
         tries=[cell.values for cell in laid.cells],
         cells=cells,

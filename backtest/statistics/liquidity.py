@@ -27,6 +27,11 @@ class Liquidity:
     borne: bool
     """Whether a profit stands: most of the money lay within that, and proves one by itself."""
 
+    @property
+    def bearable(self) -> bool:
+        """Whether most of the money lay within `BEARABLE` of the volume."""
+        return self.within >= _MOSTLY
+
 
 def liquidity(ledger: pd.DataFrame, history: History) -> Liquidity | None:
     """None unless some bet's volume is on record."""

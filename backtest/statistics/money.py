@@ -74,7 +74,7 @@ def totals(ledger: pd.DataFrame) -> Totals:
         rebates=rebates / 100,
         profit=profit / 100,
         roi=profit / staked if staked else math.nan,
-        max_drawdown=int(_below_peak(running_profit(ledger)[1]).max(initial=0)) / 100,
+        max_drawdown=int(below_peak(running_profit(ledger)[1]).max(initial=0)) / 100,
         hindsight_bets=int((~ledger["preoff"].to_numpy(bool)).sum()),
     )
 
@@ -91,7 +91,7 @@ def curve(ledger: pd.DataFrame) -> pd.DataFrame:
             "staked": np.add.reduceat(cents(ledger, "stake"), days) / 100,
             "profit": profit / 100,
             "total": profit.cumsum() / 100,
-            "drawdown": np.maximum.reduceat(_below_peak(running), run_starts(dates[races])) / 100,
+            "drawdown": np.maximum.reduceat(below_peak(running), run_starts(dates[races])) / 100,
         }
     )
 
@@ -109,5 +109,5 @@ def best_payouts(ledger: pd.DataFrame) -> BestPayouts:
     )
 
 
-def _below_peak(running: np.ndarray) -> np.ndarray:
+def below_peak(running: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(np.maximum(running, 0)) - running

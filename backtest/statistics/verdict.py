@@ -38,7 +38,7 @@ class Verdict:
     """The ROI once `late_money` is taken from the winnings of bets chosen on final odds."""
     cut_roi_low: float
     races_needed: int | None
-    """How many more races with the same results would prove a profit; None if none would."""
+    """How many more races like these would prove a profit; None if none would, or it is too soon to say."""
 
     def withheld(self, reason: str) -> "Verdict":
         """The verdict, but never `profit`, for a reason that no further races would remove."""
@@ -96,13 +96,18 @@ def _enough(evidence: Evidence) -> np.ndarray:
     return (evidence.days >= LEAST_DAYS) & (evidence.races >= LEAST_RACES)
 
 
+def _telling(evidence: Evidence) -> np.ndarray:
+    return _enough(evidence) & (evidence.winning_races >= LEAST_WINNING_RACES)
+
+
 def _proves_profit(evidence: Evidence, tries: int) -> np.ndarray:
     low, _ = evidence.interval(tries)
-    return _enough(evidence) & (evidence.winning_races >= LEAST_WINNING_RACES) & (low > 0)
+    return _telling(evidence) & (low > 0)
 
 
 def _races_needed(evidence: Evidence, races: int, tries: int) -> int | None:
-    if not evidence.roi.item() > 0:
+    """A handful of results is no ground for supposing that more would be like them."""
+    if not (evidence.roi.item() > 0 and _telling(evidence).item()):
         return None
     long_enough = _LONGER[_proves_profit(evidence.repeated(_LONGER), tries)]
     return math.ceil(races * (long_enough[0] - 1)) if long_enough.size else None

@@ -1,19 +1,20 @@
 """The sentences and tables that backtests and sweeps share, in the terminal and on the page."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date
 
 import numpy as np
 import pandas as pd
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
 from gayau.api.tracking.tries import Tried
-from gayau.api.vocabulary import Source, Summary, Totals, Verdict
-from gayau.cli.reports.figures import Money, count, percent
-from gayau.cli.reports.terminal import table
+from gayau.api.vocabulary import BEARABLE, Source, Summary, Totals, Verdict
+from gayau.cli.reports.figures import Money, count, figure, percent
+from gayau.cli.reports.terminal import console, table
 from gayau.support.words import counted
 
+_WIDE, _BEST, _RARE = 100, 3, 0.05
 _VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
 
@@ -34,23 +35,49 @@ def compared(results: Iterable[tuple[str, Totals, Verdict | None]], money: Money
         ]
         for name, sums, judged in results
     ]
-    return table(["", "bets", "staked", "profit", "ROI", "95% interval", "drawdown"], rows)
+    return table(["", "bets", "staked", "profit", "ROI", "95% interval", "worst fall"], rows)
 
 
-def breakdown(groups: pd.DataFrame, money: Money) -> Table:
+def breakdown(groups: pd.DataFrame, money: Money, wide: bool | None = None) -> Table:
+    """The predicted ROI is left out unless there is room for it."""
+    headings = [groups.columns[0], "bets", "won", "expected", "profit", "ROI", "95% interval", "predicted"]
+    kept = None if (console.width >= _WIDE if wide is None else wide) else -1
     rows = [
         [
             row[0],
             count(row.bets),
             count(row.winners),
+            figure(row.expected, ",.1f" if row.expected < 100 else ",.0f"),
             gain(round(row.profit), money),
             roi(row.roi),
             interval(row.roi_low, row.roi_high),
             percent(row.predicted, signed=True),
-        ]
+        ][:kept]
         for row in groups.itertuples(index=False)
     ]
-    return table([groups.columns[0], "bets", "won", "profit", "ROI", "95% interval", "predicted"], rows)
+    return table(headings[:kept], rows)
+
+
+def breakdown_note(groups: pd.DataFrame) -> str:
+    """How to read a breakdown. Nobody can choose a season to bet in, so seasons are no tries."""
+    said, rows = "Expected is how many would have won had the final odds been right.", len(groups)
+    if rows < 2 or groups.columns[0] in ("season", "month"):
+        return said
+    # An interval lies wholly above the true ROI one time in forty.
+    return (
+        f"{said} {rows:,} rows are {rows:,} tries: if all only broke even, luck would still put some row's "
+        f"interval above zero {min(1 - 0.975**rows, 0.99):.0%} of the time."
+    )
+
+
+def breakdowns(frames: Iterable[pd.DataFrame], money: Money) -> list[Group]:
+    return [Group(breakdown(groups, money), Text(breakdown_note(groups), "dim")) for groups in frames]
+
+
+def charges(flexi: bool, commission: float) -> list[str]:
+    return ["Flexi stakes"] * flexi + [f"Commission: {commission * 100:g}% of net winnings"] * bool(
+        commission
+    )
 
 
 def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -60,8 +87,8 @@ def running(curve: pd.DataFrame, source: Source, bankroll: float | None) -> tupl
     return days, np.pad(np.append(0, curve["total"]), (0, 1), "edge") + (bankroll or 0)
 
 
-def summary_notes(summary: Summary, rebate: bool, ruin: date | None, money: Money) -> list[tuple[str, str]]:
-    return [*_dependence(summary, rebate, money), *_prospects(summary, ruin, money)]
+def summary_notes(summary: Summary, rebate: bool, money: Money) -> list[tuple[str, str]]:
+    return [*_dependence(summary, rebate, money), *_prospects(summary, money)]
 
 
 def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
@@ -70,46 +97,41 @@ def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
 
 
 def _dependence(summary: Summary, rebate: bool, money: Money) -> Iterator[tuple[str, str]]:
-    """What the result owes to rebates, hindsight, a few winners and luck."""
-    sums, judged, best = summary.totals, summary.verdict, summary.best_payouts
+    """What the result owes to rebates, thin markets, a few winners and skill."""
+    sums, best = summary.totals, summary.best_payouts
     if rebate:
         bare = money(round(sums.profit - sums.rebates, 2), signed=True)
         yield "Rebates", f"{money(sums.rebates)} in all; the profit without them is {bare}."
-    if sums.hindsight_bets:
-        cut = f"a {judged.late_money * 100:g}% cut leaves an ROI of {percent(judged.cut_roi, signed=True)}"
-        which = "Every bet" if sums.hindsight_bets == sums.bets else counted(sums.hindsight_bets, "bet")
-        yield "Hindsight", f"{which} chosen on final odds; {cut}."
+    if volume := summary.liquidity:
+        share = figure(volume.median_share, ".1%") if volume.median_share <= 1 else "more than all"
+        held = f"{volume.within:.0%} of the money is still bet, at {percent(volume.roi_within, signed=True)}"
+        middle = f"The middle stake was {share} of the money matched on its runner"
+        yield "Volume", f"{middle}. With stakes held to {BEARABLE:.0%} of that, {held}."
     if drift := summary.drift:
-        moved = f"their odds moved {percent(drift.change, signed=True)}"
+        moved = f"on average they moved {percent(drift.change, signed=True)}"
         yield (
-            "Drift",
-            f"{drift.shortened:.0%} of {counted(drift.picks, 'pre-off pick')} shortened; {moved}.",
+            "Late odds",
+            f"{drift.shortened:.0%} of {counted(drift.picks, 'board pick')} shortened; {moved}.",
         )
-    if sums.winners:
-        made = f"{best.share:.0%} of the profit" if sums.profit > 0 else f"Made {money(round(best.profit))}"
-        yield "Best 3", f"{made}; the ROI without them is {percent(best.roi_without, signed=True)}."
+    if sums.winners > _BEST:
+        made = f"{best.share:.0%} of the profit" if sums.profit > 0 else money(round(best.profit))
+        yield "Best 3", f"They made {made}; the other bets' ROI is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):
-        yield "Luck", f"The chance of doing this well if the market is right is {_chance(summary.luck)}."
+        said = f"Bets with no skill do this well {_chance(summary.luck)} of the time."
+        if summary.luck < _RARE and summary.verdict.word != "profit":
+            said += " But they lose the market's margin, so beating them is not yet a profit."
+        yield "Skill", said
 
 
-def _prospects(summary: Summary, ruin: date | None, money: Money) -> Iterator[tuple[str, str]]:
-    risk, needed = summary.risk, summary.verdict.races_needed
-    telling = not np.isnan(risk.likely_drawdown)
-    if telling:
-        likely, bad = money(risk.likely_drawdown), money(risk.bad_drawdown)
-        yield "Drawdown", f"In as long again, {likely} is likely, {bad} one time in 20."
-    if ruin:
-        yield "Ruin", f"The bankroll ran out on {ruin}, and the replay stopped there."
-    elif risk.ruin is not None:
-        yield "Ruin", f"The chance of losing the bankroll in as long again is {_chance(risk.ruin)}."
-    elif telling:
-        yield (
-            "Ruin",
-            f"A bankroll of {money(risk.bankroll_needed)} would last that long 19 times in 20.",
-        )
-    if needed:
-        about = int(float(f"{needed:.2g}"))
-        yield "Proof", f"About {counted(about, 'more race')} like these would prove a profit."
+def _prospects(summary: Summary, money: Money) -> Iterator[tuple[str, str]]:
+    risk = summary.risk
+    if np.isnan(risk.likely_drawdown):
+        return
+    falls = f"{money(risk.likely_drawdown)}, or {money(risk.bad_drawdown)} one time in 20"
+    bankroll = f"A bankroll of {money(risk.bankroll_needed)} would last 19 times in 20."
+    if risk.ruin is not None:
+        bankroll = f"The chance of losing all or most of the bankroll is {_chance(risk.ruin)}."
+    yield "Ahead", f"In as long again, expect a fall of {falls}. {bankroll}"
 
 
 def interval(low: float, high: float) -> str:

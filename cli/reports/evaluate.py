@@ -4,11 +4,16 @@ from dataclasses import asdict
 
 from rich.columns import Columns
 from rich.table import Table
+from rich.text import Text
 
 from gayau.api.evaluating import Evaluation
-from gayau.cli.reports.figures import count, percent, plus_minus
-from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
-from gayau.support.words import counted
+from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
+from gayau.cli.reports.terminal import basis, console, describe, print_json, table, title, warn
+
+SCORES = (
+    "Accuracy and top-3 are how often the top pick won, and came in the first three. "
+    f"A lower log loss is better, and R² is how far it lies below a blind guess's. {GAIN_AND_ERROR}"
+)
 
 _MODELS_ABREAST = 3
 
@@ -16,14 +21,14 @@ _MODELS_ABREAST = 3
 def show(result: Evaluation) -> None:
     title(heading(result))
     describe(result.source)
-    console.print(board(result), "", scores(result), sep="\n")
+    console.print(*setup(result), "", scores(result), Text(SCORES, "dim"), sep="\n")
     if len(result.pairs):
         console.print("", pairs(result))
     models = list(result.seasons["model"].unique())
     for first in range(0, len(models), _MODELS_ABREAST):
         console.print("", seasons(result, models[first : first + _MODELS_ABREAST]))
     console.print("", Columns([calibration(result, model) for model in models], padding=(1, 4)), "")
-    for verdict in result.verdicts:
+    for verdict in conclusions(result):
         console.print(verdict, style="bold")
     warn(result.warnings)
 
@@ -33,11 +38,15 @@ def show_json(result: Evaluation) -> None:
     print_json(
         {
             **asdict(result.source),
-            "preoff_races": result.preoff_races,
+            **{
+                name: getattr(result, name)
+                for name in ("odds", "at", "preoff_races", "card_races", "where", "against")
+            },
             **result.scores.iloc[0],
             "models": result.scores.to_dict("records"),
             **{name: getattr(result, name).to_dict("records") for name in frames},
             "ensemble_addition": result.ensemble_addition,
+            "ranking": result.ranking,
             "verdicts": result.verdicts,
             "warnings": result.warnings,
         }
@@ -48,9 +57,15 @@ def heading(result: Evaluation) -> str:
     return f"Forecasts on {result.source.label}"
 
 
-def board(result: Evaluation) -> str:
-    final = result.source.races - result.preoff_races
-    return f"The board is pre-off in {counted(result.preoff_races, 'race')} and final in {count(final)}."
+def setup(result: Evaluation) -> list[str]:
+    against = "the final market."
+    if result.against == "board":
+        against = "those same odds, and an early board is easier to beat than the final market."
+    return [*basis(result, result.source, "Forecasts made"), f"Gains are over {against}"]
+
+
+def conclusions(result: Evaluation) -> list[str]:
+    return [*result.ranking, *result.verdicts]
 
 
 def scores(result: Evaluation) -> Table:
@@ -73,7 +88,7 @@ def pairs(result: Evaluation) -> Table:
         (row.better, row.worse, f"{row.gain:+.4f}", f"{row.low:+.4f} to {row.high:+.4f}")
         for row in result.pairs.itertuples()
     ]
-    return table(["model", "against", "gain", "95% interval"], rows, left=2)
+    return table(["better", "worse", "gain", "95% interval"], rows, left=2)
 
 
 def seasons(result: Evaluation, models: list[str]) -> Table:
@@ -92,5 +107,5 @@ def calibration(result: Evaluation, model: str) -> Table:
         for row in bands.itertuples()
     ]
     grid = table(["chance", "runners", "forecast", "won"], rows)
-    grid.title, grid.title_justify = f"Calibration of {model}", "left"
+    grid.title, grid.title_justify = f"Did {model}'s chances come true?", "left"
     return grid

@@ -7,6 +7,9 @@ from gayau.support.words import money
 
 _CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 
+GAIN = "Gain is how much more chance a model gave the winners than the market did: +0.010 is 1% more."
+GAIN_AND_ERROR = f"{GAIN} After ± comes its standard error; a gain under twice that could be luck."
+
 
 def figure(value: float | None, form: str) -> str:
     return "-" if value is None or math.isnan(value) else format(value, form)
@@ -17,7 +20,7 @@ def count(value: float | None) -> str:
 
 
 def percent(value: float | None, signed: bool = False) -> str:
-    return figure(value, "+.1%" if signed else ".1%")
+    return figure(value, "+z.1%" if signed else ".1%")
 
 
 @dataclass(frozen=True)
@@ -38,5 +41,5 @@ class Money:
 
 
 def plus_minus(value: float, error: float) -> str:
-    """A gain in nats with its standard error."""
+    """A gain with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"

@@ -8,7 +8,7 @@ import pandas as pd
 from rich.filesize import decimal
 
 from gayau.api.fitting.fit import Fit
-from gayau.cli.reports.figures import count, percent, plus_minus
+from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
 from gayau.support.words import counted
 
@@ -17,24 +17,28 @@ def show(fit: Fit) -> None:
     title(f"Fit of {fit.model} on {fit.source.label}")
     describe(fit.source)
     console.print(
-        f"{fit.folds} folds: {fit.trained} trained, {fit.folds - fit.trained} unchanged and reused.\n"
+        f"{counted(fit.folds, 'fold')}, each forecast from earlier races only: "
+        f"{fit.trained} trained, {fit.folds - fit.trained} reused.\n"
     )
     model = f" --model {shlex.quote(fit.name)}" if fit.name != fit.model else ""
     if fit.staked is not None:
         console.print(f"It bets {percent(fit.staked)} of a race's stake on average, and keeps the rest.")
         console.print(f"See what that made with: gayau backtest --strategy profit-loss{model}")
         return
-    console.print(f"Accuracy {percent(fit.accuracy)}, top-3 {percent(fit.top3)}.")
-    console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)} nats a race.")
+    console.print(
+        f"Its top pick won {percent(fit.accuracy)} of races, and made the first three in {percent(fit.top3)}."
+    )
+    console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)}.")
     if fit.preoff_races:
         early = counted(fit.preoff_races, "race")
         console.print(f"In {early} that is a pre-off board, which is easier to beat than --odds final.")
+    console.print(GAIN_AND_ERROR, style="dim")
     if len(fit.groups):
         console.print(
-            f"\nThe gain that goes when a group is blanked, on the last {count(fit.explained)} races:"
+            f"\nThe gain lost without each group of features, in the last {count(fit.explained)} races:"
         )
         rows = [(row.group, plus_minus(row.gain, row.error)) for row in fit.groups.itertuples()]
-        console.print(table(["features", "nats a race"], rows))
+        console.print(table(["features", "gain"], rows))
     if fit.coefficients is not None:
         rows = [(str(name), f"{value:+.3f}") for name, value in fit.coefficients.items()]
         console.print("", table(["feature", "coefficient in the last fold"], rows))
@@ -79,7 +83,7 @@ def show_list(fits: pd.DataFrame) -> None:
         for fit in fits.itertuples()
     ]
     console.print(table(["name", "model and settings", "state", "gain", "size"], rows, left=3))
-    console.print("\nGain is over the final odds, in nats a race. To rank two: gayau compare A B")
+    console.print(f"\n{GAIN_AND_ERROR}\nThese are over the final odds. To rank two fits: gayau compare A B")
 
 
 def show_list_json(fits: pd.DataFrame) -> None:

@@ -1,16 +1,30 @@
 """A sweep: its cells in hindsight, then the walk forward, whose verdict ends the report."""
 
 import math
+import shlex
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from gayau.api.sweeping.sweep import Sweep
 from gayau.cli.reports import backtest_parts as parts
+from gayau.cli.reports.answers import Answer, answers
 from gayau.cli.reports.figures import Money, count, percent
-from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
+from gayau.cli.reports.terminal import (
+    basis,
+    console,
+    describe,
+    labelled,
+    print_json,
+    show_blocks,
+    table,
+    title,
+    warn,
+)
 from gayau.support.words import counted
 
 _LISTED = 12
@@ -22,15 +36,12 @@ def show(result: Sweep) -> None:
     title(heading(result))
     describe(result.source)
     console.print(*setup(result), sep="\n")
-    blocks, money = [_overview(result)], Money(result.source.currency)
+    blocks: list[RenderableType] = [_overview(result)]
     if not result.no_bets:
-        blocks += [walk(result), *(parts.breakdown(groups, money) for groups in result.breakdowns.values())]
+        blocks += [walk(result), *parts.breakdowns(result.breakdowns.values(), Money(result.source.currency))]
     if result.best:
         blocks += [totals(result), labelled(notes(result))]
-    for block in blocks:
-        console.line()
-        console.print(block)
-    console.line()
+    show_blocks([*blocks, labelled((each.note for each in asked(result)), style="bold")])
     warn(result.warnings)
     console.print(parts.verdict(result.summary.verdict.word, sentence(result)))
 
@@ -45,11 +56,30 @@ def heading(result: Sweep) -> str:
 
 def setup(result: Sweep) -> list[str]:
     shape = " by ".join(f"{key} ({len(values):,})" for key, values in result.grid.items())
-    lines = [f"{counted(len(result.tries), 'cell')}: {shape}."]
+    choices = [f"{counted(len(result.tries), 'cell')}, one for each choice of {shape}"]
     fixed = {key: value for key, value in result.fixed.items() if parts.is_set(value)}
     if result.bankroll:
         fixed["bankroll"] = Money(result.source.currency)(result.bankroll)
-    return [*lines, f"Fixed: {parts.listed(fixed)}."] if fixed else lines
+    choices += [f"Fixed: {parts.listed(fixed)}"] * bool(fixed) + parts.charges(
+        result.flexi, result.commission
+    )
+    return [*basis(result, result.source), ". ".join(choices) + "."]
+
+
+def asked(result: Sweep) -> Iterator[Answer]:
+    """The questions are asked of the walk forward."""
+    if not result.no_bets:
+        money = Money(result.source.currency)
+        yield from answers(result.summary, money, result.bankroll, result.ruin, result.tried)
+    if result.next_settings is None:
+        yield Answer(
+            "What to try?", "No bets.", "yellow", "Widen the grid, or try another --model or --pool."
+        )
+        return
+    advice = "(the leader so far). Expect the walk forward's ROI of it, not its own."
+    if result.summary.verdict.word != "profit":
+        advice = "(the leader so far). But following the leader is not shown to make money."
+    yield Answer(f"Next {result.step}?", _options(result.next_settings), "", advice)
 
 
 def sentence(result: Sweep) -> str:
@@ -93,13 +123,13 @@ def walk(result: Sweep) -> Table:
 
 def cells(result: Sweep, most: int | None = None) -> Table:
     """Every cell or, of more than `most`, the most profitable."""
-    shown, caption = result.cells, "Each cell, in hindsight"
+    shown, caption = result.cells, "Each cell, in hindsight; * made the most profit"
     if most and len(shown) > most:
         shown = shown.loc[shown["profit"].where(shown["bets"] > 0, -math.inf).nlargest(most).index]
-        caption = f"The {most} most profitable cells, in hindsight (--export has all)"
+        caption = f"The {most} most profitable cells, in hindsight; * is the best. --export has all"
     rows: list[list[str | Text]] = [
         [
-            ", ".join(map(parts.setting, result.tries[cell].values())),
+            _marked(", ".join(map(parts.setting, result.tries[cell].values())), result, cell),
             count(row["bets"]),
             parts.gain(round(row["profit"]), Money(result.source.currency)),
             parts.roi(row["roi"]),
@@ -121,7 +151,7 @@ def notes(result: Sweep) -> Iterator[tuple[str, str]]:
         )
     if not result.no_bets:
         yield from parts.summary_notes(
-            result.summary, "rebate" in result.fixed, result.ruin, Money(result.source.currency)
+            result.summary, "rebate" in result.fixed, Money(result.source.currency)
         )
         yield from parts.tries(result.run_id, result.tried)
 
@@ -144,14 +174,29 @@ def _heat_map(result: Sweep, across: str) -> Table:
     down = [key for key in result.grid if key != across]
     columns = list(map(parts.setting, result.grid[across]))
     rows: dict[tuple[str, ...], dict[str, Text]] = {}
-    for values, roi in zip(result.tries, result.cells["roi"], strict=True):
+    for cell, (values, roi) in enumerate(zip(result.tries, result.cells["roi"], strict=True)):
         row = rows.setdefault(tuple(parts.setting(values[key]) for key in down), {})
         ink = next((ink for least, ink in _HEAT if roi > least), "dim")
-        row[parts.setting(values[across])] = Text(percent(roi, signed=True).removesuffix("%"), ink)
+        row[parts.setting(values[across])] = _marked(percent(roi, True).removesuffix("%"), result, cell, ink)
     body = ([*names, *(row.get(column, "") for column in columns)] for names, row in rows.items())
     grid = table([*down, *columns], body, left=len(down))
     grid.padding = (0, 0)
-    return _titled(grid, f"ROI in % of each cell, in hindsight, with {across} across")
+    return _titled(grid, f"ROI in % of each cell, in hindsight, with {across} across; * made the most profit")
+
+
+def _marked(text: str, result: Sweep, cell: int, ink: str = "") -> Text:
+    return Text(f"*{text}", f"bold {ink}") if result.best and cell == result.best.cell else Text(text, ink)
+
+
+def _options(values: dict[str, Any]) -> str:
+    """A cell as `backtest` and `predict` take it."""
+    words: list[str] = []
+    for key, value in values.items():
+        if key == "pool":
+            words += ["--pool", str(value).replace("+", ",")]
+        else:
+            words += ["--model", str(value)] if key == "model" else ["--set", f"{key}={parts.setting(value)}"]
+    return shlex.join(words)
 
 
 def _titled(grid: Table, caption: str, wraps: int | None = None) -> Table:

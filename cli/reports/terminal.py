@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from rich import box
 from rich.console import Console, JustifyMethod, RenderableType
@@ -25,16 +25,57 @@ def title(text: str) -> None:
 def period(source: Source) -> str:
     """The period and its races, and any that were left out."""
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
-    return f"{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
+    circuit = "" if source.simulated else f"{source.circuit}: "
+    return f"{circuit}{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
 
 
 def describe(source: Source) -> None:
     console.print(period(source))
 
 
+class Basis(Protocol):
+    """What a run's races were decided on, and how they were picked."""
+
+    @property
+    def odds(self) -> str: ...
+    @property
+    def at(self) -> str | None: ...
+    @property
+    def preoff_races(self) -> int: ...
+    @property
+    def card_races(self) -> int: ...
+    @property
+    def where(self) -> tuple[str, ...]: ...
+
+
+def basis(run: Basis, source: Source, verb: str = "Bets chosen") -> list[str]:
+    """Which races were run, and what could be seen of the odds in them."""
+    kinds = {
+        "a board (odds read before the off)": run.preoff_races - run.card_races,
+        "the card alone (no odds)": run.card_races,
+        "the final odds (hindsight)": source.races - run.preoff_races,
+    }
+    seen = [
+        f"{kind} in {'every race' if races == source.races else counted(races, 'race')}"
+        for kind, races in sorted(kinds.items(), key=lambda each: -each[1])
+        if races
+    ]
+    options = f"--odds {run.odds}" + (f" --at {run.at}" if run.at else "")
+    only = [f"Only races with {' and '.join(run.where)}."] * bool(run.where)
+    return [*only, f"{verb} on {', and on '.join(seen)}: {options}."]
+
+
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         console.print(Text(f"Warning: {warning}", style="bold yellow"))
+
+
+def show_blocks(blocks: Iterable[RenderableType]) -> None:
+    """With a blank line before each, and after the last."""
+    for block in blocks:
+        console.line()
+        console.print(block)
+    console.line()
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], left: int = 1) -> Table:
@@ -51,10 +92,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], lef
     return grid
 
 
-def labelled(notes: Iterable[tuple[str, str]], justify: JustifyMethod = "left") -> Table:
+def labelled(
+    notes: Iterable[tuple[str, str | Text]], justify: JustifyMethod = "left", style: str = "dim"
+) -> Table:
     """Lines of text, each beside its label."""
     grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", justify=justify, no_wrap=True)
+    grid.add_column(style=style, justify=justify, no_wrap=True)
     grid.add_column(overflow="fold")
     for note in notes:
         grid.add_row(*note)

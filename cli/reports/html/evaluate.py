@@ -16,8 +16,8 @@ from gayau.cli.reports.terminal import period
 def page(result: Evaluation) -> Page:
     return Page(
         title=report.heading(result),
-        sentences=result.verdicts,
-        setup=[period(result.source), report.board(result)],
+        sentences=report.conclusions(result),
+        setup=[period(result.source), *report.setup(result)],
         warnings=result.warnings,
         sections=list(_sections(result)),
         data=data_of(result.source),
@@ -29,7 +29,7 @@ def _sections(result: Evaluation) -> Iterator[Section]:
     models = list(result.seasons["model"].unique())
     yield Section(
         "Scores",
-        "Gain is how much lower the log loss is than the market's, in nats a race, with its standard error.",
+        report.SCORES,
         [report.scores(result)],
     )
     if len(result.pairs):
@@ -50,4 +50,4 @@ def _gains(seasons: pd.DataFrame) -> Figure:
         charts.points(model, part["season"], part["gain"], 2 * part["gain_error"], colour)
         for (model, part), colour in zip(seasons.groupby("model", sort=False), cycle(charts.COLOURS))
     ]
-    return charts.by_group(traces, ".3~f", "nats a race", showlegend=True).update_yaxes(hoverformat="+.4f")
+    return charts.by_group(traces, ".3~f", "gain", showlegend=True).update_yaxes(hoverformat="+.4f")

@@ -9,7 +9,9 @@ from rich.table import Table
 from gayau.api.journalling.questions import Expected, Moves
 from gayau.api.journalling.report import JournalReport
 from gayau.api.races import open_store
+from gayau.cli.reports import answers as questions
 from gayau.cli.reports import backtest_parts as parts
+from gayau.cli.reports.answers import Answer
 from gayau.cli.reports.figures import Money, percent
 from gayau.cli.reports.night import slip
 from gayau.cli.reports.sketch import Sketch
@@ -30,8 +32,7 @@ def show(result: JournalReport, listed: bool) -> None:
         blocks, money = [totals(result)], Money(result.rules.currency)
         if len(summary.curve) > 1:
             blocks.append(Sketch("running profit", *parts.running(summary.curve, result.source, None), money))
-        blocks += (parts.breakdown(groups, money) for groups in result.breakdowns.values())
-        for block in [*blocks, labelled(notes(result))]:
+        for block in [*blocks, *parts.breakdowns(result.breakdowns.values(), money), labelled(notes(result))]:
             console.line()
             console.print(block)
     shown = tickets if listed else tickets[tickets["returned"].isna()].tail(_MOST_OPEN_SHOWN)
@@ -42,7 +43,7 @@ def show(result: JournalReport, listed: bool) -> None:
     console.print(*standing(result), sep="\n")
     warn(result.warnings)
     if result.source:
-        console.print(labelled(answers(result)))
+        console.print(labelled([*(each.note for each in asked(result)), *answers(result)], style="bold"), "")
         console.print(parts.verdict(summary.verdict.word, summary.verdict.sentence))
 
 
@@ -83,8 +84,14 @@ def totals(result: JournalReport) -> Table:
 
 def notes(result: JournalReport) -> list[tuple[str, str]]:
     return parts.summary_notes(
-        result.summary, bool(result.summary.totals.rebates), None, Money(result.rules.currency)
+        result.summary, bool(result.summary.totals.rebates), Money(result.rules.currency)
     )
+
+
+def asked(result: JournalReport) -> list[Answer]:
+    """What is asked of a backtest, except whether bets that were placed could have been."""
+    usual = questions.answers(result.summary, Money(result.rules.currency), None, None, None)
+    return [each for each in usual if each.question != questions.PLACEABLE]
 
 
 def answers(result: JournalReport) -> Iterator[tuple[str, str]]:

@@ -3,12 +3,12 @@
 from rich.table import Table
 
 from gayau.api.tracking.comparing import Comparison
-from gayau.cli.reports.figures import count, figure
+from gayau.cli.reports.figures import GAIN, count, figure
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title, warn
 from gayau.support.words import counted
 
 _FORMS = {"roi": "+.1%", "gain": "+.4f"}
-MEASURES = {"roi": "ROI", "gain": "gain over the market, in nats a race"}
+MEASURES = {"roi": "ROI", "gain": "gain over the market"}
 
 
 def show(result: Comparison) -> None:
@@ -28,7 +28,9 @@ def heading(result: Comparison) -> str:
 
 def setup(result: Comparison) -> str:
     shared = f"{counted(result.races, 'shared race')}, {result.first} to {result.last}."
-    return f"{shared} Each figure is the {MEASURES[result.measure]}."
+    return f"{shared} Each figure is the {MEASURES[result.measure]}." + f" {GAIN}" * (
+        result.measure == "gain"
+    )
 
 
 def sides(result: Comparison) -> list[tuple[str, str]]:

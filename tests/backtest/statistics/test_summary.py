@@ -37,7 +37,9 @@ def ledger(simulated):
 
 
 def test_the_same_ledger_gives_the_same_figures(simulated, ledger):
-    first, again = (json.dumps(summarise(ledger, simulated, 900, 50_000).figures()) for _ in range(2))
+    first, again = (
+        json.dumps(summarise(ledger, simulated, 900, 50_000).figures(), default=str) for _ in range(2)
+    )
     assert first == again
     assert json.loads(first)["roi_low"] < totals(ledger).roi
 

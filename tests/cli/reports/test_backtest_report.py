@@ -28,6 +28,10 @@ def favourite(**options):
     return api.backtest("top-pick", model="market", **options)
 
 
+def words(text):
+    return " ".join(text.split())
+
+
 def line_of(text, start):
     return next(line for line in text.splitlines() if line.startswith(start))
 
@@ -56,7 +60,7 @@ def test_the_report_gives_the_figures_of_the_result_and_ends_with_its_verdict(si
 def test_twenty_one_seasons_fit_one_screen(hong_kong, keep, shown, width):
     keep(hong_kong)
     text = shown(favourite(), width)
-    assert len(text.splitlines()) <= 45
+    assert len(text.splitlines()) <= 55
     assert max(map(cell_len, text.splitlines())) <= width
     assert len(set(re.findall(r"\d{4}/\d\d", text))) == 21
 
@@ -74,19 +78,20 @@ def test_no_figure_is_split_or_cut_when_stakes_run_to_billions(simulated, keep, 
 def test_one_race_day_gives_no_outlook(simulated, keep, shown):
     keep(simulated)
     labels = {line.split(" ")[0] for line in shown(favourite(end=simulated.days[0].item())).splitlines()}
-    assert labels & {"Luck", "Drawdown", "Ruin"} == {"Luck"}
+    assert labels & {"Skill", "Ahead"} == {"Skill"}
 
 
 def test_a_run_without_bets_says_why(simulated, keep, shown):
     keep(simulated)
     result = api.backtest("ev", model="market", settings={"threshold": 5})
     assert " ".join(shown(result).split()).endswith(f"No bets. {result.no_bets}")
+    assert "--set threshold=0" in words(shown(result))
 
 
 def test_ruin_is_dated(simulated, keep, shown):
     keep(simulated)
     result = favourite(bankroll=500)
-    assert f"The bankroll ran out on {result.ruin}" in shown(result)
+    assert f"The bankroll ran out on {result.ruin}" in words(shown(result))
 
 
 def test_each_pool_has_its_closed_races_and_predicted_beside_realised_return(simulated, keep, shown):
@@ -94,10 +99,11 @@ def test_each_pool_has_its_closed_races_and_predicted_beside_realised_return(sim
     keep(replace(simulated, dividends=paid[(paid["pool"] != "trio") | (paid["race"] >= 300)]))
     result = favourite(pools=["win", "trio"])
     trio = result.pools.set_index("pool").loc["trio"]
-    _, closed, _, _, predicted, realised = line_of(shown(result), "trio").split()
-    assert int(closed) == trio["closed"] >= 300
-    assert (predicted, realised) == (f"{trio['predicted']:+.1%}", f"{trio['realised']:+.1%}")
-    assert f"No dividends for trio in {closed} races" in shown(favourite(pools="trio"))
+    rates = [percent(trio[name], signed=True) for name in ("predicted", "worth", "realised")]
+    assert line_of(shown(result), "trio").split()[3:] == [money(round(trio["profit"]), signed=True), *rates]
+    assert result.pools["profit"].sum() == pytest.approx(result.summary.totals.profit)
+    assert trio["closed"] >= 300
+    assert f"No dividends for trio in {trio['closed']:.0f} races" in shown(result)
 
 
 def test_awkward_names_stay_text_and_line_up(awkward, awkward_names, shown):
@@ -117,3 +123,18 @@ def test_money_seasons_and_weights_are_the_circuits_own(simulated, keep, shown, 
     assert line_of(text, f"{result.source.last.year} ")
     weights = [float(kilograms) for kilograms in re.findall(r"([\d.]+) kg", text)]
     assert 45 < min(weights) < max(weights) < 65
+
+
+@pytest.mark.parametrize(
+    ("options", "basis", "answer"),
+    [
+        ({"odds": "final"}, "the final odds (hindsight) in every race: --odds final.", "Not as shown."),
+        ({"odds": "preoff", "at": "10m"}, "a board (odds read before the off) in", "Yes."),
+    ],
+)
+def test_the_report_says_what_the_bets_were_chosen_on(simulated, keep, shown, options, basis, answer):
+    keep(simulated)
+    text = words(shown(favourite(where="distance < 1600", commission=0.05, **options)))
+    assert f"Only races with distance < 1600. Bets chosen on {basis}" in text
+    assert "Commission: 5%" in text
+    assert f"Could I bet it? {answer}" in text

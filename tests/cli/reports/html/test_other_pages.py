@@ -24,7 +24,7 @@ def test_an_evaluation_shows_a_file_with_an_awkward_name_as_text(simulated, keep
     api.evaluate("market").forecasts.to_csv(path, index=False)
     result = api.evaluate("uniform", forecasts=path)
     tab = opened(result)
-    assert tab.locator(".verdict p").all_text_contents() == result.verdicts
+    assert tab.locator(".verdict p").all_text_contents() == [*result.ranking, *result.verdicts]
     assert tab.locator(".legendtext", has_text=path.name).count() == 2
     assert f"{result.scores['log_loss'][0]:.4f}" in tab.locator("tr", has_text=path.name).first.inner_text()
 
