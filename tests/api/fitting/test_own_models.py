@@ -114,3 +114,9 @@ def test_a_network_may_be_lazy_and_see_whole_fields(file):
 def test_a_faulty_model_is_refused_with_its_cause(file, source, settings, message):
     with pytest.raises(GayauError, match=message):
         api.fit(file(source), settings=settings, jobs=1)
+
+
+def test_a_class_of_the_users_own_fits_on_a_cluster_as_it_does_here(file, cluster):
+    path = file(BY_HAND.replace("own_tip", "draw_draw"))
+    remote = api.fit(path, scheduler=cluster.scheduler_address).forecasts
+    pd.testing.assert_frame_equal(remote, api.fit(path, refit=True, jobs=1).forecasts, check_exact=True)
