@@ -97,6 +97,8 @@ class Tote:
             history.starters["number"].to_numpy(np.int64).tobytes(),
             *(values.astype(float, copy=False).tobytes() for values in figures),
             share=None if forecasts.share is None else forecasts.share.astype(float).tobytes(),
+            policy=forecasts.policy,
+            commission=self.commission,
             preoff=~line.final,
             rules=copy.deepcopy(self.rules),
             column=cache(partial(column, history)),

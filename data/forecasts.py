@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,37 @@ from gayau.data.history import Board, History
 from gayau.support.errors import GayauError
 
 _UNSET: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """What the profit-loss network has learnt, as a rule for any bet whose value and odds are known.
+
+    A bet scores `SHARPNESS` times the amount by which its log value exceeds a margin. "No bet" scores zero.
+    """
+
+    trust: np.ndarray
+    """For each race, the part of the forecast's lean from the market that the network believes."""
+    margins: np.ndarray
+    """For each race, the margin at each of `ODDS`."""
+
+    SHARPNESS: ClassVar[float] = 50
+    ODDS: ClassVar[tuple[int, ...]] = (2, 6, 20, 100)
+    COLUMNS: ClassVar[tuple[str, ...]] = ("trust", *(f"margin_{odds}" for odds in ODDS))
+
+    @classmethod
+    def of(cls, history: History, columns: dict[str, np.ndarray]) -> "Policy":
+        """From the network's columns, which repeat a race's figures for each of its starters."""
+        trust, *margins = (history.fields.max(columns[name]) for name in cls.COLUMNS)
+        return cls(trust, np.column_stack(margins))
+
+    def shares(self, race: int, returns: np.ndarray, odds: np.ndarray, usual_return: float) -> np.ndarray:
+        """Each bet's part of the stake, from its expected return on 1 and the market's own."""
+        trust = self.trust[race]
+        value = np.log(np.maximum(returns, 1 / np.e)) * trust + np.log(usual_return) * (1 - trust)
+        margin = np.interp(np.log(odds), np.log(self.ODDS), self.margins[race])
+        liking = np.nan_to_num(np.exp(self.SHARPNESS * (np.minimum(value, 1) - margin)))
+        return liking / (1 + liking.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +68,8 @@ class Forecasts:
     """For each starter, its further log strength for second to fourth place."""
     fixed: bool = True
     """Whether the probabilities stay as they are when the line moves."""
+    policy: Policy | None = None
+    """With the network's own shares, its rule for other pools."""
 
     def __post_init__(self) -> None:
         usual = {

@@ -1,5 +1,6 @@
 """`profit-loss`: each race's stake, split as a network that was trained to make a profit splits it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,18 +13,18 @@ from gayau.strategies.units import in_units
 @dataclass(frozen=True)
 class ProfitLoss(Strategy):
     stake: float = Strategy.stake
-    """The most for one race."""
+    """The most for one race in each pool."""
 
     default_odds: ClassVar[str] = "preoff"
     needs_shares: ClassVar[bool] = True
-    only_pools: ClassVar[tuple[str, ...]] = ("win",)
 
-    def on_race(self, race: RaceCard, bankroll: float) -> list[Bet]:
-        wanted, unit = race.share * self.stake, race.rules.unit
-        if not wanted.max() >= unit / 2:
-            return []
-        backed = zip(race.numbers.tolist(), in_units(wanted, self.stake, unit).tolist(), strict=True)
-        return [Bet.win(number, stake) for number, stake in backed if stake]
+    def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:
+        for pool in self.pools:
+            wanted, quotes = race.shares(pool) * self.stake, race.pool(pool)
+            (chosen,) = (wanted >= quotes.terms.step / 2).nonzero()
+            if chosen.size:
+                stakes = in_units(wanted[chosen], self.stake, quotes.terms.step)
+                yield from quotes.bets(chosen[stakes > 0], stakes[stakes > 0])
 
     def why_no_bets(self) -> str:
-        return "The network kept every race's stake: no runner's share of it came to half a unit."
+        return "The network kept every race's stake: no bet's share of it came to half a unit."

@@ -18,7 +18,7 @@ from gayau.api.fitting.names import FitSettings, NamedFit, Shelf
 from gayau.api.fitting.stored import Versions
 from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, Odds
-from gayau.data.forecasts import Forecasts
+from gayau.data.forecasts import Forecasts, Policy
 from gayau.data.history import History
 from gayau.model import catalogue, market
 from gayau.model.folds import folds
@@ -141,8 +141,9 @@ class Pipeline:
             return made
         # Until the network has enough forecasts to learn from, it stakes nothing.
         given = {"probability": made.probability}
-        share = self._fitted(models.staking, self._priced(board, made.line), given).columns["share"]
-        return replace(made, name=f"{models.staking.name} on {name}", share=np.nan_to_num(share))
+        staking = self._fitted(models.staking, self._priced(board, made.line), given).columns
+        share, policy = np.nan_to_num(staking["share"]), Policy.of(history, staking)
+        return replace(made, name=f"{models.staking.name} on {name}", share=share, policy=policy)
 
     def outcome(self, fit: NamedFit) -> Fitted:
         """How one of the fits came out, after `forecasts`."""

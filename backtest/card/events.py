@@ -125,6 +125,22 @@ class RaceCard:
             raise GayauError("These forecasts have no shares. Give the strategy 'needs_shares = True'.")
         return frombuffer(share[self._bytes])
 
+    def shares(self, pool: str) -> np.ndarray:
+        """The same for each of a pool's combinations, which the network judges by their value and odds."""
+        programme, quotes = _PROGRAMMES[self._key], self.pool(pool)
+        if not quotes.odds.size:
+            return quotes.odds
+        # The network's own shares know nothing of commission.
+        if quotes.pool == "win" and not (programme.commission and programme.policy):
+            return self.share
+        if programme.policy is None:
+            raise GayauError(
+                f"These shares are for Win alone. For {quotes.pool}, leave out the forecasts' share column, "
+                "and give the strategy 'needs_shares = True'."
+            )
+        usual_return = quotes.terms.share * quotes.probability.sum()
+        return programme.policy.shares(self._race, quotes.value + 1, quotes.odds, float(usual_return))
+
     @property
     def preoff(self) -> bool:
         """Whether the race is decided without its final odds."""

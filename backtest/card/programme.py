@@ -9,6 +9,7 @@ import pandas as pd
 
 from gayau.backtest.card.past_runs import PastRuns
 from gayau.backtest.card.quotes import Quotes
+from gayau.data.forecasts import Policy
 from gayau.data.gaps import shown
 from gayau.data.history import History
 from gayau.data.rules import Rules
@@ -29,6 +30,8 @@ class Programme:
     line: bytes
     probability: bytes
     share: bytes | None
+    policy: Policy | None
+    commission: float
     preoff: np.ndarray
     rules: Rules
     column: Callable[[str], list[Any] | np.ndarray]

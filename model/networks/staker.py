@@ -3,14 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+from gayau.data.forecasts import Policy
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.model.networks.standardise import Standardise
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import log_chances
 
-_SHARPNESS = 50.0
 _MARGIN = 0.04
 _HIDDEN = 8
+_USUAL_VALUE = 0.1
 
 
 class Staker(nn.Module):
@@ -36,6 +37,16 @@ class Staker(nn.Module):
         opinions = torch.stack([batch["market"], batch["probability"]], -1).clamp(min=LEAST_PROBABILITY).log()
         price = batch["odds"].clamp(min=1).log()
         value = (log_chances(opinions @ self.blend, mask) + price).clamp(-1, 1)
+        return Policy.SHARPNESS * (value - self._margin(value, price, self.standardise(batch["own"])))
+
+    def policy(self) -> Tensor:
+        """The figures of `Policy.COLUMNS`, for a bet of a usual value that is average in all else."""
+        price = torch.tensor(Policy.ODDS).log()
+        average = torch.zeros(len(price), len(self.standardise.mean))
+        return torch.cat(
+            [self.blend[1:].clamp(0, 1), self._margin(torch.full_like(price, _USUAL_VALUE), price, average)]
+        )
+
+    def _margin(self, value: Tensor, price: Tensor, own: Tensor) -> Tensor:
         known = torch.stack([10 * value, price - 2], -1)
-        adjustment = self.adjust(torch.cat([known, self.standardise(batch["own"])], -1))[..., 0]
-        return _SHARPNESS * (value - _MARGIN) + adjustment
+        return _MARGIN - self.adjust(torch.cat([known, own], -1))[..., 0] / Policy.SHARPNESS

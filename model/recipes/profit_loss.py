@@ -7,8 +7,9 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from gayau.data.forecasts import Policy
 from gayau.data.history import History
-from gayau.model.base import Calibration, Model
+from gayau.model.base import Calibration, Checkpoint, Model, run
 from gayau.model.blend import weigh
 from gayau.model.features.groups import own_features
 from gayau.model.inputs import Arrays, Inputs
@@ -60,9 +61,17 @@ class ProfitLoss(Model):
         shares = log_chances(nn.functional.pad(output, no_bet), choices).exp()
         return profit_loss(shares, nn.functional.pad(batch["payout"] - 1, no_bet))
 
+    def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
+        """Each runner's score, and then the network's policy."""
+        network = self.restore(checkpoint, inputs)
+        assert isinstance(network, Staker)
+        scores = run(network, inputs)
+        return np.column_stack([scores, np.tile(network.policy().detach().numpy(), (len(scores), 1))])
+
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         def shares(scores: np.ndarray, inputs: Inputs) -> Arrays:
-            liking = np.exp(scores)
-            return {"share": liking / (1 + inputs.fields.sum(liking))[inputs.fields.race]}
+            liking = np.exp(scores[:, 0])
+            share = liking / (1 + inputs.fields.sum(liking))[inputs.fields.race]
+            return {"share": share, **dict(zip(Policy.COLUMNS, scores[:, 1:].T, strict=True))}
 
         return shares

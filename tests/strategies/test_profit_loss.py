@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gayau.api import GayauError
+from gayau.data.forecasts import Policy
 from gayau.strategies.profit_loss import ProfitLoss
 from gayau.strategies.units import in_units
-from tests.backtest.racing import meeting, run, stakes, tote
+from tests.backtest.racing import meeting, opinion, run, stakes, tote
 
 
 def test_shares_become_whole_units_and_the_rest_is_kept():
@@ -28,6 +29,21 @@ def test_rounded_stakes_are_whole_units_within_the_limit(wanted, most):
     assert (rounded <= np.add(wanted, 5.000001)).all()
 
 
-def test_it_refuses_pools_other_than_win():
-    with pytest.raises(GayauError, match="only in win"):
-        run(tote(meeting(), share=[0.1]), ProfitLoss(), pools="place")
+def test_shares_that_a_user_brings_serve_only_for_win():
+    with pytest.raises(GayauError, match="for Win alone"):
+        run(tote(meeting(dividends={"place": {"1": 15}}), share=[0.1]), ProfitLoss(), pools="place")
+
+
+@pytest.mark.parametrize("pool", ["place", "quinella", "tierce"])
+def test_in_other_pools_the_stake_goes_to_the_values_that_clear_the_networks_margin(simulated, pool):
+    def ledger(trust, margin):
+        policy = Policy(np.full(900, trust), np.full((900, len(Policy.ODDS)), margin))
+        prepared = tote(simulated, opinion(simulated), share=[0], policy=policy)
+        return run(prepared, ProfitLoss(), np.arange(100), pools=pool).ledger
+
+    bets = ledger(trust=1, margin=0.1)
+    assert len(bets) > 10
+    assert (bets["probability"] * bets["odds"]).min() > 1
+    assert bets.groupby("race")["stake"].sum().max() == 100
+    assert ledger(trust=0, margin=0.1).empty
+    assert ledger(trust=np.nan, margin=np.nan).empty
