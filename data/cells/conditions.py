@@ -133,3 +133,11 @@ def described_distance(cell: str) -> float | None:
 def rating_band(cell: str) -> str | None:
     found = _BAND.search(plain(cell))
     return found[1].replace(" ", "") if found else None
+
+
+_HANDICAP = re.compile(r"handicap|\bh'?cap\b|nursery( stakes)?( \(|$)", re.IGNORECASE)
+
+
+def handicap(race_name: str) -> float:
+    """Whether the race's name says that it is one. A nursery is a handicap for two-year-olds."""
+    return float(bool(_HANDICAP.search(race_name)))

@@ -5,15 +5,16 @@ import re
 from gayau.data.cells.text import BadCell, identifier, plain, words
 
 _BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
+_BRED = re.compile(r" ?\(([A-Z]{2,3})\)$")
 _CLUB_ID = re.compile(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})")
 _SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
 
 
 def horse_name(cell: str) -> str | None:
-    """LUCKY, from 'LUCKY (H130)'."""
+    """LUCKY, from 'LUCKY (H130)' or 'LUCKY (IRE)'."""
     if "(" not in cell and "（" not in cell:
         return words(cell)
-    cell = _SCRATCHED.sub("", cell)
+    cell = _BRED.sub("", _SCRATCHED.sub("", cell))
     branded = _BRANDED.fullmatch(cell)
     return words(branded[1] if branded else cell)
 
@@ -70,6 +71,12 @@ def sex(cell: str) -> str | None:
     if re.search("[0-9]", text):
         raise BadCell("is not a horse's sex")
     return _SEX.get(text, text.lower()) or None
+
+
+def bred(cell: str) -> str | None:
+    """IRE, from 'LUCKY (IRE)'."""
+    found = cell[-1] == ")" and _BRED.search(cell)
+    return found[1] if found else None
 
 
 def country(cell: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gayau.data.cells.numbers import RESERVE, SCRATCHED
+from gayau.data.cells.numbers import FLAG, RESERVE, SCRATCHED
 from gayau.data.cells.text import BadCell, plain
 from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
 
@@ -37,6 +37,12 @@ def status(cell: str) -> str | None:
 def position(cell: str) -> float | None:
     placed = _PLACED.fullmatch(plain(cell))
     return float(placed[1]) if placed else 1.0 if plain(cell) in _WON else None
+
+
+def placed(cell: str) -> float | None:
+    """1 for a winner or a placed horse, in a table that gives no order of finish."""
+    text = plain(cell)
+    return 1 if text in (*_WON, "PLACED") else 0 if text in ("LOSER", "LOST", "UNPLACED") else FLAG(cell)
 
 
 _BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))

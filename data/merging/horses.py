@@ -27,7 +27,7 @@ def link_horses(
 
     An alias is an id that gave way to a better one, a brand, or a name. `days` holds each row's date.
     """
-    names = each(runners["horse"], lambda name: _NAMED + (spelling(name) or name))
+    names = _namesakes_apart(each(runners["horse"], lambda name: _NAMED + (spelling(name) or name)), runners)
     lasting = {alias: horse for alias, horse in aliases if _kind(alias) in (_OWN, _ANONYMOUS)}
     ids = renamed(runners["horse_id"], lasting)
     if ids.isna().any():
@@ -54,6 +54,14 @@ def brands(ids: pd.Series, aliases: pd.DataFrame) -> pd.Series:
     """Each horse's brand, from its id or, where that is a user's own, from its aliases."""
     learnt = {horse: _brand(alias) for _, alias, horse in aliases.itertuples(index=False) if _brand(alias)}
     return each(ids, lambda label: _brand(label) or learnt.get(label))
+
+
+def _namesakes_apart(names: pd.Series, runners: pd.DataFrame) -> pd.Series:
+    """Lucky (IRE) and Lucky (FR) are two horses. The first to be stored has the bare name."""
+    bred = runners["country"].where(runners["horse_id"].isna() | runners["horse_id"].str.startswith(_NAMED))
+    if bred.isna().all():
+        return names
+    return names.mask(bred.notna() & (bred != bred.groupby(names).transform("first")), names + " " + bred)
 
 
 def _kind(label: str) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells import names
+from gayau.data.cells.text import plain
 from gayau.data.readers.prices import is_wording
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
@@ -32,6 +33,11 @@ def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) 
         if "lengths_behind" in runners:
             won = (runners["position"] == 1) & anyone(known("lengths_behind"))
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
+        if "placed" not in runners and "PLACED" in map(plain, sheet.distinct(columns["position"])):
+            said = sheet.text(columns["position"], plain)[runners.index] == "PLACED"
+            runners["placed"] = (
+                (said | known("position")).astype(float).where(~runners["status"].isin(WITHDRAWN))
+            )
     if "placed" in runners:
         status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
         runners["status"] = status.mask(known("placed") & ~known("status"), FINISHED)

@@ -9,6 +9,7 @@ _ALIASES = {
     "race_no": "race number, race num, race, 場次, 場, r, レース番号",
     "off_time": "post time, start time, off, race time, time, scheduled time, 開跑時間, 発走時刻",
     "race_id": "",
+    "race_name": "race title",
     "read_at": "read time, odds time, board time, snapshot time, snapshot at, captured at, as of, timestamp",
     "minutes_before": "minutes to post, minutes to off, minutes before off, mins before, mtp",
     "venue": "racecourse, location, rc, 馬場, 場地, 競馬場, 場所",
@@ -40,10 +41,11 @@ _ALIASES = {
     "dam_sire": "dams sire, broodmare sire, 外祖父",
     "preoff_odds": "early odds, current odds",
     "win_odds": "final odds, starting price, sp, odds, decimal odds, odds win, price, "
-    "獨贏賠率, 賠率, bsp, 単勝オッズ, 単勝, オッズ",
-    "place_odds": "odds place, 位置賠率",
+    "獨贏賠率, 賠率, bsp, win bsp, 単勝オッズ, 単勝, オッズ",
+    "place_odds": "odds place, place bsp, place sp, 位置賠率",
+    "placed": "place result",
     "position": "placing, finishing position, finish position, finish pos, plc, pla, pos, place, result, "
-    "finish, rank, won, is winner, 名次, 着順",
+    "finish, rank, won, is winner, win result, win lose, 名次, 着順",
     "lengths_behind": "lbw, length behind winner, lengths behind winner, 頭馬距離",
     "finish_time": "finishing time, finish seconds, 完成時間",
     "running_positions": "running position, running pos, 沿途走位",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells import results
+from gayau.data.cells import names, results
 from gayau.data.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
 from gayau.data.readers.britain import spellings
 from gayau.data.readers.britain.clock import minutes_of_day
@@ -80,10 +80,8 @@ def _read(table: Named) -> list[Sheet]:
     seconds = of_finishers("finish_time", _SECONDS)
     timed = np.bincount(race, (position == 1) & (seconds > 0))[race] > 0
     runners = {
-        "horse": table.text("horse", spellings.without_country),
-        "country": table.text("horse", spellings.country),
-        "sire": table.text("sire", spellings.without_country),
-        "dam_sire": table.text("dam_sire", spellings.without_country),
+        "sire": table.text("sire", names.horse_name),
+        "dam_sire": table.text("dam_sire", names.horse_name),
         "sex": table.text("sex", spellings.sex),
         "gear": table.text("gear", spellings.gear).fillna("--" if "gear" in table.columns else np.nan),
         "win_odds": odds.where(numbered & whole),
@@ -91,7 +89,7 @@ def _read(table: Named) -> list[Sheet]:
         "lengths_behind": of_finishers("lengths_behind", MARGIN),
         "finish_time": np.where(timed, seconds, np.nan),
     }
-    columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "comment")
+    columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "race_name", "horse", "comment")
     return [
         table.sheet.having(columns | number).where(chosen).without(again[chosen], "repeat a runner")
         for chosen, number in ((numbered, table.copied("number")), (~numbered, {}))
@@ -125,7 +123,6 @@ def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
     jumps = (table.text("type", spellings.obstacles).notna() | undrawn) & (distance >= _SHORTEST_JUMPS)
     return {
         "race_class": table.text("pattern", spellings.pattern).fillna(table.text("race_class")),
-        "handicap": table.text("race_name", spellings.handicap),
         "jumps": jumps.astype(float),
         "distance": distance,
         "surface": table.text("surface", spellings.surface).fillna(

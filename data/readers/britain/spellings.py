@@ -9,7 +9,7 @@ _SUFFIX = re.compile(r" ?\((?!AW\))([A-Z]{2,3})\)", re.IGNORECASE)
 
 
 def country(cell: str) -> str | None:
-    """IRE, from 'Dundalk (AW) (IRE)' or 'Lucky (IRE)'."""
+    """IRE, from 'Dundalk (AW) (IRE)'."""
     found = _SUFFIX.search(cell)
     return found[1].upper() if found else None
 
@@ -36,11 +36,6 @@ def pattern(cell: str) -> str | None:
     if group := re.search(r"(?:Group|Grade) ([123])", cell):
         return f"G{group[1]}"
     return "Listed" if "Listed" in cell else None
-
-
-def handicap(name: str) -> str:
-    """Whether the race's name says that it is one. A nursery is a handicap for two-year-olds."""
-    return str(int(bool(re.search(r"handicap|\bh'?cap\b|nursery( stakes)?( \(|$)", name, re.IGNORECASE))))
 
 
 def obstacles(race_type: str) -> str | None:

@@ -80,7 +80,7 @@ def _names(table: Named, days: np.ndarray) -> pd.Series:
     """One name that runs in both countries on one day is two horses."""
     names = table.text("horse")
     twice = pd.DataFrame({"day": days, "name": table.text("horse", spelling)}).duplicated(keep=False)
-    return names.mask(twice & (table.text("state") == "NZ"), names + " (NZ)")
+    return names.mask(twice & (table.text("state") == "NZ"), names + " NZ")
 
 
 def _won(result: str) -> float | None:

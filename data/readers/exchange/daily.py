@@ -23,7 +23,7 @@ _HEADERS = {
     "bsp": "",
 }
 _MEETING = re.compile(r"(?:([A-Z]{2,3}) ?/ ?)?(.*?)(?: \(([A-Z]{2,3})\))?(?: (\d\d?)(?:st|nd|rd|th) \w+.*)?")
-_SELECTION = re.compile(r"(?:(\d+)\. ?)?(.*?)(?: \([A-Z]{2,3}\))?")
+_SELECTION = re.compile(r"(?:(\d+)\. ?)?(.*)")
 _PLACE_MARKET = r"(?i)\bTBP\b|\bplaced?\b"
 _DOWN_UNDER = ("AUS", "NZL", "NZ")
 

@@ -41,7 +41,7 @@ CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
         (results.status, {"PU.": "PU", "3 平头马": "finished"}),
         (results.position, {"3 DH": 3, "3 平頭馬": 3, "1st": 1, "PU": None}),
         (results.status, {"3 DH": "finished", "wv-a": "WV-A", "F": "FE", "-": None}),
-        (names.horse_name, {"PAPER KITE(H130)": "PAPER KITE", "KITE (IRE)": "KITE (IRE)"}),
+        (names.horse_name, {"PAPER KITE(H130)": "PAPER KITE", "KITE (IRE)": "KITE"}),
         (names.brand, {"PAPER KITE (CE055)": "E055", "紙鳶 (A314)": "A314", "PAPER KITE": None}),
         (
             conditions.race_class,

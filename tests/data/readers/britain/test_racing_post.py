@@ -113,3 +113,39 @@ def test_a_field_that_is_not_whole_keeps_its_form_and_loses_its_odds(tmp_path, r
 )
 def test_the_hour_is_the_one_at_which_the_country_races(country, shown, meant):
     assert minutes_of_day(np.array([60 * shown + 15]), pd.Series([country])) == 60 * meant + 15
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"Result": ["Winner", "Placed", "Loser", "Loser"]},
+        {"Won": [1, 0, 0, 0], "Place Result": ["WINNER", "WINNER", "LOSER", "LOSER"]},
+    ],
+)
+def test_a_users_own_table_may_be_written_as_british_cards_are(tmp_path, result):
+    own = {"Date": "2024-03-04", "Course": "Kempton (AW)", "Time": "2:10", "Race Name": "Test Handicap"}
+    own |= {
+        "Distance": "1m2½f",
+        "Horse": RPSCRAPE["horse"],
+        "Weight": "9-7",
+        "SP": RACING_DATA["FractionalOdds"],
+    }
+    pd.DataFrame(own | result).to_csv(tmp_path / "own.csv", index=False)
+    api.import_data(tmp_path / "own.csv", rules="britain")
+    races, runners = api.tables().races, api.tables().runners
+    assert races.loc[0, ["venue", "race_no", "distance", "handicap"]].tolist() == ["KEMPTON", 1410, 2112, 1]
+    assert runners.loc[0, ["horse", "country", "carried_weight", "win_odds"]].tolist() == [
+        "Horse A",
+        "IRE",
+        133,
+        2,
+    ]
+    assert runners["position"].fillna(0).tolist() == [1, 0, 0, 0]
+    assert runners["placed"].tolist() == [1, 1, 0, 0]
+
+
+def test_a_horse_is_found_without_its_country_but_namesakes_of_two_countries_are_two(tmp_path):
+    imported(tmp_path, RPSCRAPE)
+    later = {"date": "2024-04-01", "horse": ["Horse A (FR)", "Horse B", "Horse C (FR)", "Horse E"]}
+    ids = imported(tmp_path, RPSCRAPE | later | {"dec": [8, 5, 3.75, 2]}).runners["horse_id"].to_numpy()
+    assert (ids[:4] == ids[4:]).tolist() == [False, True, True, False]
