@@ -62,7 +62,7 @@ def judge(history: History, imported: np.ndarray) -> list[str]:
     _refuse_dividend_stake(history, run & (history.races["state"] != soundness.INCOMPLETE).to_numpy())
     _refuse_winners_boards(history, imported)
     picked = picked_by_result(history, np.flatnonzero(imported & history.sound))
-    return _widespread_faults(history, run) + ([picked] if picked else [])
+    return _widespread_faults(history, run) or ([picked] if picked else [])
 
 
 def _refuse_other_circuit(history: History, imported: np.ndarray) -> None:

@@ -3,28 +3,51 @@
 import numpy as np
 
 from gayau.data.history import History
+from gayau.data.soundness import INCOMPLETE, MISPRICED
 
 _BEYOND_LUCK = 3
 """In standard errors."""
-_OUTSIDER = 0.1
+_OUTSIDERS = {"outsiders": 0.1, "long shots": 0.04, "rank outsiders": 0.02}
+_FEW = 10
+_MOST_FAULTY = 0.05
+"""Real sources that omit non-finishers lose about one race in a hundred."""
 
 
 def picked_by_result(history: History, races: np.ndarray) -> str | None:
-    """A sentence, if backing runners for their final odds alone made a profit that luck cannot explain."""
-    if history.simulated:
+    """A sentence, if these sound races cannot be a fair sample."""
+    return None if history.simulated else _thinned(history, races) or _blind_profit(history, races)
+
+
+def _thinned(history: History, races: np.ndarray) -> str | None:
+    """A source that drops beaten runners leaves whole just the races in which they ran well."""
+    their_days = np.isin(history.days, history.days[races])
+    faulty = (their_days & history.races["state"].isin([INCOMPLETE, MISPRICED]).to_numpy()).sum()
+    if faulty <= max(_MOST_FAULTY * (their_days & history.sound).sum(), 2):
         return None
+    return (
+        f"The races may be picked by their results: {faulty:,} others of the same days lack a starter or are "
+        "mispriced, and which do can depend on how they were run. Import them whole, or remove those days."
+    )
+
+
+def _blind_profit(history: History, races: np.ndarray) -> str | None:
+    """Whether backing runners for their final odds alone made a profit that luck cannot explain."""
     fields, rows = history.fields.select(races), history.fields.rows(races)
     odds = history.starters["win_odds"].to_numpy()[rows]
     chance, won = fields.normalise(1 / odds), fields.normalise(history.win_dividends[rows] > 0)
-    favourite = chance == fields.max(chance)[fields.race]
-    groups = {"favourites": favourite, "outsiders": chance < _OUTSIDER}
-    groups["runners at middling odds"] = ~favourite & ~groups["outsiders"]
+    groups = {"favourites": chance == fields.max(chance)[fields.race]}
+    groups |= {name: chance < most for name, most in _OUTSIDERS.items()}
+    groups["runners at middling odds"] = ~groups["favourites"] & ~groups["outsiders"]
     for name, backed in groups.items():
         due = fields.sum(chance * backed)
-        wins, error = np.nansum(won[backed]), np.sqrt(np.nansum(due * (1 - due)))
-        if wins > np.nansum(due) + _BEYOND_LUCK * error and wins > np.nansum(1 / odds[backed]):
+        # One more win allows for the long tail of a count that is expected to be small.
+        wins, most = (
+            np.nansum(won[backed]),
+            due.sum() + _BEYOND_LUCK * np.sqrt(abs(due @ (1 - due))) + (due.sum() < _FEW),
+        )
+        if wins > max(most, (1 / odds[backed]).sum()):
             return (
                 f"The races seem to be picked by their results: {name} win {wins:,.0f} of them, where their "
-                f"odds imply {np.nansum(due):,.0f}. Import every race, with each runner's own odds."
+                f"odds imply {due.sum():,.0f}. Import every race, with each runner's own odds."
             )
     return None

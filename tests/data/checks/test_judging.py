@@ -93,6 +93,14 @@ class Outsiders(api.Strategy):
         return [api.Bet.win(number, 10) for number in race.numbers[race.odds > 9]]
 
 
+@pytest.mark.parametrize(
+    ("kind", "share", "remark"),
+    [("upsets", 0.8, "favourites win"), ("losers in some races", 0.15, "others of the same days lack")],
+)
+def test_races_that_are_whole_but_picked_by_their_results_are_remarked_on(tmp_path, kind, share, remark):
+    assert remark in bring(tmp_path, DAMAGE[kind](fair_races(300), share)).remarks[0]
+
+
 def examples(test):
     for kind in DAMAGE:
         test = example([kind], 0.85, None, 0)(test)
