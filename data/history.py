@@ -139,9 +139,11 @@ class History:
             at = frame["race"].to_numpy().searchsorted(first)
             return frame[:at], frame[at:]
 
-        runners = (split(name)[1] for name in ("starters", "withdrawn"))
+        starters, withdrawn = (split(name)[1] for name in ("starters", "withdrawn"))
         odds, sizes = (frame.sort_values("race", kind="stable") for frame in (odds, pool_sizes))
-        win, others = sound_boards(self.races, self.fields, *runners, odds, self.dividends[:0], self.limits)
+        win, others = sound_boards(
+            self.races, self.fields, starters, withdrawn, odds, self.dividends[:0], self.limits
+        )
         new = {"odds": odds, "pool_sizes": sizes, "win_boards": win, "pool_boards": others}
         frames = {name: pd.concat([split(name)[0], frame], ignore_index=True) for name, frame in new.items()}
         # What has been worked out of the races and their results still holds.

@@ -38,7 +38,7 @@ def coverage(history: History) -> pd.DataFrame:
     pools = np.zeros((len(races), len(POOLS)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
     paying = pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS])
-    usual = [name in ("win", "place", *history.rules.pools) for name in POOLS]
+    usual = np.isin(list(POOLS), ["win", "place", *history.rules.pools])
     table = pd.concat(
         [
             pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),

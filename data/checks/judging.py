@@ -39,6 +39,8 @@ _UNITS = {
 }
 """By the value of --odds-unit that converts each."""
 _NEAR_STAKE = 0.08
+_MEETING = 9
+"""In fewer races, a few long shots can take a pool's median far from what the odds imply."""
 _STAKES = np.array([0.1, 1, 2, 5, 20, 50, 100, 1000])
 _OVERPAID = 1.3
 """Dividends of this many times those implied would more than give back a pool's takeout."""
@@ -88,7 +90,7 @@ def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
         fits = (astray > misfit) & (np.abs(fields.sum(chance(odds)) / usual - 1) < fit)
         stretch = _stretches(pd.Series(fits, dtype=float)[run], _STRETCH).mean() > 0.5
         if stretch.any():
-            race = np.flatnonzero(fits & run & (np.arange(len(run)) <= stretch.idxmax()))[-1]
+            race = int(np.argmax(fits & run))
             raise GayauError(
                 f"These odds look like {words}: 1/odds sums to {history.books[race]:.2f} in "
                 f"{history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
@@ -99,7 +101,7 @@ def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
 def _refuse_dividend_stake(history: History, run: np.ndarray) -> None:
     """Over 64,000 real races, no median of 20 left 0.28 to 1.46, and none of 100 rose above 1.12."""
     for pool, ratio in dividends.ratios(history, run):
-        low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3)
+        low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3) if len(ratio) >= _MEETING else (0, 6)
         median = _stretches(ratio, _STRETCH).median()
         wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
         wrong |= ratio.rolling(_LONG_STRETCH).median() > _OVERPAID
@@ -112,7 +114,8 @@ def _refuse_dividend_stake(history: History, run: np.ndarray) -> None:
         odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(_STRETCH)
         stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
         # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
-        if pool == "win" and abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE:
+        unexplained = abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE
+        if pool == "win" and (unexplained or history.sound[odd.index].all()):
             continue
         raise GayauError(
             f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "
