@@ -11,6 +11,7 @@ import pandas as pd
 from gayau.api.fitting.forecasts import load_forecasts
 from gayau.api.journalling import questions
 from gayau.api.journalling.entries import strangers
+from gayau.api.plausibility import distrusted
 from gayau.api.races import Stored, open_races
 from gayau.api.slip import tickets
 from gayau.backtest import statistics
@@ -24,6 +25,7 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Journal
 from gayau.data.tables import RACE_KEY
+from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
 
@@ -108,20 +110,21 @@ def journal(
         choices=placed["choices"],
     )
     races = np.unique(ledger["race"].to_numpy())
-    if late := int(paid["hindsight"].sum()):
-        warnings.append(f"{late:,} of these bets were advised when their results were already stored.")
     ordered = ledger.reset_index(drop=True)
+    late = int(placed["hindsight"].sum())
+    suspicions = [f"{late:,} of these bets were advised when their results were already stored."] * (late > 0)
+    summary = replace(statistics.summarise(ordered, history, len(races)), drift=None)
     return JournalReport(
         rules=rules,
         history=history,
         bets=paid,
         ledger=ordered.drop(columns="choices"),
         source=replace(Source.of(history, races), left_out={}) if len(races) else None,
-        summary=replace(statistics.summarise(ordered, history, len(races)), drift=None),
+        summary=distrusted(summary, suspicions),
         breakdowns={name: statistics.breakdown(ordered, history, name) for name in names if len(races)},
         expected=questions.expectations(stored, ordered) if len(races) else [],
         moves=questions.moves(placed, closing),
-        warnings=warnings,
+        warnings=warnings + suspicions,
     )
 
 
@@ -130,17 +133,21 @@ def _settled(
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
     """The bets with their returns; and the engine's ledger of those that it could pay, under their labels."""
     history = stored.history
-    latest = json.loads(
-        max(bets.dropna(subset="choices")[["ticket", "choices"]].to_numpy().tolist(), default=[0, "{}"])[1]
-    )
-    rules = load_rules(latest.get("rules"), history.rules)
+    runs = bets.sort_values("ticket")["choices"].dropna()
+    latest, rules, warnings = json.loads(runs.iloc[-1]) if len(runs) else {}, history.rules, []
+    try:
+        rules = load_rules(latest.get("rules"), rules)
+    except GayauError as error:
+        warnings.append(
+            f"These bets are paid by the store's rules, not by those they were advised under. {error}"
+        )
     staking = Staking.of(
         rebate=rebate or latest.get("rebate", False),
         commission=latest.get("commission") if commission is None else commission,
     )
     race = find_races(bets, history.races)
     unknown = strangers(history, race, bets)
-    warnings = [
+    warnings += [
         f"Ticket {ticket} stays open: {why}. Remove it, and add it again as it was placed."
         for wrong, why in (
             (unknown, "its race has no such runner"),

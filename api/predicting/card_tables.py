@@ -89,11 +89,20 @@ def runners(
 
 
 def bets(tote: Tote, on_slip: pd.DataFrame, fixed: bool) -> pd.DataFrame:
-    """With their likely closing odds and, for `fixed` probabilities, the odds at which they break even."""
-    probability = on_slip["probability"]
-    return on_slip.join(likely_range(tote, on_slip)).assign(
-        expected_return=probability * on_slip["odds"] - 1,
-        pass_at=(1 / probability).where(fixed & (on_slip["pool"] != "each_way")),
+    """With their likely closing odds and, for `fixed` probabilities, the odds at which they break even.
+
+    Both are as a board would show them: before commission, and the runner's Win odds for each way or a lay.
+    """
+    pool, chance, win = on_slip["pool"], on_slip["probability"], tote.pools["win"]
+    priced, by_win = on_slip.copy(), pool.isin(["each_way", "lay"]) & (on_slip["runner"] >= 0)
+    if by_win.any():
+        prices = win.prices(on_slip["race"][by_win].to_numpy(), on_slip["runner"][by_win].to_numpy()[None])
+        priced.loc[by_win, "pool"] = "win"
+        priced.loc[by_win, ["market", "odds"]] = np.column_stack([prices.market, prices.odds])
+    even = (1 / chance - 1) / (1 - win.commission)
+    return on_slip.join(1 + (likely_range(tote, priced) - 1) / (1 - win.commission)).assign(
+        expected_return=chance * on_slip["odds"] - 1,
+        pass_at=(1 + even.mask(pool == "lay", 1 / even)).where(fixed & (pool != "each_way")),
     )
 
 

@@ -1,6 +1,6 @@
 """The report of `predict`: warnings, then each race, then the tickets to place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import starmap
@@ -83,7 +83,10 @@ def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None
     if race.note:
         console.print(race.note, style="yellow")
     headings = ["no.", "horse", "win", "place", "fair", "odds", "likely", "return", "stake"]
-    _grid(headings, (_row(runner, result) for runner in runners), left=2)
+    cells = [headings, *(_row(runner, result) for runner in runners)]
+    # A circuit without a Place pool, or a race without a board, has no use for the column.
+    columns = [column for column in zip(*cells, strict=True) if set(column[1:]) != {"-"}]
+    _grid(zip(*columns, strict=True), left=2)
     if race.scratched:
         console.print(f"Scratched: {', '.join(map(str, race.scratched))}.")
     for pick in runners:
@@ -99,12 +102,12 @@ def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None
             ]
             for runner in runners
         )
-        _grid(["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], rows, left=3)
+        _grid([["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], *rows], left=3)
 
 
-def _grid(headings: list[str], rows: Iterable[list[str]], left: int) -> None:
+def _grid(rows: Iterable[Sequence[str]], left: int) -> None:
     """A table whose cells never wrap. Fitting a whole card's to the screen would take most of a redraw."""
-    cells = [headings, *rows]
+    cells = list(rows)
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(at: int, cell: str) -> str:

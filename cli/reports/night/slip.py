@@ -68,19 +68,13 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _range(ticket: Any) -> str:
-    ends = sorted(_quoted(ticket, odds) for odds in (ticket.low, ticket.high))
-    return "-" if math.isnan(ends[0]) else "-".join(dict.fromkeys(map(_odds, ends)))
+    return "-" if math.isnan(ticket.low) else "-".join(dict.fromkeys(map(_odds, (ticket.low, ticket.high))))
 
 
 def _pass(ticket: Any) -> str:
-    if math.isnan(ticket.pass_at):
-        return "-"
-    return f"{'above ' * (ticket.pool == 'lay')}{_odds(_quoted(ticket, ticket.pass_at))}"
-
-
-def _quoted(ticket: Any, odds: float) -> float:
-    """A lay is priced as a bet on the runner's defeat, but is quoted at the runner's own odds."""
-    return odds / max(odds - 1, 1e-9) if ticket.pool == "lay" else odds
+    return (
+        "-" if math.isnan(ticket.pass_at) else f"{'above ' * (ticket.pool == 'lay')}{_odds(ticket.pass_at)}"
+    )
 
 
 def _odds(odds: float) -> str:

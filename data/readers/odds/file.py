@@ -61,6 +61,8 @@ def read_odds(
         if pool == "win":
             out = part.text(header, results.scratching).notna().to_numpy()
             scratched[[card.row[key] for key in zip(race[out], combination[out], strict=True)]] = True
+    if not (scratched.any() or any(map(len, boards))):
+        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}")
     return GivenOdds(pd.concat(boards, ignore_index=True), scratched)
 
 
@@ -151,8 +153,6 @@ def _columns(sheet: Sheet) -> dict[str, str]:
         columns.setdefault("number", columns.pop("horse"))
     require(sheet, columns, [] if columns.keys() & {"horse", "combination"} else ["number"], CURE)
     require(sheet, columns, [] if pools else ["win_odds"], CURE)
-    if not len(sheet):
-        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}")
     return columns | pools
 
 

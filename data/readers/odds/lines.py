@@ -21,6 +21,7 @@ _RACE = re.compile(
 _FIRST_NUMBER = re.compile(rf"(\d+)(?:\.0?)?(?:{_GAP}+|$)(.*)")
 _POOL = re.compile(rf"(FIRST ?4|\D+?){_GAP}+(\d.*)", re.IGNORECASE)
 _FIGURE = re.compile(r"\d[\d.,/-]*|-+|EVS|EVENS", re.IGNORECASE)
+_ENDS_AS_A_ROW = re.compile(rf"{_GAP}\d\d?{_GAP}+\d+\.\d+$")
 _LEAST_GRID = 5
 
 
@@ -56,8 +57,6 @@ def read_lines(name: str, text: str, venues: Collection[str], horses: Collection
             raise GayauError(f"{name}, row {row}: '{line[:40]}' cannot be read.\n{CURE}") from None
         rows += [row] * len(prices)
         records += prices
-    if not records:
-        raise GayauError(f"{name} has no odds in it.\n{CURE}")
     sheet = Sheet.of_records(name, ["venue", "race", "pool", "combination", "horse", "odds"], records)
     return replace(sheet, rows=np.array(rows))
 
@@ -113,7 +112,7 @@ class _Reader:
         backed = re.fullmatch(rf"(\d+(?:[\s,;|+>/-]+\d+){{{picks - 1}}})(?:\.0?)?(?:{_GAP}+|$)(.*)", line)
         if not (backed or horse):
             # Titles, headers and notes come along with a pasted page.
-            if re.match(r"[^\W\d]{2}", line):
+            if re.match(r"[^\W\d]{2}", line) and not _ENDS_AS_A_ROW.search(line):
                 return []
             raise BadCell
         cells = _cells(backed[2] if backed else line)

@@ -96,6 +96,9 @@ def test_the_race_and_venue_may_be_left_to_the_choice(typed):
     ("text", "message"),
     [
         ("", "has no odds in it"),
+        ("race,number,odds\n", "has no odds in it"),
+        ("1 1\n1 2", "has no odds in it"),
+        ("1 2 4\none 1 4.5", "row 2: 'one 1 4.5' cannot be read"),
         ("1 1 4\n1 15 4", "row 2: the card has no such runner"),
         ("1 1 4\n3 1 4", "row 2: the card has no such runner"),
         ("Race 1\n1 KITE G 4", "row 2: the card has no such runner"),
