@@ -17,14 +17,14 @@ from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
+from gayau.backtest.favourite import backing_favourites
 from gayau.backtest.statistics.money import profit_cents
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.source import Source
-from gayau.model.metrics import score
-from gayau.strategies.top_pick import TopPick
+from gayau.model.metrics import hits
 from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
@@ -175,7 +175,7 @@ def backtest(
         closed, history, len(races), done.bankroll, late_money, loaded.board, races[-1]
     )
     suspicions = spec.suspect_forecasts(loaded) + suspect_result(history, races, summary.verdict)
-    accuracy, top3 = _hits(loaded, races)
+    accuracy, top3 = _hits(history, loaded.probability, races)
     result = Backtest(
         source=spec.source(history, races, ruin),
         run=run,
@@ -217,17 +217,15 @@ def _at_listed_odds(history: History, ledger: pd.DataFrame) -> int:
     return int(((ledger["pool"] == "win") & ~ledger["race"].isin(declared)).sum())
 
 
-def _hits(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
-    scores = score(forecasts.history, forecasts.probability, races)
-    return float(scores["accuracy"].mean()), float(scores["top3"].mean())
+def _hits(history: History, probability: np.ndarray, races: np.ndarray) -> tuple[float, float]:
+    accuracy, top3 = hits(history, probability, races)
+    return float(accuracy.mean()), float(top3.mean())
 
 
 def _favourite(tote: Tote, races: np.ndarray, stake: float) -> Favourite:
-    history = tote.forecasts.history
-    board = history.board("final")
-    market = Forecasts("market", history, board, board.market)
-    ledger = replay(Tote(market, tote.rules), TopPick(max(stake, tote.rules.unit)), races).ledger
-    return Favourite(statistics.totals(ledger), statistics.curve(ledger), *_hits(market, races))
+    history, ledger = tote.forecasts.history, backing_favourites(tote, races, stake)
+    found = _hits(history, history.board("final").market, races)
+    return Favourite(statistics.totals(ledger), statistics.curve(ledger), *found)
 
 
 def _by_pool(tote: Tote, done: Replay, closed: pd.DataFrame) -> pd.DataFrame:

@@ -53,6 +53,9 @@ class Fields:
         """Each race's largest value, or NaN where any is NaN."""
         return self._reduce(np.maximum, values, np.nan)
 
+    def min(self, values: np.ndarray) -> np.ndarray:
+        return self._reduce(np.minimum, values, np.nan)
+
     def argmax(self, values: np.ndarray) -> np.ndarray:
         """The runner with each race's largest value, the first of equals; -1 where there is none."""
         best = np.flatnonzero(values == self.max(values)[self.race])

@@ -32,19 +32,27 @@ class Mean:
 
 def score(history: History, probability: np.ndarray, races: np.ndarray) -> pd.DataFrame:
     """Each race's `accuracy`, `top3` and `log_loss`, from every starter's probability."""
-    rows = history.fields.rows(races)
-    fields, chance = history.fields.select(races), probability[rows]
-    position = history.starters["position"].to_numpy()[rows]
-    pick = fields.argmax(chance)
-    # Ties go to the lower number, but a forecast with no preference at all is scored as a random pick.
-    undecided = fields.max(chance) == -fields.max(-chance)
-
-    def hits(hit: np.ndarray) -> np.ndarray:
-        return np.where(undecided, fields.sum(hit) / fields.sizes, hit[pick])
-
-    won = position == 1
-    scores = {"accuracy": hits(won), "top3": hits(position <= 3), "log_loss": log_loss(fields, chance, won)}
+    fields, rows = history.fields.select(races), history.fields.rows(races)
+    won = history.starters["position"].to_numpy()[rows] == 1
+    accuracy, top3 = hits(history, probability, races)
+    scores = {"accuracy": accuracy, "top3": top3, "log_loss": log_loss(fields, probability[rows], won)}
     return pd.DataFrame(scores, index=races)
+
+
+def hits(history: History, probability: np.ndarray, races: np.ndarray) -> np.ndarray:
+    """Whether each race's top pick won, and whether it was in the first three, as `[2, races]`."""
+    fields, position = history.fields, history.starters["position"].to_numpy()
+
+    def placed(rows: np.ndarray) -> np.ndarray:
+        return np.column_stack([position[rows] == 1, position[rows] <= 3]).astype(float)
+
+    pick = fields.argmax(probability)[races]
+    found = placed(pick)
+    # Ties go to the lower number, but a forecast with no preference at all is scored as a random pick.
+    undecided = probability[pick] == fields.min(probability)[races]
+    level = fields.select(races[undecided])
+    found[undecided] = level.sum(placed(fields.rows(races[undecided]))) / level.sizes[:, None]
+    return found.T
 
 
 def log_loss(fields: Fields, probability: np.ndarray, won: np.ndarray) -> np.ndarray:

@@ -51,6 +51,10 @@ class TotePool:
     def closing_terms(self, races: int | np.ndarray) -> Terms:
         return self._terms(self._sizes[1], races)
 
+    def paying_terms(self, races: np.ndarray) -> Terms:
+        """Once the result is known. A dead heat leaves each winner a smaller share of the pool."""
+        return self.closing_terms(races)._replace(share=self.record.paid_out[races] / self.record.paid[races])
+
     def prices(self, races: np.ndarray, rows: Rows) -> Prices:
         """The prices of combinations, each a race and its starters. The market is the board's."""
         probability, market, odds = self.record.prices(self.line, races, rows)
@@ -67,8 +71,7 @@ class TotePool:
         return Prices(probability, market, odds)
 
     def price_paid(self, race: int, odds: float, stake: float) -> float:
-        """The return on 1 of a winning stake, where the official dividend returned `odds`."""
-        # A dead heat leaves each winner a smaller share of the pool.
+        """The return on 1 of a winning stake whose official dividend returned `odds`, on `paying_terms`."""
         share = self.record.paid_out.item(race) / self.record.paid.item(race)
         terms = Terms(self._sizes[1].item(race), share, 0, *self._fixed)
         return odds if terms.kept(odds, stake) > UNDILUTED else float(terms.price(odds, stake))

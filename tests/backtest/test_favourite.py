@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gayau.backtest.favourite import backing_favourites
+from gayau.strategies.top_pick import TopPick
+from tests.backtest.racing import meeting, run, tote
+
+
+def assert_as_replayed(offered, stake):
+    races = np.flatnonzero(offered.forecasts.history.sound)
+    own, replayed = backing_favourites(offered, races, stake), run(offered, TopPick(stake), races).ledger
+    assert own["payout"].any()
+    pd.testing.assert_frame_equal(own, replayed[own.columns], check_exact=True)
+
+
+@pytest.mark.parametrize("stake", [10, 25, 100, 3_000_000])
+@pytest.mark.parametrize("commission", [0, 0.07])
+def test_the_favourite_is_paid_to_the_cent_what_the_engine_pays(simulated, stake, commission):
+    offered = tote(simulated, odds="final")
+    assert_as_replayed(replace(offered, rules=replace(offered.rules, commission=commission)), stake)
+
+
+@pytest.mark.parametrize("rules", ["hong-kong", "britain", "exchange"])
+def test_joint_favourites_and_dead_heats_are_settled_as_the_engine_does(rules):
+    history = meeting(odds=(3.3, 3.3, 5, 9), positions=(1, 1, 3, 4), races=2, rules=rules)
+    assert_as_replayed(tote(history, size=5000), 1000)
