@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_OPEN_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS = 30, 60, 30
+_OPEN_ROWS, _SHOWN_ROWS, _SAMPLE_ROWS, _SHOWN_COLUMNS = 30, 60, 10, 30
 _PLAIN = str | int | float | date | Path | np.generic
 
 
@@ -28,26 +28,21 @@ class Displayed:
 
 
 def _parts(values: Mapping[Any, Any], path: str) -> Iterator[str]:
-    plain = {name: value for name, value in values.items() if isinstance(value, _PLAIN)}
-    if plain:
-        yield _table(path.rstrip("."), pd.DataFrame([plain]), unfolded=not path)
+    if plain := {name: value for name, value in values.items() if isinstance(value, _PLAIN)}:
+        yield _table(pd.DataFrame([plain]))
     for name, value in values.items():
-        if isinstance(value, pd.Series):
-            value = value.rename("value").reset_index()
-        if isinstance(value, list | tuple) and value:
-            if not path and all(isinstance(each, str) for each in value):
-                items = "".join(f"<li>{escape(each)}</li>" for each in value[:_SHOWN_ROWS])
-                yield f"<p>{escape(name)}</p><ul>{items}</ul>"
-                continue
-            value = pd.DataFrame([_attributes(each) or each for each in value])
-        if isinstance(value, pd.DataFrame):
-            if len(value):
-                yield _table(f"{path}{name}", value, unfolded=not path and len(value) <= _OPEN_ROWS)
-            continue
-        inner = value if isinstance(value, Mapping) else _attributes(value)
-        # What is made of bare arrays is machinery, and no part of the result.
-        if not any(isinstance(each, np.ndarray) for each in inner.values()):
-            yield from _parts(inner, f"{path}{name}.")
+        if isinstance(value, list | tuple) and value and all(isinstance(each, str) for each in value):
+            items = "".join(f"<li>{escape(each)}</li>" for each in value[:_SHOWN_ROWS])
+            yield _fold(f"{path}{name}", f"<ul>{items}</ul>", unfolded=not path)
+        elif isinstance(value, pd.DataFrame | pd.Series | list | tuple):
+            if len(frame := _frame(value)):
+                size = f" ({len(frame):,} rows)" if len(frame) > 1 else ""
+                yield _fold(f"{path}{name}{size}", _table(frame), not path and len(frame) <= _OPEN_ROWS)
+        else:
+            inner = value if isinstance(value, Mapping) else _attributes(value)
+            # What is made of bare arrays is machinery, and no part of the result.
+            if inner and not any(isinstance(each, np.ndarray) for each in inner.values()):
+                yield _fold(f"{path}{name}", "".join(_parts(inner, f"{path}{name}.")), unfolded=False)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -55,18 +50,22 @@ def _attributes(value: Any) -> dict[str, Any]:
     return {each.name: getattr(value, each.name) for each in named if not each.name.startswith("_")}
 
 
-def _table(name: str, frame: pd.DataFrame, unfolded: bool) -> str:
-    rows = _SHOWN_ROWS if len(frame) <= _SHOWN_ROWS else 10
-    html = frame.to_html(
-        index=False, border=0, na_rep="", max_rows=rows, max_cols=_SHOWN_COLUMNS, float_format=_number
-    )
-    size = f" ({len(frame):,} rows)" if len(frame) > 1 else ""
-    return (
-        f"<details{' open' if unfolded else ''}><summary>{escape(name)}{size}</summary>{html}</details>"
-        if name
-        else html
-    )
+def _frame(value: Any) -> pd.DataFrame:
+    if isinstance(value, list | tuple):
+        return pd.DataFrame([_attributes(each) or each for each in value])
+    return value.rename("value").reset_index() if isinstance(value, pd.Series) else value
+
+
+def _fold(name: str, html: str, unfolded: bool) -> str:
+    inset = f'<div style="margin-left: 1em; overflow-x: auto">{html}</div>'
+    return f"<details{' open' if unfolded else ''}><summary>{escape(name)}</summary>{inset}</details>"
+
+
+def _table(frame: pd.DataFrame) -> str:
+    rows = _SHOWN_ROWS if len(frame) <= _SHOWN_ROWS else _SAMPLE_ROWS
+    limits = {"max_rows": rows, "max_cols": _SHOWN_COLUMNS}
+    return frame.to_html(index=False, border=0, na_rep="", float_format=_number, **limits)
 
 
 def _number(value: float) -> str:
-    return f"{value:,.2f}" if abs(value) >= 100 else f"{value:.4g}"
+    return f"{value:,.2f}" if abs(value) >= 10 else f"{value:.4f}"
