@@ -174,7 +174,13 @@ def sweep(
     closed = as_closed(totes[0], done.ledger)
     board = totes[0].forecasts.board
     summary = statistics.summarise(
-        closed, history, len(done.races), done.bankroll, late_money, board, done.races[-1]
+        closed,
+        history,
+        len(done.races),
+        done.bankroll,
+        late_money,
+        board,
+        (done.races if done.ruined else races)[-1],
     )
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
     doubtful = (by_model[model].suspect_forecasts(each.forecasts) for model, each in loaded.items())
