@@ -93,7 +93,7 @@ class Account:
         return range(first, last)
 
     def _accept_whole(self, race: int, batches: Batches) -> range | None:
-        """Write down bets that need no care at all. If any might, they are all left to `accept`."""
+        """Write down bets that need no care, at stakes that have been seen before. Or else none."""
         backed: list[Combination] = []
         stakes: list[int] = []
         for pool, picks, wanted in batches.each:
@@ -104,10 +104,9 @@ class Account:
                 named = zip(own, zip(*picks, strict=True), strict=True)
                 own = [known or self.read(Bet(pool, numbers, 0)) for known, numbers in named]
             backed += own  # type: ignore[arg-type]
-            cents = {stake: self._cents.get(stake) or self._in_cents(stake) for stake in set(wanted)}
-            stakes += map(cents.__getitem__, wanted)
-        entries, first, total = self.entries, len(self.entries.stakes), sum(stakes)
-        if total > self.funds or not all(stakes) or first + len(stakes) > _MOST_BETS:
+            stakes += map(self._cents.get, wanted)  # type: ignore[arg-type]
+        entries, first = self.entries, len(self.entries.stakes)
+        if not all(stakes) or (total := sum(stakes)) > self.funds or first + len(stakes) > _MOST_BETS:
             return None
         self.funds -= total
         entries.races += [race] * len(stakes)

@@ -34,19 +34,20 @@ class ExpectedValue(Strategy):
         batches = []
         for pool in self.pools:
             quotes = race.pool(pool)
-            (chosen,) = (quotes.value > self.threshold).nonzero()
-            if chosen.size and (batch := self._batch(quotes, chosen)):
+            if quotes.best_value > self.threshold and (batch := self._batch(quotes)):
                 batches.append(batch)
         return Batches(batches) if batches else None
 
-    def _batch(self, quotes: Quotes, chosen: np.ndarray) -> Batch | None:
+    def _batch(self, quotes: Quotes) -> Batch | None:
+        (chosen,) = (quotes.value > self.threshold).nonzero()
         odds, terms = quotes.odds[chosen], quotes.terms
-        if self._limited:
+        longest = odds.item(odds.argmax()) if chosen.size else math.inf
+        if longest > self.max_odds or self.min_odds > 1:
             within = (odds >= self.min_odds) & (odds <= self.max_odds)
             chosen, odds = chosen[within], odds[within]
-            if not chosen.size:
-                return None
-        if self.staking == "flat" and terms.kept(odds.item(odds.argmax()), self.stake) > UNDILUTED:
+        if not chosen.size:
+            return None
+        if self.staking == "flat" and terms.kept(longest, self.stake) > UNDILUTED:
             return quotes.batch(chosen, self.stake)
         probability, stakes = quotes.probability[chosen], np.full(len(chosen), self.stake)
         if self.staking != "flat":
@@ -55,12 +56,8 @@ class ExpectedValue(Strategy):
         worth = probability * terms.price(odds, stakes) > 1 + self.threshold
         return quotes.batch(chosen[worth], stakes[worth]) if worth.any() else None
 
-    @property
-    def _limited(self) -> bool:
-        return self.min_odds > 1 or self.max_odds < math.inf
-
     def why_no_bets(self) -> str:
-        within = " within the limits on odds" if self._limited else ""
+        within = " within the limits on odds" if self.min_odds > 1 or self.max_odds < math.inf else ""
         return (
             f"Nothing{within} had an expected profit above {self.threshold:g} times its stake, the threshold."
         )

@@ -79,7 +79,7 @@ class Kelly(Strategy):
         bets = []
         for quotes, chosen, _ in shortlist:
             own, stakes = stakes[: len(chosen)], stakes[len(chosen) :]
-            bets += quotes.bets(chosen[own > 0], own[own > 0])
+            bets += quotes.batch(chosen[own > 0], own[own > 0]).bets()
         return bets
 
     def _plans(
@@ -115,7 +115,7 @@ def _shortlist(pools: list[Quotes], funds: float, rebate: bool) -> list[_Shortli
         # With part of each loss given back, the same winnings are had for less at risk.
         odds = 1 + (quotes.odds - 1) / (1 - quotes.terms.rebate) if rebate else quotes.odds
         parts = None
-        if np.count_nonzero(quotes.probability * odds > 1 if rebate else quotes.value > 0):
+        if quotes.best_value > 0 or (rebate and (quotes.probability * odds > 1).any()):
             winners = quotes.probability.sum()
             parts = winners * smoczynski_tomkins(quotes.probability / winners, odds * winners)
             staked += parts.sum()
@@ -173,6 +173,10 @@ def _gamble(race: RaceCard, shortlist: list[_Shortlisted], funds: float, rebate:
     for (quotes, chosen, _), hit in zip(shortlist, hits, strict=True):
         if quotes.pool == "each_way":
             _pay_winners_more(parts[: len(chance) - many, first:], hit[0][endings], race, quotes, chosen)
+        elif quotes.pool == "place":
+            # Final Place odds move a runner's chance of a place, which the orders know nothing of.
+            own = parts[:, first : first + len(chosen)]
+            own *= quotes.probability[chosen] / np.maximum(chance @ own, 1e-12)
         first += len(chosen)
 
     terms = shortlist[0].quotes.terms

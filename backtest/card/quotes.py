@@ -18,6 +18,8 @@ _PRICED_AT_ONCE, _RACES_AT_ONCE = 1 << 17, 1024
 _MOST_KEPT = 4_000_000
 """Prices kept for the next replay: a long history's, in the pools of one or two runners."""
 
+_new = tuple.__new__
+
 
 class Quotes(NamedTuple):
     """Every combination of one pool in one race, lowest numbers first. A closed pool has none."""
@@ -35,6 +37,7 @@ class Quotes(NamedTuple):
     """The return on 1 to expect if it wins, after commission and before your own stake lowers it."""
     value: np.ndarray
     """The expected profit on 1 at those odds."""
+    best_value: float
 
     @property
     def kind(self) -> Pool:
@@ -48,15 +51,16 @@ class Quotes(NamedTuple):
 
     def bets(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> list[Bet]:
         """Bets on the combinations that an index or a mask picks, at one stake or at one each."""
+        chosen = np.arange(len(self.odds))[chosen].reshape(-1)
+        if isinstance(stakes, np.ndarray) and stakes.shape != chosen.shape:
+            raise GayauError(f"{len(chosen)} combinations were chosen, so give one stake or as many.")
         return self.batch(chosen, stakes).bets()
 
-    def batch(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> Batch:
-        slots = self.layout.slots
-        picks = self.numbers[slots[:, chosen].reshape(len(slots), -1)].tolist()
-        each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(picks[0])
-        if len(each) != len(picks[0]):
-            raise GayauError(f"{len(picks[0])} combinations were chosen, so give one stake or as many.")
-        return Batch(self.pool, picks, each)
+    def batch(self, chosen: np.ndarray, stakes: np.ndarray | float) -> Batch:
+        """The same as columns, for indices that are all different."""
+        picks = self.numbers[self.layout.slots.take(chosen, 1)].tolist()
+        each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(chosen)
+        return _new(Batch, (self.pool, picks, each))
 
 
 def quoter(tote_pool: TotePool) -> Callable[[int], Quotes]:
@@ -94,13 +98,17 @@ def _quotes(tote_pool: TotePool, layout: Layout, races: np.ndarray) -> Iterator[
     terms = tote_pool.terms(races)
     terms_of = cache(lambda *figures: Terms(*figures, *terms[3:]))
     each_terms = map(terms_of, *(np.asarray(figures).tolist() for figures in terms[:3]))
-    arrays = map(_apart, (numbers, probability, market, odds, probability * odds - 1))
-    return map(Quotes, repeat(tote_pool.name), repeat(layout), each_terms, *arrays)
+    value = (probability * odds - 1).reshape(len(races), layout.count)
+    arrays, best = (
+        map(_apart, (numbers, probability, market, odds, value)),
+        np.fmax.reduce(value, 1, initial=-1),
+    )
+    return map(
+        _new, repeat(Quotes), zip(repeat(tote_pool.name), repeat(layout), each_terms, *arrays, best.tolist())
+    )
 
 
 def _apart(values: np.ndarray) -> Iterator[np.ndarray]:
     """Each race's values, flat, as a read-only copy."""
-    whole, size = values.tobytes(), values[0].nbytes
-    return map(
-        np.frombuffer, (whole[at * size : (at + 1) * size] for at in range(len(values))), repeat(values.dtype)
-    )
+    rows = np.ascontiguousarray(values).reshape(len(values), values[0].size)
+    return map(np.frombuffer, map(np.ndarray.tobytes, rows), repeat(values.dtype))

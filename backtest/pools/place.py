@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gayau.backtest.pools.chances import Chances, Rows
-from gayau.backtest.pools.outlook import Outlook
-from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.backtest.pools.outlook import LEAST_ODDS, Outlook
+from gayau.backtest.pools.pool_history import PoolHistory, Prices
 from gayau.backtest.pools.records import Records
 from gayau.backtest.pools.win import WinPool
 from gayau.data.history import History
@@ -61,11 +61,31 @@ class PlacePool(_Placings):
         returns[rows[0]] = odds
         return Records.of_starters(history, returns)
 
-    def _odds(
-        self, outlook: Outlook, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
-    ) -> np.ndarray:
-        listed, estimate = self._listed[rows[0]], super()._odds(outlook, races, rows, probability, market)
-        return np.where(outlook.final[races] & (listed > 0), listed, estimate)
+    def prices(self, outlook: Outlook, races: np.ndarray, rows: Rows) -> Prices:
+        """Final Place odds know more of who runs a place than any formula on the Win odds does.
+
+        So where they are seen, they are the market, and the forecast keeps only its odds ratio to that.
+        """
+        probability, market, odds = super().prices(outlook, races, rows)
+        # In a market with no take, an estimate above the fair price is only the formula's own error.
+        odds = np.where(self.paid_out[races] < 1, odds, np.minimum(odds, 1 / market))
+        listed = self._listed[rows[0]]
+        if not (seen := outlook.final[races] & (listed > 0)).any():
+            return Prices(probability, market, odds)
+        shown = np.minimum(self._listed_market[rows[0]], 1 / LEAST_ODDS)
+        placed, unplaced = (
+            probability * shown / market,
+            (1 - probability) * (1 - shown) / np.maximum(1 - market, 1e-9),
+        )
+        theirs = placed / (placed + np.maximum(unplaced, 0)), shown, listed
+        return Prices(
+            *(np.where(seen, *pair) for pair in zip(theirs, (probability, market, odds), strict=True))
+        )
+
+    @cached_property
+    def _listed_market(self) -> np.ndarray:
+        fields = self.history.fields
+        return fields.normalise(1 / self._listed) * self.places[fields.race]
 
     @cached_property
     def _official(self) -> Records:

@@ -1,8 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from gayau.api.strategies import load_strategy
+from gayau.model.features.named import named_features
 from tests.backtest.racing import run, tote
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -20,7 +22,7 @@ def bets(simulated):
 
 
 def test_short_prices_backs_exactly_the_runners_under_its_limit(bets, simulated):
-    short = simulated.starters.index[simulated.starters["preoff_odds"] <= 2.5]
+    short = simulated.starters.index[simulated.board("any").odds <= 2.5]
     assert bets("short_prices.py", longest="2.5")["runner"].tolist() == short.tolist()
 
 
@@ -35,3 +37,13 @@ def test_hot_jockey_waits_for_two_earlier_wins_that_day(bets, simulated):
     starters = simulated.keyed(simulated.starters).assign(won=lambda it: it["position"] == 1)
     earlier = starters.groupby(["date", "jockey"])["won"].cumsum() - starters["won"]
     assert earlier[bets("hot_jockey.py", least_value=-0.3)["runner"]].min() == 2
+
+
+def test_dropping_winners_backs_last_start_winners_in_a_lower_class(simulated):
+    prepared = replace(tote(simulated), features=lambda: named_features(simulated))
+    ledger = run(prepared, load_strategy(EXAMPLES / "dropping_winners.py", {})).ledger
+    grade = simulated.races["race_class"].str.extract(r"(\d)$")[0].astype(float)
+    runs = simulated.starters.assign(grade=grade.to_numpy()[simulated.fields.race])
+    last = runs.groupby("horse_id")[["position", "grade"]].shift()
+    wanted = runs.index[(last["position"] == 1) & (runs["grade"] > last["grade"])]
+    assert ledger["runner"].tolist() == wanted.tolist() != []

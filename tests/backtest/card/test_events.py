@@ -16,8 +16,9 @@ from tests.backtest.racing import choosing, meeting, run, tote
 
 
 def test_the_card_describes_its_race_and_starters(simulated):
-    card, race = tote(simulated).card(17), simulated.races.iloc[17]
-    starters = simulated.starters[simulated.starters["race"] == 17]
+    at = simulated.races["sound_preoff"].idxmax()
+    card, race = tote(simulated).card(at), simulated.races.iloc[at]
+    starters = simulated.starters[simulated.starters["race"] == at]
     assert card.date == race["date"].date()
     assert isinstance(card.date, datetime.date)
     for name in ("race_no", "venue", "race_class", "distance", "going"):
@@ -25,7 +26,7 @@ def test_the_card_describes_its_race_and_starters(simulated):
     for name in ("draw", "jockey", "trainer", "horse"):
         assert getattr(card, name).tolist() == starters[name].tolist()
     assert card.preoff
-    assert card.odds.tolist() == starters["preoff_odds"].tolist()
+    assert card.odds.tolist() == simulated.board("preoff").odds[starters.index].tolist()
 
 
 @pytest.mark.parametrize("name", [*AFTER_THE_OFF, "win_odds", "state"])

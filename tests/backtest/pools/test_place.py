@@ -94,3 +94,10 @@ def test_an_exchanges_place_is_settled_from_who_was_placed(placed, returned):
     assert payouts(history, [Bet.place(number, 10) for number in (1, 2, 3, 4)], commission=0) == returned
     assert tote(history).card(0).pool("place").odds == pytest.approx([1.475, 1.95, 2.425, 2.9])
     assert tote(history, odds="none").pool("place").open.all()
+
+
+def test_final_place_odds_move_the_chance_of_a_place_so_the_market_finds_no_value_in_them():
+    runners = {"place_odds": [2.0, 1.25, 2.5, 10 / 3]}
+    quotes = tote(meeting((2.5, 4, 5, 6.6), rules="exchange", runners=runners)).card(0).pool("place")
+    assert quotes.probability == pytest.approx([0.5, 0.8, 0.4, 0.3])
+    assert (quotes.value < 0).all()
