@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import NUMBER
 from gayau.data.cells.text import BadCell, spelling, words
 from gayau.data.sheets.sheet import Sheet, as_text
@@ -57,6 +58,13 @@ class Named:
         if name not in self.columns:
             return np.full(len(self.sheet), np.nan)
         return self.sheet.numbers(self.columns[name], parser)
+
+    def dates(self, name: str, order: DateOrder | None = None) -> np.ndarray:
+        """A stray cell may be forgiven, but not a column that a spreadsheet has made ambiguous."""
+        days = self.sheet.dates(self.columns[name], order)
+        if 2 * np.isnat(days).sum() > len(days):
+            replace(self.sheet, forgiven=None).dates(self.columns[name], order)
+        return days
 
     def copied(self, *names: str) -> dict[str, str]:
         """The headers of those of the columns that it has, for `Sheet.having`."""

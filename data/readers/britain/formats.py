@@ -10,7 +10,7 @@ RACING_DATA = Format(
     4,
     f"{_CREDIT} Collected by LeeSanderson/RacingData.",
     "britain",
-    marked({"coursename", "off", "horsename", "racecardnumber"}),
+    marked({"coursename", "off", "racecardnumber"}, {"course_name", "off", "race_card_number"}),
     convert=racing_post.convert,
 )
 RPSCRAPE = Format(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.data.cells import names, results
 from gayau.data.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
+from gayau.data.cells.text import plain
 from gayau.data.readers.britain import spellings
 from gayau.data.readers.britain.clock import minutes_of_day
 from gayau.data.readers.named import Named, clock, headers_of, race_of
@@ -101,15 +102,15 @@ def _keys(table: Named) -> dict[str, Any]:
     """A race's number is its off time, 1410 for 2:10, which no other race's absence can change."""
     sheet = table.sheet
     if "date" in table.columns:
-        days = sheet.dates(table.columns["date"])
+        days = table.dates("date")
     else:
-        days = table.without("off", r" \d\d?:.*").sheet.dates("off", "mdy")
-    country = table.text("course", spellings.country).fillna(table.text("region", str.upper)).fillna("GB")
+        days = table.without("off", r" \d\d?:.*").dates("off", "mdy")
+    country = table.text("course", spellings.country).fillna(table.text("region", plain)).fillna("GB")
     minutes = minutes_of_day(table.numbers("off", clock) // 60, country)
     place = sheet.having({"country": country}).text("country", spellings.abroad)
     return {
         "date": days,
-        "venue": table.text("course", spellings.without_country) + place,
+        "venue": table.text("course", spellings.course) + place,
         "race_no": np.maximum(100 * (minutes // 60) + minutes % 60, 1),
         "off_time": days + pd.to_timedelta(minutes, "min").to_numpy("timedelta64[us]"),
     }

@@ -2,20 +2,21 @@
 
 import re
 
-from gayau.data.cells.text import words
+from gayau.data.cells import conditions
+from gayau.data.cells.text import plain
 
 _AT_HOME = ("GB", "IRE")
-_SUFFIX = re.compile(r" ?\((?!AW\))([A-Z]{2,3})\)", re.IGNORECASE)
+_SUFFIX = re.compile(r" ?\((?!AW\))([A-Z]{2,3})\)")
 
 
 def country(cell: str) -> str | None:
     """IRE, from 'Dundalk (AW) (IRE)'."""
-    found = _SUFFIX.search(cell)
-    return found[1].upper() if found else None
+    found = _SUFFIX.search(plain(cell))
+    return found[1] if found else None
 
 
-def without_country(cell: str) -> str | None:
-    return words(_SUFFIX.sub("", cell))
+def course(cell: str) -> str | None:
+    return conditions.venue(_SUFFIX.sub("", plain(cell)))
 
 
 def abroad(country: str) -> str:

@@ -45,7 +45,7 @@ def _once(table: Named) -> Named:
 def _read(table: Named) -> list[Sheet]:
     keys = table.copied("date", "venue", "race_no")
     race = race_of({name: table.text(name) for name in keys})
-    days = table.sheet.dates(table.columns["date"])
+    days = table.dates("date")
     scheduled = table.numbers("scheduled", clock)
     # The off may fall on the other side of midnight.
     late = (table.numbers("off", clock) - scheduled + _DAY / 2) % _DAY - _DAY / 2

@@ -42,7 +42,7 @@ def _read(table: Named) -> list[Sheet]:
     market = race_of({"market": table.text("event_id")})
     places = markets.places(market, np.where(again, np.nan, odds))
     to_place = (name.str.contains(_PLACE_MARKET) | (places > 0)).to_numpy()
-    if to_place.all():
+    if to_place.all() and to_place.any():
         raise GayauError(f"{table.sheet.name} has only Place markets. Import it with its day's Win file.")
 
     keys = _keys(table)
@@ -82,7 +82,7 @@ def _read(table: Named) -> list[Sheet]:
 
 def _keys(table: Named) -> dict[str, Any]:
     """The files are on Britain's clock. Races down under move to Melbourne's, as in its own files."""
-    off = table.sheet.dates(table.columns["off"], "dmy") + pd.to_timedelta(table.numbers("off", clock), "s")
+    off = table.dates("off", "dmy") + pd.to_timedelta(table.numbers("off", clock), "s")
     country = table.text("meeting", lambda cell: _parts(_MEETING, cell)[0] or _parts(_MEETING, cell)[2])
     there = off.tz_localize("Europe/London", ambiguous=np.zeros(len(off), bool), nonexistent="shift_forward")
     off = pd.Series(

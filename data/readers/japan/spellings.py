@@ -76,7 +76,7 @@ def jumps(course: str) -> str | None:
 
 def distance(course: str) -> str | None:
     """3600, from '芝右 内2周3600m'."""
-    metres = re.search(r"\d{3,4}", narrow(course).replace(",", ""))
+    metres = re.search(r"\d{3,4}", re.sub(r"[.,](?=\d{3})", "", narrow(course)))
     return metres[0] if metres else None
 
 
