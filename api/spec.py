@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -76,7 +76,7 @@ class RunSpec:
         """A fit can take minutes, so whatever can be refused without one is refused here."""
         for name in choices.keys() - Choices.__annotations__:
             raise unknown("keyword", name, Choices.__annotations__)
-        get = choices.get
+        get = cast(dict[str, Any], choices).get
         settings, rules = get("settings") or {}, get("rules")
         spec = cls(
             given=strategy,
@@ -109,7 +109,7 @@ class RunSpec:
     def odds(self) -> Odds:
         """As asked or, by default, without hindsight unless real prices are the point."""
         needs_prices = check_model(self.model).takes_odds or self.forecasts is not None
-        return self.asked_odds or ("any" if needs_prices else self.strategy.default_odds)
+        return self.asked_odds or ("any" if needs_prices else cast(Odds, self.strategy.default_odds))
 
     def staked(self) -> Strategy:
         """A fresh copy of the strategy that knows its stake and its pools."""

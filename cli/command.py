@@ -10,7 +10,7 @@ class Command(TyperCommand):
     """Refuses an option of one value that is given twice, where Typer would keep the last in silence."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
             if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 raise typer.BadParameter("It is given twice, and takes one value. Keep one.", ctx, option)

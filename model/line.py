@@ -18,6 +18,7 @@ from gayau.model.inputs import Arrays, probability_on
 from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.support.running_fit import running_fit, steps
 
+_Weights = tuple[float, float, float]
 Lessons = dict[int, np.ndarray]
 
 
@@ -26,7 +27,7 @@ class _Age(NamedTuple):
 
     at: str | None
     """Picks each earlier race's board of this age."""
-    weights: tuple[float, float, float]
+    weights: _Weights
     """Of the log of the board, the log of the morning line, and the edge."""
     spread: float
 
@@ -50,10 +51,14 @@ _ON_THE_DAY, _OVERNIGHT, _UNTIMED, _NO_BOARD = range(len(_MINUTES), len(_AGES))
 _FINAL = -1
 
 _WEIGHTS_SD = (0.08, 0.08, 0.15)
-_LEAN, _LEAN_SD = (1, 0, 0.25), (1e-6, 1e-6, 0.1)
+_LEAN: _Weights = (1, 0, 0.25)
+_LEAN_SD = (1e-6, 1e-6, 0.1)
 """With no morning line the board stands, but for the late money that follows a forecast's lean from it."""
 _FURTHEST_LEAN = 3.0
 _SPREAD_PRIOR_RACES = 30
+_USUAL_MISS, _FIRST_MISS = 0.145, 0.4
+"""The variance of the move from a morning line: where the weights were measured, and for a new model."""
+_RECENT_RACES = 1000
 
 
 def forecasts_of(
@@ -112,7 +117,10 @@ class _Opinion:
         """Whether there is an opinion of each race, to set beside a board of this age."""
         if "morning" not in self.columns and age == _NO_BOARD:
             return np.zeros(len(self.history.races), bool)
-        return self.history.fields.sum(self.columns.get("morning", self.columns.get("probability"))) > 0
+        return (
+            self.history.fields.sum(self.columns["morning" if "morning" in self.columns else "probability"])
+            > 0
+        )
 
     def _logs(self, board: Board, rows: np.ndarray) -> np.ndarray:
         """What the weights multiply, as `[3, rows]`."""
@@ -139,9 +147,34 @@ class _Opinion:
             own = slice(offsets[seen.start], offsets[seen.stop])
             return _evidence(fields, logs[:, own], closing[own], known, usual.spread)
 
-        weights, sd = (usual.weights, _WEIGHTS_SD) if "morning" in self.columns else (_LEAN, _LEAN_SD)
+        weights, sd = _LEAN, _LEAN_SD
+        if "morning" in self.columns:
+            first = races[0] if races.size else len(step) - 1
+            weights, sd = usual.weights if age == _NO_BOARD else self._trust(usual, first), _WEIGHTS_SD
         prior = np.array([*weights, usual.spread**2]), np.array([*sd, _SPREAD_PRIOR_RACES**-0.5])
         return running_fit(step, races, evidence, *prior)
+
+    def _trust(self, usual: _Age, first: int) -> _Weights:
+        """The weights for a morning line as good as this one was before the day of the first such board.
+
+        Of two estimates, each deserves weight in proportion to the other's variance.
+        """
+        history = self.history
+        earlier = history.sound & self._held(_NO_BOARD) & (history.days < history.days[first])
+        races = np.flatnonzero(earlier)[-_RECENT_RACES:]
+        rows = history.fields.rows(races)
+        misses = _variance(self.closing[rows], self.columns["morning"][rows])
+        worse = (
+            (misses + _SPREAD_PRIOR_RACES * _FIRST_MISS) / (len(races) + _SPREAD_PRIOR_RACES) / _USUAL_MISS
+        )
+        board, morning, edge = usual.weights
+        scale = board * worse + 1 - board
+        return board * worse / scale, morning / scale, edge / scale
+
+
+def _variance(closing: np.ndarray, line: np.ndarray) -> float:
+    """Of the log of their ratio, summed over races. To second order that is twice their divergence."""
+    return 2 * closing @ (np.log(closing) - _log(line))
 
 
 def _evidence(
@@ -155,9 +188,8 @@ def _evidence(
     means = np.add.reduceat(logs * line, fields.offsets[:-1], axis=1)
     information = np.diag([0, 0, 0, float(len(fields))])
     information[:-1, :-1] = ((logs * line) @ logs.T - means @ means.T) / spread**2
-    # To second order, twice the divergence of two markets is the variance of the log of their ratio.
-    variance = 2 * closing @ np.log(closing / line)
-    return np.append(logs @ (closing - line) / spread**2, variance - len(fields) * known[-1]), information
+    surprise = _variance(closing, line) - len(fields) * known[-1]
+    return np.append(logs @ (closing - line) / spread**2, surprise), information
 
 
 def _ages(history: History, board: Board) -> np.ndarray:

@@ -37,8 +37,8 @@ class Named:
 
     def text(self, names: str, parser: Callable[[str], str | None] = words) -> pd.Series:
         """What the first of the named columns ('a b') that says anything of a row says."""
-        first, *others = [self.columns[name] for name in names.split() if name in self.columns] or [None]
-        if first is None:
+        first, *others = [self.columns[name] for name in names.split() if name in self.columns] or [""]
+        if not first:
             return pd.Series(pa.nulls(len(self.sheet), pa.large_string()), dtype="str")
         found = self.sheet.text(first, parser)
         for header in others:

@@ -58,3 +58,14 @@ def test_fixed_probabilities_stay_fixed_and_the_market_is_its_own_line(simulated
     assert made.fixed
     assert np.array_equal(made.probability, board.market)
     assert made.line == pytest.approx(board.market, rel=1e-4)
+
+
+def test_a_poor_morning_line_gives_way_to_the_first_board(simulated):
+    last = simulated.races.index[simulated.races["sound_preoff"]][-1]
+    history = simulated.changed(
+        starters=simulated.starters.assign(preoff_odds=np.nan),
+        odds=simulated.odds[simulated.odds["race"] == last],
+    )
+    board, rows = history.board("preoff"), history.fields.race == last
+    good, poor = (forecasts_of("", history, board, columns_of(history, noise)).line for noise in (0.4, 2))
+    assert np.log(poor / board.market)[rows].std() < np.log(good / board.market)[rows].std() * 2
