@@ -64,7 +64,7 @@ def located(
     for first in range(0, len(bets), _PRICED_AT_ONCE):
         batch = slice(first, first + _PRICED_AT_ONCE)
         rows = tote_pool.record.locate(race[bets[batch]], numbers[: tote_pool.kind.picks, batch])
-        yield bets[batch], rows, (rows >= 0).all(axis=0)
+        yield bets[batch], rows, rows.min(axis=0) >= 0
 
 
 def _money(cents: dict[int, int], entries: int) -> np.ndarray:

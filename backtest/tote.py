@@ -92,11 +92,13 @@ class Tote:
             tote_pool = self.pool(name)
             return quoter(tote_pool) if name == tote_pool.name else quoter_of(tote_pool.name)
 
-        figures = (board.odds, board.market.win, line.market.win, line.forecast.win)
         return Programme(
-            history.starters["number"].to_numpy(np.int64).tobytes(),
-            *(values.astype(float, copy=False).tobytes() for values in figures),
-            share=None if forecasts.share is None else forecasts.share.astype(float).tobytes(),
+            numbers=history.starters["number"].to_numpy(np.int64).tobytes(),
+            odds=_packed(board.odds),
+            market=_packed(board.market.win),
+            line=_packed(line.market.win),
+            probability=_packed(line.forecast.win),
+            share=None if forecasts.share is None else _packed(forecasts.share),
             policy=forecasts.policy,
             commission=self.commission,
             preoff=~line.final,
@@ -160,3 +162,7 @@ class Tote:
     @cached_property
     def _variants(self) -> dict[tuple[bool, float | None], "Tote"]:
         return {}
+
+
+def _packed(values: np.ndarray) -> bytes:
+    return values.astype(float, copy=False).tobytes()

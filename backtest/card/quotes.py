@@ -96,7 +96,7 @@ def _quotes(tote_pool: TotePool, layout: Layout, races: np.ndarray) -> Iterator[
     numbers = tote_pool.record.labels[firsts + np.arange(layout.starters)]
     # Terms seldom change from one race to the next.
     terms = tote_pool.terms(races)
-    terms_of = cache(lambda *figures: Terms(*figures, *terms[3:]))
+    terms_of = cache(lambda size, share, rebate: terms._replace(size=size, share=share, rebate=rebate))
     each_terms = map(terms_of, *(np.asarray(figures).tolist() for figures in terms[:3]))
     value = (probability * odds - 1).reshape(len(races), layout.count)
     arrays, best = (
