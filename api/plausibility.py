@@ -100,7 +100,8 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
 
 def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
     """Whatever picks races before the off, their winners surprise the market no more or less than others."""
-    others = np.setdiff1d(races[0] + np.flatnonzero(history.sound[races[0] : races[-1]]), races)
+    period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1]])
+    others = period[~np.isin(period, races)]
     if min(len(races), len(others)) < _LEAST_RACES:
         return None
     chance, fields = history.board("final").market, history.fields

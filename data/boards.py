@@ -141,8 +141,8 @@ def choose(readings: Readings, odds: Odds, final: np.ndarray, off_times: np.ndar
     chosen = readings.latest(readings.win)
     race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NEVER)
     read = np.bincount(race, minlength=len(fields)) > 0
-    prices[read[fields.race]], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
     if odds == "any":
-        prices, preoff = np.where(read[fields.race], prices, final), read
+        prices, preoff = final.copy(), read
+    prices[fields.each(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
     minutes = (off_times - read_at) / np.timedelta64(1, "m")
     return Board(prices, fields.normalise(1 / prices), preoff, read_at, minutes, readings)

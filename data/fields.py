@@ -29,10 +29,14 @@ class Fields:
         """The race of each runner."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    def each(self, values: np.ndarray) -> np.ndarray:
+        """Each race's value, for each of its runners."""
+        return values.repeat(self.sizes, axis=0)
+
     def rows(self, races: np.ndarray) -> np.ndarray:
         """The runners of the races, race by race."""
         chosen = self.select(races)
-        return np.arange(chosen.offsets[-1]) + (self.offsets[races] - chosen.offsets[:-1])[chosen.race]
+        return np.arange(chosen.offsets[-1]) + chosen.each(self.offsets[races] - chosen.offsets[:-1])
 
     def select(self, races: np.ndarray) -> "Fields":
         """The layout of `values[self.rows(races)]`."""
@@ -58,7 +62,7 @@ class Fields:
 
     def argmax(self, values: np.ndarray) -> np.ndarray:
         """The runner with each race's largest value, the first of equals; -1 where there is none."""
-        best = np.flatnonzero(values == self.max(values)[self.race])
+        best = np.flatnonzero(values == self.each(self.max(values)))
         best = best[np.diff(self.race[best], prepend=-1) > 0]
         rows = np.full(len(self), -1)
         rows[self.race[best]] = best
@@ -67,10 +71,10 @@ class Fields:
     def normalise(self, values: np.ndarray) -> np.ndarray:
         """The values scaled to sum to 1 in each race, or NaN where they cannot be."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            return values / self.sum(values)[self.race]
+            return values / self.each(self.sum(values))
 
     def softmax(self, scores: np.ndarray) -> np.ndarray:
-        return self.normalise(np.exp(scores - self.max(scores)[self.race]))
+        return self.normalise(np.exp(scores - self.each(self.max(scores))))
 
     def _reduce(self, operation: np.ufunc, values: np.ndarray, empty: float) -> np.ndarray:
         filled = self.sizes > 0

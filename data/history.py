@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import order, soundness
-from gayau.data.boards import At, Board, Odds, Readings, choose, cut_offs
+from gayau.data.boards import At, Board, Odds, Readings, check_odds, choose, cut_offs
 from gayau.data.fields import Fields
 from gayau.data.rules import Rules, load_rules
 from gayau.data.soundness.books import Limits, limits_of
@@ -148,7 +148,7 @@ class History:
         frames = {name: pd.concat([split(name)[0], frame], ignore_index=True) for name, frame in new.items()}
         # What has been worked out of the races and their results still holds.
         history = copy(self)
-        vars(history).update(frames, races=_marked(self.races, frames["win_boards"]))
+        vars(history).update(frames, races=_marked(self.races, frames["win_boards"]), _boards={})
         return history
 
     def rows(self) -> dict[str, pd.DataFrame]:
@@ -203,11 +203,11 @@ class History:
         fields = self.fields
         first = self.starters["position"].to_numpy() == 1
         listed = self.starters["win_odds"].to_numpy() * DIVIDEND_STAKE
-        dividends = np.where(first, listed / np.maximum(fields.sum(first), 1)[fields.race], 0.0)
+        dividends = np.where(first, listed / fields.each(np.maximum(fields.sum(first), 1)), 0.0)
 
         paid = self.dividends[self.dividends["pool"] == "win"]
         rows = self.locate(paid["race"].to_numpy(), paid["combination"].astype("int64").to_numpy())
-        dividends[np.isin(fields.race, paid["race"])] = 0
+        dividends[fields.each(np.bincount(paid["race"], minlength=len(fields)) > 0)] = 0
         dividends[rows[rows >= 0]] = paid["dividend"].to_numpy()[rows >= 0]
         return dividends
 
@@ -232,10 +232,12 @@ class History:
 
     def board(self, odds: Odds = "any", at: At = None) -> Board:
         """The odds that each race is decided on. `at` picks an older board than the last before the off."""
-        numbers, final = (self.starters[name].to_numpy() for name in ("number", "win_odds"))
-        cut_off = cut_offs(self.races, odds, at)
-        readings = Readings(self.win_boards, self.pool_boards, self.fields, numbers, cut_off)
-        return choose(readings, odds, final, self.races["off_time"].to_numpy())
+        if (key := (odds, check_odds(odds, at))) not in self._boards:
+            numbers, final = (self.starters[name].to_numpy() for name in ("number", "win_odds"))
+            cut_off = cut_offs(self.races, odds, at)
+            readings = Readings(self.win_boards, self.pool_boards, self.fields, numbers, cut_off)
+            self._boards[key] = choose(readings, odds, final, self.races["off_time"].to_numpy())
+        return self._boards[key]
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Whether each race lies in the period, both ends included."""
@@ -244,10 +246,17 @@ class History:
 
     def locate(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The row in `starters` of each race's numbered runner, or -1."""
-        keys = np.append(self.fields.race << 32 | self.starters["number"].to_numpy(), np.iinfo(np.int64).max)
-        wanted = races.astype(np.int64) << 32 | numbers
+        keys, wanted = self._keys, races.astype(np.int64, copy=False) << 32 | numbers
         rows = np.searchsorted(keys, wanted)
         return np.where(keys[rows] == wanted, rows, -1)
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        return np.append(self.fields.race << 32 | self.starters["number"].to_numpy(), np.iinfo(np.int64).max)
+
+    @cached_property
+    def _boards(self) -> dict[tuple[Odds, At], Board]:
+        return {}
 
     def _with_boards(self, limits: Limits) -> "History":
         frames = self.starters, self.withdrawn, self.odds, self.dividends

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -179,12 +180,13 @@ def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
     if list(zip(frame.columns, map(str, frame.dtypes), strict=True))[: len(types)] == list(types.items()):
         return frame.copy(deep=False)
 
+    # Blank columns of one type share their memory, until pandas copies one that is written to.
+    @cache
+    def blank(kind: str) -> pd.Series:
+        return pd.Series(pa.nulls(len(frame), pa.large_string()) if kind == TEXT else None, frame.index, kind)
+
     def column(name: str) -> pd.Series:
-        if name in frame:
-            return frame[name].astype(types[name])
-        if types[name] == TEXT:
-            return pd.Series(pa.nulls(len(frame), pa.large_string()), frame.index, TEXT)
-        return pd.Series(index=frame.index, dtype=types[name])
+        return frame[name].astype(types[name]) if name in frame else blank(types[name])
 
     others = {name: values for name, values in frame.items() if name not in types}
     return pd.DataFrame({name: column(name) for name in types} | others, copy=False)

@@ -52,8 +52,7 @@ class Past:
     def closing(self) -> Outlook:
         """Hindsight. Races that have no forecast still teach how places fall and what pools pay."""
         history, place_edge = self.history, self.forecasts.place_edge
-        odds = history.starters["win_odds"].to_numpy()
-        market = history.fields.normalise(1 / odds)
+        odds, market = history.starters["win_odds"].to_numpy(), history.board("final").market
         probability = _or_else(self.forecasts.closing_probability, market)
         return Outlook(
             Chances(

@@ -126,7 +126,7 @@ class Store:
             previous=before and replace(before, change="", previous=None),
         )
         try:
-            for name, frame in ({name: getattr(history, name) for name in _FRAMES} | notes).items():
+            for name, frame in (_to_write(history) | notes).items():
                 write_parquet(frame, self._path(manifest, name))
             self._point_to(manifest)
         finally:
@@ -183,6 +183,13 @@ class Store:
             f"The store in {self.folder} is damaged: {file} cannot be read.\n"
             "Restore the folder from a backup, or move it aside and import your data again."
         )
+
+
+def _to_write(history: History) -> dict[str, pd.DataFrame]:
+    """Most sources leave most of the runners' columns blank. Reading puts those back at no cost."""
+    starters = history.starters
+    blank = [name for name in _TYPES["starters"] if not starters[name].notna().any()]
+    return {name: getattr(history, name) for name in _FRAMES} | {"starters": starters.drop(columns=blank)}
 
 
 def _rules(manifest: Manifest) -> Rules:
