@@ -22,7 +22,11 @@ _GRADES = {"1": "GI", "2": "GII", "3": "GIII", "4": "重賞", "10": "GI", "11": 
 
 def read_result(name: str, content: bytes) -> list[Sheet]:
     """The runners and the payouts on db.netkeiba.com/race/ID."""
-    page = _parsed(name, content)
+    # Much of a page lies before its heading or after its payouts, and is not worth parsing.
+    start = content.rfind(b"<", 0, max(content.find(b'"racedata'), 0))
+    paid_from = content.find(b'"pay_block"')
+    end = content.find(b"</dl>", paid_from) if paid_from > 0 else -1
+    page = _parsed(name, content, slice(max(start, 0), end))
     rows = [_cells(row) for row in page.xpath(_within("table", "race_table_01", "tr"))]
     if len(rows) < 2:
         raise NotATable(f"{name} holds no result.")
@@ -71,12 +75,12 @@ def read_card(name: str, content: bytes) -> list[Sheet]:
     return [_runners(name, race, runners, [*_ENTERED, "印"])]
 
 
-def _parsed(name: str, content: bytes) -> Element:
+def _parsed(name: str, content: bytes, part: slice = slice(None)) -> Element:
     # Half a page still parses, to half a field or half a payout.
-    if re.search(b"<html", content, re.IGNORECASE) and b"</html>" not in content[-4096:].lower():
+    if b"<html" in content[:4096].lower() and b"</html>" not in content and b"</HTML>" not in content:
         raise Damaged(name, "the page has no end")
     parser = lxml.etree.HTMLParser(encoding="utf-8", remove_comments=True)
-    return lxml.etree.fromstring(_as_utf8(name, content), parser)
+    return lxml.etree.fromstring(_as_utf8(name, content[part]), parser)
 
 
 def _as_utf8(name: str, content: bytes) -> bytes:
