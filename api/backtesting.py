@@ -219,7 +219,7 @@ def _at_listed_odds(history: History, ledger: pd.DataFrame) -> int:
 
 def _hits(history: History, probability: np.ndarray, races: np.ndarray) -> tuple[float, float]:
     accuracy, top3 = hits(history, probability, races)
-    return float(accuracy.mean()), float(top3.mean())
+    return float(accuracy.mean()), float(pd.Series(top3).mean())
 
 
 def _favourite(tote: Tote, races: np.ndarray, stake: float) -> Favourite:

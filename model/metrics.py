@@ -43,8 +43,13 @@ def hits(history: History, probability: np.ndarray, races: np.ndarray) -> np.nda
     """Whether each race's top pick won, and whether it was in the first three, as `[2, races]`."""
     fields, position = history.fields, history.starters["position"].to_numpy()
 
+    # Where data says only who won and who was placed, the first three are known if three places were paid.
+    ordered = fields.sum(position > 1) > 0
+    third = np.where(history.races["places"].to_numpy()[fields.race] == 3, history.starters["placed"], np.nan)
+    top3 = np.where(ordered[fields.race], position <= 3, third)
+
     def placed(rows: np.ndarray) -> np.ndarray:
-        return np.column_stack([position[rows] == 1, position[rows] <= 3]).astype(float)
+        return np.column_stack([position[rows] == 1, top3[rows]])
 
     pick = fields.argmax(probability)[races]
     found = placed(pick)

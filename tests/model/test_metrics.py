@@ -1,9 +1,12 @@
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gayau.data.fields import Fields
+from gayau.data.history import History
+from gayau.data.tables import Tables
 from gayau.model import market, metrics
 from gayau.model.blend import weigh
 from gayau.model.calibration import calibration
@@ -48,3 +51,13 @@ def test_calibration_accounts_for_every_runner_and_winner(simulated):
     assert bands["runners"].sum() == simulated.fields.sizes[races].sum()
     assert bands["runners"] @ bands["actual"] == pytest.approx(len(races))
     assert bands["runners"] @ bands["predicted"] == pytest.approx(len(races))
+
+
+@pytest.mark.parametrize(("places", "top3"), [(3, 1), (2, np.nan)])
+def test_without_an_order_of_finish_the_first_three_are_known_only_from_three_places(places, top3):
+    race = {"date": pd.Timestamp("2024-01-01"), "race_no": 1, "venue": ""}
+    runners = race | {"number": [1, 2, 3, 4], "horse_id": [*"ABCD"], "win_odds": 4.0, "status": "finished"}
+    runners |= {"position": [np.nan, 1, np.nan, np.nan], "placed": [1, 1, places - 2, 0]}
+    tables = Tables.of(races=pd.DataFrame([race | {"places": places}]), runners=pd.DataFrame(runners))
+    found = metrics.hits(History.of(tables), np.array([0.4, 0.3, 0.2, 0.1]), np.array([0]))
+    np.testing.assert_equal(found, [[0], [top3]])
