@@ -92,8 +92,8 @@ def summary_notes(summary: Summary, rebate: bool, money: Money) -> list[tuple[st
 
 
 def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
-    logged = f"Run {run_id}. " if run_id else ""
-    return [("Tried", logged + tried.sentence)] if tried else []
+    logged = f" This is run {run_id}." if run_id else ""
+    return [("Tried", tried.sentence + logged)] if tried else []
 
 
 def _dependence(summary: Summary, rebate: bool, money: Money) -> Iterator[tuple[str, str]]:

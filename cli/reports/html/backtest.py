@@ -10,8 +10,8 @@ from gayau.cli.reports.html.page import Notes, Page, Section
 
 
 def page(result: Backtest) -> Page:
-    words = report.heading(result), report.sentence(result), report.setup(result)
-    return betting.page(result, *words, _sections(result), result.run.seed)
+    words = report.heading(result), report.sentence(result), report.setup(result), report.asked(result)
+    return betting.page(result, *words, _sections(result), result.run.seed, result.run.bankroll)
 
 
 def _sections(result: Backtest) -> Iterator[Section]:
@@ -27,7 +27,7 @@ def _sections(result: Backtest) -> Iterator[Section]:
         )
     yield Section(
         "Pools",
-        "A pool is closed in a race that has no dividends for it. ROI here is before rebates.",
+        report.pools_note(result),
         [report.pools(result)],
     )
     yield Section("Calibration", charts.CALIBRATION, [charts.calibration(details.calibrations(result))])

@@ -12,13 +12,23 @@ from gayau.api.journalling.report import JournalReport
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
+from gayau.cli.reports.answers import Answer
 from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
-from gayau.cli.reports.html.page import Page, Section, Tile, data_of
+from gayau.cli.reports.html.page import Notes, Page, Section, Tile, data_of
 from gayau.cli.reports.terminal import period
 
 _MOST_BARS = 30
+_WORDS = {
+    "ROI": "Return on investment: the profit over all that was staked.",
+    "95% interval": "Where the true ROI probably lies. Ranges made in this way hold it 19 times in 20.",
+    "Card": "What is published of a race before the off, other than odds.",
+    "Board": "The odds on show at some moment before the off.",
+    "Final odds": "The odds once betting has closed. Choosing bets by them is hindsight.",
+    "Favourite": "A flat Win bet in every race on the shortest final odds, as a yardstick.",
+    "Top pick": "The runner that the forecast gives most chance, bet on or not.",
+}
 
 
 def page(
@@ -26,8 +36,10 @@ def page(
     title: str,
     sentence: str,
     setup: list[str],
+    answers: Iterable[Answer],
     sections: Iterable[Section],
     seed: int | None,
+    start: float | None = None,
 ) -> Page:
     assert result.source
     return Page(
@@ -36,27 +48,27 @@ def page(
         sentences=[sentence],
         setup=[period(result.source), *setup],
         warnings=result.warnings,
-        tiles=_tiles(result.summary, Money(result.source.currency)),
-        sections=list(sections),
+        answers=list(answers),
+        tiles=_tiles(result.summary, Money(result.source.currency), start),
+        sections=[*sections, Section("Words", "", [Notes(_WORDS.items())])],
         data=data_of(result.source),
         seed=seed,
     )
 
 
-def _tiles(summary: Summary, money: Money) -> list[Tile]:
+def _tiles(summary: Summary, money: Money, start: float | None) -> list[Tile]:
     sums, verdict = summary.totals, summary.verdict
     if not sums.bets:
         return []
     span = f"95% interval: {parts.interval(verdict.roi_low, verdict.roi_high)}"
+    last = Tile("Worst fall", money(sums.max_drawdown), "from a peak")
+    if start:
+        last = Tile("Final bankroll", money(start + sums.profit), f"from {money(start)}")
     return [
         Tile("ROI", percent(sums.roi, signed=True), span),
         Tile("Profit", money(sums.profit, signed=True), f"on {money(sums.staked)} staked"),
-        Tile(
-            "Bets",
-            count(sums.bets),
-            f"{count(sums.winners)} won; {count(sums.hindsight_bets)} chosen on final odds",
-        ),
-        Tile("Drawdown", money(sums.max_drawdown), "the largest fall from a peak"),
+        Tile("Bets", count(sums.bets), f"{count(sums.winners)} won"),
+        last,
     ]
 
 
@@ -67,29 +79,32 @@ def bankroll(
     start: float | None,
     note: str,
 ) -> Section:
-    """The ledger's named curve and then its rival's, over the band that luck alone would give the ledger."""
-    luck = details.luck_band(ledger)
+    """The ledger's named curve and then its rival's, over the band that no skill would give the ledger.
+
+    Nothing is drawn below an empty bankroll, or a rival that only loses would leave no room for the rest.
+    """
+    luck, floor = details.luck_band(ledger), 0 if start else -np.inf
     days = np.append(ledger["date"].to_numpy()[0], luck["date"]).astype("datetime64[D]")
-    low, high = (np.append(0, luck[edge]) for edge in ("low", "high"))
-    if start:
-        low, high = np.maximum(low + start, 0), np.maximum(high + start, 0)
-    totals, falls = [charts.band("luck alone", days, low, high)], []
+    low, high = (np.maximum(np.append(0, luck[edge]) + (start or 0), floor) for edge in ("low", "high"))
+    totals = [charts.band("no skill", days, low, high)]
     for (name, curve), colour, width in reversed(
         [*zip(curves, (charts.BLUE, charts.GREY), (2, 1.3), strict=False)]
     ):
-        totals.append(charts.line(name, *parts.running(curve, source, start), colour, width=width))
-        falls.append(
-            charts.line(name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], colour, width=1.3)
-        )
-    aligned: dict[str, Any] = {"margin_l": 84, "xaxis_range": [source.first, source.last]}
-    aligned["yaxis_tickprefix"] = charts.label(source.currency)
-    title = {"text": "Drawdown", "x": 0, "font_size": 13}
+        dates, amounts = parts.running(curve, source, start)
+        totals.append(charts.line(name, dates, np.maximum(amounts, floor), colour, width=width))
+    name, curve = curves[0]
+    falls = charts.line(
+        name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], charts.BLUE, width=1.3
+    )
+    aligned: dict[str, Any] = {"margin_l": 64, "xaxis_range": [source.first, source.last]}
+    aligned["meta"] = {"currency": charts.label(source.currency)}
+    title = {"text": "Fall from the last peak", "x": 0, "font_size": 13}
     return Section(
-        "Bankroll and drawdown" if start else "Running profit and drawdown",
-        f"Had the market been right, the same bets would lie within the band 19 times in 20. {note}",
+        "Bankroll" if start else "Running profit",
+        f"With no skill, the same bets would stay within the grey band 19 times in 20. {note}",
         [
             charts.through_time(totals, height=360, legend_traceorder="reversed", **aligned),
-            charts.through_time(falls, height=180, showlegend=False, title=title, margin_t=28, **aligned),
+            charts.through_time([falls], height=180, showlegend=False, title=title, margin_t=28, **aligned),
         ],
     )
 
@@ -102,10 +117,17 @@ def breakdowns(frames: Iterable[pd.DataFrame], source: Source) -> list[Section]:
 
 def bets(ledger: pd.DataFrame, caption: str, source: Source) -> Section:
     cut = f" Only the first {count(MOST_BETS)} are here." if len(ledger) > MOST_BETS else ""
-    caption += f" Odds are the return on a stake of 1 that was expected if it won.{cut}"
-    return Section("Ledger", caption, [Ledger(details.with_profit(ledger), source.currency)])
+    caption += (
+        " Odds are what a stake of 1 was expected to return if it won; forecast and market, its chance."
+    )
+    return Section("Ledger", caption + cut, [Ledger(details.with_results(ledger), source.currency)])
 
 
 def _breakdown(by: str, groups: pd.DataFrame, money: Money) -> Section:
     chart = [charts.returns(groups)] if 1 < len(groups) <= _MOST_BARS else []
-    return Section(f"By {by}", "", [*chart, parts.breakdown(groups, money)], abreast=True)
+    return Section(
+        f"By {by}",
+        parts.breakdown_note(groups),
+        [*chart, parts.breakdown(groups, money, wide=True)],
+        abreast=True,
+    )

@@ -11,9 +11,10 @@ import plotly.graph_objects as go
 
 BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
 COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")
-WHOLE, PERCENT = ",.0f", ".1~%"
+MONEY, PERCENT = "$,.0f", ".1~%"
+"""In a Plotly format, $ stands for the currency, which the page's script reads from the chart's `meta`."""
 
-_HEADROOM = 0.5
+_HEADROOM, _SIZEABLE = 0.5, 0.15
 _SLATE = "#6b7480"
 _FAINT = "rgba(139, 147, 158, 0.2)"
 _CLEAR = "rgba(0, 0, 0, 0)"
@@ -61,7 +62,7 @@ def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> go.Scat
     )
 
 
-def through_time(traces: Iterable[go.Scatter], form: str = WHOLE, **layout: Any) -> go.Figure:
+def through_time(traces: Iterable[go.Scatter], form: str = MONEY, **layout: Any) -> go.Figure:
     chart = figure(traces, hovermode="x unified", **layout)
     chart.update_traces(line_shape="hv", selector={"mode": "lines"})
     return chart.update_xaxes(type="date", hoverformat="%Y-%m-%d").update_yaxes(tickformat=form)
@@ -98,8 +99,9 @@ def returns(groups: pd.DataFrame) -> go.Figure:
     predicted = go.Scatter(
         x=names, y=groups["predicted"], name="predicted", mode="markers", marker={"color": BLUE, "size": 7}
     )
-    # The interval of a few longshots can be wide enough to flatten every other group.
-    highest = np.append(groups[["roi", "predicted"]], 0).max() + _HEADROOM
+    # The interval of longshots, or the ROI of a few bets, can be enough to flatten every other group.
+    sizeable = groups[groups["bets"] >= groups["bets"].median() * _SIZEABLE]
+    highest = np.append(sizeable[["roi", "predicted"]], 0).max() + _HEADROOM
     limits = {"clipmin": -1.05, "clipmax": highest}
     height = max(340, 24 * len(groups))
     return by_group([bars, predicted], PERCENT, height=height, yaxis_autorangeoptions=limits)
@@ -117,7 +119,7 @@ def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:
         )
         traces.append(trace)
     order = {row.band: row.predicted for each in models.values() for row in each.itertuples()}
-    chart = by_group(traces, PERCENT, "winners, against forecast", showlegend=True)
+    chart = by_group(traces, PERCENT, "winners beyond the forecast", showlegend=True)
     return chart.update_xaxes(
         title_text="forecast chance", categoryarray=sorted(order, key=order.__getitem__)
     )
@@ -125,5 +127,5 @@ def calibration(models: Mapping[str, pd.DataFrame]) -> go.Figure:
 
 CALIBRATION = (
     "Every runner, grouped by its forecast chance of winning. A point above zero means that such runners won "
-    "more often than forecast. Whiskers are two standard errors."
+    "more often than forecast. Each whisker is a 95% interval."
 )

@@ -36,7 +36,7 @@ def _sections(result: Evaluation) -> Iterator[Section]:
         yield Section("Model against model", "Each pair is scored on the same races.", [report.pairs(result)])
     yield Section(
         "By season",
-        "Gain over the market. Whiskers are two standard errors.",
+        "Gain over the market. Each whisker is a 95% interval.",
         [_gains(result.seasons), report.seasons(result, models)],
         abreast=True,
     )

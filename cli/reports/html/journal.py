@@ -23,6 +23,5 @@ def page(result: JournalReport) -> Page:
         *unsettled,
         betting.bets(result.ledger, "Every settled bet.", result.source),
     ]
-    return betting.page(
-        result, title, result.summary.verdict.sentence, report.standing(result), sections, None
-    )
+    words = title, result.summary.verdict.sentence, report.standing(result), report.asked(result)
+    return betting.page(result, *words, sections, None)

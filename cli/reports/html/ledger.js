@@ -1,12 +1,22 @@
-// Bets are sorted and filtered as row numbers, and only one page of them is ever in the document.
+// DataTables sorts, pages and draws the bets. Each of its rows holds only a row number, so that it starts quickly.
+import { jQuery } from "datatables";
+
 const PAGE = 25;
+const MOST_PRINTED = 2000;
+
+const DataTable = jQuery.fn.dataTable;
+const ledger = document.querySelector("#ledger");
+const form = ledger.querySelector("form");
+const boxes = [...form.querySelectorAll("[data-test]")];
+const columns = JSON.parse(ledger.querySelector("script").textContent);
+const named = Object.fromEntries(columns.map((column) => [column.heading, column]));
 
 const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
-const currency = document.querySelector("#ledger")?.dataset.currency;
-const sum = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" });
-const money = (plus) => (value) => (value < 0 ? "-" : value > 0 ? plus : "") + currency + sum(Math.abs(value));
+const count = numbers({});
+const amount = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" });
+const money = (plus) => (sum) => (sum < 0 ? "-" : sum > 0 ? plus : "") + ledger.dataset.currency + amount(Math.abs(sum));
 const formats = {
-  whole: numbers({}),
+  number: String,
   odds: numbers({ minimumFractionDigits: 2 }),
   chance: numbers({ style: "percent", minimumSignificantDigits: 3, maximumSignificantDigits: 3 }),
   money: money(""),
@@ -14,88 +24,88 @@ const formats = {
   roi: numbers({ style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" }),
 };
 
-// Numbers that sort as the column should, with 2-10 after 2-9.
-function sortKeys({ values, words }) {
-  if (!words) return values;
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const ranks = new Map([...words].sort(compare).map((word, rank) => [word, rank]));
-  const byCode = words.map((word) => ranks.get(word));
-  return values.map((code) => byCode[code]);
-}
-
-// Whether any of a bet's texts holds the term.
-function holding(columns, term) {
-  const texts = columns.filter(({ words }) => words);
-  const hits = texts.map(({ words }) => words.map((word) => word.toLowerCase().includes(term)));
-  return (row) => texts.some(({ values }, at) => hits[at][values[row]]);
-}
-
-function fill(cell, { kind, values, words }, row) {
-  const value = values[row];
-  cell.textContent = words ? words[value] : formats[kind](value);
-  cell.className = words ? "left" : "right";
-  if (kind === "gain" && value) cell.classList.add(value > 0 ? "green" : "red");
-}
-
-function openLedger(ledger) {
-  const find = (selector) => ledger.querySelector(selector);
-  const columns = JSON.parse(find("script").textContent);
-  const { stake, payout, profit } = Object.fromEntries(columns.map(({ heading, values }) => [heading, values]));
-  const results = {
-    all: () => true,
-    won: (row) => payout[row] > 0 && payout[row] !== stake[row],
-    lost: (row) => payout[row] === 0,
+function described({ heading, kind, values, words }) {
+  const text = (value) => (words ? words[value] : value === null ? "-" : formats[kind](value));
+  return {
+    title: heading,
+    type: "num",
+    searchable: false,
+    className: words ? "left" : "right",
+    orderSequence: ["asc", "desc"],
+    data: ([row]) => values[row],
+    render: { display: (value) => DataTable.util.escapeHtml(text(value)) },
+    defaultContent: "",
+    createdCell: (cell, value) => kind === "gain" && value && cell.classList.add(value > 0 ? "green" : "red"),
   };
-  const [previous, next] = ledger.querySelectorAll(".pager button");
-  const order = Uint32Array.from(stake.keys());
-  let shown, page;
+}
 
-  function turnTo(wanted) {
-    page = wanted;
-    const pages = Math.max(Math.ceil(shown.length / PAGE), 1);
-    const body = find("tbody");
-    body.replaceChildren();
-    for (const row of shown.subarray(page * PAGE, (page + 1) * PAGE)) {
-      const line = body.insertRow();
-      for (const column of columns) fill(line.insertCell(), column, row);
-    }
-    find(".pager span").textContent = `Page ${formats.whole(page + 1)} of ${formats.whole(pages)}`;
-    previous.disabled = page === 0;
-    next.disabled = page === pages - 1;
-  }
+const plain = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+const tests = { equal: (a, b) => a === b, least: (a, b) => a >= b, most: (a, b) => a <= b };
 
-  function filter() {
-    const terms = find("input").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const tests = [results[find("select").value], ...terms.map((term) => holding(columns, term))];
-    shown = order.filter((row) => tests.every((test) => test(row)));
-    const sum = (values) => shown.reduce((cents, row) => cents + Math.round(values[row] * 100), 0) / 100;
-    const [staked, made] = [sum(stake), sum(profit)];
-    find("[role=status]").textContent = shown.length
-      ? `${formats.whole(shown.length)} ${shown.length === 1 ? "bet" : "bets"}: ${formats.money(staked)} staked, ` +
-        `profit ${formats.gain(made)}, ROI ${formats.roi(made / staked)}.`
-      : "No bet matches.";
-    turnTo(0);
-  }
+// Whether a row passes a box. A text must match whole, since a part of one would total the wrong bets.
+function passing({ dataset, value }) {
+  const { values, words } = named[dataset.column];
+  const test = tests[dataset.test];
+  if (!words) return (row) => test(values[row], Number(value));
+  const passes = words.map((word) => test(plain(word), plain(value)));
+  return (row) => passes[values[row]];
+}
 
-  function sortBy(column, heading) {
-    const sign = heading.ariaSort === "ascending" ? -1 : 1;
-    for (const other of heading.parentElement.children) other.ariaSort = null;
-    heading.ariaSort = sign > 0 ? "ascending" : "descending";
-    const keys = sortKeys(column);
-    order.sort((a, b) => sign * (keys[a] - keys[b] || a - b));
-    filter();
-  }
+function totals(rows) {
+  if (!rows.length) return "No bet matches. A name or a bet must be typed whole.";
+  const sum = ({ values }) => rows.reduce((cents, row) => cents + Math.round(values[row] * 100), 0) / 100;
+  const [staked, made] = [sum(named.stake), sum(named.profit)];
+  return (
+    `${count(rows.length)} ${rows.length === 1 ? "bet" : "bets"}: ${formats.money(staked)} staked, ` +
+    `profit ${formats.gain(made)}, ROI ${formats.roi(made / staked)}.`
+  );
+}
 
-  for (const column of columns) {
-    const heading = find("thead tr").appendChild(document.createElement("th"));
-    heading.className = column.words ? "left" : "right";
-    heading.appendChild(document.createElement("button")).textContent = column.heading;
-    heading.addEventListener("click", () => sortBy(column, heading));
-  }
-  find("th").ariaSort = "ascending";
-  for (const button of [previous, next]) button.addEventListener("click", () => turnTo(page + Number(button.value)));
-  for (const control of [find("input"), find("select")]) control.addEventListener("input", filter);
+const everyRow = [...named.stake.values.keys()];
+const table = new DataTable(ledger.querySelector("table"), {
+  data: everyRow.map((row) => [row]),
+  columns: columns.map(described),
+  order: [],
+  pageLength: PAGE,
+  autoWidth: false,
+  layout: { topStart: null, topEnd: null, bottomEnd: { paging: { buttons: 5, firstLast: false } } },
+  language: {
+    info: "Bets _START_ to _END_ of _TOTAL_",
+    infoEmpty: "",
+    infoFiltered: "",
+    zeroRecords: "",
+    paginate: { previous: "Previous", next: "Next" },
+  },
+});
+
+function filter() {
+  const filled = boxes.filter((box) => box.value.trim());
+  const checks = filled.map(passing);
+  const keeps = (row) => checks.every((check) => check(row));
+  table.search.fixed("boxes", filled.length ? (_, [row]) => keeps(row) : null).draw();
+  ledger.querySelector(".totals").textContent = totals(everyRow.filter(keeps));
+}
+
+// The address alone remembers the filters, so that Back, a reload and a link all show boxes and rows in step.
+function recall() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const box of boxes) box.value = given.get(box.name) ?? "";
   filter();
 }
 
-document.querySelectorAll("#ledger").forEach(openLedger);
+function remember() {
+  const filled = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState(null, "", `#${filled}`);
+  filter();
+}
+
+form.addEventListener("input", remember);
+form.addEventListener("submit", (event) => event.preventDefault());
+form.querySelector("button").addEventListener("click", () => {
+  form.reset();
+  remember();
+});
+addEventListener("hashchange", recall);
+addEventListener("beforeprint", () => table.page.len(MOST_PRINTED).draw());
+addEventListener("afterprint", () => table.page.len(PAGE).draw());
+recall();

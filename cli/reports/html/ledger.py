@@ -1,7 +1,9 @@
 """The ledger as the page's script reads it: by column, with each distinct text written once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -10,8 +12,9 @@ MOST_BETS = 500_000
 
 _COLUMNS = {
     "date": ("date", "text"),
-    "race_no": ("race", "whole"),
     "venue": ("venue", "text"),
+    "race_no": ("race", "number"),
+    "ticket": ("ticket", "number"),
     "pool": ("pool", "text"),
     "combination": ("bet", "text"),
     "horse": ("first pick", "text"),
@@ -19,11 +22,26 @@ _COLUMNS = {
     "odds": ("odds", "odds"),
     "probability": ("forecast", "chance"),
     "market": ("market", "chance"),
+    "result": ("result", "text"),
     "stake": ("stake", "money"),
     "payout": ("payout", "money"),
     "profit": ("profit", "gain"),
 }
-_DECIMALS = {"whole": 0, "odds": 2, "chance": 6, "money": 2, "gain": 2}
+_DECIMALS = {"number": 0, "odds": 2, "chance": 6, "money": 2, "gain": 2}
+_RANGES = {"date": ("date", "from", "to"), "odds": ("number", "odds from", "odds to")}
+_MOST_CHOICES = 30
+"""Of more values than this, one is typed and not picked."""
+
+
+class Filter(NamedTuple):
+    """A box that keeps the bets whose column is equal to its value, or at least or at most that."""
+
+    label: str
+    column: str
+    test: Literal["equal", "least", "most"]
+    box: str
+    """`select`, or the type of an input."""
+    choices: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +49,7 @@ class Ledger:
     bets: pd.DataFrame
     currency: str
 
+    @cached_property
     def columns(self) -> list[dict[str, Any]]:
         bets = self.bets.head(MOST_BETS)
         return [
@@ -39,9 +58,23 @@ class Ledger:
             if name in bets
         ]
 
+    def filters(self) -> Iterator[Filter]:
+        for column in self.columns:
+            name, words = column["heading"], list(filter(None, column.get("words", ())))
+            if name in _RANGES:
+                box, least, most = _RANGES[name]
+                yield from (Filter(least, name, "least", box, []), Filter(most, name, "most", box, []))
+            elif column["kind"] == "number":
+                yield Filter(name, name, "equal", "number", [])
+            elif words:
+                yield Filter(name, name, "equal", "search" if len(words) > _MOST_CHOICES else "select", words)
+
 
 def _values(column: pd.Series, kind: str) -> dict[str, list[Any]]:
     if kind != "text":
-        return {"values": column.round(_DECIMALS[kind]).tolist()}
-    codes, words = pd.factorize(column)
-    return {"values": codes.tolist(), "words": words.astype(str).tolist()}
+        return {"values": column.round(_DECIMALS[kind]).astype(object).where(column.notna(), None).tolist()}
+    codes, words = pd.factorize(column, use_na_sentinel=False)
+    words = words.astype(str).fillna("")
+    # The codes sort as their words should, with 2-10 after 2-9.
+    order = words.str.replace(r"\d+", lambda digits: digits[0].zfill(9), regex=True).argsort()
+    return {"values": order.argsort()[codes].tolist(), "words": words[order].tolist()}

@@ -16,12 +16,24 @@ def favourite(**options):
 
 
 def column(tab, heading):
-    at = tab.locator("#ledger th").all_text_contents().index(heading)
+    at = tab.locator("#ledger .dt-column-title").all_text_contents().index(heading)
     return tab.locator(f"#ledger td:nth-child({at + 1})").all_text_contents()
 
 
 def sort(tab, heading):
-    tab.click(f"#ledger button:text-is('{heading}')")
+    tab.locator("#ledger th", has_text=heading).get_by_role("button").press("Enter")
+
+
+def fill(tab, label, value):
+    tab.get_by_label(label, exact=True).fill(value)
+
+
+def totals(bets):
+    return f"{len(bets):,} bets: {money(bets['stake'].sum())} staked"
+
+
+def periods(tab):
+    return tab.evaluate("[...document.querySelectorAll('.chart')].slice(0, 2).map(c => c.layout.xaxis.range)")
 
 
 def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simulated, keep, opened):
@@ -31,14 +43,16 @@ def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simul
     assert "SIMULATED" in tab.inner_text("h1")
     assert result.summary.verdict.sentence in tab.inner_text("h1 + .verdict")
     assert tab.locator("h2").all_text_contents() == [
-        *("Bankroll and drawdown", "Figures", "By season", "By odds", "Pools", "Calibration", "Ledger"),
-        "To reproduce this",
+        *("Bankroll", "Figures", "By season", "By odds", "Pools", "Calibration", "Ledger"),
+        *("Words", "To reproduce this"),
     ]
+    assert tab.locator(".answers dt").count() == 5
+    assert money(50_000 + result.summary.totals.profit) in tab.inner_text(".tiles")
     ends = dict(
         tab.evaluate("document.querySelector('.chart').calcdata.map(c => [c[0].trace.name, c.at(-1).y])")
     )
     assert ends["top-pick"] == 50_000 + result.summary.totals.profit
-    assert set(ends) == {"luck alone", "favourite", "top-pick"}
+    assert set(ends) == {"no skill", "favourite", "top-pick"}
     for fact in ("gayau backtest --strategy top-pick", str(result.source.last), f"gayau {version('gayau')}"):
         assert fact in tab.inner_text("#origin")
 
@@ -61,19 +75,65 @@ def test_a_ledger_of_100_000_bets_sorts_and_filters_one_page_at_a_time(simulated
     sort(tab, "payout")
     assert column(tab, "payout")[0] == f"${ledger['payout'].max():,.2f}".removesuffix(".00")
 
-    tab.fill("#ledger input", "QUINELLA 2022-10")
-    tab.select_option("#ledger select", "won")
+    tab.get_by_label("pool", exact=True).select_option("quinella")
+    tab.get_by_label("result", exact=True).select_option("won")
+    fill(tab, "from", "2022-10-01")
+    fill(tab, "to", "2022-10-31")
     left = ledger.query("pool == 'quinella' and '2022-10-01' <= date <= '2022-10-31' and payout > 0")
-    status = f"{len(left):,} bets: {money(left['stake'].sum())} staked"
-    assert tab.get_by_role("status").inner_text().startswith(status)
+    assert tab.inner_text(".totals").startswith(totals(left))
     assert set(column(tab, "pool")) == {"quinella"}
 
     for _ in range(3):
-        tab.get_by_role("button", name="Next").click()
+        tab.get_by_role("link", name="Next").press("Enter")
     assert column(tab, "payout")[0] == money(np.sort(left["payout"])[::-1][75])
 
-    tab.fill("#ledger input", "no such horse")
-    assert tab.get_by_role("status").inner_text() == "No bet matches."
+
+def test_a_filter_matches_whole_values_and_is_in_step_after_back_and_on_paper(simulated, keep, opened):
+    keep(simulated)
+    result = favourite(pools=["win", "quinella"], end=simulated.days[100].item())
+    ledger, tab = result.ledger, opened(result)
+    wanted = ledger[ledger["combination"] == "1-2"]
+    assert 0 < len(wanted) < ledger["combination"].str.contains("1-").sum()
+    fill(tab, "bet", "1-")
+    assert tab.inner_text(".totals").startswith("No bet matches.")
+    fill(tab, "bet", " 1-2")
+    tab.goto("about:blank")
+    tab.go_back()
+    assert tab.get_by_label("bet", exact=True).input_value() == " 1-2"
+    assert tab.inner_text(".totals").startswith(totals(wanted))
+    assert column(tab, "ticket") == wanted["ticket"].astype(str).tolist()[:25]
+
+    tab.get_by_role("button", name="Clear filters").press("Enter")
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert tab.locator("#ledger tbody tr").count() == len(ledger)
+
+
+def test_a_tap_a_key_or_a_drag_zooms_every_chart_through_time(simulated, keep, opened):
+    keep(simulated)
+    tab = opened(favourite())
+    (first, last), _ = periods(tab)
+    tab.get_by_role("button", name="Zoom in").tap()
+    (start, end), other = periods(tab)
+    assert first < start < end == last
+    assert other == [start, end]
+    tab.get_by_role("button", name="Earlier").press("Enter")
+    assert periods(tab)[1][0] < start
+    tab.get_by_role("button", name="Show all").press("Space")
+    assert periods(tab) == [[first, last]] * 2
+
+    # Plotly reports a drag in this way.
+    dragged = {"xaxis.range[0]": "2023-01-01 12:30", "xaxis.range[1]": "2023-03-01 12:30"}
+    tab.evaluate("change => Plotly.relayout(document.querySelector('.chart'), change).then(() => 0)", dragged)
+    assert periods(tab)[1] == ["2023-01-01", "2023-03-01"]
+
+
+def test_a_page_is_in_the_circuits_currency(simulated, keep, opened, tmp_path):
+    keep(simulated)
+    (tmp_path / "rules.toml").write_text('currency = "£"', encoding="utf-8")
+    tab = opened(favourite(rules=tmp_path / "rules.toml"))
+    assert "$" not in tab.inner_text("main")
+    assert "£" in tab.locator(".ytick").first.text_content()
+    assert column(tab, "stake")[0] == "£100"
 
 
 def test_awkward_names_stay_text_in_tables_charts_and_the_ledger(awkward, awkward_names, opened):
@@ -84,7 +144,7 @@ def test_awkward_names_stay_text_in_tables_charts_and_the_ledger(awkward, awkwar
     assert set(section.locator(".xtick").all_text_contents()) == set(awkward_names)
     assert trap in tab.locator(".legendtext").all_text_contents()
     for name in awkward_names:
-        tab.fill("#ledger input", name)
+        tab.get_by_label("first pick", exact=True).select_option(name)
         assert set(column(tab, "first pick")) == {name}
     assert tab.evaluate("window.hit") is None
 

@@ -14,8 +14,13 @@ def test_a_sweep_leads_with_the_walk_forward_and_maps_every_cell(simulated, keep
     drawn = [
         text.replace("\N{MINUS SIGN}", "-") for text in tab.locator(".heatmap-label").all_text_contents()
     ]
+    assert tab.locator(".shapelayer path").count() == 1
+    assert (
+        f"--set stake={result.next_settings['stake']:g} --pool {result.next_settings['pool']}"
+        in tab.inner_text(".answers")
+    )
     assert sorted(drawn) == sorted(f"{roi:+.1%}" for roi in result.cells["roi"])
-    assert tab.get_by_role("status").inner_text().startswith(f"{len(result.ledger):,} bets")
+    assert tab.inner_text(".totals").startswith(f"{len(result.ledger):,} bets")
 
 
 def test_an_evaluation_shows_a_file_with_an_awkward_name_as_text(simulated, keep, opened, tmp_path):
