@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells.conditions import venue
 from gayau.data.cells.text import spelling
 from gayau.data.conditions import race_conditions
 from gayau.data.history import History
@@ -74,6 +75,8 @@ def _is_among(column: pd.Series, wanted: list[str]) -> np.ndarray:
         f"{value:g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00") for value in values
     ]
     spelt = {spelling(value): code for code, value in enumerate(written)}
+    if column.name == "venue":
+        wanted = [value if spelling(value) in spelt else venue(value) or value for value in wanted]
     for value in wanted:
         if spelling(value) not in spelt:
             raise unknown(str(column.name), value.strip(), sorted(written)[:40])
