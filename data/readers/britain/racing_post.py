@@ -21,7 +21,7 @@ _HEADERS = {
     "off": "",
     "region": "",
     "course": "course name",
-    "race_name": "",
+    "race_name": "name",
     "type": "race type",
     "race_class": "class",
     "pattern": "",

@@ -16,7 +16,9 @@ def country(cell: str) -> str | None:
 
 
 def course(cell: str) -> str | None:
-    return conditions.venue(_SUFFIX.sub("", plain(cell)))
+    """Older versions of rpscrape write a course as in its address: market-rasen, kempton-aw."""
+    name = cell.removesuffix("-aw").replace("-", " ") if cell.islower() else cell
+    return conditions.venue(_SUFFIX.sub("", plain(name)))
 
 
 def abroad(country: str) -> str:
@@ -25,7 +27,7 @@ def abroad(country: str) -> str:
 
 
 def all_weather(course: str) -> str | None:
-    return "AWT" if "(AW)" in course.upper() else "TURF"
+    return "AWT" if re.search(r"\bAW\b", course.upper()) else "TURF"
 
 
 def surface(cell: str) -> str | None:

@@ -149,3 +149,12 @@ def test_a_horse_is_found_without_its_country_but_namesakes_of_two_countries_are
     later = {"date": "2024-04-01", "horse": ["Horse A (FR)", "Horse B", "Horse C (FR)", "Horse E"]}
     ids = imported(tmp_path, RPSCRAPE | later | {"dec": [8, 5, 3.75, 2]}).runners["horse_id"].to_numpy()
     assert (ids[:4] == ids[4:]).tolist() == [False, True, True, False]
+
+
+def test_an_older_rpscrape_file_names_its_course_and_race_differently(tmp_path):
+    older = {
+        header.title(): cells for header, cells in RPSCRAPE.items() if header not in ("race_name", "secs")
+    }
+    tables = imported(tmp_path, older | {"Name": "Test Handicap", "Course": "great-leighs-aw"})
+    assert tables.races.loc[0, ["venue", "surface", "handicap"]].tolist() == ["GREAT LEIGHS", "AWT", 1]
+    assert tables.runners["finish_time"][1] == 240.3
