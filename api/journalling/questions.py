@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -97,9 +97,7 @@ def _backtest(stored: Stored, choices: dict[str, Any], first_day: pd.Timestamp) 
     done = replay(tote, spec.strategy, races, spec.staking)
     if done.ruined and choices["bankroll"]:
         # One night's purse says nothing of how the strategy does over the years.
-        done = replay(
-            tote, spec.strategy, races, RunSpec.of(strategy, **choices | {"bankroll": None}).staking
-        )
+        done = replay(tote, spec.strategy, races, replace(spec.staking, bankroll=None))
     return done.ledger
 
 

@@ -1,6 +1,6 @@
 """`predict --live`: a meeting followed race by race on the Club's odds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +33,7 @@ def predict_live(
     races: Iterable[int | str] = (),
     journal: bool = False,
     **choices: Any,
-) -> Iterator[Prediction | GayauError]:
+) -> Generator[Prediction | GayauError, None, None]:
     """A prediction for the next race to go, or for the `races`, after each reading, until betting closes.
 
     Every board is recorded. `choices` are as in `backtest`. A mistake that may pass is given, not raised.
@@ -90,10 +90,7 @@ class _Night:
         if not len(chosen):
             raise GayauError(f"The Club lists no runners for race {followed[0]}.")
         self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
-        recorded = self.recordings.read(day, day, thinned=True)
-        tote = meeting.tote(
-            *(rows[rows["race_no"].isin(followed)] for rows in (recorded.odds, recorded.pool_sizes))
-        )
+        tote = meeting.tote(*self.recordings.readings(day, day, thinned=True, race_nos=followed))
 
         # Only now are the odds' ages judged, since a first forecast or a scratching takes a while.
         now, closed, shut = club.now(), {}, {}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.api.races import open_races
+from gayau.api.storing.inspecting import every_table
 from gayau.data.readers.keys import NO_RACE, find_races, race_keys
 from gayau.data.rules import Rules, load_rules, rules_toml
 from gayau.data.sheets.files import read_table
@@ -25,8 +26,8 @@ def export(folder: str | Path) -> dict[Path, int]:
 
     Any circuit but the default one is written beside them, where an import of the folder finds it.
     """
-    paths, stored = _paths(folder), open_races()
-    history, tables = stored.history, stored.history.tables()
+    paths, stored = _paths(folder), open_races(recorded=False)
+    history, tables = stored.history, every_table(stored)
     if history.made_up.any():
         # Numbers that gayau made up must not come back as the user's own.
         made_up = history.made_up[find_races(tables.runners, history.races)]

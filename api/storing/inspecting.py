@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gayau.api.races import open_races
+from gayau.api.races import Stored, open_races
 from gayau.data.checks.findings import Finding, coverage, findings
 from gayau.data.history import History
 from gayau.data.store import Store
@@ -52,10 +52,14 @@ class DataCheck(Displayed):
 
 def tables() -> Tables:
     """The races, runners, dividends, boards and pools' sizes, as data frames, with all that was recorded."""
+    return every_table(open_races(recorded=False))
+
+
+def every_table(stored: Stored) -> Tables:
+    """With every recorded reading, whether or not its race is stored. Recordings outrank the simulation."""
     home = Store.home()
-    if home.manifest() is None and len((recorded := Recordings.of(home).read()).races):
+    if stored.store != home and len((recorded := Recordings.of(home).read()).races):
         return recorded
-    stored = open_races(recorded=False)
     return Recordings.of(stored.store).added_to(stored.history.tables())
 
 

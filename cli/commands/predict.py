@@ -1,5 +1,7 @@
 """`gayau predict`"""
 
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,18 +57,17 @@ def predict(
         raise typer.BadParameter(
             "The Club gives the card and the odds, so name no file.", param_hint="--live"
         )
-    from contextlib import closing
-
     from gayau import api
     from gayau.cli.reports.files import Files
     from gayau.cli.reports.night import predict as report
 
     files = Files(export, reading=[card, odds_file, choices["forecasts"]])
+    rewrite = partial(files.write, None, quietly=True)
     choices |= {"strategy": strategy, "races": races or (), "journal": journal}
     if live:
         with closing(api.predict_live(card, **choices)) as night:
             if not json:
-                report.follow(night, "Ctrl-C stops.", files, form)
+                report.follow(night, "Ctrl-C stops.", rewrite, form)
                 return
             result = next(night)
         if isinstance(result, api.GayauError):
@@ -76,7 +77,7 @@ def predict(
             card, mapping=options.pairs(mapping, "--map"), date_order=date_order, **choices
         )
         if watch and odds_file:
-            report.follow(day.watch(odds_file), f"Save {odds_file} to redraw; Ctrl-C stops.", files, form)
+            report.follow(day.watch(odds_file), f"Save {odds_file} to redraw; Ctrl-C stops.", rewrite, form)
             return
         result = day.predict(odds_file)
     files.write(result, result.runners)

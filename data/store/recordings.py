@@ -1,5 +1,6 @@
 """Boards as they were read from a live feed, in a file of their own so that they make no fit stale."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -27,14 +28,15 @@ _SCHEMA = [
         race INTEGER, pool TEXT, read_at TEXT, size REAL, UNIQUE (race, pool, read_at)
     )""",
 ]
-_EVERY_READING = "SELECT * FROM races JOIN {table} USING (race) WHERE date BETWEEN ? AND ?"
+_ASKED = "date BETWEEN ?1 AND ?2 AND (?3 = '[]' OR race_no IN (SELECT value FROM json_each(?3)))"
+_EVERY_READING = "SELECT * FROM races JOIN {table} USING (race) WHERE {asked}"
 # An `--at` of whole minutes, from the off or by the clock, can only ever choose a minute's last reading.
 _LAST_OF_EACH_MINUTE = """
     SELECT * FROM races JOIN {table} USING (race) WHERE {table}.rowid IN (
         SELECT row FROM (
             SELECT {table}.rowid AS row, max(read_at), strftime('%s', read_at) AS clock,
                 strftime('%s', off_time) - strftime('%s', read_at) AS to_go
-            FROM races JOIN {table} USING (race) WHERE date BETWEEN ? AND ?
+            FROM races JOIN {table} USING (race) WHERE {asked}
             GROUP BY race, pool, (clock + 59) / 60, CASE WHEN to_go < 60 THEN to_go ELSE to_go / 60 * 60 END
         )
     )
@@ -80,14 +82,21 @@ class Recordings:
                 db.executemany("REPLACE INTO pool_sizes VALUES (?, ?, ?, ?)", sizes)
 
     def read(self, start: date = date.min, end: date = date.max, thinned: bool = False) -> Tables:
-        """The period's races with their off times, their boards and their pools' sizes.
+        """The period's races with their off times, their boards and their pools' sizes."""
+        odds, sizes = self.readings(start, end, thinned)
+        return Tables.of(races=self.database.read(_RACES, str(start), str(end)), odds=odds, pool_sizes=sizes)
+
+    def readings(
+        self, start: date, end: date, thinned: bool, race_nos: Iterable[int] = ()
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Rows of the odds and pool_sizes tables, for all of the period's races or those of these numbers.
 
         `thinned` keeps one reading a minute, and all of the last minute's.
         """
-        period = start.isoformat(), end.isoformat()
         query = f"{_LAST_OF_EACH_MINUTE if thinned else _EVERY_READING} ORDER BY race, read_at"
+        asked = str(start), str(end), json.dumps(list(race_nos))
         boards, sizes = (
-            with_columns(self.database.read(query.format(table=table), *period), _READING)
+            with_columns(self.database.read(query.format(table=table, asked=_ASKED), *asked), _READING)
             for table in ("boards", "pool_sizes")
         )
         combinations, odds = (
@@ -95,20 +104,15 @@ class Recordings:
             for name in ("combinations", "odds")
         )
         prices = boards[list(_READING)].take(pc.list_parent_indices(odds).to_numpy()).reset_index(drop=True)
-        return Tables.of(
-            races=self.database.read(_RACES, *period),
-            odds=prices.assign(
-                combination=pd.Series(pc.list_flatten(combinations), dtype=TEXT),
-                odds=pc.list_flatten(odds).cast(pa.float64()).to_numpy(),
-            ),
-            pool_sizes=sizes[[*_READING, "size"]],
-        )
+        prices["combination"] = pd.Series(pc.list_flatten(combinations), dtype=TEXT)
+        prices["odds"] = pc.list_flatten(odds).cast(pa.float64()).to_numpy()
+        return prices, sizes[[*_READING, "size"]]
 
     def joined(self, history: History) -> History:
         """The history with the recordings of its races. Those of races not yet imported wait for them."""
         if not self.database.path.exists():
             return history
-        recorded = self.read(*history.days[[0, -1]].tolist(), thinned=True)
+        recorded = self.read(history.days[0].item(), history.days[-1].item(), thinned=True)
         if recorded.races.empty:
             return history
         frames = {}

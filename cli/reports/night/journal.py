@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import pandas as pd
+from rich.console import RenderableType
 from rich.table import Table
 
 from gayau.api.journalling.questions import Expected, Moves
@@ -29,7 +30,8 @@ def show(result: JournalReport, listed: bool) -> None:
     summary, tickets = result.summary, result.tickets
     if result.source:
         describe(result.source)
-        blocks, money = [totals(result)], Money(result.rules.currency)
+        money = Money(result.rules.currency)
+        blocks: list[RenderableType] = [totals(result)]
         if len(summary.curve) > 1:
             blocks.append(Sketch("running profit", *parts.running(summary.curve, result.source, None), money))
         for block in [*blocks, *parts.breakdowns(result.breakdowns.values(), money), labelled(notes(result))]:

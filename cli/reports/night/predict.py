@@ -1,6 +1,6 @@
 """The report of `predict`: warnings, then each race, then the tickets to place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import starmap
@@ -12,7 +12,6 @@ from rich.cells import cell_len
 from gayau.api.predicting.advice import Prediction
 from gayau.api.vocabulary import RACE_KEY
 from gayau.cli.reports.figures import figure, percent
-from gayau.cli.reports.files import Files
 from gayau.cli.reports.night import slip
 from gayau.cli.reports.terminal import console, print_json, title, warn
 from gayau.support.errors import GayauError
@@ -52,7 +51,9 @@ def show_json(result: Prediction) -> None:
     )
 
 
-def follow(results: Iterable[Prediction | GayauError], hint: str, files: Files, form: bool) -> None:
+def follow(
+    results: Iterable[Prediction | GayauError], hint: str, export: Callable[[pd.DataFrame], None], form: bool
+) -> None:
     """Redraw for each result. While there is none, no earlier advice stays on the screen or in the export."""
     exported = None
     for result in results:
@@ -60,7 +61,7 @@ def follow(results: Iterable[Prediction | GayauError], hint: str, files: Files, 
         exported = result.runners if isinstance(result, Prediction) else exported
         if exported is not None:
             try:
-                files.write(result, exported[:0] if faults else exported, quietly=True)
+                export(exported[:0] if faults else exported)
             except GayauError as error:
                 faults.append(f"{error} The next redraw will try again.")
         # One write, so that the screen does not flicker.

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import field
 
 
-class Reply(msgspec.Struct, rename="camel", frozen=True):
+class Reply(msgspec.Struct, rename="camel"):
     pass
 
 

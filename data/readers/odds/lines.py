@@ -121,7 +121,7 @@ class _Reader:
         if cells and not 0 < len(prices) <= len(pools):
             raise BadCell
         combination = backed[1].replace("|", " ") if backed else None
-        return [(own, combination, horse, price) for own, price in zip(pools, prices or [None], strict=False)]
+        return [(own, combination, horse, price) for own, price in zip(pools, prices or [""], strict=False)]
 
     def _heads_a_grid(self, line: str) -> bool:
         cells = re.split(f"{_GAP}+", line)

@@ -1,7 +1,10 @@
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +15,7 @@ from gayau.api import RaceDay
 from gayau.api.journalling import questions
 from gayau.api.races import open_races
 from gayau.cli.reports.html import write_page
-from gayau.data.store import Store
+from gayau.data.store import FORMAT, Store
 from gayau.data.store.journal import Journal, Ticket
 from gayau.support.errors import GayauError
 from tests.api.meeting import before, card_of, last_meeting, odds_of, placed
@@ -183,6 +186,13 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
     assert len(api.journal().open) == 21
     written = api.export(tmp_path / "out")
     assert written[tmp_path / "out/journal.csv"] == 21
+
+
+def test_it_survives_a_migration(home):
+    shutil.copytree(Path(__file__).parents[2] / "data/store/format_1/hong_kong", home)
+    Journal.of(Store(home)).add(Ticket((date(2030, 1, 1), 1, "ST"), "win", "1", 10, {"1": []}))
+    assert standing() == [1]
+    assert Store(home).manifest().format == FORMAT
 
 
 def test_the_commands_report_as_a_backtest_does_and_answer_both_questions(

@@ -86,6 +86,32 @@ def test_a_stored_card_gets_the_backtests_bets_without_odds_and_on_final_ones(
     assert prediction.warnings[-1].startswith("This card has been run")
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        {"strategy": "profit-loss"},
+        {"strategy": "ev", "model": "market", "blend": True, **EAGER},
+        {"strategy": "ev", "model": "quick", "at": "10m", **EAGER},
+        {
+            "strategy": "ev",
+            "model": "quick",
+            "pools": "tierce",
+            "flexi": True,
+            "stake": 2,
+            **EAGER,
+        },
+    ],
+    ids=["shares", "blend", "at", "flexi"],
+)
+def test_every_way_to_a_forecast_leads_to_the_backtests_bets(fitted_home, keep, simulated, run):
+    ledger = api.backtest(start=simulated.days[-100].item(), **run).ledger
+    race = ledger["race"].iloc[-1]
+    keep(before(simulated, race))
+    boards = simulated.keyed(simulated.odds[simulated.odds["race"] == race])
+    bets = api.predict(card_of(simulated, [race]), odds_file=boards if len(boards) else None, **run).bets
+    assert placed(bets) == placed(ledger[ledger["race"] == race])
+
+
 def test_it_advises_from_the_card_alone_and_is_surer_of_prices_with_odds(eve, card, odds):
     day = RaceDay.open(card, model="quick", strategy="top-pick")
     blind, seeing = day.predict(), day.predict(odds)

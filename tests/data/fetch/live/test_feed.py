@@ -145,11 +145,12 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
 
 
 def test_an_export_holds_the_recordings_and_imports_without_doubling_them(feed, home, tmp_path):
-    bring(tmp_path, meetings(), RESULTS)
+    bring(tmp_path, meetings())
     for _ in range(2):
         Recordings.of(Store(home)).add(again(feed) * 2)
     odds = api.tables().odds
     assert api.export(tmp_path / "out")[tmp_path / "out/odds.csv"] == len(odds) == 3 * (8 + 8 + 28 + 28)
+    bring(tmp_path, RESULTS)
     api.import_data(tmp_path / "out")
     assert len(api.tables().odds) == len(odds)
     assert open_races().history.races["sound_preoff"].tolist()[-2:] == [True, True]
