@@ -15,6 +15,8 @@ _SMALL_STEP = 0.03
 _TOWARDS_RUIN = 0.9
 """One step stakes no more than this part of what is left of the bankroll."""
 _LEAST_RESERVE = 1e-6
+_RIDGE = 1e-9
+"""Keeps the equations solvable where two bets win in just the same endings."""
 
 
 def smoczynski_tomkins(probability: np.ndarray, odds: np.ndarray) -> np.ndarray:
@@ -23,13 +25,14 @@ def smoczynski_tomkins(probability: np.ndarray, odds: np.ndarray) -> np.ndarray:
     Outcomes are taken best first, for as long as the next returns more than the reserve that is kept back
     (Smoczynski and Tomkins, 2010). So a runner with a small expected loss may be backed as a hedge.
     """
-    returns = probability * odds
-    order = (-returns).argsort()
-    chance_left, book_left = 1 - probability[order].cumsum(), 1 - (1 / odds[order]).cumsum()
-    reserves = np.concatenate([[1], chance_left / np.maximum(book_left, _LEAST_RESERVE)])
-    worthwhile = returns[order] > reserves[:-1]
-    taken = len(order) if worthwhile.all() else worthwhile.argmin()
-    return np.maximum(probability - max(reserves[taken], _LEAST_RESERVE) / odds, 0)
+    reserve = chance_left = book_left = 1.0
+    for at in (probability * odds).argsort()[::-1]:
+        chance, price = probability.item(at), odds.item(at)
+        if chance * price <= reserve:
+            break
+        chance_left, book_left = chance_left - chance, book_left - 1 / price
+        reserve = chance_left / max(book_left, _LEAST_RESERVE)
+    return np.maximum(probability - max(reserve, _LEAST_RESERVE) / odds, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,45 +61,53 @@ class Gamble:
 
         To keep the problem smooth, all of a stake dilutes and every loss earns the rebate.
         """
-        thinness, crowding = 1 / self.terms.size, self.odds / self.terms.share
+        chance, wins, odds, thinness = self.chance, self.wins, self.odds, 1 / self.terms.size
+        crowding = odds * (thinness / self.terms.share)
         # What each ending costs for a stake of 1, before any winnings.
-        cost = 1 - (self.wins == 0) * self.terms.rebate
+        cost = 1 - (wins == 0) * self.terms.rebate
 
-        def wealth_at(stakes: np.ndarray) -> np.ndarray:
-            added = stakes * thinness
-            winnings = stakes * self.odds * (1 + added) / (1 + added * crowding)
-            return self.bankroll + self.wins @ winnings - cost @ stakes
+        def outcome(stakes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            """The bets' prices, how far they swell the money on their combinations, and the wealths."""
+            swollen = 1 + crowding * stakes
+            prices = odds * (1 + thinness * stakes) / swollen
+            return prices, swollen, self.bankroll + (wins * prices - cost).dot(stakes)
 
-        wealth, most = wealth_at(stakes), self.bankroll * (1 - _LEAST_RESERVE)
+        (prices, swollen, wealth), most = outcome(stakes), self.bankroll * (1 - _LEAST_RESERVE)
         for _ in range(_MOST_STEPS):
-            added = stakes * thinness
-            backed = 1 + crowding * added
-            marginal = self.odds * (1 + added * (1 + backed)) / backed**2
-            bend = 2 * thinness * self.odds * (crowding - 1) / backed**3
-            effect = (self.wins * marginal - cost) / wealth[:, None]
-            curvature = (effect.T * self.chance) @ effect
-            curvature += np.diag(bend * ((self.chance / wealth) @ self.wins) + 1e-9 * curvature.diagonal())
-            step = _step_within_bounds(curvature, self.chance @ effect, stakes)
-            if (more := step.sum()) > (room := _TOWARDS_RUIN * max(most - stakes.sum(), 0)):
+            # Each further unit of stake lowers its own price by `fall`.
+            fall = odds * (crowding - thinness) / (swollen * swollen)
+            effect, weight = wins * (prices - stakes * fall) - cost, chance / wealth
+            curvature = (effect.T * (weight / wealth)).dot(effect)
+            diagonal = curvature.ravel()[:: len(stakes) + 1]
+            diagonal += 2 * fall / swollen * weight.dot(wins) + _RIDGE * diagonal
+            step = _step_within_bounds(curvature, weight.dot(effect), stakes)
+            staked, moves = stakes.tolist(), step.tolist()
+            if (more := sum(moves)) > (room := _TOWARDS_RUIN * max(most - sum(staked), 0)):
                 step *= room / more
-            elif (np.abs(step) < _NEAR_ENOUGH * self.terms.unit + _SMALL_STEP * stakes).all():
+            elif all(
+                abs(move) < _NEAR_ENOUGH * self.terms.unit + _SMALL_STEP * stake
+                for move, stake in zip(moves, staked, strict=True)
+            ):
                 return stakes + step
             for _ in range(_MOST_HALVINGS):
-                if self.chance @ np.log((trial := wealth_at(stakes + step)) / wealth) > 0:
+                if chance.dot(np.log((trial := outcome(stakes + step))[2] / wealth)) > 0:
                     break
                 step /= 2
             else:
                 break
-            stakes, wealth = stakes + step, trial
+            stakes, (prices, swollen, wealth) = stakes + step, trial
         return stakes
 
 
 def _step_within_bounds(curvature: np.ndarray, slope: np.ndarray, stakes: np.ndarray) -> np.ndarray:
     """Newton's step, with each stake that it would take below zero stopped there."""
-    free = (stakes > 0) | (slope > 0)
+    free = np.maximum(stakes, slope) > 0
     while True:
-        step = -stakes * ~free
-        step[free] = np.linalg.solve(curvature[free][:, free], (slope - curvature @ step)[free])
-        if not (negative := stakes + step < 0).any():
+        if np.count_nonzero(free) == len(free):
+            step = np.linalg.solve(curvature, slope) if len(free) > 1 else slope / curvature[0]
+        else:
+            step = -stakes * ~free
+            step[free] = np.linalg.solve(curvature[free][:, free], (slope - curvature.dot(step))[free])
+        if not np.count_nonzero(negative := stakes + step < 0):
             return step
         free &= ~negative

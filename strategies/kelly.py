@@ -34,6 +34,9 @@ class _Plan(NamedTuple):
     gamble: Gamble
     stakes: np.ndarray
 
+    def growth(self) -> float:
+        return self.gamble.growth(self.stakes)
+
 
 @dataclass
 class Kelly(Strategy):
@@ -69,17 +72,17 @@ class Kelly(Strategy):
             plans += self._plans(race, pools, funds, cap, rebate=True)
         if not plans:
             return []
-        shortlist, gamble, stakes = (
-            max(plans, key=lambda plan: plan.gamble.growth(plan.stakes)) if plans[1:] else plans[0]
-        )
+        best = max(plans, key=_Plan.growth) if plans[1:] else plans[0]
+        shortlist, gamble, stakes = best
         # Only rounding to whole units, or a raise for a rebate, can make the best stakes worse than none.
-        if (self.rebate or stakes.max() <= _FEW_UNITS * gamble.terms.step) and gamble.growth(stakes) <= 0:
+        doubtful = self.rebate or max(stakes.tolist()) <= _FEW_UNITS * gamble.terms.step
+        if doubtful and best.growth() <= 0:
             return []
-        self._left_today -= stakes.sum()
-        bets = []
+        bets: list[Bet] = []
         for quotes, chosen, _ in shortlist:
             own, stakes = stakes[: len(chosen)], stakes[len(chosen) :]
-            bets += quotes.batch(chosen[own > 0], own[own > 0]).bets()
+            bets += (bet for bet in quotes.batch(chosen, own).bets() if bet.stake)
+        self._left_today -= sum(bet.stake for bet in bets)
         return bets
 
     def _plans(
@@ -116,7 +119,7 @@ def _shortlist(pools: list[Quotes], funds: float, rebate: bool) -> list[_Shortli
         odds = 1 + (quotes.odds - 1) / (1 - quotes.terms.rebate) if rebate else quotes.odds
         parts = None
         if quotes.best_value > 0 or (rebate and (quotes.probability * odds > 1).any()):
-            winners = quotes.probability.sum()
+            winners = quotes.layout.paid
             parts = winners * smoczynski_tomkins(quotes.probability / winners, odds * winners)
             staked += parts.sum()
         offers.append((quotes, odds, parts))

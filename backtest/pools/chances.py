@@ -92,10 +92,8 @@ class _Span:
     def _in_order(self, *order: np.ndarray) -> np.ndarray:
         chance = self.strengths[0][order[0]]
         for place, strength in enumerate(self.strengths[1 : len(order)], start=1):
-            own = strength[order[place]]
             left = 1 - sum(strength[ahead] for ahead in order[:place])
-            own /= np.maximum(left, own)
-            chance = chance * own
+            chance = chance / np.maximum(left, _LEAST**2) * strength[order[place]]
         return chance
 
     @cached_property

@@ -35,6 +35,11 @@ class Layout:
     def count(self) -> int:
         return (math.perm if self.kind.ordered else math.comb)(self.starters, self.kind.picks)
 
+    @property
+    def paid(self) -> int:
+        """How many combinations win, dead heats aside."""
+        return math.comb(self.kind.places, self.kind.picks)
+
     def winners(self, depth: int) -> np.ndarray:
         """The combinations that each order of the first `depth` pays: one column an order, as in `listed`."""
         return _winners(self.kind, self.starters, depth)

@@ -81,7 +81,8 @@ class PoolHistory:
     @cached_property
     def winners(self) -> np.ndarray:
         """How many combinations win in each race, dead heats aside."""
-        return _choose(self.places, self.kind.picks)
+        which, layouts = self.layouts
+        return np.array([layout.paid for layout in layouts])[which]
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -226,7 +227,3 @@ class PoolHistory:
         """The chance in each race that a combination picked at random wins."""
         which, layouts = self.layouts
         return self.winners / np.array([max(layout.count, 1) for layout in layouts])[which]
-
-
-def _choose(n: np.ndarray, k: int) -> np.ndarray:
-    return np.array([math.comb(each, k) for each in range(n.max(initial=0) + 1)])[n]

@@ -56,6 +56,10 @@ def _cut_off(odds: np.ndarray) -> Predictors:
 
 
 class _LayLayout(Layout):
+    @property
+    def paid(self) -> int:
+        return max(self.starters - 1, 1)
+
     def winners(self, depth: int) -> np.ndarray:
         first = listed(Pool(depth, depth, True), self.starters)[0]
         return (first + np.arange(1, self.starters)[:, None]) % self.starters
@@ -66,10 +70,6 @@ class LayPool(PoolHistory):
     """To lay at odds of d is to back the runner's defeat at d / (d - 1), with the liability as the stake."""
 
     win: WinPool
-
-    @cached_property
-    def winners(self) -> np.ndarray:
-        return (self.history.fields.sizes - 1).clip(min=1)
 
     @cached_property
     def dividends(self) -> Records:
