@@ -49,7 +49,7 @@ def draw_page(page: Path, chromium: str, image: Path) -> None:
     """The page down to the end of its first section."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        tab = browser.new_page(viewport={"width": 1000, "height": 1400})
+        tab = browser.new_page(viewport={"width": 1000, "height": 1600})
         tab.goto(page.as_uri())
         tab.wait_for_selector(".main-svg")
         bottom = tab.evaluate("document.querySelector('section').getBoundingClientRect().bottom")

@@ -54,7 +54,7 @@ class Fit(Displayed):
     def __repr__(self) -> str:
         return (
             f"Fit {self.name} on {self.source.races:,} {self.source.label}.\n"
-            f"Gain over the market: {self.gain.value:+.4f} ± {self.gain.error:.4f} nats a race."
+            f"Gain over the market: {self.gain.value:+.4f} ± {self.gain.error:.4f}."
         )
 
 

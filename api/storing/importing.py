@@ -154,9 +154,7 @@ def _reading_remarks(found: Found) -> list[str]:
         which = f"{first} and {files - 1:,} more were" if files > 1 else f"{first} was"
         remarks.append(f"{which} read as {encoding}. If names look wrong, give --encoding.")
     if found.forgiven:
-        remarks.append(
-            f"{len(found.forgiven):,} kinds of faulty cell were left empty, such as {found.forgiven[0]}"
-        )
+        remarks.append(f"Cells that could not be read were left empty, such as {found.forgiven[0]}")
     return remarks
 
 

@@ -160,6 +160,11 @@ def _of_fits(
         sides.append(Side(each.name, described, gain.mean()))
         series.append(paired.Series(gain, np.ones(len(races)), np.zeros(len(races))))
     warnings = [warning for each, own in both if own for warning in suspect_forecasts(each, races)]
+    if odds == "any" and (early := both[0][0].preoff_races(races)):
+        warnings.append(
+            f"In {early:,} of these races the market is a pre-off board, which is easier to beat. "
+            "--odds final scores both against the final odds."
+        )
     return _compared(
         stored, "gain", sides, series, history.days[races], Source.of(history, races).label, warnings
     )
@@ -218,7 +223,7 @@ def _sentence(measure: str, a: str, b: str, lead: paired.Difference) -> str:
     if not (lead.value or lead.low or lead.high):
         return f"No difference: {a} and {b} did just the same in every race."
     size = abs(lead.value)
-    by = f"{100 * size:.1f} points of ROI" if measure == "roi" else f"{size:.4f} nats a race"
+    by = f"{100 * size:.1f} points of ROI" if measure == "roi" else f"a gain of {size:.4f}"
     ahead, behind = (b, a) if lead.value > 0 else (a, b)
     if lead.too_few:
         return f"Too little to tell: {ahead} is ahead of {behind} by {by}, but {lead.too_few}."

@@ -13,7 +13,10 @@ def show(audit: Audit) -> None:
     title(f"Audit on {audit.source.label}")
     describe(audit.source)
     if audit.cuts:
-        console.print(f"The future was scrambled from {', '.join(audit.cuts)}.")
+        console.print(
+            f"Whatever was not yet known at {', '.join(audit.cuts)} was scrambled, each in turn. "
+            "Nothing decided by then may change."
+        )
     console.print()
     for check in audit.checks:
         mark = ("FOUND     ", "bold red") if check.finding else ("clean     ", "green")

@@ -149,6 +149,7 @@ def _to_try(result: Backtest) -> Iterator[str]:
         return
     if run.model == "market":
         yield "The market sees no edge in its own odds: leave out --model market, or use --strategy top-pick."
+        return
     if isinstance(threshold := settings.get("threshold"), int | float) and threshold > 0:
         yield "Ask for less with --set threshold=0."
     if settings.get("min_odds", 1) != 1 or parts.is_set(settings.get("max_odds")):

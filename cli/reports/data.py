@@ -73,7 +73,7 @@ def show_info(info: Info, json: bool) -> None:
         "Dividends": f"{info.dividends:,}; races by pool: {_listed(info.pools)}"
         if info.dividends
         else "none",
-        "Boards": counted(info.odds, "price") if info.odds else "",
+        "Boards": f"{counted(info.odds, 'price')} read before the off" if info.odds else "",
         "Your columns": ", ".join(info.own_columns),
     }
     console.print(labelled([(label, text) for label, text in lines.items() if text]))
@@ -98,9 +98,13 @@ def show_check(check: DataCheck, json: bool) -> None:
     others = coverage.drop(columns=["races", "sound", *_BY_SEASON.values()])
     overall = others.mul(coverage["races"], axis=0).sum() / coverage["races"].sum()
     console.print()
-    console.print(
-        "Other columns: " + ", ".join(f"{name}\xa0{_share(share)}" for name, share in overall.items())
-    )
+    held = ", ".join(f"{name}\xa0{_share(share)}" for name, share in overall[overall > 0].items())
+    lines = {
+        "Shares": "How much of each column is filled. A race is scored unless a fault below rules it out.",
+        "Other columns": held,
+        "Not held": ", ".join(overall.index[~(overall > 0)]),
+    }
+    console.print(labelled((label, text) for label, text in lines.items() if text))
     console.print()
     _summary(check)
 

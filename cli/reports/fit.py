@@ -25,9 +25,8 @@ def show(fit: Fit) -> None:
         console.print(f"It bets {percent(fit.staked)} of a race's stake on average, and keeps the rest.")
         console.print(f"See what that made with: gayau backtest --strategy profit-loss{model}")
         return
-    console.print(
-        f"Its top pick won {percent(fit.accuracy)} of races, and made the first three in {percent(fit.top3)}."
-    )
+    placed = f", and made the first three in {percent(fit.top3)}" * bool(fit.top3 > fit.accuracy)
+    console.print(f"Its top pick won {percent(fit.accuracy)} of races{placed}.")
     console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)}.")
     if fit.preoff_races:
         early = counted(fit.preoff_races, "race")

@@ -35,7 +35,7 @@ def page(result: Comparison) -> Page:
             ),
             Section(
                 "By season",
-                "B less A. Whiskers are paired 95% intervals.",
+                "B less A. Each whisker is a 95% interval.",
                 [charts.by_group([leads], form), report.seasons(result)],
                 abreast=True,
             ),

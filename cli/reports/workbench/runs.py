@@ -45,12 +45,18 @@ def show(run: LoggedRun) -> None:
     title(f"Run {run.id}, of {run.when[:16].replace('T', ' ')}, on {run.data}")
     console.print(run.command, soft_wrap=True)
     console.print(f"{counted(source['races'], 'race')}, {source['first']} to {source['last']}.\n")
-    money = Money(source.get("currency", ""))
+    money = Money(source["currency"])
     sums = [money(figures[name], signed=name == "profit") for name in ("staked", "profit", "max_drawdown")]
     interval = " to ".join(percent(figures[end], signed=True) for end in ("roi_low", "roi_high"))
-    row = [count(figures["bets"]), count(figures["winners"]), *sums, parts.roi(figures["roi"]), interval]
+    row: list[Any] = [
+        count(figures["bets"]),
+        count(figures["winners"]),
+        *sums,
+        parts.roi(figures["roi"]),
+        interval,
+    ]
     console.print(
-        table(["bets", "won", "staked", "profit", "drawdown", "ROI", "95% interval"], [row], left=0)
+        table(["bets", "won", "staked", "profit", "worst fall", "ROI", "95% interval"], [row], left=0)
     )
     for steps, name in (("seasons", "season"), ("walk", "step")):
         rows = [
@@ -73,5 +79,5 @@ def _flat(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value)
-        elif value and parts.is_set(value):
+        elif value and not name.endswith("_races") and parts.is_set(value):
             yield name, ",".join(map(str, value)) if isinstance(value, list) else value
