@@ -20,7 +20,8 @@ def on_slip(bets: pd.DataFrame, join: bool = True) -> pd.DataFrame:
     for row, (race, pool, stake, ticket, written) in enumerate(zip(*columns, strict=True)):
         numbers, key = tuple(map(int, written.split("-"))), (race, pool, stake, None)
         if not (join and alone[row]) or len(numbers) == 1 or numbers in groups[key]:
-            key = race, pool, stake, ticket
+            # The odd cents of a Flexi Bet make its stakes differ.
+            key = race, pool, None, ticket
         groups[key][numbers] = row
 
     order = list(POOLS)
@@ -43,7 +44,7 @@ def tickets(bets: pd.DataFrame, **figures: tuple[str, str]) -> pd.DataFrame:
     return bets.groupby("ticket", as_index=False, sort=False).agg(
         **{name: (name, "first") for name in [*RACE_KEY, "pool", "selection"]},
         combinations=("stake", "size"),
-        each=("stake", "first"),
+        each=("stake", "mean"),
         stake=("stake", "sum"),
         **figures,
     )

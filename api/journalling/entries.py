@@ -12,6 +12,7 @@ from gayau.api.races import open_races
 from gayau.api.slip import tickets
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import settings_of, strategy_name
+from gayau.backtest.entries import spread
 from gayau.backtest.pools.combinations import pool_name, written
 from gayau.backtest.staking import MOST_MONEY
 from gayau.backtest.tickets import Selection
@@ -53,19 +54,19 @@ def journal_add(
     words = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
     backed = Selection.read(pool, words)
     count = len(backed.combinations)
-    # A Flexi Bet's share is cut to the cent, and so is everything that the engine pays.
-    each = math.floor(100 * stake / count + 1e-6) / 100 if flexi and math.isfinite(stake) else stake
-    if not (0.01 <= each <= MOST_MONEY and math.isclose(each * 100, round(each * 100))):
+    total = stake if flexi else stake * count
+    if not (0.01 * count <= total <= MOST_MONEY and math.isclose(stake * 100, round(stake * 100))):
         raise GayauError(f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.")
     if odds is not None and not (count == 1 and 1 <= odds < math.inf):
         raise GayauError("--odds is the price of a single combination, such as 4.5.")
     key = _race(stored.history, journal, day, race, venue)
-    prices: dict[str, list[float | None]] = {written(numbers): [] for numbers in backed.combinations}
+    evenly = dict.fromkeys(map(written, backed.combinations), 1)
+    stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
     asked = pd.DataFrame([key], columns=RACE_KEY).astype({"date": "datetime64[us]"})
-    asked = asked.merge(pd.DataFrame({"pool": pool, "combination": list(prices)}), how="cross")
+    asked = asked.merge(pd.DataFrame({"pool": pool, "combination": list(stakes)}), how="cross")
     if strangers(stored.history, find_races(asked, stored.history.races), asked).any():
         raise GayauError(f"That race has no such runner as {backed}. Check the race and the numbers.")
-    number = journal.add(Ticket(key, pool, str(backed), each, prices, odds))
+    number = journal.add(Ticket(key, pool, str(backed), stakes, odds))
     return tickets(journal.bets(key[0]).query("ticket == @number", local_dict={"number": number}))
 
 
@@ -116,8 +117,8 @@ def as_tickets(race: Race, bets: pd.DataFrame) -> list[Ticket]:
     """One race's bets, as `on_slip` gives them."""
     found: dict[int, Ticket] = {}
     for bet in bets.itertuples():
-        ticket = found.setdefault(bet.ticket, Ticket(race, bet.pool, bet.selection, bet.stake, {}))
-        ticket.prices[bet.combination] = [getattr(bet, name) for name in PRICES]
+        ticket = found.setdefault(bet.ticket, Ticket(race, bet.pool, bet.selection, {}))
+        ticket.bets[bet.combination] = [getattr(bet, name) for name in ("stake", *PRICES)]
     return list(found.values())
 
 

@@ -26,7 +26,7 @@ _SCHEMA = [
     """CREATE TABLE IF NOT EXISTS tickets (
         ticket INTEGER PRIMARY KEY, state TEXT NOT NULL, entered_at TEXT NOT NULL,
         date TEXT NOT NULL, race_no INTEGER NOT NULL, venue TEXT NOT NULL,
-        pool TEXT NOT NULL, selection TEXT NOT NULL, stake REAL NOT NULL, prices TEXT NOT NULL,
+        pool TEXT NOT NULL, selection TEXT NOT NULL, stake REAL NOT NULL, bets TEXT NOT NULL,
         strategy TEXT, choices TEXT, on_board INTEGER NOT NULL, hindsight INTEGER NOT NULL, price REAL
     )""",
     "CREATE INDEX IF NOT EXISTS by_race ON tickets (date, race_no, venue)",
@@ -55,12 +55,14 @@ class Ticket:
     race: Race
     pool: str
     selection: str
-    stake: float
-    """On each combination."""
-    prices: dict[str, list[float | None]]
-    """Each combination, with its `PRICES` if it was advised."""
+    bets: dict[str, list[float]]
+    """Each combination's stake and then, if it was advised, its `PRICES`."""
     price: float | None = None
     """The odds on show, for a ticket that was added by hand."""
+
+    @property
+    def stake(self) -> float:
+        return round(sum(stake for stake, *_ in self.bets.values()), 2)
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,9 @@ class Journal:
         """The standing tickets, or one day's, with a row for each combination."""
         query = "SELECT * FROM tickets WHERE state = ?1 AND (?2 IS NULL OR date = ?2) ORDER BY ticket"
         rows = [
-            ticket | {"combination": combination} | dict(zip(PRICES, prices, strict=False))
+            ticket | {"combination": combination} | dict(zip(["stake", *PRICES], figures, strict=False))
             for ticket in self.database.read(query, _STANDING, day and day.isoformat()).to_dict("records")
-            for combination, prices in json.loads(ticket["prices"]).items()
+            for combination, figures in json.loads(ticket["bets"]).items()
         ]
         bets = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
         return bets.sort_values(RACE_KEY, kind="stable", ignore_index=True)
@@ -180,7 +182,7 @@ def _insert(
         "pool": ticket.pool,
         "selection": ticket.selection,
         "stake": ticket.stake,
-        "prices": json.dumps(ticket.prices),
+        "bets": json.dumps(ticket.bets),
         "strategy": adviser and adviser.strategy,
         "choices": adviser and json.dumps(adviser.choices, sort_keys=True, default=str),
         "on_board": bool(advice and advice.on_board),

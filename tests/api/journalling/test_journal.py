@@ -172,13 +172,13 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
     api.journal_add(day, 1, "win", 1, 10)
     killed = (
         "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('PRAGMA cache_size = 1');"
-        "db.execute('UPDATE tickets SET prices = zeroblob(999999)'); os.kill(os.getpid(), 9)"
+        "db.execute('UPDATE tickets SET bets = zeroblob(999999)'); os.kill(os.getpid(), 9)"
     )
     subprocess.run([sys.executable, "-c", killed, home / "journal.sqlite"], check=False)
     assert (home / "journal.sqlite-journal").exists()
     assert standing() == [1]
 
-    ticket = Ticket((day, 2, ""), "win", "1", 10, {"1": []})
+    ticket = Ticket((day, 2, ""), "win", "1", {"1": [10]})
     with ThreadPoolExecutor(4) as writers:
         assert sorted(writers.map(Journal.of(Store(home)).add, [ticket] * 20)) == list(range(2, 22))
     keep(simulated)
@@ -190,7 +190,7 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
 
 def test_it_survives_a_migration(home):
     shutil.copytree(Path(__file__).parents[2] / "data/store/format_1/hong_kong", home)
-    Journal.of(Store(home)).add(Ticket((date(2030, 1, 1), 1, "ST"), "win", "1", 10, {"1": []}))
+    Journal.of(Store(home)).add(Ticket((date(2030, 1, 1), 1, "ST"), "win", "1", {"1": [10]}))
     assert standing() == [1]
     assert Store(home).manifest().format == FORMAT
 

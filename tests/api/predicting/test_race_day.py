@@ -177,6 +177,7 @@ class Exotic(Strategy):
         a, b, c, d = race.numbers[:4].tolist()
         yield from Bet.banker("tierce", d, [a, b, c], 10)
         yield from (Bet.on("quinella", pair, 20) for pair in [(a, b), (b, c), (a, c)])
+        yield from Bet.box("forecast", [a, b, c], total=10)
         yield from (Bet.win(b, 50), Bet.win(a, 50))
 
 
@@ -187,9 +188,10 @@ def test_tickets_are_in_a_slips_order_with_boxes_and_bankers(eve, card, odds):
         ["win", f"{a}", 50],
         ["win", f"{b}", 50],
         ["quinella", f"box {a}, {b}, {c}", 60],
+        ["forecast", f"box {a}, {b}, {c}", pytest.approx(10)],
         ["tierce", f"banker {d} with {a}, {b}, {c}", 60],
     ]
-    assert prediction.bets["ticket"].tolist() == [1, 2, *[3] * 3, *[4] * 6]
+    assert prediction.bets["ticket"].tolist() == [1, 2, *[3] * 3, *[4] * 6, *[5] * 6]
 
 
 def test_stakes_stay_within_the_bankroll(eve, card, odds):
