@@ -24,7 +24,7 @@ FITTED = {
     "dh-v2": Entry("dh_v2:DhV2", 1),
     "logit": Entry("logit:Logit", 1),
     "single-horse": Entry("single_horse:SingleHorse", 1),
-    "profit-loss": Entry("profit_loss:ProfitLoss", 2),
+    "profit-loss": Entry("profit_loss:ProfitLoss", 3),
 }
 OWN = Entry("own:Own", 1, takes_own_features=True, takes_odds=False)
 """A model from the user's file."""
