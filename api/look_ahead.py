@@ -56,16 +56,18 @@ def moved(before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.
     """Compare arrays up to and including the cut. `race` is the race of each of their rows."""
     rows = np.searchsorted(race, cut, side="right")
     found = {}
-    for name in before | after:
+    for name, either in (before | after).items():
         # A column that one side lacks, such as a dummy for a value yet to be seen, is all zeros there.
-        zeros = np.zeros_like((before | after)[name])
+        zeros = np.broadcast_to(0, either.shape)
         old, new = (values.get(name, zeros)[:rows] for values in (before, after))
         if old.shape != new.shape:
             found[name] = 0
             continue
-        same = np.isclose(old, new, _ROUNDING, _ROUNDING, equal_nan=True).reshape(rows, -1).all(1)
-        if not same.all():
-            found[name] = int(race[same.argmin()])
+        # Nearly every value is exactly the same, which is far quicker to tell.
+        unequal = (old != new).nonzero()
+        close = np.isclose(old[unequal], new[unequal], _ROUNDING, _ROUNDING, equal_nan=True)
+        if not close.all():
+            found[name] = int(race[unequal[0][close.argmin()]])
     return found
 
 
