@@ -12,7 +12,7 @@ from gayau.data.merging.dividends import whole_pools
 from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.lookups import look_up
-from gayau.data.merging.names import NOT_LATIN
+from gayau.data.merging.names import NOT_LATIN, all_different
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
@@ -180,6 +180,8 @@ def _one_horse_a_number(layers: Stack, runners: pd.DataFrame) -> tuple[pd.DataFr
     """Less the rows that give a number to another horse, or a horse another number, than a better source."""
     disagreements = []
     for key, column in (("number", "horse_id"), ("horse_id", "number")):
+        if all_different(runners["race"].to_numpy() << 32 | runners[key].factorize()[0] + 1):
+            continue
         rivals = runners[["race", "layer", "priority", key, column]].dropna(subset="horse_id")
         rivals = rivals[rivals.duplicated(["race", key], keep=False)]
         rivals = rivals[rivals.groupby(["race", key])[column].transform("nunique") > 1]

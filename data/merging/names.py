@@ -14,6 +14,7 @@ NOT_LATIN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]"
 
 _LEAST_RUNS = 3
 _LEAST_SHARE = 0.8
+_PAIRS = {"label": "str", "other": "str", "runs": "int64", "apart": "bool", "steady": "bool"}
 
 
 def each(values: pd.Series, convert: Callable[[str], Any], dtype: str = "str") -> pd.Series:
@@ -27,13 +28,20 @@ def spelt(names: pd.Series) -> pd.Series:
     return each(names, lambda name: spelling(name) or name)
 
 
+def all_different(keys: np.ndarray) -> bool:
+    """Sorting whole numbers is several times as quick as hashing them."""
+    return bool(np.diff(np.sort(keys)).all())
+
+
 def shared_runs(runners: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     """Each `label` and `other` that two sources give one runner, with the number of such `runs`.
 
     A pair is `apart` if no one source uses both labels, and `steady` if they also nearly always go together.
     """
-    codes, distinct = labels.factorize(sort=True)
     run = runners["race"].to_numpy() << 32 | runners["number"].fillna(0).to_numpy(np.int64)
+    if all_different(run):
+        return pd.DataFrame(columns=list(_PAIRS)).astype(_PAIRS)
+    codes, distinct = labels.factorize(sort=True)
     rows = pd.DataFrame({"run": run, "label": codes, "layer": runners["layer"].to_numpy()})[codes >= 0]
     shared = rows[runners["number"].notna().to_numpy()[codes >= 0] & rows.duplicated("run", keep=False)]
     shared = shared.groupby(["run", "label"], sort=False).size().reset_index(name="rows")

@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -126,8 +127,11 @@ class Store:
             previous=before and replace(before, change="", previous=None),
         )
         try:
-            for name, frame in (_to_write(history) | notes).items():
-                write_parquet(frame, self._path(manifest, name))
+            frames = _to_write(history) | notes
+            with ThreadPoolExecutor(2) as pool:
+                list(
+                    pool.map(write_parquet, frames.values(), (self._path(manifest, name) for name in frames))
+                )
             self._point_to(manifest)
         finally:
             self._retire_unused()
