@@ -1,1 +1,1 @@
-"""Times every command and its Python call, and the speed targets against their yardsticks."""
+"""Times gayau against yardsticks in the same run, each command alone, and ten times the races."""

@@ -1,30 +1,34 @@
-"""python -m benchmarks.speed HISTORY [targets] [commands] [scaling]
-
-HISTORY is a folder with the real races, runners and dividends as .csv.gz files. Prints Markdown tables.
-"""
+"""Prints Markdown tables of timings. docs/benchmarks.md has the method."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 from benchmarks.speed.commands import commands
+from benchmarks.speed.races import Given
+from benchmarks.speed.ratios import ratios
 from benchmarks.speed.scaling import scaling
-from benchmarks.speed.targets import targets
 
-PARTS = {"targets": targets, "commands": commands, "scaling": scaling}
+PARTS = {"ratios": ratios, "commands": commands, "scaling": scaling}
 
-parser = argparse.ArgumentParser(usage=__doc__)
-parser.add_argument("history", type=Path)
-parser.add_argument("parts", nargs="*", default=list(PARTS))
-parser.add_argument("--work", type=Path, help="a folder that keeps stores and fits between runs")
-arguments = parser.parse_args()
+parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+parser.add_argument("history", type=Path, help="a folder of Hong Kong's tables, as CSV files")
+parser.add_argument("--part", choices=PARTS, action="append", help="repeatable; by default, ratios")
+parser.add_argument(
+    "--fitted", type=Path, metavar="STORE", help="a fitted store of it, to copy in place of a fit"
+)
+for option, value, what in (
+    ("--also-import", "FOLDER", "another circuit's CSV files, to time their import"),
+    ("--also-backtest", "STORE", "another circuit's fitted store, to time a backtest of a copy"),
+):
+    parser.add_argument(option, type=Path, metavar=value, action="append", default=[], help=what)
+asked = parser.parse_args()
 
-with tempfile.TemporaryDirectory() as scratch:
-    work = (arguments.work or Path(scratch)).resolve()
-    work.mkdir(exist_ok=True)
-    for part in arguments.parts:
+with tempfile.TemporaryDirectory() as work:
+    given = Given(asked.history, asked.fitted, asked.also_import, asked.also_backtest, Path(work))
+    for part in asked.part or ["ratios"]:
         print(f"\n## {part}\n")
-        for index, row in enumerate(PARTS[part](arguments.history.resolve(), work)):
+        for index, row in enumerate(PARTS[part](given)):
             print("|", " | ".join(row), "|", flush=True)
             if index == 0:
                 print("|---" * len(row) + "|")

@@ -39,13 +39,18 @@ def timed(call: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def in_turn(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
+def in_turn(*timers: Callable[[], float], rounds: int) -> list[float]:
     """The least that each gives when they take turns, so that a slow spell falls on all alike."""
     return [min(times) for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)]
 
 
 def process(*command: object, home: Path | None = None) -> Cost:
-    environment = os.environ | {"GAYAU_HOME": str(home or "")}
+    # An installed package has its bytecode, so a checkout must be allowed to keep its own.
+    environment = os.environ | {
+        "GAYAU_HOME": str(home or ""),
+        "GAYAU_STORE": "",
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
     peak, finished = 0, threading.Event()
 
     def watch(root: psutil.Process) -> None:

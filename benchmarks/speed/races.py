@@ -1,5 +1,10 @@
 """The races that the benchmarks run on."""
 
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +16,34 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.store import Store
-from gayau.data.tables import Tables
+from gayau.data.tables import AFTER_THE_OFF, Tables
 from gayau.support.output import write_table
 
 LEAST_COLUMNS = ["date", "race_no", "venue", "number", "horse_id", "win_odds", "position"]
 
 
-def real_home(history: Path, work: Path) -> Path:
-    """A store of the real history, which the benchmarks share so that it is fitted once."""
-    gayau(work / "history", "data", "import", history)
-    return work / "history"
+@dataclass(frozen=True)
+class Given:
+    history: Path
+    fitted: Path | None
+    other_files: list[Path]
+    other_stores: list[Path]
+    work: Path
+
+    @cached_property
+    def home(self) -> Path:
+        """A fitted store of the history, which the benchmarks share."""
+        if self.fitted:
+            return self.copied(self.fitted)
+        gayau(self.work / "history", "data", "import", self.history)
+        gayau(self.work / "history", "fit")
+        return self.work / "history"
+
+    def copied(self, store: Path) -> Path:
+        """A copy with an up-to-date fit, so that the user's own log of runs is left alone."""
+        copy = shutil.copytree(store, Path(tempfile.mkdtemp(dir=self.work)), dirs_exist_ok=True)
+        gayau(copy, "fit")
+        return copy
 
 
 def stored(home: Path) -> History:
@@ -32,6 +55,21 @@ def written(tables: Tables, folder: Path) -> Path:
         if len(frame):
             write_table(frame, folder / f"{name}.csv")
     return folder
+
+
+def last_meeting(home: Path) -> tuple[Path, Callable[[], Path]]:
+    """Its card, and a function that writes a file of new odds for it."""
+    history, random = stored(home), np.random.default_rng(0)
+    runners = history.keyed(history.starters).merge(history.tables().races)
+    runners = runners[runners["date"] == runners["date"].max()]
+    write_table(runners.drop(columns=[*AFTER_THE_OFF, "preoff_odds", "win_odds"]), home / "card.csv")
+
+    def odds() -> Path:
+        moved = 1 + (runners["win_odds"] - 1) * random.uniform(0.9, 1.1, len(runners))
+        write_table(runners[["race_no", "number"]].assign(odds=moved.round(1)), home / "odds.csv")
+        return home / "odds.csv"
+
+    return home / "card.csv", odds
 
 
 def awkward(races: int) -> Tables:

@@ -14,10 +14,10 @@ history, model = open_races().history, recipe("ensemble")
 """
 
 
-def scaling(history: Path, work: Path) -> Iterator[list[str]]:
-    count = len(races.stored(races.real_home(history, work)).races)
+def scaling(given: races.Given) -> Iterator[list[str]]:
+    count = len(races.stored(given.home).races)
     yield ["stage", f"{count:,} races", f"{10 * count:,} races", "time", "memory"]
-    sizes = (_stages(size, work / f"simulation-{size}") for size in (count, 10 * count))
+    sizes = (_stages(size, given.work / f"simulation-{size}") for size in (count, 10 * count))
     for (stage, small), (_, large) in zip(*sizes, strict=True):
         cells = [f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB" for cost in (small, large)]
         yield [
