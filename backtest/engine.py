@@ -17,6 +17,7 @@ from gayau.backtest.account import NO_BETS, Account
 from gayau.backtest.bets import Bet
 from gayau.backtest.card.events import Pass, RaceCard, RaceResult, Settled, cards
 from gayau.backtest.card.quotes import Quotes
+from gayau.backtest.entries import Combination
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
 from gayau.backtest.staking import Staking
@@ -101,16 +102,14 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
     entries, given = account.entries, "ticket" in bets
     bets = bets if given else bets.assign(ticket=np.arange(len(bets)))
     bets = bets.sort_values(["race", "ticket", "pool"], kind="stable")
-    tickets: dict[int, dict[object, list]] = {}
+    tickets: dict[tuple[int, object, str], list[tuple[Combination, int]]] = {}
     columns = (bets[name].tolist() for name in ("race", "ticket", "pool", "combination", "stake"))
     for race, ticket, pool, combination, stake in zip(*columns, strict=True):
         backed = account.read(Bet(pool, tuple(map(int, combination.split("-"))), stake))
-        tickets.setdefault(race, {}).setdefault((ticket, pool), []).append((backed, round(stake * 100)))
-    for race, placed in tickets.items():
-        first = len(entries.stakes)
-        for ticket in placed.values():
-            entries.add(race, *map(list, zip(*ticket, strict=True)))
-        entries.settle(race, range(first, len(entries.stakes)))
+        tickets.setdefault((race, ticket, pool), []).append((backed, round(stake * 100)))
+    for (race, *_), placed in tickets.items():
+        entries.add(race, [backed for backed, _ in placed], [cents for _, cents in placed])
+    entries.settle_all()
     paid = ledger(tote, entries).set_axis(bets.index)
     waiting = [
         not (backed.tote_pool.record.paid[race] or entry in entries.refunds)
@@ -144,6 +143,8 @@ class _Run:
         history, account, waiting = self.tote.forecasts.history, self.account, self._waiting
         on_race, listens, limited = self.strategy.on_race, self._listens, self.bankroll is not None
         self.expect(races, since)
+        # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
+        in_turn = settle and (listens or limited)
         lasted, bankroll = len(races), math.inf
         # Standard output belongs to the report, which may be JSON.
         with redirect_stdout(sys.stderr):
@@ -164,13 +165,12 @@ class _Run:
                     )
                 except FAILURES as error:
                     raise _blamed(error, self.strategy, f"in {card}", bets) from error
-                if settle and (listens or (slip and limited)):
+                if in_turn and (slip or listens):
                     heappush(waiting, (history.known_from.item(race), race, slip, card))
-                elif slip and settle:
-                    # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
-                    account.entries.settle(race, slip)
             waiting[:] = sorted(result for result in waiting if result[2] is not None)
             self.announce(len(history.races))
+        if settle and not in_turn:
+            account.entries.settle_all()
         return lasted
 
     def expect(self, races: np.ndarray, since: int) -> None:

@@ -1,12 +1,17 @@
 """The ledger while it is being written, and the paying of it. Money is whole cents."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, compress
+from operator import attrgetter, contains
 from typing import TypeVar
 
 from gayau.backtest.pools.tote_pool import TotePool
 
 Key = TypeVar("Key")
+
+_DIVIDENDS = attrgetter("dividends")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -52,12 +57,17 @@ class Entries:
         self.backed += backed
         self.stakes += stakes
 
+    def settle_all(self) -> None:
+        """Pay every race at once, passing over those that have nothing to come."""
+        every = range(len(self.races))
+        due = every if self.rebate else chain(self._winners(every), self.refunds)
+        for race in set(map(self.races.__getitem__, due)):
+            self.settle(race, range(bisect_left(self.races, race), bisect_right(self.races, race)))
+
     def settle(self, race: int, slip: range) -> int:
         """Pay a race's entries their dividends, refunds and rebates, less commission. Returns the sum."""
-        backed, won, returned = self.backed, (), 0
-        for entry in slip:
-            if race in backed[entry].dividends:
-                won += (entry,)  # type: ignore[assignment]
+        returned = 0
+        won = list(self._winners(slip))
         if won:
             returned += self._pay_dividends(race, won)
             if self.commission:
@@ -68,7 +78,11 @@ class Entries:
                 returned += self.stakes[entry]
         return returned + self._pay_rebates(race, slip) if self.rebate else returned
 
-    def _pay_dividends(self, race: int, won: tuple[int, ...]) -> int:
+    def _winners(self, entries: range) -> Iterator[int]:
+        own = slice(entries.start, entries.stop)
+        return compress(entries, map(contains, map(_DIVIDENDS, self.backed[own]), self.races[own]))
+
+    def _pay_dividends(self, race: int, won: list[int]) -> int:
         """A dividend is lowered by all one's stakes on it, and by one's winners in a pool that shares it."""
         total = 0
         for entry in won:
