@@ -62,3 +62,12 @@ def test_exported_forecasts_score_the_same_when_brought_back(fitted_home, gayau,
     [row] = [line for line in report.splitlines() if line.startswith("out.csv  ")]
     assert f"{first['log_loss']:.4f}" in row
     assert max(map(len, report.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(("odds", "against"), [("any", "board"), ("final", "final")])
+def test_the_better_model_is_named_and_so_is_the_market_that_gains_are_over(simulated, keep, odds, against):
+    keep(simulated)
+    result = api.evaluate(["uniform", "market"], odds=odds)
+    assert result.against == against
+    assert [sentence.split(",")[0] for sentence in result.ranking] == ["market forecasts better than uniform"]
+    assert api.evaluate("uniform", odds=odds).ranking[0].startswith("uniform forecasts worse than the")

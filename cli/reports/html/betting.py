@@ -99,12 +99,13 @@ def bankroll(
     aligned: dict[str, Any] = {"margin_l": 64, "xaxis_range": [source.first, source.last]}
     aligned["meta"] = {"currency": charts.label(source.currency)}
     title = {"text": "Fall from the last peak", "x": 0, "font_size": 13}
+    below: dict[str, Any] = {"title": title, "margin_t": 28, "yaxis_rangemode": "tozero"}
     return Section(
         "Bankroll" if start else "Running profit",
         f"With no skill, the same bets would stay within the grey band 19 times in 20. {note}",
         [
             charts.through_time(totals, height=360, legend_traceorder="reversed", **aligned),
-            charts.through_time([falls], height=180, showlegend=False, title=title, margin_t=28, **aligned),
+            charts.through_time([falls], height=180, showlegend=False, **aligned, **below),
         ],
     )
 

@@ -17,6 +17,10 @@ from gayau.cli.reports.terminal import console, print_json, title, warn
 from gayau.support.errors import GayauError
 
 _NEAR = timedelta(days=1)
+_LEGEND = (
+    "Win and place are chances. Fair odds would break even; likely is what a win should pay once betting "
+    "closes; return is the profit to expect of a Win bet."
+)
 
 
 def show(result: Prediction, form: bool = False) -> None:
@@ -30,6 +34,7 @@ def show(result: Prediction, form: bool = False) -> None:
     for race in result.races.itertuples():
         console.print()
         _race(race, runners.get(tuple(getattr(race, name) for name in RACE_KEY), []), result, form)
+    console.print(f"\n{_LEGEND}", style="dim")
     for change in result.changes:
         console.print(change, style="yellow")
     console.print()
