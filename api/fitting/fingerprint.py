@@ -40,12 +40,16 @@ def fingerprint(history: History) -> Fingerprint:
 
 def stored_fingerprint(stored: Stored, folder: Path) -> Fingerprint:
     """That of the stored races, which is worked out once for each state of the store."""
-    memo = folder / ".fingerprint.json"
+    return kept_fingerprint(stored.history, stored.generation, folder / ".fingerprint.json")
+
+
+def kept_fingerprint(history: History, key: str, memo: Path) -> Fingerprint:
+    """`key` changes whenever the history does."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return dict(json.loads(memo.read_bytes())[stored.generation])
-    found = fingerprint(stored.history)
+        return dict(json.loads(memo.read_bytes())[key])
+    found = fingerprint(history)
     with suppress(GayauError), replacing(memo) as file:
-        file.write(json.dumps({stored.generation: found}).encode())
+        file.write(json.dumps({key: found}).encode())
     return found
 
 

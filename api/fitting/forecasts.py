@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.fitting import blending
-from gayau.api.fitting.fingerprint import Fingerprint, fingerprint, stored_fingerprint
+from gayau.api.fitting.fingerprint import Fingerprint, fingerprint, kept_fingerprint, stored_fingerprint
 from gayau.api.fitting.fitter import fitted
 from gayau.api.fitting.job import Fitted, Job, Training
 from gayau.api.fitting.models import ModelName, Models
@@ -68,6 +68,7 @@ class Pipeline:
     races: np.ndarray | None = None
     """On another history, the races that it is asked about."""
     afresh: bool = False
+    key: str | None = None
     _done: dict[Path, Fitted] = field(default_factory=dict)
 
     @classmethod
@@ -112,12 +113,15 @@ class Pipeline:
     def settings(self) -> FitSettings:
         return self.models.fit.settings if self.models.fit else FitSettings()
 
-    def on(self, history: History, races: np.ndarray, afresh: bool = False) -> "Pipeline":
+    def on(
+        self, history: History, races: np.ndarray, afresh: bool = False, key: str | None = None
+    ) -> "Pipeline":
         """The same for another history, as far as the last of `races`.
 
         With `afresh` the history has the same starters, no stored score is trusted, and nothing is kept.
+        A `key` that changes whenever the history does saves reading all of it to know its forecasts again.
         """
-        other = replace(self, history=history, races=races, afresh=afresh, _done={})
+        other = replace(self, history=history, races=races, afresh=afresh, key=key, _done={})
         if afresh and self.own is not None:
             vars(other)["_own_columns"] = self._own_columns
         return other
@@ -239,6 +243,10 @@ class Pipeline:
     def _fingerprint(self) -> Fingerprint:
         if self.races is None:
             return stored_fingerprint(self.stored, self.models.ensemble.folder.parent)
+        if self.key:
+            return kept_fingerprint(
+                self.history, self.key, self.stored.store.folder / "cards/fingerprint.json"
+            )
         return fingerprint(self.history)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting.fingerprint import digest
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.predicting import card_checks, card_tables
 from gayau.api.predicting.appending import past_of
@@ -57,7 +58,9 @@ class Meeting:
     @cached_property
     def pipeline(self) -> Pipeline:
         appended = np.arange(len(self._past.races), len(self.history.races))
-        return self.spec.pipeline(self.stored).on(self.history, appended)
+        card = (frame.to_csv() for frame in (self.card.races, self.card.runners))
+        key = digest(self.stored.generation, str(appended[[0, -1]]), *card)
+        return self.spec.pipeline(self.stored).on(self.history, appended, key=key)
 
     @cached_property
     def selected(self) -> np.ndarray:
