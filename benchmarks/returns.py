@@ -10,6 +10,7 @@ import argparse
 from typing import Any
 
 from gayau.api import Backtest, backtest
+from gayau.api.races import open_races
 from gayau.data.rules import load_rules
 from gayau.strategies import BUILT_IN
 
@@ -62,7 +63,7 @@ def main() -> None:
 
     print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
     for strategy in strategies:
-        for pool in BUILT_IN[strategy].only_pools:
+        for pool in open_races().history.rules.pools:
             ordinary = backtest(strategy, pools=pool, **options)
             print(f"| {' | '.join(row(strategy, pool, ordinary, options))} |", flush=True)
     source, run = ordinary.source, ordinary.run
