@@ -96,7 +96,7 @@ def bankroll(
     falls = charts.line(
         name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], charts.BLUE, width=1.3
     )
-    aligned: dict[str, Any] = {"margin_l": 64, "xaxis_range": [source.first, source.last]}
+    aligned: dict[str, Any] = {"margin_l": 88, "xaxis_range": [source.first, source.last]}
     aligned["meta"] = {"currency": charts.label(source.currency)}
     title = {"text": "Fall from the last peak", "x": 0, "font_size": 13}
     below: dict[str, Any] = {"title": title, "margin_t": 28, "yaxis_rangemode": "tozero"}
