@@ -16,6 +16,7 @@ from gayau.support.errors import GayauError
 from gayau.support.words import FORMULA
 
 TABLE_ENDINGS = (".csv", ".parquet")
+_RUNS = rf"^(\s*(?:{FORMULA}))"
 
 
 def check_destination(path: str | Path, endings: tuple[str, ...] = TABLE_ENDINGS) -> Path:
@@ -58,8 +59,8 @@ def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_timestamp(column.type):
         timed = pc.any(pc.not_equal(column, pc.floor_temporal(column, unit="day"))).as_py()
         return column.cast(pa.timestamp("s"), safe=False) if timed else column.cast(pa.date32())
-    if _is_text(column):
-        return pc.replace_substring_regex(column, rf"^(\s*(?:{FORMULA}))", r"'\1", max_replacements=1)
+    if _is_text(column) and pc.any(pc.match_substring_regex(column.unique(), _RUNS)).as_py():
+        return pc.replace_substring_regex(column, _RUNS, r"'\1", max_replacements=1)
     return column
 
 
