@@ -97,7 +97,7 @@ def tries(run_id: int | None, tried: Tried | None) -> list[tuple[str, str]]:
 
 
 def _dependence(summary: Summary, rebate: bool, money: Money) -> Iterator[tuple[str, str]]:
-    """What the result owes to rebates, thin markets, a few winners and skill."""
+    """What the result owes to rebates, thin markets, a few winners and the market's errors."""
     sums, best = summary.totals, summary.best_payouts
     if rebate:
         bare = money(round(sums.profit - sums.rebates, 2), signed=True)
@@ -117,10 +117,11 @@ def _dependence(summary: Summary, rebate: bool, money: Money) -> Iterator[tuple[
         made = f"{best.share:.0%} of the profit" if sums.profit > 0 else money(round(best.profit))
         yield "Best 3", f"They made {made}; the other bets' ROI is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):
-        said = f"Bets with no skill do this well {_chance(summary.luck)} of the time."
+        often = _chance(summary.luck)
+        said = f"If the final odds were right, these bets would do this well {often} of the time."
         if summary.luck < _RARE and summary.verdict.word != "profit":
-            said += " But they lose the market's margin, so beating them is not yet a profit."
-        yield "Skill", said
+            said += " But a profit must also beat the market's margin."
+        yield "Market", said
 
 
 def _prospects(summary: Summary, money: Money) -> Iterator[tuple[str, str]]:

@@ -79,14 +79,14 @@ def bankroll(
     start: float | None,
     note: str,
 ) -> Section:
-    """The ledger's named curve and then its rival's, over the band that no skill would give the ledger.
+    """The ledger's named curve and then its rival's, over the band that the final odds would give it.
 
     Nothing is drawn below an empty bankroll, or a rival that only loses would leave no room for the rest.
     """
     luck, floor = details.luck_band(ledger), 0 if start else -np.inf
     days = np.append(ledger["date"].to_numpy()[0], luck["date"]).astype("datetime64[D]")
     low, high = (np.maximum(np.append(0, luck[edge]) + (start or 0), floor) for edge in ("low", "high"))
-    totals = [charts.band("no skill", days, low, high)]
+    totals = [charts.band("if the odds were right", days, low, high)]
     for (name, curve), colour, width in reversed(
         [*zip(curves, (charts.BLUE, charts.GREY), (2, 1.3), strict=False)]
     ):
@@ -102,7 +102,7 @@ def bankroll(
     below: dict[str, Any] = {"title": title, "margin_t": 28, "yaxis_rangemode": "tozero"}
     return Section(
         "Bankroll" if start else "Running profit",
-        f"With no skill, the same bets would stay within the grey band 19 times in 20. {note}",
+        f"If the final odds were right, these bets would stay in the grey band 19 times in 20. {note}",
         [
             charts.through_time(totals, height=360, legend_traceorder="reversed", **aligned),
             charts.through_time([falls], height=180, showlegend=False, **aligned, **below),

@@ -78,7 +78,7 @@ def test_no_figure_is_split_or_cut_when_stakes_run_to_billions(simulated, keep, 
 def test_one_race_day_gives_no_outlook(simulated, keep, shown):
     keep(simulated)
     labels = {line.split(" ")[0] for line in shown(favourite(end=simulated.days[0].item())).splitlines()}
-    assert labels & {"Skill", "Ahead"} == {"Skill"}
+    assert labels & {"Market", "Ahead"} == {"Market"}
 
 
 def test_a_run_without_bets_says_why(simulated, keep, shown):

@@ -52,7 +52,7 @@ def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simul
         tab.evaluate("document.querySelector('.chart').calcdata.map(c => [c[0].trace.name, c.at(-1).y])")
     )
     assert ends["top-pick"] == 50_000 + result.summary.totals.profit
-    assert set(ends) == {"no skill", "favourite", "top-pick"}
+    assert set(ends) == {"if the odds were right", "favourite", "top-pick"}
     for fact in ("gayau backtest --strategy top-pick", str(result.source.last), f"gayau {version('gayau')}"):
         assert fact in tab.inner_text("#origin")
 
