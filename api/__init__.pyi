@@ -6,9 +6,9 @@ from .fitting.feature_table import features as features
 from .fitting.fit import fit as fit
 from .fitting.listing import fits as fits
 from .fitting.listing import remove_fits as remove_fits
-from .journalling.entries import journal_add as journal_add
-from .journalling.entries import journal_remove as journal_remove
-from .journalling.report import journal as journal
+from .journaling.editing import journal_add as journal_add
+from .journaling.editing import journal_remove as journal_remove
+from .journaling.report import journal as journal
 from .predicting.live import predict_live as predict_live
 from .predicting.race_day import RaceDay as RaceDay
 from .predicting.race_day import predict as predict

@@ -160,7 +160,7 @@ def backtest(
         preoff_races=loaded.preoff_races(races),
         at=spec.at,
         card_races=loaded.card_races(races),
-        where=spec.selection.conditions,
+        where=spec.race_filter.conditions,
         pools=done.pools,
         stake=nominal,
         bankroll=done.bankroll,

@@ -12,8 +12,8 @@ import pandas as pd
 from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
 from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
+from gayau.api.race_filter import RaceFilter
 from gayau.api.races import Stored, open_races
-from gayau.api.selection import Selection
 from gayau.data.boards import Board, check_odds
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Odds
@@ -84,15 +84,15 @@ def evaluate(
     if not names and forecasts is None:
         names = [catalogue.DEFAULT]
     check_odds(odds, at)
-    stored, selection = open_races(), Selection.of(venues, where)
-    history, selected = stored.history, selection.races(stored.history)
+    stored, race_filter = open_races(), RaceFilter.of(venues, where)
+    history, selected = stored.history, race_filter.races(stored.history)
     own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, at=at, stored=stored)]
     entries = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
     races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
 
-    races, final = selection.among(history, races), history.board("final")
+    races, final = race_filter.among(history, races), history.board("final")
     # Only `any` gives every race a market to be scored against. Otherwise that is the final one.
     board = entries[0].board if odds == "any" else final
     chances = {entry.name: entry.probability for entry in entries}
@@ -120,7 +120,7 @@ def evaluate(
         at=at,
         preoff_races=entries[0].preoff_races(races),
         card_races=entries[0].card_races(races),
-        where=selection.conditions,
+        where=race_filter.conditions,
         against="board" if early else "final",
         seed=next((entry.settings["seed"] for entry in entries if entry.settings), None),
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),

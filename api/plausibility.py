@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gayau.backtest.statistics import Summary, Verdict
-from gayau.data.checks.selection import picked_by_result
+from gayau.data.checks.selection_bias import picked_by_result
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History

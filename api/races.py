@@ -9,8 +9,8 @@ from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store import FORMAT, Store, homes
 from gayau.data.store.recordings import Recordings
-from gayau.support.disk import locked
 from gayau.support.errors import GayauError, unknown
+from gayau.support.files.disk import locked
 from gayau.support.progress import say
 
 

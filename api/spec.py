@@ -13,8 +13,8 @@ import pandas as pd
 from gayau.api.fitting.forecasts import OwnForecasts, Pipeline
 from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
+from gayau.api.race_filter import RaceFilter
 from gayau.api.races import Stored, open_races
-from gayau.api.selection import Selection
 from gayau.api.strategies import AnyStrategy, load_strategy
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
@@ -67,7 +67,7 @@ class RunSpec:
     at: str | None
     start: date | None
     end: date | None
-    selection: Selection
+    race_filter: RaceFilter
     rules: Rules
     rules_file: str | None
 
@@ -97,7 +97,7 @@ class RunSpec:
             at=get("at"),
             start=as_day(get("start")),
             end=as_day(get("end")),
-            selection=Selection.of(get("venues"), get("where")),
+            race_filter=RaceFilter.of(get("venues"), get("where")),
             rules=load_rules(rules, Store.home().rules()),
             rules_file=str(rules) if rules else None,
         )
@@ -134,12 +134,12 @@ class RunSpec:
     def load(self, stored: Stored, workers: Workers | None = None) -> Tote:
         """The forecasts to bet on, under the rules. A fit that is missing or stale is run first."""
         # A condition that cannot be read is better heard of before the fit.
-        self.selection.races(stored.history)
+        self.race_filter.races(stored.history)
         return self.tote(self.pipeline(stored, workers).forecasts())
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
         """The races to bet on."""
-        return self.selection.among(forecasts.history, forecasts.races(self.start, self.end))
+        return self.race_filter.among(forecasts.history, forecasts.races(self.start, self.end))
 
     def suspect_forecasts(self, forecasts: Forecasts) -> list[str]:
         """Signs of look-ahead in whatever the user brought: forecasts, features or a model."""
@@ -150,7 +150,7 @@ class RunSpec:
         return suspect_forecasts(forecasts, forecasts.races(self.start, self.end))
 
     def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
-        return Source.of(history, races, self.start, end or self.end, self.selection.races(history))
+        return Source.of(history, races, self.start, end or self.end, self.race_filter.races(history))
 
 
 def _features(history: History) -> pd.DataFrame:

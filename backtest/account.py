@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 
-from gayau.backtest.bets import Batches, Bet, PartOfTicket, Ticket
-from gayau.backtest.entries import Combination, Entries, spread
+from gayau.backtest.bets import Bet, BetBatches, BoxOrBanker, PartOfTicket
 from gayau.backtest.pools.combinations import canonical
+from gayau.backtest.settlement import Combination, LedgerEntries, spread
 from gayau.backtest.staking import MOST_MONEY, Staking, check_flexi
 from gayau.backtest.tickets import briefest
 from gayau.backtest.tote import Tote
@@ -27,7 +27,7 @@ class Account:
     def __init__(self, tote: Tote, staking: Staking, bankroll: float | None) -> None:
         self.funds: float = math.inf if bankroll is None else round(bankroll * 100)
         self.unit = round(tote.rules.unit * 100)
-        self.entries = Entries(staking.rebate, tote.commission)
+        self.entries = LedgerEntries(staking.rebate, tote.commission)
         self.skipped: Counter[str] = Counter()
         self._tote, self._pools, self._flexi = tote, staking.pools, staking.flexi
         self._cents: dict[float, int] = {}
@@ -44,11 +44,11 @@ class Account:
 
         Single bets on one combination are added up.
         """
-        if type(bets) is Batches and (slip := self._accept_whole(race, bets)):
+        if type(bets) is BetBatches and (slip := self._accept_whole(race, bets)):
             return slip
         # This runs for every race and every bet, so a race with no bets sets nothing up.
         singles: dict[Combination, int] | None = None
-        parts: dict[Ticket | None, list[tuple[Combination, float]]] | None
+        parts: dict[BoxOrBanker | None, list[tuple[Combination, float]]] | None
         for bet in bets:
             if singles is None:
                 singles, parts, entries, known, in_cents = {}, None, self.entries, self._known, self._cents
@@ -92,7 +92,7 @@ class Account:
             raise GayauError(f"The run has made over {_MOST_BETS:,} bets. Bet less, or on a shorter period.")
         return range(first, last)
 
-    def _accept_whole(self, race: int, batches: Batches) -> range | None:
+    def _accept_whole(self, race: int, batches: BetBatches) -> range | None:
         """Write down bets that need no care, at stakes that have been seen before. Or else none."""
         backed: list[Combination] = []
         stakes: list[int] = []
@@ -149,7 +149,9 @@ class Account:
         absent = next(number for number in backed.numbers if not record.declared(race, (number,)))
         raise GayauError(f"This race has no runner {absent}. Bet on race.numbers, not on indices.")
 
-    def _accept_tickets(self, race: int, parts: dict[Ticket | None, list[tuple[Combination, float]]]) -> None:
+    def _accept_tickets(
+        self, race: int, parts: dict[BoxOrBanker | None, list[tuple[Combination, float]]]
+    ) -> None:
         """Boxes and bankers that were handed in whole, and then what is left of the others."""
         loose = parts.pop(None, [])
         for ticket, bets in parts.items():

@@ -64,7 +64,7 @@ class Bet(NamedTuple):
         others = [leg for leg in dict.fromkeys(legs) if leg not in fixed]
         choose = permutations if kind.ordered else combinations
         rests = list(choose(others, kind.picks - len(fixed)))
-        ticket, bets = Ticket(len(rests), flexi=total is not None), []
+        ticket, bets = BoxOrBanker(len(rests), flexi=total is not None), []
         for rest in rests:
             bet = _new(PartOfTicket, (pool, fixed + rest, stake if total is None else total / len(rests)))
             bet.ticket = ticket
@@ -72,7 +72,7 @@ class Bet(NamedTuple):
         return bets  # type: ignore[return-value]
 
 
-class Batch(NamedTuple):
+class BetBatch(NamedTuple):
     """Single bets on different combinations from one pool's quotes for this race, kept as columns."""
 
     pool: str
@@ -86,17 +86,17 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Batches:
+class BetBatches:
     """A race's bets, a batch a pool. The engine takes them without making a `Bet` of each, if it can."""
 
-    each: list[Batch]
+    each: list[BetBatch]
 
     def __iter__(self) -> Iterator[Bet]:
         return (bet for batch in self.each for bet in batch.bets())
 
 
 @dataclass(frozen=True, eq=False)
-class Ticket:
+class BoxOrBanker:
     combinations: int
     flexi: bool
 
@@ -104,4 +104,4 @@ class Ticket:
 class PartOfTicket(Bet):
     """One combination of a box or a banker. They count as a ticket only if all of them are handed in."""
 
-    ticket = Ticket(1, flexi=False)
+    ticket = BoxOrBanker(1, flexi=False)

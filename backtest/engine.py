@@ -15,11 +15,11 @@ import pandas as pd
 
 from gayau.backtest.account import NO_BETS, Account
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import Pass, RaceCard, RaceResult, Settled, cards
+from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, Settled, cards
 from gayau.backtest.card.quotes import Quotes
-from gayau.backtest.entries import Combination
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
+from gayau.backtest.settlement import Combination
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
@@ -133,7 +133,7 @@ class _Run:
             looked_at[tote.pool(pool).name] = None
             return tote.programme.quoter(pool)
 
-        self._pass = Pass(replace(tote.programme, quoter=quoter))
+        self._handle = ProgrammeHandle(replace(tote.programme, quoter=quoter))
         self._listens = type(self.strategy).on_result is not Strategy.on_result
         self._waiting: list[tuple[int, int, range | None, RaceCard]] = []
         """A heap of results: when each is official, its race, its entries if it was offered, and its card."""
@@ -148,7 +148,7 @@ class _Run:
         lasted, bankroll = len(races), math.inf
         # Standard output belongs to the report, which may be JSON.
         with redirect_stdout(sys.stderr):
-            for card in cards(self._pass, history.fields, races):
+            for card in cards(self._handle, history.fields, races):
                 race = card._race
                 if waiting:
                     self.announce(race)
@@ -181,7 +181,7 @@ class _Run:
             others[races] = False
             (heard,) = others.nonzero()
             due = history.known_from[heard].tolist(), heard.tolist(), repeat(None)
-            self._waiting += sorted(zip(*due, cards(self._pass, history.fields, heard), strict=False))
+            self._waiting += sorted(zip(*due, cards(self._handle, history.fields, heard), strict=False))
 
     def announce(self, until: int) -> None:
         """Pay and tell the results that are official by the off of this race."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.entries import Combination, Entries
 from gayau.backtest.pools.combinations import written
 from gayau.backtest.pools.tote_pool import TotePool
+from gayau.backtest.settlement import Combination, LedgerEntries
 from gayau.backtest.tote import Tote
 from gayau.data.tables import POOLS, TEXT
 
@@ -15,7 +15,7 @@ _MOST_PICKS = max(pool.picks for pool in POOLS.values())
 _PRICED_AT_ONCE = 1 << 15
 
 
-def ledger(tote: Tote, entries: Entries) -> pd.DataFrame:
+def ledger(tote: Tote, entries: LedgerEntries) -> pd.DataFrame:
     history, count = tote.forecasts.history, len(entries.races)
     race = np.fromiter(entries.races, np.int64, count)
     distinct: dict[Combination, int] = {each: at for at, each in enumerate(dict.fromkeys(entries.backed))}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gayau.backtest.pools.outlook import Outlook, Past
+from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
 from gayau.data.forecasts import Forecasts
 from gayau.support.running_fit import running_fit
 
@@ -22,12 +22,12 @@ _LEAST = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Trust:
-    past: Past
+    past: PastMarkets
     weights: np.ndarray
     """For each race, the part of the lean to keep at long prices and at short ones."""
 
     @classmethod
-    def learnt(cls, past: Past) -> "Trust":
+    def learnt(cls, past: PastMarkets) -> "Trust":
         history, closing = past.history, past.closing
         won = history.starters["position"].to_numpy() == 1
         forecast = history.fields.sum(past.forecasts.closing_probability) > 0
@@ -44,11 +44,11 @@ class Trust:
         fitted = running_fit(past.step, races, evidence, _TAKEN_AT_ITS_WORD, _SD, _STANDARD_ERRORS)
         return cls(past, fitted.clip(0, 1)[past.step])
 
-    def shrink(self, forecasts: Forecasts, line: Outlook) -> Forecasts:
+    def shrink(self, forecasts: Forecasts, line: Snapshot) -> Forecasts:
         fields = self.past.history.fields
 
-        def shrunk(probability: np.ndarray, outlook: Outlook) -> np.ndarray:
-            doubted = ((1 - self.weights[fields.race].T) * _leans(outlook)).sum(axis=0)
+        def shrunk(probability: np.ndarray, snapshot: Snapshot) -> np.ndarray:
+            doubted = ((1 - self.weights[fields.race].T) * _leans(snapshot)).sum(axis=0)
             return fields.normalise(probability * np.exp(-doubted))
 
         return replace(
@@ -58,11 +58,11 @@ class Trust:
         )
 
 
-def _leans(outlook: Outlook) -> np.ndarray:
+def _leans(snapshot: Snapshot) -> np.ndarray:
     """Each runner's lean, in the parts that count as at a long price and at a short one."""
-    market = outlook.market.win
+    market = snapshot.market.win
     lean, short = (
-        np.log(np.maximum(outlook.forecast.win, _LEAST) / np.maximum(market, _LEAST)),
+        np.log(np.maximum(snapshot.forecast.win, _LEAST) / np.maximum(market, _LEAST)),
         np.minimum(market / _SHORT, 1),
     )
     return np.array([lean * (1 - short), lean * short])

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.card.events import Pass, RaceCard, cards
+from gayau.backtest.card.events import ProgrammeHandle, RaceCard, cards
 from gayau.backtest.card.past_runs import PastRuns
 from gayau.backtest.card.programme import Programme, column
 from gayau.backtest.card.quotes import Quotes, quoter
 from gayau.backtest.pools import combinations
 from gayau.backtest.pools.circuit import check_offered, pools_of
 from gayau.backtest.pools.combinations import pool_name
-from gayau.backtest.pools.outlook import Outlook, Past
 from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
 from gayau.backtest.pools.tote_pool import TotePool
 from gayau.backtest.shrinkage import Trust
 from gayau.backtest.staking import Staking
@@ -42,7 +42,7 @@ class Tote:
     staking: Staking = field(default_factory=Staking)
     """Only its Flexi Bet and commission count, which change the quotes."""
     learnt: "Tote | None" = None
-    """A tote on the same races and results, whose lessons from them serve again."""
+    """A tote on the same races and results, whose fits to them serve again."""
 
     def __post_init__(self) -> None:
         if self.rules is _THE_HISTORYS:
@@ -63,7 +63,7 @@ class Tote:
         return tote._variants.setdefault(key, replace(tote, staking=staking, learnt=tote.learnt or tote))
 
     def card(self, race: int) -> RaceCard:
-        return next(cards(Pass(self.programme), self.forecasts.history.fields, np.array([race])))
+        return next(cards(ProgrammeHandle(self.programme), self.forecasts.history.fields, np.array([race])))
 
     def pool(self, name: str) -> TotePool:
         """By any of its names. One that the circuit lacks is refused."""
@@ -79,13 +79,13 @@ class Tote:
     def pools(self) -> dict[str, TotePool]:
         step, learnt = self.staking.step(self.rules), self.learnt.pools if self.learnt else {}
         return {
-            name: TotePool(record, self.forecasts, *self._outlooks, self.commission, step, learnt.get(name))
+            name: TotePool(record, self.forecasts, *self._snapshots, self.commission, step, learnt.get(name))
             for name, record in self._records.items()
         }
 
     @cached_property
     def programme(self) -> Programme:
-        forecasts, history, (line, board) = self.forecasts, self.forecasts.history, self._outlooks
+        forecasts, history, (line, board) = self.forecasts, self.forecasts.history, self._snapshots
 
         @cache
         def quoter_of(name: str) -> Callable[[int], Quotes]:
@@ -121,7 +121,7 @@ class Tote:
             raise GayauError(f"Orders are known for the first 1 to 4 places, not {places}.")
         fields, pool = self.forecasts.history.fields, Pool(places, places, True)
         rows = combinations.listed(pool, int(fields.sizes[race])) + fields.offsets[race]
-        return self._outlooks[0].forecast.of(pool, rows)
+        return self._snapshots[0].forecast.of(pool, rows)
 
     def _boards(self, race: int, pool: str) -> pd.DataFrame:
         return self.forecasts.board.so_far(race, self.pool(pool).name)
@@ -137,15 +137,15 @@ class Tote:
         return {name: np.asarray(values) for name, values in self.features().items()}
 
     @cached_property
-    def _past(self) -> Past:
-        return self.learnt._past if self.learnt else Past(self.forecasts, self.rules)
+    def _past(self) -> PastMarkets:
+        return self.learnt._past if self.learnt else PastMarkets(self.forecasts, self.rules)
 
     @cached_property
     def _records(self) -> dict[str, PoolHistory]:
         return self.learnt._records if self.learnt else pools_of(self._past)
 
     @cached_property
-    def _outlooks(self) -> tuple[Outlook, Outlook]:
+    def _snapshots(self) -> tuple[Snapshot, Snapshot]:
         """At the line, and by the board."""
         line = self._past.at_the_line(self.forecasts)
         return line, self._past.at_the_board(self.forecasts, line)
@@ -156,7 +156,7 @@ class Tote:
 
     @cached_property
     def _shrunk(self) -> "Tote":
-        forecasts = self._trust.shrink(self.forecasts, self._outlooks[0])
+        forecasts = self._trust.shrink(self.forecasts, self._snapshots[0])
         return replace(self, forecasts=forecasts, learnt=self.learnt and self.learnt._shrunk)
 
     @cached_property

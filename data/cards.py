@@ -18,7 +18,7 @@ from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
 from gayau.support.errors import GayauError
-from gayau.support.memo import remembered
+from gayau.support.files.cache import remembered
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
 

@@ -19,7 +19,8 @@ from gayau.model.metrics import LEAST_PROBABILITY
 from gayau.support.running_fit import running_fit, steps
 
 _Weights = tuple[float, float, float]
-Lessons = dict[int, np.ndarray]
+LearntWeights = dict[int, np.ndarray]
+"""For each age of board, the weights at each step of the running fit."""
 
 
 class _Age(NamedTuple):
@@ -62,14 +63,14 @@ _RECENT_RACES = 1000
 
 
 def forecasts_of(
-    name: str, history: History, board: Board, columns: Arrays, lessons: Lessons | None = None
+    name: str, history: History, board: Board, columns: Arrays, cache: LearntWeights | None = None
 ) -> Forecasts:
     """A model's columns, or a user's, as forecasts on this board. Only earlier days teach the line.
 
-    `lessons` keeps what they taught, for another board of the same history and columns.
+    `cache` keeps what they taught, for another board of the same history and columns.
     """
     fields, closing = history.fields, history.board("final").market
-    line, spread = _Opinion(history, columns, closing).line(board, {} if lessons is None else lessons)
+    line, spread = _Opinion(history, columns, closing).line(board, {} if cache is None else cache)
     fixed = "probability" in columns
     probability = probability_on(fields, columns, line)
     # The closing market of a race not yet run is unknown, and the line stands in for it.
@@ -96,7 +97,7 @@ class _Opinion:
     columns: Arrays
     closing: np.ndarray
 
-    def line(self, board: Board, lessons: Lessons) -> tuple[np.ndarray, np.ndarray]:
+    def line(self, board: Board, cache: LearntWeights) -> tuple[np.ndarray, np.ndarray]:
         """Each starter's line and each race's spread. Where there is no opinion, the line is the board."""
         fields, step = self.history.fields, steps(self.history.days)
         line, spread = board.market.copy(), np.zeros(len(fields))
@@ -105,9 +106,9 @@ class _Opinion:
             spread[ages == age] = _AGES[age].spread
             races = np.flatnonzero((ages == age) & self._held(age))
             if races.size:
-                if len(lessons.get(age, ())) <= step[races[-1]]:
-                    lessons[age] = self._learnt(age, step[: races[-1] + 1])
-                learnt = lessons[age][step[races]]
+                if len(cache.get(age, ())) <= step[races[-1]]:
+                    cache[age] = self._learnt(age, step[: races[-1] + 1])
+                learnt = cache[age][step[races]]
                 own, rows = fields.select(races), fields.rows(races)
                 line[rows] = own.softmax((self._logs(board, rows) * learnt[own.race, :-1].T).sum(0))
                 spread[races] = np.sqrt(learnt[:, -1])

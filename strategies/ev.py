@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from gayau.backtest.bets import Batch, Batches
+from gayau.backtest.bets import BetBatch, BetBatches
 from gayau.backtest.card.events import RaceCard
 from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.pools.terms import UNDILUTED
@@ -30,15 +30,15 @@ class ExpectedValue(Strategy):
         if self.min_odds > self.max_odds:
             raise GayauError(f"min_odds is {self.min_odds:g}, above max_odds. Swap them.")
 
-    def on_race(self, race: RaceCard, bankroll: float) -> Batches | None:
+    def on_race(self, race: RaceCard, bankroll: float) -> BetBatches | None:
         batches = []
         for pool in self.pools:
             quotes = race.pool(pool)
             if quotes.best_value > self.threshold and (batch := self._batch(quotes)):
                 batches.append(batch)
-        return Batches(batches) if batches else None
+        return BetBatches(batches) if batches else None
 
-    def _batch(self, quotes: Quotes) -> Batch | None:
+    def _batch(self, quotes: Quotes) -> BetBatch | None:
         (chosen,) = (quotes.value > self.threshold).nonzero()
         odds, terms = quotes.odds[chosen], quotes.terms
         longest = odds.item(odds.argmax()) if chosen.size else math.inf

@@ -54,7 +54,7 @@ class Workers:
         if jobs == 1 and not self.scheduler:
             yield from enumerate(work(shared, task) for task in tasks)
             return
-        job = _Job(work, shared)
+        job = _Work(work, shared)
         with _cluster(self.scheduler, job) if self.scheduler else _processes(jobs, job) as submit:
             futures = {submit(task): index for index, task in enumerate(tasks)}
             for future in as_completed(futures):
@@ -68,26 +68,26 @@ def _cores() -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _Work:
     work: Callable[..., Any]
     shared: Any
 
     def do(self, task: Any) -> Any:
         return self.work(self.shared, task)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "_Job"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[Callable[[bytes], "_Work"], tuple[bytes]]:
         # Plain pickle, which Dask tries first, would name a user's class instead of carrying it.
         import cloudpickle
 
         return _unpack, (cloudpickle.dumps((self.work, self.shared)),)
 
 
-def _unpack(packed: bytes) -> _Job:
-    return _Job(*pickle.loads(packed))
+def _unpack(packed: bytes) -> _Work:
+    return _Work(*pickle.loads(packed))
 
 
 @contextmanager
-def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
+def _processes(jobs: int, job: _Work) -> Iterator[Submit]:
     import loky
 
     executor = loky.ProcessPoolExecutor(
@@ -121,10 +121,10 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
-_held: list[_Job] = []
+_held: list[_Work] = []
 
 
-def _start_worker(parent: int, job: _Job) -> None:
+def _start_worker(parent: int, job: _Work) -> None:
     def leave_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
@@ -141,7 +141,7 @@ def _work_on_held(task: Any) -> Any:
 
 
 @contextmanager
-def _cluster(address: str, job: _Job) -> Iterator[Submit]:
+def _cluster(address: str, job: _Work) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -159,4 +159,4 @@ def _cluster(address: str, job: _Job) -> Iterator[Submit]:
             ) from error
         [held] = client.scatter([job], broadcast=True, hash=False)
         executor = client.get_executor(pure=False)
-        yield lambda task: executor.submit(_Job.do, held, task)
+        yield lambda task: executor.submit(_Work.do, held, task)

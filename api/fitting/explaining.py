@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gayau.api.fitting.job import Job
+from gayau.api.fitting.job import FitJob
 from gayau.api.plausibility import suspect_features
 from gayau.model import metrics
 from gayau.model.folds import Fold
@@ -21,7 +21,7 @@ def races_to_explain(folds: list[Fold]) -> np.ndarray:
     return np.concatenate([fold.races for fold in folds])[-_EXPLAINED_RACES:]
 
 
-def standing(job: Job, done: Walk) -> dict[str, Any]:
+def standing(job: FitJob, done: Walk) -> dict[str, Any]:
     """The gain over the final odds, which no new board changes, or over the board that the model takes."""
     history = job.history
     forecasts = (
@@ -41,7 +41,7 @@ def standing(job: Job, done: Walk) -> dict[str, Any]:
     }
 
 
-def of(job: Job, done: Walk) -> dict[str, Any]:
+def of(job: FitJob, done: Walk) -> dict[str, Any]:
     settings, last = job.fit.settings, done.stages[-1]
     races = np.concatenate([stage.races for stage in done.stages])[-_EXPLAINED_RACES:]
     races = races[job.history.sound[races]]

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from gayau.api.races import Stored
 from gayau.data.history import History
 from gayau.data.tables import COLUMNS
-from gayau.support.disk import replacing
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import replacing
 
 Fingerprint = dict[str, str]
 """A digest of each column that is not blank throughout."""

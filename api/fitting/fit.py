@@ -10,15 +10,15 @@ import pandas as pd
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.fitting.job import Training
 from gayau.api.fitting.models import ModelName, Models
-from gayau.api.fitting.names import FitSettings, NamedFit, Shelf, checked_name, is_file
+from gayau.api.fitting.names import FitSettings, FitStore, NamedFit, checked_name, is_file
 from gayau.api.races import open_races
 from gayau.data.boards import Odds, check_odds
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
 from gayau.model.market import gains
 from gayau.model.metrics import Mean
-from gayau.support.disk import locked, writable
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import locked, writable
 from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed
 from gayau.support.period import Day, as_day
@@ -85,20 +85,20 @@ def fit(
     if model in catalogue.UNFITTED:
         raise GayauError(f"{model} needs no fit. Use it as it is: gayau backtest --model {model}")
     stored = open_races()
-    history, shelf = stored.history, Shelf.of(stored.store)
+    history, fit_store = stored.history, FitStore.of(stored.store)
     changes = FitChanges(seed, settings or {}, [columns] if isinstance(columns, str) else columns, features)
-    chosen = _chosen(shelf, model, None if name is None else checked_name(name), changes)
+    chosen = _chosen(fit_store, model, None if name is None else checked_name(name), changes)
     if first and first > history.days[-1]:
         raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
 
-    models = replace(Models.around(chosen, shelf), asked=chosen)
+    models = replace(Models.around(chosen, fit_store), asked=chosen)
     odds = odds or ("preoff" if models.staked else "any")
     check_odds(odds, at)
     pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
     forecasts = pipeline.forecasts()
     done = pipeline.outcome(chosen)
     assert done.version
-    _keep_name(shelf, chosen)
+    _keep_name(fit_store, chosen)
 
     races, board = forecasts.races(first), forecasts.board
     scores = metrics.score(history, forecasts.probability, races)
@@ -135,7 +135,7 @@ class FitChanges:
     def __bool__(self) -> bool:
         return bool(self.seed is not None or self.settings or self.columns or self.features)
 
-    def applied(self, base: FitSettings, shelf: Shelf) -> FitSettings:
+    def applied(self, base: FitSettings, fit_store: FitStore) -> FitSettings:
         if (self.columns or self.features) and not base.entry.takes_own_features:
             takers = ", ".join(name for name, entry in catalogue.FITTED.items() if entry.takes_own_features)
             raise GayauError(
@@ -151,7 +151,7 @@ class FitChanges:
             return changed
         given = base.settings | dict(self.settings)
         typed = {key: repr(value) for key, value in given.items()}
-        for known in shelf.named():
+        for known in fit_store.named():
             if (known.settings.model, known.settings.typed) == (base.model, typed):
                 return replace(changed, settings=known.settings.settings, typed=typed)
         from gayau.api.fitting.recipes import departures
@@ -159,20 +159,20 @@ class FitChanges:
         return replace(changed, settings=departures(base.model, given), typed=typed)
 
 
-def _chosen(shelf: Shelf, model: ModelName | None, name: str | None, changes: FitChanges) -> NamedFit:
+def _chosen(fit_store: FitStore, model: ModelName | None, name: str | None, changes: FitChanges) -> NamedFit:
     # A name alone brings that fit up to date, and does not throw its settings away.
-    if name and not (model or changes) and name in (each.name for each in shelf.named()):
-        return shelf.find(name)
-    base = shelf.find(model or catalogue.DEFAULT)
-    settings = changes.applied(base.settings, shelf)
+    if name and not (model or changes) and name in (each.name for each in fit_store.named()):
+        return fit_store.find(name)
+    base = fit_store.find(model or catalogue.DEFAULT)
+    settings = changes.applied(base.settings, fit_store)
     if name:
-        return shelf.under(name, settings)
-    return base if settings == base.settings else shelf.derived(settings)
+        return fit_store.under(name, settings)
+    return base if settings == base.settings else fit_store.derived(settings)
 
 
-def _keep_name(shelf: Shelf, chosen: NamedFit) -> None:
+def _keep_name(fit_store: FitStore, chosen: NamedFit) -> None:
     """Only now that the fit is made does its name leave any earlier settings."""
-    before = next((each.settings for each in shelf.named() if each.folder == chosen.folder), None)
+    before = next((each.settings for each in fit_store.named() if each.folder == chosen.folder), None)
     if (before != chosen.settings or before.typed != chosen.settings.typed) and writable(chosen.folder):
         with locked(chosen.folder):
             chosen.keep()

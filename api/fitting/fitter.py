@@ -3,12 +3,12 @@
 from contextlib import nullcontext
 
 from gayau.api.fitting.fingerprint import Fingerprint
-from gayau.api.fitting.job import Fitted, Job, Training
-from gayau.support.disk import locked, writable
+from gayau.api.fitting.job import FitJob, Fitted, Training
+from gayau.support.files.disk import locked, writable
 from gayau.support.progress import say
 
 
-def fitted(job: Job, data: Fingerprint | None, training: Training) -> Fitted:
+def fitted(job: FitJob, data: Fingerprint | None, training: Training) -> Fitted:
     """Without a fingerprint of the history, only checkpoints are read, and nothing is kept."""
     if data is None:
         from gayau.api.fitting.walking import walk_afresh
@@ -23,7 +23,7 @@ def fitted(job: Job, data: Fingerprint | None, training: Training) -> Fitted:
         if not training.refit and (found := _read(job, stamp)):
             return found
         if job.races is None and not training.asked:
-            state = "stale" if any(job.versions.folder.glob("*.parquet")) else "missing"
+            state = "stale" if any(job.files.folder.glob("*.parquet")) else "missing"
             say(f"The fit of {fit.name} is {state}, so it is being run first.")
         if not keeping and job.races is None:
             say(f"{fit.folder} cannot be written to, so this fit will not be kept.")
@@ -32,10 +32,10 @@ def fitted(job: Job, data: Fingerprint | None, training: Training) -> Fitted:
         return walk_and_keep(job, stamp, training, keeping)
 
 
-def _read(job: Job, stamp: str) -> Fitted | None:
-    version = job.versions.version(stamp)
-    columns = job.versions.arrays(stamp, "forecasts") if version else None
+def _read(job: FitJob, stamp: str) -> Fitted | None:
+    version = job.files.version(stamp)
+    columns = job.files.arrays(stamp, "forecasts") if version else None
     if not (version and columns):
         return None
-    without = job.versions.arrays(stamp, "without") if version.card else {}
+    without = job.files.arrays(stamp, "without") if version.card else {}
     return None if without is None else Fitted(columns, version, without)

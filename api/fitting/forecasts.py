@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.fitting import blending
+from gayau.api.fitting.files import FitFiles
 from gayau.api.fitting.fingerprint import Fingerprint, fingerprint, kept_fingerprint, stored_fingerprint
 from gayau.api.fitting.fitter import fitted
-from gayau.api.fitting.job import Fitted, Job, Training
+from gayau.api.fitting.job import FitJob, Fitted, Training
 from gayau.api.fitting.models import ModelName, Models
-from gayau.api.fitting.names import FitSettings, NamedFit, Shelf
-from gayau.api.fitting.stored import Versions
+from gayau.api.fitting.names import FitSettings, FitStore, NamedFit
 from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, Odds
 from gayau.data.forecasts import Forecasts, Policy
@@ -23,7 +23,7 @@ from gayau.data.history import History
 from gayau.model import catalogue, market
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays, Inputs, probability_on
-from gayau.model.line import Lessons, forecasts_of
+from gayau.model.line import LearntWeights, forecasts_of
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
@@ -87,7 +87,7 @@ class Pipeline:
         if model and forecasts is not None:
             raise GayauError("Give --model or --forecasts, not both.")
         stored = stored or open_races()
-        models = Models.named(model, Shelf.of(stored.store))
+        models = Models.named(model, FitStore.of(stored.store))
         if forecasts is not None:
             name = "your forecasts" if isinstance(forecasts, pd.DataFrame) else Path(forecasts).name
             models = replace(models, name=name, fit=None)
@@ -140,7 +140,7 @@ class Pipeline:
             name = f"{name} blended with {catalogue.DEFAULT}"
         elif "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
             columns = self._line() | columns
-        made = replace(forecasts_of(name, history, board, columns, self._lessons), settings=settings)
+        made = replace(forecasts_of(name, history, board, columns, self._learnt_weights), settings=settings)
         if made.share is not None or not (self.shares or models.staked):
             return made
         # Until the network has enough forecasts to learn from, it stakes nothing.
@@ -190,7 +190,7 @@ class Pipeline:
         return {"probability": market.unfitted(self.name, self.history, board)}
 
     @cached_property
-    def _lessons(self) -> Lessons:
+    def _learnt_weights(self) -> LearntWeights:
         return {}
 
     @cached_property
@@ -223,7 +223,9 @@ class Pipeline:
             return replace(
                 done, columns=_redone(done.walk, done.walk.inputs.on_board(board).adding(given), self.races)
             )
-        job = Job(fit, Versions(fit.folder / self._kind(fit, board)), self.history, board, given, self.races)
+        job = FitJob(
+            fit, FitFiles(fit.folder / self._kind(fit, board)), self.history, board, given, self.races
+        )
         training = self.training if fit is self.models.asked else Training(self.training.workers)
         self._done[fit.folder] = fitted(job, None if self.afresh else self._fingerprint, training)
         return self._done[fit.folder]

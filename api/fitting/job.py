@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gayau.api.fitting.files import FitFiles, Version
 from gayau.api.fitting.fingerprint import Fingerprint, digest, read_by
 from gayau.api.fitting.names import NamedFit
-from gayau.api.fitting.stored import Version, Versions
 from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.model.inputs import Arrays
@@ -29,11 +29,11 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class FitJob:
     """All that a walk is made from."""
 
     fit: NamedFit
-    versions: Versions
+    files: FitFiles
     history: History
     board: Board | None
     """For a model that takes odds."""

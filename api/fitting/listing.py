@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting.files import FitFiles
 from gayau.api.fitting.fingerprint import stored_fingerprint
 from gayau.api.fitting.job import source_stamp
-from gayau.api.fitting.names import NamedFit, Shelf, is_file
-from gayau.api.fitting.stored import Versions
+from gayau.api.fitting.names import FitStore, NamedFit, is_file
 from gayau.api.races import open_races
-from gayau.support.disk import locked
 from gayau.support.errors import GayauError, unknown
+from gayau.support.files.disk import locked
 
 _COLUMNS = ["name", "model", "options", "state", "races", "last", "gain", "error", "bytes", "made"]
 
@@ -28,15 +28,18 @@ def fits() -> pd.DataFrame:
     `damaged`.
     """
     stored = open_races()
-    shelf = Shelf.of(stored.store)
-    data, readable = stored_fingerprint(stored, shelf.folder), {each.name: each for each in shelf.named()}
+    fit_store = FitStore.of(stored.store)
+    data, readable = (
+        stored_fingerprint(stored, fit_store.folder),
+        {each.name: each for each in fit_store.named()},
+    )
     rows = []
-    for name in shelf.names():
-        size = sum(path.stat().st_size for path in (shelf.folder / name).rglob("[!.]*") if path.is_file())
+    for name in fit_store.names():
+        size = sum(path.stat().st_size for path in (fit_store.folder / name).rglob("[!.]*") if path.is_file())
         if fit := readable.get(name):
             rows.append({"name": name, "bytes": size} | _described(fit, data))
         elif size:
-            damaged = (shelf.folder / name / "fit.json").exists()
+            damaged = (fit_store.folder / name / "fit.json").exists()
             rows.append({"name": name, "bytes": size, "state": "damaged" if damaged else "unfinished"})
     frame = pd.DataFrame([row for row in rows if row["bytes"]], columns=_COLUMNS)
     return frame.fillna({"model": "", "options": ""}).astype({"races": "Int64", "gain": np.float64})
@@ -44,22 +47,24 @@ def fits() -> pd.DataFrame:
 
 def remove_fits(names: str | Path | Iterable[str | Path]) -> list[str]:
     """Delete these fits, and give their names. A built-in model is fitted again when it is next needed."""
-    shelf = Shelf.of(open_races().store)
+    fit_store = FitStore.of(open_races().store)
     asked = [names] if isinstance(names, str | Path) else names
-    chosen = [shelf.find(name).folder.name if is_file(name) else str(name).strip().lower() for name in asked]
+    chosen = [
+        fit_store.find(name).folder.name if is_file(name) else str(name).strip().lower() for name in asked
+    ]
     for name in chosen:
-        if name not in shelf.names():
-            raise unknown("fit", name, shelf.names())
+        if name not in fit_store.names():
+            raise unknown("fit", name, fit_store.names())
     for name in dict.fromkeys(chosen):
-        with locked(shelf.folder / name):
-            shutil.rmtree(shelf.folder / name, ignore_errors=True)
-        shutil.rmtree(shelf.folder / name, ignore_errors=True)
+        with locked(fit_store.folder / name):
+            shutil.rmtree(fit_store.folder / name, ignore_errors=True)
+        shutil.rmtree(fit_store.folder / name, ignore_errors=True)
     return list(dict.fromkeys(chosen))
 
 
 def _described(fit: NamedFit, data: dict[str, str]) -> dict[str, Any]:
     row = {"model": fit.settings.model, "options": fit.settings.options(), "state": "stale"}
-    versions = [each for folder in fit.folder.glob("*/") for each in Versions(folder).newest_first()]
+    versions = [each for folder in fit.folder.glob("*/") for each in FitFiles(folder).newest_first()]
     versions = sorted((each for each in versions if not each.card), key=lambda each: each.made)
     with suppress(GayauError):
         source = source_stamp(fit, data)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from gayau.api.fitting.names import NamedFit, Shelf
+from gayau.api.fitting.names import FitStore, NamedFit
 from gayau.api.races import open_store
 from gayau.model import catalogue
 
@@ -26,18 +26,20 @@ class Models:
     """The one that the user asked `fit` for."""
 
     @classmethod
-    def named(cls, model: ModelName | None, shelf: Shelf) -> "Models":
+    def named(cls, model: ModelName | None, fit_store: FitStore) -> "Models":
         name = str(model or catalogue.DEFAULT)
         if name not in catalogue.UNFITTED:
-            return cls.around(shelf.find(name), shelf)
-        return cls(name, None, shelf.find(catalogue.DEFAULT), shelf.find(catalogue.STAKING), staked=False)
+            return cls.around(fit_store.find(name), fit_store)
+        return cls(
+            name, None, fit_store.find(catalogue.DEFAULT), fit_store.find(catalogue.STAKING), staked=False
+        )
 
     @classmethod
-    def around(cls, fit: NamedFit, shelf: Shelf) -> "Models":
-        ensemble = shelf.find(catalogue.DEFAULT)
+    def around(cls, fit: NamedFit, fit_store: FitStore) -> "Models":
+        ensemble = fit_store.find(catalogue.DEFAULT)
         if fit.settings.model == catalogue.STAKING:
             return cls(ensemble.name, ensemble, ensemble, fit, staked=True)
-        return cls(fit.name, fit, ensemble, shelf.find(catalogue.STAKING), staked=False)
+        return cls(fit.name, fit, ensemble, fit_store.find(catalogue.STAKING), staked=False)
 
     @property
     def takes_odds(self) -> bool:
@@ -47,4 +49,4 @@ class Models:
 
 def check_model(model: ModelName | None) -> Models:
     """Refuse a model that does not exist, without reading any races."""
-    return Models.named(model, Shelf.of(open_store()))
+    return Models.named(model, FitStore.of(open_store()))

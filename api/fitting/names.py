@@ -10,8 +10,8 @@ from typing import Any
 
 from gayau.data.store import Store
 from gayau.model import catalogue
-from gayau.support.disk import locked, replacing, writable
 from gayau.support.errors import GayauError, unknown
+from gayau.support.files.disk import locked, replacing, writable
 from gayau.support.progress import say
 
 _NAME = re.compile(r"\w([\w.+-]{0,62}\w)?")
@@ -70,18 +70,18 @@ class NamedFit:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class FitStore:
     """The fits of one store."""
 
     folder: Path
 
     @classmethod
-    def of(cls, store: Store) -> "Shelf":
-        shelf = cls(store.folder / "fits")
+    def of(cls, store: Store) -> "FitStore":
+        fit_store = cls(store.folder / "fits")
         for model in catalogue.FITTED:
-            if (shelf.folder / model / _OLD_RECORD).exists() and writable(shelf.folder):
-                shelf._name_old_fit(model)
-        return shelf
+            if (fit_store.folder / model / _OLD_RECORD).exists() and writable(fit_store.folder):
+                fit_store._name_old_fit(model)
+        return fit_store
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from gayau.api.fitting import explaining
+from gayau.api.fitting.files import Version
 from gayau.api.fitting.fingerprint import digest
-from gayau.api.fitting.job import Fitted, Job, Training
+from gayau.api.fitting.job import FitJob, Fitted, Training
 from gayau.api.fitting.recipes import recipe_of
-from gayau.api.fitting.stored import Version
 from gayau.api.look_ahead import refuse_leaky_features
 from gayau.model import catalogue
 from gayau.model.features.own import own_features
@@ -20,10 +20,10 @@ from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
 from gayau.support.errors import GayauError
 
 
-def walk_and_keep(job: Job, stamp: str, training: Training, keeping: bool) -> Fitted:
+def walk_and_keep(job: FitJob, stamp: str, training: Training, keeping: bool) -> Fitted:
     """Hold the fit's lock if `keeping`."""
     card = job.races is not None
-    earlier = [] if training.refit else job.versions.newest_first()
+    earlier = [] if training.refit else job.files.newest_first()
     plan = Plan.of(job, training.accelerator)
     outputs = plan.outputs()
     same = next((each for each in earlier if each.checkpoints == plan.digests and not each.card), None)
@@ -45,12 +45,12 @@ def walk_and_keep(job: Job, stamp: str, training: Training, keeping: bool) -> Fi
     without = {} if job.races is None else _without(done, job.races)
     if keeping:
         parts = {"forecasts": done.forecast, "scores": {"scores": done.scores.ravel()}}
-        job.versions.keep(version, parts | ({"without": without} if card else {}), alone=training.refit)
+        job.files.keep(version, parts | ({"without": without} if card else {}), alone=training.refit)
         _settle(job)
     return Fitted(done.forecast, version, without, trained, done)
 
 
-def walk_afresh(job: Job, training: Training) -> Fitted:
+def walk_afresh(job: FitJob, training: Training) -> Fitted:
     done, _ = Plan.of(job, training.accelerator).walk(training, keeping=False)
     return Fitted(done.forecast, walk=done)
 
@@ -59,13 +59,13 @@ def walk_afresh(job: Job, training: Training) -> Fitted:
 class Plan:
     """A model's inputs and folds on one history."""
 
-    job: Job
+    job: FitJob
     trainer: FoldTrainer
     folds: list[Fold]
     digests: list[str]
 
     @classmethod
-    def of(cls, job: Job, accelerator: str) -> "Plan":
+    def of(cls, job: FitJob, accelerator: str) -> "Plan":
         history, settings = job.history, job.fit.settings
         model, usable = recipe_of(settings), history.sound
         if job.board:
@@ -95,24 +95,24 @@ class Plan:
     def walk(self, training: Training, keeping: bool, resumed: Walked | None = None) -> tuple[Walk, int]:
         """The walk, and how many folds had to be trained."""
         known = resumed.folds if resumed else 0
-        versions, due, digests = self.job.versions, self.folds[known:], self.digests[known:]
-        found = [None if training.refit else versions.checkpoint(name, copy=keeping) for name in digests]
+        files, due, digests = self.job.files, self.folds[known:], self.digests[known:]
+        found = [None if training.refit else files.checkpoint(name, copy=keeping) for name in digests]
         # The longest first, so that no worker is left alone with one at the end.
         missing = [index for index, checkpoint in enumerate(found) if checkpoint is None][::-1]
         tasks, title = [due[index].train for index in missing], f"Fitting {self.job.fit.name}"
         for task, checkpoint in training.workers.run(FoldTrainer.train, self.trainer, tasks, title):
             found[missing[task]] = checkpoint
             if keeping:
-                versions.keep_checkpoint(digests[missing[task]], checkpoint)
+                files.keep_checkpoint(digests[missing[task]], checkpoint)
         return walk(self.trainer, self.folds, [unpack(each) for each in found if each], resumed), len(missing)
 
 
-def _resumed(job: Job, earlier: list[Version], outputs: list[str]) -> Walked | None:
+def _resumed(job: FitJob, earlier: list[Version], outputs: list[str]) -> Walked | None:
     """The longest start of a stored walk that still holds."""
     shared = [(len(set(version.outputs) & set(outputs)), version) for version in earlier]
     for count, version in sorted(shared, key=lambda each: -each[0]):
-        scores = job.versions.scores(version) if count else None
-        if scores is not None and (forecast := job.versions.arrays(version.stamp, "forecasts")):
+        scores = job.files.scores(version) if count else None
+        if scores is not None and (forecast := job.files.arrays(version.stamp, "forecasts")):
             return Walked(count, scores, forecast)
     return None
 
@@ -126,10 +126,10 @@ def _without(done: Walk, races: np.ndarray) -> Arrays:
     return {name: np.concatenate(values) for name, values in parts.items()}
 
 
-def _settle(job: Job) -> None:
+def _settle(job: FitJob) -> None:
     """Record a new fit's settings. One that takes no odds needs no files for any kind of board."""
     if not job.fit.kept:
         job.fit.keep()
     if not job.board:
-        for folder in set(job.fit.folder.glob("*/")) - {job.versions.folder}:
+        for folder in set(job.fit.folder.glob("*/")) - {job.files.folder}:
             shutil.rmtree(folder, ignore_errors=True)

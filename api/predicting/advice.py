@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from gayau.api.journalling.entries import adviser, as_tickets
+from gayau.api.journaling.editing import adviser, as_tickets
 from gayau.api.predicting import card_checks, card_tables
 from gayau.api.predicting.appending import has_result
 from gayau.api.predicting.meeting import Meeting
 from gayau.api.races import Stored
-from gayau.api.slip import on_slip
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import strategy_name
+from gayau.backtest.slip import on_slip
 from gayau.backtest.tote import Tote
 from gayau.data.readers.keys import find_races
 from gayau.data.rules import Rules
@@ -87,7 +87,9 @@ def advice(
         closed.races
     )
     judged = [
-        (False, f"{barred[row]}, so no bets.") if row in barred else card_checks.judge(forecasts, spec, race)
+        (False, f"{barred[row]}, so no bets.")
+        if row in barred
+        else card_checks.bettable(forecasts, spec, race)
         for row, race in zip(chosen.tolist(), races.tolist(), strict=True)
     ]
     advised, notes = (np.array(each) for each in zip(*judged, strict=True))

@@ -69,7 +69,7 @@ def race_numbers(asked: Iterable[int | str], offered: pd.Series) -> list[int]:
     return numbers
 
 
-def judge(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]:
+def bettable(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]:
     """Whether a race can be bet on, and any remark on its odds."""
     history = forecasts.history
     rows = slice(*history.fields.offsets[race : race + 2])

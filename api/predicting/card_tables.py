@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gayau.api import slip
+from gayau.backtest import slip
 from gayau.backtest.closing import likely_range
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts

@@ -64,7 +64,7 @@ class Meeting:
 
     @cached_property
     def selected(self) -> np.ndarray:
-        return self.spec.selection.races(self.history)
+        return self.spec.race_filter.races(self.history)
 
     @cached_property
     def warnings(self) -> list[str]:

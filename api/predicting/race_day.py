@@ -26,7 +26,7 @@ from gayau.data.readers.odds.file import read_odds
 from gayau.data.tables import COLUMNS, KEYS, Tables
 from gayau.support import limits
 from gayau.support.errors import GayauError, unknown
-from gayau.support.memo import remembered
+from gayau.support.files.cache import remembered
 
 Card: TypeAlias = str | Path | date | pd.DataFrame
 OddsFile: TypeAlias = str | Path | pd.DataFrame

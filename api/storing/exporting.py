@@ -13,9 +13,9 @@ from gayau.data.sheets.files import read_table
 from gayau.data.store.circuit import CIRCUIT_FILE
 from gayau.data.store.journal import Journal
 from gayau.data.tables import RACE_KEY, SIMULATED_ID, Tables
-from gayau.support.disk import replacing
 from gayau.support.errors import GayauError
-from gayau.support.output import check_destination, write_table
+from gayau.support.files.disk import replacing
+from gayau.support.files.output import check_destination, write_table
 
 _EXPORTED = ("races", "runners", "dividends", "odds", "pool_sizes", "journal")
 _ONLY_IF_ANY = _EXPORTED[3:]

@@ -23,7 +23,7 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
     from gayau.data.fetch import hkjc
     from gayau.data.fetch.results import Fetch, SiteDown
     from gayau.data.fetch.unfinished import Unfinished
-    from gayau.support.web import connect
+    from gayau.support.web.client import connect
 
     store, today = Store.home(), hkjc.today()
     rules_for(store, shown=[PAGES.circuit])

@@ -197,7 +197,7 @@ def sweep(
         at=spec.at,
         preoff_races=totes[0].forecasts.preoff_races(races),
         card_races=totes[0].forecasts.card_races(races),
-        where=spec.selection.conditions,
+        where=spec.race_filter.conditions,
         flexi=spec.staking.flexi,
         commission=totes[0].commission,
         grid=laid.axes,

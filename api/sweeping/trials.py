@@ -53,12 +53,12 @@ class Outcome:
 
 def try_cell(trials: Trials, cell: int) -> Outcome:
     done = trials.replay(cell, trials.races)
-    ledger, books = done.ledger, trials.totes[cell].pools
+    ledger, pools = done.ledger, trials.totes[cell].pools
     sums = asdict(totals(ledger))
     low, high = Evidence.of(ledger).interval()
     figures = {
         "races": len(done.races),
-        "closed": int((~np.any([books[pool].open[done.races] for pool in done.pools], axis=0)).sum()),
+        "closed": int((~np.any([pools[pool].open[done.races] for pool in done.pools], axis=0)).sum()),
         "ruined": done.ruined,
         **{name: sums[name] for name in ("bets", "winners", "staked", "profit", "roi")},
         "roi_low": low.item(),

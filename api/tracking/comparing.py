@@ -16,7 +16,7 @@ from gayau.api.races import Stored, open_races
 from gayau.api.tracking import paired
 from gayau.api.tracking.keeping import days_of
 from gayau.api.tracking.listing import run_number
-from gayau.api.tracking.log import Entry, Log
+from gayau.api.tracking.log import Log, LogEntry
 from gayau.api.tracking.tries import variants
 from gayau.data.boards import Odds
 from gayau.data.forecasts import Forecasts
@@ -127,7 +127,7 @@ def _of_runs(stored: Stored, first: int, second: int, period: tuple[date | None,
     return _compared(stored, "roi", sides, series, days_of(shared), entries[0].data, cautions)
 
 
-def _cautions(entries: tuple[Entry, Entry], tries: int) -> list[str]:
+def _cautions(entries: tuple[LogEntry, LogEntry], tries: int) -> list[str]:
     one, other = entries
     found = []
     if one.odds != other.odds:

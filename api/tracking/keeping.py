@@ -15,7 +15,7 @@ import pandas as pd
 
 from gayau.api.races import Stored
 from gayau.api.strategies import settings_of
-from gayau.api.tracking.log import Entry, Log
+from gayau.api.tracking.log import Log, LogEntry
 from gayau.api.tracking.tries import Tried, result_digest, variants
 from gayau.backtest import statistics
 from gayau.backtest.statistics.money import profit_cents
@@ -57,7 +57,7 @@ def logged(
     late = {} if cut == statistics.LATE_MONEY else {"late_money": cut}
     command = shlex.join(["gayau", kind, *_words({**asked, **late})])
     seen = [] if cells is None else cells[["bets", "winners", "roi"]].to_numpy().tolist()
-    entry = Entry(
+    entry = LogEntry(
         id=earlier[-1].id + 1 if earlier else 1,
         when=datetime.now().astimezone().isoformat(timespec="seconds"),
         kind=kind,
@@ -83,11 +83,11 @@ def logged(
         caveat = f"As one of {tries:,} variants tried on these races, though, it could be luck."
         summary = replace(summary, verdict=replace(verdict, sentence=f"{verdict.sentence} {caveat}"))
     result = replace(result, summary=summary, tried=Tried.of(tries, verdict, widened))  # type: ignore[type-var]
-    arrays = {"races": race_keys(stored.history)[races], "money": _money(result.ledger, races)}
+    arrays = {"races": race_ids(stored.history)[races], "money": _money(result.ledger, races)}
     return replace(result, run_id=log.add(entry, result.figures(), arrays))  # type: ignore[type-var]
 
 
-def race_keys(history: History) -> np.ndarray:
+def race_ids(history: History) -> np.ndarray:
     """A number for each race that no import changes. `days_of` gives back its date."""
     codes, venues = history.races["venue"].factorize()
     venue = np.array([zlib.crc32(name.encode()) for name in venues], np.int64)[codes]

@@ -17,7 +17,7 @@ from gayau.support.errors import GayauError
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     """A line of the log."""
 
     id: int
@@ -54,16 +54,16 @@ class Log:
     def of(cls, store: Store) -> "Log":
         return cls(store.folder / "runs")
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LogEntry]:
         """In order, without any line that a kill or a full disk cut short."""
-        found, decoder = [], msgspec.json.Decoder(Entry)
+        found, decoder = [], msgspec.json.Decoder(LogEntry)
         with suppress(OSError):
             for line in (self.folder / "log.jsonl").read_bytes().splitlines():
                 with suppress(msgspec.DecodeError, UnicodeError):
                     found.append(decoder.decode(line))
         return sorted(found, key=lambda entry: entry.id)
 
-    def entry(self, number: int) -> Entry:
+    def entry(self, number: int) -> LogEntry:
         entries = self.entries()
         for entry in entries:
             if entry.id == number:
@@ -73,7 +73,7 @@ class Log:
         )
         raise GayauError(f"There is no run {number}. {latest}")
 
-    def add(self, entry: Entry, figures: dict[str, Any], arrays: dict[str, np.ndarray]) -> int | None:
+    def add(self, entry: LogEntry, figures: dict[str, Any], arrays: dict[str, np.ndarray]) -> int | None:
         """Log a run under the first free number from its `id`. None if the store cannot be written to."""
         with suppress(OSError):
             self.folder.mkdir(exist_ok=True)
@@ -89,13 +89,13 @@ class Log:
             return number
         return None
 
-    def figures(self, entry: Entry) -> dict[str, Any]:
+    def figures(self, entry: LogEntry) -> dict[str, Any]:
         try:
             return json.loads((self.folder / f"{entry.id}.json").read_bytes())
         except (OSError, ValueError) as error:
             raise _damaged(entry) from error
 
-    def array(self, entry: Entry, part: str) -> np.ndarray:
+    def array(self, entry: LogEntry, part: str) -> np.ndarray:
         with suppress(OSError, ValueError, EOFError):
             values = np.load(self.folder / f"{entry.arrays[part]}.npy")
             if _name(values) == entry.arrays[part]:
@@ -122,5 +122,5 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _damaged(entry: Entry) -> GayauError:
+def _damaged(entry: LogEntry) -> GayauError:
     return GayauError(f"The record of run {entry.id} is damaged. Run it again:\n{entry.command}")

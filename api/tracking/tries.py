@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from gayau.api.tracking.log import Entry
+from gayau.api.tracking.log import LogEntry
 from gayau.backtest.statistics import Verdict
 from gayau.support.words import counted
 
@@ -41,7 +41,7 @@ def result_digest(bets: int, winners: int, roi: float) -> str:
     return hashlib.sha256(f"{int(bets)} {int(winners)} {roi:.6f}".encode()).hexdigest()[:10] if bets else ""
 
 
-def variants(earlier: Iterable[Entry], this: Entry) -> int:
+def variants(earlier: Iterable[LogEntry], this: LogEntry) -> int:
     """This run and the others on its races, counting each cell of another sweep.
 
     The same result again is no new try, and neither is the same command once the data has changed. A sweep's
@@ -59,7 +59,7 @@ def variants(earlier: Iterable[Entry], this: Entry) -> int:
     return tries
 
 
-def _overlap(one: Entry, other: Entry) -> bool:
+def _overlap(one: LogEntry, other: LogEntry) -> bool:
     """Whether they share at least half of the shorter one's period."""
     (first, last), (start, end) = (
         [date.fromisoformat(day).toordinal() for day in (each.first, each.last)] for each in (one, other)

@@ -24,7 +24,7 @@ _WHOLE = np.dtype(np.int64)
 _PROGRAMMES: dict[int, Programme] = {}
 
 
-class Pass:
+class ProgrammeHandle:
     """It keeps a programme within reach of the cards that hold it, though none of them refers to that.
 
     So no attribute of a card, public or private, leads on to another race.
@@ -36,7 +36,7 @@ class Pass:
         _PROGRAMMES[id(self)] = programme
         weakref.finalize(self, _PROGRAMMES.pop, id(self))
 
-    def __deepcopy__(self, memo: object) -> "Pass":
+    def __deepcopy__(self, memo: object) -> "ProgrammeHandle":
         return self
 
 
@@ -53,10 +53,10 @@ class _Column(Generic[T]):
 class RaceCard:
     """One race before the off. Arrays are read-only copies, with one entry a starter in order of number."""
 
-    __slots__ = ("_bytes", "_key", "_pass", "_race")
+    __slots__ = ("_bytes", "_handle", "_key", "_race")
     _bytes: slice
     _key: int
-    _pass: Pass
+    _handle: ProgrammeHandle
     _race: int
 
     date = _Column[datetime.date]()
@@ -195,13 +195,13 @@ class RaceCard:
         return slice(self._bytes.start // _WIDTH, self._bytes.stop // _WIDTH)
 
 
-def cards(admitted: Pass, fields: Fields, races: np.ndarray) -> Iterator[RaceCard]:
+def cards(handle: ProgrammeHandle, fields: Fields, races: np.ndarray) -> Iterator[RaceCard]:
     """The only way to make one. A constructor's call would be a tenth of a simple strategy's whole replay."""
     starts, stops = ((fields.offsets[each] * _WIDTH).tolist() for each in (races, races + 1))
-    key, new = id(admitted), object.__new__
+    key, new = id(handle), object.__new__
     for race, span in zip(races.tolist(), map(slice, starts, stops), strict=True):
         card = new(RaceCard)
-        card._pass, card._key = admitted, key
+        card._handle, card._key = handle, key
         card._race, card._bytes = race, span
         yield card
 

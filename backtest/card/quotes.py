@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gayau.backtest.bets import Batch, Bet
+from gayau.backtest.bets import Bet, BetBatch
 from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.pools.tote_pool import TotePool
@@ -56,11 +56,11 @@ class Quotes(NamedTuple):
             raise GayauError(f"{len(chosen)} combinations were chosen, so give one stake or as many.")
         return self.batch(chosen, stakes).bets()
 
-    def batch(self, chosen: np.ndarray, stakes: np.ndarray | float) -> Batch:
+    def batch(self, chosen: np.ndarray, stakes: np.ndarray | float) -> BetBatch:
         """The same as columns, for indices that are all different."""
         picks = self.numbers[self.layout.slots.take(chosen, 1)].tolist()
         each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(chosen)
-        return _new(Batch, (self.pool, picks, each))
+        return _new(BetBatch, (self.pool, picks, each))
 
 
 def quoter(tote_pool: TotePool) -> Callable[[int], Quotes]:

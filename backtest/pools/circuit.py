@@ -1,15 +1,15 @@
 """A circuit's pools, each of the kind that prices and settles it."""
 
 from gayau.backtest.pools.bracket import BracketPool
-from gayau.backtest.pools.outlook import Past
 from gayau.backtest.pools.place import EachWayPool, PlacePool
 from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.backtest.pools.snapshots import PastMarkets
 from gayau.backtest.pools.win import LayPool, WinPool
 from gayau.data.rules import Rules
 from gayau.support.errors import GayauError
 
 
-def pools_of(past: Past) -> dict[str, PoolHistory]:
+def pools_of(past: PastMarkets) -> dict[str, PoolHistory]:
     win = WinPool("win", past)
     special = [
         win,

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from gayau.backtest.pools.chances import Chances, Rows
-from gayau.backtest.pools.outlook import LEAST_ODDS, Outlook
 from gayau.backtest.pools.pool_history import PoolHistory, Prices
 from gayau.backtest.pools.records import Records
+from gayau.backtest.pools.snapshots import LEAST_ODDS, Snapshot
 from gayau.backtest.pools.win import WinPool
 from gayau.data.history import History
 from gayau.data.tables import FINISHED
@@ -61,16 +61,16 @@ class PlacePool(_Placings):
         returns[rows[0]] = odds
         return Records.of_starters(history, returns)
 
-    def prices(self, outlook: Outlook, races: np.ndarray, rows: Rows) -> Prices:
+    def prices(self, snapshot: Snapshot, races: np.ndarray, rows: Rows) -> Prices:
         """Final Place odds know more of who runs a place than any formula on the Win odds does.
 
         So where they are seen, they are the market, and the forecast keeps only its odds ratio to that.
         """
-        probability, market, odds = super().prices(outlook, races, rows)
+        probability, market, odds = super().prices(snapshot, races, rows)
         # In a market with no take, an estimate above the fair price is only the formula's own error.
         odds = np.where(self.paid_out[races] < 1, odds, np.minimum(odds, 1 / market))
         listed = self._listed[rows[0]]
-        if not (seen := outlook.final[races] & (listed > 0)).any():
+        if not (seen := snapshot.final[races] & (listed > 0)).any():
             return Prices(probability, market, odds)
         shown = np.minimum(self._listed_market[rows[0]], 1 / LEAST_ODDS)
         placed, unplaced = (
@@ -122,9 +122,9 @@ class EachWayPool(_Placings):
         return self.win.scatter
 
     def _odds(
-        self, outlook: Outlook, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
+        self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
-        win = self.win.prices(outlook, races, rows)
+        win = self.win.prices(snapshot, races, rows)
         if_placed = win.probability / np.maximum(probability, np.finfo(float).tiny)
         return (if_placed * win.odds + self._place_odds(races, win.odds)) / 2
 

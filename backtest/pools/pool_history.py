@@ -17,8 +17,8 @@ from gayau.backtest.pools import records
 from gayau.backtest.pools.chances import USUAL_DISCOUNTS, Chances, Rows
 from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.expectation import Expectation, Predictors, Prior
-from gayau.backtest.pools.outlook import Outlook, Past
 from gayau.backtest.pools.records import Records
+from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
 from gayau.data.history import History
 from gayau.data.rules import PoolRules
 from gayau.data.soundness import UNRUN
@@ -45,7 +45,7 @@ class PoolHistory:
     """A pool on the first few home that is settled by its dividends. Other pools say how they differ."""
 
     name: str
-    past: Past
+    past: PastMarkets
 
     repeats: ClassVar[bool] = False
     """Whether a bet may name one number twice."""
@@ -178,10 +178,10 @@ class PoolHistory:
     def chance(self, chances: Chances, races: np.ndarray, rows: Rows) -> np.ndarray:
         return chances.of(self.kind, rows)
 
-    def prices(self, outlook: Outlook, races: np.ndarray, rows: Rows) -> Prices:
+    def prices(self, snapshot: Snapshot, races: np.ndarray, rows: Rows) -> Prices:
         """The prices of combinations, each a race and its starters."""
-        probability, market = self._chances(outlook, races, rows)
-        return Prices(probability, market, self._odds(outlook, races, rows, probability, market))
+        probability, market = self._chances(snapshot, races, rows)
+        return Prices(probability, market, self._odds(snapshot, races, rows, probability, market))
 
     def moved(self, odds: np.ndarray, move: np.ndarray) -> np.ndarray:
         """The odds after the betting has moved against the runners by so much, in logs."""
@@ -200,12 +200,12 @@ class PoolHistory:
         """For each race, the standard deviation of a log dividend once the final Win odds are known."""
         return self._expectation.scatter
 
-    def _chances(self, outlook: Outlook, races: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        market = np.maximum(self.chance(outlook.market, races, rows), _LEAST_CHANCE)
-        return self.chance(outlook.forecast, races, rows), market
+    def _chances(self, snapshot: Snapshot, races: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        market = np.maximum(self.chance(snapshot.market, races, rows), _LEAST_CHANCE)
+        return self.chance(snapshot.forecast, races, rows), market
 
     def _odds(
-        self, outlook: Outlook, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
+        self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
         return self._expectation.of(races, self._predictors(races, probability, market))
 

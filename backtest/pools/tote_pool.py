@@ -7,9 +7,9 @@ import numpy as np
 
 from gayau.backtest.pools.chances import Rows
 from gayau.backtest.pools.expectation import Expectation, Predictors
-from gayau.backtest.pools.outlook import Outlook
 from gayau.backtest.pools.pool_board import PoolBoard, lasting
 from gayau.backtest.pools.pool_history import PoolHistory, Prices
+from gayau.backtest.pools.snapshots import Snapshot
 from gayau.backtest.pools.terms import UNDILUTED, Terms
 from gayau.data.forecasts import Forecasts
 from gayau.data.tables import Pool
@@ -19,13 +19,13 @@ from gayau.data.tables import Pool
 class TotePool:
     record: PoolHistory
     forecasts: Forecasts
-    line: Outlook
-    board: Outlook
+    line: Snapshot
+    board: Snapshot
     commission: float
     step: float
     """What one combination's stake is a multiple of."""
     learnt: "TotePool | None"
-    """The same pool on the same past, whose lessons serve again."""
+    """The same pool on the same past, whose fits to it serve again."""
 
     @cached_property
     def name(self) -> str:
@@ -142,7 +142,7 @@ class TotePool:
         listed = own.quoted(rows) > 0 if own else np.zeros(len(race), bool)
         race, rows, paid = race[listed], rows[:, listed], paid[listed]
         guess, implied = (
-            record.prices(outlook, race, rows).odds for outlook in (record.past.closing, self.board)
+            record.prices(snapshot, race, rows).odds for snapshot in (record.past.closing, self.board)
         )
         departure = own.departure(rows, implied) if own else [guess, guess]
         return Expectation(

@@ -8,9 +8,9 @@ import numpy as np
 from gayau.backtest.pools.chances import Chances, Rows
 from gayau.backtest.pools.combinations import Layout, listed
 from gayau.backtest.pools.expectation import Expectation, Predictors, Prior
-from gayau.backtest.pools.outlook import LEAST_ODDS, Outlook
 from gayau.backtest.pools.pool_history import PoolHistory
 from gayau.backtest.pools.records import Records
+from gayau.backtest.pools.snapshots import LEAST_ODDS, Snapshot
 from gayau.data.tables import DIVIDEND_STAKE, Pool
 
 _WHOLE_ODDS_FROM = 10
@@ -39,9 +39,9 @@ class WinPool(PoolHistory):
         return np.zeros(len(self.history.races))
 
     def _odds(
-        self, outlook: Outlook, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
+        self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
-        odds = outlook.odds[rows[0]]
+        odds = snapshot.odds[rows[0]]
         return self._expectation.of(races, _cut_off(odds)) if self.past.rules.odds_cut_off else odds
 
     @cached_property
@@ -97,9 +97,9 @@ class LayPool(PoolHistory):
         return _LayLayout(self.kind, starters)
 
     def _odds(
-        self, outlook: Outlook, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
+        self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
-        return _opposite(np.maximum(self.win.prices(outlook, races, rows).odds, LEAST_ODDS))
+        return _opposite(np.maximum(self.win.prices(snapshot, races, rows).odds, LEAST_ODDS))
 
 
 def _opposite(odds: np.ndarray) -> np.ndarray:

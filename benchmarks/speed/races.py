@@ -17,7 +17,7 @@ from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, Tables
-from gayau.support.output import write_table
+from gayau.support.files.output import write_table
 
 LEAST_COLUMNS = ["date", "race_no", "venue", "number", "horse_id", "win_odds", "position"]
 

@@ -18,7 +18,7 @@ from gayau.model.base import repeatable
 from gayau.model.training import trainer
 from gayau.model.training.batches import Batches
 from gayau.model.walk import assemble
-from gayau.support.output import write_table
+from gayau.support.files.output import write_table
 
 Row = list[str]
 EV = ["backtest", "--strategy", "ev"]

@@ -113,7 +113,7 @@ def record(
       gayau data record
     """
     from gayau import api
-    from gayau.cli.reports.night.recording import show
+    from gayau.cli.reports.race_day.recording import show
 
     show(api.record(day), json)
 

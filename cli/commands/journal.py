@@ -35,7 +35,7 @@ def journal(
         return
     from gayau import api
     from gayau.cli.reports.files import Files
-    from gayau.cli.reports.night import journal as report
+    from gayau.cli.reports.race_day import journal as report
 
     files = Files(export, html)
     result = api.journal(start=start, end=end, rebate=rebate, commission=commission, by=by)
@@ -71,7 +71,7 @@ def add(
       gayau journal add 2026-07-15 3 quinella "banker 3 with 1,7" 50
     """
     from gayau import api
-    from gayau.cli.reports.night.journal import show_changed
+    from gayau.cli.reports.race_day.journal import show_changed
 
     added = api.journal_add(day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi)
     show_changed("added", added, json)
@@ -89,6 +89,6 @@ def remove(
       gayau journal remove 12 13
     """
     from gayau import api
-    from gayau.cli.reports.night.journal import show_changed
+    from gayau.cli.reports.race_day.journal import show_changed
 
     show_changed("removed", api.journal_remove(*tickets), json)

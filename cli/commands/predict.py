@@ -59,7 +59,7 @@ def predict(
         )
     from gayau import api
     from gayau.cli.reports.files import Files
-    from gayau.cli.reports.night import predict as report
+    from gayau.cli.reports.race_day import predict as report
 
     files = Files(export, reading=[card, odds_file, choices["forecasts"]])
     rewrite = partial(files.write, None, quietly=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.support.errors import GayauError
-from gayau.support.output import check_destination, write_table
+from gayau.support.files.output import check_destination, write_table
 from gayau.support.progress import say
 
 

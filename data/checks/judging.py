@@ -9,7 +9,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.checks import dividends
-from gayau.data.checks.selection import picked_by_result
+from gayau.data.checks.selection_bias import picked_by_result
 from gayau.data.history import History
 from gayau.data.rules import CIRCUITS, load_rules
 from gayau.data.tables import DIVIDEND_STAKE, POOLS

@@ -12,7 +12,7 @@ import httpx
 from gayau.support import limits
 from gayau.support.errors import GayauError
 from gayau.support.progress import track
-from gayau.support.web import Client, Unreachable
+from gayau.support.web.client import Client, Unreachable
 
 LATEST = "HEAD"
 _MEGABYTE = 10**6

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from gayau.data.readers.hong_kong import pages
 from gayau.data.readers.hong_kong.club import VENUES
-from gayau.data.readers.hong_kong.pages import Key, NotFinal, NotRun, Page, read_page
+from gayau.data.readers.hong_kong.pages import Key, NotFinal, NotRun, RacePage, read_page
 from gayau.data.sheets.sheet import Sheet
 from gayau.support.errors import GayauError
 from gayau.support.progress import say
-from gayau.support.web import connect
+from gayau.support.web.client import connect
 
 _SITE = "https://racing.hkjc.com"
 _MOST_RACES = 12
@@ -40,7 +40,7 @@ def race_address(kind: str, key: Key) -> str:
     return address(kind, _QUERIES[kind].format(**key._asdict()))
 
 
-def checked(kind: str, key: Key, content: bytes) -> Page | None:
+def checked(kind: str, key: Key, content: bytes) -> RacePage | None:
     """The page, if it is the one that was asked for. The site may answer with another race or day."""
     page = read_page(race_address(kind, key), content)
     if page and (page.kind, page.key.date, page.key.race_no) == (kind, key.date, key.race_no):
@@ -49,18 +49,20 @@ def checked(kind: str, key: Key, content: bytes) -> Page | None:
 
 
 @dataclass
-class Meeting:
+class MeetingPages:
     """What became of each of a day's races, by number."""
 
     day: date
-    pages: list[Page] = field(default_factory=list)
+    pages: list[RacePage] = field(default_factory=list)
     not_run: list[int] = field(default_factory=list)
     not_final: list[int] = field(default_factory=list)
     not_shown: list[int] = field(default_factory=list)
     """Races that the meeting lists, but whose own page is empty or another race's."""
 
     @classmethod
-    def walk(cls, day: date, venues: Iterable[str], page_of: Callable[[Key], Page | None]) -> "Meeting":
+    def walk(
+        cls, day: date, venues: Iterable[str], page_of: Callable[[Key], RacePage | None]
+    ) -> "MeetingPages":
         """The meeting at the first of the venues that has one."""
         meeting = cls(day)
         for venue in venues:
@@ -68,7 +70,7 @@ class Meeting:
                 break
         return meeting
 
-    def _walk(self, venue: str, page_of: Callable[[Key], Page | None]) -> bool:
+    def _walk(self, venue: str, page_of: Callable[[Key], RacePage | None]) -> bool:
         listed: set[int] = set()
         for race_no in range(1, _MOST_RACES + 1):
             # Until some page lists the races, each number is tried in turn.
@@ -99,7 +101,7 @@ class Meeting:
 def race_card(day: date) -> list[Sheet]:
     """The races and runners of the day's card."""
     with connect() as client:
-        meeting = Meeting.walk(
+        meeting = MeetingPages.walk(
             day, VENUES, lambda key: checked(pages.CARD, key, client.get(race_address(pages.CARD, key)))
         )
     if not meeting.pages:

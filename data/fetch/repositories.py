@@ -17,11 +17,11 @@ from gayau.data.readers.hong_kong.club import CLUB
 from gayau.data.readers.parts import Format, Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
-from gayau.support.archives import matching
-from gayau.support.disk import locked, replacing
 from gayau.support.errors import GayauError
+from gayau.support.files.archives import matching
+from gayau.support.files.disk import locked, replacing
 from gayau.support.progress import say
-from gayau.support.web import Client, Unreachable, connect
+from gayau.support.web.client import Client, Unreachable, connect
 
 T = TypeVar("T")
 

@@ -7,13 +7,21 @@ from datetime import date, timedelta
 from http import HTTPStatus
 
 from gayau.data.fetch.fixtures import read_fixtures
-from gayau.data.fetch.hkjc import Meeting, Skipped, address, checked, race_address
+from gayau.data.fetch.hkjc import MeetingPages, Skipped, address, checked, race_address
 from gayau.data.fetch.unfinished import Unfinished
 from gayau.data.readers.hong_kong.club import VENUES
-from gayau.data.readers.hong_kong.pages import COMMENTS, RESULT, SECTIONAL_TIMES, Key, NotFinal, NotRun, Page
+from gayau.data.readers.hong_kong.pages import (
+    COMMENTS,
+    RESULT,
+    SECTIONAL_TIMES,
+    Key,
+    NotFinal,
+    NotRun,
+    RacePage,
+)
 from gayau.support.errors import GayauError
 from gayau.support.progress import say, track
-from gayau.support.web import ATTEMPTS, Client, Unreachable
+from gayau.support.web.client import ATTEMPTS, Client, Unreachable
 
 _EXTRAS = {SECTIONAL_TIMES: "sectional times", COMMENTS: "gear and comments"}
 _PATIENCE = timedelta(14)
@@ -32,7 +40,7 @@ class SiteDown(GayauError):
 class Fetch:
     client: Client
     unfinished: Unfinished
-    pages: dict[str, Page] = field(default_factory=dict)
+    pages: dict[str, RacePage] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """Each page that could not be read, and why."""
     lacking: dict[str, list[str]] = field(default_factory=dict)
@@ -69,7 +77,7 @@ class Fetch:
 
     def _meeting(self, day: date, venue: str | None) -> None:
         self.unfinished.begin(day)
-        meeting = Meeting.walk(day, sorted(VENUES, key=lambda other: other != venue), self._result)
+        meeting = MeetingPages.walk(day, sorted(VENUES, key=lambda other: other != venue), self._result)
         self._note("Void, abandoned or cancelled", day, meeting.not_run)
         self._note("Not yet final, and left for next time", day, meeting.not_final, again=True)
         self._note("The site lists, but shows no result for", day, meeting.not_shown, again=True)
@@ -82,10 +90,10 @@ class Fetch:
         if day not in self._open and day < self.unfinished.today:
             self.finished.append(day)
 
-    def _result(self, key: Key) -> Page | None:
+    def _result(self, key: Key) -> RacePage | None:
         return self._page(RESULT, key)
 
-    def _has(self, kind: str, result: Page) -> bool:
+    def _has(self, kind: str, result: RacePage) -> bool:
         with suppress(NotFinal, NotRun):
             try:
                 return self._page(kind, result.key) is not None
@@ -93,7 +101,7 @@ class Fetch:
                 return True
         return False
 
-    def _page(self, kind: str, key: Key) -> Page | None:
+    def _page(self, kind: str, key: Key) -> RacePage | None:
         url, name = race_address(kind, key), f"{kind}-{key.race_no}.html"
         kept = self.unfinished.kept(key.date, name)
         with self._skipping(url, key.date):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from gayau.support.disk import replacing
+from gayau.support.files.disk import replacing
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
 from gayau.data.store.circuit import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
-from gayau.support.archives import Entry, archived, entries
 from gayau.support.errors import Damaged, GayauError, NotATable
+from gayau.support.files.archives import NamedFile, archived, files_in
 from gayau.support.jobs import Workers
 
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$", re.IGNORECASE)
@@ -85,7 +85,7 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     """Read every file in the places. A table that the user named must be race data; others may be skipped."""
     found = Found()
     for place in map(str, places):
-        files = entries(place)
+        files = files_in(place)
         if [entry.name for entry in files] != [place]:
             found.absorb(search(place, files, hints))
             continue
@@ -103,7 +103,7 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     return found
 
 
-def search(place: str, files: list[Entry], hints: Hints) -> Found:
+def search(place: str, files: list[NamedFile], hints: Hints) -> Found:
     """The race data among the files of a folder or archive."""
     batches = [slice(start, start + _BATCH) for start in range(0, len(files), _BATCH)]
     workers = Workers(None if len(files) >= _WORTH_WORKERS else 1)
@@ -115,7 +115,7 @@ _Batch = tuple[Found, dict[str, Contents]]
 """Files that are sure to be wanted, and the user's own tables."""
 
 
-def _read_batch(shared: tuple[list[Entry], Hints], batch: slice, depth: int = 1) -> _Batch:
+def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int = 1) -> _Batch:
     (files, hints), found, own = shared, Found(), {}
     for name, content in files[batch]:
         if PurePath(name).name == CIRCUIT_FILE:

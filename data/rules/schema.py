@@ -64,7 +64,7 @@ class EachWay:
 
 
 @dataclass(frozen=True)
-class Book:
+class BookRules:
     """How far a whole field's sum of 1/odds may lie from the usual sum, as a share of that sum."""
 
     per_runner: Annotated[float, Meta(ge=0, le=0.05)]
@@ -96,7 +96,7 @@ class Rules:
     largest_field: _Count
     believable_gain: _Amount
     """Nats a race over the final odds, beyond which forecasts probably know the results."""
-    book: Book
+    book: BookRules
     pools: dict[str, PoolRules]
     venues: tuple[str, ...] = ()
     """Courses by which races are known to be of this circuit."""

@@ -16,8 +16,8 @@ from gayau.data.history import BY_RACE, History
 from gayau.data.rules import DEFAULT_CIRCUIT, Rules, load_rules, parse_rules
 from gayau.data.store import homes, migration
 from gayau.data.tables import COLUMNS, by_race, with_columns
-from gayau.support.disk import locked, read_parquet, replacing, write_parquet
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import locked, read_parquet, replacing, write_parquet
 
 FORMAT = 2
 _FRAMES = ("races", *BY_RACE)

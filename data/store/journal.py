@@ -15,8 +15,8 @@ import pandas as pd
 
 from gayau.data.store.generations import Store
 from gayau.data.tables import DATE, RACE_KEY, REAL, TEXT, WHOLE
-from gayau.support.database import Database
 from gayau.support.errors import GayauError
+from gayau.support.files.database import Database
 
 PRICES = ["odds", "probability", "market"]
 """What is kept of each combination as it stood when it was advised, under the ledger's names."""

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from gayau.data.history import History
 from gayau.data.store.generations import Store
 from gayau.data.tables import COLUMNS, KEYS, RACE_KEY, TEXT, Tables, with_columns
-from gayau.support.database import Database
+from gayau.support.files.database import Database
 
 # A board is one row, with its combinations and its odds each as a list: a season has millions of prices.
 _SCHEMA = [

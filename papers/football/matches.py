@@ -10,8 +10,8 @@ from gayau.data.cells.numbers import Number
 from gayau.data.cells.text import BadCell
 from gayau.data.sheets.files import NotATable, read_sheets, unzipped
 from gayau.data.sheets.sheet import Sheet
-from gayau.support.archives import entries
 from gayau.support.errors import GayauError
+from gayau.support.files.archives import files_in
 from gayau.support.progress import say
 
 RESULTS = ("home", "draw", "away")
@@ -59,7 +59,7 @@ class Matches:
 def read_matches(source: str | Path) -> Matches:
     """The matches in a file, a folder or a zip archive. One that is listed twice counts once."""
     frames = []
-    for entry in entries(source):
+    for entry in files_in(source):
         found = [
             frame for sheet in _sheets(entry.name, entry.read()) if (frame := _matches(sheet)) is not None
         ]

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
-from gayau.api.journalling.report import JournalReport
+from gayau.api.journaling.report import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.tracking.comparing import Comparison
 from gayau.cli.reports.html import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
-from gayau.support.disk import replacing
-from gayau.support.output import check_destination
+from gayau.support.files.disk import replacing
+from gayau.support.files.output import check_destination
 
 
 def write_page(result: object, path: str | Path, command: str | None = None) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.api import details
 from gayau.api.backtesting import Backtest
-from gayau.api.journalling.report import JournalReport
+from gayau.api.journaling.report import JournalReport
 from gayau.api.sweeping.sweep import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts

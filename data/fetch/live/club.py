@@ -18,7 +18,7 @@ from gayau.data.fetch.live import replies
 from gayau.data.readers.hong_kong.club import VENUES
 from gayau.data.tables import WITHDRAWN
 from gayau.support.errors import GayauError
-from gayau.support.web import Client
+from gayau.support.web.client import Client
 
 _HOST, _PATH = "https://info.cld.hkjc.com", "/graphql/base"
 _HONG_KONG = timezone(timedelta(hours=8))

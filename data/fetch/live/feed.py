@@ -10,7 +10,7 @@ from gayau.data.fetch.live import club
 from gayau.data.fetch.live.club import LiveMeeting, LiveRace
 from gayau.data.store.recordings import Reading
 from gayau.support.errors import GayauError
-from gayau.support.web import Client, Unreachable, connect
+from gayau.support.web.client import Client, Unreachable, connect
 
 INTERVAL = 10.0
 """Seconds from one round of requests to the next. The Club's figures change every few seconds."""

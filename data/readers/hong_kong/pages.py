@@ -47,7 +47,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class RacePage:
     """One race, as the page itself names it."""
 
     kind: str
@@ -59,7 +59,7 @@ class Page:
     """Whether the race was void, abandoned or cancelled. Any runners that it lists are refunded."""
 
 
-def read_page(name: str, content: bytes) -> Page | None:
+def read_page(name: str, content: bytes) -> RacePage | None:
     """The page's race, or None if it says that there is none or shows an overseas one."""
     document = markup.parse(name, content)
     readers = {"localResults": _result, "raceCard": _card, "corunning": _comments, "race_table": _sections}
@@ -77,7 +77,7 @@ def read_page(name: str, content: bytes) -> Page | None:
     raise NotATable(f"{name} is not one of the HKJC's result pages or race cards.")
 
 
-def _result(name: str, page: HtmlElement) -> Page | None:
+def _result(name: str, page: HtmlElement) -> RacePage | None:
     # The stewards' report, further down, may use the same words of something else.
     notices = [text(block) for block in page.xpath(".//div[not(.//table or .//div or ancestor::table)]")]
     notices += [" ".join(loose.split()) for loose in page.xpath("./text() | ./p//text()")]
@@ -97,7 +97,7 @@ def _result(name: str, page: HtmlElement) -> Page | None:
     number = search(name, RACE_NO, rows[0][0] if rows else "", "the race's heading")
     key = Key(day, _venue(search(name, VENUE, meeting, "the venue")), int(number[1]))
     if void and not tables:
-        return Page(RESULT, key, [], _linked(page, key), void=True)
+        return RacePage(RESULT, key, [], _linked(page, key), void=True)
     if not (tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
         raise NotUnderstood(name, "the race's heading or its placings")
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
@@ -106,11 +106,11 @@ def _result(name: str, page: HtmlElement) -> Page | None:
     placings = {runner["position"] for runner in runners}
     if VOID in placings or (void and not ("win_odds" in runners[0] and any(map(results.position, placings)))):
         refunded = [runner | {"position": VOID} for runner in runners]
-        return Page(RESULT, key, [race, _sheet(name, key, refunded)], _linked(page, key), void=True)
+        return RacePage(RESULT, key, [race, _sheet(name, key, refunded)], _linked(page, key), void=True)
     sheets = [race, _official(name, _sheet(name, key, runners))]
     if paid := _dividends(page):
         sheets.append(_sheet(name, key, paid))
-    return Page(RESULT, key, sheets, _linked(page, key))
+    return RacePage(RESULT, key, sheets, _linked(page, key))
 
 
 def _official(name: str, runners: Sheet) -> Sheet:
@@ -135,7 +135,7 @@ def _dividends(page: HtmlElement) -> list[dict[str, str]]:
     return paid
 
 
-def _card(name: str, page: HtmlElement) -> Page:
+def _card(name: str, page: HtmlElement) -> RacePage:
     headings = [span for span in page.xpath(".//div/span") if RACE_NO.match(text(span))]
     tables = page.find_class("starter")
     if not (headings and tables):
@@ -158,10 +158,10 @@ def _card(name: str, page: HtmlElement) -> Page:
         "race_class": terms.rpartition(", ")[2],
     }
     sheets = [_sheet(name, key, [facts]), _sheet(name, key, markup.runners(name, tables[0], set()))]
-    return Page(CARD, key, sheets, _linked(page, key))
+    return RacePage(CARD, key, sheets, _linked(page, key))
 
 
-def _sections(name: str, table: HtmlElement) -> Page:
+def _sections(name: str, table: HtmlElement) -> RacePage:
     meeting = " ".join(map(text, within(table.getroottree().getroot(), "search", "span[1]")[:1]))
     day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
     headings = " ".join(map(text, table.xpath("preceding-sibling::*")))
@@ -176,10 +176,10 @@ def _sections(name: str, table: HtmlElement) -> Page:
         runners.append(horse | dict(zip(SECTIONS, times, strict=False)))
     if not any(runner[SECTIONS[0]] for runner in runners):
         raise NotUnderstood(name, "the table of sectional times")
-    return Page(SECTIONAL_TIMES, key, [_sheet(name, key, runners)])
+    return RacePage(SECTIONAL_TIMES, key, [_sheet(name, key, runners)])
 
 
-def _comments(name: str, page: HtmlElement) -> Page | None:
+def _comments(name: str, page: HtmlElement) -> RacePage | None:
     tables = page.find_class("table_bd")
     if not tables and markup.NOTHING.search(text(page)):
         return None
@@ -196,7 +196,7 @@ def _comments(name: str, page: HtmlElement) -> Page | None:
         {column: row[column] for column in kept} for row in markup.runners(name, tables[0], {*kept[3:]})
     ]
     key = Key(day, "", int(number[1]))
-    return Page(COMMENTS, key, [_sheet(name, key, runners)])
+    return RacePage(COMMENTS, key, [_sheet(name, key, runners)])
 
 
 def _venue(printed: re.Match[str]) -> str:

@@ -11,8 +11,8 @@ from gayau import api
 from gayau.data.cards import read_card
 from gayau.data.fetch import hkjc
 from gayau.data.store import Store
-from gayau.support import web
 from gayau.support.errors import GayauError
+from gayau.support.web import client as web
 from tests.data import invented
 from tests.data.fetch import invented_pages as pages
 

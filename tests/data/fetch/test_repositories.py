@@ -8,8 +8,8 @@ from gayau import api
 from gayau.data.fetch.repositories import REPOSITORIES
 from gayau.data.store import Store
 from gayau.data.tables import SECTIONS
-from gayau.support import web
 from gayau.support.errors import GayauError
+from gayau.support.web import client as web
 from tests.data import invented
 from tests.data import invented_sets as sets
 

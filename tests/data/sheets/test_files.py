@@ -10,9 +10,9 @@ from gayau.data.readers.formats import find
 from gayau.data.readers.parts import Hints
 from gayau.data.sheets.files import read_table
 from gayau.support import limits
-from gayau.support.archives import entries
 from gayau.support.errors import GayauError
-from gayau.support.output import check_destination, write_table
+from gayau.support.files.archives import files_in
+from gayau.support.files.output import check_destination, write_table
 from tests.data import invented
 
 RUNNERS = invented.meetings(days=2)
@@ -145,7 +145,7 @@ def test_an_archive_of_too_many_files_is_refused(tmp_path, monkeypatch):
         for name in "abc":
             archive.writestr(name, "")
     with pytest.raises(GayauError, match="limit of 2 files"):
-        entries(tmp_path / "a.zip")
+        files_in(tmp_path / "a.zip")
 
 
 def test_text_that_a_spreadsheet_would_run_is_guarded_and_read_back(tmp_path):

@@ -13,7 +13,7 @@ from gayau import api
 from gayau.data.sheets.files import read_sheets
 from gayau.support import limits
 from gayau.support.errors import GayauError
-from gayau.support.output import write_table
+from gayau.support.files.output import write_table
 from tests.data.invented import KEY, dividends, in_chinese, meetings, result_page
 
 RUNNERS = meetings()

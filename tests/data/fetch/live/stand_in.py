@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pandas as pd
 
 from gayau.data.fetch.live import club, feed
-from gayau.support import web
+from gayau.support.web import client as web
 from tests.data.invented import serving
 
 SITES_QUERIES = {"racing": "11d4151442a09dcf", "raceMeetings": "a35a02241b5ffd64"}

@@ -28,7 +28,7 @@ class Combination:
 
 
 @dataclass
-class Entries:
+class LedgerEntries:
     """One entry for each combination of each ticket. A race's entries follow each other, as do a ticket's."""
 
     rebate: bool

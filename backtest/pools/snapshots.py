@@ -24,7 +24,9 @@ _BOOK = Prior([(0, 0.05), (0, 0.05)], scatter=0.05)
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class Snapshot:
+    """The forecast and the Win market of every race at one moment: the board, the line or the close."""
+
     forecast: Chances
     market: Chances
     odds: np.ndarray
@@ -34,7 +36,7 @@ class Outlook:
 
 
 @dataclass(frozen=True, eq=False)
-class Past:
+class PastMarkets:
     """It reads nothing of the forecasts that depends on a board, so it serves again when new odds arrive."""
 
     forecasts: Forecasts
@@ -49,12 +51,12 @@ class Past:
         return steps(self.history.days)
 
     @cached_property
-    def closing(self) -> Outlook:
+    def closing(self) -> Snapshot:
         """Hindsight. Races that have no forecast still teach how places fall and what pools pay."""
         history, place_edge = self.history, self.forecasts.place_edge
         odds, market = history.starters["win_odds"].to_numpy(), history.board("final").market
         probability = _or_else(self.forecasts.closing_probability, market)
-        return Outlook(
+        return Snapshot(
             Chances(
                 history.fields,
                 probability,
@@ -66,7 +68,7 @@ class Past:
             np.ones(len(history.races), bool),
         )
 
-    def at_the_line(self, forecasts: Forecasts) -> Outlook:
+    def at_the_line(self, forecasts: Forecasts) -> Snapshot:
         """When bets are struck. A race with no forecast is only heard of afterwards, so is as it closed."""
         closing, fields = self.closing, self.history.fields
         if not forecasts.board.preoff.any():
@@ -74,21 +76,21 @@ class Past:
         probability = _or_else(forecasts.probability, closing.market.win)
         final = ~forecasts.board.preoff | np.isnan(fields.sum(forecasts.probability))
         line = np.where(final[fields.race], closing.market.win, forecasts.line)
-        return self._outlook(probability, line, final)
+        return self._snapshot(probability, line, final)
 
-    def at_the_board(self, forecasts: Forecasts, line: Outlook) -> Outlook:
+    def at_the_board(self, forecasts: Forecasts, line: Snapshot) -> Snapshot:
         """The crowd's opinion as the Win board showed it. The line stands in for a board that is missing."""
         if line is self.closing:
-            return Outlook(line.market, line.market, line.odds, line.final)
+            return Snapshot(line.market, line.market, line.odds, line.final)
         market = _or_else(forecasts.board.market, line.market.win)
         chances = Chances(self.history.fields, market, self.closing.market.discounts)
-        return Outlook(chances, chances, _or_else(forecasts.board.odds, line.odds), line.final)
+        return Snapshot(chances, chances, _or_else(forecasts.board.odds, line.odds), line.final)
 
-    def _outlook(self, probability: np.ndarray, line: np.ndarray, final: np.ndarray) -> Outlook:
+    def _snapshot(self, probability: np.ndarray, line: np.ndarray, final: np.ndarray) -> Snapshot:
         closing, fields = self.closing, self.history.fields
         with np.errstate(divide="ignore"):
             odds = np.maximum(1 / (line * self._book[fields.race]), LEAST_ODDS)
-        return Outlook(
+        return Snapshot(
             Chances(fields, probability, closing.forecast.discounts, closing.forecast.place_edge),
             Chances(fields, line, closing.market.discounts),
             np.where(final[fields.race], closing.odds, odds),

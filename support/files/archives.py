@@ -17,18 +17,18 @@ from gayau.support.errors import Damaged, GayauError
 from gayau.support.progress import say
 
 
-class Entry(NamedTuple):
+class NamedFile(NamedTuple):
     name: str
     read: Callable[[], bytes]
 
 
-def entries(place: str | Path) -> list[Entry]:
-    """The place's files, in order of name. A single file's entry has the name that it was given by."""
+def files_in(place: str | Path) -> list[NamedFile]:
+    """The place's files, in order of name. A single file keeps the name that it was given by."""
     name, file = str(place), None
     if not name:
         raise GayauError("An empty name was given for a file. Is a shell variable unset?")
     if name.lower().startswith(("http://", "https://")):
-        from gayau.support.web import connect
+        from gayau.support.web.client import connect
 
         say(f"Downloading {name}")
         with connect() as client:
@@ -38,7 +38,7 @@ def entries(place: str | Path) -> list[Entry]:
     else:
         content, file = limits.read_file(path), path if path.is_file() else None
     found = archived(name, content, file)
-    return [Entry(name, lambda: content)] if found is None else found
+    return [NamedFile(name, lambda: content)] if found is None else found
 
 
 class _Archive(zipfile.ZipFile):
@@ -52,7 +52,7 @@ class _Archive(zipfile.ZipFile):
         return _Archive, (self._source,)
 
 
-def archived(name: str, content: bytes, path: Path | None = None) -> list[Entry] | None:
+def archived(name: str, content: bytes, path: Path | None = None) -> list[NamedFile] | None:
     """The files in a zip archive, or None if the content is anything else, such as a workbook."""
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
@@ -62,7 +62,7 @@ def archived(name: str, content: bytes, path: Path | None = None) -> list[Entry]
     return _members(name, archive, "")
 
 
-def matching(name: str, path: Path, pattern: str) -> list[Entry]:
+def matching(name: str, path: Path, pattern: str) -> list[NamedFile]:
     """The files of a zip archive whose paths match. The others are neither read nor counted."""
     return _members(name, _opened(name, path, path), pattern)
 
@@ -74,14 +74,14 @@ def _opened(name: str, source: bytes | Path, path: Path | None) -> _Archive:
         raise Damaged(name, error) from error
 
 
-def _members(name: str, archive: _Archive, pattern: str) -> list[Entry]:
+def _members(name: str, archive: _Archive, pattern: str) -> list[NamedFile]:
     members = [m for m in archive.infolist() if not m.is_dir() and re.search(pattern, m.filename)]
     _check_count(name, len(members))
     limits.check_size(name, sum(member.file_size for member in members), limits.ARCHIVE_BYTES)
     for member in members:
         limits.check_size(f"{name}/{member.filename}", member.file_size)
     return [
-        Entry(f"{name}/{member.filename}", partial(_unpack, name, archive, member))
+        NamedFile(f"{name}/{member.filename}", partial(_unpack, name, archive, member))
         for member in sorted(members, key=lambda member: member.filename)
         if not any(map(_hidden, PurePosixPath(member.filename).parts))
     ]
@@ -97,12 +97,12 @@ def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> byt
         raise Damaged(name, error) from error
 
 
-def _in_folder(folder: Path) -> list[Entry]:
+def _in_folder(folder: Path) -> list[NamedFile]:
     files = []
     for file in _walk(folder):
         files.append(file)
         _check_count(str(folder), len(files))
-    return [Entry(str(file), partial(limits.read_file, file)) for file in files]
+    return [NamedFile(str(file), partial(limits.read_file, file)) for file in files]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.fitting.forecasts import load_forecasts
-from gayau.api.journalling import questions
-from gayau.api.journalling.entries import strangers
+from gayau.api.journaling import questions
+from gayau.api.journaling.editing import strangers
 from gayau.api.plausibility import distrusted
 from gayau.api.races import Stored, open_races
-from gayau.api.slip import tickets
 from gayau.backtest import statistics
 from gayau.backtest.engine import settle
+from gayau.backtest.slip import tickets
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.money import refunded
 from gayau.backtest.tote import Tote

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from gayau.support import web
 from gayau.support.errors import GayauError
+from gayau.support.web import client as web
 
 
 @pytest.fixture(autouse=True)

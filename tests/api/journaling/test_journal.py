@@ -12,7 +12,7 @@ import pytest
 
 from gayau import api
 from gayau.api import RaceDay
-from gayau.api.journalling import questions
+from gayau.api.journaling import questions
 from gayau.api.races import open_races
 from gayau.cli.reports.html import write_page
 from gayau.data.store import FORMAT, Store

@@ -20,13 +20,13 @@ _EXAMPLE = "Write it like going=good, or \"distance >= 1600 and venue == 'ST'\".
 
 
 @dataclass(frozen=True)
-class Selection:
+class RaceFilter:
     """Conditions that a race must all meet."""
 
     conditions: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, venues: str | Iterable[str] | None, where: str | Iterable[str] | None) -> "Selection":
+    def of(cls, venues: str | Iterable[str] | None, where: str | Iterable[str] | None) -> "RaceFilter":
         named, conditions = (
             [given] if isinstance(given, str) else [*(given or ())] for given in (venues, where)
         )

@@ -15,7 +15,7 @@ from socksio import SOCKSError
 from gayau.support import limits
 from gayau.support.errors import GayauError
 from gayau.support.progress import say
-from gayau.support.watchdog import Stalled, Watchdog
+from gayau.support.web.watchdog import Stalled, Watchdog
 
 T = TypeVar("T")
 

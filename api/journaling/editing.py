@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.races import open_races
-from gayau.api.slip import tickets
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import settings_of, strategy_name
-from gayau.backtest.entries import spread
 from gayau.backtest.pools.combinations import pool_name, written
+from gayau.backtest.settlement import spread
+from gayau.backtest.slip import tickets
 from gayau.backtest.staking import MOST_MONEY
 from gayau.backtest.tickets import Selection
 from gayau.data.cells import conditions
@@ -103,7 +103,7 @@ def adviser(spec: RunSpec) -> Adviser:
         "blend": spec.blend,
         "odds": spec.odds,
         "at": spec.at,
-        "where": list(spec.selection.conditions),
+        "where": list(spec.race_filter.conditions),
         "pools": staking.pools and list(staking.pools),
         "rules": _anywhere(spec.rules_file),
         **{name: getattr(staking, name) for name in ("stake", "bankroll", "rebate", "flexi", "commission")},

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from gayau.api.predicting.advice import Prediction
 from gayau.api.vocabulary import RACE_KEY
 from gayau.cli.reports.figures import figure, percent
-from gayau.cli.reports.night import slip
+from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.terminal import console, print_json, title, warn
 from gayau.support.errors import GayauError
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.model.inputs import Arrays
-from gayau.support.disk import read_parquet, replacing, write_parquet
+from gayau.support.files.disk import read_parquet, replacing, write_parquet
 
 _KEPT = 2
 """Versions of each kind, so that an import can be undone without another fit."""
@@ -38,7 +38,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Versions:
+class FitFiles:
     """A fit's files for one kind of board."""
 
     folder: Path

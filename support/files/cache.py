@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gayau.support.disk import read_parquet, write_parquet
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import read_parquet, write_parquet
 
 Frames = dict[str, pd.DataFrame]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gayau.api import Bet, GayauError
 from gayau.backtest.engine import settle
-from gayau.backtest.entries import spread
+from gayau.backtest.settlement import spread
 from gayau.backtest.staking import Staking
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import meeting, opinion, payouts, run, tote

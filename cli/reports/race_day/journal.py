@@ -7,14 +7,14 @@ import pandas as pd
 from rich.console import RenderableType
 from rich.table import Table
 
-from gayau.api.journalling.questions import Expected, Moves
-from gayau.api.journalling.report import JournalReport
+from gayau.api.journaling.questions import Expected, Moves
+from gayau.api.journaling.report import JournalReport
 from gayau.api.races import open_store
 from gayau.cli.reports import answers as questions
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer
 from gayau.cli.reports.figures import Money, percent
-from gayau.cli.reports.night import slip
+from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
 from gayau.support.words import counted

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from gayau.support.disk import replacing, write_parquet
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import replacing, write_parquet
 from gayau.support.words import FORMULA
 
 TABLE_ENDINGS = (".csv", ".parquet")

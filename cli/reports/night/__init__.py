@@ -1,1 +1,0 @@
-"""The reports of race night: the advice, the recordings and the journal."""

@@ -1,0 +1,1 @@
+"""The reports of race day: the advice, the recordings and the journal."""

@@ -1,0 +1,1 @@
+"""Asking a server politely, and giving up on one that stalls."""
