@@ -57,10 +57,11 @@ def test_the_report_gives_the_figures_of_the_result_and_ends_with_its_verdict(si
 
 
 @pytest.mark.parametrize("width", [80, 120])
-def test_twenty_one_seasons_fit_one_screen(hong_kong, keep, shown, width):
+def test_twenty_one_seasons_are_shown_and_the_answers_stay_on_screen(hong_kong, keep, shown, width):
     keep(hong_kong)
     text = shown(favourite(), width)
-    assert len(text.splitlines()) <= 55
+    assert len(text.splitlines()) <= 60
+    assert len(text[text.index("Made money?") :].splitlines()) < 24
     assert max(map(cell_len, text.splitlines())) <= width
     assert len(set(re.findall(r"\d{4}/\d\d", text))) == 21
 
