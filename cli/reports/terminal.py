@@ -3,15 +3,17 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rich import box
 from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.vocabulary import Source
 from gayau.support.words import counted
+
+if TYPE_CHECKING:
+    from gayau.api.vocabulary import Source
 
 _SHORT_HEADING = 14
 
@@ -22,14 +24,14 @@ def title(text: str) -> None:
     console.print(Text(text, style="bold"))
 
 
-def period(source: Source) -> str:
+def period(source: "Source") -> str:
     """The period and its races, and any that were left out."""
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
     circuit = "" if source.simulated else f"{source.circuit}: "
     return f"{circuit}{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
 
 
-def describe(source: Source) -> None:
+def describe(source: "Source") -> None:
     console.print(period(source))
 
 
@@ -48,7 +50,7 @@ class Basis(Protocol):
     def where(self) -> tuple[str, ...]: ...
 
 
-def basis(run: Basis, source: Source, verb: str = "Bets chosen") -> list[str]:
+def basis(run: Basis, source: "Source", verb: str = "Bets chosen") -> list[str]:
     """Which races were run, and what could be seen of the odds in them."""
     kinds = {
         "a board (odds read before the off)": run.preoff_races - run.card_races,

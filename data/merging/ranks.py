@@ -48,6 +48,8 @@ def noted(
     own = flat["priority"] // RANK
     own = own.where(own != flat["race"].map(race_ranks), -1)
     flat = flat.assign(own=own)[(own >= 0) | flat[RANKS].notna()]
+    if flat.empty:
+        return {_note(table): pd.DataFrame()}
     kinds = flat[[RANKS, "own"]].drop_duplicates()
     kinds["ranks"] = [_written(_read(cells) | {_ROW: rank}) for cells, rank in kinds.itertuples(index=False)]
     flat = flat.merge(kinds).dropna(subset="ranks").join(keys, on="race")
