@@ -94,12 +94,13 @@ def advise(
 def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> pd.DataFrame:
     """The ledger of bets that were really placed: a `race, pool, combination, stake` and perhaps a `ticket`.
 
-    Stakes are taken as they stand. Rows keep their index, and come in race order. The payout is NaN where the
-    pool has no dividends yet.
+    Stakes are taken as they stand, and lower no dividend. Rows keep their index, and come in race order. The
+    payout is NaN where the pool has no dividends yet.
     """
     tote = tote.under(staking)
     account = Account(tote, replace(staking, pools=None), None)
     entries, given = account.entries, "ticket" in bets
+    entries.in_the_pool = True
     bets = bets if given else bets.assign(ticket=np.arange(len(bets)))
     bets = bets.sort_values(["race", "ticket", "pool"], kind="stable")
     tickets: dict[tuple[int, object, str], list[tuple[Combination, int]]] = {}

@@ -33,6 +33,8 @@ class LedgerEntries:
 
     rebate: bool
     commission: float
+    in_the_pool: bool = False
+    """Whether the stakes were really placed, so that the official dividends already allow for them."""
     races: list[int] = field(default_factory=list)
     backed: list[Combination] = field(default_factory=list)
     stakes: list[int] = field(default_factory=list)
@@ -94,7 +96,8 @@ class LedgerEntries:
                     crowd += self.stakes[each]
                 elif other.tote_pool is not pool and other.tote_pool.market == pool.market:
                     crowd += self.stakes[each] * other.dividends[race] / odds
-            self.payouts[entry] = paid = round(self.stakes[entry] * pool.price_paid(race, odds, crowd / 100))
+            price = odds if self.in_the_pool else pool.price_paid(race, odds, crowd / 100)
+            self.payouts[entry] = paid = round(self.stakes[entry] * price)
             total += paid
         return total
 

@@ -21,7 +21,6 @@ from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.history import History
 from gayau.data.readers.keys import find_races
-from gayau.data.readers.odds.lines import pool_named
 from gayau.data.store.journal import PRICES, Adviser, Journal, Race, Ticket
 from gayau.data.tables import RACE_KEY
 from gayau.strategies import BUILT_IN
@@ -47,7 +46,7 @@ def journal_add(
     `selection` is in the slip's words: 7, 3-7, 'box 1, 3, 7' or 'banker 3 with 1, 7'. `stake` is on each
     combination or, with `flexi`, on the whole ticket. `odds` are those that were on show.
     """
-    stored, pool = open_races(), pool_named(pool) or pool_name(pool)
+    stored, pool = open_races(), pool_name(pool)
     rules, journal = stored.history.rules, Journal.of(stored.store)
     if pool not in rules.pools:
         raise unknown(f"pool of {rules.title}", pool, rules.pools)

@@ -20,7 +20,7 @@ from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.money import refunded
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
-from gayau.data.readers.keys import SEVERAL_RACES, find_races
+from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Journal
@@ -31,6 +31,7 @@ from gayau.support.period import Day, as_day
 
 _EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
 _EXPORTED += [*PRICES, "price", "strategy", "entered_at"]
+_ADD_AGAIN = "Remove it, and add it again as it was placed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +97,9 @@ def journal(
     names = statistics.breakdown_names(by or "pool", stored.history)
     history, bets = stored.history, Journal.of(stored.store).bets()
     days = bets["date"].dt.date
+    advised = bets.sort_values("ticket").dropna(subset="choices")
     bets = bets[(days >= (as_day(start) or days)) & (days <= (as_day(end) or days))].reset_index(drop=True)
-    rules, paid, closing, warnings = _settled(stored, bets, rebate, commission)
+    rules, paid, closing, warnings = _settled(stored, bets, advised, rebate, commission)
 
     placed = paid.loc[closing.index]
     # A bet that was added by hand has no forecast of its own, and keeps the closing market's.
@@ -129,34 +131,53 @@ def journal(
 
 
 def _settled(
-    stored: Stored, bets: pd.DataFrame, rebate: bool, commission: float | None
+    stored: Stored, bets: pd.DataFrame, advised: pd.DataFrame, rebate: bool, commission: float | None
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
     """The bets with their returns; and the engine's ledger of those that it could pay, under their labels."""
     history = stored.history
-    runs = bets.sort_values("ticket")["choices"].dropna()
-    latest, rules, warnings = json.loads(runs.iloc[-1]) if len(runs) else {}, history.rules, []
+    latest, rules, warnings = (
+        json.loads(advised["choices"].iloc[-1]) if len(advised) else {},
+        history.rules,
+        [],
+    )
     try:
         rules = load_rules(latest.get("rules"), rules)
     except GayauError as error:
         warnings.append(
             f"These bets are paid by the store's rules, not by those they were advised under. {error}"
         )
-    staking = Staking.of(
-        rebate=rebate or latest.get("rebate", False),
-        commission=latest.get("commission") if commission is None else commission,
-    )
     race = find_races(bets, history.races)
     unknown = strangers(history, race, bets)
+    passed = (race == NO_RACE) & (bets["date"] < history.races["date"][history.sound].max())
     warnings += [
-        f"Ticket {ticket} stays open: {why}. Remove it, and add it again as it was placed."
+        f"Ticket {ticket} stays open: {why}."
         for wrong, why in (
-            (unknown, "its race has no such runner"),
-            (race == SEVERAL_RACES, "it names no venue"),
+            (unknown, f"its race has no such runner. {_ADD_AGAIN}"),
+            (race == SEVERAL_RACES, f"it names no venue. {_ADD_AGAIN}"),
+            (passed, "later races are stored, but not its own. Import that, or remove the ticket"),
         )
         for ticket in bets["ticket"][wrong].unique()
     ]
     due = bets.assign(race=race)[(race >= 0) & ~bets["ticket"].isin(bets["ticket"][unknown])]
     tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
-    ledger = settle(tote, due[["race", "ticket", "pool", "combination", "stake"]], staking)
-    closing = ledger.dropna(subset="payout")
+    placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms(advised, due["date"])
+    ledgers = [
+        settle(
+            tote,
+            placed[(terms == each).to_numpy()],
+            Staking.of(
+                rebate=rebate or each.rebate, commission=each.commission if commission is None else commission
+            ),
+        )
+        for each in set(terms) or [Staking()]
+    ]
+    closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable").dropna(subset="payout")
     return rules, bets.join(closing[["payout", "rebate"]]), closing, warnings
+
+
+def _terms(advised: pd.DataFrame, days: pd.Series) -> pd.Series:
+    """The rebate and commission of each day's last advice; on a day without any, those that came before."""
+    given = advised.groupby("date")["choices"].last().map(json.loads)
+    terms = [Staking(rebate=each.get("rebate", False), commission=each.get("commission")) for each in given]
+    last = (given.index.searchsorted(days, side="right") - 1).clip(0)
+    return pd.Series([(terms or [Staking()])[at] for at in last], days.index, object)

@@ -25,6 +25,10 @@ from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 
 _NO_RACE = "No race can be bet on just now."
+_UNRECORDED = (
+    "A ticket with no number in the journal was struck out, or its race's earlier advice stands. "
+    "If you place one, use 'gayau journal add'."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,6 +119,8 @@ def advice(
             tickets["journal"] = _enter(meeting, table, races, bets, now)
         except GayauError as error:
             warnings.append(f"These tickets are NOT in the journal. {error}")
+        else:
+            warnings += [_UNRECORDED] * bool(tickets["journal"].isna().any())
     return Prediction(
         source=replace(Source.of(history, races), left_out={}),
         strategy=strategy_name(spec.strategy),

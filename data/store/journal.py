@@ -6,7 +6,7 @@ So it is a file of its own, which no import, undo or migration touches, and no r
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
@@ -27,7 +27,8 @@ _SCHEMA = [
         ticket INTEGER PRIMARY KEY, state TEXT NOT NULL, entered_at TEXT NOT NULL,
         date TEXT NOT NULL, race_no INTEGER NOT NULL, venue TEXT NOT NULL,
         pool TEXT NOT NULL, selection TEXT NOT NULL, stake REAL NOT NULL, bets TEXT NOT NULL,
-        strategy TEXT, choices TEXT, on_board INTEGER NOT NULL, hindsight INTEGER NOT NULL, price REAL
+        strategy TEXT, choices TEXT, on_board INTEGER NOT NULL, late INTEGER NOT NULL,
+        hindsight INTEGER NOT NULL, price REAL
     )""",
     "CREATE INDEX IF NOT EXISTS by_race ON tickets (date, race_no, venue)",
 ]
@@ -128,24 +129,30 @@ class Journal:
                         f"The journal has no ticket {ticket}. 'gayau journal --list' shows them."
                     )
 
-    def advise(self, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
+    def advise(self, adviser: Adviser, advice: Sequence[Advice]) -> list[int | None]:
         """Make the adviser's tickets in each race the ones that it now advises, and give their numbers.
 
         A ticket has none if it was struck out, or came too late to change what was bet.
         """
         with self.database.writing() as db:
             db.row_factory = sqlite3.Row
-            return [number for each in advice for number in _advise(db, adviser, each)]
+            under_way = not all(each.late for each in advice)
+            late = [_too_late(db, adviser, each, under_way) for each in advice]
+            return [
+                number for each in zip(advice, late, strict=True) for number in _advise(db, adviser, *each)
+            ]
 
 
-def _advise(db: sqlite3.Connection, adviser: Adviser, advice: Advice) -> list[int | None]:
+def _advise(db: sqlite3.Connection, adviser: Adviser, advice: Advice, too_late: bool) -> list[int | None]:
     day, race_no, venue = advice.race
-    query = "SELECT * FROM tickets WHERE (date, race_no, venue) = (?, ?, ?) AND state != ?"
-    rows = db.execute(query, (day.isoformat(), race_no, venue, _SUPERSEDED)).fetchall()
+    # One card may name the venue and another not.
+    query = "SELECT * FROM tickets WHERE (date, race_no) = (?1, ?2) AND (venue = ?3 OR '' IN (venue, ?3))"
+    rows = db.execute(f"{query} AND state != ?4", (day.isoformat(), race_no, venue, _SUPERSEDED)).fetchall()
     own = [row for row in rows if adviser.speaks_for(row["strategy"], row["pool"], row["choices"])]
-    # What was advised before the off, or on odds that have since left the file, is what was bet.
-    settled = any(advice.late or (row["on_board"] and not advice.on_board) for row in own)
-    struck_out = {(row["pool"], row["selection"]) for row in own if row["state"] == _REMOVED}
+    # What was advised on odds that have since left the file is what was bet.
+    settled = too_late or any(row["on_board"] and not advice.on_board for row in own)
+    removed = (row for row in own if row["state"] == _REMOVED)
+    struck_out = {(row["pool"], combination) for row in removed for combination in json.loads(row["bets"])}
     standing: dict[tuple[str, str, float], list[int]] = defaultdict(list)
     for row in own:
         if row["state"] == _STANDING:
@@ -154,13 +161,24 @@ def _advise(db: sqlite3.Connection, adviser: Adviser, advice: Advice) -> list[in
     for ticket in advice.tickets:
         same = standing[ticket.pool, ticket.selection, ticket.stake]
         number = same.pop(0) if same else None
-        if not settled and (number or (ticket.pool, ticket.selection) not in struck_out):
+        if not settled and (number or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)):
             number = _insert(db, ticket, adviser, advice, number)
         numbers.append(number)
     if not settled:
         dropped = [(_SUPERSEDED, number) for left in standing.values() for number in left]
         db.executemany("UPDATE tickets SET state = ? WHERE ticket = ?", dropped)
     return numbers
+
+
+def _too_late(db: sqlite3.Connection, adviser: Adviser, advice: Advice, under_way: bool) -> bool:
+    """Whether the race has gone off, or its result come in, while the adviser was following the meeting.
+
+    What it had said by then is what was bet, even if that was nothing. A rehearsal on an old card is late
+    from the start, and is redrawn as any other.
+    """
+    query = "SELECT 1 FROM tickets WHERE (date, strategy) = (?, ?) AND (NOT late OR hindsight < ?)"
+    asked = advice.race[0].isoformat(), adviser.strategy, bool(advice.hindsight)
+    return bool(advice.late and (under_way or db.execute(query, asked).fetchone()))
 
 
 def _insert(
@@ -186,6 +204,7 @@ def _insert(
         "strategy": adviser and adviser.strategy,
         "choices": adviser and json.dumps(adviser.choices, sort_keys=True, default=str),
         "on_board": bool(advice and advice.on_board),
+        "late": bool(advice and advice.late),
         "hindsight": bool(advice and advice.hindsight),
         "price": ticket.price,
     }

@@ -97,13 +97,17 @@ def test_a_sum_is_spread_to_the_cent(cents, weights):
     assert all(weights[at] > 0 and part >= 0 for at, part in parts.items())
 
 
-def test_bets_that_were_placed_are_settled_as_a_replay_settles_them(simulated):
+def test_bets_that_were_placed_are_settled_as_in_a_replay_but_lower_no_dividend(simulated):
     prepared = tote(simulated, opinion(simulated))
     staking = {"pools": "win,quinella,trio", "stake": 10_000, "rebate": True}
     replayed = run(prepared, ExpectedValue(), np.arange(500, 540), **staking).ledger
     placed = replayed[["race", "pool", "combination", "stake", "ticket"]].sample(frac=1, random_state=0)
     assert replayed["rebate"].any()
-    pd.testing.assert_frame_equal(settle(prepared, placed, Staking.of(rebate=True)), replayed)
+    paid = settle(prepared, placed, Staking.of(rebate=True))
+    pd.testing.assert_frame_equal(paid.drop(columns="payout"), replayed.drop(columns="payout"))
+    official = paid.merge(simulated.dividends, how="left")["dividend"].fillna(0) * 1000
+    assert paid["payout"].tolist() == pytest.approx(official.tolist())
+    assert paid["payout"].sum() > replayed["payout"].sum()
 
 
 def test_a_placed_bet_waits_for_its_pools_dividends_unless_it_is_refunded():

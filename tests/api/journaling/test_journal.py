@@ -3,8 +3,9 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, datetime, time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 from gayau import api
 from gayau.api import RaceDay
 from gayau.api.journaling import questions
+from gayau.api.predicting import advice
 from gayau.api.races import open_races
 from gayau.cli.reports.html import write_page
 from gayau.data.store import FORMAT, Store
@@ -51,6 +53,11 @@ def swapped(odds):
     )
 
 
+def finals(history, races):
+    starters = history.starters[history.starters["race"].isin(races)]
+    return history.keyed(starters)[["race_no", "number", "win_odds"]]
+
+
 def standing():
     return api.journal().tickets["ticket"].tolist()
 
@@ -76,6 +83,73 @@ def test_what_was_bet_stands_when_its_odds_leave_the_file_or_its_race_is_off(fit
     assert placed(api.journal().bets) == placed(pd.concat([first.bets[:1], later.bets[1:]]))
     api.predict(card.assign(off_time="19:00"), odds_file=odds, **MARKET)
     assert standing() == [1, 3]
+
+
+def test_advice_to_pass_stands_too_once_the_race_is_off(day, card, odds):
+    api.predict(card, odds_file=odds, **MARKET | {"where": "race_no=2"})
+    late = api.predict(card.assign(off_time="19:00"), odds_file=odds, **MARKET)
+    assert standing() == [1]
+    assert "no number in the journal" in late.warnings[-1]
+
+
+def test_a_first_call_part_way_through_a_meeting_records_no_race_that_is_off(day, card, odds, monkeypatch):
+    now = datetime.combine(day, time(19, 15))
+    monkeypatch.setattr(advice, "datetime", SimpleNamespace(now=lambda zone: now))
+    api.predict(card.assign(off_time=card["race_no"].map({1: "19:00", 2: "19:30"})), odds_file=odds, **MARKET)
+    assert api.journal().tickets["race_no"].tolist() == [2]
+
+
+def test_a_rehearsal_on_an_old_card_is_redrawn_until_its_results_are_stored(day, card, odds, keep, simulated):
+    card = card.assign(off_time="19:00")
+    api.predict(card, odds_file=swapped(odds), **MARKET)
+    last = api.predict(card, odds_file=odds, **MARKET)
+    keep(simulated)
+    api.predict(card, odds_file=swapped(odds), **MARKET)
+    assert placed(api.journal().bets) == placed(last.bets)
+
+
+def test_a_card_without_its_venue_doubles_no_ticket(day, card, odds):
+    for each in (card, card.drop(columns="venue"), card):
+        api.predict(each, odds_file=odds, **MARKET)
+        assert standing() == [1, 2]
+
+
+def test_a_box_that_was_struck_out_does_not_come_back_smaller(day, card, odds):
+    class Boxes(api.Strategy):
+        def on_race(self, race, bankroll):
+            return api.Bet.box("quinella", race.numbers[: int(self.stake / 10)], 10)
+
+    run = MARKET | {"strategy": Boxes(), "races": [1], "odds_file": odds}
+    api.predict(card, stake=40, **run)
+    api.journal_remove(1)
+    api.predict(card, stake=30, **run)
+    assert standing() == []
+
+
+def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
+    keep(simulated)
+    days = np.unique(simulated.days)[-2:]
+    for day, terms in zip(days, ({"rebate": True, "commission": 0.5}, {}), strict=True):
+        races = np.flatnonzero(simulated.days == day)
+        api.predict(
+            card_of(simulated, races),
+            **MARKET,
+            **terms,
+            odds="any",
+            stake=10_000,
+            odds_file=finals(simulated, races),
+        )
+    paid = api.journal().bets.merge(simulated.keyed(simulated.dividends), how="left")
+    first, won = paid["date"] == days[0], paid["dividend"].notna()
+    assert paid["rebate"].tolist() == (1000 * (first & ~won)).tolist()
+    winnings = (paid["dividend"] * 1000 - 10_000) * np.where(first, 0.5, 1)
+    assert paid["payout"].tolist() == pytest.approx((10_000 + winnings).fillna(0).tolist())
+
+
+def test_a_ticket_on_a_race_that_never_came_is_pointed_out(keep, simulated):
+    keep(simulated)
+    api.journal_add(simulated.days[0].item(), 99, "win", 1, 10)
+    assert "later races are stored, but not its own" in api.journal().warnings[0]
 
 
 def test_a_ticket_that_was_struck_out_is_not_recorded_again(day, card, odds):

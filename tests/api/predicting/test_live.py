@@ -86,7 +86,9 @@ def test_a_whole_meeting_from_the_card_to_a_settled_journal(eve, keep, results, 
     assert placed(backtest.ledger) == advised
     assert set(backtest.ledger["pool"]) == {"win", "place", "quinella", "trio"}
     assert journal.open.empty
-    assert journal.summary.totals == backtest.summary.totals
+    paid, replayed = journal.summary.totals, backtest.summary.totals
+    assert (paid.bets, paid.winners, paid.staked) == (replayed.bets, replayed.winners, replayed.staked)
+    assert paid.returned == pytest.approx(replayed.returned, rel=0.02)
     assert journal.moves.bets == len(advised)
 
 
