@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.data.cells.bets import pool_named
 from gayau.data.tables import POOLS, Pool
 from gayau.support.errors import GayauError, unknown
 
 _MOST_ORDERS = 3_000_000
 """A Quartet of 43 starters."""
-_OTHER_NAMES = {"wide": "quinella_place", "exacta": "forecast", "trifecta": "tierce"}
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,11 @@ class Layout:
 
 
 def pool_name(name: str) -> str:
-    """The pool's own name, however its case and spaces were typed."""
+    """The pool's own name, however it was typed: Quinella Place, QPL or wide."""
     plain = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    plain = _OTHER_NAMES.get(plain, plain)
-    if plain not in POOLS:
+    if not (pool := plain if plain in POOLS else pool_named(plain)):
         raise unknown("pool", str(name), POOLS)
-    return plain
+    return pool
 
 
 def canonical(pool: Pool, numbers: Iterable[int]) -> tuple[int, ...]:
