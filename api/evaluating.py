@@ -88,6 +88,9 @@ def evaluate(
     history, selected = stored.history, race_filter.races(stored.history)
     own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, at=at, stored=stored)]
     entries = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
+    brought = own + [
+        each for name, each in zip(names, entries[len(own) :], strict=True) if check_model(name).own
+    ]
     races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
     if not races.size:
         raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
@@ -140,7 +143,7 @@ def evaluate(
         ranking=_ranking(gains[list(chances)], "the market's boards" if early else "the final market"),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()]
         + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
-        warnings=[warning for entry in own for warning in suspect_forecasts(entry, races)],
+        warnings=[warning for entry in brought for warning in suspect_forecasts(entry, races)],
         forecasts=_forecasts(entries, races),
     )
 

@@ -25,7 +25,6 @@ from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store import Store
-from gayau.model.catalogue import FITTED
 from gayau.support.errors import unknown
 from gayau.support.jobs import Workers
 from gayau.support.period import Day, as_day
@@ -143,9 +142,7 @@ class RunSpec:
 
     def suspect_forecasts(self, forecasts: Forecasts) -> list[str]:
         """Signs of look-ahead in whatever the user brought: forecasts, features or a model."""
-        fit = check_model(self.model).fit
-        own = fit and (fit.settings.columns or fit.settings.features or fit.settings.model not in FITTED)
-        if not own and self.forecasts is None:
+        if not check_model(self.model).own and self.forecasts is None:
             return []
         return suspect_forecasts(forecasts, forecasts.races(self.start, self.end))
 

@@ -46,6 +46,12 @@ class Models:
         """Whether the probabilities are made from a board."""
         return self.fit.settings.entry.takes_odds if self.fit else self.name == "market"
 
+    @property
+    def own(self) -> bool:
+        """Whether the user brought the model or some of its features, which may then look ahead."""
+        made = self.fit and self.fit.settings
+        return bool(made and (made.columns or made.features or made.model not in catalogue.FITTED))
+
 
 def check_model(model: ModelName | None) -> Models:
     """Refuse a model that does not exist, without reading any races."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from gayau.api.fitting.fit import Fit
 from gayau.api.fitting.forecasts import load_forecasts
+from gayau.api.fitting.models import check_model
 from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import Stored, open_races
 from gayau.api.tracking import paired
@@ -124,6 +125,11 @@ def _of_runs(stored: Stored, first: int, second: int, period: tuple[date | None,
             paired.Series(*(by_race[name].to_numpy(float) for name in ("profit", "staked", "spread")))
         )
     cautions = _cautions(entries, variants(log.entries(), max(entries, key=lambda entry: entry.id)))
+    cautions += [
+        f"Run {entry.id} shows signs of look-ahead, so do not trust the difference."
+        for entry in entries
+        if log.figures(entry).get("suspect")
+    ]
     return _compared(stored, "roi", sides, series, days_of(shared), entries[0].data, cautions)
 
 
@@ -171,12 +177,13 @@ def _of_fits(
 
 
 def _forecasts(stored: Stored, given: Any, odds: Odds, at: str | None) -> tuple[Forecasts, bool]:
-    """The forecasts, and whether they are the user's own."""
+    """The forecasts, and whether the user brought any part of them."""
     given = given.name if isinstance(given, Fit) else given
     own = isinstance(given, pd.DataFrame) or (
         Path(given).is_file() and Path(given).suffix.lower() not in ("", ".py")
     )
-    return load_forecasts(None if own else given, given if own else None, odds, at=at, stored=stored), own
+    loaded = load_forecasts(None if own else given, given if own else None, odds, at=at, stored=stored)
+    return loaded, own or check_model(given).own
 
 
 def _compared(

@@ -40,6 +40,7 @@ class Summary:
         return {
             **asdict(self.totals),
             **self.verdict.figures(),
+            "suspect": self.suspect,
             "luck": self.luck,
             **asdict(self.risk),
             "best_payouts": asdict(self.best_payouts),

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,6 +52,17 @@ def test_fits_differ_by_what_evaluate_gives_them(fitted_home):
     assert result.better == "quick"
     assert "quick beats uniform" in result.sentence
     assert api.compare("quick", "ensemble").better is None
+
+
+def test_a_leak_draws_a_warning_wherever_its_fit_or_its_run_is_judged(keep, simulated, quick_fit):
+    tip = (simulated.starters["position"] == 1) + np.random.default_rng(0).normal(
+        0, 0.3, len(simulated.starters)
+    )
+    keep(replace(simulated, starters=simulated.starters.assign(tip=tip)))
+    quick_fit(columns=["tip"], settings={"members": 1, "epochs": 6})
+    for result in (api.compare("market", "quick", odds="final"), api.evaluate("quick", odds="final")):
+        assert "too good to be true" in result.warnings[0]
+    assert "Run 2 shows signs of look-ahead" in api.compare(run(), run(model="quick")).warnings[-1]
 
 
 def test_the_command_gives_json_and_a_page(fitted_home, gayau, tmp_path):
