@@ -1,6 +1,7 @@
 """One id for each horse, whether a source gives the Club's id, its own, a brand number or only a name."""
 
 import re
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ _NAMED = "name:"
 _NOT_LATIN = re.compile(NOT_LATIN)
 _CLUB_ID = re.compile(r"HK_\d{4}_([A-Z]\d{3})")
 _BRAND = re.compile(r"([A-Z]\d{3})(/\d{4})?")
+_LETTERS = "ABCDEGHJKLMNPSTV"
+"""A brand begins with the letter of the season of import, which was A in 2000 and in 2016."""
 _ANONYMOUS, _LOCAL_NAME, _NAME, _BRANDED, _OWN, _CLUB = range(6)
 
 REUSE = np.timedelta64(5 * 365, "D")
@@ -34,7 +37,7 @@ def link_horses(
         ids = ids.fillna(ids.groupby([runners["race"], runners["number"], names]).transform("first"))
     ids = _careers(ids.fillna(names), days)
 
-    while merged := _links(runners, ids, names, days, aliases):
+    while merged := _links(runners, ids, names, days, aliases) or _in_the_clubs_form(ids, days):
         aliases = {(alias, merged.get(horse, horse)) for alias, horse in aliases}
         aliases |= {(_stem(alias), horse) for alias, horse in merged.items()}
         ids = renamed(ids, merged)
@@ -141,11 +144,29 @@ def _links(
     known = known_as.groupby("label")["mark"].agg(frozenset).to_dict()
     plausible = [
         _one_horse(known.get(link.label, frozenset()), known.get(link.other, frozenset()), link.steady)
-        and (link.kind != link.other_kind or (link.apart and link.kind != _CLUB))
+        and (link.kind != link.other_kind or link.apart)
         for link in shared.itertuples()
     ]
     links = pd.concat([alike[~by_name], shared[np.array(plausible, dtype=bool)], alike[by_name]])
     return follow(links, dict(zip(labels, zip(horses["kind"], horses["priority"], strict=True), strict=True)))
+
+
+def _in_the_clubs_form(ids: pd.Series, days: np.ndarray) -> dict[str, str]:
+    """An id like the others for each horse that has only a brand.
+
+    Which horses a source of ids lists depends on their later runs, so an id's form must not show it.
+    """
+    taken = set(ids.dropna().unique().tolist())
+    branded = [label for label in taken if _kind(label) == _BRANDED]
+    if not (branded and any(map(_CLUB_ID.fullmatch, taken))):
+        return {}
+    rows, made = ids.isin(branded).to_numpy(), {}
+    for label, first in pd.Series(days[rows]).dt.year.groupby(ids[rows].to_numpy()).min().items():
+        brand, latest = str(label)[:4], first + 1
+        year = latest - (latest - 2000 - _LETTERS.find(brand[0])) % len(_LETTERS)
+        made[str(label)] = next(club for n in count(year) if (club := f"HK_{n}_{brand}") not in taken)
+        taken.add(made[str(label)])
+    return made
 
 
 def _one_horse(names: frozenset[str], others: frozenset[str], steady: bool) -> bool:
