@@ -25,6 +25,7 @@ _POOLS = {
     if pool in POOLS
 }
 _BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
+_A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
 _OTHER_POOLS = re.compile(
     "DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
 )
@@ -60,6 +61,8 @@ def combination(cell: str, pool: str) -> str | None:
     valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
+        if _A_DATE.search(text):
+            example += ". A spreadsheet has made a date of it: open the original with this column as text"
         raise BadCell(f"is not a {pool} combination, such as {example}")
     return "-".join(
         named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick))

@@ -36,7 +36,9 @@ def ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series
         chance = np.exp(np.bincount(row, np.log(share), len(race)))
         for ahead in range(1, count):
             chance /= 1 - ahead * mean
-        chance *= 1 if ordered else factorial(count) * comb(places, count)
+        # Place may pay two horses or four.
+        ways = np.bincount(race)[race] if name == "place" else comb(places, count)
+        chance *= 1 if ordered else factorial(count) * ways
         chance = -np.expm1(-chance) if count < places else chance
         implied = DIVIDEND_STAKE / (chance * history.books[race])
         ratio = (paid["dividend"] / implied).where(named == count).groupby(race).median().dropna()

@@ -44,6 +44,9 @@ _MEETING = 9
 _STAKES = np.array([0.1, 1, 2, 5, 20, 50, 100, 1000])
 _OVERPAID = 1.3
 """Dividends of this many times those implied would more than give back a pool's takeout."""
+_MOST_PAID = {"win": {50: 1.12}, "place": {10: 1.25, 50: 1.05}, "": {20: 1.7, 50: 1.35}}
+"""The most that the median of so many races may be. In 64,000 real races the greatest were, in the same
+order, 1.02, 0.98, 0.88, 1.46 and 1.15."""
 _TOO_MANY_WINNERS = 1.5
 _WIDESPREAD = 0.2
 _CURES = {
@@ -61,10 +64,27 @@ def judge(history: History, imported: np.ndarray) -> list[str]:
     run = imported & ~history.races["state"].isin([soundness.UNRUN, soundness.UNPRICED]).to_numpy()
     _refuse_other_circuit(history, imported)
     _refuse_odds_unit(history, run & (history.fields.sizes > 1))
-    _refuse_dividend_stake(history, run & (history.races["state"] != soundness.INCOMPLETE).to_numpy())
+    whole = run & (history.races["state"] != soundness.INCOMPLETE).to_numpy()
+    for pool, ratio in dividends.ratios(history, whole):
+        _refuse_dividend_stake(history, pool, ratio)
+        _refuse_overpaid(history, pool, ratio[history.sound[ratio.index]])
     _refuse_winners_boards(history, imported)
     picked = picked_by_result(history, np.flatnonzero(imported & history.sound))
-    return _widespread_faults(history, run) or ([picked] if picked else [])
+    return _unknown_venues(history, imported) + (
+        _widespread_faults(history, run) or ([picked] if picked else [])
+    )
+
+
+def _unknown_venues(history: History, imported: np.ndarray) -> list[str]:
+    """A user's own table gets the store's rules, whose rebates and least dividend may not be its own."""
+    venues, rules = history.races["venue"], history.rules
+    known = venues.isin(["", *rules.venues, *venues[~imported].unique()])
+    if not (rules.venues and imported.any()) or known[imported].any() or rules != load_rules(rules.name):
+        return []
+    return [
+        f"These races will be paid by the rules of {rules.title}, which has no course "
+        f"{venues[imported].iloc[0]}. Another circuit's need a store of their own (--store) and --rules."
+    ]
 
 
 def _refuse_other_circuit(history: History, imported: np.ndarray) -> None:
@@ -98,30 +118,40 @@ def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
             )
 
 
-def _refuse_dividend_stake(history: History, run: np.ndarray) -> None:
+def _refuse_dividend_stake(history: History, pool: str, ratio: pd.Series) -> None:
     """Over 64,000 real races, no median of 20 left 0.28 to 1.46, and none of 100 rose above 1.12."""
-    for pool, ratio in dividends.ratios(history, run):
-        low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3) if len(ratio) >= _MEETING else (0, 6)
-        median = _stretches(ratio, _STRETCH).median()
-        wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
-        wrong |= ratio.rolling(_LONG_STRETCH).median() > _OVERPAID
-        # Here and there, as when a source gives some dividends on another stake. Real races reach 2 in 100.
-        scattered = (ratio > 4).rolling(_LONG_STRETCH, min_periods=1).sum() > 5
-        if not (wrong | scattered).any():
-            continue
-        last = (wrong | scattered).idxmax()
-        seen = ratio.loc[:last].tail(_LONG_STRETCH)
-        odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(_STRETCH)
-        stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
-        # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
-        unexplained = abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE
-        if pool == "win" and (unexplained or history.sound[odd.index].all()):
-            continue
-        raise GayauError(
-            f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "
-            f"{history.race_name(odd.index[0])}.\nIf they are all for a stake of {stake:g}, import them with "
-            f"--dividend-stake {stake:g}; gayau takes them to be for {DIVIDEND_STAKE}."
-        )
+    low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3) if len(ratio) >= _MEETING else (0, 6)
+    median = _stretches(ratio, _STRETCH).median()
+    wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
+    wrong |= ratio.rolling(_LONG_STRETCH).median() > _OVERPAID
+    # Here and there, as when a source gives some dividends on another stake. Real races reach 2 in 100.
+    scattered = (ratio > 4).rolling(_LONG_STRETCH, min_periods=1).sum() > 5
+    if not (wrong | scattered).any():
+        return
+    last = (wrong | scattered).idxmax()
+    seen = ratio.loc[:last].tail(_LONG_STRETCH)
+    odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(_STRETCH)
+    stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
+    # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
+    unexplained = abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE
+    if pool == "win" and (unexplained or history.sound[odd.index].all()):
+        return
+    raise GayauError(
+        f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "
+        f"{history.race_name(odd.index[0])}.\nIf they are all for a stake of {stake:g}, import them with "
+        f"--dividend-stake {stake:g}; gayau takes them to be for {DIVIDEND_STAKE}."
+    )
+
+
+def _refuse_overpaid(history: History, pool: str, ratio: pd.Series) -> None:
+    """Dividends that no stake explains, and that would make a profit of any bet."""
+    for length, most in _MOST_PAID.get(pool, _MOST_PAID[""]).items():
+        if ((median := ratio.rolling(length).median()) > most).any():
+            raise GayauError(
+                f"The {pool} dividends are {median.max():.2f} times what the odds imply, in the {length} "
+                f"races to {history.race_name(median.idxmax())}.\nEach must be what a stake of 10 returned "
+                "in that pool, counting the stake once. --dividend-stake converts them from another stake."
+            )
 
 
 def _stretches(values: pd.Series, length: int) -> "pd.api.typing.Rolling":

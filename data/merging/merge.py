@@ -17,7 +17,7 @@ from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
 from gayau.data.merging.ranks import RANKS, noted, recall
-from gayau.data.merging.replacing import replace_stored
+from gayau.data.merging.replacing import keep_final_odds, replace_stored
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.order import running_order
 from gayau.data.readers.parts import CARDS, OWN, Part
@@ -31,6 +31,7 @@ _SOURCE = ["layer", "priority", RANKS]
 _PRICE_KEYS = {
     "dividends": ["race", "pool", "combination"],
     "odds": ["race", "read_at", "pool", "combination"],
+    "pool_sizes": ["race", "read_at", "pool"],
 }
 
 
@@ -83,12 +84,15 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     # The stacked runners are most of the memory that an import takes, so only one copy of them is held.
     runners = layers.frames.pop("runners")
     runners["number"], made_up = give_numbers(runners, made_up)
+    if not replace:
+        keep_final_odds(runners, parts)
     runners, aliases = identify(layers, runners, stored.notes["aliases"])
     runners, disagreements = _flatten_runners(layers, runners, remarks, left_out)
     races, over_races = flatten(layers, layers.frames["races"], ["race"])
     if by_horse:
         races, runners = look_up(layers, races, runners, by_horse, aliases, remarks, left_out)
     prices = {table: _numbered(layers, table, made_up) for table in ("dividends", "odds")}
+    prices["pool_sizes"] = layers.frames["pool_sizes"]
     places = races.set_index("race")["places"].reindex(layers.keys.index).to_numpy()
     prices["dividends"], partial = whole_pools(prices["dividends"], runners, places, stored.history.rules)
     if len(partial):
@@ -104,8 +108,9 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     flat = {"runners": runners.astype({"number": WHOLE})}
     for table, frame in prices.items():
         frame, over_prices = flatten(layers, frame, _PRICE_KEYS[table])
-        moment = frame["read_at"].to_numpy().view(np.int64) if table == "odds" else frame["race"]
-        order = frame["combination"].factorize(sort=True)[0], pool_codes(frame), moment, frame["race"]
+        moment = frame["read_at"].to_numpy().view(np.int64) if "read_at" in frame else frame["race"]
+        ticket = frame["combination"].factorize(sort=True)[0] if "combination" in frame else frame["race"]
+        order = ticket, pool_codes(frame), moment, frame["race"]
         flat[table] = frame.take(np.lexsort(order))
         disagreements += over_prices
     listed = (

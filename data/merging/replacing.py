@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.names import spelt
 from gayau.data.merging.stack import STORED, Stack
-from gayau.data.readers.parts import Part
+from gayau.data.readers.parts import OWN, Part
+from gayau.support.errors import GayauError
 
 _HORSE = {"horse", "horse_id"}
+_ROUNDING, _FEW = 0.03, 2
 
 
 def replace_stored(stack: Stack, parts: list[Part], made_up: np.ndarray) -> None:
@@ -20,6 +23,23 @@ def replace_stored(stack: Stack, parts: list[Part], made_up: np.ndarray) -> None
         if "pool" not in frame and replaced.any():
             kept = _inheriting(kept.copy(), frame[replaced], table, parts, made_up)
         stack.frames[table] = kept
+
+
+def keep_final_odds(runners: pd.DataFrame, parts: list[Part]) -> None:
+    """Refuse a table without results that would rewrite a result's odds. It is far likelier to be a board."""
+    key = ["race", "number"]
+    for layer, part in enumerate(parts, STORED + 1):
+        if part.format is not OWN or not _gives(part, "win_odds") or _gives(part, "position"):
+            continue
+        final = runners.loc[runners["position"].notna(), [*key, "win_odds"]].dropna().drop_duplicates(key)
+        both = runners.loc[runners["layer"] == layer, [*key, "win_odds"]].dropna().merge(final, on=key)
+        ratio = both["win_odds_x"].clip(upper=ODDS_CAP) / both["win_odds_y"].clip(upper=ODDS_CAP)
+        if (differ := int(((ratio - 1).abs() > _ROUNDING).sum())) > max(len(both) / 3, _FEW):
+            raise GayauError(
+                f"{part.sheet.name} has no results, and {differ:,} of its odds differ from the final ones.\n"
+                "If it is a board, add a read_at column or use --map HEADER=preoff_odds. "
+                "If it corrects them, use --replace."
+            )
 
 
 def _inheriting(

@@ -40,6 +40,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         "runners": pd.concat([history.starters, history.withdrawn], ignore_index=True),
         "dividends": history.dividends,
         "odds": history.odds,
+        "pool_sizes": history.pool_sizes,
     }
     layers = {
         table: [frame.assign(race=stored[frame["race"]], layer=STORED, priority=ranks[frame["race"]] * RANK)]
@@ -54,7 +55,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         part.refuse(race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column")
         absent = race == NO_RACE
         # Boards are recorded ahead of results, and of races that are never run.
-        if part.table != "odds" or absent.all():
+        if part.table not in ("odds", "pool_sizes") or absent.all():
             part.refuse(absent, "this race is not among the races, stored or given. Import it too")
         part.leave_out(race < 0, "of races that are not stored")
         rows = part.frame.drop(columns=RACE_KEY)

@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells import bets, conditions
+from gayau.data.cells import bets, conditions, times
+from gayau.data.cells.dates import AmbiguousDate
 from gayau.data.cells.text import BadCell, spelling
 from gayau.data.readers.keys import require
 from gayau.data.readers.parts import AT, Hints, board_name
@@ -15,12 +15,15 @@ from gayau.data.sheets import wide
 from gayau.data.sheets.headers import column_of, recognise
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
-from gayau.support.errors import GayauError
 
 HORSE = ("number", "horse", "horse_id")
 OF_A_RUNNER = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
 WHEN_READ = ("read_at", "minutes_before")
 _RESULT = {"position", "placed", "finish_time"}
+_OF_A_BOARD = {"number", "win_odds", "preoff_odds", "place_odds", "position"}
+"""Where there are no results, 'Place' is the pool."""
+_STAMP = re.compile(r"(?i)^(ts|date.?time|.*(stamp|scrap|fetch|updat|captur|snapshot|record|collect).*)$")
+_SAMPLE = 100
 _CURE = "Say which header holds it with --map HEADER=COLUMN."
 
 
@@ -30,6 +33,8 @@ def identify(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
     require(sheet, columns, ["date", "race_no"], _CURE)
     if not columns.keys() & {*HORSE, "combination"}:
         columns = {name: header for name, header in columns.items() if name not in WHEN_READ}
+    if "pool" in columns and "combination" not in columns and "size" in columns:
+        return "pool_sizes", recognise(sheet.headers, hints.mapping)
     boards = any(AT in name for name in columns) or columns.keys() & WHEN_READ
     if "pool" in columns or ("combination" in columns and not boards):
         # A ledger has pools, combinations and odds too.
@@ -100,16 +105,34 @@ def _settle_course(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
 
 
 def _settle_time(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints) -> None:
-    """'Time' is the off's, a board's, or a horse's."""
-    header = columns.get("off_time")
-    if not header or hints.tells(header) or spelling(header) != "time" or header == columns["race_no"]:
+    """'Time' is the off's, a board's, or a horse's. Beside nothing but prices, any time is a board's."""
+    if table not in ("odds", "runners") or columns.keys() & WHEN_READ or _has_results(sheet, columns):
         return
-    if table == "odds" or (
-        table == "runners" and not _has_results(sheet, columns) and _varies_in_a_race(sheet, columns, header)
-    ):
-        with suppress(GayauError):
-            replace(sheet, forgiven=None).times(header, np.zeros(len(sheet), "datetime64[us]"), "ymd")
-            columns.setdefault("read_at", columns.pop("off_time"))
+    only_prices = not columns.keys() & OF_A_RUNNER - _OF_A_BOARD
+    for header in sheet.headers:
+        if hints.tells(header) or header == columns["race_no"]:
+            continue
+        off = spelling(header) == "time" and header == columns.get("off_time")
+        stamp = off or (header not in columns.values() and _STAMP.search(header))
+        if (
+            stamp
+            and _holds_times(sheet, header)
+            and (only_prices or _varies_in_a_race(sheet, columns, header))
+        ):
+            if off:
+                del columns["off_time"]
+            columns["read_at"] = header
+            return
+
+
+def _holds_times(sheet: Sheet, header: str) -> bool:
+    try:
+        found = [times.moment(cell) for cell in sheet.distinct(header)[:_SAMPLE]]
+    except AmbiguousDate:
+        return True
+    except BadCell:
+        return False
+    return any(found)
 
 
 def _settle_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:

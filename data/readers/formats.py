@@ -25,7 +25,7 @@ _TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$",
 _OTHER_ENDING = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
 """Pictures, and documents and code, which may quote a few rows of a table."""
 _DEEPEST_ARCHIVE = 2
-_ONLY_EXPORTED = {"journal.csv": "journal.sqlite", "pool_sizes.csv": "recordings.sqlite"}
+_ONLY_EXPORTED = {"journal.csv": "journal.sqlite"}
 _OTHER_KIND = "it is not race data"
 _BATCH, _LARGE = 100, 100_000
 _WORTH_WORKERS = 1000

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gayau.data.cells import bets, numbers, results, times
 from gayau.data.cells.numbers import Number
+from gayau.data.readers import likely
 from gayau.data.readers.columns import WHEN_READ
 from gayau.data.readers.keys import find_races, require
 from gayau.data.readers.parts import AT, BEFORE, Hints, Part
@@ -51,7 +52,15 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
         kind = hints.units.reader(numbers.DIVIDEND)
         frame.loc[priced, "dividend"] = sheet.where(priced).numbers(columns["dividend"], kind)
     except GayauError as error:
+        stake = (
+            likely.stake(sheet.where(priced), columns["dividend"]) if not hints.units.dividend_stake else None
+        )
         cure = "Correct it or, if dividends are quoted on another stake, give that with --dividend-stake."
+        cure = (
+            f"If they are for a stake of {stake}, import them with --dividend-stake {stake}."
+            if stake
+            else cure
+        )
         raise GayauError(f"{error}\n{cure}") from None
     return _priced(sheet, frame, "dividend")
 
@@ -87,6 +96,12 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
     frame = pd.concat(frames).dropna(subset=["date", "race_no", "combination"])
     sheet.tally.leave_out(len(sheet) - frame.index.nunique(), _NO_PRICE)
     return frame
+
+
+def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    when = _when_read(sheet, columns, keys["date"].to_numpy(), hints)
+    pool, size = sheet.text(columns["pool"], bets.pool), sheet.numbers(columns["size"], numbers.VOLUME)
+    return _priced(sheet, keys.assign(**when, pool=pool, size=size), "size")
 
 
 def timed_by_the_off(parts: list[Part], stored_races: pd.DataFrame | None) -> list[Part]:
@@ -148,4 +163,4 @@ def _priced(sheet: Sheet, frame: pd.DataFrame, price: str) -> pd.DataFrame:
     blank = frame[["date", "race_no", price]].isna().any(axis=1)
     sheet.tally.leave_out(int(other.sum()), "of pools that span races or group horses")
     sheet.tally.leave_out(int((blank & ~other).sum()), _NO_PRICE)
-    return frame[~blank]
+    return frame[~blank & ~other]

@@ -25,6 +25,8 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
     if table == "dividends":
         return [_part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)]
+    if table == "pool_sizes":
+        return [_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
     has_boards = any(AT in name for name in columns)
     lists_runners = columns.keys() & OF_A_RUNNER - {"number"} or not has_boards
     main = "odds" if table == "runners" and (columns.keys() & WHEN_READ or not lists_runners) else table
@@ -73,7 +75,7 @@ def _part(format: Format, table: str, frame: pd.DataFrame, sheet: Sheet) -> Part
     part = Part(format, table, frame.drop_duplicates(), sheet)
     sheet.tally.leave_out(frame.index.nunique() - part.frame.index.nunique(), "repeats of an earlier row")
     twice = part.frame.assign(layer=sheet.files[part.frame.index]).duplicated([*key, "layer"])
-    thing = {"races": "race", "runners": "runner"}.get(table, "combination")
+    thing = {"races": "race", "runners": "runner", "pool_sizes": "pool"}.get(table, "combination")
     more = "a read_at column if they are two boards" if table == "odds" else "a venue column if they are two"
     part.refuse(twice.to_numpy(), f"an earlier row gives this {thing} other values. Keep one, or add {more}")
     return part

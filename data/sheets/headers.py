@@ -52,6 +52,7 @@ _ALIASES = {
     "comment": "commentary, comments, 走勢評述",
     **{f"section_{n}": f"sec{n} time" for n in range(1, 7)},
     "pool": "bet type, 彩池",
+    "size": "pool size",
     "combination": "winning combination, 勝出組合",
     "dividend": "dividend hk, dividend hkd, 派彩, 派彩 hk",
     "probability": "win probability, prob, win prob, p, p win, chance",

@@ -118,7 +118,7 @@ def test_a_dry_run_says_what_an_import_would_do_and_stores_nothing(tmp_path, hom
     [
         ({"Course": '"A" Course'}, ["", None, "A"]),
         ({"Track": "B+2", "Course": "Ascot"}, ["ASCOT", None, "B+2"]),
-        ({"Track": "Kempton (AW)", "Course": "All Weather"}, ["KEMPTON (AW)", "AWT", None]),
+        ({"Track": "Kempton (AW)", "Course": "All Weather"}, ["KEMPTON", "AWT", None]),
         ({"venue": "ST", "track": 'TURF - "C+3" Course'}, ["ST", "TURF", "C+3"]),
     ],
 )
