@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
 from typing import Literal
 
@@ -15,7 +14,7 @@ from gayau.api.plausibility import suspect_forecasts
 from gayau.api.race_filter import RaceFilter
 from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, check_odds
-from gayau.data.forecasts import Forecasts
+from gayau.data.forecasts import Forecasts, shared_races
 from gayau.data.history import Odds
 from gayau.data.rules import Rules
 from gayau.data.source import Source
@@ -23,9 +22,8 @@ from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
 from gayau.model.folds import folds
 from gayau.model.metrics import Mean
-from gayau.support.errors import GayauError
+from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 
 _ADDITION = ["weight", "weight_error", "gain", "gain_error", "shown"]
 
@@ -78,7 +76,7 @@ def evaluate(
 ) -> Evaluation:
     """Score models, and your own `forecasts`, on the races that all of them cover."""
     first, last = as_day(start), as_day(end)
-    names = list(dict.fromkeys([models] if isinstance(models, str) else models))
+    names = list(dict.fromkeys(as_list(models)))
     for name in names:
         check_model(name)
     if not names and forecasts is None:
@@ -87,18 +85,16 @@ def evaluate(
     stored, race_filter = open_races(), RaceFilter.of(venues, where)
     history, selected = stored.history, race_filter.races(stored.history)
     own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, at=at, stored=stored)]
-    entries = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
+    loaded = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
     brought = own + [
-        each for name, each in zip(names, entries[len(own) :], strict=True) if check_model(name).own
+        each for name, each in zip(names, loaded[len(own) :], strict=True) if check_model(name).own
     ]
-    races = reduce(np.intersect1d, (entry.races(first, last) for entry in entries))
-    if not races.size:
-        raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
+    races = shared_races(loaded, first, last)
 
     races, final = race_filter.among(history, races), history.board("final")
     # Only `any` gives every race a market to be scored against. Otherwise that is the final one.
-    board = entries[0].board if odds == "any" else final
-    chances = {entry.name: entry.probability for entry in entries}
+    board = loaded[0].board if odds == "any" else final
+    chances = {each.name: each.probability for each in loaded}
     baselines = {
         "market": board.market,
         "recalibrated market": market.recalibrated(history, board, races),
@@ -121,11 +117,11 @@ def evaluate(
         source=Source.of(history, races, first, last, selected),
         odds=odds,
         at=at,
-        preoff_races=entries[0].preoff_races(races),
-        card_races=entries[0].card_races(races),
+        preoff_races=loaded[0].preoff_races(races),
+        card_races=loaded[0].card_races(races),
         where=race_filter.conditions,
         against="board" if early else "final",
-        seed=next((entry.settings["seed"] for entry in entries if entry.settings), None),
+        seed=next((each.settings["seed"] for each in loaded if each.settings), None),
         scores=pd.DataFrame(_row(name, scores, gains) for name in scores),
         pairs=_pairs(gains[list(chances)]),
         additions=pd.DataFrame(
@@ -143,8 +139,8 @@ def evaluate(
         ranking=_ranking(gains[list(chances)], "the market's boards" if early else "the final market"),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()]
         + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
-        warnings=[warning for entry in brought for warning in suspect_forecasts(entry, races)],
-        forecasts=_forecasts(entries, races),
+        warnings=[warning for each in brought for warning in suspect_forecasts(each, races)],
+        forecasts=_forecasts(loaded, races),
     )
 
 
@@ -215,10 +211,10 @@ def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
-def _forecasts(entries: list[Forecasts], races: np.ndarray) -> pd.DataFrame:
-    if len(entries) == 1:
-        return entries[0].frame(races)
-    return _stacked({entry.name: entry.frame(races) for entry in entries})
+def _forecasts(loaded: list[Forecasts], races: np.ndarray) -> pd.DataFrame:
+    if len(loaded) == 1:
+        return loaded[0].frame(races)
+    return _stacked({each.name: each.frame(races) for each in loaded})
 
 
 def _verdict(name: str, addition: market.Addition) -> str:

@@ -24,7 +24,7 @@ _ROUNDING = 1e-6
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
     """Races spread over those given, and over those with a board, with none and on final odds."""
-    kind = (board.preoff * (1 + (history.fields.sum(board.market) > 0)))[races]
+    kind = (board.preoff * (1 + board.priced(history.fields)))[races]
     kinds = [races[kind == each] for each in np.unique(kind)[::-1]]
     # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
     followed = (

@@ -12,6 +12,7 @@ from gayau.data.cells.text import spelling
 from gayau.data.conditions import race_conditions
 from gayau.data.history import History
 from gayau.data.tables import AFTER_THE_OFF
+from gayau.support.arguments import as_list
 from gayau.support.errors import GayauError, unknown
 
 _EQUALS = re.compile(r"\s*(\w+)\s*(!=|==?)\s*([^=<>&|'\"]+?)\s*")
@@ -27,9 +28,7 @@ class RaceFilter:
 
     @classmethod
     def of(cls, venues: str | Iterable[str] | None, where: str | Iterable[str] | None) -> "RaceFilter":
-        named, conditions = (
-            [given] if isinstance(given, str) else [*(given or ())] for given in (venues, where)
-        )
+        named, conditions = as_list(venues), as_list(where)
         return cls((*[f"venue={','.join(named)}"] * bool(named), *conditions))
 
     def races(self, history: History) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The races that commands work on: the user's, or the simulation while they have none."""
 
-import os
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -10,7 +9,7 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.store import FORMAT, Store, homes
 from gayau.data.store.recordings import Recordings
 from gayau.support.errors import GayauError, unknown
-from gayau.support.files.disk import locked
+from gayau.support.files.disk import locked, writable
 from gayau.support.progress import say
 
 
@@ -70,7 +69,7 @@ def _simulation(home: Store) -> Store:
     store = Store(home.folder / "simulation")
     held = store.manifest()
     # A simulation of an older format has no timed boards, so it is made again where that can be written.
-    if held and (held.format == FORMAT or not os.access(store.folder, os.W_OK)):
+    if held and (held.format == FORMAT or not writable(store.folder)):
         return store
     from gayau.data.simulation import DEFAULT_EDGE, simulate
 

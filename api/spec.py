@@ -25,9 +25,9 @@ from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store import Store
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import unknown
 from gayau.support.jobs import Workers
-from gayau.support.period import Day, as_day
 
 
 class Choices(TypedDict, total=False):

@@ -19,6 +19,7 @@ from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, Se
 from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
+from gayau.backtest.pools.combinations import numbers_in
 from gayau.backtest.settlement import Combination
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
@@ -106,7 +107,7 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
     tickets: dict[tuple[int, object, str], list[tuple[Combination, int]]] = {}
     columns = (bets[name].tolist() for name in ("race", "ticket", "pool", "combination", "stake"))
     for race, ticket, pool, combination, stake in zip(*columns, strict=True):
-        backed = account.read(Bet(pool, tuple(map(int, combination.split("-"))), stake))
+        backed = account.read(Bet(pool, numbers_in(combination), stake))
         tickets.setdefault((race, ticket, pool), []).append((backed, round(stake * 100)))
     for (race, *_), placed in tickets.items():
         entries.add(race, [backed for backed, _ in placed], [cents for _, cents in placed])

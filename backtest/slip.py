@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from gayau.backtest.pools.combinations import numbers_in
 from gayau.backtest.tickets import Numbers, briefest
 from gayau.data.tables import POOLS, RACE_KEY
 
@@ -18,7 +19,7 @@ def on_slip(bets: pd.DataFrame, join: bool = True) -> pd.DataFrame:
     groups: dict[tuple, dict[Numbers, int]] = defaultdict(dict)
     columns = (bets[name].tolist() for name in ("race", "pool", "stake", "ticket", "combination"))
     for row, (race, pool, stake, ticket, written) in enumerate(zip(*columns, strict=True)):
-        numbers, key = tuple(map(int, written.split("-"))), (race, pool, stake, None)
+        numbers, key = numbers_in(written), (race, pool, stake, None)
         if not (join and alone[row]) or len(numbers) == 1 or numbers in groups[key]:
             # The odd cents of a Flexi Bet make its stakes differ.
             key = race, pool, None, ticket

@@ -9,6 +9,7 @@ from gayau.backtest.pools.circuit import check_offered
 from gayau.backtest.pools.combinations import pool_name
 from gayau.backtest.strategy import Strategy
 from gayau.data.rules import Rules
+from gayau.support.arguments import as_list
 from gayau.support.errors import GayauError
 
 MOST_MONEY = 1e12
@@ -45,8 +46,7 @@ class Staking:
                 raise GayauError(f"{option} must be above 0 and at most {MOST_MONEY:,.0f}, not {amount:g}.")
         if commission is not None and not 0 <= commission < 1:
             raise GayauError(f"--commission cannot be {commission:g}. It is a fraction: write 5% as 0.05.")
-        given = [pools] if isinstance(pools, str) else pools or ()
-        names = dict.fromkeys(pool_name(name) for listed in given for name in listed.split(","))
+        names = dict.fromkeys(pool_name(name) for listed in as_list(pools) for name in listed.split(","))
         return cls(tuple(names) or None, stake, bankroll, rebate, flexi, commission)
 
     def start(self, strategy: Strategy, rules: Rules) -> tuple[Strategy, float | None]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, permutations
 
+from gayau.backtest.pools.combinations import written
 from gayau.data.cells.text import plain
-from gayau.data.tables import POOLS
+from gayau.data.tables import BRACKET_POOL, POOLS
 from gayau.support.errors import GayauError
 
 Numbers = tuple[int, ...]
@@ -34,7 +35,7 @@ class Selection:
         bankers, legs = (tuple(map(int, re.findall(r"\d+", (words and words[n]) or ""))) for n in (2, 3))
         named = bankers + legs
         # A bracket may hold both of the first two.
-        distinct = len(set(named)) == len(named) or (pool == "bracket_quinella" and len(named) == kind.picks)
+        distinct = len(set(named)) == len(named) or (pool == BRACKET_POOL and len(named) == kind.picks)
         if not (distinct and len(bankers) < kind.picks <= len(named) <= _MOST_RUNNERS):
             one, box = "-".join("7314"[: kind.picks]), ", ".join("13478"[: kind.picks + 1])
             more = f"'box {box}' or 'banker 9 with {box}'" if kind.picks > 1 else f"'{box}'"
@@ -52,7 +53,7 @@ class Selection:
         return [tuple(sorted(self.bankers + rest)) for rest in combinations(self.legs, spare)]
 
     def __str__(self) -> str:
-        bankers, legs = "-".join(map(str, self.bankers)), ", ".join(map(str, self.legs))
+        bankers, legs = written(self.bankers), ", ".join(map(str, self.legs))
         if not legs or POOLS[self.pool].picks == 1:
             return bankers or legs
         return f"banker{'s' * (len(self.bankers) > 1)} {bankers} with {legs}" if bankers else f"box {legs}"

@@ -19,7 +19,7 @@ from gayau.backtest.statistics import judge, totals
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import Mean, score
 from gayau.strategies.ev import ExpectedValue
-from gayau.support.period import as_day
+from gayau.support.arguments import as_day
 
 POOLS = ("win", "place", "quinella", "quinella_place")
 

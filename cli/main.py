@@ -11,6 +11,7 @@ from gayau.cli.command import install
 from gayau.cli.commands import (
     audit,
     backtest,
+    compare,
     data,
     evaluate,
     features,
@@ -33,7 +34,7 @@ app = typer.Typer(
 )
 for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audit.audit, predict.predict):
     app.command()(command)
-for command in (features.features, runs.runs, runs.compare):
+for command in (features.features, runs.runs, compare.compare):
     app.command()(command)
 app.add_typer(journal.app, name="journal")
 app.add_typer(fits.app, name="fits")

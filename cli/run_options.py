@@ -9,7 +9,7 @@ import typer
 
 from gayau.cli import options
 
-Command = Callable[..., None]
+Callback = Callable[..., None]
 
 StrategyName = Annotated[
     str,
@@ -84,11 +84,11 @@ def _choices(
     """Only its signature is used."""
 
 
-def runs_a_strategy(*left_out: str) -> Callable[[Command], Command]:
+def runs_a_strategy(*left_out: str) -> Callable[[Callback], Callback]:
     """Give a command the shared options in place of its `**choices`, which the API takes as they are."""
     shared = [each for each in inspect.signature(_choices).parameters.values() if each.name not in left_out]
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Callback) -> Callback:
         @functools.wraps(command)
         def run(settings: list[str] | None, **given: Any) -> None:
             if odds := given.get("odds"):

@@ -80,6 +80,10 @@ class Board:
         read_at, minutes = np.full(len(fields), _NEVER), np.full(len(fields), np.nan)
         return cls(odds, fields.normalise(1 / odds), preoff, read_at, minutes)
 
+    def priced(self, fields: Fields) -> np.ndarray:
+        """Whether each race has Win odds."""
+        return fields.sum(self.market) > 0
+
     def pool(self, name: str) -> pd.DataFrame:
         """The chosen pre-off board of a pool other than Win: race, combination, odds and read_at."""
         columns = ["race", "combination", "odds", "read_at"]

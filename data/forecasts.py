@@ -1,13 +1,16 @@
 """The seam between models and strategies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from gayau.data.history import Board, History
+from gayau.support.arguments import check_period
 from gayau.support.errors import GayauError
 
 _UNSET: Any = None
@@ -84,8 +87,7 @@ class Forecasts:
     def races(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """The sound races of the period that have a forecast. There is at least one."""
         history = self.history
-        if start and end and start > end:
-            raise GayauError(f"The period starts on {start}, after its end on {end}. Swap --from and --to.")
+        check_period(start, end)
         covered = history.sound & (history.fields.sum(self.probability) > 0)
         if not covered.any():
             raise GayauError(f"{self.name} forecasts no race that can be scored. See 'gayau data check'.")
@@ -103,7 +105,7 @@ class Forecasts:
 
     def card_races(self, races: np.ndarray) -> int:
         """How many had no board at all, and were decided on the card alone."""
-        return int((~(self.history.fields.sum(self.board.market) > 0))[races].sum())
+        return int((~self.board.priced(self.history.fields))[races].sum())
 
     def frame(self, races: np.ndarray) -> pd.DataFrame:
         """The races' forecasts as users read and write them."""
@@ -113,3 +115,11 @@ class Forecasts:
         if self.share is not None:
             table["share"] = self.share
         return self.history.keyed(table.take(self.history.fields.rows(races)))
+
+
+def shared_races(several: Iterable[Forecasts], start: date | None, end: date | None) -> np.ndarray:
+    """The races of the period that all of them forecast. There is at least one."""
+    races = reduce(np.intersect1d, (each.races(start, end) for each in several))
+    if not races.size:
+        raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
+    return races

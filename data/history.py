@@ -12,6 +12,7 @@ import pandas as pd
 from gayau.data import order, soundness
 from gayau.data.boards import At, Board, Odds, Readings, check_odds, choose, cut_offs
 from gayau.data.fields import Fields
+from gayau.data.locating import RunnerIndex
 from gayau.data.rules import Rules, load_rules
 from gayau.data.soundness.books import Limits, limits_of
 from gayau.data.soundness.races import states
@@ -191,6 +192,11 @@ class History:
         return (self.races["state"] == soundness.SOUND).to_numpy()
 
     @cached_property
+    def was_run(self) -> np.ndarray:
+        """Whether each race has a result."""
+        return (self.races["state"] != soundness.UNRUN).to_numpy()
+
+    @cached_property
     def simulated(self) -> bool:
         return bool(self.starters["horse_id"].head(1).str.startswith(SIMULATED_ID).any())
 
@@ -246,13 +252,11 @@ class History:
 
     def locate(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The row in `starters` of each race's numbered runner, or -1."""
-        keys, wanted = self._keys, races.astype(np.int64, copy=False) << 32 | numbers
-        rows = np.searchsorted(keys, wanted)
-        return np.where(keys[rows] == wanted, rows, -1)
+        return self._starter_index.rows(races, numbers)
 
     @cached_property
-    def _keys(self) -> np.ndarray:
-        return np.append(self.fields.race << 32 | self.starters["number"].to_numpy(), np.iinfo(np.int64).max)
+    def _starter_index(self) -> RunnerIndex:
+        return RunnerIndex(self.starters)
 
     @cached_property
     def _boards(self) -> dict[tuple[Odds, At], Board]:

@@ -114,6 +114,12 @@ DIVIDEND_STAKE = 10
 SIMULATED_ID = "SIM_"
 """Every simulated horse's id starts with this, so simulated races are known wherever they are copied."""
 
+ODDS_CAP = 99
+"""Some sources show all longer odds as this."""
+
+BRACKET_POOL = "bracket_quinella"
+"""The one pool whose combinations name brackets and not runners, and so may hold a number twice."""
+
 
 class Pool(NamedTuple):
     """A ticket names `picks` runners, which must be among the first `places`, in order if `ordered`."""
@@ -133,7 +139,7 @@ POOLS = {
     "tierce": Pool(3, 3, True),
     "first4": Pool(4, 4, False),
     "quartet": Pool(4, 4, True),
-    "bracket_quinella": Pool(2, 2, False),
+    BRACKET_POOL: Pool(2, 2, False),
     "each_way": Pool(1, 3, False),
     "lay": Pool(1, 1, False),
 }

@@ -195,7 +195,7 @@ def _evidence(
 
 def _ages(history: History, board: Board) -> np.ndarray:
     """Each race's place in `_AGES`, or `_FINAL`."""
-    boardless = ~(history.fields.sum(board.market) > 0)
+    boardless = ~board.priced(history.fields)
     timed = np.searchsorted(_MINUTES[1:], np.nan_to_num(board.minutes), side="right")
     kinds = {
         _FINAL: ~board.preoff,

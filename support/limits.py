@@ -1,4 +1,4 @@
-"""How much gayau will read. Twenty years of Hong Kong's racing come to 0.05 GB."""
+"""How much gayau will read. Twenty years of one circuit's racing come to 0.05 GB."""
 
 import io
 from collections.abc import Iterable

@@ -10,8 +10,8 @@ from gayau.api.look_ahead import refuse_leaky_features
 from gayau.api.races import open_races
 from gayau.model.features.named import named_features
 from gayau.model.features.own import own_features
+from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError
-from gayau.support.period import Day, as_day
 
 RESULT = "result_"
 """How the name of every column starts that is known only after the off."""
@@ -35,12 +35,9 @@ def features(
             f"No race is stored in that period. They run from {history.days[0]} to {history.days[-1]}."
         )
     refuse_leaky_features(history, file)
-    known = named_features(
-        history, own_features(history, [columns] if isinstance(columns, str) else columns, file)
-    )
-    run = (fields.sum(starters["position"].to_numpy() > 0) > 0)[fields.race]
+    known = named_features(history, own_features(history, as_list(columns), file))
     results = {
-        "won": np.where(run, starters["position"] == 1, np.nan),
+        "won": np.where(history.was_run[fields.race], starters["position"] == 1, np.nan),
         "position": starters["position"],
         "lengths_behind": starters["lengths_behind"],
         "final_odds": starters["win_odds"],

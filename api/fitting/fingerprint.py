@@ -1,8 +1,5 @@
 """Digests of what a model reads in a history, by which a fit knows that it is stale."""
 
-import hashlib
-import json
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +10,8 @@ import pyarrow.compute as pc
 from gayau.api.races import Stored
 from gayau.data.history import History
 from gayau.data.tables import COLUMNS
-from gayau.support.errors import GayauError
-from gayau.support.files.disk import replacing
+from gayau.support.digests import digest
+from gayau.support.files.cache import Frames, remembered
 
 Fingerprint = dict[str, str]
 """A digest of each column that is not blank throughout."""
@@ -40,17 +37,16 @@ def fingerprint(history: History) -> Fingerprint:
 
 def stored_fingerprint(stored: Stored, folder: Path) -> Fingerprint:
     """That of the stored races, which is worked out once for each state of the store."""
-    return kept_fingerprint(stored.history, stored.generation, folder / ".fingerprint.json")
+    return kept_fingerprint(stored.history, stored.generation, folder / ".fingerprint")
 
 
-def kept_fingerprint(history: History, key: str, memo: Path) -> Fingerprint:
+def kept_fingerprint(history: History, key: str, folder: Path) -> Fingerprint:
     """`key` changes whenever the history does."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return dict(json.loads(memo.read_bytes())[key])
-    found = fingerprint(history)
-    with suppress(GayauError), replacing(memo) as file:
-        file.write(json.dumps({key: found}).encode())
-    return found
+
+    def make() -> Frames:
+        return {"digests": pd.DataFrame(fingerprint(history).items(), columns=["column", "digest"])}
+
+    return dict(remembered(folder, key, ["digests"], make)["digests"].to_numpy().tolist())
 
 
 def read_by(whole: Fingerprint, columns: list[str], everything: bool) -> list[tuple[str, str]]:
@@ -59,18 +55,6 @@ def read_by(whole: Fingerprint, columns: list[str], everything: bool) -> list[tu
     return sorted(
         each for each in whole.items() if everything or each[0].partition(".")[2].casefold() in read
     )
-
-
-def digest(*parts: np.ndarray | bytes | str) -> str:
-    whole = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            # NaN has many bit patterns.
-            part = np.where(np.isnan(part), np.nan, part) if part.dtype.kind == "f" else part
-            whole.update(np.ascontiguousarray(part).view(np.uint8).data)
-        else:
-            whole.update(part.encode() if isinstance(part, str) else part)
-    return whole.hexdigest()[:32]
 
 
 def _column_digest(values: pd.Series) -> str:

@@ -10,18 +10,18 @@ import pandas as pd
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.fitting.job import Training
 from gayau.api.fitting.models import ModelName, Models
-from gayau.api.fitting.names import FitSettings, FitStore, NamedFit, checked_name, is_file
+from gayau.api.fitting.names import FitSettings, FitStore, NamedFit, checked_name, is_script
 from gayau.api.races import open_races
 from gayau.data.boards import Odds, check_odds
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
 from gayau.model.market import gains
 from gayau.model.metrics import Mean
+from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError
 from gayau.support.files.disk import locked, writable
 from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 from gayau.support.progress import say
 
 
@@ -86,7 +86,7 @@ def fit(
         raise GayauError(f"{model} needs no fit. Use it as it is: gayau backtest --model {model}")
     stored = open_races()
     history, fit_store = stored.history, FitStore.of(stored.store)
-    changes = FitChanges(seed, settings or {}, [columns] if isinstance(columns, str) else columns, features)
+    changes = FitChanges(seed, settings or {}, as_list(columns), features)
     chosen = _chosen(fit_store, model, None if name is None else checked_name(name), changes)
     if first and first > history.days[-1]:
         raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
@@ -105,7 +105,7 @@ def fit(
     explanation = done.version.report["explanation"]
     coefficients = explanation["coefficients"]
     return Fit(
-        name=str(model) if model and is_file(model) and not name and not changes else chosen.name,
+        name=str(model) if model and is_script(model) and not name and not changes else chosen.name,
         model=Path(chosen.settings.model).name,
         source=Source.of(history, races),
         forecasts=forecasts.frame(races),
@@ -114,7 +114,7 @@ def fit(
         accuracy=scores["accuracy"].mean(),
         top3=scores["top3"].mean(),
         gain=Mean.of(gains(forecasts, races)),
-        preoff_races=int((board.preoff & (history.fields.sum(board.market) > 0))[races].sum()),
+        preoff_races=int((board.preoff & board.priced(history.fields))[races].sum()),
         groups=pd.DataFrame(explanation["groups"], columns=["group", "gain", "error"]),
         explained=explanation["explained"],
         coefficients=None if coefficients is None else pd.Series(coefficients),

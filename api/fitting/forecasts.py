@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,20 +36,10 @@ _WITHOUT_HINDSIGHT = ("preoff", "none")
 
 
 def load_forecasts(
-    model: ModelName | None = None,
-    forecasts: OwnForecasts | None = None,
-    odds: Odds = "any",
-    shares: bool = False,
-    *,
-    at: str | None = None,
-    blend: bool = False,
-    stored: Stored | None = None,
-    workers: Workers | None = None,
+    model: ModelName | None = None, forecasts: OwnForecasts | None = None, odds: Odds = "any", **more: Any
 ) -> Forecasts:
-    """A model's forecasts or a user's, with the profit-loss network's `shares` if asked."""
-    return Pipeline.of(
-        model, forecasts, odds, shares, at=at, blend=blend, stored=stored, workers=workers
-    ).forecasts()
+    """A model's forecasts or a user's, for the stored history. `more` is as in `Pipeline.of`."""
+    return Pipeline.of(model, forecasts, odds, **more).forecasts()
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,9 +236,7 @@ class Pipeline:
         if self.races is None:
             return stored_fingerprint(self.stored, self.models.ensemble.folder.parent)
         if self.key:
-            return kept_fingerprint(
-                self.history, self.key, self.stored.store.folder / "cards/fingerprint.json"
-            )
+            return kept_fingerprint(self.history, self.key, self.stored.store.folder / "cards/fingerprint")
         return fingerprint(self.history)
 
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gayau.api.fitting.files import FitFiles, Version
-from gayau.api.fitting.fingerprint import Fingerprint, digest, read_by
+from gayau.api.fitting.fingerprint import Fingerprint, read_by
 from gayau.api.fitting.names import NamedFit
 from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.model.inputs import Arrays
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 

@@ -12,7 +12,7 @@ import pandas as pd
 from gayau.api.fitting.files import FitFiles
 from gayau.api.fitting.fingerprint import stored_fingerprint
 from gayau.api.fitting.job import source_stamp
-from gayau.api.fitting.names import FitStore, NamedFit, is_file
+from gayau.api.fitting.names import FitStore, NamedFit, is_script
 from gayau.api.races import open_races
 from gayau.support.errors import GayauError, unknown
 from gayau.support.files.disk import locked
@@ -50,7 +50,7 @@ def remove_fits(names: str | Path | Iterable[str | Path]) -> list[str]:
     fit_store = FitStore.of(open_races().store)
     asked = [names] if isinstance(names, str | Path) else names
     chosen = [
-        fit_store.find(name).folder.name if is_file(name) else str(name).strip().lower() for name in asked
+        fit_store.find(name).folder.name if is_script(name) else str(name).strip().lower() for name in asked
     ]
     for name in chosen:
         if name not in fit_store.names():

@@ -1,6 +1,5 @@
 """Fits by name. A built-in model's own name always means its default settings."""
 
-import hashlib
 import json
 import re
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 
 from gayau.data.store import Store
 from gayau.model import catalogue
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError, unknown
 from gayau.support.files.disk import locked, replacing, writable
 from gayau.support.progress import say
@@ -97,7 +97,7 @@ class FitStore:
     def find(self, model: str | Path) -> NamedFit:
         """The fit that `--model` means, whether or not it has been made yet."""
         name = str(model).strip()
-        if is_file(name):
+        if is_script(name):
             path = Path(name).expanduser().resolve()
             if not path.is_file():
                 raise GayauError(f"Cannot read the model {name}: there is no such file.")
@@ -127,8 +127,8 @@ class FitStore:
         """A fit that was given no name: its model's for the defaults, or else one made from its settings."""
         name = settings.model
         if settings != FitSettings(name) or name not in catalogue.FITTED:
-            stem = re.sub(r"\W", "_", Path(name).stem.lower())[:40] if is_file(name) else name
-            name = f"{stem}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:6]}"
+            stem = re.sub(r"\W", "_", Path(name).stem.lower())[:40] if is_script(name) else name
+            name = f"{stem}-{digest(repr(settings))[:6]}"
         return NamedFit(name, settings, self.folder / name)
 
     def _name_old_fit(self, model: str) -> None:
@@ -145,14 +145,14 @@ class FitStore:
             old.unlink()
 
 
-def is_file(model: str | Path) -> bool:
+def is_script(model: str | Path) -> bool:
     return str(model).strip().lower().endswith(".py")
 
 
 def checked_name(name: str) -> str:
     """In lower case, since some disks cannot tell the cases apart."""
     plain = name.strip().lower()
-    if not _NAME.fullmatch(plain) or plain.isdigit() or is_file(plain):
+    if not _NAME.fullmatch(plain) or plain.isdigit() or is_script(plain):
         raise GayauError(
             f"A fit cannot be called '{name}'. Use up to 64 letters, digits, '-', '_' and '.', "
             "but neither digits alone nor the ending .py."

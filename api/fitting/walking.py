@@ -8,7 +8,6 @@ import numpy as np
 
 from gayau.api.fitting import explaining
 from gayau.api.fitting.files import Version
-from gayau.api.fitting.fingerprint import digest
 from gayau.api.fitting.job import FitJob, Fitted, Training
 from gayau.api.fitting.recipes import recipe_of
 from gayau.api.look_ahead import refuse_leaky_features
@@ -17,6 +16,7 @@ from gayau.model.features.own import own_features
 from gayau.model.folds import LEAST_RACES, Fold, folds
 from gayau.model.inputs import Arrays
 from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError
 
 

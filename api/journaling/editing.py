@@ -20,12 +20,12 @@ from gayau.data.cells import conditions
 from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.history import History
-from gayau.data.readers.keys import find_races
+from gayau.data.locating import find_races
 from gayau.data.store.journal import PRICES, Adviser, Journal, Race, Ticket
 from gayau.data.tables import RACE_KEY
 from gayau.strategies import BUILT_IN
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError, unknown
-from gayau.support.period import Day, as_day
 
 _RECENT_RACES = 200
 

@@ -20,14 +20,14 @@ from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.money import refunded
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
-from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Journal
 from gayau.data.tables import RACE_KEY
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 
 _EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
 _EXPORTED += [*PRICES, "price", "strategy", "entered_at"]

@@ -17,7 +17,7 @@ from gayau.api.spec import RunSpec
 from gayau.api.strategies import strategy_name
 from gayau.backtest.slip import on_slip
 from gayau.backtest.tote import Tote
-from gayau.data.readers.keys import find_races
+from gayau.data.locating import find_races
 from gayau.data.rules import Rules
 from gayau.data.source import Source
 from gayau.data.store.journal import Advice, Journal

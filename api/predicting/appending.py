@@ -4,15 +4,14 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
+from gayau.data.locating import find_races
 from gayau.data.order import running_order
-from gayau.data.readers.keys import find_races
-from gayau.data.soundness import UNRUN
 from gayau.data.tables import RACE_KEY
 
 
 def has_result(history: History, races: pd.DataFrame) -> np.ndarray:
     """Whether each of the races is stored with its result."""
-    return _stored_as(history, races, (history.races["state"] != UNRUN).to_numpy()) >= 0
+    return _stored_as(history, races, history.was_run) >= 0
 
 
 def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, int]:

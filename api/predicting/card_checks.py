@@ -32,9 +32,8 @@ def history_warnings(stored: History, history: History, races: np.ndarray) -> li
     """Where the history, with the card at its end, is a poor guide to the card's races."""
     warnings = []
     day, first_runner = history.days[races[0]], history.fields.offsets[races[0]]
-    run = history.fields.sum(history.starters["position"].to_numpy() > 0) > 0
-    if run.any():
-        last = history.days[run][-1]
+    if history.was_run.any():
+        last = history.days[history.was_run][-1]
         gap = (day - last).astype(int)
         if gap > (
             _LONGEST_GAP if history.rules.season_of(day) == history.rules.season_of(last) else _SUMMER_BREAK

@@ -27,7 +27,7 @@ def races(forecasts: Forecasts, chosen: np.ndarray) -> pd.DataFrame:
         .assign(
             scratched=[numbers[raced == race].tolist() for race in chosen],
             model=forecasts.name,
-            priced=history.fields.sum(board.market)[chosen] > 0,
+            priced=board.priced(history.fields)[chosen],
             read_at=board.read_at[chosen],
         )
     )

@@ -22,8 +22,8 @@ from gayau.data.fetch.live.feed import STALE, Feed
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
 from gayau.data.tables import FINISHED, WITHDRAWN, Tables
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
-from gayau.support.period import Day, as_day
 
 
 def predict_live(

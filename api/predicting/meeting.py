@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.fingerprint import digest
 from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.predicting import card_checks, card_tables
 from gayau.api.predicting.appending import past_of
@@ -17,8 +16,9 @@ from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.boards import Board
 from gayau.data.history import History
-from gayau.data.readers.keys import find_races
+from gayau.data.locating import find_races
 from gayau.data.tables import Tables, by_race, with_columns
+from gayau.support.digests import digest
 
 
 @dataclass(eq=False)

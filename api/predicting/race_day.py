@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
@@ -21,10 +20,12 @@ from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import AnyStrategy
 from gayau.data.cells import conditions
-from gayau.data.readers.keys import find_races
+from gayau.data.locating import find_races
 from gayau.data.readers.odds.file import read_odds
 from gayau.data.tables import COLUMNS, KEYS, Tables
 from gayau.support import limits
+from gayau.support.arguments import as_list
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError, unknown
 from gayau.support.files.cache import remembered
 
@@ -79,7 +80,7 @@ class RaceDay:
             check_journal(stored, spec)
         tables = _card(card, stored, mapping, date_order)
         card_checks.refuse_real_card_on_simulation(stored.history, tables)
-        listed = _at_venues(tables.races, [venues] if isinstance(venues, str) else list(venues or ()))
+        listed = _at_venues(tables.races, as_list(venues))
         race_nos = card_checks.race_numbers(races, listed["race_no"])
         asked = listed.index[listed["race_no"].isin(race_nos or listed["race_no"])].to_numpy()
         return cls(stored, spec, tables, asked, bool(race_nos), journal)
@@ -130,13 +131,7 @@ def _card(card: Card, stored: Stored, mapping: dict[str, str] | None, date_order
     path = Path(card).expanduser() if isinstance(card, str | Path) else None
     if not (path and path.is_file()):
         return Tables(**read())
-    made_from = (
-        sha256(limits.read_file(path)).digest(),
-        path.name,
-        mapping or {},
-        date_order,
-        stored.generation,
-    )
+    made_from = digest(limits.read_file(path)), path.name, mapping or {}, date_order, stored.generation
     return Tables.of(**remembered(stored.store.folder / "cards", made_from, COLUMNS, read))
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from gayau.api.races import open_races
 from gayau.api.storing.inspecting import every_table
-from gayau.data.readers.keys import NO_RACE, find_races, race_keys
+from gayau.data.locating import NO_RACE, find_races
+from gayau.data.readers.keys import race_keys
 from gayau.data.rules import Rules, load_rules, rules_toml
 from gayau.data.sheets.files import read_table
 from gayau.data.store.circuit import CIRCUIT_FILE

@@ -6,11 +6,10 @@ from gayau.api.storing.importing import Imported, keep
 from gayau.data.readers.formats import Found
 from gayau.data.readers.hong_kong.formats import PAGES
 from gayau.data.readers.parts import Hints
-from gayau.data.soundness import UNRUN
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
-from gayau.support.period import Day, as_day
 
 _MOST_NAMED = 12
 
@@ -58,7 +57,7 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
 
 def _last_result(store: Store) -> date:
     found = store.read()
-    days = found[0].days[found[0].races["state"] != UNRUN] if found and not found[0].simulated else []
+    days = found[0].days[found[0].was_run] if found and not found[0].simulated else []
     if not len(days):
         raise GayauError(
             "No real results are stored, so there is no last day to go on from.\n"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from gayau.data.cells import conditions
 from gayau.data.store import FORMAT, Store, homes
+from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError, unknown
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 from gayau.support.words import counted
 
 
@@ -60,8 +60,7 @@ def remove(start: Day = None, end: Day = None, venue: str | None = None) -> Chan
     first, last = as_day(start), as_day(end)
     if not (first or last or venue):
         raise GayauError("Say which races to remove, with --from, --to or --venue.")
-    if first and last and first > last:
-        raise GayauError(f"The period starts on {first}, after its end on {last}. Swap --from and --to.")
+    check_period(first, last)
     store = _existing()
     with store.lock():
         if not (found := store.read()):

@@ -10,9 +10,9 @@ from gayau.data.fetch.live.feed import Feed
 from gayau.data.rules import Rules
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 from gayau.support.progress import say
 
 

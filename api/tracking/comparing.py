@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from functools import reduce
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,12 +19,12 @@ from gayau.api.tracking.listing import run_number
 from gayau.api.tracking.log import Log, LogEntry
 from gayau.api.tracking.tries import variants
 from gayau.data.boards import Odds
-from gayau.data.forecasts import Forecasts
+from gayau.data.forecasts import Forecasts, shared_races
 from gayau.data.source import Source
 from gayau.model.market import gains
+from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
-from gayau.support.period import Day, as_day
 
 
 @dataclass(frozen=True)
@@ -156,9 +155,7 @@ def _of_fits(
 ) -> Comparison:
     history = stored.history
     both = [_forecasts(stored, each, odds, at) for each in (a, b)]
-    races = reduce(np.intersect1d, (each.races(*period) for each, _ in both))
-    if not races.size:
-        raise GayauError("These forecasts have no race in common. Evaluate them one at a time.")
+    races = shared_races((each for each, _ in both), *period)
     sides, series = [], []
     for each, _ in both:
         gain = gains(each, races)

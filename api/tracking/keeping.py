@@ -1,6 +1,5 @@
 """Logging a backtest or a sweep as it finishes."""
 
-import hashlib
 import shlex
 import zlib
 from collections.abc import Iterator, Mapping
@@ -22,6 +21,7 @@ from gayau.backtest.statistics.money import profit_cents
 from gayau.backtest.strategy import Strategy
 from gayau.data.history import History
 from gayau.data.source import Source
+from gayau.support.digests import digest
 
 MONEY = np.dtype([("race", np.int32), ("staked", float), ("profit", float), ("spread", np.float32)])
 """For each race with bets: its place among the run's, and the spread that the odds give its profit."""
@@ -132,9 +132,9 @@ def _text(value: Any) -> str:
 
 
 def _variant(command: str, asked: Mapping[str, Any]) -> str:
-    digest = hashlib.sha256(command.encode(errors="replace"))
+    parts = [command.encode(errors="replace")]
     for name in ("strategy", "model"):
         file, ending, _ = str(asked.get(name)).rpartition(".py")
         with suppress(OSError):
-            digest.update(Path(file + ending).expanduser().read_bytes() if ending else b"")
-    return digest.hexdigest()[:16]
+            parts.append(Path(file + ending).expanduser().read_bytes() if ending else b"")
+    return digest(*parts)[:16]

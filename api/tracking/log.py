@@ -1,8 +1,6 @@
 """The log of runs. Writers need no lock: each takes a number by creating its file, and adds a line."""
 
-import hashlib
 import json
-import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import count
@@ -13,7 +11,9 @@ import msgspec
 import numpy as np
 
 from gayau.data.store import Store
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import replacing
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Log:
 
     def add(self, entry: LogEntry, figures: dict[str, Any], arrays: dict[str, np.ndarray]) -> int | None:
         """Log a run under the first free number from its `id`. None if the store cannot be written to."""
-        with suppress(OSError):
+        with suppress(OSError, GayauError):
             self.folder.mkdir(exist_ok=True)
             names = {part: self._keep(values) for part, values in arrays.items()}
             for number in count(entry.id):
@@ -105,17 +105,13 @@ class Log:
     def _keep(self, values: np.ndarray) -> str:
         """Named by its content, so that runs on the same races share one file."""
         name = _name(values)
-        draft = self.folder / f".{name}.{os.urandom(8).hex()}.npy"
-        try:
-            np.save(draft, values)
-            draft.replace(self.folder / f"{name}.npy")
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(self.folder / f"{name}.npy") as file:
+            np.save(file, values)
         return name
 
 
 def _name(values: np.ndarray) -> str:
-    return hashlib.sha256(values.tobytes()).hexdigest()[:24]
+    return digest(values.tobytes())[:24]
 
 
 def _plain(value: Any) -> Any:

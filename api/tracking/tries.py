@@ -1,12 +1,12 @@
 """How many variants have been tried on some races. Fifty backtests by hand are a sweep."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
 from gayau.api.tracking.log import LogEntry
 from gayau.backtest.statistics import Verdict
+from gayau.support.digests import digest
 from gayau.support.words import counted
 
 
@@ -38,7 +38,7 @@ class Tried:
 
 def result_digest(bets: int, winners: int, roi: float) -> str:
     """The same for the same bets at any stake, and empty for none."""
-    return hashlib.sha256(f"{int(bets)} {int(winners)} {roi:.6f}".encode()).hexdigest()[:10] if bets else ""
+    return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
 
 
 def variants(earlier: Iterable[LogEntry], this: LogEntry) -> int:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from gayau.data.gaps import shown
 from gayau.data.history import History
-from gayau.data.soundness import UNRUN
 from gayau.data.tables import COLUMNS
 from gayau.support.errors import GayauError, unknown
 
@@ -61,7 +60,7 @@ class PastRuns:
         history, race = self.history, self.history.fields.race
         horse, _ = history.starters["horse_id"].factorize()
         order = np.argsort(horse, kind="stable")
-        ran = (history.races["state"] != UNRUN).to_numpy()[race[order]]
+        ran = history.was_run[race[order]]
         latest = np.maximum.accumulate(np.where(ran, np.arange(len(order)), _NO_RUN))
         before = np.append(_NO_RUN, latest[:-1])
         earlier = order[before]

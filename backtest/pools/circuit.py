@@ -6,6 +6,7 @@ from gayau.backtest.pools.pool_history import PoolHistory
 from gayau.backtest.pools.snapshots import PastMarkets
 from gayau.backtest.pools.win import LayPool, WinPool
 from gayau.data.rules import Rules
+from gayau.data.tables import BRACKET_POOL
 from gayau.support.errors import GayauError
 
 
@@ -14,7 +15,7 @@ def pools_of(past: PastMarkets) -> dict[str, PoolHistory]:
     special = [
         win,
         PlacePool("place", past),
-        BracketPool("bracket_quinella", past),
+        BracketPool(BRACKET_POOL, past),
         EachWayPool("each_way", past, win),
         LayPool("lay", past, win),
     ]

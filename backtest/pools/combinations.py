@@ -68,6 +68,10 @@ def written(numbers: Iterable[int]) -> str:
     return "-".join(map(str, numbers))
 
 
+def numbers_in(combination: str) -> tuple[int, ...]:
+    return tuple(map(int, combination.split("-")))
+
+
 def read(combinations: pd.Series, picks: int) -> np.ndarray:
     """The numbers of `written` combinations, one column each."""
     numbers = pc.list_flatten(pc.split_pattern(pa.array(combinations, pa.large_string()), "-"))

@@ -13,10 +13,10 @@ import pandas as pd
 from gayau.backtest.pools.chances import Rows
 from gayau.backtest.pools.expectation import Prior
 from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.data.checks.selection_bias import too_many_won
 from gayau.support.errors import GayauError
 
 _FURTHEST_DEPARTURE = 1.5
-_TOO_MANY_WINNERS = 1.5
 
 
 def lasting(picks: int) -> Prior:
@@ -60,7 +60,7 @@ class PoolBoard:
     def _refuse_hindsight(self) -> None:
         """Odds that are listed mostly for the combinations that won would give the results away."""
         won, expected = int((self.quoted(self.pool.dividends.rows) > 0).sum()), (1 / self.odds).sum()
-        if won > _TOO_MANY_WINNERS * expected + 4 * math.sqrt(expected + 1):
+        if too_many_won(won, expected):
             raise GayauError(
                 f"The odds table gives {self.pool.name} results away: {won:,} of its {len(self.keys):,} "
                 f"combinations won, where their odds imply at most {expected:,.0f}.\n"

@@ -21,7 +21,6 @@ from gayau.backtest.pools.records import Records
 from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
 from gayau.data.history import History
 from gayau.data.rules import PoolRules
-from gayau.data.soundness import UNRUN
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
 
 _LEAST_CHANCE = 1e-15
@@ -70,7 +69,7 @@ class PoolHistory:
 
     def offered(self) -> np.ndarray:
         """Whether each race takes bets: it has dividends to settle by or, if yet to be run, the field."""
-        sizes, unrun = self.history.fields.sizes, (self.history.races["state"] == UNRUN).to_numpy()
+        sizes, unrun = self.history.fields.sizes, ~self.history.was_run
         return np.where(unrun, sizes >= self.rules.least_starters, self.paid > 0) & (sizes >= self.places)
 
     @cached_property

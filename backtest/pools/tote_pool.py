@@ -122,7 +122,7 @@ class TotePool:
     def _boarded(self) -> np.ndarray:
         """The races that have a pre-off Win board, which differs from their line."""
         board = self.forecasts.board
-        return board.preoff & (self.forecasts.history.fields.sum(board.market) > 0)
+        return board.preoff & board.priced(self.forecasts.history.fields)
 
     @cached_property
     def _own_board(self) -> PoolBoard | None:

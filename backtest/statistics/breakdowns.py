@@ -15,6 +15,7 @@ from gayau.data.gaps import shown
 from gayau.data.history import History
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import AFTER_THE_OFF, POOLS
+from gayau.support.arguments import as_list
 from gayau.support.errors import GayauError, unknown
 
 _OF_THE_BET = ("odds", "pool")
@@ -34,7 +35,7 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
     columns = [*race_conditions(history), *history.starters.columns.drop(["race", "win_odds", "preoff_odds"])]
     known = {name.lower(): name for name in [*_OF_THE_BET, "class", *columns] if name not in AFTER_THE_OFF}
     names = []
-    for by in [given] if isinstance(given, str) else given:
+    for by in as_list(given):
         name = by.strip().lower()
         name = name if name in known else re.sub("[ -]", "_", name)
         if name in (*AFTER_THE_OFF, "win_odds"):

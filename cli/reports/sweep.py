@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.sweeping.sweep import Sweep
+from gayau.api.sweeping.result import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer, answers
 from gayau.cli.reports.figures import Money, count, percent

@@ -3,9 +3,8 @@
 import re
 
 from gayau.data.cells.text import BadCell, plain
-from gayau.data.tables import POOLS
+from gayau.data.tables import BRACKET_POOL, POOLS
 
-_BRACKETS = "bracket_quinella"
 _SPELLINGS = {
     "win": "獨贏 単勝",
     "place": "PLA 位置 複勝",
@@ -16,7 +15,7 @@ _SPELLINGS = {
     "tierce": "TCE TRIFECTA 三重彩 三連単 3連単",
     "first4": "FF FIRSTFOUR 四連環",
     "quartet": "QTT 四重彩",
-    _BRACKETS: "枠連",
+    BRACKET_POOL: "枠連",
 }
 _POOLS = {
     spelt: pool
@@ -57,7 +56,7 @@ def combination(cell: str, pool: str) -> str | None:
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
     # A bracket may hold both of the first two.
-    distinct = len(set(numbers)) == len(numbers) or pool == _BRACKETS
+    distinct = len(set(numbers)) == len(numbers) or pool == BRACKET_POOL
     valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])

@@ -11,8 +11,8 @@ from gayau.data.cells.text import BadCell, plain
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 
-ODDS_CAP = 99
-"""Boards showed no longer odds until June 2015, and some sources never do."""
+METRES_A_YARD = 0.9144
+
 SCRATCHED = ("SCR", "SCRATCHED", "NR", "NON-RUNNER", "WD", "WITHDRAWN", "WR", "退出")
 """What cards and boards write for a horse that is out, besides the codes in `WITHDRAWN`."""
 RESERVE = re.compile(r"(R|RES|RESERVE|SB|STAND.?BY|後備) ?\d*")
@@ -144,7 +144,7 @@ def _kilograms_below(pounds: float) -> Convert:
 def _furlongs(text: str) -> float | None:
     text = re.sub(r"(\d?)-?1/2F", lambda half: f"{half[1] or 0}.5F", text)
     parts = _match(r"(?=.)(?:(\d)M ?)?(?:(\d\d?(?:\.\d)?)F ?)?(?:(\d+)Y(?:DS)?)?", text)
-    return round(0.9144 * (1760 * parts[0] + 220 * parts[1] + parts[2])) if parts else _nought(text)
+    return round(METRES_A_YARD * (1760 * parts[0] + 220 * parts[1] + parts[2])) if parts else _nought(text)
 
 
 def _nought(text: str) -> float | None:

@@ -11,8 +11,6 @@ from gayau.data.cells.numbers import Convert, Number
 from gayau.data.tables import DIVIDEND_STAKE
 from gayau.support.errors import GayauError, unknown
 
-_METRES_A_YARD = 0.9144
-
 
 def _times(factor: float) -> Convert:
     return lambda values: values * factor
@@ -36,9 +34,9 @@ _WEIGHTS: dict[str, Convert | None] = {"lb": None, "kg": _times(numbers.POUNDS_A
 _DISTANCES: dict[str, Convert | None] = {
     "m": None,
     "km": _times(1000),
-    "yards": lambda yards: np.round(yards * _METRES_A_YARD),
-    "furlongs": lambda furlongs: np.round(furlongs * 220 * _METRES_A_YARD),
-    "miles": lambda miles: np.round(miles * 1760 * _METRES_A_YARD),
+    "yards": lambda yards: np.round(yards * numbers.METRES_A_YARD),
+    "furlongs": lambda furlongs: np.round(furlongs * 220 * numbers.METRES_A_YARD),
+    "miles": lambda miles: np.round(miles * 1760 * numbers.METRES_A_YARD),
 }
 
 

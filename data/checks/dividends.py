@@ -9,7 +9,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
-from gayau.data.tables import DIVIDEND_STAKE, POOLS
+from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, POOLS
 
 
 def ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series]]:
@@ -25,7 +25,7 @@ def ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series
         return
     for name, paid in dividends[["race", "pool", "combination", "dividend"]].groupby("pool", sort=False):
         count, places, ordered = POOLS[name]
-        if name == "bracket_quinella":
+        if name == BRACKET_POOL:
             continue
         row, number = picks(paid["combination"])
         race = paid["race"].to_numpy()

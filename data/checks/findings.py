@@ -11,7 +11,7 @@ from gayau.data.history import History
 from gayau.data.merging.duplicates import duplicate_races
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
-from gayau.data.tables import DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
+from gayau.data.tables import BRACKET_POOL, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
 _SECONDS_ASTRAY = 0.5
 _METRES_A_SECOND = (8, 24)
@@ -107,13 +107,13 @@ def _mispaid(history: History) -> np.ndarray:
 
 
 def _misplaced(history: History) -> np.ndarray:
-    dividends = history.dividends[history.dividends["pool"] != "bracket_quinella"]
+    dividends = history.dividends[history.dividends["pool"] != BRACKET_POOL]
     row, number = picks(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, number)
     position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]
     _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
     reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)
-    run = history.races["state"].to_numpy()[race] != soundness.UNRUN
+    run = history.was_run[race]
     placed = np.append(history.starters["placed"].to_numpy(), np.nan)[starter] == 1
     return race[run & ~placed & (~(position <= places) | reversed_)]

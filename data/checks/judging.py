@@ -9,7 +9,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.checks import dividends
-from gayau.data.checks.selection_bias import picked_by_result
+from gayau.data.checks.selection_bias import picked_by_result, too_many_won
 from gayau.data.history import History
 from gayau.data.rules import CIRCUITS, load_rules
 from gayau.data.tables import DIVIDEND_STAKE, POOLS
@@ -47,7 +47,6 @@ _OVERPAID = 1.3
 _MOST_PAID = {"win": {50: 1.12}, "place": {10: 1.25, 50: 1.05}, "": {20: 1.7, 50: 1.35}}
 """The most that the median of so many races may be. In 64,000 real races the greatest were, in the same
 order, 1.02, 0.98, 0.88, 1.46 and 1.15."""
-_TOO_MANY_WINNERS = 1.5
 _WIDESPREAD = 0.2
 _CURES = {
     soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
@@ -169,7 +168,7 @@ def _refuse_winners_boards(history: History, imported: np.ndarray) -> None:
             (share < math.comb(POOLS[pool].places, POOLS[pool].picks)) & quoted["race"].isin(paid["race"])
         ]
         won, expected = len(partial.merge(paid, on=key)), (1 / partial["odds"]).sum()
-        if won > _TOO_MANY_WINNERS * expected + 4 * math.sqrt(expected + 1):
+        if too_many_won(won, expected):
             raise GayauError(
                 f"These odds give {pool} results away: {won:,} of {len(partial):,} combinations won, where "
                 f"their odds imply at most {expected:,.0f}.\n"

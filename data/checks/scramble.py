@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import Board, History
-from gayau.data.tables import AFTER_THE_OFF, FINISHED, POOLS, SECTIONS
+from gayau.data.tables import AFTER_THE_OFF, BRACKET_POOL, FINISHED, POOLS, SECTIONS
 
 _MEASURES = ["lengths_behind", "finish_time", *SECTIONS, "last_600", "win_volume", "place_volume"]
 _IDENTITIES = ["race", "number", "horse_id", "horse"]
@@ -93,7 +93,7 @@ def _repaid(
     )
 
     def inherited(race: int, pool: str, combination: str) -> str:
-        if pool == "bracket_quinella":
+        if pool == BRACKET_POOL:
             return combination
         picks = [heirs.get((race, pick), pick) for pick in combination.split("-")]
         return "-".join(picks if POOLS[pool].ordered else sorted(picks, key=lambda pick: (len(pick), pick)))

@@ -9,6 +9,7 @@ _BEYOND_LUCK = 3
 """In standard errors."""
 _OUTSIDERS = {"outsiders": 0.1, "long shots": 0.04, "rank outsiders": 0.02}
 _FEW = 10
+_TOO_MANY_WINNERS = 1.5
 _MOST_FAULTY = 0.05
 """Real sources that omit non-finishers lose about one race in a hundred."""
 
@@ -16,6 +17,11 @@ _MOST_FAULTY = 0.05
 def picked_by_result(history: History, races: np.ndarray) -> str | None:
     """A sentence, if these sound races cannot be a fair sample."""
     return None if history.simulated else _thinned(history, races) or _blind_profit(history, races)
+
+
+def too_many_won(won: int, expected: float) -> bool:
+    """Whether odds must have been listed for having won, where `expected` is the sum of their 1/odds."""
+    return bool(won > _TOO_MANY_WINNERS * expected + 4 * np.sqrt(expected + 1))
 
 
 def _thinned(history: History, races: np.ndarray) -> str | None:

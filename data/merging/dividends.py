@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.rules import Rules
-from gayau.data.tables import POOLS, WITHDRAWN, pool_codes
+from gayau.data.tables import BRACKET_POOL, POOLS, WITHDRAWN, pool_codes
 
 
 def whole_pools(
@@ -63,7 +63,7 @@ def _needed(runners: pd.DataFrame, places: np.ndarray, rules: Rules) -> np.ndarr
 def _winning(ties: list[int], name: str, place_pays: int) -> int:
     """How many combinations are sure to win, where `ties` counts the horses that share each placing."""
     pool = POOLS[name]
-    if name == "bracket_quinella":
+    if name == BRACKET_POOL:
         # Dead-heaters may share a bracket.
         return 1
     left = place_pays if name == "place" else pool.places

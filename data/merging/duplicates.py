@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.stack import RANK, STORED, Stack
+from gayau.data.tables import ODDS_CAP
 from gayau.support.words import counted
 
 _LEAST_FINISHERS = 5

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.names import spelt
 from gayau.data.merging.stack import STORED
+from gayau.data.tables import ODDS_CAP
 
 
 def give_numbers(runners: pd.DataFrame, made_up: np.ndarray) -> tuple[pd.Series, np.ndarray]:

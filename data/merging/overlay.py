@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.ranks import RANKS, CellRanks, written
 from gayau.data.merging.stack import RANK, Stack
-from gayau.data.tables import REAL
+from gayau.data.tables import ODDS_CAP, REAL
 
 
 @dataclass(frozen=True)

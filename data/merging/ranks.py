@@ -10,8 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gayau.data.locating import find_races
 from gayau.data.merging.stack import RANK, STORED, Stack
-from gayau.data.readers.keys import find_races
 from gayau.data.readers.parts import Part
 from gayau.data.tables import KEYS, RACE_KEY, TEXT
 

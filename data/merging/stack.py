@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.readers.keys import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.readers.parts import OWN, Part
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, REAL, TEXT, WHOLE, race_name, with_columns
 

@@ -9,7 +9,8 @@ from gayau.data.cells import names
 from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
 from gayau.data.cells.text import spelling
 from gayau.data.history import History
-from gayau.data.readers.keys import SEVERAL_RACES, filled, find_races, race_keys, require
+from gayau.data.locating import SEVERAL_RACES, find_races
+from gayau.data.readers.keys import filled, race_keys, require
 from gayau.data.sheets.files import read_table
 from gayau.data.sheets.headers import recognise
 from gayau.data.sheets.sheet import Sheet

@@ -9,9 +9,10 @@ import pandas as pd
 
 from gayau.data.cells import bets, numbers, results, times
 from gayau.data.cells.numbers import Number
+from gayau.data.locating import find_races
 from gayau.data.readers import likely
 from gayau.data.readers.columns import WHEN_READ
-from gayau.data.readers.keys import find_races, require
+from gayau.data.readers.keys import require
 from gayau.data.readers.parts import AT, BEFORE, Hints, Part
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import DATE, RACE_KEY, TEXT

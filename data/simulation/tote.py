@@ -38,7 +38,7 @@ def crowd(strength: np.ndarray, started: np.ndarray, pool: str = "win") -> np.nd
 
 
 def displayed_odds(shares: np.ndarray, days: np.ndarray, rules: Rules) -> np.ndarray:
-    """The Win dividend for $1, cut off to one decimal, or from 10 to a whole number."""
+    """The Win dividend for a stake of 1, cut off to one decimal, or from 10 to a whole number."""
     win = rules.pools["win"]
     dividend = _declared(win.paid_out.on(days)[:, None] / np.where(shares > 0, shares, np.nan), win)
     odds = dividend / DIVIDEND_STAKE

@@ -5,13 +5,12 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.fields import Fields
+from gayau.data.locating import RunnerIndex
 from gayau.data.picks import picks
 from gayau.data.rules import Rules
 from gayau.data.soundness.books import IMPOSSIBLE, Limits
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, pool_codes
+from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, ODDS_CAP, POOLS, pool_codes
 
-_ODDS_CAP = 99
-"""Some sources show all longer odds as this."""
 _MOST_WINNERS = 3
 _FAR = 1.5
 """The factor between a dividend and the odds that no rounding or late bet explains."""
@@ -62,18 +61,17 @@ def states(
 
 def shows(odds: np.ndarray, exact: np.ndarray) -> np.ndarray:
     """Whether these odds are the exact ones as a board shows them: cut off, perhaps, or capped."""
-    step = np.select([odds == _ODDS_CAP, (odds >= 10) & (odds == np.floor(odds))], [np.inf, 1], 0.1)
+    step = np.select([odds == ODDS_CAP, (odds >= 10) & (odds == np.floor(odds))], [np.inf, 1], 0.1)
     return (exact > odds - 0.011) & (exact < odds + step - 0.001)
 
 
 def _paying_absentees(starters: pd.DataFrame, withdrawn: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
     row, number = picks(dividends["combination"])
-    race, by_number = (
-        dividends["race"].to_numpy()[row],
-        (dividends["pool"] != "bracket_quinella").to_numpy()[row],
-    )
-    listed = [frame["race"].to_numpy() << 32 | frame["number"].to_numpy() for frame in (starters, withdrawn)]
-    return race[by_number & ~pd.Index(race << 32 | number).isin(np.concatenate(listed))]
+    race = dividends["race"].to_numpy()[row]
+    absent = (dividends["pool"] != BRACKET_POOL).to_numpy()[row]
+    for runners in (starters, withdrawn):
+        absent &= RunnerIndex(runners).rows(race, number) < 0
+    return race[absent]
 
 
 def _mispaid(fields: Fields, starters: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.fields import Fields
+from gayau.data.locating import RunnerIndex
 from gayau.data.picks import picks
 from gayau.data.soundness.books import Limits
 from gayau.data.soundness.races import shows
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, by_race, pool_codes, with_columns
+from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, POOLS, by_race, pool_codes, with_columns
 
 _COPIED = 0.8
 """The share of prices at their final values that makes a copy. Real boards have reached a half."""
@@ -118,8 +119,8 @@ def _with_untimed(win: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataF
 def _lay_out(rows: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> _Prices:
     race, moment = rows["race"].to_numpy(), rows["read_at"].to_numpy().view(np.int64)
     row, number = picks(rows["combination"])
-    starter, out = (_find(frame, race[row] << 32 | number) for frame in (starters, withdrawn))
-    by_number = (rows["pool"] != "bracket_quinella").to_numpy()
+    starter, out = (RunnerIndex(frame).rows(race[row], number) for frame in (starters, withdrawn))
+    by_number = (rows["pool"] != BRACKET_POOL).to_numpy()
     gone, unlisted = (
         by_number & (np.bincount(row[absent], minlength=len(rows)) > 0)
         for absent in (starter < 0, (starter < 0) & (out < 0))
@@ -133,12 +134,6 @@ def _lay_out(rows: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame
     starts = np.flatnonzero(np.diff(keys[:, order], prepend=-1).any(axis=0))
     layout = Fields(np.append(starts, len(rows)))
     return _Prices(rows.take(order), layout, first[order], ~gone[order], unlisted[order])
-
-
-def _find(runners: pd.DataFrame, wanted: np.ndarray) -> np.ndarray:
-    keys = np.append(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), np.iinfo(np.int64).max)
-    rows = np.searchsorted(keys, wanted)
-    return np.where(keys[rows] == wanted, rows, -1)
 
 
 def _whole(prices: _Prices, fields: Fields) -> np.ndarray:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.history import History
+from gayau.data.locating import find_races
 from gayau.data.store.generations import Store
 from gayau.data.tables import COLUMNS, KEYS, RACE_KEY, TEXT, Tables, with_columns
 from gayau.support.files.database import Database
@@ -118,7 +119,7 @@ class Recordings:
         frames = {}
         for name in ("odds", "pool_sizes"):
             stored, new = getattr(history, name), getattr(recorded, name)
-            new = new.drop(columns=RACE_KEY).assign(race=_rows(new, history.races))
+            new = new.drop(columns=RACE_KEY).assign(race=find_races(new, history.races))
             # An export that was imported again holds the same readings.
             new = new[(new["race"] >= 0) & ~np.isin(_moments(new), _moments(stored))]
             frames[name] = pd.concat([stored, new]).sort_values("race", kind="stable", ignore_index=True)
@@ -129,32 +130,21 @@ class Recordings:
         recorded = self.read()
         if recorded.races.empty:
             return tables
-        unstored = recorded.races[_rows(recorded.races, tables.races) < 0]
+        unstored = recorded.races[find_races(recorded.races, tables.races) < 0]
         races = pd.concat([_timed(tables.races, recorded.races), unstored], ignore_index=True)
         frames = {}
         for name in ("odds", "pool_sizes"):
             new = getattr(recorded, name)
-            new = new.assign(venue=races["venue"].array.take(_rows(new, races)))
+            new = new.assign(venue=races["venue"].array.take(find_races(new, races)))
             frames[name] = pd.concat([getattr(tables, name), new], ignore_index=True).drop_duplicates(
                 KEYS[name]
             )
         return replace(tables, races=races, **frames)
 
 
-def _rows(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
-    """Each key's row in the races, or -1. A lone venue's store may not name it."""
-    known = pd.MultiIndex.from_frame(races[RACE_KEY])
-    starts = np.flatnonzero(keys[RACE_KEY].ne(keys[RACE_KEY].shift()).any(axis=1))
-    heads = keys[RACE_KEY].take(starts)
-    exact, unnamed = (
-        known.get_indexer(pd.MultiIndex.from_frame(each)) for each in (heads, heads.assign(venue=""))
-    )
-    return np.repeat(np.where(exact < 0, unnamed, exact), np.diff(starts, append=len(keys)))
-
-
 def _timed(races: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
     """The feed's post time is the last that was announced, so it overrules a card's."""
-    rows, off = _rows(recorded, races), races["off_time"].to_numpy(copy=True)
+    rows, off = find_races(recorded, races), races["off_time"].to_numpy(copy=True)
     off[rows[rows >= 0]] = recorded["off_time"].to_numpy()[rows >= 0]
     return races.assign(off_time=off)
 

@@ -1,12 +1,12 @@
 """Tables that are slow to work out, kept on disk for the next command that wants the same ones."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError
 from gayau.support.files.disk import read_parquet, write_parquet
 
@@ -15,7 +15,7 @@ Frames = dict[str, pd.DataFrame]
 
 def remembered(folder: Path, made_from: object, names: Iterable[str], make: Callable[[], Frames]) -> Frames:
     """The folder keeps only the last frames that were made, and need not be writable."""
-    stamp = hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]
+    stamp = digest(repr(made_from))
     files = {name: folder / f"{stamp}.{name}.parquet" for name in names}
     with suppress(OSError, ValueError):
         return {name: read_parquet(file) for name, file in files.items()}

@@ -17,7 +17,7 @@ from gayau.support.progress import say
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is wholly on disk."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

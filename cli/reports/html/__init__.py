@@ -6,7 +6,7 @@ from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
 from gayau.api.journaling.report import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
-from gayau.api.sweeping.sweep import Sweep
+from gayau.api.sweeping.result import Sweep
 from gayau.api.tracking.comparing import Comparison
 from gayau.cli.reports.html import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render

@@ -9,7 +9,7 @@ import pandas as pd
 from gayau.api import details
 from gayau.api.backtesting import Backtest
 from gayau.api.journaling.report import JournalReport
-from gayau.api.sweeping.sweep import Sweep
+from gayau.api.sweeping.result import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plotly.graph_objects import Figure, Heatmap
 
-from gayau.api.sweeping.sweep import Sweep
+from gayau.api.sweeping.result import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports import sweep as report
 from gayau.cli.reports.html import betting, charts

@@ -11,7 +11,8 @@ import pandas as pd
 from gayau.data.cells import bets, conditions, names, results
 from gayau.data.cells.numbers import ODDS, RACE_NO
 from gayau.data.cells.text import spelling
-from gayau.data.readers.keys import find_races, require
+from gayau.data.locating import find_races
+from gayau.data.readers.keys import require
 from gayau.data.readers.odds.lines import CURE, has_headings, pool_named, read_lines
 from gayau.data.sheets.encoding import decoded
 from gayau.data.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
