@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import ODDS_CAP
 from gayau.data.merging.names import spelt
 from gayau.data.merging.stack import STORED, Stack
 from gayau.data.readers.parts import OWN, Part
+from gayau.data.tables import ODDS_CAP
 from gayau.support.errors import GayauError
 
 _HORSE = {"horse", "horse_id"}
