@@ -130,7 +130,8 @@ def _times(race: Any, now: datetime) -> str:
     said = []
     if pd.notna(race.off_time):
         to_go = race.off_time - now
-        said.append(f"Off at {race.off_time:%H:%M}{f', in {_span(to_go)}' * (timedelta(0) < to_go < _NEAR)}.")
+        span = f", in {_span(to_go)}" if to_go > timedelta(0) else f", {_span(-to_go)} ago"
+        said.append(f"Off at {race.off_time:%H:%M}{span * (abs(to_go) < _NEAR)}.")
     if pd.notna(race.read_at):
         age = max(now - race.read_at, timedelta(0))
         said.append(f"Odds of {race.read_at:%H:%M:%S}{f', {_span(age)} old' * (age < _NEAR)}.")
