@@ -41,8 +41,13 @@ def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
 
 
 def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
-    """Whether, in races decided without their final odds, the forecasts follow those odds all the same."""
-    return _foresight(forecasts, races[forecasts.board.preoff[races]])[1] > BELIEVABLE_FORESIGHT
+    """Whether, in races decided without their final odds, the forecasts follow those odds all the same.
+
+    Races with no board are judged apart, since a model is often given the final odds in just those.
+    """
+    races = races[forecasts.board.preoff[races]]
+    priced = forecasts.history.fields.sum(forecasts.board.market)[races] > 0
+    return any(_foresight(forecasts, races[part])[1] > BELIEVABLE_FORESIGHT for part in (priced, ~priced))
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:

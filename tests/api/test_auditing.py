@@ -192,7 +192,14 @@ def test_forecasts_made_from_final_odds_are_flagged_only_on_a_preoff_board(simul
     assert findings(strategy="top-pick", forecasts=late, odds="final") == ""
 
 
-@pytest.mark.parametrize("odds", ["any", "none"])
+def test_final_odds_in_the_few_races_without_a_board_are_not_lost_among_the_others(fitted_home, simulated):
+    boardless = np.flatnonzero(~simulated.board("any").preoff)
+    mixed = api.evaluate("quick", odds="any").forecasts
+    mixed = mixed[~mixed["date"].isin(simulated.races["date"][boardless[:-30]])]
+    assert "know the final odds" in api.backtest("top-pick", forecasts=mixed, odds="preoff").warnings[0]
+
+
+@pytest.mark.parametrize("odds", ["any", "preoff", "none"])
 def test_honest_forecasts_brought_as_a_file_raise_no_alarm(fitted_home, odds):
     honest = api.evaluate("quick", odds=odds).forecasts
     assert findings(strategy="top-pick", forecasts=honest, odds=odds) == ""
