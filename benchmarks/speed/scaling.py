@@ -37,8 +37,7 @@ def _stages(count: int, folder: Path) -> Iterator[tuple[str, Cost]]:
     yield "`data export`", gayau(home, "data", "export", files)
     call = "model.features(history, pandas.DataFrame(index=history.starters.index))"
     yield "features", python(home, call, _FEATURES)
-    last = races.stored(home).days[-1]
-    yield "`fit` of one fold for one epoch", gayau(home, "fit", "--from", last, "--set", "epochs=1")
+    yield "`fit` for one epoch", gayau(home, "fit", "--set", "epochs=1")
     yield "`evaluate`", gayau(home, "evaluate", "--model", "market", "--export", forecasts)
     top_pick = ["--strategy", "top-pick", "--forecasts", forecasts]
     yield "`backtest`", gayau(home, "backtest", *top_pick)
