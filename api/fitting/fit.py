@@ -13,6 +13,7 @@ from gayau.api.fitting.models import ModelName, Models
 from gayau.api.fitting.names import FitSettings, FitStore, NamedFit, checked_name, is_script
 from gayau.api.races import open_races
 from gayau.data.boards import Odds, check_odds
+from gayau.data.forecasts import Forecasts
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
 from gayau.model.market import gains
@@ -92,6 +93,8 @@ def fit(
         raise GayauError(f"No race is stored from {first} on; the last is on {history.days[-1]}.")
 
     models = replace(Models.around(chosen, fit_store), asked=chosen)
+    # An early board is easy to beat, so a model that needs none is scored on the final odds unless asked.
+    on_final_odds = not (odds or at or models.takes_odds)
     odds = odds or ("preoff" if models.staked else "any")
     check_odds(odds, at)
     pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
@@ -100,8 +103,11 @@ def fit(
     assert done.version
     _keep_name(fit_store, chosen)
 
-    races, board = forecasts.races(first), forecasts.board
-    scores = metrics.score(history, forecasts.probability, races)
+    races = forecasts.races(first)
+    scored = forecasts
+    if on_final_odds:
+        scored = Forecasts(forecasts.name, history, history.board("final"), forecasts.closing_probability)
+    scores, board = metrics.score(history, scored.probability, races), scored.board
     explanation = done.version.report["explanation"]
     coefficients = explanation["coefficients"]
     return Fit(
@@ -113,7 +119,7 @@ def fit(
         trained=done.trained,
         accuracy=scores["accuracy"].mean(),
         top3=scores["top3"].mean(),
-        gain=Mean.of(gains(forecasts, races)),
+        gain=Mean.of(gains(scored, races)),
         preoff_races=int((board.preoff & board.priced(history.fields))[races].sum()),
         groups=pd.DataFrame(explanation["groups"], columns=["group", "gain", "error"]),
         explained=explanation["explained"],
