@@ -22,6 +22,10 @@ _VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV
 _AFTER_A_VENUE = re.compile(r" ?\((AW|GB|IRE)\)|競馬場$")
 
 
+def is_venue(cell: str) -> bool:
+    return venue(cell) in _VENUES.values()
+
+
 def venue(cell: str) -> str | None:
     """DUNDALK, from 'Dundalk (AW) (IRE)'."""
     text = _AFTER_A_VENUE.sub("", plain(cell))

@@ -2,14 +2,26 @@
 
 import codecs
 import io
+import math
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 
+from gayau.data.cells.bets import pool_named
+from gayau.data.cells.conditions import is_venue
+from gayau.data.cells.text import spelling
+from gayau.data.sheets.headers import column_of
 from gayau.support.errors import GayauError, NotATable
 
 UTF8 = "utf-8"
-_LIKELY = ["cp950", "big5hkscs", "gb18030", "cp932", "euc_jp", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_NARROW = ["cp950", "big5hkscs", "gb18030", "cp932", "euc_jp", "cp1252"]
+_LIKELY = [*_NARROW, "utf_16", "utf_16_le", "utf_16_be"]
+_SAMPLE, _MESS = 20_000, 0.2
+_FIGURE = re.compile(r"[£€] ?[0-9.]+|[¼½¾]|[0-9][0-9m ]*[¼½¾] ?[fL]?")
 # What programs save under these names is the larger set.
 _LARGER = {"big5": "big5hkscs", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
 _MARKS_OF_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -36,9 +48,26 @@ def encoding_of(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     telling = content if utf16 else b"".join(line for line in io.BytesIO(content) if not line.isascii())
-    if (best := from_bytes(telling, cp_isolation=_LIKELY).best()) is None:
+    # A table is not prose, and may look a mess to the library in the right encoding too.
+    fitting = [] if utf16 else _spelling_known_words(telling[:_SAMPLE])
+    guesses = from_bytes(telling, cp_isolation=fitting or _LIKELY, threshold=math.inf if fitting else _MESS)
+    if (best := guesses.best()) is None:
         raise NotATable(f"{name} is not text in a known encoding. If it is text, name that with --encoding.")
     return best.encoding
+
+
+def _spelling_known_words(content: bytes) -> list[str]:
+    """The encodings under which the most cells are headers, pools, venues or figures, if any are."""
+    cells, known = {cell for cell in re.split(rb'[,;\t\r\n"]', content) if not cell.isascii()}, Counter[str]()
+    for encoding, cell in product(_NARROW, cells):
+        with suppress(UnicodeError):
+            known[encoding] += _is_known(cell.decode(encoding))
+    return [encoding for encoding, words in known.items() if 0 < words == max(known.values())]
+
+
+def _is_known(cell: str) -> bool:
+    worded = not spelling(cell).isascii() and (column_of(cell) or pool_named(cell) or is_venue(cell))
+    return bool(worded or _FIGURE.fullmatch(cell))
 
 
 def is_utf16(content: bytes) -> bool:

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gayau import api
+from gayau.data.sheets.encoding import decoded
 from gayau.data.sheets.files import read_sheets
 from gayau.support import limits
 from gayau.support.errors import GayauError
@@ -43,8 +44,7 @@ def renamed(words):
 )
 def test_text_is_read_in_the_encoding_that_it_was_saved_in(tmp_path, encoding, words):
     renamed(words).drop(columns="horse_id").to_csv(tmp_path / "t.csv", encoding=encoding)
-    [remark] = api.import_data(tmp_path / "t.csv").remarks
-    assert "--encoding" in remark
+    assert "--encoding" in api.import_data(tmp_path / "t.csv").remarks[-1]
     assert_stored(renamed(words))
 
 
@@ -193,3 +193,20 @@ def test_json_may_be_keyed_by_number_or_laid_out_by_column(tmp_path):
         tmp_path / "frame.json"
     )
     assert not api.import_data(tmp_path / "frame.json").changed
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cell"),
+    [
+        ("big5", "沙田"),
+        ("big5", "跑馬地"),
+        ("gbk", "沙田"),
+        ("cp932", "単勝"),
+        ("euc_jp", "三連複"),
+        ("cp1252", "1m2½f"),
+        ("cp1252", "£5000"),
+    ],
+)
+def test_one_word_of_racing_among_figures_shows_the_encoding(encoding, cell):
+    text = "date,race_no,note\n" + "".join(f"2024-04-03,{n},{cell}\n" for n in range(20))
+    assert decoded("table.csv", text.encode(encoding)) == text
