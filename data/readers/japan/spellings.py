@@ -74,6 +74,10 @@ def jumps(course: str) -> str | None:
     return _word(course, {"障": "1", ".": "0"})
 
 
+def named_for_jumps(race_name: str) -> str | None:
+    return _word(race_name, {r"障害|ジャンプ|\(J.?G": "1"})
+
+
 def distance(course: str) -> str | None:
     """3600, from '芝右 内2周3600m'."""
     metres = re.search(r"\d{3,4}", re.sub(r"[.,](?=\d{3})", "", narrow(course)))

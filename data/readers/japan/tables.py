@@ -47,6 +47,7 @@ _HEADERS = {
     "payout": "払戻, 払戻金, 払い戻し, 配当",
 }
 _PAYOUT_STAKE = 100
+_QUICKEST_600 = 20
 _NO_ODDS = r"^[-.*]+$|取消|除外|倍"
 """A card shows ---.- until betting opens."""
 _COPIED = ("off_time", "bracket", "number", "horse_id", "horse", "preoff_odds", "rating", "sire", "dam_sire")
@@ -103,6 +104,12 @@ def _runners(table: Named) -> Sheet:
     race = race_of(keys)
     run = np.bincount(race, ~np.isnan(position))[race] > 0
     odds = table.without("win_odds", _NO_ODDS).numbers("win_odds", ODDS)
+    last_600 = table.numbers("last_600", SECONDS)
+    if not table.columns.keys() & {"course", "conditions"}:
+        # Such a table calls a jumps course turf, and not every race's name says what it is.
+        named = table.text("race_name", spellings.named_for_jumps).notna().to_numpy()
+        over_jumps = np.bincount(race, named | (last_600 < _QUICKEST_600))[race] > 0
+        facts["jumps"] = facts["jumps"].mask(over_jumps, "1")
     flat = (facts["jumps"] != "1").to_numpy()
     place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
     read = {
@@ -128,7 +135,7 @@ def _runners(table: Named) -> Sheet:
         "running_positions": table.text("running_positions") + (" " + placing).where(position > 0, ""),
         "lengths_behind": lengths_behind(race, position, table.numbers("margin", spellings.margin), seconds),
         # Over jumps the column holds the mean time of 200 metres, which is another thing.
-        "last_600": np.where(flat, table.numbers("last_600", SECONDS), np.nan),
+        "last_600": np.where(flat, last_600, np.nan),
     }
     return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
 

@@ -262,3 +262,17 @@ def test_margins_add_up_however_the_rows_are_shuffled_or_repeated(margins, rando
     rows = np.array(rows)
     behind = lengths_behind(0 * rows, rows + 1.0, np.array([np.nan, *margins])[rows], 90.0 + rows)
     assert behind == pytest.approx(np.cumsum([0, *margins])[rows])
+
+
+def test_a_daily_table_shows_jumps_only_by_the_name_or_the_last_section(tmp_path):
+    races = [("障害4歳以上未勝利", ""), ("某JS(OP)", 13.5), ("某ステークス(GII)", 35.5)]
+    rows = [
+        f"20230501010{race},2023-01-29,{name},芝,3400,{number},{number},57,ウマ{race}{number},1.6,{last}"
+        for race, (name, last) in enumerate(races, 1)
+        for number in (1, 2)
+    ]
+    header = "race_id,race_date,race_name,surface,distance_m,finish_pos,umaban,kinryo,馬名,単勝,last_3f"
+    (tmp_path / "day.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+    api.import_data(tmp_path / "day.csv")
+    assert api.tables().races["jumps"].tolist() == [1, 1, 0]
+    assert api.tables().runners["last_600"].dropna().tolist() == [35.5, 35.5]
