@@ -9,12 +9,12 @@ _SPELLINGS = {
     "win": "獨贏 単勝",
     "place": "PLA 位置 複勝",
     "quinella": "QIN 連贏 馬連",
-    "quinella_place": "QPL WIDE 位置Q ワイド",
+    "quinella_place": "QPL WIDE SWINGER 位置Q ワイド",
     "forecast": "FCT EXACTA 二重彩 馬単",
     "trio": "TRI 單T 三連複 3連複",
     "tierce": "TCE TRIFECTA 三重彩 三連単 3連単",
     "first4": "FF FIRSTFOUR 四連環",
-    "quartet": "QTT 四重彩",
+    "quartet": "QTT SUPERFECTA 四重彩",
     BRACKET_POOL: "枠連",
 }
 _POOLS = {
@@ -26,7 +26,7 @@ _POOLS = {
 _BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
 _A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
 _OTHER_POOLS = re.compile(
-    "DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
+    "ALLUP|DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
 )
 
 

@@ -9,7 +9,7 @@ from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
 _WON = ("WINNER", "WON", "TRUE")
 _CODES = {
     **{code: code for code in (*WITHDRAWN, *NON_FINISHERS)},
-    **dict.fromkeys(["FINISHED", "UNPLACED", "0", *_WON, "PLACED", "LOSER", "LOST", "FALSE"], FINISHED),
+    **dict.fromkeys(["FINISHED", "UNPLACED", "0", "99", *_WON, "PLACED", "LOSER", "LOST", "FALSE"], FINISHED),
     **dict.fromkeys(SCRATCHED, "WV"),
     **dict.fromkeys(["P", "PULLED UP"], "PU"),
     **dict.fromkeys(["U", "UNSEATED"], "UR"),
@@ -19,7 +19,7 @@ _CODES = {
     **dict.fromkeys(["DQ", "DSQ", "DISQUALIFIED"], "DISQ"),
     **dict.fromkeys(["VOI", "賽事無效"], VOID),
 }
-_PLACED = re.compile(r"=?0?([1-9][0-9]?)(?:[.,]0)?(?:ST|ND|RD|TH)? ?(?:\(?DH\)?|平頭馬|=)?")
+_PLACED = re.compile(r"=?0?(?!99$)([1-9][0-9]?)(?:[.,]0)?(?:ST|ND|RD|TH)? ?(?:\(?DH\)?|平頭馬|=)?")
 
 
 def status(cell: str) -> str | None:

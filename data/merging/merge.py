@@ -84,8 +84,7 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     # The stacked runners are most of the memory that an import takes, so only one copy of them is held.
     runners = layers.frames.pop("runners")
     runners["number"], made_up = give_numbers(runners, made_up)
-    if not replace:
-        keep_final_odds(runners, parts)
+    remarks += [] if replace else keep_final_odds(runners, parts)
     runners, aliases = identify(layers, runners, stored.notes["aliases"])
     runners, disagreements = _flatten_runners(layers, runners, remarks, left_out)
     races, over_races = flatten(layers, layers.frames["races"], ["race"])

@@ -7,7 +7,6 @@ from gayau.data.merging.names import spelt
 from gayau.data.merging.stack import STORED, Stack
 from gayau.data.readers.parts import OWN, Part
 from gayau.data.tables import ODDS_CAP
-from gayau.support.errors import GayauError
 
 _HORSE = {"horse", "horse_id"}
 _ROUNDING, _FEW = 0.03, 2
@@ -25,21 +24,24 @@ def replace_stored(stack: Stack, parts: list[Part], made_up: np.ndarray) -> None
         stack.frames[table] = kept
 
 
-def keep_final_odds(runners: pd.DataFrame, parts: list[Part]) -> None:
-    """Refuse a table without results that would rewrite a result's odds. It is far likelier to be a board."""
-    key = ["race", "number"]
+def keep_final_odds(runners: pd.DataFrame, parts: list[Part]) -> list[str]:
+    """Blank the odds of a table without results where they would rewrite a result's. It is a board."""
+    remarks, key = [], ["race", "number"]
     for layer, part in enumerate(parts, STORED + 1):
         if part.format is not OWN or not _gives(part, "win_odds") or _gives(part, "position"):
             continue
         final = runners.loc[runners["position"].notna(), [*key, "win_odds"]].dropna().drop_duplicates(key)
-        both = runners.loc[runners["layer"] == layer, [*key, "win_odds"]].dropna().merge(final, on=key)
-        ratio = both["win_odds_x"].clip(upper=ODDS_CAP) / both["win_odds_y"].clip(upper=ODDS_CAP)
+        given = runners.loc[runners["layer"] == layer, [*key, "win_odds"]].dropna()
+        both = given.join(final.set_index(key).add_suffix("_final"), on=key).dropna()
+        ratio = both["win_odds"].clip(upper=ODDS_CAP) / both["win_odds_final"].clip(upper=ODDS_CAP)
         if (differ := int(((ratio - 1).abs() > _ROUNDING).sum())) > max(len(both) / 3, _FEW):
-            raise GayauError(
-                f"{part.sheet.name} has no results, and {differ:,} of its odds differ from the final ones.\n"
-                "If it is a board, add a read_at column or use --map HEADER=preoff_odds. "
+            runners.loc[both.index, "win_odds"] = np.nan
+            remarks.append(
+                f"{part.sheet.name} has no results, and {differ:,} of its odds differ from the final ones, "
+                "which are kept. If it is a board, add a read_at column or use --map HEADER=preoff_odds. "
                 "If it corrects them, use --replace."
             )
+    return remarks
 
 
 def _inheriting(

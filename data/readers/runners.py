@@ -10,7 +10,10 @@ from gayau.data.cells.text import plain
 from gayau.data.readers.prices import is_wording
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
+from gayau.support.errors import GayauError
 from gayau.support.words import counted
+
+_FEW_RACES = 3
 
 
 def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
@@ -68,6 +71,7 @@ def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.Dat
     later = runners["date"] > pd.Timestamp(date.today() + timedelta(days=1))
     future = _in_sheet(sheet, runners, later & runners["position"].notna())
     sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
+    _refuse_other_placings(sheet, columns["position"], runners)
     horse = next(
         (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all()), None
     )
@@ -75,6 +79,26 @@ def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.Dat
         first_three = runners[runners["position"] <= 3]
         _refuse_fused_races(sheet, first_three, horse, "venue" in columns)
         _refuse_venue_spelt_twice(sheet, columns, first_three[first_three["position"] == 1], horse)
+
+
+def _refuse_other_placings(sheet: Sheet, header: str, runners: pd.DataFrame) -> None:
+    """Refuse a column that marks the placed horses, or counts from 0. Either would crown the wrong ones."""
+    race, position = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy(), runners["position"].to_numpy()
+    winners, placings = np.bincount(race, position == 1), np.bincount(race, position > 0)
+    if (run := winners > 0).sum() < _FEW_RACES:
+        return
+    if ((winners > 1) & (winners == placings))[run].mean() > 0.5:
+        raise GayauError(
+            f"{sheet.name}, column '{header}': most races have several winners and no other placing.\n"
+            f"If it says who was placed, use --map '{header}=placed', and map the winners to position."
+        )
+    if "0" in sheet.distinct(header):
+        noughts = np.bincount(race, (sheet.text(header) == "0").to_numpy(bool, na_value=False)[runners.index])
+        if ((noughts == 1) & (placings > 2))[run].mean() > 0.9 and run.sum() >= 2 * _FEW_RACES:
+            raise GayauError(
+                f"{sheet.name}, column '{header}': race after race has one runner placed 0.\n"
+                "If that is the winner, add 1 to every placing. If it did not finish, write DNF."
+            )
 
 
 def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has_venue: bool) -> None:

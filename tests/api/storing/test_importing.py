@@ -23,8 +23,8 @@ def test_any_time_beside_prices_makes_them_a_board(tmp_path, header):
 
 def test_odds_without_results_rewrite_the_final_odds_only_when_told_to(tmp_path):
     bring(tmp_path, RACES)
-    with pytest.raises(GayauError, match="20 of its odds differ from the final ones"):
-        bring(tmp_path, BOARD)
+    assert "20 of its odds differ from the final ones" in bring(tmp_path, BOARD).remarks[0]
+    assert api.tables().runners["win_odds"].tolist() == RACES["win_odds"].tolist()
     bring(tmp_path, BOARD, replace=True)
     runners = api.tables().runners
     assert runners["win_odds"].tolist() == pytest.approx(BOARD["odds"].tolist())
@@ -76,3 +76,17 @@ def test_another_circuits_courses_are_noticed(tmp_path):
     assert "which has no course ASCOT" in bring(tmp_path, RACES.assign(venue="Ascot")).remarks[0]
     with pytest.raises(GayauError, match="東京 is in Japan"):
         bring(tmp_path, fair_races(2, seed=1).assign(venue="Tokyo"))
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [(lambda place: place - 1, "one runner placed 0"), (lambda place: 1 * (place <= 3), "several winners")],
+)
+def test_placings_that_would_crown_the_wrong_horse_are_refused(tmp_path, written, cause):
+    races = fair_races(10)
+    with pytest.raises(GayauError, match=cause):
+        bring(tmp_path, races.assign(position=written(races["position"])))
+
+
+def test_a_placing_of_99_is_a_starter_that_lost(tmp_path):
+    assert bring(tmp_path, RACES.replace({"position": {10: 99}})).check.info.sound == 2
