@@ -12,8 +12,10 @@ from gayau.data.cells import dates
 from gayau.data.cells.text import BadCell
 from gayau.data.merging.merge import Merged, identify, merge
 from gayau.data.merging.stack import STORED, stack
-from gayau.data.readers.formats import Found, find
-from gayau.data.readers.parts import CARDS, OWN, Hints, Part
+from gayau.data.readers.finding import Found, find
+from gayau.data.readers.formats import CARDS, OWN
+from gayau.data.readers.hints import Hints
+from gayau.data.readers.parts import Part
 from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables

@@ -7,6 +7,11 @@ from difflib import get_close_matches
 class GayauError(Exception):
     """Something the user can put right. The message names the cause and the cure."""
 
+    @property
+    def brief(self) -> str:
+        """The first line, for a list of things that went wrong."""
+        return str(self).splitlines()[0]
+
 
 class NotATable(GayauError):
     """The file is of some other kind altogether."""

@@ -75,7 +75,7 @@ def _expected(stored: Stored, bets: pd.DataFrame, strategy: Any, choices: Any) -
         if len(past_staked) < _LEAST_BACKTEST:
             raise GayauError(f"The backtest bets in only {len(past_staked)} earlier races.")
     except GayauError as error:
-        return Expected(*known, "unknown", why_unknown=str(error).splitlines()[0])
+        return Expected(*known, "unknown", why_unknown=error.brief)
     # Each race keeps its own stake and draws a past race's return. Drawing by stake keeps the backtest's ROI.
     random, rates = np.random.default_rng(0), past_profit / past_staked
     running = past_staked.cumsum() / past_staked.sum()

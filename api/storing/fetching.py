@@ -3,9 +3,9 @@
 from datetime import date
 
 from gayau.api.storing.importing import Imported, keep
-from gayau.data.readers.formats import Found
+from gayau.data.readers.finding import Found
+from gayau.data.readers.hints import Hints
 from gayau.data.readers.hong_kong.formats import PAGES
-from gayau.data.readers.parts import Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.arguments import Day, as_day

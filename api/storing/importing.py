@@ -12,13 +12,13 @@ import pandas as pd
 
 from gayau.api.storing.inspecting import DataCheck, check_of
 from gayau.data.cells.units import Units
-from gayau.data.checks.judging import judge
+from gayau.data.checks.imports import check_import
 from gayau.data.history import History
 from gayau.data.merging.merge import Merged, merge
 from gayau.data.merging.overlay import Disagreement
 from gayau.data.merging.simulated import make_room
-from gayau.data.readers.formats import Found, find
-from gayau.data.readers.parts import Hints
+from gayau.data.readers.finding import Found, find
+from gayau.data.readers.hints import Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
@@ -123,7 +123,7 @@ def keep(
         after = merge(before, parts, replace)
         if not len(after.history.races):
             raise GayauError("These files hold no races.")
-        remarks += [] if official else judge(after.history, after.imported)
+        remarks += [] if official else check_import(after.history, after.imported)
         check = beside.submit(check_of, after.history)
         changed = rules != store.rules() or not _same(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _same(stored.notes, after.notes)):

@@ -103,4 +103,4 @@ def _summary(name: str) -> StoreSummary:
             races, period = len(found[0].races), tuple(found[0].days[[0, -1]].tolist())
         return StoreSummary(*place, store.rules().title, races, *(period or (None, None)))
     except GayauError as error:
-        return StoreSummary(*place, "", 0, None, None, str(error).splitlines()[0])
+        return StoreSummary(*place, "", 0, None, None, error.brief)

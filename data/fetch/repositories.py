@@ -11,10 +11,11 @@ from typing import TypeVar
 
 from gayau.data.fetch.github import LATEST, Archive
 from gayau.data.merging.merge import Merged, merge
-from gayau.data.readers.formats import Found, search
+from gayau.data.readers.finding import Found, search
+from gayau.data.readers.formats import Format
+from gayau.data.readers.hints import Hints
 from gayau.data.readers.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.readers.hong_kong.club import CLUB
-from gayau.data.readers.parts import Format, Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
@@ -81,7 +82,7 @@ def import_history(store: Store, own: Found, keep: Callable[[Found], T], afresh:
     say(f"{CLUB} They were collected by {', '.join(repository.name for repository in REPOSITORIES)}.")
     folder = store.folder / "downloads"
     with locked(folder), connect() as client:
-        run = _Run(folder, client, {} if afresh else _last_run(store, folder))
+        run = _Downloads(folder, client, {} if afresh else _last_run(store, folder))
         for repository in REPOSITORIES:
             run.add(repository)
         try:
@@ -96,7 +97,7 @@ def import_history(store: Store, own: Found, keep: Callable[[Found], T], afresh:
     return kept
 
 
-class _Run:
+class _Downloads:
     def __init__(self, folder: Path, client: Client, digests: dict[str, str]) -> None:
         self._folder, self._client = folder, client
         self.digests = digests
@@ -110,7 +111,7 @@ class _Run:
             if not self._left_by_an_interrupted_run(archive):
                 archive.update(self._client)
         except GayauError as error:
-            self._faults[name] = _brief(error)
+            self._faults[name] = error.brief
             if isinstance(error, Unreachable) and error.status is None:
                 # The whole host is likely out of reach, which five long waits would only confirm.
                 self._client.attempts = 2
@@ -123,7 +124,7 @@ class _Run:
             found = search(name, matching(name, archive.path, repository.files), Hints())
         except GayauError as error:
             archive.path.unlink()
-            self._faults[name] = _brief(error)
+            self._faults[name] = error.brief
             return
         self._read[name], self.digests[name] = _only(found, repository.formats), digest
         if lacking := [format.name for format in repository.formats if format not in found.files.values()]:
@@ -149,7 +150,7 @@ class _Run:
             try:
                 merge(Merged.of(None, {}), found.parts(Hints()))
             except GayauError as error:
-                self._faults[name] = f"It has changed. {_brief(error)}"
+                self._faults[name] = f"It has changed. {error.brief}"
                 self.digests.pop(name, None)
                 del self._read[name]
         return len(self._read) < before
@@ -186,7 +187,3 @@ def _generation(store: Store) -> str | None:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _brief(error: GayauError) -> str:
-    return str(error).splitlines()[0]

@@ -124,7 +124,7 @@ class Fetch:
         except (NotFinal, NotRun, SiteDown):
             raise
         except GayauError as error:
-            self.skipped[url] = str(error).splitlines()[0]
+            self.skipped[url] = error.brief
             self._open.add(day)
             raise Skipped from error
 

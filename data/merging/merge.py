@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
+from gayau.data.merging.by_horse import look_up
 from gayau.data.merging.dividends import whole_pools
 from gayau.data.merging.duplicates import count_once
 from gayau.data.merging.horses import link_horses
-from gayau.data.merging.lookups import look_up
 from gayau.data.merging.names import NOT_LATIN, all_different
 from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
@@ -20,9 +20,9 @@ from gayau.data.merging.ranks import RANKS, noted, recall
 from gayau.data.merging.replacing import keep_final_odds, replace_stored
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.order import running_order
-from gayau.data.readers.parts import CARDS, OWN, Part
+from gayau.data.readers.formats import CARDS, OWN
+from gayau.data.readers.parts import Part
 from gayau.data.rules import Rules
-from gayau.data.soundness import UNRUN
 from gayau.data.tables import WHOLE, Tables, pool_codes
 from gayau.support.errors import GayauError
 
@@ -123,7 +123,7 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         "origins": _origins(history, ranks.to_numpy(), history.made_up),
         "aliases": aliases,
     }
-    run = ranks[(history.races["state"] != UNRUN).to_numpy()]
+    run = ranks[history.was_run]
     for table, frame in (flat | {"races": races}).items():
         notes |= noted(table, frame, layers.keys, run)
     remarks += _untranslated(runners)
@@ -226,7 +226,7 @@ def _history(races: pd.DataFrame, flat: dict[str, pd.DataFrame], rules: Rules) -
 
 def _origins(history: History, ranks: np.ndarray, made_up: np.ndarray | bool) -> pd.DataFrame:
     """Any result outranks a card, whoever brought the card."""
-    ranks = np.where(history.races["state"] == UNRUN, CARDS.rank, ranks).astype(np.int64)
+    ranks = np.where(history.was_run, ranks, CARDS.rank).astype(np.int64)
     return pd.DataFrame({"rank": ranks, "made_up": np.broadcast_to(made_up, len(ranks))})
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 from gayau.data.merging.names import spelt
 from gayau.data.merging.stack import STORED, Stack
-from gayau.data.readers.parts import OWN, Part
+from gayau.data.readers.formats import OWN
+from gayau.data.readers.parts import Part
 from gayau.data.tables import ODDS_CAP
 
 _HORSE = {"horse", "horse_id"}

@@ -7,7 +7,8 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
-from gayau.data.readers.parts import OWN, Part
+from gayau.data.readers.formats import OWN
+from gayau.data.readers.parts import Part
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, REAL, TEXT, WHOLE, race_name, with_columns
 
 STORED = 0

@@ -9,8 +9,8 @@ import pandas as pd
 from gayau.data.cells import bets, conditions, times
 from gayau.data.cells.dates import AmbiguousDate
 from gayau.data.cells.text import BadCell, spelling
+from gayau.data.readers.hints import AT, Hints, board_name
 from gayau.data.readers.keys import require
-from gayau.data.readers.parts import AT, Hints, board_name
 from gayau.data.sheets import wide
 from gayau.data.sheets.headers import column_of, recognise
 from gayau.data.sheets.sheet import Sheet
@@ -27,7 +27,7 @@ _SAMPLE = 100
 _CURE = "Say which header holds it with --map HEADER=COLUMN."
 
 
-def identify(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
+def which_table(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
     """Which table the sheet is, by its headers, and the header of each of its columns."""
     columns = recognise(sheet.headers, hints.mapping)
     require(sheet, columns, ["date", "race_no"], _CURE)
@@ -83,17 +83,17 @@ def _sets_are_sorted(sheet: Sheet, fields: dict[str, str]) -> bool:
     return False
 
 
-def settle(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints) -> dict[str, str]:
+def disambiguate(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints) -> dict[str, str]:
     """The columns, with those whose header has several meanings told by their cells."""
     columns = dict(columns)
-    _settle_course(sheet, columns, hints)
-    _settle_time(sheet, table, columns, hints)
+    _disambiguate_course(sheet, columns, hints)
+    _disambiguate_time(sheet, table, columns, hints)
     if table != "dividends" and "pool" not in columns:
-        _settle_boards(sheet, columns, hints)
+        _disambiguate_boards(sheet, columns, hints)
     return columns
 
 
-def _settle_course(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
+def _disambiguate_course(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
     """'Course' and 'Track' hold Ascot in some tables and TURF - "A" in others."""
     either = [columns.pop(name) for name in ("course", "track") if name in columns]
     for header in either:
@@ -104,7 +104,7 @@ def _settle_course(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
             columns.setdefault("venue", header)
 
 
-def _settle_time(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints) -> None:
+def _disambiguate_time(sheet: Sheet, table: str, columns: dict[str, str], hints: Hints) -> None:
     """'Time' is the off's, a board's, or a horse's. Beside nothing but prices, any time is a board's."""
     if table not in ("odds", "runners") or columns.keys() & WHEN_READ or _has_results(sheet, columns):
         return
@@ -135,7 +135,7 @@ def _holds_times(sheet: Sheet, header: str) -> bool:
     return any(found)
 
 
-def _settle_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
+def _disambiguate_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
     """Name each column that is a board by its pool and time: 'win@12:00', or 'place@' for its row's time."""
     free = [header for header in sheet.headers if header not in columns.values() and not hints.tells(header)]
     for header in free:

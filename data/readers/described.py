@@ -9,9 +9,10 @@ import pandas as pd
 from gayau.data.cells import conditions, names, numbers, results
 from gayau.data.cells.text import words
 from gayau.data.cells.units import OPTIONS
-from gayau.data.readers import likely
+from gayau.data.readers import likely_units
 from gayau.data.readers.columns import WHEN_READ
-from gayau.data.readers.parts import AT, BEFORE, IGNORE, Hints
+from gayau.data.readers.hints import AT, IGNORE, Hints
+from gayau.data.readers.parts import BEFORE
 from gayau.data.readers.prices import odds_in
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
@@ -102,7 +103,7 @@ def described(
             if not unsure:
                 unit = f"name its unit with {OPTIONS[parser]}, " if parser in OPTIONS else ""
                 cure = f"Correct it, {unit}or, if the column is not {source}, use --map '{header}={IGNORE}'."
-                cure = likely.cure(sheet, header, parser, keys) or cure
+                cure = likely_units.cure(sheet, header, parser, keys) or cure
                 raise GayauError(f"{error}\n{cure}") from None
             sheet.tally.remarks.append(f"{error} So that column is not read as {name}.")
             del columns[source]

@@ -9,7 +9,7 @@ from gayau.data.cells import names
 from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
 from gayau.data.cells.text import spelling
 from gayau.data.history import History
-from gayau.data.locating import SEVERAL_RACES, find_races
+from gayau.data.locating import SEVERAL_RACES, RunnerIndex, find_races
 from gayau.data.readers.keys import filled, race_keys, require
 from gayau.data.sheets.files import read_table
 from gayau.data.sheets.headers import recognise
@@ -70,8 +70,7 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
     number = _numbers(sheet, columns, history, race)
     starter = np.where(stored, history.locate(np.maximum(race, 0), number), -1)
     absent = stored & (starter < 0)
-    withdrawn = history.withdrawn["race"].to_numpy() << 32 | history.withdrawn["number"].to_numpy()
-    absent[absent] = ~np.isin(race[absent] << 32 | number[absent], withdrawn)
+    absent[absent] = RunnerIndex(history.withdrawn).rows(race[absent], number[absent]) < 0
     # A race that is known to lack a starter is never scored, so the forecast for that horse does no harm.
     header = next(columns[name] for name in ("number", "horse", "horse_id") if name in columns)
     sheet.refuse(absent & history.sound[race], header, "is not a runner in that race")

@@ -10,10 +10,11 @@ import pandas as pd
 from gayau.data.cells import bets, numbers, results, times
 from gayau.data.cells.numbers import Number
 from gayau.data.locating import find_races
-from gayau.data.readers import likely
+from gayau.data.readers import likely_units
 from gayau.data.readers.columns import WHEN_READ
+from gayau.data.readers.hints import AT, Hints
 from gayau.data.readers.keys import require
-from gayau.data.readers.parts import AT, BEFORE, Hints, Part
+from gayau.data.readers.parts import BEFORE, Part
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import DATE, RACE_KEY, TEXT
 from gayau.support.errors import GayauError
@@ -54,7 +55,9 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
         frame.loc[priced, "dividend"] = sheet.where(priced).numbers(columns["dividend"], kind)
     except GayauError as error:
         stake = (
-            likely.stake(sheet.where(priced), columns["dividend"]) if not hints.units.dividend_stake else None
+            likely_units.stake(sheet.where(priced), columns["dividend"])
+            if not hints.units.dividend_stake
+            else None
         )
         cure = "Correct it or, if dividends are quoted on another stake, give that with --dividend-stake."
         cure = (

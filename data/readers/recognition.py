@@ -5,11 +5,12 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 
 from gayau.data.readers.britain import formats as britain
-from gayau.data.readers.columns import identify, one_row_a_runner
+from gayau.data.readers.columns import one_row_a_runner, which_table
 from gayau.data.readers.exchange import formats as exchange
+from gayau.data.readers.formats import OWN, Format, Sheets
+from gayau.data.readers.hints import AT, IGNORE, Hints
 from gayau.data.readers.hong_kong import formats as hong_kong
 from gayau.data.readers.japan import formats as japan
-from gayau.data.readers.parts import AT, IGNORE, OWN, Format, Hints, Sheets
 from gayau.data.sheets.encoding import UTF8, as_utf8, encoding_of, is_utf16
 from gayau.data.sheets.files import is_json, is_text, read_sheets, unzipped
 from gayau.data.sheets.linked import with_races
@@ -90,7 +91,7 @@ def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
         if format.is_table and format.is_table(lowered):
             return format, _as_told(lowered, hints) if format.hand_made else lowered
     sheet = one_row_a_runner(sheet, hints)
-    table, columns = identify(sheet, hints)
+    table, columns = which_table(sheet, hints)
     if not len(sheet) and table in ("races", "runners"):
         raise NotATable(f"{sheet.name} has a header but no rows.")
     telling = columns.keys() & {*COLUMNS[table], "read_at"} - {*RACE_KEY, "number", "off_time"}

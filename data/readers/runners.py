@@ -16,7 +16,7 @@ from gayau.support.words import counted
 _FEW_RACES = 3
 
 
-def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
+def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
     """The runners with what their rows imply, less those that never had a number."""
     race = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy()
 
@@ -58,7 +58,7 @@ def settle_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) 
     ran = (known("status") | known("win_odds")) & ~out
     # An export leaves out the numbers of the races whose source had none.
     kept = numbered | (~anyone(numbered) & anyone(ran))
-    sheet.refuse(_in_sheet(sheet, runners, ran & ~kept), columns["number"], "is not a horse's number")
+    sheet.refuse(sheet.marked(runners.index[ran & ~kept]), columns["number"], "is not a horse's number")
     sheet.tally.leave_out(int((~kept).sum()), "reserves, and horses withdrawn before they had a number")
     return runners[kept]
 
@@ -69,7 +69,7 @@ def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.Dat
         return
     # It is already tomorrow somewhere.
     later = runners["date"] > pd.Timestamp(date.today() + timedelta(days=1))
-    future = _in_sheet(sheet, runners, later & runners["position"].notna())
+    future = sheet.marked(runners.index[later & runners["position"].notna()])
     sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
     _refuse_other_placings(sheet, columns["position"], runners)
     horse = next(
@@ -114,7 +114,7 @@ def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has
     fused = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
     cure = "Give each its own race number or venue" if has_venue else "Add a venue column"
     cause = f"this race already has another first, second and third, so two races share its number. {cure}"
-    sheet.refuse(_in_sheet(sheet, horses, fused), None, cause)
+    sheet.refuse(sheet.marked(horses.index[fused]), None, cause)
 
 
 def _refuse_venue_spelt_twice(
@@ -125,7 +125,7 @@ def _refuse_venue_spelt_twice(
     if (again := winners.duplicated(key)).any():
         venue = winners.merge(winners.loc[again, key].head(1))["venue"].iloc[0]
         cause = f"has the race that an earlier row gives at {venue}. If they are one venue, spell it one way"
-        sheet.refuse(_in_sheet(sheet, winners, again), columns["venue"], cause)
+        sheet.refuse(sheet.marked(winners.index[again]), columns["venue"], cause)
 
 
 def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: np.ndarray) -> np.ndarray:
@@ -140,9 +140,3 @@ def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: 
         races = counted(len(np.unique(race[worded])), "race")
         sheet.tally.remarks.append(f"{first} Without a starter's odds, {races} cannot be scored or bet on.")
     return worded
-
-
-def _in_sheet(sheet: Sheet, rows: pd.DataFrame, chosen: np.ndarray | pd.Series) -> np.ndarray:
-    found = np.zeros(len(sheet), dtype=bool)
-    found[rows.index[chosen]] = True
-    return found

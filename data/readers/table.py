@@ -5,11 +5,13 @@ from dataclasses import replace
 import pandas as pd
 
 from gayau.data.readers import prices
-from gayau.data.readers.columns import HORSE, OF_A_RUNNER, WHEN_READ, identify, settle
+from gayau.data.readers.columns import HORSE, OF_A_RUNNER, WHEN_READ, disambiguate, which_table
 from gayau.data.readers.described import described, own_columns
+from gayau.data.readers.formats import OWN, Format
+from gayau.data.readers.hints import AT, Hints
 from gayau.data.readers.keys import race_keys
-from gayau.data.readers.parts import AT, BEFORE, OWN, Format, Hints, Part
-from gayau.data.readers.runners import refuse_the_impossible, settle_fields
+from gayau.data.readers.parts import BEFORE, Part
+from gayau.data.readers.runners import complete_fields, refuse_the_impossible
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
 from gayau.data.tables import KEYS, RACE_KEY
@@ -20,8 +22,8 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     sheet.tally.read += len(sheet)
     if format.by_horse:
         return [Part(format, "runners", format.by_horse(sheet), sheet)]
-    table, columns = identify(sheet, hints)
-    columns = settle(sheet, table, columns, hints)
+    table, columns = which_table(sheet, hints)
+    columns = disambiguate(sheet, table, columns, hints)
     keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
     if table == "dividends":
         return [_part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)]
@@ -49,12 +51,12 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         runners = keys.assign(**described(sheet, columns, table, keys, hints))
         if main == "odds":
             horse = next(name for name in HORSE if name in runners)
-            runners = settle_fields(
+            runners = complete_fields(
                 aside, columns, runners[keyed].drop_duplicates([*RACE_KEY, horse], keep="last")
             )
         else:
             own = own_columns(sheet, columns, table, hints) if format is OWN else {}
-            runners = settle_fields(sheet, columns, runners.assign(**own)[keyed])
+            runners = complete_fields(sheet, columns, runners.assign(**own)[keyed])
         if format is OWN:
             refuse_the_impossible(sheet, columns, runners)
         parts.insert(0, _part(format, table, runners, sheet if main == table else aside))

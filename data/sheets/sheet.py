@@ -154,6 +154,12 @@ class Sheet:
         clocks = np.array([time if isinstance(time, timedelta) else None for time in read], "timedelta64[us]")
         return np.where(np.isnat(dated), days + clocks[codes], dated)
 
+    def marked(self, rows: pd.Index) -> np.ndarray:
+        """These rows as a mask."""
+        mask = np.zeros(len(self), dtype=bool)
+        mask[rows] = True
+        return mask
+
     def refuse(self, wrong: np.ndarray, header: str | None, cause: str) -> None:
         """Report the first wrong row, if any."""
         if wrong.any():

@@ -1,7 +1,7 @@
 """Britain and Ireland's published formats."""
 
 from gayau.data.readers.britain import racing_post
-from gayau.data.readers.parts import Format, marked
+from gayau.data.readers.formats import Format, marked
 
 _CREDIT = "The results are the Racing Post's, and have no open licence."
 

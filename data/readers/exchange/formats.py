@@ -1,7 +1,7 @@
 """The exchanges' published formats."""
 
 from gayau.data.readers.exchange import australia, daily
-from gayau.data.readers.parts import Format, marked
+from gayau.data.readers.formats import Format, marked
 from gayau.data.sheets.sheet import Sheet
 
 _CREDIT = "The prices are Betfair's, and have no open licence."

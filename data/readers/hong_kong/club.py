@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gayau.data.readers.parts import Format
+from gayau.data.readers.formats import Format
 
 VENUES = ("ST", "HV")
 CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."

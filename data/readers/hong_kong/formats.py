@@ -1,8 +1,8 @@
 """Hong Kong's published formats."""
 
+from gayau.data.readers.formats import CARDS, Sheets
 from gayau.data.readers.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.readers.hong_kong.club import club_format
-from gayau.data.readers.parts import CARDS, Sheets
 from gayau.support.errors import NotATable
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from gayau.data.cells.numbers import NUMBER
 from gayau.data.cells.text import identifier
+from gayau.data.readers.formats import Format, marked
 from gayau.data.readers.hong_kong.club import club_format
-from gayau.data.readers.parts import ANONYMOUS, Format, marked
+from gayau.data.readers.parts import ANONYMOUS
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import SECTIONS
 from gayau.support.errors import GayauError

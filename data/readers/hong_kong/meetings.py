@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from gayau.data.readers.formats import CARDS, Sheets, marked
 from gayau.data.readers.hong_kong.club import club_format
-from gayau.data.readers.parts import CARDS, Sheets, marked
 from gayau.data.sheets.sheet import Sheet
 from gayau.support.errors import Damaged
 

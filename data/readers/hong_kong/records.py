@@ -7,8 +7,8 @@ after the races, and are left out. A record's gear is left out because the comme
 import pandas as pd
 
 from gayau.data.cells import conditions, names, numbers
+from gayau.data.readers.formats import marked
 from gayau.data.readers.hong_kong.club import VENUES, club_format
-from gayau.data.readers.parts import marked
 from gayau.data.sheets.sheet import Sheet
 
 _COLLECTOR = "sleepingarhat/tianxi-database"

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from gayau.data.cells import conditions, results
+from gayau.data.readers.formats import marked
 from gayau.data.readers.hong_kong.club import VENUES, club_format
-from gayau.data.readers.parts import marked
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.wide import SET, unfolded
 from gayau.data.tables import WITHDRAWN

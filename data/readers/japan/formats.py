@@ -3,9 +3,9 @@
 from functools import partial
 
 from gayau.data.cells.text import spelling
+from gayau.data.readers.formats import CARDS as ANY_CARDS
+from gayau.data.readers.formats import Format, Sheets, marked
 from gayau.data.readers.japan import tables
-from gayau.data.readers.parts import CARDS as ANY_CARDS
-from gayau.data.readers.parts import Format, Sheets, marked
 from gayau.data.sheets.sheet import Sheet
 
 _japanese = partial(

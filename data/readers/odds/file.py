@@ -13,7 +13,7 @@ from gayau.data.cells.numbers import ODDS, RACE_NO
 from gayau.data.cells.text import spelling
 from gayau.data.locating import find_races
 from gayau.data.readers.keys import require
-from gayau.data.readers.odds.lines import CURE, has_headings, pool_named, read_lines
+from gayau.data.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
 from gayau.data.sheets.encoding import decoded
 from gayau.data.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
 from gayau.data.sheets.headers import column_of, recognise
@@ -139,7 +139,7 @@ def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
     if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
         with suppress(GayauError):
             table = read_sheets(str(source), content)[0]
-            if sum(bool(column_of(header) or pool_named(header)) for header in table.headers) > 1:
+            if sum(bool(column_of(header) or pool_in_heading(header)) for header in table.headers) > 1:
                 return table
     return read_lines(str(source), text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
 
@@ -147,7 +147,7 @@ def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
 def _columns(sheet: Sheet) -> dict[str, str]:
     """As `recognise` gives them, with the name of a pool for each column of its odds."""
     columns = recognise(sheet.headers)
-    pools = {pool: header for header in sheet.headers if (pool := pool_named(header))}
+    pools = {pool: header for header in sheet.headers if (pool := pool_in_heading(header))}
     if header := columns.get("preoff_odds") or pools.get("win") or columns.get("win_odds"):
         pools["win"] = header
     if "horse" in columns and sheet.text(columns["horse"]).str.fullmatch(r"[\d.]+").all():

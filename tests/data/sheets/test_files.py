@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.readers.formats import find
-from gayau.data.readers.parts import Hints
+from gayau.data.readers.finding import find
+from gayau.data.readers.hints import Hints
 from gayau.data.sheets.files import read_table
 from gayau.support import limits
 from gayau.support.errors import GayauError

@@ -55,7 +55,7 @@ _CURES = {
 }
 
 
-def judge(history: History, imported: np.ndarray) -> list[str]:
+def check_import(history: History, imported: np.ndarray) -> list[str]:
     """Refuse races that can only be in a wrong unit, and remark on a fault that leaves many of them out.
 
     `imported` marks the races of the merged history that the new files say anything about.
