@@ -44,7 +44,7 @@ class Model(ABC):
 
     @abstractmethod
     def network(self, inputs: Inputs) -> nn.Module:
-        """An untrained network from a batch to scores, sized by the inputs' columns alone."""
+        """An untrained network from a batch to scores, which `restore` must be able to make again."""
 
     @abstractmethod
     def loss(self, output: Tensor, batch: Batch) -> Tensor: ...

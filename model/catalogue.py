@@ -18,8 +18,8 @@ class Entry(NamedTuple):
 
 
 FITTED = {
-    "ensemble": Entry("ensemble:Ensemble", 5, takes_own_features=True, takes_odds=False),
-    "form": Entry("form:Form", 5, takes_own_features=True, takes_odds=False),
+    "ensemble": Entry("ensemble:Ensemble", 6, takes_own_features=True, takes_odds=False),
+    "form": Entry("form:Form", 6, takes_own_features=True, takes_odds=False),
     "dh-v1": Entry("dh_v1:DhV1", 1),
     "dh-v2": Entry("dh_v2:DhV2", 1),
     "logit": Entry("logit:Logit", 1),

@@ -24,17 +24,36 @@ class Inputs:
     """For each runner, known only afterwards. Losses read these; forecasts are made without them."""
     names: dict[str, list[str]] = field(default_factory=dict)
     """The column names of the arrays that have columns."""
+    tables: Arrays = field(default_factory=dict)
+    """Lines of earlier runs. The runners' array of the same key holds rows of the table, or -1."""
 
     def take(self, races: np.ndarray) -> "Inputs":
         """These races alone."""
         rows = self.fields.rows(races)
+        runner, tables = {key: values[rows] for key, values in self.runner.items()}, {}
+        for key, table in self.tables.items():
+            # Only the lines that these runners point to, so that no later result travels with them.
+            kept = np.zeros(len(table) + 1, bool)
+            kept[runner[key]] = True
+            renumbered = np.append(kept[:-1].cumsum() - 1, -1).astype(runner[key].dtype)
+            runner[key], tables[key] = renumbered[runner[key]], table[kept[:-1]]
         return Inputs(
             self.fields.select(races),
-            {key: values[rows] for key, values in self.runner.items()},
+            runner,
             {key: values[races] for key, values in self.race.items()},
             {key: values[rows] for key, values in self.outcome.items()},
             self.names,
+            tables,
         )
+
+    def only(self, key: str) -> "Inputs":
+        """These inputs with one of the runners' arrays, and no tables."""
+        return replace(self, runner={key: self.runner[key]}, tables={})
+
+    def arrays(self) -> list[np.ndarray]:
+        """Everything that these inputs hold."""
+        groups = (self.runner, self.race, self.outcome, self.tables)
+        return [self.fields.sizes, *(values for group in groups for values in group.values())]
 
     def adding(
         self, runner: Arrays | None = None, race: Arrays | None = None, outcome: Arrays | None = None

@@ -42,8 +42,7 @@ class FoldTrainer:
         digest = hashlib.sha256(repr((self.model, revision, self.seed)).encode())
         names, done = [], 0
         for fold in folds:
-            new = self.inputs.take(fold.train[done:])
-            for values in (new.fields.sizes, *new.runner.values(), *new.race.values(), *new.outcome.values()):
+            for values in self.inputs.take(fold.train[done:]).arrays():
                 digest.update(np.ascontiguousarray(values).data)
             names.append(digest.hexdigest()[:32])
             done = len(fold.train)

@@ -26,6 +26,10 @@ THIS_TERM = Memory(half_life=120, prior_rows=60)
 THIS_YEAR = Memory(half_life=150, prior_rows=100)
 TACTICS = Memory(half_life=200, prior_rows=50)
 LONG_RUN = Memory(half_life=700, prior_rows=200)
+FOLLOWING = Memory(half_life=200, prior_rows=30)
+BACKING = Memory(half_life=60, prior_rows=30)
+PARTNERSHIP = Memory(half_life=365, prior_rows=10)
+NEWCOMERS = Memory(half_life=700, prior_rows=10)
 HABIT = Memory(half_life=1000, prior_rows=150)
 
 # Every runner at a course and distance.
@@ -34,6 +38,9 @@ TRACK_BY_STYLE = Memory(half_life=1500, prior_rows=300)
 TRACK_BY_RAIL = Memory(half_life=1500, prior_rows=200)
 TRACK_PACE = Memory(half_life=730, prior_rows=300)
 TRACK_LATELY = Memory(half_life=200, prior_rows=200)
+
+# Every runner of a kind, such as an age and sex.
+PEERS = Memory(half_life=1500, prior_rows=300)
 
 # Races' times.
 PAR = Memory(half_life=730, prior_rows=0)

@@ -8,15 +8,20 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
+from gayau.model.features.entries import Entries
 from gayau.model.features.groups import OWN, feature_groups
+from gayau.model.features.results import results
 
 
 def named_features(history: History, own: pd.DataFrame | None = None) -> pd.DataFrame:
     """Every feature before the race, one row a starter. `attrs["groups"]` has each one's group."""
-    none = pd.DataFrame(index=history.starters.index)
+    entries, none = Entries(history), pd.DataFrame(index=history.starters.index)
     columns = {
         (group, str(name)): np.asarray(values, np.float32)
-        for group, features in (*feature_groups(history, none), (OWN, none if own is None else own))
+        for group, features in (
+            *feature_groups(entries, results(entries), none),
+            (OWN, none if own is None else own),
+        )
         for name, values in features.items()
     }
     names = identifiers(f"{group}: {name}" for group, name in columns)

@@ -30,6 +30,8 @@ class Past:
 
     def __init__(self, key: np.ndarray, time: np.ndarray) -> None:
         self._known = key >= 0
+        # Rows with no key are summed in one step, so that a blank column costs next to nothing.
+        time = time * self._known
         self._order = order = _stable_order(key)
         self._new_key = new_key = np.diff(key[order], prepend=-2) != 0
         self._new_visit = new_visit = new_key | (np.diff(time[order], prepend=0) != 0)

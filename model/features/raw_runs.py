@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.tables import SECTIONS
-from gayau.model.features.entries import Entries, number_in
+from gayau.model.features.entries import Entries, log_of_positive, number_in
 from gayau.model.features.lags import finishing_positions, lags
 from gayau.model.features.past import Columns, at, key_of
-from gayau.model.features.results import calls
+from gayau.model.features.results import calls, sections
 from gayau.model.inputs import Inputs
 
 _RIDES = 32
@@ -74,10 +73,10 @@ def raw_runs(history: History, depth: int) -> Inputs:
 def _terms(entries: Entries) -> Columns:
     """Known before the off."""
     return {
-        "distance": _log(entries.distance),
+        "distance": log_of_positive(entries.distance),
         "class": entries.grade,
         "top rating": number_in(entries.races["rating_band"], r"^\D*([0-9]{1,3})")[entries.fields.race],
-        "prize": _log(entries.of_race("prize")),
+        "prize": log_of_positive(entries.of_race("prize")),
         "weight": entries.weight,
         "body weight": entries.body_weight,
     }
@@ -90,19 +89,14 @@ def _line(entries: Entries) -> Columns:
     behind = np.where(position == 1, np.nan, np.abs(starters["lengths_behind"].to_numpy()))
     lead = -fields.max(np.nan_to_num(-behind, nan=-np.inf))[fields.race]
     margin = np.where((position == 1) & np.isfinite(lead), lead, -behind)
-    sections = starters[SECTIONS].to_numpy()
-    last = sections[np.arange(len(sections)), np.maximum((sections > 0).sum(1) - 1, 0)]
+    _, last = sections(entries)
     early, turn = calls(entries)
     return {
-        "price": -_log(fields.normalise(1 / starters["win_odds"].to_numpy())),
+        "price": -log_of_positive(fields.normalise(1 / starters["win_odds"].to_numpy())),
         "position": position,
         "won": position == 1,
         "margin": np.arcsinh(margin),
         "first call": early,
         "last call": turn,
-        "last section": np.arcsinh(100 * entries.centred(_log(last))),
+        "last section": np.arcsinh(100 * entries.centred(log_of_positive(last))),
     }
-
-
-def _log(values: np.ndarray) -> np.ndarray:
-    return np.log(np.where(values > 0, values, np.nan))

@@ -8,22 +8,25 @@ from scipy.special import ndtri
 
 from gayau.data.tables import SECTIONS
 from gayau.model.features import memories
-from gayau.model.features.entries import Entries, field_mean
+from gayau.model.features.entries import Entries, field_mean, log_of_positive
 from gayau.model.features.past import Columns, Past, at, key_of
 
 _CALLS = r"^\D*(?P<first>[0-9]{1,3})\D+(?:(?:[0-9]+\D+)*(?P<turn>[0-9]{1,3})\D+)?[0-9]+\D*$"
+_SUPPORT_WEIGHTS = np.array([[0.5], [0.45], [0.6]])
+"""About how a price follows the last run's price, its margin, and the prices of the jockey's rides."""
 _WORST_TIME = 3.0
 """Per cent slower than par. A horse further back than this was eased, and its time says no more."""
 
 
 def results(entries: Entries) -> Columns:
     marks = _placings(entries) | _running(entries) | _times(entries)
+    marks |= _luck(entries, marks) | _backing(entries, marks)
     return {name: values.astype(np.float32) for name, values in marks.items()}
 
 
 def _placings(entries: Entries) -> Columns:
     starters, fields, size = entries.history.starters, entries.fields, entries.size
-    position = starters["position"].to_numpy()
+    position = entries.position
     won, placed = (np.where(entries.ran, position <= places, np.nan) for places in (1, 3))
     finish = -ndtri((np.minimum(position, size) - 0.375) / (size + 0.25))
     lengths = np.where(position == 1, 0, np.abs(starters["lengths_behind"].to_numpy()))
@@ -42,6 +45,7 @@ def _placings(entries: Entries) -> Columns:
         "won by": won * np.minimum(fields.max(np.where(position == 2, lengths, 0)), 4)[fields.race],
         "field's spread": entries.race_mean(np.minimum(lengths, 12)) - 4.5,
         "beaten": np.log1p(lengths) - 1.5,
+        "unfinished": np.where(entries.ran, np.isnan(position), np.nan),
         "support": support,
         "chance": chance - 1 / size,
         "won over odds": won - chance,
@@ -66,7 +70,7 @@ def calls(entries: Entries) -> tuple[np.ndarray, np.ndarray]:
 
 def _running(entries: Entries) -> Columns:
     early, turn = (0.5 - (np.clip(call, 1, entries.size) - 0.5) / entries.size for call in calls(entries))
-    home = 0.5 - (entries.history.starters["position"].to_numpy() - 0.5) / entries.size
+    home = 0.5 - (entries.position - 0.5) / entries.size
     return {
         "early position": early,
         "led": np.where(np.isnan(early), np.nan, (early > 0.5 - 1 / entries.size) - 1 / entries.size),
@@ -75,18 +79,52 @@ def _running(entries: Entries) -> Columns:
     }
 
 
+def _luck(entries: Entries, marks: Columns) -> Columns:
+    """How far the run of the race favoured where the horse was."""
+    draw, early, margin = entries.draw, marks["early position"], marks["margin"]
+    return {
+        "draw in the race": draw * entries.race_mean(draw * margin),
+        "position in the race": early * entries.race_mean(early * margin),
+        "further forward than usual": early - running_style(entries, marks),
+    }
+
+
+def running_style(entries: Entries, marks: Columns) -> np.ndarray:
+    """How far forward the horse has raced before today."""
+    return np.nan_to_num(entries.career.mean(marks["early position"], memories.STYLE))
+
+
+def _backing(entries: Entries, marks: Columns) -> Columns:
+    """The money for a horse that its last run and its jockey do not account for."""
+    support, following = marks["support"], entries.rides.mean(marks["support"], memories.FOLLOWING)
+    reasons = np.nan_to_num([entries.last(support), entries.last(marks["margin"]), following])
+    expected = entries.centred((_SUPPORT_WEIGHTS * reasons).sum(0))
+    return {"support over expected": np.where(entries.runs > 0, support - expected, np.nan)}
+
+
+def sections(entries: Entries) -> tuple[np.ndarray, np.ndarray]:
+    """Each starter's first and last section in seconds. Without sectionals, the last is the last 600 m."""
+    starters = entries.history.starters
+    times, last_600 = starters[SECTIONS].to_numpy(), starters["last_600"].to_numpy()
+    last = times[np.arange(len(times)), np.maximum((times > 0).sum(1) - 1, 0)]
+    timed = entries.race_best(last) > 0
+    first = np.where(timed, times[:, 0], starters["finish_time"].to_numpy() - last_600)
+    return first, np.where(timed, last, last_600)
+
+
 def _times(entries: Entries) -> Columns:
     starters, race = entries.history.starters, entries.fields.race
-    sections = starters[SECTIONS].to_numpy()
-    last = sections[np.arange(len(sections)), np.maximum((sections > 0).sum(1) - 1, 0)]
-    time = starters["finish_time"].to_numpy()
+    (first, last), time = sections(entries), starters["finish_time"].to_numpy()
     trips = Past(entries.race_trip, entries.race_day)
-    grades = Past(key_of(entries.races["race_class"].fillna("")), entries.race_day)
+    grades = Past(
+        key_of(entries.races["race_class"].fillna(""), (entries.races["jumps"] == 1).to_numpy()),
+        entries.race_day,
+    )
     track_today = key_of(entries.race_meeting, entries.race_course)
 
     def against_par(seconds: np.ndarray, worst: float) -> tuple[np.ndarray, np.ndarray]:
         """How much faster, in per cent, each runner was than its race, and its race than the day's par."""
-        pace = -100 * np.log(np.where(seconds > 0, seconds, np.nan))
+        pace = -100 * log_of_positive(seconds)
         pace = np.maximum(pace, entries.race_best(pace) - worst)
         usual = field_mean(entries.fields, pace)
         fast = np.clip(usual - trips.mean(usual, memories.PAR), -2 * worst, 2 * worst)
@@ -95,7 +133,7 @@ def _times(entries: Entries) -> Columns:
         return pace - usual[race], (fast - track)[race]
 
     speed, race_speed = against_par(time, _WORST_TIME)
-    start, race_start = against_par(sections[:, 0], 4 * _WORST_TIME)
+    start, race_start = against_par(first, 4 * _WORST_TIME)
     close, race_close = against_par(last, 3 * _WORST_TIME)
     _, tempo = against_par(time - last, 2 * _WORST_TIME)
     return {

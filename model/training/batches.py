@@ -10,7 +10,8 @@ from gayau.model.inputs import Arrays, Inputs
 Batch = dict[str, torch.Tensor]
 """`[races, slots, ...]` for runners' arrays, `[races, ...]` for races', and `mask`, true for real runners.
 
-Runners stand in number order. Padding is zero, and floats are float32.
+Runners stand in number order. Padding is zero, and floats are float32. An array of rows in a table becomes
+a mask of those that there are, with their lines one after another under its key and ` lines`.
 """
 
 
@@ -21,6 +22,7 @@ class Batches:
         rows, mask = inputs.fields.padded(np.arange(len(inputs.fields)))
         self._rows, self._mask = torch.from_numpy(rows), torch.from_numpy(mask)
         self._runner, self._race = _tensors(inputs.runner | inputs.outcome), _tensors(inputs.race)
+        self._tables = _tensors(inputs.tables)
         self._size, self._shuffle = size, shuffle
 
     def __len__(self) -> int:
@@ -35,6 +37,9 @@ class Batches:
             batch = {key: values[races] for key, values in self._race.items()}
             for key, values in self._runner.items():
                 batch[key] = values.index_select(0, rows).index_fill_(0, padding, 0).unflatten(0, mask.shape)
+            for key, table in self._tables.items():
+                listed = (batch[key] >= 0) & mask[..., None]
+                batch[key], batch[f"{key} lines"] = listed, table.index_select(0, batch[key][listed])
             yield {key: _single(values) for key, values in batch.items()} | {"mask": mask}
 
 

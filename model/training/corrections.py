@@ -4,21 +4,23 @@ There are two corrections to a runner's log odds: one for every place, and a fur
 what makes a horse likely to win is not quite what makes it likely to run well.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor
 
 from gayau.model.training.batches import Batch
-from gayau.model.training.losses import contest, log_chances, placing_loss
+from gayau.model.training.losses import contests, log_chances
 
-_POWERS = (1.05, 0.87, 0.75, 0.65, 0.58)
+POWERS = (1.05, 0.87, 0.75, 0.65, 0.58)
 """The market's probabilities, raised to these, are about right for first, second and so on."""
 _WORTH = (1.0, 0.5, 0.5, 0.4, 0.4)
 """How much each place counts."""
 _WIN_SHARE = 0.7
 _WIN_SD, _PLACE_SD = 0.015, 0.014
 """Before any race is seen, the standard deviations of a standardised input's two weights."""
+_PRICE_SD, _PRICE_NOISE = 0.04, 0.4
+"""Likewise of its weight in the log of the closing market, and of what no input explains of that."""
 
 
 def log_of(market: Tensor) -> Tensor:
@@ -26,38 +28,43 @@ def log_of(market: Tensor) -> Tensor:
     return market.masked_fill(market == 0, 1).log()
 
 
-def correction_loss(win: Tensor, place: Tensor, batch: Batch) -> Tensor:
-    logs, corrections = log_of(batch["closing"]), [place + _WIN_SHARE * win, *[place] * (len(_POWERS) - 1)]
-    losses = [
-        worth * placing_loss(power * logs + correction, batch, index + 1)
-        for index, (power, worth, correction) in enumerate(zip(_POWERS, _WORTH, corrections, strict=True))
-    ]
-    return torch.stack(losses).sum()
+def correction_losses(win: Tensor, place: Tensor, batch: Batch) -> Tensor:
+    """The loss of each pair of `[..., races, slots]` corrections, over the leading axes."""
+    labels, left, market = _contests(batch)
+    corrections = torch.stack([place + _WIN_SHARE * win, *[place] * (len(POWERS) - 1)], -3)
+    return -(labels * log_chances(market + corrections, left)).sum((-3, -1)).mean(-1)
 
 
-def ridge(batches: Iterable[Batch], read: Callable[[Batch], Tensor], columns: int) -> Tensor:
-    """`[2, inputs]`: the weights of linear corrections for winning and for every place.
+def ridge(batches: Iterable[Batch], columns: int) -> Tensor:
+    """`[3, columns]`: the linear weights of the `features` in the price, and in the two corrections.
 
-    `read` gives a batch's inputs. Corrections are small, so one Newton step from the market all but reaches
-    the best. Many slight effects are estimated better so than by a network's noisy steps.
+    Corrections are small, so one Newton step from the market all but reaches the best. Many slight effects
+    are estimated better so than by a network's noisy steps. The price is fitted by least squares, in the
+    same metric as the win.
     """
-    slopes = torch.zeros(2, columns, dtype=torch.float64)
+    slopes = torch.zeros(3, columns, dtype=torch.float64)
     curvatures = torch.zeros(2, columns, columns, dtype=torch.float64)
     for batch in batches:
-        inputs, logs = read(batch), log_of(batch["closing"])
-        contests = [contest(batch, place + 1) for place in range(len(_POWERS))]
-        labels, left = (torch.stack(parts, 1) for parts in zip(*contests, strict=True))
-        chance = log_chances(torch.tensor(_POWERS)[:, None] * logs[:, None], left).exp()
-        weight = batch["weight"][:, None] * torch.tensor(_WORTH) * labels.sum(-1)
-        means = chance @ inputs * weight.sqrt()[..., None]
-        expected, missed = chance * weight[..., None], (labels - chance) * weight[..., None]
-        rows = inputs.flatten(0, 1)
+        inputs, (labels, left, market) = batch["features"], _contests(batch)
+        chance, weight = log_chances(market, left).exp(), labels.sum(-1, keepdim=True)
+        means = (chance * weight.sqrt()).transpose(0, 1) @ inputs
+        expected, rows, logs = chance * weight, inputs.flatten(0, 1), log_of(batch["closing"])
+        slopes[0] += (expected[0] * (logs - (chance[0] * logs).sum(-1, keepdim=True))).flatten() @ rows
         for task, places in enumerate((slice(0, 1), slice(1, None))):
             mean = means[:, places].flatten(0, 1)
-            slopes[task] += missed[:, places].sum(1).flatten() @ rows
-            curvatures[task] += (rows * expected[:, places].sum(1).view(-1, 1)).T @ rows - mean.T @ mean
+            slopes[1 + task] += (labels - expected)[places].sum(0).flatten() @ rows
+            curvatures[task] += (rows * expected[places].sum(0).view(-1, 1)).T @ rows - mean.T @ mean
 
     first, minor = curvatures
+    price = torch.linalg.solve(first + (_PRICE_NOISE / _PRICE_SD) ** 2 * torch.eye(columns), slopes[0])
     curvature = torch.cat([torch.cat([first, first], 1), torch.cat([first, first + minor], 1)])
     curvature += torch.tensor([_WIN_SD, _PLACE_SD]).repeat_interleave(columns).pow(-2).diag()
-    return torch.linalg.solve(curvature, slopes.cumsum(0).flatten()).view(2, -1).float()
+    corrections = torch.linalg.solve(curvature, slopes[1:].cumsum(0).flatten())
+    return torch.cat([price, corrections]).view(3, columns).float()
+
+
+def _contests(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """For each place: its labels, weighted; who is left in it; and the market's scores."""
+    labels, left = contests(batch, len(POWERS))
+    worth, powers = (labels.new_tensor(each)[:, None, None] for each in (_WORTH, POWERS))
+    return labels * worth * batch["weight"][:, None], left, powers * log_of(batch["closing"])

@@ -79,8 +79,12 @@ def test_the_papers_features_match_values_worked_out_on_paper(form):
     assert form.loc[9, list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
 
 
-def test_a_jockeys_earlier_ride_at_the_meeting_counts(form):
-    assert form.loc[9, ["jockey_rec_1", "jockey_rec_2", "jockey_rec_3"]].tolist() == [1, 2, 1]
+def test_a_jockeys_earlier_ride_counts_where_the_order_of_the_day_is_known(meetings, form):
+    lone = meetings.only((meetings.races["venue"] == "ST").to_numpy())
+    inputs = ga_yau_features(lone)
+    alone = pd.DataFrame(inputs.runner["form"], columns=inputs.names["form"])
+    assert alone.filter(like="jockey_rec").loc[7].tolist() == [1, 2, 1]
+    np.testing.assert_array_equal(form.filter(like="jockey_rec").loc[9], [2, 1, NAN])
 
 
 def test_a_trainer_is_lagged_by_race_and_not_by_another_venues_that_day(form):

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gayau.data.tables import AFTER_THE_OFF
 from gayau.model.folds import folds
 from gayau.model.inputs import probability_on
 from gayau.model.metrics import log_loss
-from gayau.model.recipes.ensemble import Ensemble
+from gayau.model.recipes.ensemble import PAST_RUNS, Ensemble
 from gayau.model.recipes.form import Form
 from gayau.model.walk import FoldTrainer, assemble, unpack, walk
 
@@ -56,3 +57,53 @@ def test_rearranging_a_races_final_odds_moves_none_of_its_columns(simulated, tra
     other = replace(trainer, inputs=assemble(Ensemble(), replace(simulated, starters=starters), None))
     assert other.digests(due, revision=1) == trainer.digests(due, revision=1)
     np.testing.assert_equal(walk(other, due, checkpoints).forecast, walk(*trained).forecast)
+
+
+class Reading(Ensemble):
+    """The size for a long history, whatever its length."""
+
+    def size(self, races):
+        return super().size(10**6)
+
+
+@pytest.fixture(scope="module")
+def reading(simulated):
+    model = Reading(epochs=2)
+    inputs = assemble(model, simulated, None)
+    return model, model.fit(inputs.take(np.flatnonzero(simulated.sound)[:400]), seed=0), inputs
+
+
+def test_a_short_history_trains_one_network_that_reads_no_past_runs():
+    short, long = Ensemble().size(3_000), Ensemble().size(30_000)
+    assert (short.networks, short.runs, long.networks, long.runs) == (1, 0, 2, 10)
+
+
+def test_a_race_scores_the_same_alone_as_among_others(reading):
+    model, checkpoint, inputs = reading
+    among = inputs.take(np.arange(700, 760)).blind()
+    alone = model.scores(checkpoint, among.take(np.array([30])))
+    assert alone == pytest.approx(model.scores(checkpoint, among)[among.fields.race == 30], abs=1e-4)
+
+
+def test_past_runs_move_the_scores_of_a_network_that_reads_them(reading):
+    model, checkpoint, inputs = reading
+    card = inputs.take(np.arange(700, 710)).blind()
+    whole, without = model.scores(checkpoint, card), dict(model.scores_without(checkpoint, card))
+    assert np.abs(without[PAST_RUNS] - whole).max() > 0.01
+    np.testing.assert_array_equal(without["age and sex"], whole)
+
+
+def test_a_card_carries_the_same_past_runs_as_in_hindsight(simulated, reading):
+    model, _, inputs = reading
+    starters, race = simulated.starters.copy(), np.array([700])
+    starters.loc[starters["race"] >= 700, [*AFTER_THE_OFF, "win_odds"]] = np.nan
+    card = assemble(model, replace(simulated, starters=starters), None).take(race).blind()
+    assert len(card.tables["runs"]) == (card.runner["runs"] >= 0).sum() > 0
+    np.testing.assert_equal(card.arrays(), inputs.take(race).blind().arrays())
+
+
+def test_a_blank_column_takes_no_room_in_the_network(reading):
+    model, checkpoint, inputs = reading
+    used = np.array(inputs.names["groups"])[model.restore(checkpoint, inputs).reader.used]
+    assert "age and sex" not in used
+    assert checkpoint["weights"]["linear"].shape[1] == len(used)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.model.features import memories
-from gayau.model.features.entries import Entries, field_mean
-from gayau.model.features.gear import worn
+from gayau.model.features.entries import Entries, field_mean, log_of_positive
+from gayau.model.features.groups.gear import worn
 from gayau.model.features.past import Columns, at, key_of, only
 
 _YEAR = 365
@@ -13,14 +13,18 @@ _YEAR = 365
 
 def form(entries: Entries, result: Columns) -> Columns:
     last_win = entries.career.latest(result["won"] > 0)
-    last_race = np.where(entries.previous < 0, -1, entries.fields.race[entries.previous])
+    rivals = entries.past(np.where(entries.previous < 0, -1, entries.fields.race[entries.previous]))
+    since = rivals.means(
+        only(result, "margin over odds", "placed", "margin", "support"), memories.RIVALS_SINCE
+    )
     return {
         **_record(entries, only(result, "won", "placed", "margin", "beaten")),
-        **_lately(entries, only(result, "won by", "field's spread", "finish over margin")),
+        **_lately(entries, only(result, "won by", "field's spread", "finish over margin", "unfinished")),
         **_best(entries, only(result, "margin")),
         "last finish": entries.last(result["finish"]),
         "unevenness": entries.career.mean(np.abs(result["margin over odds"]) - 0.65, memories.TEMPERAMENT),
-        "last rivals since": entries.past(last_race).mean(result["margin over odds"], memories.RIVALS_SINCE),
+        **{f"last rivals' {name} since": mean for name, mean in since.items()},
+        "last rivals' runs since": rivals.total(entries.ran),
         "runs since a win": np.log1p(entries.runs - np.nan_to_num(at(entries.runs, last_win))),
         "maiden": last_win < 0,
     }
@@ -30,7 +34,7 @@ def past_odds(entries: Entries, result: Columns) -> Columns:
     surprise = entries.last(result["margin over odds"])
     return {
         **_record(entries, only(result, "support", "chance", "margin over odds")),
-        **_lately(entries, only(result, "won over odds", "placed over odds")),
+        **_lately(entries, only(result, "won over odds", "placed over odds", "support over expected")),
         **_best(entries, only(result, "margin over odds")),
         "support before last": entries.last(entries.last(result["support"])),
         "last surprise, by rest": surprise * np.log(entries.rest / 21),
@@ -54,12 +58,12 @@ def times(entries: Entries, result: Columns) -> Columns:
 
 def pace(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     running = ("early position", "led", "middle move", "late move", "first section", "early burst")
-    early, forward = result["early position"], np.maximum(style, 0)
+    forward = np.maximum(style, 0)
     rivals = entries.fields.sum(forward)[entries.fields.race] - forward
     fastest = entries.career.mean(result["first section"], memories.SPEED)
     return {
         **_record(entries, only(result, *running, "against the tempo", "finish against the tempo")),
-        **_lately(entries, {"further forward than usual": early - style}),
+        **_lately(entries, only(result, "further forward than usual")),
         "fast starts when fancied": entries.career.mean(
             result["first section in race"] * result["support"], memories.USUAL
         ),
@@ -83,8 +87,7 @@ def luck(entries: Entries, result: Columns) -> Columns:
         return by_race.groupby(track).transform("mean").to_numpy()[entries.fields.race]
 
     helped = {
-        "draw in the race": draw * entries.race_mean(draw * result["margin"]),
-        "position in the race": early * entries.race_mean(early * result["margin"]),
+        **only(result, "draw in the race", "position in the race"),
         "draw on the day": draw * that_day(draw * surprise),
         "position on the day": early * that_day(early * surprise),
         "weight in the race": entries.centred(entries.weight),
@@ -95,21 +98,22 @@ def luck(entries: Entries, result: Columns) -> Columns:
 def fitness(entries: Entries, result: Columns) -> Columns:
     rest, runs, body = entries.rest, entries.runs, entries.body_weight
     season = entries.of_race("season")
-    gained = np.clip(body - entries.last(body), -60, 60)
+    gained = np.clip(body - at(body, entries.last_outing), -60, 60)
     over_best = np.clip(body - at(body, entries.career.latest(result["placed"] > 0)), -50, 50)
     quarter = entries.past(entries.horse, entries.month // 3)
     return {
         "first run": runs == 0,
         "second run": runs == 1,
         "runs": np.log1p(runs),
-        "years racing": np.log1p(entries.career.total(np.where(entries.ran, rest, 0)) / _YEAR),
+        "runs under the other code": np.log1p(entries.outings.total(entries.ran) - runs),
+        "years racing": np.log1p(entries.outings.total(np.where(entries.ran, rest, 0)) / _YEAR),
         "rest": np.log(rest),
         "quick return": rest <= 10,
         "long rest": rest > 60,
         "at this time of year": quarter.mean(result["margin over odds"], memories.TIME_OF_YEAR),
-        "runs lately": entries.career.total(entries.ran, half_life=30),
-        "runs this year": entries.career.total(entries.ran, half_life=150),
-        "runs this season": entries.past(entries.horse, season).total(entries.ran),
+        "runs lately": entries.outings.total(entries.ran, half_life=30),
+        "runs this year": entries.outings.total(entries.ran, half_life=150),
+        "runs this season": entries.past(entries.animal, season).total(entries.ran),
         "withdrawn since": _withdrawn_since(entries),
         "body weight": body,
         "body weight gained": gained,
@@ -122,16 +126,19 @@ def fitness(entries: Entries, result: Columns) -> Columns:
 
 
 def suitability(entries: Entries, result: Columns) -> Columns:
-    distance = np.log(np.where(entries.distance > 0, entries.distance, np.nan))
+    distance = log_of_positive(entries.distance)
+    direction = key_of(entries.races["direction"])[entries.fields.race]
     further = distance - entries.last(distance)
     columns = {
         "further than last time": further,
         "change of distance": np.abs(further),
         "further than usual": distance - entries.career.mean(distance, memories.LEVEL),
         "last field's size": entries.last(entries.size),
-        "last ran on the all-weather": entries.last(entries.all_weather),
+        "last ran off turf": entries.last(entries.off_turf),
         "last ran in a sprint": entries.last(entries.sprint),
         "change of course": entries.changed(entries.course),
+        "change of surface": entries.changed(entries.surface),
+        "change of direction": entries.changed(direction),
     }
     size = entries.centred(entries.body_weight) / 60
     columns["build for this trip"] = size * entries.trips.mean(
@@ -142,10 +149,15 @@ def suitability(entries: Entries, result: Columns) -> Columns:
         ("course", entries.course, only(result, "speed", "last section")),
         ("trip", entries.trip, only(result, "speed")),
         ("going", entries.soft, {}),
+        ("surface", entries.surface, only(result, "speed", "support")),
+        ("direction", direction, {}),
     ):
         past = entries.past(entries.horse, key)
         runs, means = past.total(entries.ran, half_life=_YEAR), past.means(marks | times, memories.APTITUDE)
-        columns |= {f"runs on this {name}": np.log1p(runs), f"first run on this {name}": runs == 0}
+        columns |= {
+            f"runs on this {name}": np.log1p(runs),
+            f"first run on this {name}": np.where(runs >= 0, runs == 0, np.nan),
+        }
         columns |= {f"{mark} on this {name}": mean for mark, mean in means.items()}
     return columns
 
@@ -166,10 +178,10 @@ def _next_inside(entries: Entries, values: np.ndarray) -> np.ndarray:
 def _withdrawn_since(entries: Entries) -> np.ndarray:
     """Whether the horse was taken out of a race between its last run and today."""
     days = entries.race_day[entries.history.withdrawn["race"].to_numpy()]
-    withdrawals = np.sort((entries.withdrawn_horse << 32) + days)
-    since = np.where(entries.previous < 0, entries.day - _YEAR, entries.day[entries.previous])
-    first, last = (np.searchsorted(withdrawals, (entries.horse << 32) + day) for day in (since, entries.day))
-    return (last > first) & (entries.horse >= 0)
+    withdrawals = np.sort((entries.withdrawn_animal << 32) + days)
+    since = np.where(entries.last_outing < 0, entries.day - _YEAR, entries.day[entries.last_outing])
+    first, last = (np.searchsorted(withdrawals, (entries.animal << 32) + day) for day in (since, entries.day))
+    return (last > first) & (entries.animal >= 0)
 
 
 def _record(entries: Entries, marks: Columns) -> Columns:

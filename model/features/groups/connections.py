@@ -6,11 +6,13 @@ from gayau.model.features import memories
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns, Past, at, only
 
+_YEAR = 365
+_FEW_RUNNERS = 10
 _SURPRISES = ("ran over odds", "margin over odds")
 
 
 def jockey(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
-    key, past = entries.jockey, entries.past(entries.jockey)
+    key, past = entries.jockey, entries.rides
     record = _record(entries, past, result)
     skill, edge = record["long-run margin"], record["long-run margin over odds"]
     change = entries.changed(key)
@@ -30,17 +32,24 @@ def jockey(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
         "last rider's edge": entries.last(record["long-run ran over odds"]),
         "earlier riders' edge": entries.career.mean(edge, memories.USUAL),
         "change": change,
-        "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, half_life=365)),
+        "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, half_life=_YEAR)),
         "forward riding": past.mean(result["early position"] - style, memories.TACTICS),
         "weight over the usual": entries.weight - past.mean(entries.weight, memories.LEVEL),
     }
 
 
 def trainer(entries: Entries, result: Columns) -> Columns:
-    key, past = entries.trainer, entries.past(entries.trainer)
+    key, past = entries.trainer, entries.stable
     for_stable = entries.past(key, entries.horse).total(entries.ran)
     course, surprise = entries.past(key, entries.course), result["margin over odds"]
-    rest = entries.rest
+    rest, base = entries.rest, entries.key("stable")
+    pairing, newcomer = entries.past(key, entries.jockey), entries.runs == 0
+
+    def share(of: Past) -> np.ndarray:
+        """The log of the part of the trainer's runners that are of this kind."""
+        some, every = (each.total(entries.ran, half_life=_YEAR) for each in (of, past))
+        return np.log((some + 1) / (every + _FEW_RUNNERS))
+
     occasions = {
         "after such a rest": np.select([np.isnan(rest), rest > 60, rest > 24, rest > 14], [0, 1, 2, 3], 4),
         "with such experience": entries.runs < 5,
@@ -52,7 +61,16 @@ def trainer(entries: Entries, result: Columns) -> Columns:
         "this week": past.mean(surprise, memories.THIS_WEEK),
         "days since a win": np.log(entries.day - at(entries.day, past.latest(result["won"] > 0))),
         "new to the stable": np.where(for_stable < entries.runs, 1 / (1 + for_stable), 0),
-        "with this jockey": entries.past(key, entries.jockey).mean(surprise, memories.HABIT),
+        "with this jockey": pairing.mean(surprise, memories.HABIT),
+        "support with this jockey": pairing.mean(result["support"], memories.PARTNERSHIP),
+        "use of this jockey": share(pairing),
+        "use of this venue": share(entries.past(key, entries.venue)),
+        "its training centre at this venue": entries.past(base, entries.venue).mean(surprise, memories.PEERS),
+        "its training centre": entries.past(base).mean(result["margin"], memories.PEERS),
+        **{
+            f"{name} first time out or not": past.mean_of_kind(newcomer, result[name], memories.NEWCOMERS)
+            for name in ("support", "margin")
+        },
         "at this trip": entries.past(key, entries.trip).mean(surprise, memories.HABIT),
         **{
             f"{name} on this course": mean
@@ -69,6 +87,8 @@ def _record(entries: Entries, past: Past, result: Columns) -> Columns:
         **{f"long-run {name}": mean for name, mean in past.means(marks, memories.LONG_RUN).items()},
         **{f"recent {name}": mean for name, mean in past.means(lately, memories.THIS_MONTH).items()},
         "this year's ran over odds": past.mean(result["ran over odds"], memories.THIS_YEAR),
+        "following": past.mean(result["support"], memories.FOLLOWING),
+        "support over expected": past.mean(result["support over expected"], memories.BACKING),
         "runners lately": np.log1p(past.total(entries.ran, half_life=30)),
     }
 

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.model.features import memories
-from gayau.model.features.entries import Entries, number_in
+from gayau.model.features.entries import Entries, log_of_positive, number_in
 from gayau.model.features.past import Columns, at, key_of
-
-_MONTHS = 12
 
 
 def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
@@ -27,6 +25,11 @@ def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
         * entries.past(entries.trip, rail).mean(surprise, memories.TRACK_BY_RAIL),
         "at this trip for its style": wide
         * entries.past(entries.trip, style > 0).mean(surprise, memories.TRACK_BY_STYLE),
+        # Where even stalls are loaded last, their horses wait least.
+        "even stall": 1 - entries.stall % 2,
+        "bracket": entries.past(entries.key("bracket"), entries.surface).mean(
+            result["margin over odds"], memories.PEERS
+        ),
         "last draw": entries.last(wide),
         "last draw's worth": entries.last(luck),
         "recent draws' worth": entries.career.mean(luck, memories.RECENT),
@@ -40,7 +43,7 @@ def handicap(entries: Entries, result: Columns) -> Columns:
     ceiling = number_in(entries.races["rating_band"], r"^\D*(\d+)")[fields.race]
     mark = ceiling + allotted - fields.max(allotted)[fields.race]
     grade = entries.grade
-    prize = np.log(np.where(entries.of_race("prize") > 0, entries.of_race("prize"), np.nan))
+    prize = log_of_positive(entries.of_race("prize"))
     place = (np.arange(len(weight)) - fields.offsets[fields.race] + 0.5) / entries.size
     return {
         "weight": entries.centred(weight),
@@ -56,19 +59,25 @@ def handicap(entries: Entries, result: Columns) -> Columns:
     }
 
 
-def race(entries: Entries) -> Columns:
+def race(entries: Entries, result: Columns, traits: Columns) -> Columns:
     """The same for every runner, so these count only by changing what the other features are worth."""
     races, of = entries.races, entries.fields.race
-    month = entries.month * 2 * np.pi / _MONTHS
+    slopes = {"wide draws": entries.draw, "front runners": result["early position"]}
+    suited = {f"{name} at this trip": values * result["margin"] for name, values in slopes.items()}
     return {
         "starters": entries.size,
         "distance": entries.distance,
         "class": entries.grade,
-        "Happy Valley": (races["venue"] == "HV").to_numpy()[of],
-        "all-weather": entries.all_weather,
+        "handicap": entries.of_race("handicap"),
+        "jumps": entries.jumps,
+        "off turf": entries.off_turf,
+        "left-handed": (races["direction"] == "left").to_numpy()[of],
+        **entries.trips.means(suited, memories.TRACK),
         "sprint": entries.sprint,
         "rail out": races["rail"].str.startswith("C").to_numpy(bool)[of],
         "soft": entries.soft,
-        "spring": np.sin(month),
-        "winter": np.cos(month),
+        "spring": entries.spring,
+        "winter": entries.winter,
+        "experience": entries.race_mean(np.log1p(entries.runs)),
+        **{f"mean {name}": entries.race_mean(values) for name, values in traits.items()},
     }

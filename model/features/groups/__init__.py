@@ -6,35 +6,32 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.fields import Fields
-from gayau.data.history import History
-from gayau.model.features import conditions, connections, horse, memories
 from gayau.model.features.entries import Entries
-from gayau.model.features.past import Columns
-from gayau.model.features.ratings import ratings
-from gayau.model.features.results import results
+from gayau.model.features.groups import age, conditions, connections, horse, ratings
+from gayau.model.features.past import Columns, only
+from gayau.model.features.results import running_style
 
 RACE = "the race"
 OWN = "your own features"
 
 
-def feature_groups(history: History, own: pd.DataFrame) -> Iterator[tuple[str, Columns]]:
-    entries = Entries(history)
-    result = results(entries)
-    style = np.nan_to_num(entries.career.mean(result["early position"], memories.STYLE))
+def feature_groups(entries: Entries, result: Columns, own: pd.DataFrame) -> Iterator[tuple[str, Columns]]:
+    style = running_style(entries, result)
     yield "recent form", horse.form(entries, result)
-    yield "ratings", ratings(entries, result)
+    yield "ratings", ratings.ratings(entries, result)
     yield "past odds", horse.past_odds(entries, result)
     yield "times", horse.times(entries, result)
     yield "pace", horse.pace(entries, result, style)
     yield "luck in running", horse.luck(entries, result)
     yield "fitness", horse.fitness(entries, result)
     yield "course and distance", horse.suitability(entries, result)
+    yield "age and sex", (years := age.age_and_sex(entries, result))
     yield "gear", horse.gear(entries)
     yield "jockey", connections.jockey(entries, result, style)
     yield "trainer", connections.trainer(entries, result)
     yield "draw", conditions.draw(entries, result, style)
     yield "weight and class", conditions.handicap(entries, result)
-    yield RACE, conditions.race(entries)
+    yield RACE, conditions.race(entries, result, only(years, "age", "female"))
     yield OWN, own_features(entries.fields, own)
 
 
