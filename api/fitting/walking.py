@@ -89,7 +89,7 @@ class Plan:
         for fold, later, trained in zip(self.folds, self.folds[1:], self.digests[1:], strict=False):
             rest = inputs.take(np.setdiff1d(fold.races, later.train))
             place = inputs.fields.offsets[fold.races]
-            names.append(digest(names[-1], trained, place, *rest.runner.values(), *rest.race.values()))
+            names.append(digest(names[-1], trained, place, *rest.blind().arrays()))
         return names[1:]
 
     def walk(self, training: Training, keeping: bool, resumed: Walked | None = None) -> tuple[Walk, int]:

@@ -28,6 +28,8 @@ def past_runs(entries: Entries, result: Columns, standing: Columns) -> Inputs:
     The table `runs` has a line for each run: its terms, and then how it went.
     """
     rows, terms = lags(entries, DEPTH, entries.horse), _terms(entries, result)
+    # A run's marks are measured against its whole day, so they are not known until the next.
+    rows[entries.day[rows] >= entries.day[:, None]] = -1
     line = terms | only(result, *_MARKS) | standing
     keys = (entries.jockey, entries.trainer, entries.course, entries.trip)
     links = np.empty((*rows.shape, 1 + len(keys)), np.float16)
