@@ -43,7 +43,7 @@ def test_a_run_is_logged_with_a_command_that_repeats_it_and_is_shown_again(keep,
     keep(ending_at(simulated, 50))
     shown = json.loads(command("runs", 2, "--json"))
     assert {name: shown[name] for name in again} == again
-    assert f"{row['profit']:,.2f}" in command("runs", 1)
+    assert simulated.rules.money(row["profit"], signed=True) in command("runs", 1)
     assert "top-pick" in command("runs")
     with pytest.raises(GayauError, match=r"no run 3\. The latest is 2"):
         api.logged_run(3)
