@@ -22,7 +22,7 @@ _HALF_TRUSTED = 3000
 """After this many races, corrections are worth half of what training makes of them."""
 
 
-class PastRuns(nn.Module):
+class PastRunsEncoder(nn.Module):
     """Attention over a horse's runs. Each head weighs them by what they hold and by their order."""
 
     def __init__(self, columns: int, depth: int, width: int) -> None:
@@ -60,7 +60,7 @@ class EndToEnd(nn.Module):
         )
         self.riders, self.horses = Identities(_PEOPLE, _RIDER), Identities(_HORSES, _HORSE, forget=0.5)
         run = columns + 1 + _RIDER
-        self.past = PastRuns(run, depth, width * 2 // 3)
+        self.past = PastRunsEncoder(run, depth, width * 2 // 3)
         self.ride_order = nn.Parameter(
             -torch.outer(torch.linspace(0, 0.2, _RIDE_READINGS), torch.arange(rides))
         )
