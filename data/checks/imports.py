@@ -46,7 +46,7 @@ _OVERPAID = 1.3
 """Dividends of this many times those implied would more than give back a pool's takeout."""
 _MOST_PAID = {"win": {50: 1.12}, "place": {10: 1.25, 50: 1.05}, "": {20: 1.7, 50: 1.35}}
 """The most that the median of so many races may be. In 64,000 real races the greatest were, in the same
-order, 1.02, 0.98, 0.88, 1.46 and 1.15."""
+order, 1.02, 0.94, 0.88, 1.46 and 1.15."""
 _WIDESPREAD = 0.2
 _CURES = {
     soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
