@@ -52,8 +52,8 @@ def open_races(recorded: bool = True) -> Stored:
     return Stored(Recordings.of(store).joined(history) if recorded else history, store, manifest.generation)
 
 
-def open_store() -> Store:
-    """The store that `open_races` reads."""
+def open_store(simulate: bool = True) -> Store:
+    """The store that `open_races` reads. Without `simulate`, that may be a simulation yet to be made."""
     store = Store.home()
     manifest, name = store.manifest(), homes.chosen_name()
     if manifest and (manifest.races or manifest.format < FORMAT):
@@ -62,11 +62,11 @@ def open_store() -> Store:
         raise unknown("store", name, dict.fromkeys([homes.DEFAULT, *homes.names()]))
     if store.rules() != load_rules():
         raise GayauError(f"The store '{name}' holds no races yet. Bring some in with 'gayau data import'.")
-    return _simulation(store)
+    simulation = Store(store.folder / "simulation")
+    return _simulated(simulation) if simulate else simulation
 
 
-def _simulation(home: Store) -> Store:
-    store = Store(home.folder / "simulation")
+def _simulated(store: Store) -> Store:
     held = store.manifest()
     # A simulation of an older format has no timed boards, so it is made again where that can be written.
     if held and (held.format == FORMAT or not writable(store.folder)):

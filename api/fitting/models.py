@@ -55,4 +55,4 @@ class Models:
 
 def check_model(model: ModelName | None) -> Models:
     """Refuse a model that does not exist, without reading any races."""
-    return Models.named(model, FitStore.of(open_store()))
+    return Models.named(model, FitStore.of(open_store(simulate=False)))

@@ -93,7 +93,9 @@ def _rows(name: str, content: bytes, separator: str, width: int) -> Iterator[lis
 def _check_closed(lines: list[str], separator: str, width: int) -> None:
     """A cell may hold several lines, but not lines that are rows of the table."""
     list(_split(iter(lines), separator, strict=True))
-    if width > 2 and all(line.count(separator) == width - 1 for line in lines[:2]):
+    rows = sum(line.count(separator) == width - 1 for line in lines)
+    # Prose has as many commas as a row now and then, but not in most of its lines.
+    if width > 2 and rows > 0.75 * len(lines):
         raise csv.Error
 
 

@@ -49,7 +49,8 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
         if not (header.getvalue().isascii() and all(map(_is_ascii, cells.columns))):
             file.write(codecs.BOM_UTF8)
         file.write(header.getvalue().encode())
-        pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
+        # After an empty first chunk, Arrow would write out a buffer that it never filled.
+        pyarrow.csv.write_csv(cells.combine_chunks(), file, pyarrow.csv.WriteOptions(include_header=False))
 
 
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -25,7 +25,7 @@ def test_the_markets_top_pick_is_the_favourite(keep, simulated):
     assert list(result.export())[:7] == ["date", "race_no", "venue", "pool", "combination", "stake", "payout"]
 
 
-@pytest.mark.parametrize(("odds", "hindsight"), [("preoff", 0), ("final", 900)])
+@pytest.mark.parametrize(("odds", "hindsight"), [("any", 180), ("final", 900)])
 def test_it_counts_the_bets_that_were_chosen_on_final_odds(keep, simulated, odds, hindsight):
     keep(simulated)
     result = backtest("top-pick", model="market", odds=odds)
@@ -95,8 +95,9 @@ def test_races_without_a_forecast_are_counted_and_doubted_if_results_picked_them
 
 def test_a_strategy_that_always_wins_is_doubted(keep):
     keep(meeting(races=8, days=30))
-    [warning] = backtest(choosing(lambda race: Bet.win(1, 100)), model="market").warnings
-    assert "too good to be true" in warning
+    result = backtest(choosing(lambda race: Bet.win(1, 100)), model="market")
+    assert "too good to be true" in result.warnings[-1]
+    assert result.summary.verdict.word == "unproven"
 
 
 @pytest.mark.parametrize(("dividends", "listed"), [({}, 3), ({"win": {"1": 26}}, 0)])

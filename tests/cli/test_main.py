@@ -35,8 +35,8 @@ def test_a_repeat_backtest_imports_neither_torch_nor_scipy(gayau, keep, simulate
     from gayau import api
 
     keep(simulated)
-    api.fit(settings={"members": 2, "epochs": 1})
-    modules = imported(gayau("backtest", "--strategy", "ev", PYTHONPROFILEIMPORTTIME="1"))
+    api.fit(settings={"members": 2, "epochs": 1}, name="quick")
+    modules = imported(gayau("backtest", "--strategy", "ev", "--model", "quick", PYTHONPROFILEIMPORTTIME="1"))
     assert "pandas" in modules
     assert not modules & {"torch", "lightning", "scipy", "plotly"}
 

@@ -43,7 +43,7 @@ def ranks(values=range(5), **options):
 def test_each_cell_is_its_own_backtest():
     result = api.sweep("top-pick", {"model": "market,uniform", "pool": "win,place"}, jobs=1)
     for cell in result.cells.itertuples():
-        alone = api.backtest("top-pick", model=cell.model, pools=cell.pool).summary
+        alone = api.backtest("top-pick", model=cell.model, pools=cell.pool, odds=result.odds).summary
         assert (cell.bets, cell.profit, cell.roi_low) == (
             alone.totals.bets,
             alone.totals.profit,
@@ -72,13 +72,14 @@ def test_later_races_change_no_earlier_bet(history):
     assert 300 < len(part) < len(whole)
 
 
-def test_a_real_edge_among_the_cells_is_a_profit(history):
+def test_forecasts_that_know_the_winners_make_money_but_no_profit_is_declared(history):
     tipped = np.where(history.win_dividends > 0, 3, 1) * history.board().market
     own = history.keyed(
         history.starters[["race", "number"]].assign(probability=history.fields.normalise(tipped))
     )
     result = api.sweep("ev", {"threshold": "-1,0.2,50"}, forecasts=own, jobs=1)
-    assert result.summary.verdict.word == "profit"
+    assert result.summary.verdict.roi_low > 0
+    assert result.summary.verdict.word == result.best.verdict.word == "unproven"
     assert "too good to be true" in result.warnings[-1]
 
 

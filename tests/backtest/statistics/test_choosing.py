@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from benchmarks.verdicts import sweep_rates
 from gayau.backtest.statistics.choosing import NO_CHOICE, choices, steps
+from gayau.data.rules import load_rules
 
 
 def test_each_step_follows_the_leader_of_all_earlier_steps():
@@ -34,7 +35,7 @@ def test_a_choice_ignores_its_own_step_and_all_later_ones(profits, step):
     ],
 )
 def test_a_short_period_is_walked_in_shorter_steps(days, unit, last):
-    found, step, names = steps(np.array(days, "datetime64[D]"))
+    found, step, names = steps(np.array(days, "datetime64[D]"), load_rules())
     assert (found, step.tolist(), names[-1]) == (unit, [0, 1, 2], last)
 
 
