@@ -54,7 +54,7 @@ class Addition:
 
     @property
     def shown(self) -> bool:
-        return self.weight.interval[0] > 0
+        return self.weight.interval[0] > 0 and self.gain.value > self.gain.error
 
 
 def addition(
