@@ -41,7 +41,7 @@ class Policy:
     def shares(self, race: int, returns: np.ndarray, odds: np.ndarray, usual_return: float) -> np.ndarray:
         """Each bet's part of the stake, from its expected return on 1 and the market's own."""
         trust = self.trust[race]
-        value = np.log(np.maximum(returns, 1 / np.e)) * trust + np.log(usual_return) * (1 - trust)
+        value = np.log(np.maximum(returns, np.exp(-1))) * trust + np.log(usual_return) * (1 - trust)
         margin = np.interp(np.log(odds), np.log(self.ODDS), self.margins[race])
         liking = np.nan_to_num(np.exp(self.SHARPNESS * (np.minimum(value, 1) - margin)))
         return liking / (1 + liking.sum())
