@@ -15,7 +15,7 @@ def forecasts(history, scores):
 
 def test_models_are_compared_on_the_races_that_all_cover(fitted_home):
     fit = api.fit()
-    result = api.evaluate(["ensemble", "uniform"])
+    result = api.evaluate(["ensemble", "uniform"], odds="final")
     scores = result.scores.set_index("model")
     assert (
         result.source.races == fit.source.races == result.seasons.query("model == 'uniform'")["races"].sum()

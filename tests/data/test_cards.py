@@ -28,7 +28,7 @@ def test_a_chinese_card_gets_the_stored_identities(tmp_path, home):
     card.loc[0, ["馬名", "騎師"]] = "新馬 (Z900)", "新人"
     runners = read_card(card, Store(home)).runners
     assert runners[NAMES][1:].equals(TONIGHT[NAMES][1:])
-    assert runners.loc[0, NAMES[:2]].tolist() == ["Z900", "新人"]
+    assert runners.loc[0, NAMES[:2]].tolist() == ["HK_2015_Z900", "新人"]
 
 
 def test_a_card_with_better_ids_than_the_store_still_uses_the_stores(tmp_path, home):

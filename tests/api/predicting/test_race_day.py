@@ -104,7 +104,7 @@ def test_a_stored_card_gets_the_backtests_bets_without_odds_and_on_final_ones(
     ids=["shares", "blend", "at", "flexi"],
 )
 def test_every_way_to_a_forecast_leads_to_the_backtests_bets(fitted_home, keep, simulated, run):
-    ledger = api.backtest(start=simulated.days[-100].item(), **run).ledger
+    ledger = api.backtest(start=simulated.days[-300].item(), **run).ledger
     race = ledger["race"].iloc[-1]
     keep(before(simulated, race))
     boards = simulated.keyed(simulated.odds[simulated.odds["race"] == race])

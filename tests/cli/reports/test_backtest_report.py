@@ -86,7 +86,9 @@ def test_a_run_without_bets_says_why(simulated, keep, shown):
     keep(simulated)
     result = api.backtest("ev", model="market", settings={"threshold": 5})
     assert " ".join(shown(result).split()).endswith(f"No bets. {result.no_bets}")
-    assert "--set threshold=0" in words(shown(result))
+    assert "leave out --model market" in words(shown(result))
+    own = api.backtest("ev", forecasts=api.evaluate("market").forecasts, settings={"threshold": 5})
+    assert "--set threshold=0" in words(shown(own))
 
 
 def test_ruin_is_dated(simulated, keep, shown):
