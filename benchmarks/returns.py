@@ -69,7 +69,7 @@ def main() -> None:
     source, run = ordinary.source, ordinary.run
     print(
         f"\n{source.races:,} {source.label}, {source.first} to {source.last}; "
-        f"{run.preoff_races:,} of them had a pre-off board."
+        f"{run.preoff_races - run.card_races:,} of them had a pre-off board."
     )
 
 
