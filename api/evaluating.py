@@ -21,7 +21,7 @@ from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
 from gayau.model.folds import folds
-from gayau.model.metrics import Mean
+from gayau.model.metrics import Mean, log_probability
 from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.notebook import Displayed
 
@@ -107,7 +107,7 @@ def evaluate(
         {name: scores["market"]["log_loss"] - each["log_loss"] for name, each in scores.items()}
     )
     additions = {
-        name: market.addition(history, board, market.log_probability(chance), races)
+        name: market.addition(history, board, log_probability(chance), races)
         for name, chance in chances.items()
         if name not in baselines
     }
@@ -153,7 +153,7 @@ def _beyond_ensemble(
         return None
     ensemble = load_forecasts(odds=odds, at=at, stored=stored)
     shared = np.intersect1d(races, ensemble.races())
-    scores, beside = (market.log_probability(each.probability) for each in (own, ensemble))
+    scores, beside = (log_probability(each.probability) for each in (own, ensemble))
     return market.addition(history, board, scores, shared, beside), len(shared)
 
 

@@ -12,7 +12,7 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.model import market
 from gayau.model.features.own import own_features
-from gayau.model.metrics import Mean
+from gayau.model.metrics import Mean, log_probability
 
 BELIEVABLE_FORESIGHT = 0.7
 """The correlation with late moves in the odds, beyond which a forecast must have seen them.
@@ -30,7 +30,7 @@ _BEYOND_LUCK = 4
 
 def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
     """What is wrong with these forecasts, a sentence each."""
-    history, scores = forecasts.history, market.log_probability(forecasts.closing_probability)
+    history, scores = forecasts.history, log_probability(forecasts.closing_probability)
     found = [_too_good("The forecasts", history, scores, races), _forecast_by_result(history, races)]
     if knows_final_odds(forecasts, races):
         found.append(
@@ -131,7 +131,7 @@ def _foresight(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
     fields, rows = history.fields.select(races), history.fields.rows(races)
     known = np.where(np.isnan(forecasts.board.market), forecasts.line, forecasts.board.market)
     own, late, board = (
-        _centred(fields, market.log_probability(chance[rows]))
+        _centred(fields, log_probability(chance[rows]))
         for chance in (forecasts.probability, history.board("final").market, known)
     )
     own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))

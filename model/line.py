@@ -15,7 +15,7 @@ from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.model.inputs import Arrays, probability_on
-from gayau.model.metrics import LEAST_PROBABILITY
+from gayau.model.metrics import log_probability
 from gayau.support.running_fit import running_fit, steps
 
 _Weights = tuple[float, float, float]
@@ -127,8 +127,10 @@ class _Opinion:
         """What the weights multiply, as `[3, rows]`."""
         market = np.nan_to_num(np.log(board.market[rows]))
         if "morning" in self.columns:
-            return np.array([market, _log(self.columns["morning"][rows]), self.columns["edge"][rows]])
-        lean = np.clip(_log(self.columns["probability"][rows]) - market, -_FURTHEST_LEAN, _FURTHEST_LEAN)
+            morning = log_probability(self.columns["morning"][rows])
+            return np.array([market, morning, self.columns["edge"][rows]])
+        opinion = log_probability(self.columns["probability"][rows])
+        lean = np.clip(opinion - market, -_FURTHEST_LEAN, _FURTHEST_LEAN)
         return np.array([market, np.zeros(len(rows)), lean])
 
     def _learnt(self, age: int, step: np.ndarray) -> np.ndarray:
@@ -175,7 +177,7 @@ class _Opinion:
 
 def _variance(closing: np.ndarray, line: np.ndarray) -> float:
     """Of the log of their ratio, summed over races. To second order that is twice their divergence."""
-    return 2 * closing @ (np.log(closing) - _log(line))
+    return 2 * closing @ (np.log(closing) - log_probability(line))
 
 
 def _evidence(
@@ -205,7 +207,3 @@ def _ages(history: History, board: Board) -> np.ndarray:
         _ON_THE_DAY: np.isnan(board.minutes),
     }
     return np.select(list(kinds.values()), list(kinds), timed)
-
-
-def _log(probability: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(probability, LEAST_PROBABILITY))

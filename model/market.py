@@ -8,7 +8,7 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import Board, History
 from gayau.model.blend import weigh
 from gayau.model.folds import folds
-from gayau.model.metrics import LEAST_PROBABILITY, Mean, log_loss
+from gayau.model.metrics import Mean, log_loss
 
 _RECENT_RACES = 8000
 _POWER_SD = 0.1
@@ -72,7 +72,3 @@ def addition(
     # Akaike's correction: each weight fitted here is worth one nat of false gain.
     flattery = (len(weights) - old) / len(races)
     return Addition(Mean(weights[old], errors[old]), Mean.of(alone - blended - flattery))
-
-
-def log_probability(probability: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(probability, LEAST_PROBABILITY))

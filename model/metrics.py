@@ -60,6 +60,10 @@ def hits(history: History, probability: np.ndarray, races: np.ndarray) -> np.nda
     return found.T
 
 
+def log_probability(probability: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probability, LEAST_PROBABILITY))
+
+
 def log_loss(fields: Fields, probability: np.ndarray, won: np.ndarray) -> np.ndarray:
     """Each race's log loss on its winner in nats, averaged over dead-heaters."""
-    return fields.sum(-np.log(np.maximum(probability, LEAST_PROBABILITY)) * won) / fields.sum(won)
+    return fields.sum(-log_probability(probability) * won) / fields.sum(won)

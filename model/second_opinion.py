@@ -17,7 +17,7 @@ from gayau.data.history import History
 from gayau.model.blend import weigh
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays
-from gayau.model.market import log_probability
+from gayau.model.metrics import log_probability
 
 _RECENT_RACES = 8000
 _PRIOR, _PRIOR_SD = np.array([1.0, 0.0]), np.array([0.02, 0.3])

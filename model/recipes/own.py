@@ -22,7 +22,7 @@ from gayau.model.features.groups import RACE
 from gayau.model.features.handicapping import handicapping
 from gayau.model.features.named import identifiers
 from gayau.model.inputs import Arrays, Inputs
-from gayau.model.market import log_probability
+from gayau.model.metrics import log_probability
 from gayau.model.networks.own import OwnNetwork
 from gayau.model.networks.standardise import Standardise
 from gayau.model.recipes.edges import calibrate_edge

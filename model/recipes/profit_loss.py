@@ -13,7 +13,7 @@ from gayau.model.base import Calibration, Checkpoint, Model, run
 from gayau.model.blend import weigh
 from gayau.model.features.groups import own_features
 from gayau.model.inputs import Arrays, Inputs
-from gayau.model.metrics import LEAST_PROBABILITY
+from gayau.model.metrics import log_probability
 from gayau.model.networks.staker import Staker
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import log_chances, profit_loss
@@ -42,7 +42,7 @@ class ProfitLoss(Model):
         # A forecast is trusted only as far as it has lately beaten the market: a user's may be far off.
         recent = train.take(np.arange(len(train.fields))[-_RECENT_RACES:])
         opinions = np.column_stack([recent.runner["market"], recent.runner["probability"]])
-        opinions = np.log(np.maximum(opinions, LEAST_PROBABILITY))
+        opinions = log_probability(opinions)
         market, departure = opinions[:, 0], opinions[:, 1] - opinions[:, 0]
         won = recent.outcome["position"] == 1
         (power, trust), _ = weigh(
