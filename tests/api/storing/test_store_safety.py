@@ -11,28 +11,10 @@ from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, meetings
+from tests.data.killing import kill_at_each_step
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
-# Each child imports one more week and is killed at one more of its steps on the disk, until one finishes.
-KILL_AT_EVERY_STEP = """
-import itertools, os, shutil, signal, sys
-from gayau.api.storing.importing import import_data
-
-home = os.environ["GAYAU_HOME"]
-for last in itertools.count(1):
-    os.environ["GAYAU_HOME"] = shutil.copytree(home, f"{home}-{last:03}")
-    if not os.fork():
-        steps = itertools.count(1)
-        def die(event, _):
-            if event in ("os.rename", "os.rmdir") and next(steps) == last:
-                os.kill(os.getpid(), signal.SIGKILL)
-        sys.addaudithook(die)
-        import_data(sys.argv[1])
-        os._exit(0)
-    if not os.WIFSIGNALED(os.wait()[1]):
-        break
-"""
 
 FULL_DISK = """
 import resource, signal
@@ -53,7 +35,7 @@ def later(tmp_path):
 
 @posix
 def test_an_import_killed_at_any_step_leaves_the_old_races_or_the_new(later, home, monkeypatch):
-    subprocess.run([sys.executable, "-c", KILL_AT_EVERY_STEP, later], check=True)
+    kill_at_each_step(api.import_data, later, events=("os.rename", "os.rmdir"))
     races = []
     for copy in sorted(home.parent.glob("home-*")):
         monkeypatch.setenv("GAYAU_HOME", str(copy))

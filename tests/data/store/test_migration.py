@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,27 +12,9 @@ from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, meetings
+from tests.data.killing import kill_at_each_step
 
 WRITTEN = Path(__file__).with_name("format_1")
-
-KILL_AT_EVERY_STEP = """
-import itertools, os, shutil, signal, sys
-from gayau.api.storing.inspecting import info
-
-home = os.environ["GAYAU_HOME"]
-for last in itertools.count(1):
-    os.environ["GAYAU_HOME"] = shutil.copytree(home, f"{home}-{last:03}")
-    if not os.fork():
-        steps = itertools.count(1)
-        def die(event, _):
-            if event in ("os.rename", "os.remove", "os.rmdir") and next(steps) == 3 * last:
-                os.kill(os.getpid(), signal.SIGKILL)
-        sys.addaudithook(die)
-        info()
-        os._exit(0)
-    if not os.WIFSIGNALED(os.wait()[1]):
-        break
-"""
 
 
 @pytest.fixture
@@ -86,7 +66,7 @@ def test_a_store_that_cannot_be_written_is_converted_as_it_is_read(old):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs fork")
 def test_a_migration_killed_at_any_step_loses_nothing(old, monkeypatch):
-    subprocess.run([sys.executable, "-c", KILL_AT_EVERY_STEP], check=True)
+    kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=3)
     whole, copies = api.tables(), sorted(old.parent.glob("home-*"))
     assert {format_of(copy) for copy in copies[:-1]} == {1, 2}
     for copy in copies:
