@@ -7,8 +7,8 @@ import pandas as pd
 
 from gayau.data.cells import names
 from gayau.data.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
-from gayau.data.cells.text import spelling
 from gayau.data.history import History
+from gayau.data.horses import numbers_by
 from gayau.data.locating import SEVERAL_RACES, RunnerIndex, find_races
 from gayau.data.readers.keys import filled, race_keys, require
 from gayau.data.sheets.files import read_table
@@ -97,7 +97,7 @@ def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.n
             np.int64
         )
     for name in named:
-        by_name = _by_name(sheet.text(columns[name], _NAMES[name]), name, history, race)
+        by_name = numbers_by(name, sheet.text(columns[name], _NAMES[name]), history, race)
         found = np.where(found > 0, found, by_name)
     header = columns[named[-1]]
     wrong = (found > 0) & (given > 0) & (found != given)
@@ -106,19 +106,6 @@ def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.n
         (race >= 0) & (given + found == 0) & history.sound[race], header, "is not a runner in that race"
     )
     return np.where(given > 0, given, found)
-
-
-def _by_name(given: pd.Series, column: str, history: History, race: np.ndarray) -> np.ndarray:
-    """The number of the one runner in each row's race that is so called, whatever its case, or 0."""
-    runners = pd.concat(
-        [frame[["race", "number", column]] for frame in (history.starters, history.withdrawn)]
-    )
-    codes, written = pd.concat([runners[column], given]).factorize()
-    spelt = np.append(pd.factorize(np.array([spelling(name) for name in written], object))[0], -1)[codes] + 1
-    theirs, ours = spelt[len(runners) :], spelt[: len(runners)]
-    keys = pd.Index(runners["race"].to_numpy() << 32 | ours)
-    alone = ~keys.duplicated(keep=False) & (ours > 0)
-    return np.append(runners["number"].to_numpy()[alone], 0)[keys[alone].get_indexer(race << 32 | theirs)]
 
 
 def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:

@@ -22,16 +22,16 @@ PRICES = ["odds", "probability", "market"]
 """What is kept of each combination as it stood when it was advised, under the ledger's names."""
 
 _STANDING, _SUPERSEDED, _REMOVED = "standing", "superseded", "removed"
-_SCHEMA = [
-    """CREATE TABLE IF NOT EXISTS tickets (
+_TABLES = {
+    "tickets": """
         ticket INTEGER PRIMARY KEY, state TEXT NOT NULL, entered_at TEXT NOT NULL,
         date TEXT NOT NULL, race_no INTEGER NOT NULL, venue TEXT NOT NULL,
         pool TEXT NOT NULL, selection TEXT NOT NULL, stake REAL NOT NULL, bets TEXT NOT NULL,
         strategy TEXT, choices TEXT, on_board INTEGER NOT NULL, late INTEGER NOT NULL,
         hindsight INTEGER NOT NULL, price REAL
-    )""",
-    "CREATE INDEX IF NOT EXISTS by_race ON tickets (date, race_no, venue)",
-]
+    """,
+}
+_INDEXES = ("by_race ON tickets (date, race_no, venue)",)
 _TYPES = {
     "ticket": WHOLE,
     "date": DATE,
@@ -101,7 +101,7 @@ class Journal:
 
     @classmethod
     def of(cls, store: Store) -> "Journal":
-        return cls(Database(store.folder / "journal.sqlite", _SCHEMA))
+        return cls(Database(store.folder / "journal.sqlite", _TABLES, _INDEXES))
 
     def bets(self, day: date | None = None) -> pd.DataFrame:
         """The standing tickets, or one day's, with a row for each combination."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 import numpy as np
@@ -11,24 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.history import History
+from gayau.data.horses import Horse
 from gayau.data.locating import find_races
 from gayau.data.store.generations import Store
 from gayau.data.tables import COLUMNS, KEYS, RACE_KEY, TEXT, Tables, with_columns
 from gayau.support.files.database import Database
 
 # A board is one row, with its combinations and its odds each as a list: a season has millions of prices.
-_SCHEMA = [
-    """CREATE TABLE IF NOT EXISTS races (
+_TABLES = {
+    "races": """
         race INTEGER PRIMARY KEY, date TEXT, race_no INTEGER, venue TEXT, off_time TEXT,
         UNIQUE (date, race_no, venue)
-    )""",
-    """CREATE TABLE IF NOT EXISTS boards (
+    """,
+    "boards": """
         race INTEGER, pool TEXT, read_at TEXT, combinations TEXT, odds TEXT, UNIQUE (race, pool, read_at)
-    )""",
-    """CREATE TABLE IF NOT EXISTS pool_sizes (
-        race INTEGER, pool TEXT, read_at TEXT, size REAL, UNIQUE (race, pool, read_at)
-    )""",
-]
+    """,
+    "pool_sizes": "race INTEGER, pool TEXT, read_at TEXT, size REAL, UNIQUE (race, pool, read_at)",
+}
 _ASKED = "date BETWEEN ?1 AND ?2 AND (?3 = '[]' OR race_no IN (SELECT value FROM json_each(?3)))"
 _EVERY_READING = "SELECT * FROM races JOIN {table} USING (race) WHERE {asked}"
 # An `--at` of whole minutes, from the off or by the clock, can only ever choose a minute's last reading.
@@ -56,6 +55,8 @@ class Reading:
     odds: dict[str, dict[str, float]]
     """By pool and combination."""
     sizes: dict[str, float]
+    horses: dict[int, Horse] = field(default_factory=dict)
+    """The horse that carries each number."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Recordings:
 
     @classmethod
     def of(cls, store: Store) -> "Recordings":
-        return cls(Database(store.folder / "recordings.sqlite", _SCHEMA))
+        return cls(Database(store.folder / "recordings.sqlite", _TABLES))
 
     def add(self, readings: Iterable[Reading]) -> None:
         """A reading that is already kept, perhaps by another command, is kept once."""

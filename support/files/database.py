@@ -1,7 +1,7 @@
 """A small SQLite file, for what is added to a little at a time and must outlive a kill or a second writer."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +17,10 @@ _WAIT_SECONDS = 30
 @dataclass(frozen=True)
 class Database:
     path: Path
-    schema: Sequence[str]
-    """Statements that create whatever does not exist yet."""
+    tables: Mapping[str, str]
+    """Each table's columns and constraints in SQL, by its name. A table that the file lacks is empty."""
+    indexes: tuple[str, ...] = ()
+    """Each as SQL writes it: `by_race ON tickets (date, race_no)`."""
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -27,8 +29,10 @@ class Database:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db, db:
                 db.execute("BEGIN IMMEDIATE")
-                for statement in self.schema:
-                    db.execute(statement)
+                for name, columns in self.tables.items():
+                    db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+                for index in self.indexes:
+                    db.execute(f"CREATE INDEX IF NOT EXISTS {index}")
                 yield db
         except (sqlite3.Error, OSError) as error:
             raise GayauError(f"Cannot write {self.path}: {error}. What it held is unchanged.") from error
@@ -45,12 +49,9 @@ class Database:
             ) from error
 
     def _reader(self) -> sqlite3.Connection:
-        if self.path.exists():
-            db = sqlite3.connect(self.path, _WAIT_SECONDS)
-            # A first writer may have been killed before it made any table.
-            if db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                return db
-            db.close()
-        db = sqlite3.connect(":memory:")
-        db.executescript(";".join(self.schema))
+        db = sqlite3.connect(self.path if self.path.exists() else ":memory:", _WAIT_SECONDS)
+        # An older release wrote fewer tables, and a first writer may have been killed before it made any.
+        stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+        for name in self.tables.keys() - stored:
+            db.execute(f"CREATE TEMP TABLE {name} ({self.tables[name]})")
         return db
