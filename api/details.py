@@ -1,18 +1,16 @@
 """Figures that only pages show, and so that a plain backtest does not wait for."""
 
-import numpy as np
 import pandas as pd
 
 from gayau.api.backtesting import Backtest
 from gayau.backtest import statistics
 from gayau.backtest.statistics import luck_band as luck_band
-from gayau.backtest.statistics.money import profit_cents, refunded, won
+from gayau.backtest.statistics.money import profit_cents
 from gayau.model.calibration import calibration
 
 
-def with_results(ledger: pd.DataFrame) -> pd.DataFrame:
-    result = np.select([won(ledger), refunded(ledger)], ["won", "refunded"], "lost")
-    return ledger.assign(result=result, profit=profit_cents(ledger) / 100)
+def with_profit(ledger: pd.DataFrame) -> pd.DataFrame:
+    return ledger.assign(profit=profit_cents(ledger) / 100)
 
 
 def with_names(result: Backtest) -> pd.DataFrame:

@@ -15,12 +15,12 @@ import pandas as pd
 
 from gayau.backtest.account import NO_BETS, Account
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, Settled, cards
+from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, cards
 from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.isolation import isolate
 from gayau.backtest.ledger import ledger
 from gayau.backtest.pools.combinations import numbers_in
-from gayau.backtest.settlement import Combination
+from gayau.backtest.settlement import OPEN, Combination
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy, source_file
 from gayau.backtest.tote import Tote
@@ -28,7 +28,7 @@ from gayau.support.errors import GayauError
 from gayau.support.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
-_RETURNS = ["payout", "rebate", "commission"]
+_RETURNS = ["payout", "rebate", "commission", "outcome"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +95,8 @@ def advise(
 def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> pd.DataFrame:
     """The ledger of bets that were really placed: a `race, pool, combination, stake` and perhaps a `ticket`.
 
-    Stakes are taken as they stand, and lower no dividend. Rows keep their index, and come in race order. The
-    payout is NaN where the pool has no dividends yet.
+    Stakes are taken as they stand, and lower no dividend. Rows keep their index, and come in race order.
+    A bet whose pool has no dividends yet is `open`, with a payout of NaN.
     """
     tote = tote.under(staking)
     account = Account(tote, replace(staking, pools=None), None)
@@ -117,7 +117,7 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
         not (backed.tote_pool.record.paid[race] or entry in entries.refunds)
         for entry, (race, backed) in enumerate(zip(entries.races, entries.backed, strict=True))
     ]
-    paid.loc[np.array(waiting, bool), ["payout", "rebate"]] = np.nan, 0
+    paid.loc[np.array(waiting, bool), ["payout", "rebate", "outcome"]] = np.nan, 0, OPEN
     return paid.assign(ticket=bets["ticket"].array) if given else paid
 
 
@@ -200,19 +200,12 @@ class _Run:
                     raise _blamed(error, self.strategy, f"in {card}{unseen}", None) from error
 
     def _result(self, race: int, card: RaceCard, slip: range, returned: int) -> RaceResult:
-        entries, offsets, settled = self.account.entries, self.tote.forecasts.history.fields.offsets, []
-        for entry in slip:
-            backed, stake = entries.backed[entry], entries.stakes[entry]
-            money = (
-                cents / 100 for cents in (stake, entries.payouts.get(entry, 0), entries.rebates.get(entry, 0))
-            )
-            settled.append(Settled(backed.tote_pool.name, backed.numbers, *money))
-            returned -= stake
+        entries, offsets = self.account.entries, self.tote.forecasts.history.fields.offsets
+        settled = tuple(map(entries.settled, slip))
+        profit = returned - sum(entries.stakes[slip.start : slip.stop])
         # Copies, since a view would lead on to the results of later races.
         position, final_odds, placed = self.tote.outcomes[:, offsets[race] : offsets[race + 1]].copy()
-        return RaceResult(
-            card, position, final_odds, tuple(settled), returned / 100, self.account.funds / 100, placed
-        )
+        return RaceResult(card, position, final_odds, settled, profit / 100, self.account.funds / 100, placed)
 
 
 def _blamed(error: BaseException, strategy: Strategy, where: str, bets: object) -> GayauError:

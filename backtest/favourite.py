@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.settlement import LOST, WON
 from gayau.backtest.tote import Tote
 
 
@@ -14,6 +15,13 @@ def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFr
     won = winner == history.fields.argmax(history.board("final").market)[race]
     odds = np.bincount(race[won], dividend[won], len(history.races))[races]
     payout = np.rint(cents * win.paying_terms(races).price(odds, cents / 100))
-    payout -= np.rint((payout - cents) * tote.rules.commission).clip(min=0)
-    columns = {"stake": cents / 100, "payout": payout / 100, "rebate": 0.0, "preoff": False}
+    payout -= np.rint((payout - cents) * tote.commission).clip(min=0)
+    outcome = np.where(odds > 0, WON, LOST)
+    columns = {
+        "stake": cents / 100,
+        "payout": payout / 100,
+        "rebate": 0.0,
+        "outcome": outcome,
+        "preoff": False,
+    }
     return pd.DataFrame({"race": races, "date": history.races["date"].to_numpy()[races], **columns})

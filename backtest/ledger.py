@@ -7,7 +7,7 @@ import pandas as pd
 
 from gayau.backtest.pools.combinations import written
 from gayau.backtest.pools.tote_pool import TotePool
-from gayau.backtest.settlement import Combination, LedgerEntries
+from gayau.backtest.settlement import LOST, REFUNDED, WON, Combination, LedgerEntries
 from gayau.backtest.tote import Tote
 from gayau.data.tables import POOLS, TEXT
 
@@ -47,6 +47,7 @@ def ledger(tote: Tote, entries: LedgerEntries) -> pd.DataFrame:
         "payout": _money(entries.payouts, count),
         "rebate": _money(entries.rebates, count),
         **({"commission": _money(entries.commissions, count)} if entries.commission else {}),
+        "outcome": _outcomes(entries),
         **dict(zip(("odds", "probability", "market"), priced, strict=True)),
         "preoff": tote.forecasts.board.preoff[race],
         "ticket": starts_a_ticket.cumsum(),
@@ -65,6 +66,13 @@ def located(
         batch = slice(first, first + _PRICED_AT_ONCE)
         rows = tote_pool.record.locate(race[bets[batch]], numbers[: tote_pool.kind.picks, batch])
         yield bets[batch], rows, rows.min(axis=0) >= 0
+
+
+def _outcomes(entries: LedgerEntries) -> pd.api.extensions.ExtensionArray:
+    codes = np.zeros(len(entries.races), np.intp)
+    codes[list(entries.payouts)] = 1
+    codes[list(entries.refunds)] = 2
+    return pd.array([LOST, WON, REFUNDED], dtype=TEXT).take(codes)
 
 
 def _money(cents: dict[int, int], entries: int) -> np.ndarray:

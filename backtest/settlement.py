@@ -5,13 +5,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from operator import attrgetter, contains
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from gayau.backtest.pools.tote_pool import TotePool
 
 Key = TypeVar("Key")
 
+WON, LOST, REFUNDED, OPEN = "won", "lost", "refunded", "open"
+"""A bet's outcomes. It has won if it is paid a dividend, even one that returns no more than its stake."""
+
 _DIVIDENDS = attrgetter("dividends")
+
+
+class Settled(NamedTuple):
+    """A bet as it was accepted, and what it returned."""
+
+    pool: str
+    combination: tuple[int, ...]
+    stake: float
+    payout: float
+    rebate: float
+    outcome: str
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -43,7 +57,7 @@ class LedgerEntries:
     refunds: set[int] = field(default_factory=set)
     """The entries that name a withdrawn runner."""
     payouts: dict[int, int] = field(default_factory=dict)
-    """After commission."""
+    """After commission. Only winners and refunds have one."""
     rebates: dict[int, int] = field(default_factory=dict)
     commissions: dict[int, int] = field(default_factory=dict)
 
@@ -79,6 +93,22 @@ class LedgerEntries:
                 self.payouts[entry] = self.stakes[entry]
                 returned += self.stakes[entry]
         return returned + self._pay_rebates(race, slip) if self.rebate else returned
+
+    def outcome(self, entry: int) -> str:
+        """The outcome of an entry whose race has been settled."""
+        return REFUNDED if entry in self.refunds else WON if entry in self.payouts else LOST
+
+    def settled(self, entry: int) -> Settled:
+        backed = self.backed[entry]
+        stake, payout, rebate = self.stakes[entry], self.payouts.get(entry, 0), self.rebates.get(entry, 0)
+        return Settled(
+            backed.tote_pool.name,
+            backed.numbers,
+            stake / 100,
+            payout / 100,
+            rebate / 100,
+            self.outcome(entry),
+        )
 
     def _winners(self, entries: range) -> Iterator[int]:
         own = slice(entries.start, entries.stop)

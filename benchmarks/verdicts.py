@@ -35,6 +35,7 @@ def ledger_of(race, odds, won, stake=100.0, pool="win", paid=None) -> pd.DataFra
             "stake": stake,
             "payout": np.where(won, stake * (odds if paid is None else paid), 0.0),
             "rebate": 0.0,
+            "outcome": np.where(won, "won", "lost"),
             "odds": odds,
             "probability": 1 / odds,
             "market": 1 / odds,
@@ -115,7 +116,7 @@ def rates(maker: Maker, bets: int, roi: float, ledgers: int, preoff: bool = True
         ledger = maker(random, bets, roi)
         verdict = judge(ledger if preoff else ledger.assign(preoff=False), bets)
         covered = verdict.roi_low <= roi <= verdict.roi_high
-        winners = np.count_nonzero(ledger["payout"])
+        winners = (ledger["outcome"] == "won").sum()
         outcomes.append((covered, verdict.word == "profit", verdict.word == "loss", winners))
     return Rates(*np.mean(outcomes, axis=0))
 

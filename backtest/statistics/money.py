@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.settlement import REFUNDED, WON
+
 _BEST = 3
 
 
@@ -44,12 +46,11 @@ def profit_cents(ledger: pd.DataFrame) -> np.ndarray:
 
 
 def refunded(ledger: pd.DataFrame) -> np.ndarray:
-    """Whether each bet got just its stake back."""
-    return ledger["payout"].to_numpy(float) == ledger["stake"].to_numpy(float)
+    return (ledger["outcome"] == REFUNDED).to_numpy(bool)
 
 
 def won(ledger: pd.DataFrame) -> np.ndarray:
-    return (ledger["payout"].to_numpy(float) > 0) & ~refunded(ledger)
+    return (ledger["outcome"] == WON).to_numpy(bool)
 
 
 def run_starts(keys: np.ndarray) -> np.ndarray:

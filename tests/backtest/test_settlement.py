@@ -10,8 +10,9 @@ from gayau.api import Bet, GayauError
 from gayau.backtest.engine import settle
 from gayau.backtest.settlement import spread
 from gayau.backtest.staking import Staking
+from gayau.backtest.statistics import totals
 from gayau.strategies.ev import ExpectedValue
-from tests.backtest.racing import meeting, opinion, payouts, run, tote
+from tests.backtest.racing import choosing, meeting, opinion, payouts, run, tote
 
 PAID = {"win": {"1": 25.5}, "quinella": {"1-2": 61.5}, "tierce": {"1-2-3": 432}}
 
@@ -114,5 +115,23 @@ def test_a_placed_bet_waits_for_its_pools_dividends_unless_it_is_refunded():
     placed = pd.DataFrame(
         {"race": 0, "pool": ["win", "trio", "trio"], "combination": ["1", "1-2-3", "1-2-9"], "stake": 2.5}
     )
-    paid = settle(tote(meeting(dividends=PAID, withdrawn=[9])), placed)["payout"]
-    assert paid.fillna(-1).tolist() == [6.38, -1, 2.5]
+    paid = settle(tote(meeting(dividends=PAID, withdrawn=[9])), placed)
+    assert paid["payout"].fillna(-1).tolist() == [6.38, -1, 2.5]
+    assert paid["outcome"].tolist() == ["won", "open", "refunded"]
+
+
+@pytest.mark.parametrize(
+    ("race", "pool", "payout"),
+    [
+        ({"rules": "japan", "dividends": {"win": {"1": 10}}}, "win", 100),
+        ({"rules": "britain", "odds": (2.0, 4, 6, 8), "positions": (1, 1, 3, 4)}, "win", 100),
+        ({"rules": "britain", "odds": (1.6, 4, 6, 8), "positions": (1, 1, 3, 4)}, "win", 80),
+        ({"rules": "britain", "odds": (6.0, *[7] * 7), "positions": (2, 1, *range(3, 9))}, "each_way", 100),
+    ],
+)
+def test_a_winner_that_returns_no_more_than_its_stake_has_still_won(race, pool, payout):
+    heard, bets = [], [Bet.on(pool, [number], 100) for number in (1, 4, 9)]
+    ledger = run(tote(meeting(**race, withdrawn=[9])), choosing(lambda card: bets, heard.append)).ledger
+    assert ledger["payout"].tolist() == [payout, 0, 100]
+    assert ledger["outcome"].tolist() == [bet.outcome for bet in heard[0].bets] == ["won", "lost", "refunded"]
+    assert totals(ledger).winners == 1

@@ -121,7 +121,7 @@ def bets(ledger: pd.DataFrame, caption: str, source: Source) -> Section:
     caption += (
         " Odds are what a stake of 1 was expected to return if it won; forecast and market, its chance."
     )
-    return Section("Ledger", caption + cut, [Ledger(details.with_results(ledger), source.currency)])
+    return Section("Ledger", caption + cut, [Ledger(details.with_profit(ledger), source.currency)])
 
 
 def _breakdown(by: str, groups: pd.DataFrame, money: Money) -> Section:

@@ -22,7 +22,7 @@ _COLUMNS = {
     "odds": ("odds", "odds"),
     "probability": ("forecast", "chance"),
     "market": ("market", "chance"),
-    "result": ("result", "text"),
+    "outcome": ("result", "text"),
     "stake": ("stake", "money"),
     "payout": ("payout", "money"),
     "profit": ("profit", "gain"),

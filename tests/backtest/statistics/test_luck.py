@@ -20,7 +20,7 @@ def test_luck_is_the_chance_of_as_many_winners_at_the_markets_rate(bets, winners
 
 def test_one_huge_winner_is_as_likely_as_the_market_said():
     ledger = level(500, 82)
-    ledger.loc[499, ["stake", "odds", "market", "payout"]] = [10_000, 20, 0.04, 200_000]
+    ledger.loc[499, ["stake", "odds", "market", "payout", "outcome"]] = [10_000, 20, 0.04, 200_000, "won"]
     assert 0.01 < luck(ledger) < 0.04
 
 

@@ -19,7 +19,7 @@ def test_many_small_sums_add_up_exactly():
 
 
 def test_a_refund_is_staked_and_returned_but_no_winner():
-    found = totals(paying([0, 1, 2], [1, 3, 0]))
+    found = totals(paying([0, 1, 2], [1, 3, 0]).assign(outcome=["refunded", "won", "lost"]))
     assert (found.bets, found.winners, found.staked, found.returned) == (3, 1, 30, 40)
 
 

@@ -101,7 +101,8 @@ def test_the_same_bet_in_several_pools_is_no_more_evidence():
     once = level(900, 100, 9)
     thrice = once.loc[once.index.repeat(3)].assign(pool=["win", "quinella", "forecast"] * 900)
     thrice["payout"] = np.where(np.random.default_rng(0).random(900) < 1 / 9, 900.0, 0).repeat(3)
-    once["payout"] = thrice["payout"].to_numpy()[::3]
+    thrice["outcome"] = np.where(thrice["payout"] > 0, "won", "lost")
+    once[["payout", "outcome"]] = thrice[["payout", "outcome"]][::3].set_axis(once.index)
     assert judge(thrice, 900).roi_low == pytest.approx(judge(once, 900).roi_low, abs=0.02)
 
 
@@ -117,7 +118,7 @@ def test_covering_every_runner_is_a_certain_loss_of_the_take():
 def test_rebates_move_the_interval_and_refunds_are_no_evidence():
     ledger = level(50, 0, 30)
     assert judge(ledger.assign(rebate=10.0), 50).roi_low == pytest.approx(-0.9)
-    verdict = judge(ledger.assign(payout=ledger["stake"]), 50)
+    verdict = judge(ledger.assign(payout=ledger["stake"], outcome="refunded"), 50)
     assert (verdict.word, verdict.sentence) == (
         "unproven",
         "No money was at risk, so there is nothing to judge.",
