@@ -245,6 +245,10 @@ class History:
             self._boards[key] = choose(readings, odds, final, self.races["off_time"].to_numpy())
         return self._boards[key]
 
+    def sizes_by(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
+        """Rows of `pool_sizes` that include each pool's last in a race, and its last by the race's moment."""
+        return self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
+
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Whether each race lies in the period, both ends included."""
         first, last = np.datetime64(start or date.min, "D"), np.datetime64(end or date.max, "D")

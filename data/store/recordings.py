@@ -88,6 +88,12 @@ class Recordings:
         odds, sizes = self.readings(start, end, thinned)
         return Tables.of(races=self.database.read(_RACES, str(start), str(end)), odds=odds, pool_sizes=sizes)
 
+    def count(self, day: date) -> tuple[int, int]:
+        """How many of the day's races have a Win board, and how many such boards there are."""
+        query = "SELECT count(DISTINCT race), count(*) FROM races JOIN boards USING (race)"
+        races, boards = self.database.read(f"{query} WHERE date = ? AND pool = 'win'", str(day)).iloc[0]
+        return int(races), int(boards)
+
     def readings(
         self, start: date, end: date, thinned: bool, race_nos: Iterable[int] = ()
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
