@@ -1,5 +1,6 @@
 """Where a race is run and on what terms, brought to the one vocabulary that the store keeps."""
 
+import math
 import re
 
 from gayau.data.cells.numbers import DISTANCE
@@ -139,9 +140,30 @@ def rating_band(cell: str) -> str | None:
     return found[1].replace(" ", "") if found else None
 
 
-_HANDICAP = re.compile(r"handicap|\bh'?cap\b|nursery( stakes)?( \(|$)", re.IGNORECASE)
+_HANDICAP = re.compile(r"handicap|\bh'?(ca|c)p\b|nursery( stakes)?( \(|$)|讓賽|让赛|ハンデ", re.IGNORECASE)
+_OTHER_TERMS = re.compile(
+    r"\b(maiden|novices?|conditions|claiming|selling|classified|weight.for.age|wfa|set weights)\b"
+    "|平磅|馬齢|定量|別定",
+    re.IGNORECASE,
+)
 
 
-def handicap(race_name: str) -> float:
-    """Whether the race's name says that it is one. A nursery is a handicap for two-year-olds."""
-    return float(bool(_HANDICAP.search(race_name)))
+def handicap(race_name: str) -> float | None:
+    """1 if a race's name says that it is a handicap, 0 if it states other terms, and otherwise unknown.
+
+    A nursery is a handicap for two-year-olds. A short name, such as 'Melbourne Cup', does not tell.
+    """
+    return 1.0 if _HANDICAP.search(race_name) else 0.0 if _OTHER_TERMS.search(race_name) else None
+
+
+def titled_handicap(title: str) -> float:
+    """1 or 0, from a race's full official title, which always says so if the race is a handicap."""
+    return handicap(title) or 0.0
+
+
+def banded_handicap(cell: object) -> float:
+    """1 if a Hong Kong race's description has a rating band, and otherwise NaN.
+
+    All 6,606 races with a band in the Club's results of 2016 to 2024 are named as handicaps.
+    """
+    return 1.0 if isinstance(cell, str) and rating_band(cell) else math.nan

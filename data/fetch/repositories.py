@@ -18,6 +18,7 @@ from gayau.data.readers.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.readers.hong_kong.club import CLUB
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
+from gayau.support import digests
 from gayau.support.errors import GayauError
 from gayau.support.files.archives import matching
 from gayau.support.files.disk import locked, replacing
@@ -26,6 +27,7 @@ from gayau.support.web.client import Client, Unreachable, connect
 
 T = TypeVar("T")
 
+_CODE = Path(__file__).parents[1]
 _RESUMABLE_SECONDS = 24 * 3600
 """An archive that an interrupted run downloaded so lately is not asked for again."""
 
@@ -93,7 +95,7 @@ def import_history(store: Store, own: Found, keep: Callable[[Found], T], afresh:
             kept = keep(run.found(own))
         if not dry_run:
             with replacing(folder / "merged.json") as file:
-                file.write(json.dumps([_generation(store), run.digests]).encode())
+                file.write(json.dumps([_state(store), run.digests]).encode())
     return kept
 
 
@@ -171,17 +173,19 @@ def _only(found: Found, formats: tuple[Format, ...]) -> Found:
 
 
 def _last_run(store: Store, folder: Path) -> dict[str, str]:
-    """The digests of the archives that were merged last, if the store has not changed since."""
+    """The digests of the archives that were merged last, if neither store nor readers have changed since."""
     with suppress(OSError, ValueError):
-        generation, digests = json.loads((folder / "merged.json").read_bytes())
-        if generation == _generation(store):
-            return digests
+        state, merged = json.loads((folder / "merged.json").read_bytes())
+        if state == _state(store):
+            return merged
     return {}
 
 
-def _generation(store: Store) -> str | None:
+def _state(store: Store) -> str:
+    """A digest of the store's generation and of the readers, since a later release may read more."""
     manifest = store.manifest()
-    return manifest.generation if manifest else None
+    code = [path.read_bytes() for path in sorted(_CODE.rglob("*")) if path.suffix in (".py", ".toml")]
+    return digests.digest(manifest.generation if manifest else "", *code)
 
 
 def _digest(path: Path) -> str:

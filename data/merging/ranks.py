@@ -57,6 +57,17 @@ def noted(
     return {_note(table): note.astype({"ranks": TEXT}).astype({"ranks": "category"})}
 
 
+def stored_race_ranks(races: pd.DataFrame, notes: Mapping[str, pd.DataFrame], column: str) -> np.ndarray:
+    """The rank of the source that gave this column of each stored race."""
+    ranks = notes["origins"]["rank"].to_numpy(copy=True)
+    if len(note := notes.get(_note("races"), pd.DataFrame())):
+        race = find_races(note, races)
+        own = np.array([cells.get(column, cells.get(_ROW, -1)) for cells in map(_read, note["ranks"])])
+        known = (race >= 0) & (own >= 0)
+        ranks[race[known]] = own[known]
+    return ranks
+
+
 class CellRanks:
     """The ranks of some stacked rows' cells."""
 

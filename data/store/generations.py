@@ -14,12 +14,14 @@ import pandas as pd
 
 from gayau.data.history import BY_RACE, History
 from gayau.data.rules import DEFAULT_CIRCUIT, Rules, load_rules, parse_rules
-from gayau.data.store import homes, migration
+from gayau.data.store import homes
 from gayau.data.tables import COLUMNS, by_race, with_columns
 from gayau.support.errors import GayauError
 from gayau.support.files.disk import locked, read_parquet, replacing, write_parquet
 
-FORMAT = 2
+FORMAT = 3
+_IN_MEMORY = f"-as-{FORMAT}"
+"""Ends the generation of races that migration changed but could not write, to keep their caches apart."""
 _FRAMES = ("races", *BY_RACE)
 _TYPES = {"races": COLUMNS["races"], "starters": by_race("runners"), "withdrawn": by_race("runners")}
 
@@ -87,33 +89,47 @@ class Store:
                 pass
         while manifest := self.manifest():
             try:
-                history = self._history(manifest)
+                history, migrated = self._migrated(manifest)
             except GayauError:
                 # Readers take no lock, so a writer may have retired these files in the meantime.
                 if self.manifest() == manifest:
                     raise
             else:
+                if migrated is not None:
+                    manifest = replace(manifest, generation=manifest.generation + _IN_MEMORY)
                 return (history, manifest) if len(history.races) else None
         return None
 
     def notes(self, manifest: Manifest | None = None) -> dict[str, pd.DataFrame]:
         """The further frames given to the last `write`. Hold the lock, or give the manifest that was read."""
         manifest = manifest or self.manifest()
-        return {name: self._frame(manifest, name) for name in manifest.notes} if manifest else {}
+        if manifest is None:
+            return {}
+        migrated = self._migrated(manifest)[1] if manifest.format < FORMAT else None
+        return self._notes(manifest) if migrated is None else migrated
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Hold this from reading a history to writing its successor."""
         with locked(self.folder):
             if (manifest := self.manifest()) and manifest.format < FORMAT:
-                self.write(self._history(manifest), self.notes(manifest), change="")
+                history, notes = self._migrated(manifest)
+                if notes is None:
+                    self._point_to(replace(manifest, format=FORMAT))
+                else:
+                    self._write(history, notes, manifest.change, manifest.previous)
             yield
 
     def write(
         self, history: History, notes: dict[str, pd.DataFrame] | None = None, change: str = "an import"
     ) -> Manifest:
         """Replace what is stored, wholly or not at all, keeping what it was for `undo`. Hold the lock."""
-        notes, before = notes or {}, self.manifest() if change else None
+        before = self.manifest() if change else None
+        return self._write(history, notes or {}, change, before and replace(before, change="", previous=None))
+
+    def _write(
+        self, history: History, notes: dict[str, pd.DataFrame], change: str, previous: Manifest | None
+    ) -> Manifest:
         manifest = Manifest(
             format=FORMAT,
             generation=uuid.uuid4().hex,
@@ -124,7 +140,7 @@ class Store:
             races=len(history.races),
             period=tuple(history.days[[0, -1]].tolist()) if len(history.races) else None,
             change=change,
-            previous=before and replace(before, change="", previous=None),
+            previous=previous,
         )
         try:
             frames = _to_write(history) | notes
@@ -144,17 +160,32 @@ class Store:
             raise GayauError("There is no change to undo. Only the last one can be, and only once.")
         if manifest.previous:
             # Damage to the older files must show while the newer ones are still there.
-            self._history(manifest.previous)
+            self._migrated(manifest.previous)
             self._point_to(manifest.previous)
         else:
             (self.folder / "store.json").unlink()
         self._retire_unused()
         return manifest
 
+    def _migrated(self, manifest: Manifest) -> tuple[History, dict[str, pd.DataFrame] | None]:
+        """The history in the current format, and its notes if it differs from the one in the files."""
+        if manifest.format == FORMAT:
+            return self._history(manifest), None
+        # Migration imports the readers, which most commands do without.
+        from gayau.data.store import migration
+
+        notes = self._notes(manifest)
+        if manifest.format == 1:
+            frames = {name: self._frame(manifest, name) for name in migration.FRAMES} | notes
+            return migration.from_format_1(frames, manifest.planted_edge), notes
+        stored = self._history(manifest)
+        history, notes = migration.from_format_2(stored, notes)
+        return history, None if history is stored else notes
+
+    def _notes(self, manifest: Manifest) -> dict[str, pd.DataFrame]:
+        return {name: self._frame(manifest, name) for name in manifest.notes}
+
     def _history(self, manifest: Manifest) -> History:
-        if manifest.format < FORMAT:
-            frames = {name: self._frame(manifest, name) for name in migration.FRAMES} | self.notes(manifest)
-            return migration.from_format_1(frames, manifest.planted_edge)
         frames = {name: self._frame(manifest, name) for name in _FRAMES}
         for name, types in _TYPES.items():
             if not types.keys() <= set(frames[name]):
@@ -174,7 +205,7 @@ class Store:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _path(self, manifest: Manifest, name: str) -> Path:
-        return self.folder / "tables" / manifest.generation / f"{name}.parquet"
+        return self.folder / "tables" / manifest.generation.removesuffix(_IN_MEMORY) / f"{name}.parquet"
 
     def _frame(self, manifest: Manifest, name: str) -> pd.DataFrame:
         try:

@@ -1,12 +1,23 @@
-"""From format 1, which had no circuit and no times, and judged its races by their neighbours alone."""
+"""Converting the stores of earlier releases to the current format.
+
+Format 1 had no circuit and no times. Format 2 has today's files, but its readers stored some wrong values.
+"""
+
+from dataclasses import replace
 
 import pandas as pd
 
+from gayau.data.cells import conditions
 from gayau.data.history import History
+from gayau.data.merging.ranks import stored_race_ranks
+from gayau.data.readers.formats import OWN
 from gayau.data.rules import load_rules
-from gayau.data.tables import COLUMNS, DERIVED
+from gayau.data.sheets.headers import column_of
+from gayau.data.tables import COLUMNS, DERIVED, TEXT
 
 FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")
+_LEAST_CLOCK_NUMBER = 100
+"""A race number from here up is an off time, such as 1410."""
 
 
 def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -> History:
@@ -25,6 +36,41 @@ def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -
         races["made_up"] = frames["origins"]["made_up"]
     rows = {"runners": runners, "dividends": frames["dividends"], "odds": frames["odds"]}
     return History.of_rows(races, rows, load_rules(), planted_edge)
+
+
+def from_format_2(
+    history: History, notes: dict[str, pd.DataFrame]
+) -> tuple[History, dict[str, pd.DataFrame]]:
+    """The mended history and notes. The history is the same object if it needs no mending."""
+    if "origins" not in notes:
+        return history, notes
+    handicap = _mended_handicaps(history, notes)
+    if not handicap.equals(history.races["handicap"]):
+        history = replace(history, races=history.races.assign(handicap=handicap))
+    return history, notes
+
+
+def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Series:
+    """The `handicap` column, less the zeros that format 2 gave to races whose names it could not read."""
+    races, starters = history.races, history.starters
+    handicap, denied = races["handicap"], races["handicap"] == 0
+    if not denied.any():
+        return handicap
+    published = denied & (stored_race_ranks(races, notes, "handicap") < OWN.rank)
+    if history.rules.name == "hong-kong":
+        handicap = handicap.mask(published, races["rating_band"].map(conditions.banded_handicap))
+    if history.rules.name == "exchange":
+        terms = races["race_class"].fillna("").map(conditions.handicap).astype(float)
+        handicap = handicap.mask(published & (races["race_no"] < _LEAST_CLOCK_NUMBER), terms)
+    # A user's table keeps its races' names, in a column of their own.
+    for frame, race in ((races, races.index), (starters, starters["race"])):
+        for header in frame.select_dtypes(TEXT):
+            if column_of(str(header)) == "race_name":
+                names = frame[header].groupby(race).first().dropna()
+                handicap = handicap.mask(
+                    denied & names.map(conditions.handicap).reindex(races.index).eq(1), 1
+                )
+    return handicap
 
 
 def _make_way(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.cells import names, results
+from gayau.data.cells.conditions import titled_handicap
 from gayau.data.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
 from gayau.data.cells.text import plain
 from gayau.data.readers.britain import spellings
@@ -121,10 +122,13 @@ def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
     # A race's type is guessed from its name, which may not say, or may name a sponsor such as Cruises Chase.
     drawn = np.bincount(race, table.numbers("draw") > 0)[race] > 0
     undrawn = ~drawn & ("draw" in table.columns)
-    jumps = (table.text("type", spellings.obstacles).notna() | undrawn) & (distance >= _SHORTEST_JUMPS)
+    typed = table.text("type", spellings.obstacles).notna()
+    short = distance < _SHORTEST_JUMPS
+    known = short | table.text("type").notna() | ("draw" in table.columns)
     return {
         "race_class": table.text("pattern", spellings.pattern).fillna(table.text("race_class")),
-        "jumps": jumps.astype(float),
+        "jumps": ((typed | undrawn) & ~short).astype(float).where(known),
+        "handicap": table.numbers("race_name", titled_handicap),
         "distance": distance,
         "surface": table.text("surface", spellings.surface).fillna(
             table.text("course", spellings.all_weather)

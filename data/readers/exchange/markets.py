@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells.conditions import handicap
 from gayau.data.cells.numbers import Number
 from gayau.data.cells.text import words
 from gayau.data.readers.named import Named
 
 _NAME = re.compile(r"(?:R(\d+) )?(\d{3,4}m|\dm(?:\d+f)?|\d+f)\b ?(.*)")
+_JUMPS = re.compile(r"\b(Hrd|Hdl|Chs|Stpl|I?NHF)\b")
 _PRICE = Number("a price", 0, 1e4)
 
 
@@ -31,17 +33,20 @@ def _race_class(market: str) -> str | None:
     return f"G{group[1]}" if group else "Listed" if "Listed" in terms else words(terms)
 
 
+def _handicap(market: str) -> float | None:
+    """British markets always name a handicap. Numbered ones, from abroad, may give only a class or grade."""
+    if re.search("Hcap|Nursery|Qlty", market):
+        return 1
+    return handicap(market) if race_no(market) else 0
+
+
 def described(table: Named) -> dict[str, Any]:
     """What a Win market's name says of its race."""
-
-    def says(pattern: str) -> np.ndarray:
-        return table.numbers("market", lambda market: bool(re.search(pattern, market)))
-
     return {
         "distance": table.text("market", distance),
         "race_class": table.text("market", _race_class),
-        "handicap": says(r"Hcap|Nursery|Qlty"),
-        "jumps": says(r"\b(Hrd|Hdl|Chs|Stpl|I?NHF)\b"),
+        "handicap": table.numbers("market", _handicap),
+        "jumps": table.numbers("market", lambda market: bool(_JUMPS.search(market))),
     }
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.data.cells import conditions
 from gayau.data.cells.numbers import NUMBER
 from gayau.data.cells.text import identifier
 from gayau.data.readers.formats import Format, marked
-from gayau.data.readers.hong_kong.club import club_format
+from gayau.data.readers.hong_kong.club import club_format, handicaps
 from gayau.data.readers.parts import ANONYMOUS
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import SECTIONS
@@ -66,7 +67,8 @@ def gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
         | {name: measured(f"time{n}") for n, name in enumerate(SECTIONS, 1)}
         | {"lbw": measured("lengths_behind"), "running_positions": _joined(runners, "position_sec")}
     )
-    described = races.having(key | facts | {"rating_band": "horse_ratings"})
+    handicap = races.numbers("horse_ratings", conditions.banded_handicap)
+    described = races.having(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
     return [described, runners.having(columns), Sheet.stack([_as_text(sheet) for sheet in dividends])]
 
 
@@ -75,7 +77,7 @@ def lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
     facts = {name: name for name in ("race_class", "race_distance", "track_condition", "track")}
     columns = {name: name for name in runners.headers} | _race_of(runners, races, key)
     columns["running_positions"] = _joined(runners, "running_position_")
-    return [races.having(key | facts), runners.having(columns)]
+    return [races.having(key | facts | handicaps(races)), runners.having(columns)]
 
 
 def _race_of(runners: Sheet, races: Sheet, key: dict[str, str]) -> dict[str, object]:

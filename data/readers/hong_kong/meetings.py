@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
+from gayau.data.cells import conditions
 from gayau.data.readers.formats import CARDS, Sheets, marked
-from gayau.data.readers.hong_kong.club import club_format
+from gayau.data.readers.hong_kong.club import club_format, handicaps
 from gayau.data.sheets.sheet import Sheet
 from gayau.support.errors import Damaged
 
@@ -42,6 +43,7 @@ def read_json(name: str, content: bytes) -> Sheets:
         return []
     for race in races:
         _restore_necks(race["runners"])
+        race["handicap"] = 1 if conditions.banded_handicap(race.get("ratingBand")) == 1 else None
     runners = [race | runner for race in races for runner in race["runners"]]
     for runner in runners:
         runner["horseId"] = runner.get("horseId") or runner.get("brandNo")
@@ -55,7 +57,7 @@ def read_json(name: str, content: bytes) -> Sheets:
     ]
     format = JSON if any(runner.get("placing") for runner in runners) else CARDS
     tables = [
-        (races, _RACE),
+        (races, [*_RACE, "handicap"]),
         (runners, _KEY + _ENTRY + _RESULT),
         (dividends, [*_KEY, "pool", "combination", "dividend"]),
     ]
@@ -90,8 +92,8 @@ def _per_ticket(paid: dict[str, Any]) -> Any:
     return f"{dividend}/$1" if per_dollar else dividend
 
 
-def _without_stale_placings(sheets: list[Sheet]) -> list[Sheet]:
-    return [sheet.having({name: name for name in sheet.headers if name != _STALE}) for sheet in sheets]
+def _chinese(sheet: Sheet) -> Sheet:
+    return sheet.having({name: name for name in sheet.headers if name != _STALE} | handicaps(sheet))
 
 
 JSON = club_format(
@@ -109,6 +111,6 @@ CHINESE = club_format(
     3,
     "sleepingarhat/tianxi-database",
     is_table=marked(*_CHINESE),
-    convert=_without_stale_placings,
+    convert=lambda sheets: [_chinese(sheet) for sheet in sheets],
     keeps_out_others=True,
 )

@@ -4,7 +4,7 @@ import pandas as pd
 
 from gayau.data.cells import conditions, results
 from gayau.data.readers.formats import marked
-from gayau.data.readers.hong_kong.club import VENUES, club_format
+from gayau.data.readers.hong_kong.club import VENUES, club_format, handicaps
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.wide import SET, unfolded
 from gayau.data.tables import WITHDRAWN
@@ -50,7 +50,8 @@ _SEASONS = {
 
 def _wide(sheet: Sheet) -> Sheet:
     """One row a race, with a set of columns for each horse number."""
-    runners = unfolded(sheet).having(_WIDE)
+    runners = unfolded(sheet)
+    runners = runners.having(_WIDE | handicaps(runners))
     race = pd.Series(runners.rows).groupby([runners.files, runners.rows])
     # The scrape gave a horse that had no number the first one beyond the length of the page's table.
     beyond = runners.numbers("number") > race.transform("size").to_numpy()
@@ -63,7 +64,8 @@ def _wide(sheet: Sheet) -> Sheet:
 def _season(sheet: Sheet) -> Sheet:
     """One row a runner. Its race reads 3(306): the day's third, and the season's 306th."""
     race_no = sheet.text("race", lambda cell: cell.partition("(")[0].strip())
-    return _local(sheet.having(_SEASONS | {"race_no": race_no}))
+    handicap = sheet.numbers("class", conditions.banded_handicap)
+    return _local(sheet.having(_SEASONS | {"race_no": race_no, "handicap": handicap}))
 
 
 def _local(runners: Sheet) -> Sheet:

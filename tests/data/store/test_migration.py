@@ -34,7 +34,7 @@ def favourites(**options):
 def test_first_use_migrates_and_gives_the_same_result(old):
     (old / "runs.log").write_text("another command's")
     assert favourites() == (12, 45, 12)
-    assert format_of(old) == 2
+    assert format_of(old) == 3
     assert len(list((old / "tables").iterdir())) == 1
     assert (old / "runs.log").read_text() == "another command's"
     with pytest.raises(GayauError, match="no change to undo"):
@@ -68,7 +68,7 @@ def test_a_store_that_cannot_be_written_is_converted_as_it_is_read(old):
 def test_a_migration_killed_at_any_step_loses_nothing(old, monkeypatch):
     kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=3)
     whole, copies = api.tables(), sorted(old.parent.glob("home-*"))
-    assert {format_of(copy) for copy in copies[:-1]} == {1, 2}
+    assert {format_of(copy) for copy in copies[:-1]} == {1, 3}
     for copy in copies:
         monkeypatch.setenv("GAYAU_HOME", str(copy))
         assert_same_tables(api.tables(), whole)
