@@ -1,4 +1,8 @@
-"""A local stand-in for the Club's odds service. Replies have the real shape and invented content."""
+"""A local stand-in for the Club's odds service. Replies have the real shape and invented content.
+
+The statuses of stopped, refunded and abandoned pools and races are as other clients report them.
+The rest are as in saved replies.
+"""
 
 import json
 from contextlib import contextmanager
@@ -28,23 +32,45 @@ class Club:
     now: datetime
     first_off: datetime
     scratched: set = field(default_factory=set)
+    """Races and numbers."""
     faults: list = field(default_factory=list)
-    """Replies to give in place of the next ones."""
+    """Replies to give in place of the next ones, or functions that alter the meeting in them."""
     asked: list = field(default_factory=list)
     frozen_at: datetime | None = None
     shut: set = field(default_factory=set)
+    """Pools that are not selling in any race, such as "QPL"."""
     opens: datetime = datetime.min
     shown_day: str | None = None
     on_sleep: object = None
+    paused: set = field(default_factory=set)
+    """Races whose pools have stopped selling for now."""
+    delays: dict = field(default_factory=dict)
+    """By race, the minutes by which its post time has been put back."""
+    overruns: dict = field(default_factory=dict)
+    """By race, the minutes for which betting goes on after post time, if not 70 seconds."""
+    overweight: dict = field(default_factory=dict)
+    """By race and number, the pounds that are carried above the runner's `carried_weight`."""
+    refunded: set = field(default_factory=set)
+    """Races and pools, such as (1, "QPL")."""
+    abandoned: set = field(default_factory=set)
+    events: list = field(default_factory=list)
+
+    def at(self, minutes, **changes):
+        """Set these fields so many minutes after the first post time, as in `at(-3, paused={1})`."""
+        self.events.append((self.first_off + timedelta(minutes=minutes), changes))
+        self.events.sort(key=lambda event: event[0])
+        return self
 
     def off(self, race_no):
-        return self.first_off + timedelta(minutes=10 * (race_no - 1))
+        return self.first_off + timedelta(minutes=10 * (int(race_no) - 1) + self.delays.get(race_no, 0))
 
     def closes(self, race_no):
-        return self.off(race_no) + timedelta(seconds=70)
+        return self.off(race_no) + timedelta(minutes=self.overruns.get(race_no, 70 / 60))
 
     def sleep(self, seconds):
         self.now += timedelta(seconds=seconds)
+        while self.events and self.events[0][0] <= self.now:
+            vars(self).update(self.events.pop(0)[1])
         if self.on_sleep:
             self.on_sleep(self)
 
@@ -52,8 +78,9 @@ class Club:
         body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
         operation, variables = body["operationName"], body["variables"]
         self.asked.append((self.now, operation, variables.get("raceNo")))
-        if self.faults:
-            return self.faults.pop(0)
+        fault = self.faults.pop(0) if self.faults else None
+        if fault is not None and not callable(fault):
+            return fault
         known = sha256(body["query"].encode()).hexdigest().startswith(SITES_QUERIES[operation])
         if request.path != "/graphql/base/" or not known:
             return json.dumps(
@@ -63,6 +90,8 @@ class Club:
             meeting = {"pmPools": [self._odds(variables["raceNo"], kind) for kind in variables["oddsTypes"]]}
         else:
             meeting = self._meeting()
+        if fault:
+            fault(meeting)
         return json.dumps({"data": {"raceMeetings": [meeting]}})
 
     @property
@@ -74,21 +103,53 @@ class Club:
         double = self._pool(1, "DBL") | {"leg": {"number": 1, "races": [1, 2]}, "investment": "5"}
         return {
             "id": f"MTG_{self._day.replace('-', '')}_0001",
-            "status": "STARTED",
+            "status": "STARTED" if self.now >= self.opens else "DECLARED",
+            "totalNumberOfRace": len(races),
             "venueCode": self.runners["venue"].iloc[0],
             "date": self._day,
             "races": [self._race(race_no, field) for race_no, field in races],
             "poolInvs": [double] + [self._size(race_no, kind) for race_no, _ in races for kind in SIZES],
+            "changeHistories": [self._change("92", *runner) for runner in sorted(self.scratched)]
+            + [self._change("98", *runner, pounds) for runner, pounds in self.overweight.items()],
             "pmPools": [],
         }
 
+    def _change(self, kind, race_no, number, pounds=None):
+        runner = self.runners.set_index(["race_no", "number"]).loc[race_no, number]
+        return {
+            "type": kind,
+            "time": f"{self.first_off:%Y-%m-%d}T10:03:48.160+08:00",
+            "raceNo": int(race_no),
+            "runnerNo": str(number),
+            "horseName_en": runner["horse"],
+            "jockeyName_en": None,
+            "handicapWeight": pounds and f"{runner['carried_weight'] + pounds:.0f}",
+        }
+
+    def _race_status(self, race_no):
+        if race_no in self.abandoned:
+            return "ABANDONED"
+        if self.now > self.closes(race_no) + timedelta(seconds=110):
+            return "RESULT"
+        return "CLOSED" if self.now >= self.closes(race_no) else "DECLARED"
+
+    def _pool_status(self, race_no, kind):
+        closed = self.now >= self.closes(race_no)
+        if race_no in self.abandoned or (race_no, kind) in self.refunded:
+            return "REFUND_AFTER_CLOSE" if closed else "REFUND_BEFORE_CLOSE"
+        if self.now < self.opens:
+            return "INITIAL" if self.opens - self.now > timedelta(hours=1) else "DEFINED"
+        if self._race_status(race_no) == "RESULT":
+            return "PAYOUT"
+        return "STOP_SELL" if closed or kind in self.shut or race_no in self.paused else "START_SELL"
+
     def _race(self, race_no, field):
-        race, run = field.iloc[0], self.now > self.off(race_no) + timedelta(minutes=3)
+        race, run = field.iloc[0], self._race_status(race_no) == "RESULT"
         reserve = {"no": "", "standbyNo": "1", "status": "Standby", "jockey": {"name_en": "   ---"}}
         runners = [self._runner(race_no, runner, run) for runner in field.to_dict("records")]
         return {
             "no": int(race_no),
-            "status": "RESULT" if run else "DECLARED",
+            "status": self._race_status(race_no),
             "postTime": f"{self.off(race_no):%Y-%m-%dT%H:%M:%S}+08:00",
             "distance": int(race["distance"]),
             "go_en": race["going"],
@@ -122,20 +183,21 @@ class Club:
         }
 
     def _pool(self, race_no, kind):
-        selling = self.opens <= self.now < self.closes(race_no) and kind not in self.shut
+        status = self._pool_status(race_no, kind)
         updated = min(self.frozen_at or self.now - timedelta(seconds=2.4), self.closes(race_no))
+        stamp = f"{updated.isoformat(timespec='milliseconds')}+08:00"
         return {
             "id": f"MTG_{self._day.replace('-', '')}_0001{kind}{race_no}",
-            "status": "START_SELL" if selling else "DEFINED" if self.now < self.opens else "PAYOUT",
-            "sellStatus": "START_SELL" if selling else "STOP_SELL",
+            "status": status,
+            "sellStatus": "START_SELL" if status == "START_SELL" else "STOP_SELL",
             "oddsType": kind,
-            "lastUpdateTime": f"{updated.isoformat(timespec='milliseconds')}+08:00"
-            * (self.now >= self.opens and kind != "QTT"),
-            "leg": {"number": int(race_no), "races": [int(race_no)]},
+            "lastUpdateTime": {"INITIAL": None, "DEFINED": ""}.get(status, "" if kind == "QTT" else stamp),
+            "leg": {"number": -1 if status == "INITIAL" else int(race_no), "races": [int(race_no)]},
         }
 
     def _size(self, race_no, kind):
-        return self._pool(race_no, kind) | {"investment": f"{SIZES[kind] * 1e6 * self._filled(race_no):.0f}"}
+        size = f"{SIZES[kind] * 1e6 * self._filled(race_no):.0f}" if self.now >= self.opens else None
+        return self._pool(race_no, kind) | {"investment": size}
 
     def _filled(self, race_no):
         to_go = self.closes(race_no) - (self.frozen_at or self.now)
