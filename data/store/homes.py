@@ -4,15 +4,22 @@ import os
 import re
 from pathlib import Path
 
-from gayau.support.errors import GayauError
+from gayau.support.errors import GayauError, unknown
 
 DEFAULT = "default"
 VARIABLE = "GAYAU_STORE"
+_FILES = {"races": "store.json", "recordings": "recordings.sqlite", "journal": "journal.sqlite"}
 
 
 def chosen_name() -> str:
     """The store that commands work on."""
     return checked(os.environ.get(VARIABLE) or DEFAULT)
+
+
+def check_exists() -> None:
+    """Refuse a chosen store that holds nothing. Only an import makes a named store."""
+    if (name := chosen_name()) != DEFAULT and not contents(name):
+        raise unknown("store", name, dict.fromkeys([DEFAULT, *names()]))
 
 
 def checked(name: str) -> str:
@@ -28,10 +35,15 @@ def folder_of(name: str) -> Path:
     return _home() if name == DEFAULT else _home() / "stores" / name
 
 
+def contents(name: str) -> list[str]:
+    """Which of races, recordings and a journal have been written to the store."""
+    return [kind for kind, file in _FILES.items() if os.path.exists(folder_of(name) / file)]
+
+
 def names() -> list[str]:
     """The stores that have been written to, the default first."""
-    others = sorted(path.parent.name for path in _home().glob("stores/*/store.json"))
-    return [DEFAULT] * (_home() / "store.json").exists() + others
+    others = sorted(path.name for path in _home().glob("stores/*"))
+    return [name for name in (DEFAULT, *others) if contents(name)]
 
 
 def _home() -> Path:
