@@ -6,7 +6,7 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
-from gayau.data.store import FORMAT, Store, homes
+from gayau.data.store import Store, homes
 from gayau.data.store.recordings import Recordings
 from gayau.support.errors import GayauError, unknown
 from gayau.support.files.disk import locked, writable
@@ -56,7 +56,7 @@ def open_store(simulate: bool = True) -> Store:
     """The store that `open_races` reads. Without `simulate`, that may be a simulation yet to be made."""
     store = Store.home()
     manifest, name = store.manifest(), homes.chosen_name()
-    if manifest and (manifest.races or manifest.format < FORMAT):
+    if manifest and (manifest.races or manifest.format == 1):
         return store
     if manifest is None and name != homes.DEFAULT:
         raise unknown("store", name, dict.fromkeys([homes.DEFAULT, *homes.names()]))
@@ -68,8 +68,8 @@ def open_store(simulate: bool = True) -> Store:
 
 def _simulated(store: Store) -> Store:
     held = store.manifest()
-    # A simulation of an older format has no timed boards, so it is made again where that can be written.
-    if held and (held.format == FORMAT or not writable(store.folder)):
+    # A simulation of format 1 has no timed boards, so it is made again where that can be written.
+    if held and (held.format > 1 or not writable(store.folder)):
         return store
     from gayau.data.simulation import DEFAULT_EDGE, simulate
 

@@ -211,7 +211,7 @@ class History:
         listed = self.starters["win_odds"].to_numpy() * DIVIDEND_STAKE
         dividends = np.where(first, listed / fields.each(np.maximum(fields.sum(first), 1)), 0.0)
 
-        paid = self.dividends[self.dividends["pool"] == "win"]
+        paid = self.dividends[(self.dividends["pool"] == "win") & self.dividends["dividend"].notna()]
         rows = self.locate(paid["race"].to_numpy(), paid["combination"].astype("int64").to_numpy())
         dividends[fields.each(np.bincount(paid["race"], minlength=len(fields)) > 0)] = 0
         dividends[rows[rows >= 0]] = paid["dividend"].to_numpy()[rows >= 0]

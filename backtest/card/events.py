@@ -4,7 +4,7 @@ import datetime
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from numpy import frombuffer
 
 from gayau.backtest.card.programme import Programme
 from gayau.backtest.card.quotes import Quotes
+from gayau.backtest.settlement import Settled
 from gayau.data.fields import Fields
 from gayau.data.rules import Rules
 from gayau.support.errors import GayauError, unknown
@@ -210,16 +211,6 @@ def _read_only(values: np.ndarray) -> np.ndarray:
     own = values.copy()
     own.flags.writeable = False
     return own
-
-
-class Settled(NamedTuple):
-    """A bet as it was accepted, and what it returned."""
-
-    pool: str
-    combination: tuple[int, ...]
-    stake: float
-    payout: float
-    rebate: float
 
 
 @dataclass(frozen=True, eq=False)
