@@ -108,6 +108,12 @@ WITHDRAWN = ("WV", "WV-A", "WX", "WX-A", "WXNR", VOID)
 NON_FINISHERS = ("PU", "UR", "FE", "DNF", "TNP", "DISQ")
 """Started and lost."""
 
+REFUND = "REFUND"
+"""The combination of the one row, with no dividend, that a refunded pool has among the dividends.
+
+A refund of Win says that the race was void or abandoned.
+"""
+
 DIVIDEND_STAKE = 10
 """A dividend is what a ticket of this stake returned, stake included."""
 
