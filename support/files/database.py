@@ -39,19 +39,28 @@ class Database:
 
     def read(self, query: str, *values: Any) -> pd.DataFrame:
         """The query's rows. A file that was never written has none, and is not created."""
+        with self._reading() as db:
+            rows = db.execute(query, values)
+            return pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
+
+    def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
+        """The same as `read`, with each cell as it is stored."""
+        with self._reading() as db:
+            db.row_factory = sqlite3.Row
+            return db.execute(query, values).fetchall()
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(self._reader()) as db:
-                rows = db.execute(query, values)
-                return pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
-        except sqlite3.Error as error:
+            with closing(
+                sqlite3.connect(self.path if self.path.exists() else ":memory:", _WAIT_SECONDS)
+            ) as db:
+                # An older release wrote fewer tables, and a first writer may have been killed before any.
+                stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+                for name in self.tables.keys() - stored:
+                    db.execute(f"CREATE TEMP TABLE {name} ({self.tables[name]})")
+                yield db
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise GayauError(
                 f"Cannot read {self.path}: {error}.\nRestore it from a backup, or move it aside."
             ) from error
-
-    def _reader(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self.path if self.path.exists() else ":memory:", _WAIT_SECONDS)
-        # An older release wrote fewer tables, and a first writer may have been killed before it made any.
-        stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-        for name in self.tables.keys() - stored:
-            db.execute(f"CREATE TEMP TABLE {name} ({self.tables[name]})")
-        return db
