@@ -15,7 +15,9 @@ from gayau.data.merging.stack import STORED, stack
 from gayau.data.readers.finding import Found, find
 from gayau.data.readers.formats import CARDS, OWN
 from gayau.data.readers.hints import Hints
+from gayau.data.readers.hong_kong.formats import PAGES
 from gayau.data.readers.parts import Part
+from gayau.data.rules import Rules
 from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
@@ -34,7 +36,7 @@ def read_card(
     """The card in a file or data frame, or the HKJC's for a date. Scratched horses have the status WV."""
     rules = store.rules()
     hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone)
-    parts = [part for part in _find(card, hints).parts(hints) if part.table != "dividends"]
+    parts = [part for part in _find(card, hints, rules).parts(hints) if part.table != "dividends"]
     entered = [part for part in parts if part.table == "runners" and len(part.frame)]
     if not entered:
         raise GayauError(f"{card if not isinstance(card, pd.DataFrame) else 'The card'} lists no runners.")
@@ -53,11 +55,13 @@ def read_card(
     return replace(tables, runners=runners.assign(**known))
 
 
-def _find(card: str | Path | date | pd.DataFrame, hints: Hints) -> Found:
+def _find(card: str | Path | date | pd.DataFrame, hints: Hints, rules: Rules) -> Found:
     found = Found()
     if isinstance(card, pd.DataFrame):
         found.add("card", [(OWN, read_table(card))])
     elif day := _as_date(card):
+        if rules.name != PAGES.circuit:
+            raise GayauError(f"gayau cannot fetch race cards for {rules.title}. Give the card as a file.")
         from gayau.data.fetch.hkjc import race_card
 
         found.add("card", [(CARDS, sheet) for sheet in race_card(day)])

@@ -26,7 +26,7 @@ def import_(
         str | None,
         typer.Option(
             metavar="NAME|FILE.toml",
-            help="The store's circuit, if the files do not show it: hong-kong, japan, britain or exchange.",
+            help="The circuit, if the files do not show it: hong-kong, japan, britain, exchange or generic.",
         ),
     ] = None,
     mapping: options.Map = None,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.checks import dividends
+from gayau.data.checks.market import refuse_other_market
 from gayau.data.checks.selection_bias import picked_by_result, too_many_won
 from gayau.data.history import History
 from gayau.data.rules import CIRCUITS, load_rules
@@ -50,6 +51,7 @@ order, 1.02, 0.94, 0.88, 1.46 and 1.15."""
 _WIDESPREAD = 0.2
 _CURES = {
     soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
+    soundness.OVERROUND: "A tote's or a bookmaker's odds need --rules without a lay pool. Check their unit too.",
     soundness.MISPLACED: "Check the column of placings (--map), and that each meeting has its venue.",
     soundness.REPEATED: "Check the dates and venues, and that each horse has its own name or id (--map).",
 }
@@ -62,6 +64,10 @@ def check_import(history: History, imported: np.ndarray) -> list[str]:
     """
     run = imported & ~history.races["state"].isin([soundness.UNRUN, soundness.UNPRICED]).to_numpy()
     _refuse_other_circuit(history, imported)
+    overround = (history.races["state"] == soundness.OVERROUND).to_numpy()
+    # An import of rules alone is about all the stored races.
+    judged = run if imported.any() else history.sound | overround
+    refuse_other_market(history, judged, overround, _CURES[soundness.OVERROUND])
     _refuse_odds_unit(history, run & (history.fields.sizes > 1))
     whole = run & (history.races["state"] != soundness.INCOMPLETE).to_numpy()
     for pool, ratio in dividends.ratios(history, whole):

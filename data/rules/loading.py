@@ -1,5 +1,6 @@
 """Reading rules from TOML, over those that they change."""
 
+import json
 import re
 import tomllib
 from dataclasses import MISSING, fields, is_dataclass, replace
@@ -16,7 +17,8 @@ from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError, unknown
 
 DEFAULT_CIRCUIT = "hong-kong"
-CIRCUITS = (DEFAULT_CIRCUIT, "japan", "britain", "exchange")
+_GENERIC = "generic"
+CIRCUITS = (DEFAULT_CIRCUIT, "japan", "britain", "exchange", _GENERIC)
 
 _LARGEST_FILE = 1_000_000
 _BASED_ON = "based_on"
@@ -45,13 +47,18 @@ def load_rules(name_or_file: Path | str | None = None, base: Rules | None = None
 
 
 def parse_rules(text: str, base: Rules) -> Rules:
-    """`base`, or the circuit that the text is `based_on`, with the text's entries in place of its own."""
+    """`base`, or the circuit that the text is `based_on`, with the text's entries in place of its own.
+
+    A text with another title is another circuit, and inherits nothing from the default one.
+    """
     try:
         entries = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise GayauError(f"The rules must be TOML: {error}.") from None
     if _BASED_ON in entries:
         base = _built_in(_spelt(_convert(entries.pop(_BASED_ON), str, _BASED_ON)))
+    elif entries.get("title", base.title) != base.title and base.name in (DEFAULT_CIRCUIT, _GENERIC):
+        base = _built_in(_GENERIC)
     if not entries:
         return base
     month = entries.get("season_starts", base.season_starts)
@@ -67,7 +74,12 @@ def parse_rules(text: str, base: Rules) -> Rules:
     for name, pool in rules.pools.items():
         if pool.shares and pool.shares not in rules.pools:
             raise unknown(f"pool for {name} to share", pool.shares, rules.pools)
-    return replace(rules, source=text)
+    if base.source:
+        # A store keeps one text, which must also hold the changes that this one was read over.
+        text = "".join(f"{name} = {_toml(getattr(rules, name))}\n" for name in _types(Rules))
+        text = f'{_BASED_ON} = "{rules.name}"\n{text}'
+    # The only live odds are those of the default circuit's feed.
+    return replace(rules, source=text, live_odds=rules.live_odds and rules.name == DEFAULT_CIRCUIT)
 
 
 def rules_toml(rules: Rules) -> str:
@@ -75,6 +87,19 @@ def rules_toml(rules: Rules) -> str:
     if _BASED_ON in tomllib.loads(rules.source):
         return rules.source
     return f'{_BASED_ON} = "{rules.name}"\n{rules.source}'
+
+
+def _toml(value: Any) -> str:
+    """An entry of the rules as an inline TOML value."""
+    if isinstance(value, Dated):
+        value = dict(zip(("start", *value.changes), value.values, strict=True))
+    elif is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}" = {_toml(each)}' for key, each in value.items()) + "}"
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
 @cache

@@ -9,6 +9,10 @@ INCOMPLETE = "incomplete"
 """The race lacks a starter, so every runner left in it looks like a bargain."""
 MISPRICED = "mispriced"
 """Its odds are too short for one race, or its dividends do not go with them."""
+OVERROUND = "overround"
+"""The rules have a lay pool, but its odds hold a tote's or a bookmaker's margin, which a layer would win."""
+COUPLED = "coupled"
+"""Two of its starters are one bet, as 1 and 1A are."""
 MISPLACED = "misplaced"
 """Its placings are no order of finish, or its field is too large."""
 REPEATED = "repeated"
@@ -17,6 +21,8 @@ REPEATED = "repeated"
 WHY = {
     INCOMPLETE: "lacking a starter",
     MISPRICED: "with odds or dividends that cannot be right",
+    OVERROUND: "with odds too short for an exchange",
+    COUPLED: "with coupled entries",
     MISPLACED: "with placings or a field that cannot be right",
     REPEATED: "repeating a race or a horse of that day",
     UNPRICED: "without final odds",

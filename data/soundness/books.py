@@ -17,6 +17,9 @@ _LEAST_MEDIAN_BOOK = 0.98
 """No market leaves its bettors a margin, race after race."""
 _SPREADS = 3.2
 """Four standard deviations, counted in distances from the median to the ninth decile."""
+_LAY_LIMITS = ((1.12, 20, 0.15, 1), (1.03, 200, 0.5, 30))
+"""A book, a number of races in a row, the share of them that may exceed it, and the fewest races to judge.
+In 6,279 races at Betfair's starting price, the greatest shares were 0.1 and 0.3."""
 
 
 class Limits(NamedTuple):
@@ -28,6 +31,16 @@ class Limits(NamedTuple):
     """For its final odds."""
     least_board: np.ndarray
     most_board: np.ndarray
+
+
+def too_short_to_lay(books: np.ndarray) -> np.ndarray:
+    """Whether each book has a margin that recent ones share. An exchange's has one only now and then."""
+    known = pd.Series(books).where(books > 0).dropna()
+    found = np.zeros(len(books), dtype=bool)
+    for limit, window, share, fewest in _LAY_LIMITS:
+        over = known > limit
+        found[known.index] |= over & (over.rolling(window, min_periods=fewest).mean().bfill() > share)
+    return found
 
 
 def limits_of(books: np.ndarray, sizes: np.ndarray, days: np.ndarray, rules: Rules) -> Limits:

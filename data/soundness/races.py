@@ -8,7 +8,7 @@ from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
 from gayau.data.picks import picks
 from gayau.data.rules import Rules
-from gayau.data.soundness.books import IMPOSSIBLE, Limits
+from gayau.data.soundness.books import IMPOSSIBLE, Limits, too_short_to_lay
 from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, ODDS_CAP, POOLS, pool_codes
 
 _MOST_WINNERS = 3
@@ -55,6 +55,7 @@ def states(
         soundness.MISPLACED: disordered | (fields.sizes > rules.largest_field),
         soundness.MISPRICED: mispriced,
         soundness.REPEATED: _repeated(days, fields, starters),
+        soundness.OVERROUND: too_short_to_lay(book) if "lay" in rules.pools else False,
     }
     return np.select(list(faults.values()), list(faults), soundness.SOUND)
 

@@ -28,9 +28,14 @@ def rules_for(
         raise GayauError(f"These files are of {titles}, and a store holds one circuit.\n{_cure('each')}")
     beside = next((path for place in places if (path := Path(place) / CIRCUIT_FILE).is_file()), None)
     base = load_rules(circuits[0] if circuits else held.name)
+    if base.name == held.name and base.title != held.title:
+        base = held
     rules = load_rules(given or beside, base) if given or beside or base.name != held.name else held
     if circuits and rules.name != circuits[0]:
-        raise GayauError(f"These files are of {base.title}, not of {rules.title}. Leave out --rules.")
+        raise GayauError(
+            f"These files are of {base.title}, not of {rules.title}.\n"
+            f'Leave out --rules, or give a file that has based_on = "{base.name}".'
+        )
 
     same = (rules.name, rules.title) == (held.name, held.title)
     if rules == held or (given and (same or not places)) or not (found := store.read()) or found[0].simulated:

@@ -43,11 +43,11 @@ def test_the_layer_of_a_dead_heater_pays_on_half_of_the_backers_stake():
 @pytest.mark.parametrize(
     ("bets", "commission"),
     [
-        ([Bet.win(1, 100)], 7.5),
-        ([Bet.win(1, 100), Bet.win(2, 50)], 5),
+        ([Bet.win(1, 100)], 12),
+        ([Bet.win(1, 100), Bet.win(2, 50)], 8),
         ([Bet.win(1, 100), Bet.win(2, 200)], 0),
-        ([Bet.win(1, 100), lay(1, 50), lay(2, 60)], 6),
-        ([Bet.win(1, 100), Bet.place(4, 100)], 7.5),
+        ([Bet.win(1, 100), lay(1, 50), lay(2, 60)], 9.6),
+        ([Bet.win(1, 100), Bet.place(4, 100)], 12),
     ],
 )
 def test_commission_is_charged_on_each_markets_net_winnings(bets, commission):
@@ -60,8 +60,8 @@ def test_commission_is_charged_on_each_markets_net_winnings(bets, commission):
 
 def test_values_are_after_commission():
     card = tote(meeting(BSP, rules="exchange")).card(0)
-    assert card.pool("win").odds[0] == pytest.approx(1 + 1.5 * 0.95)
-    assert card.pool("lay").odds[0] == pytest.approx(1 + 0.95 / 1.5)
+    assert card.pool("win").odds[0] == pytest.approx(1 + 1.5 * 0.92)
+    assert card.pool("lay").odds[0] == pytest.approx(1 + 0.92 / 1.5)
     assert card.pool("lay").probability == pytest.approx(1 - card.probability)
 
 

@@ -14,7 +14,7 @@ def figures(bet, volume=(1000, 400, 100, 50)):
 def test_a_profit_is_borne_only_by_stakes_that_are_small_beside_the_volume(stake, within, borne):
     found = figures(Bet.win(1, stake))
     assert (found.median_share, found.within, found.borne) == (stake / 1000, within, borne)
-    assert found.roi_within == pytest.approx(1.5 * 0.95)
+    assert found.roi_within == pytest.approx(1.5 * 0.92)
 
 
 def test_a_lay_counts_as_the_backers_stake_that_it_takes_on():

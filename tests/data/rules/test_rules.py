@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.rules import CIRCUITS, Dated, load_rules, rules_toml
+from gayau.data.rules import CIRCUITS, Dated, load_rules, parse_rules, rules_toml
 from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError
 
@@ -90,6 +90,28 @@ def test_a_file_changes_the_stores_circuit_unless_it_names_another(tmp_path, loa
     ]
     assert (in_japan.money(-1200), in_japan.season_name(2020)) == ("-¥1,200", "2020")
     assert list(load('based_on = "exchange"\ncommission = 0.02').pools) == ["win", "place", "lay"]
+
+
+def test_a_file_with_its_own_title_inherits_nothing_from_hong_kong(load):
+    rules = load('title = "Sweden"\nlive_odds = true\n[pools.win]\nsize = 50_000')
+    assert (rules.currency, rules.time_zone, rules.season_starts, rules.venues) == ("", "UTC", 1, ())
+    assert not any([rules.live_odds, rules.flexi, rules.odds_cut_off, rules.rebate_least_loss])
+    assert not any(any(pool.rebate.values) or pool.least_dividend for pool in rules.pools.values())
+    assert load(rules_toml(rules)) == rules
+
+
+@pytest.mark.parametrize("head", ["", 'title = "Hong Kong"', 'based_on = "hong-kong"\ntitle = "Mine"'])
+def test_a_file_that_amends_hong_kong_keeps_the_rest_of_its_rules(load, head):
+    rules = load(f"{head}\nunit = 1")
+    assert (rules.unit, rules.live_odds, rules.pools) == (1, True, load_rules().pools)
+
+
+@pytest.mark.parametrize("name", CIRCUITS)
+def test_rules_that_were_amended_twice_survive_being_written_out(name, load):
+    once = load(f'based_on = "{name}"\ntitle = "Åby \\"trav\\""\n[pools.win]\nsize = {{ 2020 = 5 }}')
+    twice = parse_rules("unit = 0.5", once)
+    assert (twice.title, twice.unit) == ('Åby "trav"', 0.5)
+    assert load(rules_toml(twice)) == twice
 
 
 def test_a_mistyped_circuit_is_not_taken_for_a_file():

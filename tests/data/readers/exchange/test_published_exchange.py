@@ -5,7 +5,7 @@ import pandas as pd
 
 from gayau import api
 
-COMMISSION = 0.05
+COMMISSION = 0.08
 
 
 def favourites(folder):

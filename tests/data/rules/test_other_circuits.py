@@ -1,0 +1,93 @@
+"""Stores of a circuit that is not Hong Kong, and odds under the rules of another market."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from gayau import api
+from gayau.data.store import Store
+from gayau.support.errors import GayauError
+from tests.data import invented
+from tests.data.invented import bring
+
+TOTE = invented.meetings(days=20).assign(venue="Bro Park")
+FAIR = TOTE.assign(win_odds=(TOTE["win_odds"] / 0.81).round(2))
+SWEDEN = 'title = "Sweden"\ncurrency = "kr"'
+LAY = '[pools.lay]\nshares = "win"'
+
+
+@pytest.fixture
+def rules_file(tmp_path):
+    def write(text):
+        (tmp_path / "rules.toml").write_text(text)
+        return tmp_path / "rules.toml"
+
+    return write
+
+
+def favourites(**choices):
+    return api.backtest("top-pick", model="market", **choices)
+
+
+def test_a_users_circuit_pays_no_rebate(tmp_path, rules_file):
+    bring(tmp_path, TOTE, rules=rules_file(SWEDEN))
+    ledger = favourites(stake=20_000, bankroll=1e7, rebate=True).ledger
+    assert (len(ledger), ledger["rebate"].sum()) == (40, 0)
+
+
+def test_a_titled_file_in_an_older_store_no_longer_inherits(tmp_path):
+    bring(tmp_path, TOTE)
+    path = Store.home().folder / "store.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"circuit": "hong-kong", "rules": SWEDEN}))
+    rules = Store.home().rules()
+    assert (rules.title, rules.live_odds, len(favourites().ledger)) == ("Sweden", False, 40)
+
+
+def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_file):
+    bring(tmp_path, TOTE, rules=rules_file(SWEDEN))
+    api.import_data(rules=rules_file("unit = 5"))
+    rules = Store.home().rules()
+    assert (rules.title, rules.currency, rules.unit) == ("Sweden", "kr", 5)
+
+
+@pytest.mark.parametrize("text", [SWEDEN, 'based_on = "japan"'])
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (lambda: api.predict("2026-03-25", model="market"), "cannot fetch race cards"),
+        (lambda: next(api.predict_live("2026-03-25", model="market")), "no live odds"),
+        (lambda: api.record("2026-03-25"), "no live odds"),
+        (lambda: api.fetch("2024-03-25"), "another store"),
+        (lambda: api.import_data("hong-kong"), "another store"),
+    ],
+    ids=["predict", "live", "record", "fetch", "import"],
+)
+def test_only_a_hong_kong_store_asks_the_club(tmp_path, rules_file, monkeypatch, text, command, message):
+    bring(tmp_path, TOTE, rules=rules_file(text))
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("It went to the network."))
+    with pytest.raises(GayauError, match=message):
+        command()
+
+
+def test_the_exchange_charges_8_percent(tmp_path):
+    bring(tmp_path, FAIR, rules="exchange")
+    won = favourites().ledger.query("payout > 0")
+    assert won["commission"].sum() == pytest.approx(0.08 * (won["payout"] + won["commission"] - 100).sum())
+
+
+@pytest.mark.parametrize("text", ['based_on = "exchange"', LAY, f"{SWEDEN}\n{LAY}"])
+def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules_file, text):
+    with pytest.raises(GayauError, match=r"sums to about 1\.23, where a lay pool needs about 1"):
+        bring(tmp_path, TOTE, rules=rules_file(text))
+    bring(tmp_path, TOTE)
+    with pytest.raises(GayauError, match="lay pool"):
+        api.import_data(rules=rules_file(text))
+
+
+def test_a_totes_races_among_an_exchanges_are_left_out(tmp_path):
+    others = invented.meetings(days=20, seed=1, races=1).assign(venue="Solvalla")
+    others[["horse", "horse_id"]] += "X"
+    imported = bring(tmp_path, pd.concat([FAIR, others]), rules="exchange")
+    assert [(finding.kind, finding.races) for finding in imported.check.findings] == [("overround", 20)]
+    assert set(favourites().ledger["venue"]) == set(api.tables().races["venue"][:1])
