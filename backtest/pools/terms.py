@@ -7,7 +7,11 @@ import numpy as np
 Amount = TypeVar("Amount", float, np.ndarray)
 
 UNDILUTED = 0.999
-"""A stake that leaves this much of its price is paid all of it."""
+"""A stake that leaves this much of its price is paid all of it.
+
+Dividends move in steps, so a smaller effect seldom changes an ordinary one. A larger effect is not rounded to
+a step: the official dividend stands for a range, over which the rounding averages out.
+"""
 
 
 class Terms(NamedTuple):
@@ -30,19 +34,16 @@ class Terms(NamedTuple):
         return (loss >= self.rebate_least_loss) * loss * self.rebate  # type: ignore[return-value]
 
     def kept(self, odds: Amount, stake: float | Amount) -> Amount:
-        """The part of the odds that is left once a stake has joined both the pool and its combination.
-
-        A dividend is what one unit was paid, so only the stake above that is new money.
-        """
-        added = (stake - self.unit) / self.size
+        """The part of the odds that is left once a stake has joined both the pool and its combination."""
+        added = stake / self.size
         return (1 + added) / (1 + added * odds / self.share)  # type: ignore[return-value]
 
     def price(self, odds: float | np.ndarray, stake: float | np.ndarray) -> np.ndarray:
         """The return on 1 of a winning stake, where the return without it is `odds`."""
-        odds, stake = np.asarray(odds), np.maximum(stake, self.unit)
+        odds, stake = np.asarray(odds), np.asarray(stake)
         kept = self.kept(odds, stake)
         if kept.min(initial=1) > UNDILUTED and odds.shape == kept.shape:
             return odds
         # The least dividend holds only until the winnings would be all of everyone else's money.
-        least = np.minimum(self.least_odds, 1 + self.size / stake)
+        least = np.minimum(self.least_odds, 1 + self.size / np.maximum(stake, self.step))
         return np.where(kept > UNDILUTED, odds, np.minimum(np.maximum(odds * kept, least), odds))

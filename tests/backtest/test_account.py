@@ -64,8 +64,8 @@ def test_stakes_are_cut_to_whole_units():
 
 def test_a_large_stake_lowers_its_own_dividend():
     backed = 100_000 * 0.825 / 2.55
-    ledger = run(tote(meeting(dividends=PAID), size=100_000), [Bet.win(1, 10_010)]).ledger
-    assert ledger["payout"].item() == round(10_010 * 0.825 * 110_000 / (backed + 10_000), 2)
+    ledger = run(tote(meeting(dividends=PAID), size=100_000), [Bet.win(1, 10_000)]).ledger
+    assert ledger["payout"].item() == round(10_000 * 0.825 * 110_000 / (backed + 10_000), 2)
 
 
 def test_splitting_a_stake_does_not_escape_dilution():

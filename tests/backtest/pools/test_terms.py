@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from gayau.backtest.pools.terms import Terms
 
 
-def terms(size, share=0.825, unit=10):
-    return Terms(size, share, 0, 10_000, 1.05, unit, unit)
+def terms(size, share=0.825):
+    return Terms(size, share, 0, 10_000, 1.05, 10, 10)
 
 
 @given(st.floats(1, 1e9), st.floats(0.1, 1), st.floats(0.5, 1e6), st.lists(st.floats(0, 1e10), min_size=2))
@@ -17,8 +17,13 @@ def test_a_larger_stake_never_gets_a_better_price(size, share, odds, stakes):
     assert prices.max() <= odds
 
 
-def test_one_unit_and_effects_under_a_thousandth_leave_the_price_as_it_was():
-    assert terms(4e6).price(300_000, 10) == 300_000
+@pytest.mark.parametrize(("stake", "part"), [(10, 1 / 2), (30, 1 / 4), (2.5, 4 / 5)])
+def test_a_stake_shares_the_pool_with_the_one_ticket_that_won_it(stake, part):
+    assert terms(4e6, 0.75).price(300_000, stake) == pytest.approx(part * 0.75 * (4e6 + stake) / 10)
+
+
+def test_effects_under_a_thousandth_leave_the_price_as_it_was():
+    assert terms(30e6).price(99, 0) == 99
     assert terms(30e6).price(99, 100) == 99
     assert terms(30e6).price(99, 1000) < 99 * 0.999
 
@@ -29,6 +34,6 @@ def test_dilution_stops_at_the_least_dividend():
 
 def test_benters_expected_profit_peaks_at_39_61_on_a_bet_of_416():
     stakes = np.arange(1, 2000)
-    profit = stakes * (0.06 * terms(100_000, 0.83, unit=0).price(20, stakes + 0.0) - 1)
+    profit = stakes * (0.06 * terms(100_000, 0.83).price(20, stakes + 0.0) - 1)
     assert stakes[profit.argmax()] == 416
     assert profit.max() == pytest.approx(39.61, abs=0.005)
