@@ -34,10 +34,12 @@ class PlacePool(_Placings):
     def places(self) -> np.ndarray:
         """The number is fixed when the pool opens, so a late withdrawal can leave three in a small field.
 
-        Where no source states it, only the dividends record that, less those owed to a dead heat.
+        Unless a source states it, it goes by the runners that were declared. A result does not say whether a
+        withdrawal came before betting opened, so there the count of dividends, less dead heats, corrects it.
         """
         history, fields = self.history, self.history.fields
-        usual = np.where(fields.sizes >= self.past.rules.three_places_from, _USUAL_PLACES, 2)
+        declared = fields.sizes + np.bincount(history.withdrawn["race"], minlength=len(fields))
+        usual = np.where(declared >= self.past.rules.three_places_from, _USUAL_PLACES, 2)
         paid = np.bincount(self._official.race, minlength=len(fields))
         paid = np.where(paid > 0, paid, fields.sum(history.starters["placed"].to_numpy() == 1))
         position = history.starters["position"].to_numpy()

@@ -30,6 +30,7 @@ def meeting(
     rules=None,
     race=None,
     runners=None,
+    state="sound",
 ):
     """The same race, run `races` times a day. Runners finish in number order unless `positions` says not.
 
@@ -57,7 +58,7 @@ def meeting(
     )
     history = History.of(tables, rules=load_rules(rules))
     # The invented prices are chosen for round figures, and need not make a believable book.
-    return replace(history, races=history.races.assign(state="sound"))
+    return replace(history, races=history.races.assign(state=state))
 
 
 def tote(history, probability=None, share=None, odds="any", size=None, **forecast):

@@ -33,6 +33,25 @@ def test_places_are_those_that_the_pool_pays_whatever_the_dead_heats(odds, posit
 
 
 @pytest.mark.parametrize(
+    ("rules", "starters", "withdrawn", "places"),
+    [("hong-kong", 6, [], 2), ("hong-kong", 6, [7], 3), ("hong-kong", 5, [6], 2), ("japan", 7, [8], 3)],
+)
+def test_a_card_pays_the_places_of_the_field_that_was_declared(rules, starters, withdrawn, places):
+    card = meeting([5.0] * starters, [NAN] * starters, withdrawn=withdrawn, rules=rules, state="unrun")
+    assert tote(card).card(0).pool("place").probability.sum() == pytest.approx(places)
+
+
+def test_place_odds_pay_the_third_of_six_that_were_declared_as_seven():
+    history = meeting(SIX, withdrawn=[7], runners={"place_odds": 2.0})
+    assert payouts(history, [Bet.place(3, 10), Bet.place(4, 10)]) == [20, 0]
+
+
+def test_each_way_terms_go_by_the_runners_that_started():
+    history = meeting(starting_prices(7), withdrawn=[8], rules="britain")
+    assert payouts(history, [Bet.on("each_way", [3], 10)]) == [0]
+
+
+@pytest.mark.parametrize(
     ("runners", "handicap", "position", "returned"),
     [
         (4, 0, 1, 500),
@@ -92,7 +111,7 @@ def test_an_exchanges_place_is_settled_from_who_was_placed(placed, returned):
         (2.5, 4, 5, 6.6), [1, NAN, NAN, NAN], rules="exchange", race={"places": 2}, runners=runners
     )
     assert payouts(history, [Bet.place(number, 10) for number in (1, 2, 3, 4)], commission=0) == returned
-    assert tote(history).card(0).pool("place").odds == pytest.approx([1.475, 1.95, 2.425, 2.9])
+    assert tote(history).card(0).pool("place").odds == pytest.approx([1.46, 1.92, 2.38, 2.84])
     assert tote(history, odds="none").pool("place").open.all()
 
 
