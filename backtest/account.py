@@ -62,7 +62,7 @@ class Account:
                 cents = in_cents[stake]
             except (KeyError, TypeError):
                 cents = self._in_cents(stake)
-            if not (stands := backed.running[race].issuperset(backed.needs)):
+            if not (stands := backed.standing[race].issuperset(backed.needs)):
                 self._check_declared(race, backed)
             if type(bet) is PartOfTicket or (not cents and stake and self._flexi):
                 parts = parts or defaultdict(list)
@@ -103,6 +103,8 @@ class Account:
             if not all(own):
                 named = zip(own, zip(*picks, strict=True), strict=True)
                 own = [known or self.read(Bet(pool, numbers, 0)) for known, numbers in named]
+            if own[0].tote_pool.record.refunded[race]:  # type: ignore[union-attr]
+                return None
             backed += own  # type: ignore[arg-type]
             stakes += map(self._cents.get, wanted)  # type: ignore[arg-type]
         entries, first = self.entries, len(self.entries.stakes)
@@ -133,7 +135,7 @@ class Account:
         if numbers not in own:
             dividends = record.dividends_of.get(numbers, {})
             own[numbers] = Combination(
-                tote_pool, numbers, record.needs(numbers), record.running, self._open[name], dividends
+                tote_pool, numbers, record.needs(numbers), record.standing, self._open[name], dividends
             )
         self._known.setdefault(bet.pool, {})[tuple(given)] = own[numbers]
         return own[numbers]

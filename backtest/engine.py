@@ -96,7 +96,8 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
     """The ledger of bets that were really placed: a `race, pool, combination, stake` and perhaps a `ticket`.
 
     Stakes are taken as they stand, and lower no dividend. Rows keep their index, and come in race order.
-    A bet whose pool has no dividends yet is `open`, with a payout of NaN.
+    A bet whose pool has no dividends yet is `open`, with a payout of NaN. A runner that a whole result
+    lacks counts as withdrawn.
     """
     tote = tote.under(staking)
     account = Account(tote, replace(staking, pools=None), None)
@@ -113,10 +114,7 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
         entries.add(race, [backed for backed, _ in placed], [cents for _, cents in placed])
     entries.settle_all()
     paid = ledger(tote, entries).set_axis(bets.index)
-    waiting = [
-        not (backed.tote_pool.record.paid[race] or entry in entries.refunds)
-        for entry, (race, backed) in enumerate(zip(entries.races, entries.backed, strict=True))
-    ]
+    waiting = list(map(entries.is_open, range(len(bets))))
     paid.loc[np.array(waiting, bool), ["payout", "rebate", "outcome"]] = np.nan, 0, OPEN
     return paid.assign(ticket=bets["ticket"].array) if given else paid
 

@@ -17,14 +17,17 @@ WON, LOST, REFUNDED, OPEN = "won", "lost", "refunded", "open"
 _DIVIDENDS = attrgetter("dividends")
 
 
-class Settled(NamedTuple):
-    """A bet as it was accepted, and what it returned."""
-
+class _Returned(NamedTuple):
     pool: str
     combination: tuple[int, ...]
     stake: float
     payout: float
     rebate: float
+
+
+class Settled(_Returned):
+    """A bet as it was accepted, and what it returned. Its `outcome` is an attribute, outside the tuple."""
+
     outcome: str
 
 
@@ -35,8 +38,8 @@ class Combination:
     tote_pool: TotePool
     numbers: tuple[int, ...]
     needs: tuple[int, ...]
-    """A bet stands only in a race whose `running` holds these."""
-    running: list[frozenset[int]]
+    """A bet stands only in a race whose `standing` holds these."""
+    standing: list[frozenset[int]]
     open: list[bool]
     dividends: dict[int, float]
 
@@ -55,7 +58,7 @@ class LedgerEntries:
     boxes: dict[int, range] = field(default_factory=dict)
     """The entries of each box and banker, by its first. Any other entry is a ticket by itself."""
     refunds: set[int] = field(default_factory=set)
-    """The entries that name a withdrawn runner."""
+    """The entries that name a withdrawn runner, or whose pool is refunded."""
     payouts: dict[int, int] = field(default_factory=dict)
     """After commission. Only winners and refunds have one."""
     rebates: dict[int, int] = field(default_factory=dict)
@@ -67,7 +70,7 @@ class LedgerEntries:
         if len(entries) > 1:
             self.boxes[entries.start] = entries
         for entry, combination in zip(entries, backed, strict=True):
-            if not combination.running[race].issuperset(combination.needs):
+            if not combination.standing[race].issuperset(combination.needs):
                 self.refunds.add(entry)
         self.races += [race] * len(entries)
         self.backed += backed
@@ -94,21 +97,23 @@ class LedgerEntries:
                 returned += self.stakes[entry]
         return returned + self._pay_rebates(race, slip) if self.rebate else returned
 
-    def outcome(self, entry: int) -> str:
-        """The outcome of an entry whose race has been settled."""
-        return REFUNDED if entry in self.refunds else WON if entry in self.payouts else LOST
+    def is_open(self, entry: int) -> bool:
+        """Whether the store cannot yet say what became of a bet that was really placed."""
+        race, backed = self.races[entry], self.backed[entry]
+        record = backed.tote_pool.record
+        if entry not in self.refunds:
+            return not record.paid[race]
+        # A runner that a partial result lacks may have started and lost.
+        return not (
+            record.refunded[race] or record.whole_field[race] or record.declared(race, backed.numbers)
+        )
 
     def settled(self, entry: int) -> Settled:
         backed = self.backed[entry]
         stake, payout, rebate = self.stakes[entry], self.payouts.get(entry, 0), self.rebates.get(entry, 0)
-        return Settled(
-            backed.tote_pool.name,
-            backed.numbers,
-            stake / 100,
-            payout / 100,
-            rebate / 100,
-            self.outcome(entry),
-        )
+        bet = Settled(backed.tote_pool.name, backed.numbers, stake / 100, payout / 100, rebate / 100)
+        bet.outcome = REFUNDED if entry in self.refunds else WON if entry in self.payouts else LOST
+        return bet
 
     def _winners(self, entries: range) -> Iterator[int]:
         own = slice(entries.start, entries.stop)

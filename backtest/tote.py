@@ -40,7 +40,7 @@ class Tote:
     rules: Rules = _THE_HISTORYS
     features: Features | None = None
     staking: Staking = field(default_factory=Staking)
-    """Only its Flexi Bet and commission count, which change the quotes."""
+    """Its Flexi Bet and commission change the quotes, and its rebate is the favourite's too."""
     learnt: "Tote | None" = None
     """A tote on the same races and results, whose fits to them serve again."""
 

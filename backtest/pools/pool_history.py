@@ -19,10 +19,13 @@ from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.expectation import Expectation, Predictors, Prior
 from gayau.backtest.pools.records import Records
 from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
+from gayau.data import soundness
 from gayau.data.history import History
 from gayau.data.rules import PoolRules
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, REFUND, VOID, Pool
 
+_FIRST_HOME = 4
+"""A result that lists no more runners than this, without odds, is taken to list only the first home."""
 _LEAST_CHANCE = 1e-15
 _FURTHEST_LEAN = math.exp(3)
 _WEIGHTS = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15)]
@@ -68,9 +71,9 @@ class PoolHistory:
         return self.offered()
 
     def offered(self) -> np.ndarray:
-        """Whether each race takes bets: it has dividends to settle by or, if yet to be run, the field."""
-        sizes, unrun = self.history.fields.sizes, ~self.history.was_run
-        return np.where(unrun, sizes >= self.rules.least_starters, self.paid > 0) & (sizes >= self.places)
+        """Whether each race takes bets: it has dividends or, if unrun or refunded, a large enough field."""
+        sizes, unpaid = self.history.fields.sizes, ~self.history.was_run | self.refunded
+        return np.where(unpaid, sizes >= self.rules.least_starters, self.paid > 0) & (sizes >= self.places)
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -121,6 +124,21 @@ class PoolHistory:
         return all(number in self.running[race] or (race, number) in self._withdrawn for number in numbers)
 
     @cached_property
+    def whole_field(self) -> np.ndarray:
+        """Whether each race's result lists every starter, so that any other number did not run."""
+        state, sizes = self.history.races["state"].to_numpy(), self.history.fields.sizes
+        partial = (state == soundness.INCOMPLETE) | ((state == soundness.UNPRICED) & (sizes <= _FIRST_HOME))
+        return self.history.was_run & ~partial
+
+    @cached_property
+    def standing(self) -> list[frozenset[int]]:
+        """The numbers on which each race's bets stand: those `running`, or none if the pool is refunded."""
+        standing = self.running.copy()
+        for race in np.flatnonzero(self.refunded).tolist():
+            standing[race] = frozenset()
+        return standing
+
+    @cached_property
     def _withdrawn(self) -> set[tuple[int, int]]:
         withdrawn = self.history.withdrawn
         return set(zip(withdrawn["race"].tolist(), withdrawn["number"].tolist(), strict=True))
@@ -134,7 +152,8 @@ class PoolHistory:
     @cached_property
     def dividends_of(self) -> dict[tuple[int, ...], dict[int, float]]:
         """For each combination of numbers, the races that paid it and their return on 1."""
-        race, rows, odds = self.dividends
+        # A race may be declared void after it was run, and so have a winner at listed odds.
+        race, rows, odds = (each[..., ~self.refunded[self.dividends.race]] for each in self.dividends)
         numbers = self.labels[rows]
         order = np.lexsort(numbers)
         numbers, races, paid = numbers[:, order], race[order].tolist(), odds[order].tolist()
@@ -156,6 +175,30 @@ class PoolHistory:
     def paid(self) -> np.ndarray:
         """How many dividends each race has."""
         return np.bincount(self.dividends.race, minlength=len(self.history.races))
+
+    @cached_property
+    def refunded(self) -> np.ndarray:
+        """Whether each race's stakes were all given back.
+
+        The pool's own rows among the dividends say so. Without any, it is refunded if the race was void or
+        had too few starters. Some totes carry on with fewer than they open with, so any field as large as
+        one that has paid is enough.
+        """
+        dividends, withdrawn, sizes = (
+            self.history.dividends,
+            self.history.withdrawn,
+            self.history.fields.sizes,
+        )
+
+        def has(rows: pd.DataFrame, kept: pd.Series) -> np.ndarray:
+            return np.bincount(rows["race"][kept], minlength=len(sizes)) > 0
+
+        own, refund = dividends["pool"] == self.name, dividends["combination"] == REFUND
+        void = has(dividends, refund & (dividends["pool"] == "win"))
+        void |= has(withdrawn, withdrawn["status"] == VOID) & ~self.history.was_run
+        least = sizes[self.whole_field & (self.paid > 0)].min(initial=self.rules.least_starters)
+        too_few = self.whole_field & (sizes < least)
+        return np.where(has(dividends, own), has(dividends, own & refund), void | too_few)
 
     @cached_property
     def paid_out(self) -> np.ndarray:

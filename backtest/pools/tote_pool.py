@@ -105,12 +105,11 @@ class TotePool:
         """Each race's size as last read by the time of its board, and as last read at all, or the rules'."""
         history, board = self.forecasts.history, self.forecasts.board
         known = self.record.rules.size.on(history.days).astype(float)
-        last, read = known.copy(), history.pool_sizes
+        pools = self.record.past.rules.pools
+        merged = [name for name, rules in pools.items() if (rules.shares or name) == self.market]
+        last, read = known.copy(), history.sizes_by(merged, board.read_at)
         if len(read):
-            pools = self.record.past.rules.pools
-            merged = [name for name, rules in pools.items() if (rules.shares or name) == self.market]
-            read = read[read["pool"].isin(merged) & (read["size"] > 0)]
-            read = read.sort_values(["read_at", "size"], na_position="first")
+            read = read[read["size"] > 0].sort_values(["read_at", "size"], na_position="first")
             race, when = read["race"].to_numpy(), read["read_at"].to_numpy()
             in_time = np.isnat(when) | (when <= board.read_at[race]) | ~board.preoff[race]
             for sizes, readings in ((known, read[in_time]), (last, read)):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gayau import api
 from gayau.backtest.favourite import backing_favourites
 from gayau.strategies.top_pick import TopPick
 from tests.backtest.racing import meeting, run, tote
@@ -27,3 +28,13 @@ def test_the_favourite_is_paid_to_the_cent_what_the_engine_pays(simulated, stake
 def test_joint_favourites_and_dead_heats_are_settled_as_the_engine_does(rules):
     history = meeting(odds=(3.3, 3.3, 5, 9), positions=(1, 1, 3, 4), races=2, rules=rules)
     assert_as_replayed(tote(history, size=5000), 1000)
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [{"commission": 0.2}, {"rebate": True, "stake": 10_000}, {"rules": "britain", "commission": 0.1}],
+)
+def test_the_favourite_is_staked_on_the_terms_of_the_run(keep, simulated, choices):
+    keep(simulated)
+    result = api.backtest("top-pick", model="market", odds="final", **choices)
+    assert result.favourite.totals == result.summary.totals

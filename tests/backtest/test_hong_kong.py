@@ -1,9 +1,11 @@
 """Settlement against what the Club really paid."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gayau.api import Bet
+from gayau.backtest.engine import settle
 from gayau.data.tables import POOLS
 from gayau.strategies.top_pick import TopPick
 from tests.backtest.racing import TOTE_POOLS, choosing, run, tote
@@ -48,7 +50,8 @@ def test_the_card_knows_the_places_that_the_pool_opened_with(club, hong_kong, da
 
 
 @pytest.mark.parametrize("pool", TOTE_POOLS)
-def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(club, hong_kong, pool):
+def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(hong_kong, pool):
+    club = tote(hong_kong, odds="final", size=np.inf)
     official = hong_kong.dividends[hong_kong.dividends["pool"] == pool]
     official = official[hong_kong.sound[official["race"]]]
     winners = {}
@@ -71,3 +74,9 @@ def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(
     # Any other ticket is settled from the same record, which holds these dividends and no more.
     recorded = [at for paid in club.pools[pool].record.dividends_of.values() for at in paid if at in winners]
     assert len(recorded) == len(official)
+
+
+def test_quinella_place_is_refunded_after_a_withdrawal_left_six(club, hong_kong):
+    placed = {"race": race(hong_kong, "2023-09-20", 1), "pool": "quinella_place", "combination": "3-4"}
+    paid = settle(club, pd.DataFrame(placed).assign(stake=10))
+    assert paid[["outcome", "payout"]].to_numpy().tolist() == [["refunded", 10]]
