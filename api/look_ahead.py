@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
+from gayau.api.races import as_the_recordings
 from gayau.data.checks.scramble import ending_at, scramble
 from gayau.data.history import Board, History
 from gayau.data.store import Store
@@ -43,7 +44,7 @@ def cut_points(history: History, board: Board, races: np.ndarray, count: int) ->
 def as_the_store(history: History) -> Iterator[History]:
     """The history, standing in for the store too, where a user's code might go and look."""
     home = os.environ.get("GAYAU_HOME", "")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, as_the_recordings(history.recorded):
         os.environ["GAYAU_HOME"] = folder
         try:
             Store.home().write(history)

@@ -49,7 +49,7 @@ class RaceFilter:
 
 
 def _meets(history: History, condition: str) -> np.ndarray:
-    known = race_conditions(history)
+    known = race_conditions(history, condition)
     text = re.sub(r"\bclass\b(?=\s*(?:[=!<>.]|in\b))", "race_class", condition)
     if (typed := _EQUALS.fullmatch(text)) and not re.search(r"\b(and|or)\b", text):
         name = typed[1].lower()

@@ -1,16 +1,22 @@
 """The races that commands work on: the user's, or the simulation while they have none."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from gayau.data.boards import Recorded
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store import Store, homes
+from gayau.data.store.recorded import with_recordings
 from gayau.data.store.recordings import Recordings
-from gayau.support.errors import GayauError, unknown
+from gayau.support.errors import GayauError
 from gayau.support.files.disk import locked, writable
 from gayau.support.progress import say
+
+_stand_ins: list[Recorded | None] = []
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,29 @@ class Stored:
 
 
 def open_races(recorded: bool = True) -> Stored:
-    """The stored races with their `recorded` boards, simulating some first if there are none."""
+    """The stored races, simulating some first if there are none.
+
+    If `recorded`, they have the recorded post times, and read recorded boards when a run asks for them.
+    """
     store = open_store()
     found = store.read()
     assert found is not None
     history, manifest = found
-    return Stored(Recordings.of(store).joined(history) if recorded else history, store, manifest.generation)
+    if recorded and _stand_ins and _stand_ins[-1]:
+        history = replace(history, recorded=_stand_ins[-1].joined_to(history))
+    elif recorded and store == Store.home():
+        history = with_recordings(history, Recordings.of(store))
+    return Stored(history, store, manifest.generation)
+
+
+@contextmanager
+def as_the_recordings(recorded: Recorded | None) -> Iterator[None]:
+    """Make `open_races` use these recordings in place of the store's."""
+    _stand_ins.append(recorded)
+    try:
+        yield
+    finally:
+        _stand_ins.pop()
 
 
 def open_store(simulate: bool = True) -> Store:
@@ -58,8 +81,7 @@ def open_store(simulate: bool = True) -> Store:
     manifest, name = store.manifest(), homes.chosen_name()
     if manifest and (manifest.races or manifest.format == 1):
         return store
-    if manifest is None and name != homes.DEFAULT:
-        raise unknown("store", name, dict.fromkeys([homes.DEFAULT, *homes.names()]))
+    homes.check_exists()
     if store.rules() != load_rules():
         raise GayauError(f"The store '{name}' holds no races yet. Bring some in with 'gayau data import'.")
     simulation = Store(store.folder / "simulation")

@@ -1,9 +1,10 @@
 """The odds that each race is decided on."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time, timedelta
-from typing import Literal, get_args
+from typing import Any, Literal, Protocol, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from gayau.support.errors import GayauError, unknown
 
 Odds = Literal["preoff", "none", "final", "any"]
 At = str | time | timedelta | None
+Distortion = Callable[[pd.DataFrame], pd.DataFrame]
 
 _NEVER = np.datetime64("NaT", "us")
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
@@ -31,6 +33,36 @@ def parse_at(at: At) -> time | timedelta | None:
     raise GayauError(f"--at cannot be '{at}'. Give a time before the off, like 10m, or of day, like 12:00.")
 
 
+class Recorded(Protocol):
+    """A history's recorded boards and pool sizes, which are too many to hold and are read on demand.
+
+    `post_times` and `cut_off` have an entry for each race, as in `Readings`.
+    """
+
+    def joined_to(self, history: Any) -> Self:
+        """The same recordings, for another history."""
+
+    def distorted(self, distortion: Distortion) -> Self:
+        """The same, with every board passed through the function once it has been judged."""
+
+    def post_times(self) -> pd.DataFrame:
+        """Each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
+
+    def with_boards(self) -> np.ndarray:
+        """The races that have a Win board from before their post time, sound or not."""
+
+    def latest(self, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
+        """Each race's last sound board by its cut-off."""
+
+    def so_far(
+        self, race: int, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None
+    ) -> pd.DataFrame:
+        """All of one race's sound boards by its cut-off."""
+
+    def sizes(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
+        """Each pool's last size in each race, and its last by the race's moment."""
+
+
 @dataclass(frozen=True, eq=False)
 class Readings:
     """The sound boards that a bettor has seen by each race's cut-off. See `soundness.readings`."""
@@ -41,6 +73,9 @@ class Readings:
     numbers: np.ndarray
     cut_off: np.ndarray | None
     """For each race, the last moment that counts; None if every reading before the off does."""
+    post_times: np.ndarray
+    """For each race, as it was announced at the cut-off."""
+    recorded: Recorded | None
 
     def seen(self, readings: pd.DataFrame) -> np.ndarray:
         """Which rows were read in time. An untimed reading is not known to precede any cut-off."""
@@ -48,14 +83,37 @@ class Readings:
             return np.ones(len(readings), dtype=bool)
         return readings["read_at"].to_numpy() <= self.cut_off[readings["race"].to_numpy()]
 
-    def latest(self, readings: pd.DataFrame) -> pd.DataFrame:
-        """Each race's last reading, of those of one pool."""
-        rows = np.flatnonzero(self.seen(readings))
-        race, moment = readings["race"].to_numpy()[rows], readings["read_at"].to_numpy().view(np.int64)[rows]
+    def latest(self, pool: str) -> pd.DataFrame:
+        """Each race's last reading of the pool."""
+        readings = self.win if pool == "win" else self.others[self.others["pool"] == pool]
+        readings = readings[self.seen(readings)]
+        if self.recorded:
+            readings = _merged(readings, self.recorded.latest(pool, self.post_times, self.cut_off))
+        race, moment = readings["race"].to_numpy(), readings["read_at"].to_numpy().view(np.int64)
         ends = np.diff(race, append=-1) != 0
         last = np.zeros(len(self.fields), dtype=np.int64)
         last[race[ends]] = moment[ends]
-        return readings.take(rows[moment == last[race]])
+        return readings[moment == last[race]]
+
+    def so_far(self, race: int, pool: str) -> pd.DataFrame:
+        """All of one race's readings of the pool, oldest first."""
+        readings = self.win if pool == "win" else self.others
+        readings = readings[slice(*np.searchsorted(readings["race"].to_numpy(), [race, race + 1]))]
+        readings = readings[self.seen(readings) & (pool == "win" or readings["pool"] == pool)]
+        if self.recorded:
+            return _merged(readings, self.recorded.so_far(race, pool, self.post_times, self.cut_off))
+        return readings
+
+
+def _merged(stored: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
+    """Both, in order of race and time. An export that was imported again holds the same readings."""
+    if stored.empty or recorded.empty:
+        return stored if recorded.empty else recorded
+    # Beside timed readings, an untimed one has no known place in the order.
+    stored = stored[stored["read_at"].notna() | ~stored["race"].isin(recorded["race"].unique())]
+    ours, theirs = (pd.MultiIndex.from_frame(frame[["race", "read_at"]]) for frame in (recorded, stored))
+    both = pd.concat([stored, recorded[~ours.isin(theirs.unique())]])
+    return both.sort_values(["race", "read_at"], na_position="first", ignore_index=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +147,7 @@ class Board:
         columns = ["race", "combination", "odds", "read_at"]
         if (readings := self.readings) is None:
             return pd.DataFrame(columns=columns).astype({"race": int, "combination": "str", "odds": float})
-        return readings.latest(readings.others[readings.others["pool"] == name])[columns].reset_index(
-            drop=True
-        )
+        return readings.latest(name)[columns].reset_index(drop=True)
 
     def so_far(self, race: int, pool: str = "win") -> pd.DataFrame:
         """The race's sound readings by the cut-off, oldest first, with `read_at` as the index.
@@ -100,11 +156,9 @@ class Board:
         """
         if (readings := self.readings) is None:
             return pd.DataFrame(index=pd.DatetimeIndex([], name="read_at"))
-        frame = readings.win if pool == "win" else readings.others
-        frame = frame[slice(*np.searchsorted(frame["race"].to_numpy(), [race, race + 1]))]
-        frame = frame[readings.seen(frame)]
+        frame = readings.so_far(race, pool)
         if pool != "win":
-            return frame[frame["pool"] == pool].pivot(index="read_at", columns="combination", values="odds")
+            return frame.pivot(index="read_at", columns="combination", values="odds")
         numbers = readings.numbers[slice(*readings.fields.offsets[race : race + 2])].copy()
         times = pd.DatetimeIndex(frame["read_at"].to_numpy()[:: max(len(numbers), 1)].copy(), name="read_at")
         return pd.DataFrame(frame["odds"].to_numpy().reshape(len(times), len(numbers)).copy(), times, numbers)
@@ -134,7 +188,17 @@ def cut_offs(races: pd.DataFrame, odds: Odds, at: At) -> np.ndarray | None:
     return races["off_time"].to_numpy() - np.timedelta64(moment)
 
 
-def choose(readings: Readings, odds: Odds, final: np.ndarray, off_times: np.ndarray) -> Board:
+def known_post_times(races: pd.DataFrame, recorded: Recorded | None, odds: Odds, at: At) -> np.ndarray:
+    """The post time that stood at each race's cut-off. A delay announced later does not move it."""
+    off_times = races["off_time"].to_numpy(copy=True)
+    if recorded and at is not None and len(announced := recorded.post_times()):
+        announced = announced.assign(date=races["date"].to_numpy()[announced["race"]])
+        stood = announced[announced["read_at"] >= cut_offs(announced, odds, at)].drop_duplicates("race")
+        off_times[stood["race"]] = stood["off_time"]
+    return off_times
+
+
+def choose(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
     """The board of each race. `final` holds each starter's final odds."""
     fields = readings.fields
     if odds == "final":
@@ -142,11 +206,11 @@ def choose(readings: Readings, odds: Odds, final: np.ndarray, off_times: np.ndar
     prices, preoff = np.full(len(final), np.nan), np.ones(len(fields), dtype=bool)
     if odds == "none":
         return Board.of(fields, prices, preoff)
-    chosen = readings.latest(readings.win)
+    chosen = readings.latest("win")
     race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NEVER)
     read = np.bincount(race, minlength=len(fields)) > 0
     if odds == "any":
         prices, preoff = final.copy(), read
     prices[fields.each(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
-    minutes = (off_times - read_at) / np.timedelta64(1, "m")
+    minutes = (readings.post_times - read_at) / np.timedelta64(1, "m")
     return Board(prices, fields.normalise(1 / prices), preoff, read_at, minutes, readings)

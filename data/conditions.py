@@ -6,8 +6,14 @@ from gayau.data.history import History
 from gayau.data.tables import COLUMNS
 
 
-def race_conditions(history: History) -> pd.DataFrame:
-    """The races table's own columns, and a few that follow from them and from the card."""
+def race_conditions(history: History, asked: str = "") -> pd.DataFrame:
+    """The races table's own columns, and a few that follow from them and from the card.
+
+    `has_board` counts recorded boards, which must be read first, only if the text that is `asked` names it.
+    """
+    boarded = history.races["sound_preoff"]
+    if "has_board" in asked.lower():
+        boarded = history.board("preoff").priced(history.fields)
     races, dates = history.races, history.races["date"].dt
     return races[list(COLUMNS["races"])].assign(
         season=races["season"].map(history.rules.season_name),
@@ -15,5 +21,5 @@ def race_conditions(history: History) -> pd.DataFrame:
         month=dates.month,
         weekday=dates.day_name(),
         starters=history.fields.sizes,
-        has_board=races["sound_preoff"],
+        has_board=boarded,
     )

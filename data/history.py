@@ -10,7 +10,17 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import order, soundness
-from gayau.data.boards import At, Board, Odds, Readings, check_odds, choose, cut_offs
+from gayau.data.boards import (
+    At,
+    Board,
+    Odds,
+    Readings,
+    Recorded,
+    check_odds,
+    choose,
+    cut_offs,
+    known_post_times,
+)
 from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
 from gayau.data.rules import Rules, load_rules
@@ -54,6 +64,8 @@ class History:
     rules: Rules
     planted_edge: float | None = None
     """The edge that was planted, when this is the built-in simulation."""
+    recorded: Recorded | None = None
+    """The boards and pool sizes of the recordings, which the frames above do not hold."""
 
     @classmethod
     def of(cls, tables: Tables, planted_edge: float | None = None, rules: Rules | None = None) -> "History":
@@ -101,11 +113,11 @@ class History:
     def changed(self, **frames: Any) -> "History":
         """The history with other frames in place. Boards are judged afresh; races keep their states."""
         history = replace(self, **frames)
-        return history._with_boards(history.limits)
+        return self._pass_recordings(history._with_boards(history.limits))
 
     def judged_by(self, rules: Rules) -> "History":
         """The same races, judged afresh."""
-        return self.of_rows(self.races, self.rows(), rules, self.planted_edge)
+        return self._pass_recordings(self.of_rows(self.races, self.rows(), rules, self.planted_edge))
 
     def only(self, kept: np.ndarray) -> "History":
         """The races that the mask keeps, as they were judged."""
@@ -116,7 +128,7 @@ class History:
             return frame.assign(race=number[frame["race"].to_numpy()])
 
         frames = {name: cut(getattr(self, name)) for name in BY_RACE}
-        return replace(self, races=self.races[kept].reset_index(drop=True), **frames)
+        return self._pass_recordings(replace(self, races=self.races[kept].reset_index(drop=True), **frames))
 
     def followed_by(self, card: Tables) -> "History":
         """These races as they were judged, then the card's, whose boards are judged as stored ones are."""
@@ -240,14 +252,20 @@ class History:
         """The odds that each race is decided on. `at` picks an older board than the last before the off."""
         if (key := (odds, check_odds(odds, at))) not in self._boards:
             numbers, final = (self.starters[name].to_numpy() for name in ("number", "win_odds"))
-            cut_off = cut_offs(self.races, odds, at)
-            readings = Readings(self.win_boards, self.pool_boards, self.fields, numbers, cut_off)
-            self._boards[key] = choose(readings, odds, final, self.races["off_time"].to_numpy())
+            post_times = known_post_times(self.races, self.recorded, odds, at)
+            cut_off = cut_offs(self.races.assign(off_time=post_times), odds, at)
+            readings = Readings(
+                self.win_boards, self.pool_boards, self.fields, numbers, cut_off, post_times, self.recorded
+            )
+            self._boards[key] = choose(readings, odds, final)
         return self._boards[key]
 
     def sizes_by(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
         """Rows of `pool_sizes` that include each pool's last in a race, and its last by the race's moment."""
-        return self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
+        stored = self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
+        if self.recorded:
+            return pd.concat([self.recorded.sizes(pools, moments), stored], ignore_index=True)
+        return stored
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Whether each race lies in the period, both ends included."""
@@ -265,6 +283,10 @@ class History:
     @cached_property
     def _boards(self) -> dict[tuple[Odds, At], Board]:
         return {}
+
+    def _pass_recordings(self, other: "History") -> "History":
+        """The other history, with this one's recordings joined to its races."""
+        return replace(other, recorded=self.recorded.joined_to(other)) if self.recorded else other
 
     def _with_boards(self, limits: Limits) -> "History":
         frames = self.starters, self.withdrawn, self.odds, self.dividends

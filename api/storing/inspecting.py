@@ -1,18 +1,21 @@
 """Looking at the stored races."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 import pandas as pd
 
-from gayau.api.races import Stored, open_races
+from gayau.api.races import open_races
 from gayau.data.checks.findings import Finding, coverage, findings
 from gayau.data.history import History
 from gayau.data.store import Store
+from gayau.data.store.recorded import RECORDED_TABLES, RecordedRaces
 from gayau.data.store.recordings import Recordings
 from gayau.data.tables import COLUMNS, Tables
+from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
+from gayau.support.progress import say
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Info(Displayed):
     sound: int
     """The races that can be trained on, scored and bet on."""
     preoff: int
-    """The races with a sound pre-off board."""
+    """The races with a sound pre-off board, or a recorded one."""
     off_times: int
     """The races whose off time is known."""
     runners: int
@@ -36,6 +39,7 @@ class Info(Displayed):
     trainers: int
     dividends: int
     odds: int
+    """The imported prices from before the off."""
     venues: dict[str, int]
     pools: dict[str, int]
     """The races that have each pool's dividends."""
@@ -52,25 +56,51 @@ class DataCheck(Displayed):
 
 def tables() -> Tables:
     """The races, runners, dividends, boards and pools' sizes, as data frames, with all that was recorded."""
-    return every_table(open_races(recorded=False))
+    stored, recorded = stored_and_recorded()
+    frames = {
+        name: pd.concat(
+            [getattr(stored, name), *recorded.rows(name, stored, renumbered=True)], ignore_index=True
+        )
+        for name in RECORDED_TABLES
+    }
+    return replace(stored, **frames)
 
 
-def every_table(stored: Stored) -> Tables:
-    """With every recorded reading, whether or not its race is stored. Recordings outrank the simulation."""
-    home = Store.home()
-    if stored.store != home and len((recorded := Recordings.of(home).read()).races):
-        return recorded
-    return Recordings.of(stored.store).added_to(stored.history.tables())
+def stored_and_recorded() -> tuple[Tables, RecordedRaces]:
+    """The stored tables, with a row for each recorded race that they lack, and the recordings.
+
+    Recordings outrank the simulation.
+    """
+    stored, home = open_races(), Store.home()
+    history, recorded = stored.history, stored.history.recorded
+    if not isinstance(recorded, RecordedRaces):
+        recorded = RecordedRaces(Recordings.of(home), history)
+    if stored.store != home and len(recorded.race_keys()):
+        recorded = recorded.joined_to(history := History.of(Tables.of()))
+    frames = history.tables()
+    races = pd.concat([frames.races, recorded.unstored_races()], ignore_index=True)
+    return replace(frames, races=races), recorded
 
 
 def info() -> Info:
     """What the store holds."""
-    return _info_of(open_races().history)
+    return _info_of(_with_recorded_marked())
 
 
 def check() -> DataCheck:
     """What the stored races cover, and what in them cannot be right."""
-    return check_of(open_races().history)
+    return check_of(_with_recorded_marked())
+
+
+def _with_recorded_marked() -> History:
+    """The stored races, in which a recorded board counts as pre-off odds without being read or judged."""
+    history = open_races().history
+    boarded = history.races["sound_preoff"].to_numpy(copy=True)
+    try:
+        boarded[history.recorded.with_boards() if history.recorded else []] = True
+    except GayauError as error:
+        say(f"The recordings are not counted. {error}")
+    return replace(history, races=history.races.assign(sound_preoff=boarded))
 
 
 def check_of(history: History) -> DataCheck:

@@ -1,6 +1,7 @@
 """Histories whose future is scrambled, to show whether anything before it depends on it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -46,13 +47,17 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
         )
         starters[column] = np.where(moved, 1 / chance, odds)
 
-    boards = {}
-    for name in ("odds", "win_boards", "pool_boards"):
-        readings = getattr(history, name)
-        drift = np.where(_unseen(readings, board, cut), random.uniform(0.2, 5, len(readings)), 1)
-        boards[name] = readings.assign(odds=readings["odds"].where(drift == 1, 1 + readings["odds"] * drift))
+    distortion = partial(_scramble_boards, board, cut, seed)
+    boards = {name: distortion(getattr(history, name)) for name in ("odds", "win_boards", "pool_boards")}
+    recorded = history.recorded.distorted(distortion) if history.recorded else None
     dividends = _repaid(history, pending, np.argsort(other), random)
-    return replace(history, starters=starters, dividends=dividends, **boards)
+    return replace(history, starters=starters, dividends=dividends, recorded=recorded, **boards)
+
+
+def _scramble_boards(board: Board, cut: int, seed: int, readings: pd.DataFrame) -> pd.DataFrame:
+    drift = np.random.default_rng([seed, cut]).uniform(0.2, 5, len(readings))
+    odds = readings["odds"]
+    return readings.assign(odds=odds.mask(_unseen(readings, board, cut), 1 + odds * drift))
 
 
 def _unseen(readings: pd.DataFrame, board: Board, cut: int) -> np.ndarray:

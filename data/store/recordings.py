@@ -1,23 +1,29 @@
-"""Boards as they were read from a live feed, in a file of their own so that they make no fit stale."""
+"""Boards as they were read from a live feed, in a file of their own so that they make no fit stale.
+
+Five seasons hold 150 million prices, so every query names its races and goes through an index.
+"""
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.history import History
 from gayau.data.horses import Horse
-from gayau.data.locating import find_races
 from gayau.data.store.generations import Store
-from gayau.data.tables import COLUMNS, KEYS, RACE_KEY, TEXT, Tables, with_columns
+from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, Tables, with_columns
+from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
+from gayau.support.progress import say
 
-# A board is one row, with its combinations and its odds each as a list: a season has millions of prices.
+# A board is one row, with its combinations and its odds each as a list.
 _TABLES = {
     "races": """
         race INTEGER PRIMARY KEY, date TEXT, race_no INTEGER, venue TEXT, off_time TEXT,
@@ -27,22 +33,43 @@ _TABLES = {
         race INTEGER, pool TEXT, read_at TEXT, combinations TEXT, odds TEXT, UNIQUE (race, pool, read_at)
     """,
     "pool_sizes": "race INTEGER, pool TEXT, read_at TEXT, size REAL, UNIQUE (race, pool, read_at)",
+    "horses": "race INTEGER, number INTEGER, horse_id TEXT, horse TEXT, UNIQUE (race, number)",
+    "post_times": "race INTEGER, off_time TEXT, read_at TEXT, UNIQUE (race, off_time)",
 }
-_ASKED = "date BETWEEN ?1 AND ?2 AND (?3 = '[]' OR race_no IN (SELECT value FROM json_each(?3)))"
-_EVERY_READING = "SELECT * FROM races JOIN {table} USING (race) WHERE {asked}"
-# An `--at` of whole minutes, from the off or by the clock, can only ever choose a minute's last reading.
-_LAST_OF_EACH_MINUTE = """
-    SELECT * FROM races JOIN {table} USING (race) WHERE {table}.rowid IN (
-        SELECT row FROM (
-            SELECT {table}.rowid AS row, max(read_at), strftime('%s', read_at) AS clock,
-                strftime('%s', off_time) - strftime('%s', read_at) AS to_go
-            FROM races JOIN {table} USING (race) WHERE {asked}
-            GROUP BY race, pool, (clock + 59) / 60, CASE WHEN to_go < 60 THEN to_go ELSE to_go / 60 * 60 END
-        )
+# The first parameter lists races, each with its post time and the last moment that counts.
+_ASKED = """
+    WITH asked (race, off_time, until) AS (
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+        FROM json_each(?1)
     )
 """
-_RACES = "SELECT date, race_no, venue, off_time FROM races WHERE date BETWEEN ? AND ? ORDER BY date, race_no"
-_READING = {name: kind for name, kind in COLUMNS["pool_sizes"].items() if name != "size"}
+_EVERY_READING = "SELECT this.* FROM asked CROSS JOIN {table} this USING (race) WHERE {kept}"
+_CLOCK = "strftime('%s', this.read_at)"
+_TO_GO = f"(strftime('%s', asked.off_time) - {_CLOCK})"
+# An `--at` of whole minutes, from the off or by the clock, can only ever choose a minute's last reading.
+_THINNED = f"""
+    ({_TO_GO} < 60 OR NOT EXISTS (
+        SELECT 1 FROM {{table}} WHERE race = this.race AND pool = this.pool AND read_at > this.read_at
+        AND read_at <= strftime(
+            '%Y-%m-%dT%H:%M:%S', {_CLOCK} + min({_TO_GO} % 60, 59 - ({_CLOCK} + 59) % 60), 'unixepoch'
+        )
+    ))
+"""
+_LAST_READINGS = """
+    SELECT found.* FROM asked CROSS JOIN {table} found
+    WHERE found.race = asked.race AND found.pool IN (?2, ?3) AND found.read_at IN (
+        SELECT read_at FROM {table} this
+        WHERE race = asked.race AND pool = ?2 AND read_at <= asked.until AND {kept}
+        ORDER BY read_at DESC LIMIT ?4
+    )
+"""
+_RACES = "SELECT * FROM races WHERE date BETWEEN ? AND ? ORDER BY date, race_no"
+_WITH_BOARDS = """
+    SELECT race FROM asked
+    WHERE EXISTS (SELECT 1 FROM {table} WHERE race = asked.race AND pool = ?2 AND read_at <= asked.until)
+"""
+_COMBINATION, _NUMBER = r"\d{1,4}(-\d{1,4})*", r"[1-9]\d{0,9}(\.\d+)?(e\+\d\d)?"
+_LISTS = {"combinations": _COMBINATION, "odds": _NUMBER}
 
 
 @dataclass(frozen=True)
@@ -51,6 +78,7 @@ class Reading:
 
     race: tuple[date, int, str]
     off_time: datetime
+    """The post time, as it was announced at that moment."""
     read_at: datetime
     odds: dict[str, dict[str, float]]
     """By pool and combination."""
@@ -61,32 +89,65 @@ class Reading:
 
 @dataclass(frozen=True)
 class Recordings:
+    """In the frames that this gives and takes, `race` is the file's own id for a race.
+
+    A file that cannot be read raises `GayauError`. A damaged row is passed over with a remark.
+    """
+
     database: Database
 
     @classmethod
     def of(cls, store: Store) -> "Recordings":
-        return cls(Database(store.folder / "recordings.sqlite", _TABLES))
+        recordings = cls(Database(store.folder / "recordings.sqlite", _TABLES))
+        # While the store was empty, `predict --live` of 0.2.0 recorded beside the simulation.
+        if (stray := store.folder / "simulation" / "recordings.sqlite").exists():
+            with suppress(GayauError, OSError):
+                recordings._adopt(stray)
+        return recordings
 
     def add(self, readings: Iterable[Reading]) -> None:
-        """A reading that is already kept, perhaps by another command, is kept once."""
+        """Keep the readings. One that is already kept, perhaps by another command, is kept once."""
         with self.database.writing() as db:
             for reading in readings:
-                (day, race_no, venue), read_at = reading.race, reading.read_at.isoformat()
+                day, race_no, venue = reading.race
+                off_time, read_at = reading.off_time.isoformat(), reading.read_at.isoformat()
+                # A post time counts only if it was announced ahead, while bets were still taken.
+                announced = bool(reading.odds) and reading.read_at < reading.off_time
                 ((race,),) = db.execute(
-                    "INSERT INTO races VALUES (NULL, ?1, ?2, ?3, ?4)"
-                    " ON CONFLICT (date, race_no, venue) DO UPDATE SET off_time = ?4 RETURNING race",
-                    (day.isoformat(), race_no, venue, reading.off_time.isoformat()),
+                    "INSERT INTO races VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT (date, race_no, venue)"
+                    " DO UPDATE SET off_time = iif(?5, ?4, off_time) RETURNING race",
+                    (day.isoformat(), race_no, venue, off_time, announced),
                 )
+                if announced:
+                    db.execute("INSERT OR IGNORE INTO post_times VALUES (?, ?, ?)", (race, off_time, read_at))
+                if reading.odds:
+                    db.execute(
+                        "UPDATE post_times SET read_at = max(read_at, ?) WHERE race = ? AND off_time = ?",
+                        (read_at, race, off_time),
+                    )
                 for pool, board in reading.odds.items():
                     lists = " ".join(board), " ".join(f"{odds:g}" for odds in board.values())
                     db.execute("REPLACE INTO boards VALUES (?, ?, ?, ?, ?)", (race, pool, read_at, *lists))
                 sizes = [(race, pool, read_at, size) for pool, size in reading.sizes.items()]
                 db.executemany("REPLACE INTO pool_sizes VALUES (?, ?, ?, ?)", sizes)
+                horses = [(race, number, *horse) for number, horse in reading.horses.items()]
+                db.executemany("REPLACE INTO horses VALUES (?, ?, ?, ?)", horses)
 
-    def read(self, start: date = date.min, end: date = date.max, thinned: bool = False) -> Tables:
-        """The period's races with their off times, their boards and their pools' sizes."""
-        odds, sizes = self.readings(start, end, thinned)
-        return Tables.of(races=self.database.read(_RACES, str(start), str(end)), odds=odds, pool_sizes=sizes)
+    def races(self, start: date = date.min, end: date = date.max) -> pd.DataFrame:
+        """The period's races: `race`, its key, and the last `off_time` that was announced."""
+        return self._intact(self.database.read(_RACES, str(start), str(end)))
+
+    def post_times(self) -> pd.DataFrame:
+        """Each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
+        return self._intact(self.database.read("SELECT * FROM post_times ORDER BY read_at"))
+
+    def horses(self, races: pd.DataFrame) -> pd.DataFrame:
+        """The `number`, `horse_id` and `horse` of each `race`'s runners, where they were recorded."""
+        return self._read(_EVERY_READING, "horses", races)
+
+    def with_boards(self, pool: str, races: pd.DataFrame) -> pd.DataFrame:
+        """Those of the races that have a board of the pool by their `until`."""
+        return races[races["race"].isin(self._read(_WITH_BOARDS, "boards", races, pool)["race"])]
 
     def count(self, day: date) -> tuple[int, int]:
         """How many of the day's races have a Win board, and how many such boards there are."""
@@ -94,69 +155,101 @@ class Recordings:
         races, boards = self.database.read(f"{query} WHERE date = ? AND pool = 'win'", str(day)).iloc[0]
         return int(races), int(boards)
 
+    def read(self, start: date, end: date) -> Tables:
+        odds, sizes = self.readings(start, end, thinned=False)
+        return Tables.of(odds=odds, pool_sizes=sizes)
+
     def readings(
         self, start: date, end: date, thinned: bool, race_nos: Iterable[int] = ()
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Rows of the odds and pool_sizes tables, for all of the period's races or those of these numbers.
 
-        `thinned` keeps one reading a minute, and all of the last minute's.
+        `thinned` keeps one reading a minute, and all from the last minute on.
         """
-        query = f"{_LAST_OF_EACH_MINUTE if thinned else _EVERY_READING} ORDER BY race, read_at"
-        asked = str(start), str(end), json.dumps(list(race_nos))
-        boards, sizes = (
-            with_columns(self.database.read(query.format(table=table, asked=_ASKED), *asked), _READING)
-            for table in ("boards", "pool_sizes")
+        races = self.races(start, end)
+        if race_nos := list(race_nos):
+            races = races[races["race_no"].isin(race_nos)]
+        odds, sizes = (
+            self.rows(table, races, thinned).drop(columns="race") for table in ("odds", "pool_sizes")
         )
-        combinations, odds = (
-            pc.split_pattern(pa.array(boards[name], pa.large_string()), " ")
-            for name in ("combinations", "odds")
-        )
-        prices = boards[list(_READING)].take(pc.list_parent_indices(odds).to_numpy()).reset_index(drop=True)
-        prices["combination"] = pd.Series(pc.list_flatten(combinations), dtype=TEXT)
-        prices["odds"] = pc.list_flatten(odds).cast(pa.float64()).to_numpy()
-        return prices, sizes[[*_READING, "size"]]
+        return odds, sizes
 
-    def joined(self, history: History) -> History:
-        """The history with the recordings of its races. Those of races not yet imported wait for them."""
-        if not self.database.path.exists():
-            return history
-        recorded = self.read(history.days[0].item(), history.days[-1].item(), thinned=True)
-        if recorded.races.empty:
-            return history
-        frames = {}
-        for name in ("odds", "pool_sizes"):
-            stored, new = getattr(history, name), getattr(recorded, name)
-            new = new.drop(columns=RACE_KEY).assign(race=find_races(new, history.races))
-            # An export that was imported again holds the same readings.
-            new = new[(new["race"] >= 0) & ~np.isin(_moments(new), _moments(stored))]
-            frames[name] = pd.concat([stored, new]).sort_values("race", kind="stable", ignore_index=True)
-        return history.changed(races=_timed(history.races, recorded.races), **frames)
+    def rows(self, table: str, races: pd.DataFrame, thinned: bool = False) -> pd.DataFrame:
+        """These races' rows of the `odds` or `pool_sizes` table, each with its `race`."""
+        query = f"{_EVERY_READING} ORDER BY race, read_at, this.rowid"
+        rows = self._read(query, "boards" if table == "odds" else table, races, thinned=thinned)
+        rows = rows.merge(races[["race", *RACE_KEY]], on="race")
+        return with_columns(_prices(rows) if table == "odds" else rows, COLUMNS[table])
 
-    def added_to(self, tables: Tables) -> Tables:
-        """The tables with every recorded reading, and a row for each race that they lack."""
-        recorded = self.read()
-        if recorded.races.empty:
-            return tables
-        unstored = recorded.races[find_races(recorded.races, tables.races) < 0]
-        races = pd.concat([_timed(tables.races, recorded.races), unstored], ignore_index=True)
-        frames = {}
-        for name in ("odds", "pool_sizes"):
-            new = getattr(recorded, name)
-            new = new.assign(venue=races["venue"].array.take(find_races(new, races)))
-            frames[name] = pd.concat([getattr(tables, name), new], ignore_index=True).drop_duplicates(
-                KEYS[name]
+    def last_boards(self, pool: str, races: pd.DataFrame, count: int) -> pd.DataFrame:
+        """The prices of each race's last `count` thinned boards by its `until`, and Win's at those times."""
+        return _prices(self._read(_LAST_READINGS, "boards", races, pool, "win", count, thinned=True))
+
+    def last_sizes(self, pool: str, races: pd.DataFrame) -> pd.DataFrame:
+        """The pool's last size in each race by the race's `until`."""
+        return self._read(_LAST_READINGS, "pool_sizes", races, pool, pool, 1)
+
+    def _read(
+        self, query: str, table: str, races: pd.DataFrame, *values: object, thinned: bool = False
+    ) -> pd.DataFrame:
+        times = races.reindex(columns=["off_time", "until"]).to_numpy("datetime64[us]")
+        asked = list(zip(races["race"].tolist(), *np.datetime_as_string(times).T.tolist(), strict=True))
+        query = query.format(table=table, kept=_THINNED.format(table=table) if thinned else "TRUE")
+        return self._intact(self.database.read(_ASKED + query, json.dumps(asked), *values))
+
+    def _intact(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows in their types, less any with a cell that gayau cannot have written."""
+        cells = pd.DataFrame({name: _parsed(name, values) for name, values in rows.items()})
+        intact = cells.drop(columns=list(Horse._fields), errors="ignore").notna().all(axis=1)
+        if "odds" in cells:
+            intact &= cells["combinations"].str.count(" ") == cells["odds"].str.count(" ")
+        if not intact.all():
+            remark(f"{self.database.path} has damaged rows, which are passed over and left as they are.")
+        whole = {name: WHOLE for name in ("race", "race_no", "number") if name in cells}
+        return cells[intact].astype(whole).reset_index(drop=True)
+
+    def _adopt(self, stray: Path) -> None:
+        """Take in another file's readings, and rename it so that this is done once."""
+        with self.database.writing() as db:
+            db.execute("ATTACH ? AS stray", (str(stray),))
+            db.execute(
+                "INSERT OR IGNORE INTO races SELECT NULL, date, race_no, venue, off_time FROM stray.races"
             )
-        return replace(tables, races=races, **frames)
+            for table, values in {"boards": "combinations, odds", "pool_sizes": "size"}.items():
+                db.execute(
+                    f"INSERT OR IGNORE INTO {table} SELECT races.race, pool, read_at, {values}"
+                    " FROM stray.races theirs JOIN races USING (date, race_no, venue)"
+                    f" JOIN stray.{table} readings ON readings.race = theirs.race"
+                )
+        stray.rename(stray.with_suffix(".moved"))
 
 
-def _timed(races: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
-    """The feed's post time is the last that was announced, so it overrules a card's."""
-    rows, off = find_races(recorded, races), races["off_time"].to_numpy(copy=True)
-    off[rows[rows >= 0]] = recorded["off_time"].to_numpy()[rows >= 0]
-    return races.assign(off_time=off)
+@cache
+def remark(notice: str) -> None:
+    """Say this once, though many queries may meet the same fault."""
+    say(notice)
 
 
-def _moments(readings: pd.DataFrame) -> np.ndarray:
-    """A whole number for each row's race and second."""
-    seconds = readings["read_at"].to_numpy().astype("datetime64[s]").view(np.int64)
-    return readings["race"].to_numpy() << 34 | seconds & (1 << 34) - 1
+def _parsed(name: str, values: pd.Series) -> pd.Series:
+    """A column in its type, blank where a cell is not valid."""
+    if name in ("race", "race_no", "number", "size"):
+        numbers = pd.to_numeric(values, errors="coerce").astype(float)
+        return numbers.where(np.isfinite(numbers) & (numbers >= 0))
+    if values.dtype != TEXT:
+        values = values.where(values.map(type) == str).astype(TEXT)  # noqa: E721
+    if name in ("date", "off_time", "read_at"):
+        local = values.where(values.str.fullmatch(r"[\d-]{10}(T[\d:.]+)?"))
+        return pd.to_datetime(local, format="ISO8601", errors="coerce").dt.as_unit("us")
+    if item := _LISTS.get(name):
+        return values.where(values.str.fullmatch(f"{item}( {item})*"))
+    return values.where(values.isin(POOLS)) if name == "pool" else values
+
+
+def _prices(boards: pd.DataFrame) -> pd.DataFrame:
+    """A row for each `combination` and its `odds`."""
+    combinations, odds = (pc.split_pattern(pa.array(boards[name], pa.large_string()), " ") for name in _LISTS)
+    prices = boards.drop(columns=list(_LISTS)).take(pc.list_parent_indices(odds).to_numpy())
+    return prices.reset_index(drop=True).assign(
+        combination=pd.Series(pc.list_flatten(combinations), dtype=TEXT),
+        odds=pc.list_flatten(odds).cast(pa.float64()).to_numpy(),
+    )

@@ -4,6 +4,8 @@ import codecs
 import csv
 import io
 import os
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -39,18 +41,48 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     path = check_destination(path)
     if path.suffix.lower() == ".parquet":
         write_parquet(frame, path)
-        return
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_for_csv(pa.array(table.column_names)).to_pylist())
-    cells = pa.table([_for_csv(column) for column in table.columns], names=table.column_names)
+    else:
+        write_csv(frame, (), path)
+
+
+def write_csv(first: pd.DataFrame, more: Iterable[pd.DataFrame], path: Path) -> int:
+    """Write the frames one at a time under the first one's columns, wholly or not at all. Count the rows."""
+    header, cells, rows = io.StringIO(), _cells(first), 0
+    csv.writer(header, lineterminator="\n").writerow(_for_csv(pa.array(cells.column_names)).to_pylist())
     with replacing(path) as file:
         # Without this mark, Excel takes UTF-8 for the system's own encoding.
         if not (header.getvalue().isascii() and all(map(_is_ascii, cells.columns))):
             file.write(codecs.BOM_UTF8)
         file.write(header.getvalue().encode())
-        # After an empty first chunk, Arrow would write out a buffer that it never filled.
-        pyarrow.csv.write_csv(cells.combine_chunks(), file, pyarrow.csv.WriteOptions(include_header=False))
+        for table in chain([cells], (_cells(frame.reindex(columns=first.columns)) for frame in more)):
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+            rows += len(table)
+    return rows
+
+
+def scan_csv(path: Path, columns: list[str]) -> tuple[list[str], list[tuple[str, ...]]]:
+    """A written file's headers and the distinct rows of these columns, whatever its size.
+
+    Any other file raises `OSError`, `ValueError` or `KeyError`.
+    """
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        headers = next(csv.reader([file.readline()]))
+    parse = pyarrow.csv.ParseOptions(newlines_in_values=True)
+    convert = pyarrow.csv.ConvertOptions(
+        include_columns=columns, column_types=dict.fromkeys(columns, pa.string())
+    )
+    distinct: set[tuple[str, ...]] = set()
+    with pyarrow.csv.open_csv(path, parse_options=parse, convert_options=convert) as batches:
+        for batch in batches:
+            rows = pa.table(batch).group_by(columns, use_threads=False).aggregate([])
+            distinct.update(tuple(row.values()) for row in rows.to_pylist())
+    return headers, list(distinct)
+
+
+def _cells(frame: pd.DataFrame) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    # After an empty first chunk, Arrow would write out a buffer that it never filled.
+    return pa.table([_for_csv(column) for column in table.columns], names=table.column_names).combine_chunks()
 
 
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,220 @@
+"""The recordings joined to a history's races. Boards are read and judged only when a run asks for them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.boards import Distortion
+from gayau.data.history import History
+from gayau.data.horses import stored_numbers
+from gayau.data.locating import find_races
+from gayau.data.soundness.readings import sound_boards
+from gayau.data.store.recordings import Recordings, remark
+from gayau.data.tables import KEYS, POOLS, RACE_KEY, TEXT, Tables, conform
+from gayau.support.errors import GayauError
+
+RECORDED_TABLES = ("odds", "pool_sizes")
+
+_EVERY = -1
+"""As a count of boards, which is how SQLite writes no limit."""
+_SEARCH = {1: 2000, 8: 500, _EVERY: 100}
+"""How many boards to go back for a sound one, and in how many races at once: under a million prices."""
+_KEPT_FRAMES = 12
+"""Enough for a live run's boards in four pools and those that teach its line. Each is under 30 MB."""
+_END = np.datetime64("9999-01-01", "us")
+
+
+def with_recordings(history: History, recordings: Recordings) -> History:
+    """The history with its races' recorded post times, and their boards and pool sizes on demand."""
+    if not recordings.database.path.exists():
+        return history
+    recorded = RecordedRaces(recordings, history)
+    try:
+        races = recorded.timed_races()
+    except GayauError:
+        # The error comes again if the run asks for a board.
+        return replace(history, recorded=recorded)
+    moved = (races["off_time"] != history.races["off_time"]) & races["off_time"].notna()
+    # Imported boards were judged by the off times that they came with.
+    rejudge = moved.to_numpy()[history.odds["race"].to_numpy()].any()
+    history = history.changed(races=races) if rejudge else replace(history, races=races)
+    return replace(history, recorded=recorded.joined_to(history))
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedRaces:
+    """Implements `boards.Recorded`. In the frames that it gives, `race` is a row of the history."""
+
+    recordings: Recordings
+    history: History
+    distortion: Distortion | None = None
+    _frames: dict[object, pd.DataFrame] = field(default_factory=dict, init=False)
+
+    def joined_to(self, history: History) -> "RecordedRaces":
+        return replace(self, history=history)
+
+    def distorted(self, distortion: Distortion) -> "RecordedRaces":
+        return replace(self, distortion=distortion)
+
+    def post_times(self) -> pd.DataFrame:
+        return self._by_row(self.recordings.post_times(), self._stored)
+
+    def with_boards(self) -> np.ndarray:
+        races = self._asked(self._usable, self.history.races["off_time"].to_numpy(), None)
+        return self.recordings.with_boards("win", races)["row"].to_numpy()
+
+    def latest(self, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
+        wanted = self._asked(self._usable, post_times, cut_off)
+        key = pool, wanted[["off_time", "until"]].to_numpy().tobytes()
+        if key not in self._frames:
+            wanted, found = self.recordings.with_boards(pool, wanted), [self._sound(pool, wanted[:0], 1)]
+            for count, step in _SEARCH.items():
+                for races in [wanted[start : start + step] for start in range(0, len(wanted), step)]:
+                    boards = self._sound(pool, races, count)
+                    last = boards.groupby("race")["read_at"].transform("max")
+                    found.append(boards[boards["read_at"] == last])
+                    wanted = wanted[~wanted["row"].isin(boards["race"].unique())]
+            self._keep(key, pd.concat(found).sort_values("race", kind="stable", ignore_index=True))
+        return self._frames[key]
+
+    def so_far(
+        self, race: int, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None
+    ) -> pd.DataFrame:
+        # A replay asks race by race, and judging one race takes nearly as long as judging a run of them.
+        block, rows = _SEARCH[_EVERY], self._usable["row"].to_numpy()
+        start = rows.searchsorted(race) // block * block
+        races = rows[start : start + block]
+        key = pool, start, post_times[races].tobytes(), None if cut_off is None else cut_off[races].tobytes()
+        if key not in self._frames:
+            wanted = self._asked(self._usable[start : start + block], post_times, cut_off)
+            self._keep(key, self._sound(pool, wanted, _EVERY))
+        boards = self._frames[key]
+        return boards[slice(*boards["race"].searchsorted([race, race + 1]))]
+
+    def sizes(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
+        try:
+            races = self._stored
+            by_moment = races.assign(until=moments[races["row"]]).dropna(subset="until")
+            asked = pd.concat([by_moment, races.assign(until=_END)])
+            return self._by_row(pd.concat([self.recordings.last_sizes(pool, asked) for pool in pools]), races)
+        except GayauError as error:
+            remark(f"The recorded pool sizes are passed over. {error}")
+            return self.history.pool_sizes[:0]
+
+    def timed_races(self) -> pd.DataFrame:
+        """The history's races. The feed's post time is the last announced, so it overrules a card's."""
+        off_times = self.history.races["off_time"].to_numpy(copy=True)
+        off_times[self._stored["row"]] = self._stored["off_time"]
+        return self.history.races.assign(off_time=off_times)
+
+    def unstored_races(self) -> pd.DataFrame:
+        """Rows of the races table for the recorded races that the history lacks."""
+        return conform("races", self._races.loc[self._races["row"] < 0, [*RACE_KEY, "off_time"]])
+
+    def race_keys(self) -> pd.DataFrame:
+        """The date, number and venue of every recorded race."""
+        return self._races[RACE_KEY]
+
+    def rows(self, table: str, stored: Tables, renumbered: bool) -> Iterator[pd.DataFrame]:
+        """Every recorded row of `odds` or `pool_sizes` that the stored tables lack, a day at a time.
+
+        Boards of races with made-up numbers have the feed's numbers or, if `renumbered`, the stored ones.
+        """
+        known = dict(iter(getattr(stored, table).groupby("date")))
+        for day, races in self._races.groupby("date"):
+            rows = self._by_row(self.recordings.rows(table, races), races)
+            if table == "odds" and renumbered:
+                rows = self._renumbered(rows)
+                rows = rows[~rows["combination"].str.fullmatch(r"(.*-)?0(-.*)?")]
+            if table == "odds" and self.distortion:
+                rows = self.distortion(rows)
+            if day in known:
+                # An export that was imported again holds the same readings.
+                keys = (pd.MultiIndex.from_frame(frame[KEYS[table]]) for frame in (rows, known[day]))
+                rows = rows[~next(keys).isin(next(keys))]
+            yield rows.drop(columns="race")
+
+    @cached_property
+    def numbers(self) -> pd.DataFrame:
+        """In races with made-up numbers, each recorded `number` and its horse's `stored` one, or 0."""
+        races = self._stored[self.history.made_up[self._stored["row"]]]
+        horses = self._by_row(self.recordings.horses(races), races)
+        return horses[["race", "number"]].assign(stored=stored_numbers(self.history, horses))
+
+    @cached_property
+    def _races(self) -> pd.DataFrame:
+        """The recorded races, each with its `row` in the history, or -1, and the history's venue for it."""
+        races = self.recordings.races()
+        rows = np.maximum(find_races(races, self.history.races), -1)
+        venues = self.history.races["venue"].array.take(rows, allow_fill=True)
+        races = races.assign(row=rows, venue=races["venue"].mask(rows >= 0, venues))
+        # A race that the history lacks cannot be distorted, and must not show as it really was.
+        return races[rows >= 0] if self.distortion else races
+
+    @cached_property
+    def _stored(self) -> pd.DataFrame:
+        return self._races[self._races["row"] >= 0].sort_values("row")
+
+    @cached_property
+    def _usable(self) -> pd.DataFrame:
+        """The stored races, less those with made-up numbers whose recordings do not name the horses."""
+        rows = self._stored["row"]
+        return self._stored[~self.history.made_up[rows] | rows.isin(self.numbers["race"])]
+
+    @cached_property
+    def _runners(self) -> list[pd.DataFrame]:
+        """The starters and the withdrawn, without the untimed board that `preoff_odds` would make."""
+        return [frame.assign(preoff_odds=np.nan) for frame in (self.history.starters, self.history.withdrawn)]
+
+    def _asked(self, races: pd.DataFrame, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
+        """The races, each with its post time and the last moment `until` which its boards count."""
+        off_times = post_times[races["row"]]
+        until = off_times - np.timedelta64(1, "us")
+        if cut_off is not None:
+            until = np.minimum(until, cut_off[races["row"]])
+        return races.assign(off_time=off_times, until=until)
+
+    def _sound(self, pool: str, races: pd.DataFrame, count: int) -> pd.DataFrame:
+        """The sound ones among each race's last boards."""
+        history = self.history
+        odds = self._renumbered(self._by_row(self.recordings.last_boards(pool, races, count), races))
+        # A board read live is no copy of the dividends, and a chance match must not give a winner away.
+        dividends = history.dividends[:0]
+        win, others = sound_boards(
+            history.races, history.fields, *self._runners, odds, dividends, history.limits
+        )
+        boards = win if pool == "win" else others
+        return self.distortion(boards) if self.distortion else boards
+
+    def _renumbered(self, odds: pd.DataFrame) -> pd.DataFrame:
+        """The prices under the stored numbers, with 0 for a horse that cannot be told."""
+        made_up = np.append(self.history.made_up, False)[odds["race"]]
+        if not made_up.any():
+            return odds
+        tickets = pd.MultiIndex.from_frame(odds.loc[made_up, ["race", "pool", "combination"]])
+        codes, distinct = tickets.factorize()
+        horses = self.numbers[self.numbers["race"].isin(tickets.levels[0])]
+        stored = {(race, number): own for race, number, own in horses.to_numpy().tolist()}
+
+        def renumbered(race: int, pool: str, combination: str) -> str:
+            numbers = [stored.get((race, int(number)), 0) for number in combination.split("-")]
+            return "-".join(map(str, numbers if POOLS[pool].ordered else sorted(numbers)))
+
+        odds = odds.copy()
+        odds.loc[made_up, "combination"] = pd.array([renumbered(*each) for each in distinct], TEXT).take(
+            codes
+        )
+        return odds
+
+    def _by_row(self, rows: pd.DataFrame, races: pd.DataFrame) -> pd.DataFrame:
+        """The rows of these races, with the history's `race` in place of the file's."""
+        found = pd.Index(races["race"]).get_indexer(rows["race"])
+        return rows[found >= 0].assign(race=races["row"].to_numpy()[found[found >= 0]])
+
+    def _keep(self, key: object, frame: pd.DataFrame) -> None:
+        self._frames[key] = frame
+        if len(self._frames) > _KEPT_FRAMES:
+            del self._frames[next(iter(self._frames))]
