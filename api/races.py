@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gayau.data.boards import Recorded
+from gayau.data.checks.market import under_rules
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store import Store, homes
@@ -34,14 +35,10 @@ class Stored:
         return open_races().under(self.history.rules)
 
     def under(self, rules: Rules) -> "Stored":
-        """The races as a run's own rules see them, which may find more of them sound than the store's do."""
+        """The races as a run's own rules see them."""
         if rules == self.history.rules:
             return self
-        history = self.history.judged_by(rules)
-        if history.sound.sum() <= self.history.sound.sum():
-            # Rules that only ask what another takeout would do must not make the stored races look faulty.
-            seasons = self.history.races.assign(season=history.races["season"])
-            history = replace(self.history, races=seasons, rules=rules)
+        history = under_rules(self.history, rules)
         judged = history.races[["season", "state"]]
         if judged.equals(self.history.races[["season", "state"]]):
             return replace(self, history=history)

@@ -108,7 +108,7 @@ def check_of(history: History) -> DataCheck:
 
 
 def _info_of(history: History) -> Info:
-    starters, dividends = history.starters, history.dividends
+    starters, dividends = history.starters, history.dividends.dropna(subset="dividend")
     first, last = history.days[[0, -1]].tolist()
     return Info(
         store=Store.home().folder,
