@@ -20,27 +20,38 @@ def stored_numbers(history: History, runners: pd.DataFrame) -> np.ndarray:
     """The number under which each runner is stored, or 0 if it cannot be told.
 
     `runners` has each one's stored `race`, and the `number`, `horse_id` and `horse` that it had on the day.
-    The number holds unless gayau made up that race's numbers. There, only the horse counts.
+    A runner whose horse is not found keeps its number, unless gayau made up that race's numbers.
     """
-    race, numbers = runners["race"].to_numpy(), runners["number"].to_numpy(np.int64, copy=True)
-    if (made_up := history.made_up[race]).any():
-        by_id, by_name = (
-            numbers_by(column, runners[column][made_up].astype("str"), history, race[made_up])
-            for column in Horse._fields
-        )
-        numbers[made_up] = np.where(by_id > 0, by_id, by_name)
-    return numbers
+    found, race = numbers_of_horses(history, runners), runners["race"].to_numpy(np.int64)
+    return np.where((found > 0) | history.made_up[race], found, runners["number"].to_numpy(np.int64))
+
+
+def numbers_of_horses(history: History, runners: pd.DataFrame) -> np.ndarray:
+    """The stored number of each `horse_id`, or else `horse`, in its `race`; 0 if neither is found there."""
+    race = runners["race"].to_numpy(np.int64)
+    by_id, by_name = (numbers_by(name, runners[name].astype("str"), history, race) for name in Horse._fields)
+    return np.where(by_id > 0, by_id, by_name)
 
 
 def numbers_by(column: str, given: pd.Series, history: History, race: np.ndarray) -> np.ndarray:
     """The number of the one runner in each race whose `column` is as given, whatever its case, or 0."""
-    runners = pd.concat(
-        [frame[["race", "number", column]] for frame in (history.starters, history.withdrawn)]
-    )
-    runners = runners[runners["race"].isin(race)]
+    runners = declared(history, race)
     codes, written = pd.concat([runners[column], given]).factorize()
     spelt = np.append(pd.factorize(np.array([spelling(name) for name in written], object))[0], -1)[codes] + 1
     theirs, ours = spelt[len(runners) :], spelt[: len(runners)]
     keys = pd.Index(runners["race"].to_numpy() << 32 | ours)
     alone = ~keys.duplicated(keep=False) & (ours > 0)
     return np.append(runners["number"].to_numpy()[alone], 0)[keys[alone].get_indexer(race << 32 | theirs)]
+
+
+def declared(history: History, races: np.ndarray) -> pd.DataFrame:
+    """The `race`, `number`, `horse_id` and `horse` of these races' runners, withdrawn ones included."""
+    columns, frames = ["race", "number", *Horse._fields], (history.starters, history.withdrawn)
+    return pd.concat([frame.loc[frame["race"].isin(races), columns] for frame in frames])
+
+
+def horses_in(history: History, race: int) -> dict[int, Horse]:
+    """The horse that carries each number in the race."""
+    runners = declared(history, np.array([race])).astype(object)
+    named = runners.where(runners.notna(), None).itertuples()
+    return {runner.number: Horse(runner.horse_id, runner.horse) for runner in named}

@@ -1,33 +1,35 @@
-"""Writing in the journal: tickets as they are advised, and as they were really placed."""
+"""Adding the tickets that were really placed to the journal, and striking out those that were not."""
 
 import math
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from datetime import date
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
+from gayau.api.journaling.matching import match
 from gayau.api.races import open_races
-from gayau.api.spec import RunSpec
-from gayau.api.strategies import settings_of, strategy_name
 from gayau.backtest.pools.combinations import pool_name, written
 from gayau.backtest.settlement import spread
 from gayau.backtest.slip import tickets
 from gayau.backtest.staking import MOST_MONEY
 from gayau.backtest.tickets import Selection
-from gayau.data.cells import conditions
+from gayau.data.cells import conditions, names
 from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.history import History
-from gayau.data.locating import find_races
-from gayau.data.store.journal import PRICES, Adviser, Journal, Race, Ticket
-from gayau.data.tables import RACE_KEY
-from gayau.strategies import BUILT_IN
-from gayau.support.arguments import Day, as_day
+from gayau.data.horses import Horse
+from gayau.data.store import Store
+from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
+from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError, unknown
+from gayau.support.progress import say
 
 _RECENT_RACES = 200
+_MISTYPED = 0.8
+"""How like a stored venue's name a new one must be to count as a slip. One wrong letter in five gives 0.8."""
 
 
 def journal_add(
@@ -40,110 +42,104 @@ def journal_add(
     venue: str | None = None,
     odds: float | None = None,
     flexi: bool = False,
+    horses: str | Iterable[str] | None = None,
 ) -> pd.DataFrame:
     """Record a ticket that was placed, and give it back as one row with its `ticket` number.
 
     `selection` is in the slip's words: 7, 3-7, 'box 1, 3, 7' or 'banker 3 with 1, 7'. `stake` is on each
-    combination or, with `flexi`, on the whole ticket. `odds` are those that were on show.
+    combination or, with `flexi`, on the whole ticket. `odds` are those that were on show. `horses` names the
+    selection's horses, lowest number first, for results that come without the runners' numbers.
     """
-    stored, pool = open_races(), pool_name(pool)
-    rules, journal = stored.history.rules, Journal.of(stored.store)
+    stored, journal, pool = open_races(recorded=False), Journal.of(Store.home()), pool_name(pool)
+    history, rules = stored.history, stored.history.rules
     if pool not in rules.pools:
         raise unknown(f"pool of {rules.title}", pool, rules.pools)
     words = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
     backed = Selection.read(pool, words)
-    count = len(backed.combinations)
+    count, numbers = len(backed.combinations), sorted({*backed.bankers, *backed.legs})
+    if not 1 <= numbers[0] <= numbers[-1] <= rules.largest_field:
+        raise GayauError(
+            f"No race has such a runner as {backed}. Numbers go from 1 to {rules.largest_field}."
+        )
     total = stake if flexi else stake * count
     if not (0.01 * count <= total <= MOST_MONEY and math.isclose(stake * 100, round(stake * 100))):
         raise GayauError(f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.")
     if odds is not None and not (count == 1 and 1 <= odds < math.inf):
         raise GayauError("--odds is the price of a single combination, such as 4.5.")
-    key = _race(stored.history, journal, day, race, venue)
+
+    when, race_no = _day_and_number(day, race)
+    cards = journal.cards(when)
+    # The simulation that stands in for an empty store says nothing of a real meeting.
+    real = stored.store == journal.store
+    key = Race(when, race_no, _venue(history if real else None, rules.venues, when, cards, venue))
+    card = cards.get(key) or cards.get(key._replace(venue="")) or {}
     evenly = dict.fromkeys(map(written, backed.combinations), 1)
     stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
-    asked = pd.DataFrame([key], columns=RACE_KEY).astype({"date": "datetime64[us]"})
-    asked = asked.merge(pd.DataFrame({"pool": pool, "combination": list(stakes)}), how="cross")
-    if strangers(stored.history, find_races(asked, stored.history.races), asked).any():
-        raise GayauError(f"That race has no such runner as {backed}. Check the race and the numbers.")
-    number = journal.add(Ticket(key, pool, str(backed), stakes, odds))
-    return tickets(journal.bets(key[0]).query("ticket == @number", local_dict={"number": number}))
+    ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named(numbers, as_list(horses))})
+    if real:
+        _check_runners(history, ticket, numbers, card)
+    return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
 
 
 def journal_remove(*numbers: int) -> pd.DataFrame:
     """Strike out tickets that were not placed, and give them back. `predict` will not record them again."""
-    journal = Journal.of(open_races().store)
+    journal = Journal.of(Store.home())
     standing = journal.bets()
     journal.remove(numbers)
     return tickets(standing[standing["ticket"].isin(numbers)])
 
 
-def strangers(history: History, races: np.ndarray, bets: pd.DataFrame) -> np.ndarray:
-    """Whether each bet names a runner that its race lacks. A race that is not stored, below 0, lacks none."""
-    listed = pd.concat([history.starters[["race", "number"]], history.withdrawn[["race", "number"]]])
-    fields = listed[listed["race"].isin(races)].astype({"number": "str"}).groupby("race")["number"].agg(set)
-    return np.array(
-        [
-            race in fields and not set(combination.split("-")) <= fields[race]
-            for race, combination in zip(races.tolist(), bets["combination"], strict=True)
-        ],
-        dtype=bool,
-    )
-
-
-def adviser(spec: RunSpec) -> Adviser:
-    """Who gives a run's advice, and how to backtest the same run from any folder."""
-    name, staking = strategy_name(spec.strategy), spec.staking
-    named = isinstance(spec.given, str | Path)
-    choices: dict[str, Any] = {
-        "strategy": _anywhere(spec.given) if named else name if name in BUILT_IN else None,
-        "settings": dict(spec.settings) if named else settings_of(spec.strategy),
-        "model": _anywhere(spec.model),
-        "forecasts": None if isinstance(spec.forecasts, pd.DataFrame) else _anywhere(spec.forecasts),
-        "blend": spec.blend,
-        "odds": spec.odds,
-        "at": spec.at,
-        "where": list(spec.race_filter.conditions),
-        "pools": staking.pools and list(staking.pools),
-        "rules": _anywhere(spec.rules_file),
-        **{name: getattr(staking, name) for name in ("stake", "bankroll", "rebate", "flexi", "commission")},
-    }
-    if isinstance(spec.forecasts, pd.DataFrame):
-        choices["strategy"] = None
-    return Adviser(name, tuple(spec.staked().pools), choices)
-
-
-def as_tickets(race: Race, bets: pd.DataFrame) -> list[Ticket]:
-    """One race's bets, as `on_slip` gives them."""
-    found: dict[int, Ticket] = {}
-    for bet in bets.itertuples():
-        ticket = found.setdefault(bet.ticket, Ticket(race, bet.pool, bet.selection, {}))
-        ticket.bets[bet.combination] = [getattr(bet, name) for name in ("stake", *PRICES)]
-    return list(found.values())
-
-
-def _anywhere(name: object) -> str | None:
-    """A name as it is, or a file's whole path."""
-    if name is None:
-        return None
-    path = Path(str(name)).expanduser()
-    return str(path.absolute()) if path.suffix else str(name)
-
-
-def _race(history: History, journal: Journal, day: Day, race: int | str, venue: str | None) -> Race:
+def _day_and_number(day: Day, race: int | str) -> tuple[date, int]:
     try:
         when, race_no = as_day(day), RACE_NO(str(race))
     except BadCell as error:
         raise GayauError(f"'{race}' {error}. Give one such as 3.") from None
     if when is None or race_no is None:
         raise GayauError("A ticket needs the day and the number of its race.")
-    stored = set(history.races["venue"][history.between(when, when)])
-    venues = stored or set(journal.bets(when)["venue"]) - {""}
-    if venue:
-        named = conditions.venue(venue) or ""
-        if stored and not stored & {named, ""}:
-            raise unknown(f"venue on {when}", venue, sorted(stored))
-        return when, int(race_no), named
-    several = history.races.tail(_RECENT_RACES).groupby("date")["venue"].nunique().max() > 1
-    if len(venues) > 1 or (several and not stored):
-        raise GayauError("Several venues race on one day here. Say which with --venue.")
-    return when, int(race_no), min(venues, default="")
+    return when, int(race_no)
+
+
+def _venue(
+    history: History | None, listed: Iterable[str], day: date, cards: Iterable[Race], given: str | None
+) -> str:
+    """The ticket's venue, or the empty string where only one can be meant. `listed` are the circuit's."""
+    races = pd.DataFrame(columns=["date", "venue"]) if history is None else history.races
+    stored = set(races["venue"][races["date"] == pd.Timestamp(day)])
+    today = (stored or {race.venue for race in cards}) - {""}
+    several = races.tail(_RECENT_RACES).groupby("date")["venue"].nunique().max() > 1
+    if not given:
+        if len(today) > 1 or (several and not stored):
+            raise GayauError("Several venues race on one day here. Say which with --venue.")
+        return min(today, default="")
+    named = conditions.venue(given) or ""
+    if today and named not in today and not several:
+        raise unknown(f"venue on {day}", given, sorted(today))
+    known = {*listed, *races["venue"].unique(), *today} - {""}
+    # Where the rules list no venues, a new one may yet race.
+    if named not in known and (listed or get_close_matches(named, known, cutoff=_MISTYPED)):
+        raise unknown("venue", named, sorted(known))
+    return named
+
+
+def _named(numbers: list[int], horses: list[str]) -> Horses:
+    if not horses:
+        return {}
+    if len(horses) != len(numbers):
+        raise GayauError(f"Give --horse once for each of {', '.join(map(str, numbers))}, in that order.")
+    return {number: Horse(None, names.horse_name(name)) for number, name in zip(numbers, horses, strict=True)}
+
+
+def _check_runners(history: History, ticket: Ticket, numbers: list[int], card: Horses) -> None:
+    """Refuse a runner that the race's card or its stored result lacks."""
+    matches, named = match(history, [ticket]), ticket.horses.keys() >= set(numbers)
+    stored = history.races[history.between(ticket.race.date, ticket.race.date)]
+    stored = stored[stored["race_no"] == ticket.race.race_no]
+    stored = stored[stored["venue"].isin([ticket.race.venue, ""])]
+    if matches.races and not matches.faults:
+        return
+    if not named and (stored["made_up"].any() if len(stored) else history.made_up[-1] and not card):
+        say("The stored results have no runners' numbers. Without them or --horse, this ticket stays open.")
+    elif history.fields.sizes[stored.index].any() or (card and not named):
+        raise GayauError(
+            f"That race has no such runner as {ticket.selection}. Check the race and the numbers."
+        )

@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
 from gayau.backtest.engine import replay
 from gayau.backtest.statistics.money import refunded
@@ -52,26 +51,26 @@ class Moves:
     word: Literal["for", "against", "neither"]
 
 
-def expectations(stored: Stored, ledger: pd.DataFrame) -> list[Expected]:
+def expectations(ledger: pd.DataFrame) -> list[Expected]:
     """A ticket that was added by hand counts with that day's advice, which it most likely stands in for."""
     advice = ledger[["strategy", "choices"]].fillna(
         ledger.groupby("date")[["strategy", "choices"]].transform("first")
     )
     runs = advice["choices"].fillna("{}").map(lambda text: json.dumps(json.loads(text) | {"bankroll": None}))
     return [
-        _expected(stored, ledger.loc[rows.index], rows["strategy"].iloc[-1], rows["choices"].iloc[-1])
+        _expected(ledger.loc[rows.index], rows["strategy"].iloc[-1], rows["choices"].iloc[-1])
         for _, rows in advice.groupby(runs, sort=False)
     ]
 
 
-def _expected(stored: Stored, bets: pd.DataFrame, strategy: Any, choices: Any) -> Expected:
+def _expected(bets: pd.DataFrame, strategy: Any, choices: Any) -> Expected:
     staked, profit = _by_race(bets)
     roi = profit.sum() / staked.sum()
     known = strategy if isinstance(strategy, str) else None, len(bets), len(staked), roi
     try:
         if not isinstance(choices, str):
             raise GayauError("They were added by hand, on days without advice.")
-        past_staked, past_profit = _by_race(_backtest(stored, json.loads(choices), bets["date"].min()))
+        past_staked, past_profit = _by_race(_backtest(json.loads(choices), bets["date"].min()))
         if len(past_staked) < _LEAST_BACKTEST:
             raise GayauError(f"The backtest bets in only {len(past_staked)} earlier races.")
     except GayauError as error:
@@ -87,12 +86,12 @@ def _expected(stored: Stored, bets: pd.DataFrame, strategy: Any, choices: Any) -
     return Expected(*known, word, past_profit.sum() / past_staked.sum(), low, high)
 
 
-def _backtest(stored: Stored, choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
+def _backtest(choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
     strategy = choices.pop("strategy")
     if strategy is None:
         raise GayauError("The strategy or its forecasts were given from Python, and cannot be run again.")
     spec = RunSpec.of(strategy, end=first_day.date() - timedelta(days=1), **choices)
-    tote = spec.load(stored.under(spec.rules))
+    tote = spec.load(spec.open())
     races = spec.races(tote.forecasts)
     done = replay(tote, spec.strategy, races, spec.staking)
     if done.ruined and choices["bankroll"]:

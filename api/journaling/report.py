@@ -1,8 +1,10 @@
 """`journal`: the recorded bets, paid by the engine wherever their results are stored."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -10,28 +12,29 @@ import pandas as pd
 
 from gayau.api.fitting.forecasts import load_forecasts
 from gayau.api.journaling import questions
-from gayau.api.journaling.editing import strangers
-from gayau.api.plausibility import distrusted
+from gayau.api.journaling.matching import match
 from gayau.api.races import Stored, open_races
 from gayau.backtest import statistics
 from gayau.backtest.engine import settle
+from gayau.backtest.settlement import OPEN
 from gayau.backtest.slip import tickets
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.money import refunded
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
-from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
-from gayau.data.store.journal import PRICES, Journal
+from gayau.data.store import Store
+from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
 from gayau.data.tables import RACE_KEY
-from gayau.support.arguments import Day, as_day
+from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
+from gayau.support.words import counted
 
 _EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
-_EXPORTED += [*PRICES, "price", "strategy", "entered_at"]
-_ADD_AGAIN = "Remove it, and add it again as it was placed"
+_EXPORTED += [*PRICES, "price", "strategy", "entered_at", "outcome", "horses", "hindsight"]
+_PROVES_NOTHING = "These bets were advised after their races were off, so they prove nothing."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +48,15 @@ class JournalReport(Displayed):
     source: Source | None
     """None while nothing is settled."""
     summary: statistics.Summary
+    """The money of all the settled bets, with the verdict of those that were in time."""
+    in_time: statistics.Summary | None
+    """The settled bets that were in time, where the journal holds hindsight as well."""
     breakdowns: dict[str, pd.DataFrame]
     expected: list[questions.Expected]
     moves: questions.Moves | None
     warnings: list[str]
+    outside: int
+    """How many tickets lie outside the period that was asked for."""
 
     def __repr__(self) -> str:
         totals = self.summary.totals
@@ -62,7 +70,8 @@ class JournalReport(Displayed):
     def tickets(self) -> pd.DataFrame:
         """One row a ticket, with what it `returned` unless it is open."""
         returned = self.bets.assign(returned=self.bets["payout"] + self.bets["rebate"])
-        table = tickets(returned, strategy=("strategy", "first"), returned=("returned", "sum"))
+        shared = {name: (name, "first") for name in ("strategy", "hindsight")}
+        table = tickets(returned, **shared, returned=("returned", "sum"))
         return table.assign(returned=table["returned"].mask(table["ticket"].isin(self.open["ticket"])))
 
     def export(self) -> pd.DataFrame:
@@ -73,6 +82,7 @@ class JournalReport(Displayed):
         listed = self.tickets
         return {
             **self.summary.figures(),
+            "in_time": self.in_time and self.in_time.figures(),
             "open": len(self.open),
             "open_stake": float(self.open["stake"].sum()),
             "source": self.source and asdict(self.source),
@@ -93,13 +103,13 @@ def journal(
     by: str | Iterable[str] | None = None,
 ) -> JournalReport:
     """Report the journal. Rebates, commission and rules are by default those that `predict` was given."""
-    stored = open_races()
-    names = statistics.breakdown_names(by or "pool", stored.history)
-    history, bets = stored.history, Journal.of(stored.store).bets()
-    days = bets["date"].dt.date
-    advised = bets.sort_values("ticket").dropna(subset="choices")
-    bets = bets[(days >= (as_day(start) or days)) & (days <= (as_day(end) or days))].reset_index(drop=True)
-    rules, paid, closing, warnings = _settled(stored, bets, advised, rebate, commission)
+    first, last = as_day(start), as_day(end)
+    check_period(first, last)
+    stored = open_races(recorded=False)
+    history, names = stored.history, statistics.breakdown_names(by or "pool", stored.history)
+    standing, warnings = _standing(history)
+    asked = [ticket for ticket in standing if (first or date.min) <= ticket.race.date <= (last or date.max)]
+    rules, paid, closing, faults = _settled(stored, asked, standing, rebate, commission)
 
     placed = paid.loc[closing.index]
     # A bet that was added by hand has no forecast of its own, and keeps the closing market's.
@@ -107,58 +117,86 @@ def journal(
     ledger = closing.assign(
         **then.reindex(closing.index).fillna(closing),
         final_odds=closing["odds"],
-        preoff=True,
+        preoff=~placed["hindsight"],
         strategy=placed["strategy"],
         choices=placed["choices"],
     )
     races = np.unique(ledger["race"].to_numpy())
     ordered = ledger.reset_index(drop=True)
-    late = int(placed["hindsight"].sum())
-    suspicions = [f"{late:,} of these bets were advised when their results were already stored."] * (late > 0)
-    summary = replace(statistics.summarise(ordered, history, len(races)), drift=None)
+    # Hindsight is left out of every judgement, unless there is nothing else to report.
+    judged = ledger["preoff"] | ~ledger["preoff"].any()
+    if late := int(placed["hindsight"].sum()):
+        faults.append(
+            f"Hindsight, which proves nothing: {counted(late, 'bet')} advised after the off. "
+            "'gayau journal --list' marks the tickets, and 'gayau journal remove' takes them out."
+        )
+    summary, in_time = _summaries(ordered, history)
+    shown = ordered.assign(combination=placed["combination"].array).drop(columns="choices")
     return JournalReport(
         rules=rules,
         history=history,
         bets=paid,
-        ledger=ordered.drop(columns="choices"),
+        ledger=shown,
         source=replace(Source.of(history, races), left_out={}) if len(races) else None,
-        summary=distrusted(summary, suspicions),
+        summary=summary,
+        in_time=in_time,
         breakdowns={name: statistics.breakdown(ordered, history, name) for name in names if len(races)},
-        expected=questions.expectations(stored, ordered) if len(races) else [],
-        moves=questions.moves(placed, closing),
-        warnings=warnings + suspicions,
+        expected=questions.expectations(ledger[judged]) if len(races) else [],
+        moves=questions.moves(placed[judged], closing[judged]),
+        warnings=warnings + faults,
+        outside=len(standing) - len(asked),
     )
+
+
+def _standing(history: History) -> tuple[list[Ticket], list[str]]:
+    """The tickets to report, and a warning for each that cannot be read."""
+    journal = Journal.of(Store.home())
+    standing, damaged = journal.standing()
+    # A rehearsal on simulated races has nothing to do with real ones of the same date.
+    kept = [ticket for ticket in standing if history.simulated or not ticket.simulated]
+    return kept, [
+        f"Ticket {number} is damaged, and is left out. Restore {journal.database.path} from a backup, "
+        "or remove the ticket and add it again."
+        for number in damaged
+    ]
+
+
+def _summaries(
+    ledger: pd.DataFrame, history: History
+) -> tuple[statistics.Summary, statistics.Summary | None]:
+    """The report's `summary` and `in_time`."""
+
+    def summarise(bets: pd.DataFrame) -> statistics.Summary:
+        summary = statistics.summarise(bets.reset_index(drop=True), history, bets["race"].nunique())
+        return replace(summary, drift=None)
+
+    summary = summarise(ledger)
+    if ledger["preoff"].all():
+        return summary, None
+    if not ledger["preoff"].any():
+        verdict = replace(summary.verdict, word="unproven", sentence=_PROVES_NOTHING, races_needed=None)
+        return replace(summary, verdict=verdict, suspect=True), None
+    in_time = summarise(ledger[ledger["preoff"]])
+    conclusion = {name: getattr(in_time.verdict, name) for name in ("word", "sentence", "races_needed")}
+    return replace(summary, verdict=replace(summary.verdict, **conclusion)), in_time
 
 
 def _settled(
-    stored: Stored, bets: pd.DataFrame, advised: pd.DataFrame, rebate: bool, commission: float | None
+    stored: Stored, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
-    """The bets with their returns; and the engine's ledger of those that it could pay, under their labels."""
-    history = stored.history
-    latest, rules, warnings = (
-        json.loads(advised["choices"].iloc[-1]) if len(advised) else {},
-        history.rules,
-        [],
-    )
+    """The rules that pay the `asked` tickets, their bets with returns, the engine's ledger of the settled
+    ones under the same labels, and warnings.
+    """
+    advised = sorted(filter(lambda ticket: ticket.choices, standing), key=_precedence)
+    rules, warnings = stored.history.rules, []
     try:
-        rules = load_rules(latest.get("rules"), rules)
+        rules = load_rules(json.loads(advised[-1].choices or "{}").get("rules") if advised else None, rules)
     except GayauError as error:
         warnings.append(
             f"These bets are paid by the store's rules, not by those they were advised under. {error}"
         )
-    race = find_races(bets, history.races)
-    unknown = strangers(history, race, bets)
-    passed = (race == NO_RACE) & (bets["date"] < history.races["date"][history.sound].max())
-    warnings += [
-        f"Ticket {ticket} stays open: {why}."
-        for wrong, why in (
-            (unknown, f"its race has no such runner. {_ADD_AGAIN}"),
-            (race == SEVERAL_RACES, f"it names no venue. {_ADD_AGAIN}"),
-            (passed, "later races are stored, but not its own. Import that, or remove the ticket"),
-        )
-        for ticket in bets["ticket"][wrong].unique()
-    ]
-    due = bets.assign(race=race)[(race >= 0) & ~bets["ticket"].isin(bets["ticket"][unknown])]
+    bets, matches = as_bets(asked), match(stored.history, asked)
+    due = matches.as_stored(bets)
     tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
     placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms(advised, due["date"])
     ledgers = [
@@ -172,12 +210,24 @@ def _settled(
         for each in set(terms) or [Staking()]
     ]
     closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable").dropna(subset="payout")
-    return rules, bets.join(closing[["payout", "rebate"]]), closing, warnings
+    paid = bets.join(closing[["payout", "rebate", "outcome"]]).fillna({"outcome": OPEN})
+    still_open = set(paid["ticket"][paid["outcome"] == OPEN])
+    warnings += [f"Ticket {no} stays open: {why}." for no, why in matches.faults.items() if no in still_open]
+    return rules, paid, closing, warnings
 
 
-def _terms(advised: pd.DataFrame, days: pd.Series) -> pd.Series:
+def _precedence(ticket: Ticket) -> tuple[int, int]:
+    """Advice sets the terms of payment in this order: what was in time prevails, and then the latest."""
+    return -ticket.timing, ticket.number or 0
+
+
+def _terms(advised: list[Ticket], days: pd.Series) -> pd.Series:
     """The rebate and commission of each day's last advice; on a day without any, those that came before."""
-    given = advised.groupby("date")["choices"].last().map(json.loads)
-    terms = [Staking(rebate=each.get("rebate", False), commission=each.get("commission")) for each in given]
-    last = (given.index.searchsorted(days, side="right") - 1).clip(0)
-    return pd.Series([(terms or [Staking()])[at] for at in last], days.index, object)
+    last = {ticket.race.date: ticket.choices or "{}" for ticket in advised}
+    advised_days = sorted(last)
+    terms = [
+        Staking(rebate=given.get("rebate", False), commission=given.get("commission"))
+        for given in (json.loads(last[day]) for day in advised_days)
+    ] or [Staking()]
+    found = [terms[max(bisect_right(advised_days, day) - 1, 0)] for day in days.dt.date]
+    return pd.Series(found, days.index, object)

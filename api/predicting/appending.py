@@ -11,7 +11,7 @@ from gayau.data.tables import RACE_KEY
 
 def has_result(history: History, races: pd.DataFrame) -> np.ndarray:
     """Whether each of the races is stored with its result."""
-    return _stored_as(history, races, history.was_run) >= 0
+    return stored_as(history, races, history.was_run) >= 0
 
 
 def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, int]:
@@ -22,7 +22,7 @@ def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, 
     day, days = card["date"].iloc[first], history.races["date"].to_numpy()
     if not len(days) or days[-1] < card["date"].iloc[0]:
         return history, 0
-    stored = _stored_as(history, card, np.ones(len(days), bool))
+    stored = stored_as(history, card)
     run = has_result(history, card) & (np.arange(len(card)) < first)
     others = np.setdiff1d(np.flatnonzero((days >= card["date"].iloc[0]) & (days <= day)), stored)
     place = np.argsort(running_order(pd.concat([card, history.races.take(others)], ignore_index=True)))
@@ -34,6 +34,7 @@ def past_of(history: History, card: pd.DataFrame, first: int) -> tuple[History, 
     return history if kept.all() else history.only(kept), min(int((own <= last).sum()), first)
 
 
-def _stored_as(history: History, races: pd.DataFrame, counted: np.ndarray) -> np.ndarray:
+def stored_as(history: History, races: pd.DataFrame, counted: np.ndarray | bool = True) -> np.ndarray:
+    """The row of each race among the `counted` ones of the history, or -1."""
     rows = np.flatnonzero(counted & history.between(races["date"].min(), races["date"].max()))
     return np.append(rows, [-1, -1])[find_races(races, history.races[RACE_KEY].take(rows))]

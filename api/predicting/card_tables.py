@@ -102,13 +102,16 @@ def bets(tote: Tote, on_slip: pd.DataFrame, fixed: bool) -> pd.DataFrame:
     even = (1 / chance - 1) / (1 - win.commission)
     return on_slip.join(1 + (likely_range(tote, priced) - 1) / (1 - win.commission)).assign(
         expected_return=chance * on_slip["odds"] - 1,
-        pass_at=(1 + even.mask(pool == "lay", 1 / even)).where(fixed & (pool != "each_way")),
+        pass_at=(1 + even.mask(pool == "lay", 1 / even)).where(
+            fixed & (pool != "each_way") & (on_slip["refund"] == 0)
+        ),
     )
 
 
 def tickets(bets: pd.DataFrame) -> pd.DataFrame:
     """A box or banker has one stake on each combination, and a range that spans all of theirs."""
     figures = {"expected_return": "mean", "low": "min", "high": "max", "pass_at": "max"}
+    figures |= {"frozen": "first", "addition": "first", "refund": "sum"}
     table = slip.tickets(bets, **{name: (name, how) for name, how in figures.items()})
     return table.assign(
         pass_at=table["pass_at"].where(table["combinations"] == 1), journal=pd.Series(dtype="Int64")

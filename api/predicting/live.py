@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.predicting import card_changes, card_checks
-from gayau.api.predicting.advice import Closed, Prediction, advice, check_journal
+from gayau.api.predicting.advice import Closed, Prediction, advice
 from gayau.api.predicting.meeting import Meeting
+from gayau.api.predicting.ticket_book import TicketBook
 from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
 from gayau.api.storing.recording import open_feed
@@ -40,11 +41,10 @@ def predict_live(
     """
     spec = RunSpec.of(strategy, **choices)
     stored = spec.open()
-    if journal:
-        check_journal(stored, spec)
+    book = TicketBook.open(stored, spec, journal)
     with open_feed(stored.history.rules, as_day(day)) as feed, TemporaryDirectory() as spare:
         feed.wanted = tuple(card_checks.race_numbers(races, pd.Series(list(feed.meeting.races))))
-        night = _Night(stored, spec, feed, journal, Recordings.of(stored.store), Store(Path(spare)))
+        night = _Night(stored, spec, feed, book, Recordings.of(Store.home()), Store(Path(spare)))
         night.read()
         # What stops the very first prediction is a wrong choice, and will not pass.
         yield night.prediction()
@@ -62,7 +62,7 @@ class _Night:
     stored: Stored
     spec: RunSpec
     feed: Feed
-    journal: bool
+    book: TicketBook
     recordings: Recordings
     spare: Store
     """Takes the readings if the user's store cannot."""
@@ -101,7 +101,7 @@ class _Night:
             if obstacle := feed.obstacle(race_no) or ("The latest odds are faulty" if passed_over else None):
                 closed[row] = obstacle
             shut[row] = feed.shut_pools(race_no)
-        result = advice(meeting, tote, chosen, self.journal, Closed(closed, shut), now)
+        result = advice(meeting, tote, chosen, self.book, Closed(closed, shut), now)
         fault = [f"{feed.fault} Still trying."] if feed.fault else []
         return replace(
             result,

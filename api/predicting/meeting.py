@@ -85,10 +85,18 @@ class Meeting:
         self._tote = learnt.on(forecasts) if learnt else self.spec.tote(forecasts)
         return self._tote
 
-    def bets(self, tote: Tote, races: np.ndarray, staked: float) -> pd.DataFrame:
+    def bets(self, tote: Tote, races: np.ndarray, staked: float, committed: float = 0) -> pd.DataFrame:
+        """The strategy's bets. `staked` is the day's money in other races, and `committed` is money in these
+        races that it no longer chooses to bet, which comes off its bankroll too.
+        """
+        staking = self.spec.staking
         if self._strategy is None:
-            self._strategy = hear(tote, self.spec.strategy, self.races[self.first], self.spec.staking)
-        return advise(tote, self._strategy, races, self.spec.staking, staked, heard=True)
+            self._strategy = hear(tote, self.spec.strategy, self.races[self.first], staking)
+        if committed and (bankroll := staking.bankroll or self.spec.strategy.default_bankroll):
+            left = bankroll - committed
+            staking = replace(staking, bankroll=max(left, tote.rules.unit))
+            races = races if left >= tote.rules.unit else races[:0]
+        return advise(tote, self._strategy, races, staking, staked + committed, heard=True)
 
     def _numbered(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
         race = self.races[find_races(rows, self.card.races)]

@@ -12,16 +12,18 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import card_changes, card_checks
-from gayau.api.predicting.advice import Prediction, advice, check_journal
+from gayau.api.predicting import card_changes, card_checks, timing
+from gayau.api.predicting.advice import OFF, Closed, Prediction, advice
 from gayau.api.predicting.appending import has_result
 from gayau.api.predicting.meeting import Meeting
+from gayau.api.predicting.ticket_book import TicketBook
 from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import AnyStrategy
 from gayau.data.cells import conditions
 from gayau.data.locating import find_races
 from gayau.data.readers.odds.file import read_odds
+from gayau.data.store.journal import Timing
 from gayau.data.tables import COLUMNS, KEYS, Tables
 from gayau.support import limits
 from gayau.support.arguments import as_list
@@ -54,7 +56,7 @@ class RaceDay:
     asked: np.ndarray
     """The rows of the card's races that `races` and `venues` leave."""
     by_number: bool
-    journal: bool
+    book: TicketBook
     _meeting: Meeting | None = None
 
     @classmethod
@@ -76,14 +78,13 @@ class RaceDay:
         """
         spec = RunSpec.of(strategy, **choices)
         stored = spec.open()
-        if journal:
-            check_journal(stored, spec)
+        book = TicketBook.open(stored, spec, journal)
         tables = _card(card, stored, mapping, date_order)
         card_checks.refuse_real_card_on_simulation(stored.history, tables)
         listed = _at_venues(tables.races, as_list(venues))
         race_nos = card_checks.race_numbers(races, listed["race_no"])
         asked = listed.index[listed["race_no"].isin(race_nos or listed["race_no"])].to_numpy()
-        return cls(stored, spec, tables, asked, bool(race_nos), journal)
+        return cls(stored, spec, tables, asked, bool(race_nos), book)
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
         self.stored = self.stored.current()
@@ -94,7 +95,8 @@ class RaceDay:
             card = card_changes.scratched(card, given.scratched)
             odds = _overruled(odds, _timed(given.boards, card.races, odds_file, zone), card.races)
         self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
-        return advice(meeting, meeting.tote(odds), chosen, self.journal)
+        tote, now = meeting.tote(odds), timing.local_time(self.spec.rules)
+        return advice(meeting, tote, chosen, self.book, self._gone_off(chosen, now), now)
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
         """A prediction now and whenever the file is saved, or what is wrong with it. This never ends."""
@@ -112,6 +114,13 @@ class RaceDay:
     @cached_property
     def _apart(self) -> tuple[Tables, pd.DataFrame]:
         return card_changes.without_odds(self.card), card_changes.odds_on(self.card)
+
+    def _gone_off(self, chosen: np.ndarray, now: datetime) -> Closed:
+        """Part way through a meeting, the races that are off get no bets, unless asked for by number."""
+        off = timing.timings(self.stored.history, self.card.races.take(chosen), now) != Timing.IN_TIME
+        if off.all() or self.by_number:
+            return Closed()
+        return Closed(dict.fromkeys(chosen[off].tolist(), OFF))
 
     def _chosen(self) -> np.ndarray:
         """Part way through a meeting, the races that are left, unless others were asked for by number."""

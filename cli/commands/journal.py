@@ -62,6 +62,12 @@ def add(
         float | None, typer.Option(metavar="X", help="The odds on show, to tell how they moved.")
     ] = None,
     flexi: Annotated[bool, typer.Option("--flexi", help="STAKE is for the whole ticket.")] = False,
+    horses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--horse", metavar="NAME", help="Each number's horse, lowest first, if results have no numbers."
+        ),
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Record a ticket that you placed.
@@ -73,7 +79,9 @@ def add(
     from gayau import api
     from gayau.cli.reports.race_day.journal import show_changed
 
-    added = api.journal_add(day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi)
+    added = api.journal_add(
+        day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi, horses=horses
+    )
     show_changed("added", added, json)
 
 

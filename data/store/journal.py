@@ -1,27 +1,37 @@
 """The journal: tickets that were advised or really placed. Unlike the rest of a store, it cannot be rebuilt.
 
-So it is a file of its own, which no import, undo or migration touches, and no row of it is ever deleted.
+So it is a file of its own, which no import or undo touches. No row of it is ever deleted, and a new format
+only adds tables.
 """
 
 import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
-from typing import Any
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+from zoneinfo import ZoneInfo
 
+import msgspec
 import pandas as pd
 
+from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
-from gayau.data.tables import DATE, RACE_KEY, REAL, TEXT, WHOLE
+from gayau.data.tables import DATE, POOLS, RACE_KEY, REAL, TEXT, WHOLE
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 
 PRICES = ["odds", "probability", "market"]
 """What is kept of each combination as it stood when it was advised, under the ledger's names."""
 
-_STANDING, _SUPERSEDED, _REMOVED = "standing", "superseded", "removed"
+State = Literal["standing", "superseded", "removed"]
+Horses = Mapping[int, Horse]
+"""A race's card: the horse that carries each number."""
+
+_FILE = "journal.sqlite"
 _TABLES = {
     "tickets": """
         ticket INTEGER PRIMARY KEY, state TEXT NOT NULL, entered_at TEXT NOT NULL,
@@ -30,9 +40,23 @@ _TABLES = {
         strategy TEXT, choices TEXT, on_board INTEGER NOT NULL, late INTEGER NOT NULL,
         hindsight INTEGER NOT NULL, price REAL
     """,
+    # A ticket of format 2 has no row here.
+    "details": """
+        ticket INTEGER PRIMARY KEY, card INTEGER, off_time TEXT, frozen INTEGER, addition INTEGER,
+        simulated INTEGER
+    """,
+    "cards": "card INTEGER PRIMARY KEY, horses TEXT UNIQUE",
+    # Each race that a strategy has advised on, even if only to pass.
+    "advice": """
+        date TEXT, race_no INTEGER, venue TEXT, strategy TEXT, timing INTEGER, simulated INTEGER,
+        card INTEGER, UNIQUE (date, race_no, venue, strategy, timing, simulated)
+    """,
 }
 _INDEXES = ("by_race ON tickets (date, race_no, venue)",)
-_TYPES = {
+_TICKETS = "SELECT * FROM tickets LEFT JOIN details USING (ticket) LEFT JOIN cards USING (card)"
+# One card may name the venue and another not.
+_OF_RACE = "(date, race_no) = (?1, ?2) AND (venue = ?3 OR '' IN (venue, ?3))"
+_BET_TYPES = {
     "ticket": WHOLE,
     "date": DATE,
     "race_no": WHOLE,
@@ -46,9 +70,24 @@ _TYPES = {
     "choices": TEXT,
     "hindsight": "bool",
     "entered_at": TEXT,
+    "horses": TEXT,
 }
+_Combination = Annotated[str, msgspec.Meta(pattern=r"^\d{1,9}(-\d{1,9})*$")]
+_Bets = Annotated[dict[_Combination, list[float]], msgspec.Meta(min_length=1)]
 
-Race = tuple[date, int, str]
+
+class Race(NamedTuple):
+    date: date
+    race_no: int
+    venue: str
+
+
+class Timing(IntEnum):
+    """When advice was given. Any but the first is hindsight."""
+
+    IN_TIME = 0
+    AFTER_OFF = 1
+    AFTER_RESULT = 2
 
 
 @dataclass(frozen=True)
@@ -60,6 +99,26 @@ class Ticket:
     """Each combination's stake and then, if it was advised, its `PRICES`."""
     price: float | None = None
     """The odds on show, for a ticket that was added by hand."""
+    horses: Horses = field(default_factory=dict)
+    """As much of the race's card as was known."""
+    strategy: str | None = None
+    """None for a ticket that was added by hand."""
+    choices: str | None = None
+    """The keywords of the backtest that goes with its advice, as JSON."""
+    on_board: bool = False
+    """Whether it was worked out from odds."""
+    timing: Timing = Timing.IN_TIME
+    off_time: datetime | None = None
+    """As it was announced when the ticket was advised, if that was in time."""
+    frozen: bool = False
+    """Whether it is taken to have been placed, and so never changes."""
+    addition: bool = False
+    """Whether it came after tickets that were already frozen."""
+    simulated: bool = False
+    """Whether it was advised on a simulated race."""
+    state: State = "standing"
+    number: int | None = None
+    entered_at: str | None = None
 
     @property
     def stake(self) -> float:
@@ -67,146 +126,196 @@ class Ticket:
 
 
 @dataclass(frozen=True)
-class Advice:
-    """All that one strategy now advises in one race, which may be nothing."""
-
-    race: Race
-    tickets: list[Ticket] = field(default_factory=list)
-    on_board: bool = True
-    """Whether it was worked out from odds."""
-    late: bool = False
-    """Whether the race is already off."""
-    hindsight: bool = False
-    """Whether its result is already stored."""
-
-
-@dataclass(frozen=True)
-class Adviser:
-    strategy: str
-    pools: tuple[str, ...]
-    choices: dict[str, Any]
-    """The keywords of the backtest that goes with its advice."""
-
-    def speaks_for(self, strategy: str | None, pool: str, choices: str | None) -> bool:
-        """Whether its advice takes the place of such a ticket."""
-        same_pools = isinstance(choices, str) and json.loads(choices).get("pools") == self.choices.get(
-            "pools"
-        )
-        return strategy == self.strategy and bool(pool in self.pools or same_pools)
-
-
-@dataclass(frozen=True)
 class Journal:
+    store: Store
     database: Database
 
     @classmethod
     def of(cls, store: Store) -> "Journal":
-        return cls(Database(store.folder / "journal.sqlite", _TABLES, _INDEXES))
+        """The journal of the user's own store, which is never that of the built-in simulation."""
+        journal = cls(store, Database(store.folder / _FILE, _TABLES, _INDEXES))
+        if (store.folder / "simulation" / _FILE).exists():
+            # A store that cannot be written keeps both files, until it can.
+            with suppress(GayauError, OSError):
+                journal._adopt(Journal.of(Store(store.folder / "simulation")))
+        return journal
+
+    def standing(self, day: date | None = None) -> tuple[list[Ticket], list[int]]:
+        """The standing tickets, or one day's, and the numbers of those whose rows are damaged."""
+        query = f"{_TICKETS} WHERE state NOT IN ('superseded', 'removed') AND (?1 IS NULL OR date = ?1)"
+        rows = self.database.rows(f"{query} ORDER BY ticket", day and day.isoformat())
+        decoded = {row["ticket"]: self._decoded(row) for row in rows}
+        damaged = [number for number, ticket in decoded.items() if ticket is None]
+        return list(filter(None, decoded.values())), damaged
 
     def bets(self, day: date | None = None) -> pd.DataFrame:
-        """The standing tickets, or one day's, with a row for each combination."""
-        query = "SELECT * FROM tickets WHERE state = ?1 AND (?2 IS NULL OR date = ?2) ORDER BY ticket"
-        rows = [
-            ticket | {"combination": combination} | dict(zip(["stake", *PRICES], figures, strict=False))
-            for ticket in self.database.read(query, _STANDING, day and day.isoformat()).to_dict("records")
-            for combination, figures in json.loads(ticket["bets"]).items()
-        ]
-        bets = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
-        return bets.sort_values(RACE_KEY, kind="stable", ignore_index=True)
+        """The standing tickets that can be read, or one day's, with a row for each combination."""
+        return as_bets(self.standing(day)[0])
+
+    def cards(self, day: date) -> dict[Race, Horses]:
+        """The card of each of the day's real races as it was last advised on."""
+        query = "SELECT * FROM advice JOIN cards USING (card) WHERE date = ? AND NOT simulated"
+        cards = {}
+        for row in self.database.rows(f"{query} ORDER BY advice.rowid", day.isoformat()):
+            with suppress(ValueError, TypeError, msgspec.MsgspecError):
+                cards[Race(day, row["race_no"], row["venue"])] = _horses(row["horses"])
+        return cards
+
+    @contextmanager
+    def editing(self) -> Iterator["Transaction"]:
+        """Changes that happen wholly or not at all."""
+        with self.database.writing() as db:
+            db.row_factory = sqlite3.Row
+            yield Transaction(self, db)
 
     def add(self, ticket: Ticket) -> int:
         """Record a ticket that was placed, and give its number."""
-        with self.database.writing() as db:
-            return _insert(db, ticket)
+        with self.editing() as transaction:
+            return transaction.save(ticket)
 
-    def remove(self, tickets: Iterable[int]) -> None:
+    def remove(self, numbers: Iterable[int]) -> None:
         """Strike out all of the tickets, or none."""
-        with self.database.writing() as db:
-            for ticket in dict.fromkeys(tickets):
-                query = "UPDATE tickets SET state = ? WHERE CAST(ticket AS TEXT) = ? AND state = ?"
-                if not db.execute(query, (_REMOVED, str(ticket), _STANDING)).rowcount:
+        with self.editing() as transaction:
+            for number in dict.fromkeys(numbers):
+                if not transaction.retire(number, "removed"):
                     raise GayauError(
-                        f"The journal has no ticket {ticket}. 'gayau journal --list' shows them."
+                        f"The journal has no ticket {number}. 'gayau journal --list' shows them."
                     )
 
-    def advise(self, adviser: Adviser, advice: Sequence[Advice]) -> list[int | None]:
-        """Make the adviser's tickets in each race the ones that it now advises, and give their numbers.
+    def _adopt(self, other: "Journal") -> None:
+        """Take in the tickets that format 2 kept with the simulation, where an import lost sight of them."""
+        tickets, _ = other.standing()
+        with self.editing() as transaction:
+            # A kill between the commit and the renaming must not double them.
+            held = {race: transaction.tickets(race) for race in {ticket.race for ticket in tickets}}
+            for ticket in tickets:
+                adopted = replace(ticket, number=None, simulated=ticket.strategy is not None)
+                if adopted not in (replace(each, number=None) for each in held[ticket.race]):
+                    transaction.save(adopted)
+        other.database.path.rename(other.database.path.with_suffix(".adopted"))
 
-        A ticket has none if it was struck out, or came too late to change what was bet.
-        """
-        with self.database.writing() as db:
-            db.row_factory = sqlite3.Row
-            under_way = not all(each.late for each in advice)
-            late = [_too_late(db, adviser, each, under_way) for each in advice]
-            return [
-                number for each in zip(advice, late, strict=True) for number in _advise(db, adviser, *each)
-            ]
+    def _decoded(self, row: sqlite3.Row) -> Ticket | None:
+        """The row's ticket, or None if the row is damaged."""
+        try:
+            race = msgspec.convert([row[name] for name in RACE_KEY], Race)
+            ticket = Ticket(
+                race=race,
+                pool=row["pool"],
+                selection=msgspec.convert(row["selection"], str),
+                bets=msgspec.convert(json.loads(row["bets"]), _Bets),
+                price=msgspec.convert(row["price"], float | None),
+                horses=_horses(row["horses"] or "{}"),
+                strategy=msgspec.convert(row["strategy"], str | None),
+                choices=row["choices"],
+                timing=self._timing(row, race.date),
+                off_time=msgspec.convert(row["off_time"], datetime | None),
+                state=row["state"],
+                number=row["ticket"],
+                entered_at=row["entered_at"],
+                **{name: bool(row[name]) for name in ("on_board", "frozen", "addition", "simulated")},
+            )
+            whole = (
+                ticket.state in get_args(State)
+                and all(len(bet.split("-")) == POOLS[ticket.pool].picks for bet in ticket.bets)
+                and all(0 <= stake <= ticket.stake < float("inf") for stake, *_ in ticket.bets.values())
+                and isinstance(json.loads(ticket.choices or "{}"), dict)
+            )
+        except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
+            return None
+        return ticket if whole else None
+
+    def _timing(self, row: sqlite3.Row, day: date) -> Timing:
+        if row["hindsight"]:
+            return Timing.AFTER_RESULT
+        late = row["late"]
+        if row["strategy"] is not None and row["frozen"] is None:
+            # Format 2 took a past day's race to be in time if its card had no off time.
+            late = late or datetime.fromisoformat(row["entered_at"]).astimezone(self._zone).date() > day
+        return Timing.AFTER_OFF if late else Timing.IN_TIME
+
+    @cached_property
+    def _zone(self) -> ZoneInfo:
+        return ZoneInfo(self.store.rules().time_zone)
 
 
-def _advise(db: sqlite3.Connection, adviser: Adviser, advice: Advice, too_late: bool) -> list[int | None]:
-    day, race_no, venue = advice.race
-    # One card may name the venue and another not.
-    query = "SELECT * FROM tickets WHERE (date, race_no) = (?1, ?2) AND (venue = ?3 OR '' IN (venue, ?3))"
-    rows = db.execute(f"{query} AND state != ?4", (day.isoformat(), race_no, venue, _SUPERSEDED)).fetchall()
-    own = [row for row in rows if adviser.speaks_for(row["strategy"], row["pool"], row["choices"])]
-    # What was advised on odds that have since left the file is what was bet.
-    settled = too_late or any(row["on_board"] and not advice.on_board for row in own)
-    removed = (row for row in own if row["state"] == _REMOVED)
-    struck_out = {(row["pool"], combination) for row in removed for combination in json.loads(row["bets"])}
-    standing: dict[tuple[str, str, float], list[int]] = defaultdict(list)
-    for row in own:
-        if row["state"] == _STANDING:
-            standing[row["pool"], row["selection"], row["stake"]].append(row["ticket"])
-    numbers = []
-    for ticket in advice.tickets:
-        same = standing[ticket.pool, ticket.selection, ticket.stake]
-        number = same.pop(0) if same else None
-        if not settled and (number or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)):
-            number = _insert(db, ticket, adviser, advice, number)
-        numbers.append(number)
-    if not settled:
-        dropped = [(_SUPERSEDED, number) for left in standing.values() for number in left]
-        db.executemany("UPDATE tickets SET state = ? WHERE ticket = ?", dropped)
-    return numbers
+@dataclass(frozen=True)
+class Transaction:
+    journal: Journal
+    db: sqlite3.Connection
+
+    def tickets(self, race: Race) -> list[Ticket]:
+        """The race's standing and struck-out tickets that can be read."""
+        query = f"{_TICKETS} WHERE {_OF_RACE} AND state != 'superseded' ORDER BY ticket"
+        return list(filter(None, map(self.journal._decoded, self.db.execute(query, _key(race)))))
+
+    def advisers(self, race: Race, simulated: bool) -> set[tuple[str, int]]:
+        """Each strategy that has advised on the race, with the timing of its advice."""
+        query = f"SELECT strategy, timing FROM advice WHERE {_OF_RACE} AND simulated = ?4"
+        noted = {(strategy, timing) for strategy, timing in self.db.execute(query, (*_key(race), simulated))}
+        # Format 2 kept only the tickets.
+        advised = (ticket for ticket in self.tickets(race) if ticket.simulated == simulated)
+        return noted | {(ticket.strategy, ticket.timing) for ticket in advised if ticket.strategy}
+
+    def note_advice(self, race: Race, strategy: str, timing: Timing, simulated: bool, horses: Horses) -> None:
+        row = *_key(race), strategy, timing, simulated, self._card(horses)
+        self.db.execute("REPLACE INTO advice VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def save(self, ticket: Ticket) -> int:
+        """Write a new ticket or, if it has a number, write over that one. Returns the number."""
+        row = {
+            "ticket": ticket.number,
+            "entered_at": ticket.entered_at or datetime.now(UTC).isoformat(timespec="seconds"),
+            **dict(zip(RACE_KEY, _key(ticket.race), strict=True)),
+            "bets": json.dumps(ticket.bets),
+            "late": ticket.timing >= Timing.AFTER_OFF,
+            "hindsight": ticket.timing == Timing.AFTER_RESULT,
+        }
+        for name in ("state", "pool", "selection", "stake", "strategy", "choices", "on_board", "price"):
+            row[name] = getattr(ticket, name)
+        query = f"REPLACE INTO tickets ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        number = self.db.execute(query, list(row.values())).lastrowid or 0
+        off_time = ticket.off_time and ticket.off_time.isoformat()
+        flags = ticket.frozen, ticket.addition, ticket.simulated
+        details = number, self._card(ticket.horses), off_time, *flags
+        self.db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?)", details)
+        return number
+
+    def retire(self, number: int | None, state: State) -> bool:
+        """Supersede or remove a standing ticket. Returns whether there was one."""
+        query = "UPDATE tickets SET state = ? WHERE CAST(ticket AS TEXT) = ?"
+        standing = "state NOT IN ('superseded', 'removed')"
+        return bool(self.db.execute(f"{query} AND {standing}", (state, str(number))).rowcount)
+
+    def _card(self, horses: Horses) -> int:
+        text = msgspec.json.encode(dict(sorted(horses.items()))).decode()
+        self.db.execute("INSERT OR IGNORE INTO cards VALUES (NULL, ?)", (text,))
+        return self.db.execute("SELECT card FROM cards WHERE horses = ?", (text,)).fetchone()[0]
 
 
-def _too_late(db: sqlite3.Connection, adviser: Adviser, advice: Advice, under_way: bool) -> bool:
-    """Whether the race has gone off, or its result come in, while the adviser was following the meeting.
+def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
+    """The tickets in race order, with a row for each combination."""
+    rows: list[dict[str, Any]] = []
+    for ticket in tickets:
+        shared = dict(zip(RACE_KEY, ticket.race, strict=True)) | {
+            name: getattr(ticket, name)
+            for name in ("pool", "selection", "price", "strategy", "choices", "entered_at")
+        }
+        shared |= {"ticket": ticket.number, "hindsight": ticket.timing != Timing.IN_TIME}
+        for combination, figures in ticket.bets.items():
+            named = [ticket.horses.get(int(number)) for number in combination.split("-")]
+            horses = " / ".join(horse.horse for horse in named if horse and horse.horse) or None
+            priced = dict(zip(["stake", *PRICES], figures, strict=False))
+            rows.append(shared | priced | {"combination": combination, "horses": horses})
+    bets = pd.DataFrame(rows, columns=list(_BET_TYPES)).astype(_BET_TYPES)
+    return bets.sort_values(RACE_KEY, kind="stable", ignore_index=True)
 
-    What it had said by then is what was bet, even if that was nothing. A rehearsal on an old card is late
-    from the start, and is redrawn as any other.
-    """
-    query = "SELECT 1 FROM tickets WHERE (date, strategy) = (?, ?) AND (NOT late OR hindsight < ?)"
-    asked = advice.race[0].isoformat(), adviser.strategy, bool(advice.hindsight)
-    return bool(advice.late and (under_way or db.execute(query, asked).fetchone()))
+
+def _key(race: Race) -> tuple[str, int, str]:
+    day, race_no, venue = race
+    return day.isoformat(), race_no, venue
 
 
-def _insert(
-    db: sqlite3.Connection,
-    ticket: Ticket,
-    adviser: Adviser | None = None,
-    advice: Advice | None = None,
-    number: int | None = None,
-) -> int:
-    """A new ticket or, given its `number`, an old one at the latest prices."""
-    day, race_no, venue = ticket.race
-    row = {
-        "ticket": number,
-        "state": _STANDING,
-        "entered_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "date": day.isoformat(),
-        "race_no": race_no,
-        "venue": venue,
-        "pool": ticket.pool,
-        "selection": ticket.selection,
-        "stake": ticket.stake,
-        "bets": json.dumps(ticket.bets),
-        "strategy": adviser and adviser.strategy,
-        "choices": adviser and json.dumps(adviser.choices, sort_keys=True, default=str),
-        "on_board": bool(advice and advice.on_board),
-        "late": bool(advice and advice.late),
-        "hindsight": bool(advice and advice.hindsight),
-        "price": ticket.price,
-    }
-    query = f"REPLACE INTO tickets ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return db.execute(query, list(row.values())).lastrowid or 0
+@lru_cache(maxsize=64)
+def _horses(text: str) -> Horses:
+    """A race's tickets follow each other and share their card, which is decoded once."""
+    return msgspec.json.decode(text, type=dict[int, Horse])

@@ -65,12 +65,13 @@ def show_changed(how: str, tickets: pd.DataFrame, json: bool) -> None:
 
 
 def heading(result: JournalReport) -> str:
-    return "Journal" + " of bets on SIMULATED races" * result.history.simulated
+    return "Journal of bets on SIMULATED races" if result.source and result.source.simulated else "Journal"
 
 
 def standing(result: JournalReport) -> list[str]:
     if result.bets.empty:
-        return [EMPTY]
+        others = f"No bets in this period. The journal has {counted(result.outside, 'ticket')} on other days."
+        return [others if result.outside else EMPTY]
     waiting = result.open
     if waiting.empty:
         return ["Every bet is settled."]
@@ -79,9 +80,9 @@ def standing(result: JournalReport) -> list[str]:
 
 
 def totals(result: JournalReport) -> Table:
-    return parts.compared(
-        [("journal", result.summary.totals, result.summary.verdict)], Money(result.rules.currency)
-    )
+    summaries = {"journal": result.summary, "in time": result.in_time}
+    rows = [(name, each.totals, each.verdict) for name, each in summaries.items() if each]
+    return parts.compared(rows, Money(result.rules.currency))
 
 
 def notes(result: JournalReport) -> list[tuple[str, str]]:
@@ -92,7 +93,9 @@ def notes(result: JournalReport) -> list[tuple[str, str]]:
 
 def asked(result: JournalReport) -> list[Answer]:
     """What is asked of a backtest, except whether bets that were placed could have been."""
-    usual = questions.answers(result.summary, Money(result.rules.currency), None, None, None)
+    usual = questions.answers(
+        result.in_time or result.summary, Money(result.rules.currency), None, None, None
+    )
     return [each for each in usual if each.question != questions.PLACEABLE]
 
 
@@ -105,7 +108,7 @@ def answers(result: JournalReport) -> Iterator[tuple[str, str]]:
 def ticket_table(tickets: pd.DataFrame, result: JournalReport) -> Table:
     rows = (
         [
-            str(ticket.ticket),
+            f"{ticket.ticket} (late)" if ticket.hindsight else str(ticket.ticket),
             *slip.cells(ticket, result.rules, dated=True),
             "open" if math.isnan(ticket.returned) else result.rules.money(ticket.returned),
         ]

@@ -132,6 +132,8 @@ def _times(race: Any, now: datetime) -> str:
         to_go = race.off_time - now
         span = f", in {_span(to_go)}" if to_go > timedelta(0) else f", {_span(-to_go)} ago"
         said.append(f"Off at {race.off_time:%H:%M}{span * (abs(to_go) < _NEAR)}.")
+    if race.freezes > now:
+        said.append(f"Advice is final from {race.freezes:%H:%M}.")
     if pd.notna(race.read_at):
         age = max(now - race.read_at, timedelta(0))
         said.append(f"Odds of {race.read_at:%H:%M:%S}{f', {_span(age)} old' * (age < _NEAR)}.")

@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gayau.api.predicting.advice import Prediction
-from gayau.api.vocabulary import Rules
+from gayau.api.vocabulary import RACE_KEY, Rules
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
 from gayau.support.words import counted
@@ -21,11 +22,28 @@ _NO_PRICE_TO_PASS = (
 
 
 def show_advice(result: Prediction) -> None:
-    tickets, rules = result.tickets, result.rules
     if result.no_bets:
         console.print(f"No bets. {result.no_bets}")
         return
-    title(f"To place: {counted(len(tickets), 'ticket')}, {rules.money(tickets['stake'].sum())} in all")
+    tickets = result.tickets.merge(result.races[[*RACE_KEY, "off"]], how="left", on=RACE_KEY)
+    headings = np.select(
+        [tickets["off"], tickets["addition"]], ["Too late to place", "To place in addition"], "To place"
+    )
+    for (heading, frozen), group in tickets.groupby([headings, "frozen"], sort=False):
+        total = f"{counted(len(group), 'ticket')}, {result.rules.money(group['stake'].sum())} in all"
+        title(f"{heading}: {total}{' (final)' if frozen else ''}")
+        _show_tickets(group, result)
+    passing = " Below its 'pass below' odds a bet loses money, by your chances."
+    console.print(
+        "A price closes within its likely range four times in five."
+        + (passing if tickets["pass_at"].notna().any() else "")
+    )
+    if not result.fixed:
+        console.print(_NO_PRICE_TO_PASS)
+
+
+def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
+    rules = result.rules
     shown, dated = tickets.head(_MOST_SHOWN), result.source.first != result.source.last
     rows = [
         [*cells(ticket, rules, dated), percent(ticket.expected_return, signed=True), _range(ticket)]
@@ -40,10 +58,10 @@ def show_advice(result: Prediction) -> None:
     console.print(table([*HEADINGS, "return", "likely close", *more], rows, left=3))
     if len(tickets) > _MOST_SHOWN:
         console.print(f"And {len(tickets) - _MOST_SHOWN:,} more, which --export and --json list.")
-    passing = "Below its 'pass below' odds a bet loses money, by your chances." * ("pass below" in more)
-    console.print(f"A price closes within its likely range four times in five. {passing}".strip())
-    if not result.fixed:
-        console.print(_NO_PRICE_TO_PASS)
+    for ticket in shown[shown["refund"] > 0].itertuples():
+        race, pool, selection, _ = cells(ticket, rules, dated)
+        refund = f"{race} {pool} {selection}: {rules.money(ticket.refund)} is refunded after a scratching."
+        console.print(refund, style="yellow")
 
 
 def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
@@ -68,7 +86,8 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _range(ticket: Any) -> str:
-    return "-" if math.isnan(ticket.low) else "-".join(dict.fromkeys(map(_odds, (ticket.low, ticket.high))))
+    unpriced = math.isnan(ticket.low) or math.isclose(ticket.refund, ticket.stake)
+    return "-" if unpriced else "-".join(dict.fromkeys(map(_odds, (ticket.low, ticket.high))))
 
 
 def _pass(ticket: Any) -> str:

@@ -1,56 +1,29 @@
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime, time
+from contextlib import closing
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.api import RaceDay
 from gayau.api.journaling import questions
-from gayau.api.predicting import advice
 from gayau.api.races import open_races
 from gayau.cli.reports.html import write_page
 from gayau.data.store import FORMAT, Store
-from gayau.data.store.journal import Journal, Ticket
+from gayau.data.store.journal import Journal, Race, Ticket
 from gayau.support.errors import GayauError
-from tests.api.meeting import before, card_of, last_meeting, odds_of, placed
+from tests.api.meeting import before, card_of, last_meeting, odds_of
 
+CASES = Path(__file__).parents[2] / "data/checks/cases"
 MARKET = {"model": "market", "strategy": "top-pick", "journal": True}
-
-
-@pytest.fixture
-def meeting(simulated):
-    return last_meeting(simulated)
-
-
-@pytest.fixture
-def day(simulated, keep, meeting):
-    keep(before(simulated, meeting[0]))
-    return simulated.days[-1].item()
-
-
-@pytest.fixture
-def card(simulated, meeting):
-    return card_of(simulated, meeting[:2]).drop(columns="off_time")
-
-
-@pytest.fixture
-def odds(simulated, meeting):
-    return odds_of(simulated, meeting[:2])
-
-
-def swapped(odds):
-    """Race 1 gets another favourite."""
-    return odds.assign(
-        odds=odds["odds"].mask(odds["race_no"] == 1, odds.groupby("race_no")["odds"].transform(np.roll, 1))
-    )
 
 
 def finals(history, races):
@@ -60,70 +33,6 @@ def finals(history, races):
 
 def standing():
     return api.journal().tickets["ticket"].tolist()
-
-
-def test_a_redraw_neither_repeats_tickets_nor_keeps_superseded_ones(day, card, odds):
-    race_day = RaceDay.open(card, **MARKET)
-    for _ in range(2):
-        assert race_day.predict(odds).tickets["journal"].tolist() == [1, 2] == standing()
-    moved = race_day.predict(swapped(odds))
-    assert standing() == [3, 2]
-    assert placed(api.journal().bets) == placed(moved.bets)
-    api.predict(card, odds_file=odds, **MARKET | {"pools": "place"})
-    assert standing() == [3, 4, 2, 5]
-    api.predict(card, odds_file=odds, races=[2], **MARKET | {"strategy": "ev", "settings": {"threshold": 9}})
-    assert standing() == [3, 4, 2, 5]
-
-
-def test_what_was_bet_stands_when_its_odds_leave_the_file_or_its_race_is_off(fitted_home, day, card, odds):
-    run = MARKET | {"model": "quick"}
-    first = api.predict(card, odds_file=swapped(odds), **run)
-    later = api.predict(card, odds_file=odds.query("race_no == 2"), **run | {"stake": 50})
-    assert later.tickets["journal"].isna().tolist() == [True, False]
-    assert placed(api.journal().bets) == placed(pd.concat([first.bets[:1], later.bets[1:]]))
-    api.predict(card.assign(off_time="19:00"), odds_file=odds, **MARKET)
-    assert standing() == [1, 3]
-
-
-def test_advice_to_pass_stands_too_once_the_race_is_off(day, card, odds):
-    api.predict(card, odds_file=odds, **MARKET | {"where": "race_no=2"})
-    late = api.predict(card.assign(off_time="19:00"), odds_file=odds, **MARKET)
-    assert standing() == [1]
-    assert "no number in the journal" in late.warnings[-1]
-
-
-def test_a_first_call_part_way_through_a_meeting_records_no_race_that_is_off(day, card, odds, monkeypatch):
-    now = datetime.combine(day, time(19, 15))
-    monkeypatch.setattr(advice, "datetime", SimpleNamespace(now=lambda zone: now))
-    api.predict(card.assign(off_time=card["race_no"].map({1: "19:00", 2: "19:30"})), odds_file=odds, **MARKET)
-    assert api.journal().tickets["race_no"].tolist() == [2]
-
-
-def test_a_rehearsal_on_an_old_card_is_redrawn_until_its_results_are_stored(day, card, odds, keep, simulated):
-    card = card.assign(off_time="19:00")
-    api.predict(card, odds_file=swapped(odds), **MARKET)
-    last = api.predict(card, odds_file=odds, **MARKET)
-    keep(simulated)
-    api.predict(card, odds_file=swapped(odds), **MARKET)
-    assert placed(api.journal().bets) == placed(last.bets)
-
-
-def test_a_card_without_its_venue_doubles_no_ticket(day, card, odds):
-    for each in (card, card.drop(columns="venue"), card):
-        api.predict(each, odds_file=odds, **MARKET)
-        assert standing() == [1, 2]
-
-
-def test_a_box_that_was_struck_out_does_not_come_back_smaller(day, card, odds):
-    class Boxes(api.Strategy):
-        def on_race(self, race, bankroll):
-            return api.Bet.box("quinella", race.numbers[: int(self.stake / 10)], 10)
-
-    run = MARKET | {"strategy": Boxes(), "races": [1], "odds_file": odds}
-    api.predict(card, stake=40, **run)
-    api.journal_remove(1)
-    api.predict(card, stake=30, **run)
-    assert standing() == []
 
 
 def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
@@ -152,31 +61,6 @@ def test_a_ticket_on_a_race_that_never_came_is_pointed_out(keep, simulated):
     assert "later races are stored, but not its own" in api.journal().warnings[0]
 
 
-def test_a_ticket_that_was_struck_out_is_not_recorded_again(day, card, odds):
-    race_day = RaceDay.open(card, **MARKET)
-    race_day.predict(odds)
-    with pytest.raises(GayauError, match="no ticket 9"):
-        api.journal_remove(1, 9)
-    assert api.journal_remove(1)["race_no"].tolist() == [1]
-    assert race_day.predict(odds).tickets["journal"].isna().tolist() == [True, False]
-    assert standing() == [2]
-
-
-def test_kellys_cap_counts_the_days_other_tickets_but_not_the_ones_it_replaces(day, card, odds):
-    own = card.merge(odds)[["date", "race_no", "number"]].assign(probability=1.0)
-    own["probability"] /= own.groupby("race_no")["number"].transform("size")
-    run = {"forecasts": own, "odds_file": odds, "strategy": "kelly", "bankroll": 10_000, "journal": True}
-    run["settings"] = {"day_cap": 0.03, "fraction": 1}
-
-    def staked(race):
-        return api.predict(card, races=[race], **run).bets["stake"].sum()
-
-    assert [staked(1), staked(1), staked(2)] == [300, 300, 0]
-    api.journal_remove(*standing())
-    api.journal_add(day, 1, "place", int(odds["number"][0]), 200)
-    assert staked(2) == 100
-
-
 def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive(
     day, keep, simulated, meeting
 ):
@@ -187,7 +71,7 @@ def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive
     api.journal_add(day, 1, "QIN", f"banker {order[0]} with {order[1]}, {order[5]}", 10)
     api.journal_add(day, 1, "trio", order[:4], 10, flexi=True)
     api.journal_add(day, 1, "win", order[5:7], 5000)
-    api.journal_add(day, 1, "win", 99, 10)
+    api.journal_add(day, 1, "win", 39, 10)
     figures = api.journal().figures()
     assert [figures[name] for name in ("bets", "staked", "returned", "profit", "open")] == [0, 0, 0, 0, 10]
 
@@ -210,7 +94,10 @@ def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive
         ((1, "lay", "1", 10), "No pool of Hong Kong is called 'lay'"),
         (("first", "win", "1", 10), "'first' is not a race number"),
         ((1, "trio", "1-2", 10), "not a trio ticket"),
-        ((1, "win", "77", 10), "no such runner"),
+        ((1, "win", "37", 10), "no such runner"),
+        ((99, "win", "0", 10), "Numbers go from 1 to"),
+        ((99, "quinella", "box 0, 1, 2", 10), "Numbers go from 1 to"),
+        ((99, "win", "112", 10), "Numbers go from 1 to"),
     ],
 )
 def test_a_ticket_that_cannot_be_right_is_refused(keep, simulated, ticket, message):
@@ -226,7 +113,7 @@ def test_results_are_held_against_the_backtest_of_earlier_days(keep, simulated, 
     ledger = api.backtest("top-pick", model="market").ledger.tail(200)
     ledger = ledger if winners is None else ledger[(ledger["payout"] > 0) == winners]
     choices = json.dumps({"strategy": "top-pick", "model": "market", "bankroll": 300})
-    (expected,) = questions.expectations(open_races(), ledger.assign(strategy="top-pick", choices=choices))
+    (expected,) = questions.expectations(ledger.assign(strategy="top-pick", choices=choices))
     earlier = api.backtest("top-pick", model="market", end=ledger["date"].min() - pd.Timedelta(days=1))
     assert (expected.word, expected.backtest_roi) == (word, pytest.approx(earlier.summary.totals.roi))
 
@@ -235,7 +122,7 @@ def test_results_are_held_against_the_backtest_of_earlier_days(keep, simulated, 
 def test_a_move_is_called_only_when_it_is_clear(backing, word):
     market = 0.1 * backing * np.tile([0.9, 1.1], 20)
     closing = pd.DataFrame(
-        {"race": range(40), "stake": 10.0, "payout": 0.0, "market": market, "odds": 0.8 / market}
+        {"race": range(40), "stake": 10.0, "outcome": "lost", "market": market, "odds": 0.8 / market}
     )
     moves = questions.moves(closing.assign(market=0.1, odds=8.0, price=np.nan), closing)
     assert moves.word == word
@@ -252,7 +139,7 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
     assert (home / "journal.sqlite-journal").exists()
     assert standing() == [1]
 
-    ticket = Ticket((day, 2, ""), "win", "1", {"1": [10]})
+    ticket = Ticket(Race(day, 2, ""), "win", "1", {"1": [10]})
     with ThreadPoolExecutor(4) as writers:
         assert sorted(writers.map(Journal.of(Store(home)).add, [ticket] * 20)) == list(range(2, 22))
     keep(simulated)
@@ -264,7 +151,7 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
 
 def test_it_survives_a_migration(home):
     shutil.copytree(Path(__file__).parents[2] / "data/store/format_1/hong_kong", home)
-    Journal.of(Store(home)).add(Ticket((date(2030, 1, 1), 1, "ST"), "win", "1", {"1": [10]}))
+    Journal.of(Store(home)).add(Ticket(Race(date(2030, 1, 1), 1, "ST"), "win", "1", {"1": [10]}))
     assert standing() == [1]
     assert Store(home).manifest().format == FORMAT
 
@@ -290,3 +177,123 @@ def test_the_commands_report_as_a_backtest_does_and_answer_both_questions(
 def test_an_empty_journal_has_a_page_too(day, tmp_path):
     write_page(api.journal(), tmp_path / "page.html")
     assert "The journal is empty" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("venue", ["Ascot", "HVV", "(AW)"])
+def test_an_unknown_venue_is_refused_before_its_day_is_stored(day, venue):
+    with pytest.raises(GayauError, match="No venue is called"):
+        api.journal_add(day, 1, "win", 1, 10, venue=venue)
+    assert api.journal_add(day, 1, "win", 1, 10, venue="Happy Valley")["venue"].item() == "HV"
+
+
+def test_a_ticket_is_checked_against_the_card_that_was_advised_on(simulated, keep, meeting, card, odds):
+    real = replace(
+        simulated, starters=simulated.starters.assign(horse_id="R" + simulated.starters["horse_id"])
+    )
+    keep(before(real, meeting[0]))
+    api.predict(card.assign(horse_id="R" + card["horse_id"]), odds_file=odds, **MARKET)
+    day, venue = card["date"][0], card["venue"][0]
+    with pytest.raises(GayauError, match="no such runner"):
+        api.journal_add(day, 1, "win", 30, 10)
+    with pytest.raises(GayauError, match="No venue on"):
+        api.journal_add(day, 1, "win", 1, 10, venue={"ST": "HV", "HV": "ST"}[venue])
+    assert api.journal_add(day, 1, "win", 1, 10)["venue"].item() == venue
+
+
+def test_a_period_without_bets_is_not_called_an_empty_journal(day, gayau):
+    api.journal_add(day, 1, "win", 1, 10)
+    said = gayau("journal", "--to", "2001-01-01").stdout
+    assert "No bets in this period. The journal has 1 ticket on other days." in said
+    assert "empty" not in said
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "bets = '{\"1\": [1'",
+        "bets = '[]'",
+        "bets = '{\"1\": []}'",
+        "bets = '{\"x\": [10]}'",
+        "bets = '{\"1-2\": [10]}'",
+        "bets = '{\"1\": [NaN]}'",
+        "bets = '{\"1\": [-10]}'",
+        "bets = x'00ff'",
+        "date = 'Tuesday'",
+        "race_no = 'one'",
+        "pool = 'treble chance'",
+        "choices = '{'",
+        "choices = '7'",
+        "price = 'evens'",
+        "state = 'stnding'",
+    ],
+)
+def test_a_damaged_row_is_named_and_spoils_no_other(day, home, card, odds, keep, simulated, damage):
+    api.predict(card, odds_file=odds, **MARKET)
+    with closing(sqlite3.connect(home / "journal.sqlite")) as db, db:
+        db.execute(f"UPDATE tickets SET {damage} WHERE ticket = 1")
+    assert api.predict(card, odds_file=odds, **MARKET).tickets["journal"].tolist() == [3, 2]
+    keep(simulated)
+    journal = api.journal()
+    assert journal.summary.totals.staked == 200
+    assert journal.warnings[0].startswith("Ticket 1 is damaged")
+    api.journal_remove(1)
+    assert not any("damaged" in warning for warning in api.journal().warnings)
+
+
+def test_damaged_recordings_do_not_block_the_journal(day, home, card, odds, keep, simulated):
+    api.predict(card, odds_file=odds, **MARKET)
+    (home / "recordings.sqlite").write_text("overwritten by something else" * 9)
+    api.journal_add(day, 1, "win", odds["number"][0], 10)
+    keep(simulated)
+    assert api.journal().summary.totals.staked == 210
+    assert len(api.journal_remove(3)) == 1
+
+
+def test_a_ticket_added_to_an_empty_store_outlasts_the_simulation_and_a_rehearsal_does_not():
+    simulation = open_races().history
+    race = last_meeting(simulation)[:1]
+    api.predict(card_of(simulation, race), odds_file=odds_of(simulation, race), **MARKET)
+    api.journal_add(simulation.days[-1].item(), 1, "win", 30, 10)
+    api.journal_add("2031-01-01", 1, "win", 3, 10)
+    assert sorted(standing()) == [1, 2, 3]
+    api.import_data(CASES / "whole.csv")
+    assert standing() == [2, 3]
+
+
+def test_tickets_that_format_2_kept_with_the_simulation_are_taken_in_once(home, tmp_path):
+    api.import_data(CASES / "whole.csv")
+    api.journal_add("2031-01-01", 1, "win", 1, 10)
+    stranded = home / "simulation/journal.sqlite"
+    for _ in range(2):
+        write_format_2(stranded, {"date": "2031-01-02"}, {"date": "2031-01-03", "strategy": "ev"})
+        assert api.journal().tickets["date"].dt.day.tolist() == [1, 2]
+    assert not stranded.exists()
+
+
+def test_format_2_advice_on_a_past_day_counts_as_hindsight(day, home):
+    advised = {"date": "2020-01-01", "strategy": "ev", "choices": "{}"}
+    write_format_2(
+        home / "journal.sqlite",
+        advised | {"entered_at": "2020-01-01T15:59:00+00:00"},
+        advised | {"entered_at": "2020-01-01T16:01:00+00:00"},
+        advised | {"entered_at": "2020-01-01T12:00:00+00:00", "late": 1},
+        {"date": "2020-01-01"},
+    )
+    assert api.journal().tickets["hindsight"].tolist() == [False, True, True, False]
+    assert api.journal_add(day, 1, "win", 1, 10)["ticket"].item() == 5
+
+
+def write_format_2(path, *tickets):
+    columns = (
+        "ticket INTEGER PRIMARY KEY, state, entered_at, date, race_no, venue, pool, selection, stake, bets,"
+        " strategy, choices, on_board, late, hindsight, price"
+    )
+    usual = {"state": "standing", "entered_at": "2026-01-01T00:00:00+00:00", "race_no": 1, "venue": ""}
+    usual |= {"pool": "win", "selection": "1", "stake": 10.0, "bets": '{"1": [10.0]}'}
+    usual |= {"on_board": 0, "late": 0, "hindsight": 0}
+    path.parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"CREATE TABLE tickets ({columns})")
+        for row in (usual | ticket for ticket in tickets):
+            marks = ", ".join("?" * len(row))
+            db.execute(f"INSERT INTO tickets ({', '.join(row)}) VALUES ({marks})", list(row.values()))

@@ -1,0 +1,137 @@
+"""Matching the journal's tickets to stored races and runners. A ticket that cannot be matched stays open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest.pools.combinations import numbers_in, written
+from gayau.data.history import History
+from gayau.data.horses import Horse, declared, numbers_of_horses
+from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.merging.names import NOT_LATIN
+from gayau.data.store.journal import Horses, Ticket
+from gayau.data.tables import BRACKET_POOL, DATE, RACE_KEY
+
+_ADD_AGAIN = "Remove it, and add it again as it was placed"
+_NO_VENUE = f"it names no venue. {_ADD_AGAIN}"
+_NO_RUNNER = f"its race has no such runner. {_ADD_AGAIN}"
+_PASSED = (
+    "later races are stored, but not its own. Import that race or, if it was abandoned, its runners with the "
+    "status VOID"
+)
+_OTHER_HORSES = "the stored race has other horses than its card had. Import the right result with --replace"
+_NO_NUMBERS = (
+    "its race is stored without the runners' numbers, and its horse was not found. Import the results with "
+    "their numbers, or remove the ticket and add it again with --horse"
+)
+_NOT_STORED = 1000
+"""Added to the number of a non-runner that the results leave out. No stored number is as high."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Each is keyed by the ticket's number."""
+
+    races: dict[int, int]
+    """The stored race of each ticket that the engine can be asked to settle."""
+    numbers: dict[int, dict[int, int]]
+    """For the same tickets, the stored number of each runner."""
+    faults: dict[int, str]
+    """What is wrong with a ticket. One that only awaits its result is not here."""
+
+    def as_stored(self, bets: pd.DataFrame) -> pd.DataFrame:
+        """The bets that can be settled, with their stored `race`, and their `combination` in its numbers."""
+        bets = bets[bets["ticket"].isin(self.races)]
+        combinations = [
+            written(self.numbers[ticket][number] for number in numbers_in(combination))
+            for ticket, combination in zip(bets["ticket"], bets["combination"], strict=True)
+        ]
+        race = bets["ticket"].map(self.races).astype(np.int64)
+        return bets.assign(race=race, combination=pd.array(combinations, "str"))
+
+
+def match(history: History, tickets: Sequence[Ticket]) -> Matches:
+    """Find each ticket's race, and its runners there by their horses or else their numbers."""
+    keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
+    races, last_day = find_races(keys, history.races).tolist(), history.races["date"][history.sound].max()
+    cards = [_card(race, ticket) for race, ticket in zip(races, tickets, strict=True)]
+    fields = _fields(history, {card for card in cards if card[0] >= 0})
+    matches = Matches({}, {}, {})
+    for ticket, race, card, day in zip(tickets, races, cards, keys["date"], strict=True):
+        number = ticket.number or 0
+        if race == SEVERAL_RACES:
+            matches.faults[number] = _NO_VENUE
+        elif race == NO_RACE:
+            if day < last_day:
+                matches.faults[number] = _PASSED
+        else:
+            named, field = {each for bet in ticket.bets for each in numbers_in(bet)}, fields[card]
+            if lacking := named - field.numbers.keys():
+                matches.faults[number] = field.fault
+            # A race without a result may have been abandoned, which refunds every ticket.
+            if not (lacking and history.was_run[race]):
+                matches.races[number] = race
+                matches.numbers[number] = {
+                    each: field.numbers.get(each, _NOT_STORED + each) for each in named
+                }
+    return matches
+
+
+_Card = tuple[int, tuple[tuple[int, Horse], ...]]
+"""A stored race, and the horses that a ticket on it knows of."""
+
+
+@dataclass(frozen=True)
+class _Field:
+    numbers: dict[int, int]
+    """The stored number of each number that a ticket may name."""
+    fault: str
+    """What is wrong with a ticket that names another."""
+
+
+def _card(race: int, ticket: Ticket) -> _Card:
+    horses: Horses = {} if ticket.pool == BRACKET_POOL else ticket.horses
+    return race, tuple(horses.items())
+
+
+def _fields(history: History, cards: set[_Card]) -> dict[_Card, _Field]:
+    """Every card's horses are looked up at once, since a long journal has thousands of cards."""
+    named = pd.DataFrame(
+        [(race, *horse) for race, horses in cards for _, horse in horses], columns=["race", *Horse._fields]
+    )
+    found = iter(numbers_of_horses(history, named).tolist())
+    stored = dict(list(declared(history, np.array([race for race, _ in cards])).groupby("race")))
+    return {
+        card: _field(history, card, {number: next(found) for number, _ in card[1]}, stored.get(card[0]))
+        for card in cards
+    }
+
+
+def _field(history: History, card: _Card, found: dict[int, int], stored: pd.DataFrame | None) -> _Field:
+    """`found` has the stored number of each of the card's horses, or 0, and `stored` the race's runners."""
+    race, horses = card
+    if stored is None:
+        return _Field({}, _NO_RUNNER)
+    numbers = {number: there for number, there in found.items() if there}
+    if (
+        not numbers
+        and len(horses) > 1
+        and _named_alike(stored["horse"], [horse.horse for _, horse in horses])
+    ):
+        return _Field({}, _OTHER_HORSES)
+    if not history.made_up[race]:
+        unclaimed = set(stored["number"]) - set(numbers.values())
+        numbers = {number: number for number in unclaimed} | numbers
+    starters = history.starters["number"].to_numpy()[history.fields.rows(np.array([race]))]
+    if history.sound[race] and set(starters) <= {numbers.get(number) for number in found}:
+        # The field is whole and all of it was on the card, so the card's other horses did not run.
+        numbers = {number: _NOT_STORED + number for number in found} | numbers
+    return _Field(numbers, _NO_NUMBERS if history.made_up[race] else _NO_RUNNER)
+
+
+def _named_alike(stored: pd.Series, names: list[str | None]) -> bool:
+    """Whether both sides name every horse in one script, so that a horse on both would have been found."""
+    both = pd.concat([stored, pd.Series(names, dtype="str")])
+    return bool(both.notna().all() and both.str.contains(NOT_LATIN).nunique() == 1)

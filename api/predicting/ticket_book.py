@@ -1,0 +1,90 @@
+"""The tickets of one run of `predict`, from one redraw to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+import pandas as pd
+
+from gayau.api.journaling.advising import Advice, Adviser, record
+from gayau.api.races import Stored
+from gayau.api.spec import RunSpec
+from gayau.data.locating import find_races
+from gayau.data.store import Store
+from gayau.data.store.journal import Journal, Race, Ticket, Timing
+from gayau.data.tables import DATE, RACE_KEY
+
+
+@dataclass(frozen=True, eq=False)
+class TicketBook:
+    """They are kept in the journal or, without `--journal` or while that fails, in memory."""
+
+    adviser: Adviser
+    journal: Journal
+    journalled: bool
+    """Whether advice is recorded in the journal."""
+    _unrecorded: dict[Race, list[Ticket]] = field(default_factory=dict)
+    _recorded: dict[Race, list[Ticket]] = field(default_factory=dict)
+    """What the journal last held, in case it becomes unreadable."""
+
+    @classmethod
+    def open(cls, stored: Stored, spec: RunSpec, journalled: bool) -> "TicketBook":
+        """A journal that cannot be written is refused here, before any advice is given."""
+        book = cls(Adviser.of(spec, stored.history.simulated), Journal.of(Store.home()), journalled)
+        if journalled:
+            record(book.journal, book.adviser, [])
+        return book
+
+    def standing(self, days: set[date]) -> list[Ticket]:
+        """The journal's tickets on these days, whoever made them."""
+        found = [ticket for day in sorted(days) for ticket in self.journal.standing(day)[0]]
+        return [ticket for ticket in found if self.adviser.simulated or not ticket.simulated]
+
+    def frozen(self, races: pd.DataFrame, standing: list[Ticket] | None, now: datetime) -> list[list[Ticket]]:
+        """Each race's frozen tickets. `standing` is None if the journal cannot be read.
+
+        Tickets freeze at the cut-off of `--at`, or else at the off time, even if the race is then put back.
+        """
+        keys = race_keys(races)
+        if self.journalled and standing is not None:
+            own = list(filter(self.adviser.owns, standing))
+            rows = _rows(own, races)
+            for row, key in enumerate(keys):
+                self._recorded[key] = [ticket for ticket, at in zip(own, rows, strict=True) if at == row]
+        latest = (self._unrecorded.get(key, self._recorded.get(key, [])) for key in keys)
+        return [
+            [ticket for ticket in tickets if ticket.frozen or (ticket.off_time or datetime.max) <= now]
+            for tickets in latest
+        ]
+
+    def staked_elsewhere(self, races: pd.DataFrame, standing: list[Ticket], in_time: bool) -> float:
+        """The first day's stakes, less the adviser's own in these races. Hindsight uses no real money."""
+        day = races["date"].iloc[0].date() if len(races) else None
+        return sum(
+            ticket.stake
+            for ticket, row in zip(standing, _rows(standing, races), strict=True)
+            if ticket.race.date == day
+            and not (row >= 0 and self.adviser.owns(ticket))
+            and not (in_time and ticket.timing != Timing.IN_TIME)
+        )
+
+    def enter(self, advice: Sequence[Advice]) -> list[int | None]:
+        """Keep the advice, and give each ticket's number in the journal, if it stands there."""
+        for each in advice:
+            self._unrecorded[each.race] = each.tickets
+        if not self.journalled:
+            return [None for each in advice for _ in each.tickets]
+        numbers = record(self.journal, self.adviser, advice)
+        for each in advice:
+            self._recorded[each.race] = self._unrecorded.pop(each.race)
+        return numbers
+
+
+def race_keys(races: pd.DataFrame) -> list[Race]:
+    return [Race(day.date(), int(no), venue) for day, no, venue in races[RACE_KEY].itertuples(index=False)]
+
+
+def _rows(tickets: list[Ticket], races: pd.DataFrame) -> list[int]:
+    """The row in `races` of each ticket's race, or a negative number."""
+    keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
+    return find_races(keys, races).tolist()
