@@ -5,6 +5,8 @@ import pandas as pd
 
 OFFICIAL_AFTER = np.timedelta64(10, "m")
 """From the off to the weigh-in."""
+_LONGEST_MEETING = 9
+"""In hours. Japan's, which are long, take under seven."""
 _WEEK = np.timedelta64(7, "D")
 
 
@@ -19,6 +21,7 @@ def known_from(races: pd.DataFrame) -> np.ndarray:
     """For races in running order, the first race at whose off each one's result is official.
 
     Without off times that is the next race at a lone venue, and the next day's first where there are several.
+    It is the next day's first too where the day's times cannot be right.
     """
     day, off = races["date"].to_numpy(), races["off_time"].to_numpy()
     today, tomorrow = np.searchsorted(day, day, "left"), np.searchsorted(day, day, "right")
@@ -27,7 +30,16 @@ def known_from(races: pd.DataFrame) -> np.ndarray:
     # The days are laid well apart, so that one search serves them all.
     clock = today * _WEEK + np.where(timed, off - day, np.timedelta64(0, "us"))
     by_clock = np.clip(np.searchsorted(clock, clock + OFFICIAL_AFTER), np.arange(len(day)) + 1, tomorrow)
-    return np.select([timed, lone], [by_clock, np.arange(len(day)) + 1], tomorrow)
+    return np.select([_misread(races), timed, lone], [tomorrow, by_clock, np.arange(len(day)) + 1], tomorrow)
+
+
+def _misread(races: pd.DataFrame) -> np.ndarray:
+    """Whether each race's day has a meeting too long to be real, as when 1:25 pm is stored as 01:25."""
+    by_number = races["race_no"].where(races["race_no"].between(100, 2359)) / 100
+    hours = ((races["off_time"] - races["date"]) / pd.Timedelta(hours=1)).fillna(by_number).dropna()
+    meetings = hours.groupby([races["date"][hours.index], races["venue"][hours.index]])
+    too_long = meetings.transform("max") - meetings.transform("min") > _LONGEST_MEETING
+    return races["date"].isin(races["date"][hours.index[too_long]]).to_numpy()
 
 
 def _timed(day: np.ndarray, off: np.ndarray) -> np.ndarray:

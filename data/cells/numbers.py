@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.cells.text import BadCell, plain
+from gayau.data.coupling import lettered_number
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 
@@ -161,16 +162,21 @@ def _per_ticket(text: str) -> float | None:
 
 def _numbered_race(text: str) -> float | None:
     # Where races go by their start, 2:30 becomes race 1430, which keeps the day in order across venues.
-    text = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
-    if start := _match(r"(\d\d?):([0-5]\d)(?::00)? ?(?:[AP]M)?", text):
-        afternoon = start[0] < 12 if text.endswith("PM") else text[1] == ":" and not text.endswith("AM")
-        return 100 * (start[0] + 12 * afternoon) + start[1]
-    parts = _match(r"(?:RACE|R|第)? ?(\d+) ?[場R]?(?: ?\(\d+\))?", text)
+    # A table's times are placed by their meeting instead: see `sheets.clock`.
+    clock = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
+    if start := _match(r"(\d\d?):([0-5]\d)(?::00)? ?(?:[AP]M)?", clock):
+        hour, minute = start
+        if clock.endswith("M"):
+            hour = hour % 12 + 12 * clock.endswith("PM")
+        elif hour > 0 and (clock[1] == ":" or (clock == text and hour <= 7)):
+            hour += 12
+        return 100 * hour + minute or 2400
+    parts = _match(r"(?:RACE|R|第)? ?(\d+) ?[場R]?(?: ?\(\d+\))?", clock)
     return parts[0] if parts else None
 
 
-def _reserve(text: str) -> float | None:
-    return math.nan if RESERVE.fullmatch(text) else None
+def _reserve_or_lettered(text: str) -> float | None:
+    return math.nan if RESERVE.fullmatch(text) else lettered_number(text)
 
 
 def _percent(text: str) -> float | None:
@@ -195,7 +201,7 @@ def _owed(text: str) -> float | None:
 
 NUMBER = Number("a number", spelt=_owed)
 RACE_NO = Number("a race number", 1, 999_999_999, whole=True, spelt=_numbered_race)
-HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve)
+HORSE_NO = Number("a horse's number", 1, 999, whole=True, spelt=_reserve_or_lettered)
 DRAW = Number("a draw", 1, 999, whole=True, spelt=_nought)
 ODDS = Number("odds of 1 or more, such as 4.5 or 7/2", 1, 1e7, spelt=fractional_odds)
 DIVIDEND = Number("what a stake of 10 returned, which is 10 or more", DIVIDEND_STAKE, 1e10, spelt=_per_ticket)

@@ -61,6 +61,16 @@ def on_twelve_hour_clock(cells: Iterable[str]) -> bool:
     return not shown and any(int(hour) in _AFTERNOON_ONLY for hour in hours)
 
 
+def has_am_or_pm(cell: str) -> bool:
+    time = _TIME.fullmatch(plain(cell))
+    return bool(time and time["half"])
+
+
+def is_padded(cell: str) -> bool:
+    """Whether the hour has two digits, as in 01:25. A spreadsheet's times have, however they were typed."""
+    return not re.match(r"[1-9]\D", plain(cell))
+
+
 def minutes_before(text: str) -> float | None:
     """10, from '10m', and 120 from '2h'."""
     span = re.fullmatch(r"(?:T-)?(\d{1,4}(?:\.\d+)?) ?(S|M|MINS?|H)", text.upper(), re.ASCII)

@@ -51,7 +51,7 @@ order, 1.02, 0.94, 0.88, 1.46 and 1.15."""
 _WIDESPREAD = 0.2
 _CURES = {
     soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
-    soundness.OVERROUND: "A tote's or a bookmaker's odds need --rules without a lay pool. Check their unit too.",
+    soundness.OVERROUND: "A tote's or bookmaker's odds need --rules without a lay pool. Check the unit too.",
     soundness.MISPLACED: "Check the column of placings (--map), and that each meeting has its venue.",
     soundness.REPEATED: "Check the dates and venues, and that each horse has its own name or id (--map).",
 }
@@ -62,14 +62,15 @@ def check_import(history: History, imported: np.ndarray) -> list[str]:
 
     `imported` marks the races of the merged history that the new files say anything about.
     """
-    run = imported & ~history.races["state"].isin([soundness.UNRUN, soundness.UNPRICED]).to_numpy()
+    state = history.races["state"]
+    run = imported & ~state.isin([soundness.UNRUN, soundness.UNPRICED, soundness.COUPLED]).to_numpy()
     _refuse_other_circuit(history, imported)
-    overround = (history.races["state"] == soundness.OVERROUND).to_numpy()
+    overround = (state == soundness.OVERROUND).to_numpy()
     # An import of rules alone is about all the stored races.
     judged = run if imported.any() else history.sound | overround
     refuse_other_market(history, judged, overround, _CURES[soundness.OVERROUND])
     _refuse_odds_unit(history, run & (history.fields.sizes > 1))
-    whole = run & (history.races["state"] != soundness.INCOMPLETE).to_numpy()
+    whole = run & (state != soundness.INCOMPLETE).to_numpy()
     for pool, ratio in dividends.ratios(history, whole):
         _refuse_dividend_stake(history, pool, ratio)
         _refuse_overpaid(history, pool, ratio[history.sound[ratio.index]])

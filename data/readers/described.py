@@ -139,7 +139,7 @@ def _read(
 ) -> pd.Series:
     if name == "off_time":
         days = keys["date"].to_numpy()
-        offs = sheet.times(header, days, hints.date_order, hints.time_zone)
+        offs = sheet.times(header, days, hints.date_order, hints.time_zone, keys)
         sheet.refuse(np.abs(offs - days) > np.timedelta64(2, "D"), header, "is not on the day of the race")
         # Scrapes write 00:00 for a time that they do not know.
         return pd.Series(offs).mask(offs == days)

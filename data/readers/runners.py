@@ -58,7 +58,7 @@ def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame
     ran = (known("status") | known("win_odds")) & ~out
     # An export leaves out the numbers of the races whose source had none.
     kept = numbered | (~anyone(numbered) & anyone(ran))
-    sheet.refuse(sheet.marked(runners.index[ran & ~kept]), columns["number"], "is not a horse's number")
+    sheet.refuse(sheet.marked(runners.index[ran & ~kept]), columns.get("number"), "is not a horse's number")
     sheet.tally.leave_out(int((~kept).sum()), "reserves, and horses withdrawn before they had a number")
     return runners[kept]
 

@@ -7,10 +7,12 @@ import pandas as pd
 from gayau.data.readers import prices
 from gayau.data.readers.columns import HORSE, OF_A_RUNNER, WHEN_READ, disambiguate, which_table
 from gayau.data.readers.described import described, own_columns
+from gayau.data.readers.entries import with_entries
 from gayau.data.readers.formats import OWN, Format
 from gayau.data.readers.hints import AT, Hints
 from gayau.data.readers.keys import race_keys
 from gayau.data.readers.parts import BEFORE, Part
+from gayau.data.readers.placings import refuse_doubtful_placings
 from gayau.data.readers.runners import complete_fields, refuse_the_impossible
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
@@ -48,7 +50,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
         return [_part(format, table, keys.assign(**facts, **own)[keyed], sheet)]
     if table == "runners" and lists_runners:
-        runners = keys.assign(**described(sheet, columns, table, keys, hints))
+        runners = with_entries(sheet, columns, keys.assign(**described(sheet, columns, table, keys, hints)))
         if main == "odds":
             horse = next(name for name in HORSE if name in runners)
             runners = complete_fields(
@@ -58,6 +60,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
             own = own_columns(sheet, columns, table, hints) if format is OWN else {}
             runners = complete_fields(sheet, columns, runners.assign(**own)[keyed])
         if format is OWN:
+            refuse_doubtful_placings(sheet, columns, runners, hints)
             refuse_the_impossible(sheet, columns, runners)
         parts.insert(0, _part(format, table, runners, sheet if main == table else aside))
     if facts:

@@ -45,7 +45,7 @@ _ALIASES = {
     "place_odds": "odds place, place bsp, place sp, 位置賠率",
     "placed": "place result",
     "position": "placing, finishing position, finish position, finish pos, plc, pla, pos, place, result, "
-    "finish, rank, won, is winner, win result, win lose, 名次, 着順",
+    "finish, fin, fin pos, finished, rank, won, is winner, win result, win lose, 名次, 着順",
     "lengths_behind": "lbw, length behind winner, lengths behind winner, 頭馬距離",
     "finish_time": "finishing time, finish seconds, 完成時間",
     "running_positions": "running position, running pos, 沿途走位",

@@ -17,12 +17,14 @@ from gayau.data.cells import dates, times
 from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.cells.text import BadCell, tidy, tidy_all, words
+from gayau.data.sheets.clock import hours_into_day
 from gayau.data.sheets.tally import Tally
 from gayau.data.tables import DATE
 from gayau.support.errors import GayauError
 
 WRITE_ISO = "Write dates like 2018-09-02"
 _LONGEST_QUOTE = 40
+_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,19 +142,34 @@ class Sheet:
         return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
 
     def times(
-        self, header: str, days: np.ndarray, order: DateOrder | None = None, zone: str | None = None
+        self,
+        header: str,
+        days: np.ndarray,
+        order: DateOrder | None = None,
+        zone: str | None = None,
+        races: pd.DataFrame | None = None,
     ) -> np.ndarray:
-        """The column as local datetimes. A time alone is on its row's day."""
+        """The column as local datetimes. A time alone is on its row's race day.
+
+        For off times, `races` has each row's `venue` and `race_no`. Without it the times are of boards.
+        """
         column = self.cells[header]
         if pa.types.is_timestamp(column.type) and column.type.tz is None:
             return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
         cells, codes = self._distinct(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
-        twelve_hour = times.on_twelve_hour_clock(filter(None, cells))
-        read = self._parse(header, cells, codes, lambda cell: times.moment(cell, orders, zone, twelve_hour))
+        read = self._parse(header, cells, codes, lambda cell: times.moment(cell, orders, zone))
         dated = np.array([time if isinstance(time, datetime) else None for time in read], DATE)[codes]
-        clocks = np.array([time if isinstance(time, timedelta) else None for time in read], "timedelta64[us]")
-        return np.where(np.isnat(dated), days + clocks[codes], dated)
+        hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in read])[codes]
+        # Scrapes write 00:00 for a time that they do not know.
+        if (known := (hours > 0) & ~np.isnat(days)).any():
+            rows = pd.DataFrame({"cell": np.array(cells, object)[codes], "hours": hours, "file": self.files})
+            rows = rows.assign(date=days, venue="", order=rows.index)
+            if races is not None:
+                rows = rows.assign(venue=races["venue"].array, order=races["race_no"].array)
+            hours[known] = hours_into_day(rows[known], boards=races is None)
+        clocks = pd.to_timedelta(np.round(hours * _HOUR.seconds), "s").to_numpy("timedelta64[us]")
+        return np.where(np.isnat(dated), days + clocks, dated)
 
     def marked(self, rows: pd.Index) -> np.ndarray:
         """These rows as a mask."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import soundness
+from gayau.data.coupling import coupled_by_number
 from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
 from gayau.data.picks import picks
@@ -37,6 +38,7 @@ def states(
     dividends: pd.DataFrame,
     limits: Limits,
     rules: Rules,
+    made_up: np.ndarray | bool = False,
 ) -> np.ndarray:
     odds, position = starters["win_odds"].to_numpy(), starters["position"].to_numpy()
     book, held_up = fields.sum(1 / odds), fields.sum(odds <= rules.book.held_up) > 0
@@ -48,8 +50,11 @@ def states(
     disordered = (winners > _MOST_WINNERS) | ((winners > 1) & (seconds > 1))
     mispriced = _mispaid(fields, starters, dividends) | _inverted(len(fields), dividends)
     mispriced |= book > IMPOSSIBLE * limits.usual
+    coupled = coupled_by_number(fields, starters["number"].to_numpy())
+    coupled |= _priced_as_one(fields, odds, made_up & (book > limits.most_board), limits)
     faults = {
         soundness.UNRUN: fields.sum(position > 0) == 0,
+        soundness.COUPLED: coupled,
         soundness.UNPRICED: np.isnan(book),
         soundness.INCOMPLETE: lacking,
         soundness.MISPLACED: disordered | (fields.sizes > rules.largest_field),
@@ -64,6 +69,17 @@ def shows(odds: np.ndarray, exact: np.ndarray) -> np.ndarray:
     """Whether these odds are the exact ones as a board shows them: cut off, perhaps, or capped."""
     step = np.select([odds == ODDS_CAP, (odds >= 10) & (odds == np.floor(odds))], [np.inf, 1], 0.1)
     return (exact > odds - 0.011) & (exact < odds + step - 0.001)
+
+
+def _priced_as_one(fields: Fields, odds: np.ndarray, suspect: np.ndarray, limits: Limits) -> np.ndarray:
+    """Whether each suspect race has two runners at one price, and a usual book if that is counted once."""
+    rows = np.flatnonzero(suspect[fields.race])
+    rows = rows[pd.MultiIndex.from_arrays([fields.race[rows], odds[rows]]).duplicated()]
+    race = fields.race[rows]
+    book, usual = fields.sum(1 / odds)[race], limits.usual[race]
+    once = book - 1 / odds[rows]
+    fits = (once <= limits.most_board[race]) & (np.abs(once - usual) < book - usual)
+    return np.bincount(race, fits, len(fields)) > 0
 
 
 def _paying_absentees(starters: pd.DataFrame, withdrawn: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data.cells import bets, conditions, names, results
 from gayau.data.cells.numbers import ODDS, RACE_NO
 from gayau.data.cells.text import spelling
-from gayau.data.locating import find_races
+from gayau.data.locating import find_races, same_on_the_dial
 from gayau.data.readers.keys import require
 from gayau.data.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
 from gayau.data.sheets.encoding import decoded
@@ -96,7 +96,9 @@ class _Card:
             fits &= sheet.dates(columns["date"])[:, None] == self.races["date"].to_numpy()
         if "race_no" in columns:
             given = sheet.numbers(columns["race_no"], RACE_NO)[:, None]
-            fits &= np.isnan(given) | (given == self.races["race_no"].to_numpy())
+            listed = self.races["race_no"].to_numpy()
+            alike = same_on_the_dial(given, listed) & ~np.isin(given, listed)
+            fits &= np.isnan(given) | (given == listed) | alike
         if "venue" in columns:
             venue = sheet.text(columns["venue"], conditions.venue).fillna("").to_numpy(object)[:, None]
             theirs = self.races["venue"].to_numpy(object)

@@ -73,3 +73,13 @@ def test_pre_off_odds_that_are_the_final_ones_count_as_hindsight():
 def test_a_short_priced_dead_heater_gets_the_least_dividend():
     api.import_data(CASES / "short-dead-heat.csv")
     assert favourites()[["stake", "payout"]].to_numpy().tolist() == [[100, 105]]
+
+
+def test_padded_times_are_in_the_afternoon():
+    api.import_data(CASES / "padded-times.csv", rules="britain")
+    assert favourites()["race_no"].tolist() == [1215, 1325, 1510]
+
+
+def test_a_rank_by_odds_is_not_the_placing():
+    api.import_data(CASES / "rank-header.csv")
+    assert result() == (1, -100)
