@@ -16,7 +16,7 @@ from gayau.data.readers.placings import refuse_doubtful_placings
 from gayau.data.readers.runners import complete_fields, refuse_the_impossible
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
-from gayau.data.tables import KEYS, RACE_KEY
+from gayau.data.tables import KEYS, RACE_KEY, REFUND
 
 
 def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
@@ -28,7 +28,10 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     columns = disambiguate(sheet, table, columns, hints)
     keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
     if table == "dividends":
-        return [_part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)]
+        paid = _part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)
+        # A refund may be a source's only record of an abandoned race.
+        races = paid.frame.loc[paid.frame["combination"] == REFUND, RACE_KEY].drop_duplicates()
+        return [paid, Part(format, "races", races, sheet)] if len(races) else [paid]
     if table == "pool_sizes":
         return [_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
     has_boards = any(AT in name for name in columns)
@@ -64,8 +67,9 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
             refuse_the_impossible(sheet, columns, runners)
         parts.insert(0, _part(format, table, runners, sheet if main == table else aside))
     if facts:
-        races = keys.assign(**facts, row=keys.index)[keyed].groupby(RACE_KEY, sort=False, as_index=False)
-        parts.append(Part(format, "races", races.first().set_index("row"), parts[0].sheet))
+        rows = keys.assign(**facts, row=keys.index, file=sheet.files[keys.index])[keyed]
+        races = rows.groupby([*RACE_KEY, "file"], sort=False, as_index=False).first().drop(columns="file")
+        parts.append(Part(format, "races", races.set_index("row"), parts[0].sheet))
     return parts
 
 

@@ -92,7 +92,7 @@ class Rules:
     unit: Annotated[float, Meta(ge=0.01, le=_HUGE)]
     """The least stake, and the step between stakes."""
     three_places_from: _Count
-    """With fewer starters than this, Place pays the first two only."""
+    """With fewer declared runners than this, withdrawn ones included, Place pays the first two only."""
     largest_field: _Count
     believable_gain: _Amount
     """Nats a race over the final odds, beyond which forecasts probably know the results."""
