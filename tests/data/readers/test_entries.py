@@ -41,3 +41,7 @@ def test_the_horse_that_is_left_of_an_entry_runs_under_its_number(tmp_path):
     bring(tmp_path, COUPLED.assign(position=positions))
     ledger = api.backtest("top-pick", model="market").ledger
     assert ledger[["combination", "stake", "payout"]].to_numpy().tolist() == [["1", 100, 500]]
+
+
+def test_without_numbers_an_entry_is_known_by_the_price_that_is_counted_twice(tmp_path):
+    assert_left_out(bring(tmp_path, BOTH.drop(columns="number")))
