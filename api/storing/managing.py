@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from gayau.data.cells import conditions
@@ -25,6 +26,9 @@ class StoreSummary:
     last: date | None
     fault: str | None = None
     """Why it cannot be read."""
+    recordings: bool = False
+    """Whether it holds recorded odds."""
+    journal: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,22 +89,27 @@ def remove(start: Day = None, end: Day = None, venue: str | None = None) -> Chan
 
 
 def _existing() -> Store:
-    store, name = Store.home(), homes.chosen_name()
-    if store.manifest() is not None:
-        return store
-    if name != homes.DEFAULT:
-        raise unknown("store", name, homes.names())
-    raise GayauError("Nothing is stored, so there is nothing to take back.")
+    homes.check_exists()
+    if (store := Store.home()).manifest() is None:
+        raise GayauError("Nothing is stored, so there is nothing to take back.")
+    return store
 
 
 def _summary(name: str) -> StoreSummary:
-    store = Store(homes.folder_of(name))
-    place = name, store.folder, name == homes.chosen_name()
+    store, held = Store(homes.folder_of(name)), homes.contents(name)
+    summary = partial(
+        StoreSummary,
+        name,
+        store.folder,
+        name == homes.chosen_name(),
+        recordings="recordings" in held,
+        journal="journal" in held,
+    )
     try:
         manifest = store.manifest()
         races, period = (manifest.races, manifest.period) if manifest else (0, None)
         if manifest and manifest.format < FORMAT and (found := store.read()):
             races, period = len(found[0].races), tuple(found[0].days[[0, -1]].tolist())
-        return StoreSummary(*place, store.rules().title, races, *(period or (None, None)))
+        return summary(store.rules().title, races, *(period or (None, None)))
     except GayauError as error:
-        return StoreSummary(*place, "", 0, None, None, error.brief)
+        return summary("", 0, None, None, error.brief)

@@ -27,10 +27,11 @@ def show_stores(stores: list[StoreSummary], json: bool) -> None:
             count(store.races),
             str(store.first or "-"),
             str(store.last or "-"),
+            ", ".join(kind for kind in ("recordings", "journal") if getattr(store, kind)) or "-",
         ]
         for store in stores
     ]
-    console.print(table(["store", "circuit", "races", "from", "to"], rows))
+    console.print(table(["store", "circuit", "races", "from", "to", "also"], rows))
     for store in stores:
         if store.fault:
             console.print(store.fault)

@@ -37,7 +37,7 @@ def folder_of(name: str) -> Path:
 
 def contents(name: str) -> list[str]:
     """Which of races, recordings and a journal have been written to the store."""
-    return [kind for kind, file in _FILES.items() if os.path.exists(folder_of(name) / file)]
+    return [kind for kind, file in _FILES.items() if (folder_of(name) / file).exists()]
 
 
 def names() -> list[str]:

@@ -13,7 +13,6 @@ def show(result: Recorded, json: bool) -> None:
         return
     kept = f"{counted(result.boards, 'board')} of {counted(result.races, 'race')}"
     console.print(f"Kept for {result.day} at {result.venue}: {kept}.")
-    if result.boards:
-        console.print(
-            "'gayau data fetch' brings the results, and 'gayau backtest --at 2m' bets on these odds."
-        )
+    for race_no in result.abandoned:
+        console.print(f"Race {race_no} was abandoned.")
+    console.print("'gayau data fetch' brings the results, and 'gayau backtest --at 2m' bets on these odds.")

@@ -1,9 +1,13 @@
 """The parts of the Club's replies that gayau reads. Its figures come as text, often padded or empty."""
 
+from contextlib import suppress
 from datetime import date, datetime
+from types import UnionType
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 from msgspec import field
+from msgspec.structs import fields
 
 
 class Reply(msgspec.Struct, rename="camel"):
@@ -45,7 +49,7 @@ class Described(Reply):
 
 
 class Race(Reply):
-    no: int
+    no: Annotated[int, msgspec.Meta(ge=1, le=99)]
     post_time: datetime
     status: str | None = None
     distance: int | None = None
@@ -77,10 +81,24 @@ class Pool(Reply):
     odds_nodes: list[Price] | None = None
 
 
+class Change(msgspec.Struct, rename="camel", frozen=True):
+    """An announcement. Type 92 is a scratching, 96 a promoted reserve, 98 a weight and 99 a jockey."""
+
+    type: int
+    time: str
+    race_no: int
+    runner_no: int
+    handicap_weight: float | None = None
+
+
 class Meeting(Reply):
     day: date | None = field(name="date", default=None)
     venue_code: str | None = None
+    status: str | None = None
+    total_number_of_race: int = 0
     races: list[Race] = []
+    change_histories: list[Change] = []
+    """Only the latest few."""
     pool_invs: list[Pool] = []
     pm_pools: list[Pool] = []
 
@@ -96,3 +114,19 @@ class Error(Reply):
 class Answer(Reply):
     data: Data | None = None
     errors: list[Error] | None = None
+
+
+def convert(value: Any, kind: Any) -> Any:
+    """Convert decoded JSON to `kind`, leaving out fields and items that do not fit. None if nothing does."""
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(value, kind, strict=False)
+    if isinstance(kind, UnionType):
+        kind = get_args(kind)[0]
+    if get_origin(kind) is list and isinstance(value, list):
+        items = (convert(item, get_args(kind)[0]) for item in value)
+        return [item for item in items if item is not None]
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        parts = {part.name: convert(value.get(part.encode_name), part.type) for part in fields(kind)}
+        with suppress(TypeError):  # A required field is among those left out.
+            return kind(**{name: part for name, part in parts.items() if part is not None})
+    return None

@@ -35,6 +35,8 @@ class Club:
     """Races and numbers."""
     faults: list = field(default_factory=list)
     """Replies to give in place of the next ones, or functions that alter the meeting in them."""
+    broken: dict = field(default_factory=dict)
+    """By race, the reply to every request for its odds. None stands for the meeting."""
     asked: list = field(default_factory=list)
     frozen_at: datetime | None = None
     shut: set = field(default_factory=set)
@@ -78,7 +80,7 @@ class Club:
         body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
         operation, variables = body["operationName"], body["variables"]
         self.asked.append((self.now, operation, variables.get("raceNo")))
-        fault = self.faults.pop(0) if self.faults else None
+        fault = self.faults.pop(0) if self.faults else self.broken.get(variables.get("raceNo"))
         if fault is not None and not callable(fault):
             return fault
         known = sha256(body["query"].encode()).hexdigest().startswith(SITES_QUERIES[operation])

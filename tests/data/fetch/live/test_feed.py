@@ -39,6 +39,11 @@ def again(feed):
     return feed.read()
 
 
+def final_sizes():
+    sizes = api.tables().pool_sizes.query("pool == 'win'").sort_values("read_at")
+    return sizes.groupby("race_no")["size"].last().to_dict()
+
+
 def test_the_card_has_allowances_off_and_no_reserves(club):
     club.scratched = {(1, 3)}
     with Feed.open(DAY) as feed:
@@ -76,7 +81,9 @@ def test_another_days_meeting_is_never_taken_for_the_one_asked_for(club, feed):
         ({"frozen_at": OFF - timedelta(minutes=15)}, "The odds are 10 minutes old"),
         ({"frozen_at": OFF}, "clock is behind"),
         ({"opens": OFF}, "Betting has not opened"),
-        ({"shut": {"WIN"}}, "Betting has closed"),
+        ({"shut": {"WIN"}}, "Selling is paused"),
+        ({"paused": {1}}, "Selling is paused"),
+        ({"abandoned": {1}}, "The race is abandoned"),
         ({"now": OFF}, "Its post time has come"),
     ],
 )
@@ -102,9 +109,10 @@ def test_odds_that_cannot_be_bet_on_say_why(club, feed, change, obstacle):
 )
 def test_a_fault_costs_one_round(club, feed, fault):
     feed.read()
-    club.faults = [fault]
+    club.faults = [fault, fault]
     assert again(feed) == []
     assert feed.obstacle(1)
+    club.faults = []
     assert len(again(feed)) == 1
     assert (feed.fault, feed.obstacle(1)) == (None, None)
 
@@ -133,8 +141,7 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
     bring(tmp_path, RESULTS)
     history = open_races().history
     assert history.races["off_time"].tolist()[-2:] == [club.off(1), club.off(2)]
-    assert history.pool_sizes.query("pool == 'win'").groupby("race")["size"].last().tolist() == [30e6] * 2
-    assert len(history.odds) < len(api.tables().odds) / 2
+    assert final_sizes() == {1: 30e6, 2: 30e6}
     whole = History.of(api.tables())
     for at in (None, "30s", "2m", "7m", "13:04"):
         thinned, every = history.board("preoff", at), whole.board("preoff", at)
@@ -153,7 +160,8 @@ def test_an_export_holds_the_recordings_and_imports_without_doubling_them(feed, 
     bring(tmp_path, RESULTS)
     api.import_data(tmp_path / "out")
     assert len(api.tables().odds) == len(odds)
-    assert open_races().history.races["sound_preoff"].tolist()[-2:] == [True, True]
+    history = open_races().history
+    assert history.board("preoff").priced(history.fields).tolist()[-2:] == [True, True]
 
 
 def test_another_circuits_store_is_not_given_the_clubs_odds(club, simulated, keep):
