@@ -3,7 +3,7 @@
 import re
 
 from gayau.data.cells.text import BadCell, plain
-from gayau.data.tables import BRACKET_POOL, POOLS
+from gayau.data.tables import BRACKET_POOL, POOLS, REFUND
 
 _SPELLINGS = {
     "win": "獨贏 単勝",
@@ -23,6 +23,7 @@ _POOLS = {
     for spelt in [pool.upper().replace("_", ""), *others.split()]
     if pool in POOLS
 }
+_REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
 _BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
 _A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
 _OTHER_POOLS = re.compile(
@@ -40,6 +41,15 @@ def pool(cell: str) -> str | None:
     if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", plain(cell)))):
         raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
     return named
+
+
+def refund(cell: str) -> str | None:
+    """`REFUND` if a cell of a table of dividends says that its pool was refunded."""
+    return REFUND if plain(cell) in _REFUNDS else None
+
+
+def paid_combination(cell: str, pool: str) -> str | None:
+    return refund(cell) or combination(cell, pool)
 
 
 def combination(cell: str, pool: str) -> str | None:

@@ -18,6 +18,7 @@ from gayau.data.readers.hong_kong.pages import (
     NotFinal,
     NotRun,
     RacePage,
+    abandoned,
 )
 from gayau.support.errors import GayauError
 from gayau.support.progress import say, track
@@ -78,6 +79,7 @@ class Fetch:
     def _meeting(self, day: date, venue: str | None) -> None:
         self.unfinished.begin(day)
         meeting = MeetingPages.walk(day, sorted(VENUES, key=lambda other: other != venue), self._result)
+        self._refund(meeting, meeting.pages[0].key.venue if meeting.pages else venue or "")
         self._note("Void, abandoned or cancelled", day, meeting.not_run)
         self._note("Not yet final, and left for next time", day, meeting.not_final, again=True)
         self._note("The site lists, but shows no result for", day, meeting.not_shown, again=True)
@@ -89,6 +91,13 @@ class Fetch:
             self._note(f"The site has no {what} for", day, lacking, again=True)
         if day not in self._open and day < self.unfinished.today:
             self.finished.append(day)
+
+    def _refund(self, meeting: MeetingPages, venue: str) -> None:
+        """Keep the races that were not run, and whose pages do not say which race they are."""
+        for race_no in sorted({*meeting.not_run} - {page.key.race_no for page in meeting.pages}):
+            key = Key(meeting.day, venue, race_no)
+            url = race_address(RESULT, key)
+            self.pages[url] = abandoned(url, key, set())
 
     def _result(self, key: Key) -> RacePage | None:
         return self._page(RESULT, key)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.rules import Rules
-from gayau.data.tables import BRACKET_POOL, POOLS, WITHDRAWN, pool_codes
+from gayau.data.tables import BRACKET_POOL, POOLS, REFUND, WITHDRAWN, pool_codes
 
 
 def whole_pools(
@@ -19,13 +19,14 @@ def whole_pools(
     because placings may be amended after dividends are paid. `places` is how many Place pays in each race,
     where a source says.
     """
+    dividends = _without_partial_refunds(dividends)
     pool = dividends["race"].to_numpy() * len(POOLS) + pool_codes(dividends)
     combination, written = dividends["combination"].factorize()
     # The store counts as one source, though a better one may have corrected some of a pool's rows.
     priority = dividends["priority"].groupby([pool, dividends["layer"]]).transform("min").to_numpy()
     needed = _needed(runners, places, rules).ravel()[pool]
-    # 'Any horse' or 'any order' stands for all the combinations that nobody held.
-    worth = np.where(written.str.contains("[FM]"), np.inf, 1)[combination]
+    # 'Any horse' or 'any order' stands for all the combinations that nobody held, as a refund does for all.
+    worth = np.where(written.str.contains("[FM]") | (written == REFUND), np.inf, 1)[combination]
 
     def enough(group: np.ndarray) -> np.ndarray:
         repeated = pd.Index(_pairs(group, combination)).duplicated()
@@ -38,6 +39,14 @@ def whole_pools(
     whole = enough(pool)
     lacking = dividends.loc[~whole, ["race", "pool"]].drop_duplicates()
     return dividends[named | ((best[pool] < 0) & whole)], lacking
+
+
+def _without_partial_refunds(dividends: pd.DataFrame) -> pd.DataFrame:
+    """Drop a refund where the same source pays dividends in its pool. It is that of a withdrawn runner."""
+    refund = dividends["combination"] == REFUND
+    return dividends[
+        ~refund | refund.groupby([dividends[key] for key in ("race", "pool", "layer")]).transform("all")
+    ]
 
 
 def _pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:

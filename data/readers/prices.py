@@ -1,6 +1,7 @@
 """Odds, dividends and boards."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,7 @@ from gayau.data.readers.hints import AT, Hints
 from gayau.data.readers.keys import require
 from gayau.data.readers.parts import BEFORE, Part
 from gayau.data.sheets.sheet import Sheet
-from gayau.data.tables import DATE, RACE_KEY, TEXT
+from gayau.data.tables import DATE, RACE_KEY, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
@@ -47,8 +48,10 @@ def is_wording(cell: str) -> bool:
 
 
 def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    frame = keys.assign(**_tickets(sheet, columns))
-    priced = frame["combination"].notna().to_numpy()
+    frame = keys.assign(**_tickets(sheet, columns, bets.paid_combination))
+    frame["combination"] = sheet.text(columns["dividend"], bets.refund).fillna(frame["combination"])
+    refunded = (frame["combination"] == REFUND).to_numpy()
+    priced = frame["combination"].notna().to_numpy() & ~refunded
     frame["dividend"] = np.nan
     try:
         kind = hints.units.reader(numbers.DIVIDEND)
@@ -66,7 +69,7 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
             else cure
         )
         raise GayauError(f"{error}\n{cure}") from None
-    return _priced(sheet, frame, "dividend")
+    return _priced(sheet, frame, "dividend", refunded)
 
 
 def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
@@ -74,7 +77,7 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
     days = keys["date"].to_numpy()
     when = _when_read(sheet, columns, days, hints)
     if "pool" in columns:
-        frame = keys.assign(**when, **_tickets(sheet, columns))
+        frame = keys.assign(**when, **_tickets(sheet, columns, bets.combination))
         priced = frame["combination"].notna().to_numpy()
         frame["odds"] = np.nan
         header = columns.get("preoff_odds") or columns["win_odds"]
@@ -150,21 +153,23 @@ def _at(time: str, days: np.ndarray) -> dict[str, object]:
     return {"read_at": days + np.timedelta64(clock)}  # type: ignore[arg-type]
 
 
-def _tickets(sheet: Sheet, columns: dict[str, str]) -> dict[str, pd.Series]:
+def _tickets(sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]) -> dict[str, pd.Series]:
     """Each row's pool and combination."""
     pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
     header, (codes, named) = columns["combination"], pools.factorize()
     written, by_pool = sheet.having({header: header}), [pools[codes < 0]]
     for code, pool in enumerate(named):
-        read = written.where(codes == code).text(header, partial(bets.combination, pool=pool))
+        read = written.where(codes == code).text(header, partial(parse, pool=pool))
         by_pool.append(read.set_axis(np.flatnonzero(codes == code)))
     return {"pool": pools, "combination": pd.concat(by_pool).sort_index()}
 
 
-def _priced(sheet: Sheet, frame: pd.DataFrame, price: str) -> pd.DataFrame:
+def _priced(
+    sheet: Sheet, frame: pd.DataFrame, price: str, refunded: np.ndarray | bool = False
+) -> pd.DataFrame:
     other = frame["pool"].isna()
-    blank = frame[["date", "race_no", price]].isna().any(axis=1)
+    blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | refunded))
     sheet.tally.leave_out(int(other.sum()), "of pools that span races or group horses")
     sheet.tally.leave_out(int((blank & ~other).sum()), _NO_PRICE)
     return frame[~blank & ~other]

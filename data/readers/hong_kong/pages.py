@@ -13,7 +13,7 @@ from gayau.data.cells.numbers import ODDS
 from gayau.data.readers.hong_kong import markup
 from gayau.data.readers.hong_kong.markup import DAY, RACE_NO, VENUE, NotUnderstood, search, text, within
 from gayau.data.sheets.sheet import Sheet
-from gayau.data.tables import SECTIONS, VOID
+from gayau.data.tables import REFUND, SECTIONS, VOID
 from gayau.support.errors import NotATable
 
 CARD, RESULT, SECTIONAL_TIMES, COMMENTS = "racecard", "localresults", "displaysectionaltime", "corunning"
@@ -25,6 +25,7 @@ _NOT_RUN = re.compile(
 )
 _SOON = re.compile("released shortly|稍後公[佈布]", re.IGNORECASE)
 _PROVISIONAL = re.compile("預計派彩|(provisional|estimated|expected) dividend", re.IGNORECASE)
+_COMMENTS_LINK = re.compile(r"corunning\?Date=\d+&RaceNo=(\d+)", re.IGNORECASE)
 _FIRST_SHOWN = 4
 """Until a result is official, its page lists this many runners."""
 _LEAST_WHOLE_OVERROUND = 1.15
@@ -56,7 +57,13 @@ class RacePage:
     races: set[int] = field(default_factory=set)
     """The meeting's races that the page links to."""
     void: bool = False
-    """Whether the race was void, abandoned or cancelled. Any runners that it lists are refunded."""
+    """Whether the race was void, abandoned or cancelled. Its bets are refunded."""
+
+
+def abandoned(name: str, key: Key, races: set[int]) -> RacePage:
+    """The result of a race that was not run, and whose page lists no runners."""
+    refund = {"pool": "win", "combination": REFUND, "dividend": REFUND}
+    return RacePage(RESULT, key, [_sheet(name, key, [refund])], races, void=True)
 
 
 def read_page(name: str, content: bytes) -> RacePage | None:
@@ -86,7 +93,9 @@ def _result(name: str, page: HtmlElement) -> RacePage | None:
         raise NotFinal(name)
     void = any(map(_NOT_RUN.search, notices))
     rows = [cells for row in within(page, "race_tab", "tr") if any(cells := [text(cell) for cell in row])]
-    if not rows and void:
+    # A cancelled race has no heading. Only the link to its comments gives its number.
+    number = _COMMENTS_LINK.search(" ".join(page.xpath(".//a/@href"))) if void and not rows else None
+    if not rows and void and not number:
         raise NotRun(f"{name} shows a race that was not run.")
     if not rows and any(map(markup.NOTHING.search, notices)):
         return None
@@ -94,13 +103,14 @@ def _result(name: str, page: HtmlElement) -> RacePage | None:
     day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
     if re.search(r"\bS\d\b", meeting) and not VENUE.search(meeting):
         return None
-    number = search(name, RACE_NO, rows[0][0] if rows else "", "the race's heading")
+    number = number or search(name, RACE_NO, rows[0][0] if rows else "", "the race's heading")
     key = Key(day, _venue(search(name, VENUE, meeting, "the venue")), int(number[1]))
     if void and not tables:
-        return RacePage(RESULT, key, [], _linked(page, key), void=True)
+        return abandoned(name, key, _linked(page, key))
     if not (tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
         raise NotUnderstood(name, "the race's heading or its placings")
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
+    facts |= _handicap(rows[2][0])
     race, runners = _sheet(name, key, [facts]), markup.runners(name, tables[0], {"position"})
 
     placings = {runner["position"] for runner in runners}
@@ -156,6 +166,7 @@ def _card(name: str, page: HtmlElement) -> RacePage:
         "prize": prize and prize[0],
         "rating_band": terms,
         "race_class": terms.rpartition(", ")[2],
+        **_handicap(text(headings[0])),
     }
     sheets = [_sheet(name, key, [facts]), _sheet(name, key, markup.runners(name, tables[0], set()))]
     return RacePage(CARD, key, sheets, _linked(page, key))
@@ -197,6 +208,10 @@ def _comments(name: str, page: HtmlElement) -> RacePage | None:
     ]
     key = Key(day, "", int(number[1]))
     return RacePage(COMMENTS, key, [_sheet(name, key, runners)])
+
+
+def _handicap(title: str) -> dict[str, str]:
+    return {"handicap": str(int(conditions.titled_handicap(title)))} if title else {}
 
 
 def _venue(printed: re.Match[str]) -> str:

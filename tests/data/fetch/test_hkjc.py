@@ -11,8 +11,10 @@ from gayau import api
 from gayau.data.cards import read_card
 from gayau.data.fetch import hkjc
 from gayau.data.store import Store
+from gayau.data.tables import RACE_KEY
 from gayau.support.errors import GayauError
 from gayau.support.web import client as web
+from tests.backtest.racing import tote
 from tests.data import invented
 from tests.data.fetch import invented_pages as pages
 
@@ -152,15 +154,24 @@ def test_a_site_that_never_answers_is_soon_given_up(site, home):
 
 @pytest.mark.parametrize(
     ("page", "race_no"),
-    [(pages.void, 1), (pages.abandoned, 2), (pages.cancelled, 1), (lambda _: pages.NOT_OFFERED, 2)],
+    [
+        (pages.void, 1),
+        (pages.abandoned, 2),
+        (pages.cancelled, 1),
+        (lambda race: pages.cancelled(race) + '<a href="/corunning?Date=20210919&RaceNo=2">Comments</a>', 2),
+        (lambda _: pages.NOT_OFFERED, 2),
+    ],
 )
-def test_a_race_that_was_not_run_is_passed(site, home, page, race_no):
+def test_a_race_that_was_not_run_is_stored_as_refunded(site, home, page, race_no):
     site.pages[RESULT, DAYS[1], race_no] = page(RACES[DAYS[1], race_no])
     imported = api.fetch(DAYS[1], DAYS[2])
     assert imported.check.info.sound == 3
     assert imported.remarks == [f"Void, abandoned or cancelled: {DAYS[1]} race {race_no}."]
     listed = api.tables().runners.loc[lambda rows: (rows["date"] == DAYS[1]) & (rows["race_no"] == race_no)]
     assert listed["status"].tolist() == ["VOID"] * 8 * (page in (pages.void, pages.abandoned))
+    history = Store(home).read()[0]
+    refunded = history.races[tote(history).pool("trio").record.refunded]
+    assert refunded[RACE_KEY].to_numpy().tolist() == [[pd.Timestamp(DAYS[1]), race_no, "HV"]]
     assert not list(home.glob("fetched-pages/*"))
 
 

@@ -96,10 +96,8 @@ def test_every_row_is_accounted_for(tmp_path):
     paid = dividends(RUNNERS)
     reserve = RUNNERS[:1].assign(number=None, horse="SPARE", horse_id="SPARE", win_odds=None, position=None)
     doubles = paid[:3].assign(pool="1st Double", combination="1/2")
-    refunded = paid[:1].assign(pool="trio", combination="1-2-3", dividend="REFUND")
-    rows = bring(
-        tmp_path, pd.concat([RUNNERS, RUNNERS[:2], reserve]), pd.concat([paid, doubles, refunded])
-    ).rows
+    unwon = paid[:1].assign(pool="trio", combination="1-2-3", dividend="NOT WIN")
+    rows = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:2], reserve]), pd.concat([paid, doubles, unwon])).rows
     assert (rows.read, rows.used) == (len(RUNNERS) + len(paid) + 7, len(RUNNERS) + len(paid))
     assert list(rows.left_out.items())[:2] == [
         ("of pools that span races or group horses", 3),
