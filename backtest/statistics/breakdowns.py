@@ -94,7 +94,7 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
     if by in history.starters:
         values = shown(history, by).array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True)
     else:
-        values = race_conditions(history)["race_class" if by == "class" else by].array.take(races)
+        values = race_conditions(history, by)["race_class" if by == "class" else by].array.take(races)
     values = pd.Series(values)
     if values.dtype.kind not in "fi":
         return values, lambda value: str(value).removesuffix(" 00:00:00")
