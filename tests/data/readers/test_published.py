@@ -11,7 +11,7 @@ AMENDED = "2017-06-21"
 """Race 3's winner was disqualified long after some sets were collected."""
 SETS = {
     "published/meetings-json.zip": (3221, 38_722),
-    "published/meetings-chinese.zip": (2322, 13_834),
+    "published/meetings-chinese.zip": (2322 + 27, 13_834),  # 27 races were abandoned.
     "published/kaggle-gdaley.zip": (6349, 25_406),
     "published/kaggle-lantanacamara.zip": (2367, 0),
     "pages/results-english.zip": (47, 518),
@@ -26,8 +26,8 @@ def history(hong_kong):
 @pytest.mark.parametrize("name", SETS)
 def test_a_published_set_agrees_with_the_history(real_data, history, name):
     added = api.import_data(real_data / "hkjc" / name).added
-    assert (added["races"], added["dividends"]) == SETS[name]
     ours = api.tables()
+    assert (added["races"], ours.dividends["dividend"].count()) == SETS[name]
     theirs = history.runners.merge(ours.runners[KEY].drop_duplicates())
     both = theirs.merge(ours.runners, on=[*KEY, "number"], how="left", suffixes=("", "_set"))
 
