@@ -176,7 +176,7 @@ class Recordings:
 
     def rows(self, table: str, races: pd.DataFrame, thinned: bool = False) -> pd.DataFrame:
         """These races' rows of the `odds` or `pool_sizes` table, each with its `race`."""
-        query = f"{_EVERY_READING} ORDER BY race, read_at, this.rowid"
+        query = f"{_EVERY_READING} ORDER BY race, read_at, pool"
         rows = self._read(query, "boards" if table == "odds" else table, races, thinned=thinned)
         rows = rows.merge(races[["race", *RACE_KEY]], on="race")
         return with_columns(_prices(rows) if table == "odds" else rows, COLUMNS[table])
