@@ -37,9 +37,10 @@ def with_recordings(history: History, recordings: Recordings) -> History:
     except GayauError:
         # The error comes again if the run asks for a board.
         return replace(history, recorded=recorded)
-    moved = (races["off_time"] != history.races["off_time"]) & races["off_time"].notna()
-    # Imported boards were judged by the off times that they came with.
-    rejudge = moved.to_numpy()[history.odds["race"].to_numpy()].any()
+    # Imported boards were judged by the off times that they came with, which matters to the latest of them.
+    old, new = history.races["off_time"].to_numpy(), races["off_time"].to_numpy()
+    doubtful_from = np.where(old != new, np.fmin(old, new), _END)
+    rejudge = (history.odds["read_at"].to_numpy() >= doubtful_from[history.odds["race"].to_numpy()]).any()
     history = history.changed(races=races) if rejudge else replace(history, races=races)
     return replace(history, recorded=recorded.joined_to(history))
 

@@ -273,3 +273,12 @@ def test_recordings_left_beside_the_simulation_join_the_users_own(recordings, ho
     bring(tmp_path, RUNNERS)
     assert open_races().history.board("preoff").minutes.tolist() == [2, 2]
     assert len(api.tables().pool_sizes) == 2
+
+
+def test_imported_boards_are_judged_by_the_recorded_post_time(recordings, tmp_path):
+    late = reading(-60)
+    board = pd.DataFrame(late.odds["win"].items(), columns=["combination", "odds"])
+    bring(tmp_path, RUNNERS, board.assign(date=DAY, race_no=1, venue="ST", pool="win", read_at=late.read_at))
+    assert seconds_to_go() == -60
+    recordings.add([reading(120)])
+    assert seconds_to_go() == 120
