@@ -79,9 +79,10 @@ class Readings:
 
     def seen(self, readings: pd.DataFrame) -> np.ndarray:
         """Which rows were read in time. An untimed reading is not known to precede any cut-off."""
-        if self.cut_off is None:
-            return np.ones(len(readings), dtype=bool)
-        return readings["read_at"].to_numpy() <= self.cut_off[readings["race"].to_numpy()]
+        race, read_at = readings["race"].to_numpy(), readings["read_at"].to_numpy()
+        # An imported board was judged before any recorded post time was known.
+        late = read_at >= self.post_times[race]
+        return ~late if self.cut_off is None else ~late & (read_at <= self.cut_off[race])
 
     def latest(self, pool: str) -> pd.DataFrame:
         """Each race's last reading of the pool."""

@@ -106,7 +106,8 @@ class History:
             races, starters, withdrawn, dividends, odds, sizes, unjudged, unjudged, rules, planted_edge
         )
         limits = history.limits
-        state = states(history.days, history.fields, starters, withdrawn, dividends, limits, rules)
+        guessed = np.asarray(made_up, bool)
+        state = states(history.days, history.fields, starters, withdrawn, dividends, limits, rules, guessed)
         judged = races.assign(state=state, sound_preoff=False, made_up=made_up)
         return replace(history, races=judged)._with_boards(limits)
 

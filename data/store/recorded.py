@@ -1,6 +1,7 @@
 """The recordings joined to a history's races. Boards are read and judged only when a run asks for them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -32,17 +33,10 @@ def with_recordings(history: History, recordings: Recordings) -> History:
     if not recordings.database.path.exists():
         return history
     recorded = RecordedRaces(recordings, history)
-    try:
-        races = recorded.timed_races()
-    except GayauError:
-        # The error comes again if the run asks for a board.
-        return replace(history, recorded=recorded)
-    # Imported boards were judged by the off times that they came with, which matters to the latest of them.
-    old, new = history.races["off_time"].to_numpy(), races["off_time"].to_numpy()
-    doubtful_from = np.where(old != new, np.fmin(old, new), _END)
-    rejudge = (history.odds["read_at"].to_numpy() >= doubtful_from[history.odds["race"].to_numpy()]).any()
-    history = history.changed(races=races) if rejudge else replace(history, races=races)
-    return replace(history, recorded=recorded.joined_to(history))
+    # If the file cannot be read, the error comes again when a run asks for a board.
+    with suppress(GayauError):
+        history = replace(history, races=recorded.timed_races)
+    return replace(history, recorded=recorded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +58,7 @@ class RecordedRaces:
         return self._by_row(self.recordings.post_times(), self._stored)
 
     def with_boards(self) -> np.ndarray:
-        races = self._asked(self._usable, self.history.races["off_time"].to_numpy(), None)
+        races = self._asked(self._usable, self.timed_races["off_time"].to_numpy(), None)
         return self.recordings.with_boards("win", races)["row"].to_numpy()
 
     def latest(self, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
@@ -105,6 +99,7 @@ class RecordedRaces:
             remark(f"The recorded pool sizes are passed over. {error}")
             return self.history.pool_sizes[:0]
 
+    @cached_property
     def timed_races(self) -> pd.DataFrame:
         """The history's races. The feed's post time is the last announced, so it overrules a card's."""
         off_times = self.history.races["off_time"].to_numpy(copy=True)
@@ -162,13 +157,16 @@ class RecordedRaces:
     @cached_property
     def _usable(self) -> pd.DataFrame:
         """The stored races, less those with made-up numbers whose recordings do not name the horses."""
-        rows = self._stored["row"]
-        return self._stored[~self.history.made_up[rows] | rows.isin(self.numbers["race"])]
+        races = self._stored
+        if not (made_up := self.history.made_up[races["row"]]).any():
+            return races
+        return races[~made_up | races["row"].isin(self.numbers["race"])]
 
     @cached_property
-    def _runners(self) -> list[pd.DataFrame]:
+    def _runners(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The starters and the withdrawn, without the untimed board that `preoff_odds` would make."""
-        return [frame.assign(preoff_odds=np.nan) for frame in (self.history.starters, self.history.withdrawn)]
+        starters, withdrawn = self.history.starters, self.history.withdrawn
+        return starters.assign(preoff_odds=np.nan), withdrawn.assign(preoff_odds=np.nan)
 
     def _asked(self, races: pd.DataFrame, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
         """The races, each with its post time and the last moment `until` which its boards count."""
@@ -185,7 +183,7 @@ class RecordedRaces:
         # A board read live is no copy of the dividends, and a chance match must not give a winner away.
         dividends = history.dividends[:0]
         win, others = sound_boards(
-            history.races, history.fields, *self._runners, odds, dividends, history.limits
+            self.timed_races, history.fields, *self._runners, odds, dividends, history.limits
         )
         boards = win if pool == "win" else others
         return self.distortion(boards) if self.distortion else boards
