@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
-from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, Tables, with_columns
+from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, with_columns
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from gayau.support.progress import say
@@ -154,10 +154,6 @@ class Recordings:
         query = "SELECT count(DISTINCT race), count(*) FROM races JOIN boards USING (race)"
         races, boards = self.database.read(f"{query} WHERE date = ? AND pool = 'win'", str(day)).iloc[0]
         return int(races), int(boards)
-
-    def read(self, start: date, end: date) -> Tables:
-        odds, sizes = self.readings(start, end, thinned=False)
-        return Tables.of(odds=odds, pool_sizes=sizes)
 
     def readings(
         self, start: date, end: date, thinned: bool, race_nos: Iterable[int] = ()
