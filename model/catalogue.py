@@ -26,7 +26,7 @@ FITTED = {
     "single-horse": Entry("single_horse:SingleHorse", 1),
     "profit-loss": Entry("profit_loss:ProfitLoss", 3),
 }
-OWN = Entry("own:Own", 1, takes_own_features=True, takes_odds=False)
+OWN = Entry("own:Own", 2, takes_own_features=True, takes_odds=False)
 """A model from the user's file."""
 UNFITTED = ("market", "uniform")
 DEFAULT = "ensemble"

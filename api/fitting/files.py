@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting.names import FitSettings
 from gayau.model.inputs import Arrays
+from gayau.support.file_reads import Reads, changed
 from gayau.support.files.disk import read_parquet, replacing, write_parquet
 
 _KEPT = 2
@@ -35,6 +37,12 @@ class Version:
     made: str
     report: dict[str, Any] = field(default_factory=dict)
     """What `fit` and `fits` say of it, which would otherwise need torch."""
+    reads: Reads | None = None
+    """The files that the user's code read or imported. None from 0.2.0, which did not record them."""
+
+    def outdated(self, settings: FitSettings) -> bool:
+        """Whether the user's code might now read something else."""
+        return bool(settings.files) and (self.reads is None or changed(self.reads))
 
 
 @dataclass(frozen=True)

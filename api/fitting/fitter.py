@@ -34,8 +34,9 @@ def fitted(job: FitJob, data: Fingerprint | None, training: Training) -> Fitted:
 
 def _read(job: FitJob, stamp: str) -> Fitted | None:
     version = job.files.version(stamp)
-    columns = job.files.arrays(stamp, "forecasts") if version else None
-    if not (version and columns):
+    if not version or version.outdated(job.fit.settings):
+        return None
+    if not (columns := job.files.arrays(stamp, "forecasts")):
         return None
     without = job.files.arrays(stamp, "without") if version.card else {}
     return None if without is None else Fitted(columns, version, without)

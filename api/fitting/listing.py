@@ -68,6 +68,7 @@ def _described(fit: NamedFit, data: dict[str, str]) -> dict[str, Any]:
     versions = sorted((each for each in versions if not each.card), key=lambda each: each.made)
     with suppress(GayauError):
         source = source_stamp(fit, data)
-        if current := [each for each in versions if each.stamp.startswith(source)]:
+        stamped = [each for each in versions if each.stamp.startswith(source)]
+        if current := [each for each in stamped if not each.outdated(fit.settings)]:
             versions, row["state"] = current, "current"
     return row | (versions[-1].report | {"made": versions[-1].made[:19]} if versions else {})

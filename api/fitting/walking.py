@@ -1,6 +1,7 @@
 """Running a model's walk, training only the folds with no checkpoint and scoring only those that changed."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -12,37 +13,46 @@ from gayau.api.fitting.job import FitJob, Fitted, Training
 from gayau.api.fitting.recipes import recipe_of
 from gayau.api.look_ahead import refuse_leaky_features
 from gayau.model import catalogue
+from gayau.model.base import Checkpoint
 from gayau.model.features.own import own_features
 from gayau.model.folds import LEAST_RACES, Fold, folds
 from gayau.model.inputs import Arrays
 from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
 from gayau.support.digests import digest
 from gayau.support.errors import GayauError
+from gayau.support.file_reads import changed, recording_reads
 
 
 def walk_and_keep(job: FitJob, stamp: str, training: Training, keeping: bool) -> Fitted:
     """Hold the fit's lock if `keeping`."""
-    card = job.races is not None
+    card, settings = job.races is not None, job.fit.settings
     earlier = [] if training.refit else job.files.newest_first()
-    plan = Plan.of(job, training.accelerator)
-    outputs = plan.outputs()
-    same = next((each for each in earlier if each.checkpoints == plan.digests and not each.card), None)
-    if not (card and same):
-        refuse_leaky_features(job.history, job.fit.settings.features)
+    if settings.model not in catalogue.FITTED:
+        # A fold's name covers its features, but not the files that the user's model reads.
+        earlier = [each for each in earlier if not each.outdated(settings)]
+    with recording_reads() if settings.files else nullcontext({}) as reads:
+        plan = Plan.of(job, training.accelerator)
+        outputs = plan.outputs()
+        same = next((each for each in earlier if each.checkpoints == plan.digests and not each.card), None)
+        if not (card and same):
+            refuse_leaky_features(job.history, settings.features)
 
-    explain = not card and (training.asked or same is None)
-    wanted = explaining.races_to_explain(plan.folds) if explain else job.races
-    before = len(outputs) if wanted is None else sum(fold.races[-1] < wanted[0] for fold in plan.folds)
-    done, trained = plan.walk(training, keeping, _resumed(job, earlier, outputs[:before]))
+        explain = not card and (training.asked or same is None)
+        wanted = explaining.races_to_explain(plan.folds) if explain else job.races
+        before = len(outputs) if wanted is None else sum(fold.races[-1] < wanted[0] for fold in plan.folds)
+        done, trained = plan.walk(training, keeping, _resumed(job, earlier, outputs[:before]))
 
-    report = {} if card else explaining.standing(job, done)
-    if not card:
-        report["explanation"] = (
-            same.report["explanation"] if same and not explain else explaining.of(job, done)
-        )
+        report = {} if card else explaining.standing(job, done)
+        if not card:
+            report["explanation"] = (
+                same.report["explanation"] if same and not explain else explaining.of(job, done)
+            )
+        without = {} if job.races is None else _without(done, job.races)
+    # Training may have been done in another process, or by an earlier command.
+    for stage in done.stages:
+        reads |= stage.checkpoint.get("reads", {})
     made = datetime.now(UTC).isoformat()
-    version = Version(stamp, card, plan.digests, outputs, list(done.scores.shape), made, report)
-    without = {} if job.races is None else _without(done, job.races)
+    version = Version(stamp, card, plan.digests, outputs, list(done.scores.shape), made, report, reads)
     if keeping:
         parts = {"forecasts": done.forecast, "scores": {"scores": done.scores.ravel()}}
         job.files.keep(version, parts | ({"without": without} if card else {}), alone=training.refit)
@@ -96,15 +106,21 @@ class Plan:
         """The walk, and how many folds had to be trained."""
         known = resumed.folds if resumed else 0
         files, due, digests = self.job.files, self.folds[known:], self.digests[known:]
-        found = [None if training.refit else files.checkpoint(name, copy=keeping) for name in digests]
+        found = [None if training.refit else _current(files.checkpoint(name, keeping)) for name in digests]
         # The longest first, so that no worker is left alone with one at the end.
         missing = [index for index, checkpoint in enumerate(found) if checkpoint is None][::-1]
         tasks, title = [due[index].train for index in missing], f"Fitting {self.job.fit.name}"
         for task, checkpoint in training.workers.run(FoldTrainer.train, self.trainer, tasks, title):
-            found[missing[task]] = checkpoint
+            found[missing[task]] = unpack(checkpoint)
             if keeping:
                 files.keep_checkpoint(digests[missing[task]], checkpoint)
-        return walk(self.trainer, self.folds, [unpack(each) for each in found if each], resumed), len(missing)
+        return walk(self.trainer, self.folds, [each for each in found if each], resumed), len(missing)
+
+
+def _current(packed: bytes | None) -> Checkpoint | None:
+    """The checkpoint, unless a file that the user's model read in training has changed since."""
+    checkpoint = unpack(packed) if packed else None
+    return None if checkpoint and changed(checkpoint.get("reads", {})) else checkpoint
 
 
 def _resumed(job: FitJob, earlier: list[Version], outputs: list[str]) -> Walked | None:

@@ -31,6 +31,7 @@ from gayau.model.training.losses import cross_entropy, place_labels
 from gayau.model.training.schedule import Schedule
 from gayau.support import user_code
 from gayau.support.errors import GayauError, unknown
+from gayau.support.file_reads import recording_reads
 from gayau.support.settings import configure
 
 _SCHEDULE = Schedule(epochs=6, batch_size=128, learning_rate=3e-3, weight_decay=0.1, anneal=True)
@@ -68,15 +69,14 @@ class Own(Model):
     def fit(
         self, train: Inputs, seed: int, accelerator: str = "cpu", dev: Inputs | None = None
     ) -> Checkpoint:
-        with self._blamed("in training"), repeatable(seed), _seeded(seed):
+        """The checkpoint also holds the files that the user's code read in training, as `reads`."""
+        with self._blamed("in training"), repeatable(seed), _seeded(seed), recording_reads() as reads:
             made = self._made(train)
-            if isinstance(made, nn.Module):
-                return super().fit(train, seed, accelerator, dev)
-            scaler, names = Standardise(len(train.names["features"])), identifiers(train.names["features"])
-            scaler.adapt(train.runner["features"])
-            made.fit(_table(train, scaler, names), (train.outcome["position"] == 1).astype(np.int64))
-            packed = torch.frombuffer(bytearray(cloudpickle.dumps(made)), dtype=torch.uint8)
-        return {"estimator": packed, "scaler": scaler.state_dict(), "names": names}
+            network = isinstance(made, nn.Module)
+            checkpoint = (
+                super().fit(train, seed, accelerator, dev) if network else _fit_estimator(made, train)
+            )
+        return checkpoint | {"reads": reads}
 
     def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
         return self._scorer(checkpoint, inputs)(inputs)
@@ -185,6 +185,14 @@ def _function(module: ModuleType, script: user_code.Script) -> Callable[..., Any
     if not callable(function := getattr(module, "model", None)):
         raise GayauError(f"{script.path} has no function 'model()' that returns an estimator or a network.")
     return function
+
+
+def _fit_estimator(estimator: Any, train: Inputs) -> Checkpoint:
+    scaler, names = Standardise(len(train.names["features"])), identifiers(train.names["features"])
+    scaler.adapt(train.runner["features"])
+    estimator.fit(_table(train, scaler, names), (train.outcome["position"] == 1).astype(np.int64))
+    packed = torch.frombuffer(bytearray(cloudpickle.dumps(estimator)), dtype=torch.uint8)
+    return {"estimator": packed, "scaler": scaler.state_dict(), "names": names}
 
 
 def _table(inputs: Inputs, scaler: Standardise, names: list[str]) -> pd.DataFrame:
