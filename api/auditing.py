@@ -79,7 +79,8 @@ def audit(
     if columns or features or any(check.finding for check in checks):
         return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
 
-    loaded = pipeline.forecasts()
+    checked = spec.checked([pipeline])
+    pipeline, loaded = checked.pipelines[0], checked.forecasts[0]
     races = spec.races(loaded)
     subject = _Subject(loaded, pipeline, spec, races)
     seen = subject.observe(history, int(races[-1]))
@@ -93,7 +94,7 @@ def audit(
 
     if pipeline.fitted:
         checks.append(AuditCheck(f"features ({pipeline.name})", finding("features")))
-    forecasts = [finding("forecasts"), *spec.suspect_forecasts(loaded)]
+    forecasts = [finding("forecasts"), *checked.warnings]
     checks.append(AuditCheck(f"forecasts ({loaded.name})", " ".join(filter(None, forecasts)) or None))
     name = f"bets ({strategy_name(spec.strategy)}: {len(seen.bets):,})"
     if finding("reruns"):

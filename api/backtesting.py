@@ -144,7 +144,8 @@ def backtest(
 
     stored = spec.open()
     breakdowns = statistics.breakdown_names(by, stored.history)
-    tote, staked = spec.load(stored), spec.staked()
+    checked = spec.checked([spec.pipeline(stored)])
+    tote, staked = spec.tote(checked.forecasts[0]), spec.staked()
     loaded, history = tote.forecasts, tote.forecasts.history
     done = replay(tote, spec.strategy, spec.races(loaded), spec.staking)
     races, ledger = done.races, done.ledger
@@ -156,9 +157,9 @@ def backtest(
         model=loaded.name,
         fit={name: value for name, value in loaded.settings.items() if value},
         seed=loaded.settings.get("seed"),
-        odds=spec.odds,
+        odds=checked.odds,
         preoff_races=loaded.preoff_races(races),
-        at=spec.at,
+        at=checked.at,
         card_races=loaded.card_races(races),
         where=spec.race_filter.conditions,
         pools=done.pools,
@@ -174,7 +175,8 @@ def backtest(
     summary = statistics.summarise(
         closed, history, len(races), done.bankroll, late_money, loaded.board, races[-1]
     )
-    suspicions = spec.suspect_forecasts(loaded) + suspect_result(history, races, summary.verdict)
+    suspicions = checked.suspicions + suspect_result(history, races, summary.verdict)
+    ignored_stake = _ignored_stake(spec.strategy, spec.staking.stake, ledger)
     accuracy, top3 = _hits(history, loaded.probability, races)
     result = Backtest(
         source=spec.source(history, races, ruin),
@@ -192,11 +194,12 @@ def backtest(
         no_bets=_why_no_bets(staked, done, by_pool) if ledger.empty else None,
         skipped=done.skipped,
         at_listed_odds=_at_listed_odds(history, ledger) if tote.rules.odds_cut_off else 0,
-        warnings=(*suspicions, *_ignored_stake(spec.strategy, spec.staking.stake, ledger)),
+        warnings=(*suspicions, *checked.hindsight, *ignored_stake),
         forecasts=loaded,
         races=races,
     )
-    return logged(result, stored, races, spec.odds, {"strategy": strategy, **choices, "by": by})
+    asked = {"strategy": strategy, **choices, "by": by}
+    return logged(result, stored, races, checked.odds, asked, [spec.variant(loaded)])
 
 
 def _nominal_stake(strategy: Strategy, given: float | None, unit: float) -> float | None:

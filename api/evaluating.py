@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.forecasts import OwnForecasts, load_forecasts
+from gayau.api.checking import load_checked
+from gayau.api.fitting.forecasts import OwnForecasts, Pipeline, load_forecasts
 from gayau.api.fitting.models import check_model
-from gayau.api.plausibility import suspect_forecasts
 from gayau.api.race_filter import RaceFilter
 from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, check_odds
@@ -84,11 +84,10 @@ def evaluate(
     check_odds(odds, at)
     stored, race_filter = open_races(), RaceFilter.of(venues, where)
     history, selected = stored.history, race_filter.races(stored.history)
-    own = [] if forecasts is None else [load_forecasts(forecasts=forecasts, odds=odds, at=at, stored=stored)]
-    loaded = own + [load_forecasts(name, odds=odds, at=at, stored=stored) for name in names]
-    brought = own + [
-        each for name, each in zip(names, loaded[len(own) :], strict=True) if check_model(name).own
-    ]
+    asked = [(name, None) for name in names]
+    given = asked if forecasts is None else [(None, forecasts), *asked]
+    checked = load_checked([Pipeline.of(*each, odds, at=at, stored=stored) for each in given], first, last)
+    loaded, odds, at = checked.forecasts, checked.odds, checked.at
     races = shared_races(loaded, first, last)
 
     races, final = race_filter.among(history, races), history.board("final")
@@ -111,7 +110,7 @@ def evaluate(
         for name, chance in chances.items()
         if name not in baselines
     }
-    beyond = _beyond_ensemble(own[0], board, races, stored, odds, at) if own else None
+    beyond = None if forecasts is None else _beyond_ensemble(loaded[0], board, races, stored, odds, at)
     seasons = history.races["season"].to_numpy()[races]
     return Evaluation(
         source=Source.of(history, races, first, last, selected),
@@ -138,8 +137,8 @@ def evaluate(
         ),
         ranking=_ranking(gains[list(chances)], "the market's boards" if early else "the final market"),
         verdicts=[_verdict(name, addition) for name, addition in additions.items()]
-        + ([_ensemble_verdict(own[0].name, beyond[0])] if beyond else []),
-        warnings=[warning for each in brought for warning in suspect_forecasts(each, races)],
+        + ([_ensemble_verdict(loaded[0].name, beyond[0])] if beyond else []),
+        warnings=checked.warnings,
         forecasts=_forecasts(loaded, races),
     )
 

@@ -1,18 +1,23 @@
-"""Predictors of look-ahead in what cannot be rerun: a user's forecasts, and columns of their table."""
+"""Tests for look-ahead that no rerun can show, because it is in a table or a file of forecasts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from gayau.backtest.statistics import Summary, Verdict
 from gayau.data.checks.selection_bias import picked_by_result
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
+from gayau.data.simulation.edge import planted_runners
 from gayau.model import market
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean, log_probability
+from gayau.support.digests import digest
+from gayau.support.files.cache import Frames, remembered
 
 BELIEVABLE_FORESIGHT = 0.7
 """The correlation with late moves in the odds, beyond which a forecast must have seen them.
@@ -26,18 +31,26 @@ _MOST_RACES = 10_000
 _LEAST_RACES = 20
 _BEYOND_LUCK = 4
 """In standard errors."""
+_BLOCK_RACES = 1000
+"""About a season in Hong Kong, and enough to measure a gain to within 0.01."""
+_BLOCK_MARGIN = 2.8
+"""In standard errors: 95% confidence over the ten blocks that there can be (Bonferroni)."""
 
 
-def suspect_forecasts(forecasts: Forecasts, races: np.ndarray) -> list[str]:
-    """What is wrong with these forecasts, a sentence each."""
+def suspect_forecasts(subject: str, forecasts: Forecasts, races: np.ndarray, cache: Path) -> list[str]:
+    """Signs that the forecasts of these races know the results. `cache` keeps the last answer."""
+    if len(races) < _LEAST_RACES:
+        return []
     history, scores = forecasts.history, log_probability(forecasts.closing_probability)
-    found = [_too_good("The forecasts", history, scores, races), _forecast_by_result(history, races)]
-    if knows_final_odds(forecasts, races):
-        found.append(
-            "The forecasts seem to know the final odds: they follow the late moves too closely. "
-            "Remake them, or use --odds final."
-        )
-    return [sentence for sentence in found if sentence]
+
+    def judge() -> Frames:
+        found = [_too_good(subject, history, scores, races), _forecast_by_result(history, races)]
+        return {"warnings": pd.DataFrame({"warning": list(filter(None, found))}, dtype="str")}
+
+    position, final_odds = (history.starters[name].to_numpy() for name in ("position", "win_odds"))
+    judged = digest(races, history.sound, scores, position, final_odds)
+    key = subject, judged, history.rules.believable_gain
+    return remembered(cache, key, ["warnings"], judge)["warnings"]["warning"].tolist()
 
 
 def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
@@ -45,9 +58,11 @@ def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
 
     Races with no board are judged apart, since a model is often given the final odds in just those.
     """
-    races = races[forecasts.board.preoff[races]]
-    priced = forecasts.history.fields.sum(forecasts.board.market)[races] > 0
-    return any(_foresight(forecasts, races[part])[1] > BELIEVABLE_FORESIGHT for part in (priced, ~priced))
+    fields, races = forecasts.history.fields, races[forecasts.board.preoff[races]]
+    priced = forecasts.board.priced(fields)[races]
+    lined = fields.sum(forecasts.line != forecasts.probability)[races] > 0
+    parts = races[priced], races[lined & ~priced]
+    return any(_foresight(forecasts, part)[1] > BELIEVABLE_FORESIGHT for part in parts)
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
@@ -92,14 +107,27 @@ def distrusted_verdict(verdict: Verdict, suspicions: Sequence[str]) -> Verdict:
 
 
 def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+    """Test the races together and then in blocks, so that a long history does not dilute a short leak."""
     if len(races) < _LEAST_RACES:
         return None
-    gain = market.addition(history, history.board("final"), scores, _spread(races)).gain
-    if not gain.interval[0] > history.rules.believable_gain:
+    races, believable = _spread(races), history.rules.believable_gain
+    # The simulation's planted edge can be of any size, so only what is known beyond it counts.
+    planted = planted_runners(history) if history.simulated else None
+    blocks = np.array_split(races, max(len(races) // _BLOCK_RACES, 1))
+    gains = [market.addition(history, history.board("final"), scores, each, planted).gain for each in blocks]
+    values, errors = np.array([(gain.value, gain.error) for gain in gains]).T
+    whole, worst = Mean(values.mean(), np.linalg.norm(errors) / len(blocks)), values.argmax()
+    if whole.interval[0] > believable:
+        gain, when = whole.value, ""
+    elif values[worst] - _BLOCK_MARGIN * errors[worst] > believable:
+        first, last = history.days[blocks[worst][[0, -1]]]
+        gain, when = values[worst], f" from {first} to {last}"
+    else:
         return None
     return (
-        f"{what} are too good to be true: they add a gain of {gain.value:.3f} to the final odds, "
-        f"where over {history.rules.believable_gain:g} is past belief. They probably know the results."
+        f"{what} are too good to be true: they add a gain of {gain:.3f} to the final odds{when}, "
+        f"where over {believable:g} is past belief. They probably know the results: "
+        "look for an input that was filled in after the race."
     )
 
 

@@ -1,6 +1,6 @@
 """A run as the user asked for it, read and checked once. Every command that bets shares it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
@@ -10,12 +10,12 @@ from typing import Any, TypedDict, Unpack, cast
 import numpy as np
 import pandas as pd
 
+from gayau.api.checking import Checked, load_checked
 from gayau.api.fitting.forecasts import OwnForecasts, Pipeline
 from gayau.api.fitting.models import check_model
-from gayau.api.plausibility import suspect_forecasts
 from gayau.api.race_filter import RaceFilter
 from gayau.api.races import Stored, open_races
-from gayau.api.strategies import AnyStrategy, load_strategy
+from gayau.api.strategies import AnyStrategy, load_strategy, plain_attributes, strategy_files, strategy_name
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
@@ -26,8 +26,12 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store import Store
 from gayau.support.arguments import Day, as_day
+from gayau.support.digests import digest
 from gayau.support.errors import unknown
+from gayau.support.file_reads import file_digest
 from gayau.support.jobs import Workers
+
+_FIRST_ROWS = 100
 
 
 class Choices(TypedDict, total=False):
@@ -106,9 +110,9 @@ class RunSpec:
 
     @cached_property
     def odds(self) -> Odds:
-        """As asked or, by default, without hindsight unless real prices are the point."""
-        needs_prices = check_model(self.model).takes_odds or self.forecasts is not None
-        return self.asked_odds or ("any" if needs_prices else cast(Odds, self.strategy.default_odds))
+        """As asked or else the default. `pipeline` and `checked` may find that a run needs later odds."""
+        default = "any" if check_model(self.model).takes_odds else cast(Odds, self.strategy.default_odds)
+        return self.asked_odds or default
 
     def staked(self) -> Strategy:
         """A fresh copy of the strategy that knows its stake and its pools."""
@@ -125,26 +129,50 @@ class RunSpec:
     def pipeline(self, stored: Stored, workers: Workers | None = None) -> Pipeline:
         """The way from the stored history, or from another, to the run's forecasts."""
         given = self.model, self.forecasts, self.odds, self.strategy.needs_shares
-        return Pipeline.of(*given, at=self.at, blend=self.blend, stored=stored, workers=workers)
+        pipeline = Pipeline.of(*given, at=self.at, blend=self.blend, stored=stored, workers=workers)
+        return self._with_prices(pipeline)
+
+    def checked(self, pipelines: Sequence[Pipeline]) -> Checked:
+        """The forecasts to bet on, tested for look-ahead. A fit that is missing or stale is run first."""
+        history = pipelines[0].history
+        # A condition that cannot be read is better heard of before the fit.
+        self.race_filter.races(history)
+        period = history.between(self.start, self.end)
+        priced = [self._with_prices(each, period) for each in pipelines]
+        return load_checked(priced, self.start, self.end, default_odds=self.asked_odds is None)
+
+    def _with_prices(self, pipeline: Pipeline, period: np.ndarray | None = None) -> Pipeline:
+        """By default, a run that can have no line takes the final odds where it has no board."""
+        unpriced = self.asked_odds is None and pipeline.odds == "preoff" and pipeline.lacks_line(period)
+        return pipeline.changed(odds="any") if unpriced else pipeline
 
     def tote(self, forecasts: Forecasts) -> Tote:
         return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
 
     def load(self, stored: Stored, workers: Workers | None = None) -> Tote:
-        """The forecasts to bet on, under the rules. A fit that is missing or stale is run first."""
-        # A condition that cannot be read is better heard of before the fit.
-        self.race_filter.races(stored.history)
-        return self.tote(self.pipeline(stored, workers).forecasts())
+        """The forecasts to bet on, under the rules."""
+        return self.tote(self.checked([self.pipeline(stored, workers)]).forecasts[0])
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
         """The races to bet on."""
         return self.race_filter.among(forecasts.history, forecasts.races(self.start, self.end))
 
-    def suspect_forecasts(self, forecasts: Forecasts) -> list[str]:
-        """Signs of look-ahead in whatever the user brought: forecasts, features or a model."""
-        if not check_model(self.model).own and self.forecasts is None:
-            return []
-        return suspect_forecasts(forecasts, forecasts.races(self.start, self.end))
+    def variant(self, forecasts: Forecasts) -> str:
+        """A digest of what is being tried. It leaves out the stake, the bankroll and the stored races."""
+        strategy, fit = self.staked(), check_model(self.model).fit
+        options = (
+            strategy_name(strategy),
+            {name: value for name, value in plain_attributes(strategy).items() if name != "stake"},
+            (strategy.pools, self.staking.flexi, self.staking.commission, self.rules_file),
+            (self.blend, self.odds, self.at, self.start, self.end, self.race_filter),
+            fit.settings if fit else self.model,
+        )
+        files = [*(fit.settings.files if fit else []), *strategy_files(self.given)]
+        # A file of forecasts grows with the store, so it is known by its first rows.
+        own = (
+            b"" if self.forecasts is None else forecasts.probability[forecasts.probability > 0][:_FIRST_ROWS]
+        )
+        return digest(repr(options), own, *map(file_digest, files))[:16]
 
     def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
         return Source.of(history, races, self.start, end or self.end, self.race_filter.races(history))

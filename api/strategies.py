@@ -54,6 +54,17 @@ def settings_of(strategy: Strategy) -> dict[str, Any]:
     return {name: value for name, value in values.items() if _is_plain(value)}
 
 
+def plain_attributes(strategy: Strategy) -> dict[str, Any]:
+    """Its settings, and the numbers and text that a strategy which is no dataclass was made with."""
+    return {name: value for name, value in vars(strategy).items() if _is_plain(value)} | settings_of(strategy)
+
+
+def strategy_files(strategy: AnyStrategy) -> list[str]:
+    """The user's file, if the strategy was given as one."""
+    file, ending, _ = str(strategy).rpartition(".py")
+    return [str(Path(file + ending).expanduser())] if ending and isinstance(strategy, str | Path) else []
+
+
 def _is_plain(value: object) -> bool:
     parts = value if isinstance(value, tuple | list) and value else [value]
     return all(isinstance(part, str | int | float | None) for part in parts)

@@ -25,7 +25,7 @@ class Strategy(ABC):
     """Whether to be shown only the part of the forecast's edge that has lately proved real."""
 
     default_bankroll: ClassVar[float | None] = None
-    default_odds: ClassVar[str] = "any"
+    default_odds: ClassVar[str] = "preoff"
     """The `--odds` of a run that gives none."""
     needs_shares: ClassVar[bool] = False
     only_pools: ClassVar[tuple[str, ...]] = tuple(POOLS)

@@ -40,7 +40,7 @@ Odds = Annotated[
         "--odds",
         help="What a race is decided on: its last board before the off, the card alone, the final odds "
         "(hindsight), or a board where there is one and else the final odds. "
-        "[default: preoff; any where real prices are the point]",
+        "[default: preoff; any for evaluate and models that take odds]",
     ),
 ]
 At = Annotated[

@@ -1,10 +1,12 @@
 """`fit`: walk a model forward, store its forecasts, and say what it gained."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gayau.api.fitting.forecasts import Pipeline
@@ -32,8 +34,6 @@ class Fit(Displayed):
     """What `--model` takes to use this fit."""
     model: str
     source: Source
-    forecasts: pd.DataFrame
-    """Out of sample: date, race_no, venue, number, probability and, from profit-loss, share."""
     folds: int
     trained: int
     """The folds that had to be trained. The others' checkpoints still held."""
@@ -51,6 +51,12 @@ class Fit(Displayed):
     staked: float | None
     """From profit-loss: the mean share of a race's stake that is bet."""
     warnings: list[str]
+    _forecasts: Callable[[], pd.DataFrame]
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """Out of sample: date, race_no, venue, number, probability and, from profit-loss, share."""
+        return self._forecasts()
 
     def __repr__(self) -> str:
         return (
@@ -98,7 +104,8 @@ def fit(
     odds = odds or ("preoff" if models.staked else "any")
     check_odds(odds, at)
     pipeline = Pipeline(stored, history, models, None, odds, at, training=training)
-    forecasts = pipeline.forecasts()
+    # The report needs no recorded board unless it is scored on them, or the model is fitted on them.
+    forecasts = pipeline.forecasts(history.board("final") if on_final_odds and not models.staked else None)
     done = pipeline.outcome(chosen)
     assert done.version
     _keep_name(fit_store, chosen)
@@ -114,7 +121,6 @@ def fit(
         name=str(model) if model and is_script(model) and not name and not changes else chosen.name,
         model=Path(chosen.settings.model).name,
         source=Source.of(history, races),
-        forecasts=forecasts.frame(races),
         folds=len(done.version.checkpoints),
         trained=done.trained,
         accuracy=scores["accuracy"].mean(),
@@ -125,8 +131,13 @@ def fit(
         explained=explanation["explained"],
         coefficients=None if coefficients is None else pd.Series(coefficients),
         staked=None if forecasts.share is None else history.fields.sum(forecasts.share)[races].mean(),
-        warnings=explanation["warnings"],
+        warnings=[*explanation["warnings"], *pipeline.suspicions(forecasts)],
+        _forecasts=partial(_frame, pipeline, races),
     )
+
+
+def _frame(pipeline: Pipeline, races: np.ndarray) -> pd.DataFrame:
+    return pipeline.forecasts().frame(races)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -16,6 +17,7 @@ from gayau.api.fitting.fitter import fitted
 from gayau.api.fitting.job import FitJob, Fitted, Training
 from gayau.api.fitting.models import ModelName, Models
 from gayau.api.fitting.names import FitSettings, FitStore, NamedFit
+from gayau.api.plausibility import suspect_forecasts
 from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, Odds
 from gayau.data.forecasts import Forecasts, Policy
@@ -26,6 +28,7 @@ from gayau.model.inputs import Arrays, Inputs, probability_on
 from gayau.model.line import LearntWeights, forecasts_of
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
+from gayau.support.progress import say
 
 if TYPE_CHECKING:
     from gayau.model.walk import Walk
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 OwnForecasts: TypeAlias = str | Path | pd.DataFrame
 
 _WITHOUT_HINDSIGHT = ("preoff", "none")
+_CARD_COLUMNS = ["jockey", "trainer", "draw", "carried_weight"]
 
 
 def load_forecasts(
@@ -103,6 +107,50 @@ class Pipeline:
     def settings(self) -> FitSettings:
         return self.models.fit.settings if self.models.fit else FitSettings()
 
+    @property
+    def subject(self) -> str:
+        """The forecasts as the subject of a warning."""
+        return "Your forecasts" if isinstance(self.own, pd.DataFrame) else f"The forecasts of {self.name}"
+
+    def changed(self, **changes: Any) -> "Pipeline":
+        """The pipeline with other `odds`, `blend` or `shares`. It reads no file or fit a second time."""
+        if all(getattr(self, name) == value for name, value in changes.items()):
+            return self
+        other = replace(self, **changes, at=None if changes.get("odds") == "final" else self.at)
+        if self.own is not None:
+            vars(other)["_own_columns"] = self._own_columns
+        return other
+
+    def lacks_line(self, period: np.ndarray | None = None) -> bool:
+        """Whether the forecasts need the ensemble's line, and there is too little to learn one from.
+
+        That is so without card columns, without enough races, or if all that are forecast in `period`
+        (a mask of the races) come before the first line.
+        """
+        if self.fitted or self.blend:
+            return False
+        history, due = self.history, folds(self.history, self.history.sound)
+        if not due or history.starters[_CARD_COLUMNS].isna().all(axis=None):
+            return True
+        if period is not None and self.own is not None:
+            period = period & (history.fields.sum(self._own_columns["probability"]) > 0)
+        return period is not None and not period[due[0].races[0] :].any()
+
+    def suspicions(
+        self, forecasts: Forecasts, start: date | None = None, end: date | None = None
+    ) -> list[str]:
+        """Signs that the forecasts know the results. Asking again of the same ones takes milliseconds.
+
+        A model is judged from its first race, since a leak there is in what it learnt. A user's forecasts
+        are judged from `start`, since their earlier rows may be a training set's.
+        """
+        history = self.history
+        period = history.between(None if self.own is None else start, end)
+        races = np.flatnonzero(period & history.sound & (history.fields.sum(forecasts.probability) > 0))
+        name = self.models.fit.folder.name if self.models.fit else self.name if self.own is None else ".own"
+        cache = self.stored.store.folder / "plausibility" / ("stored" if self.races is None else "card")
+        return suspect_forecasts(self.subject, forecasts, races, cache / name)
+
     def on(
         self, history: History, races: np.ndarray, afresh: bool = False, key: str | None = None
     ) -> "Pipeline":
@@ -124,8 +172,6 @@ class Pipeline:
         settings = self.settings.given() if self.fitted else {}
         if self.blend:
             ensemble = self._fitted(models.ensemble).columns
-            if self.own is not None:
-                board = blending.honest_board(name, history, board, self.odds, columns, ensemble)
             columns, settings["blend"] = blending.blended(name, history, columns, ensemble)
             name = f"{name} blended with {catalogue.DEFAULT}"
         elif "morning" not in columns and self.odds in _WITHOUT_HINDSIGHT:
@@ -195,6 +241,8 @@ class Pipeline:
         """What prices forecasts that bring no line of their own; nothing if there are too few races."""
         if not folds(self.history, self.history.sound):
             return {}
+        if not self.models.ensemble.kept:
+            say(f"{catalogue.DEFAULT} estimates the prices before the off. --odds any does without its fit.")
         columns = self._fitted(self.models.ensemble).columns
         return {name: columns[name] for name in ("morning", "edge")}
 

@@ -71,9 +71,7 @@ def lay_out(given: GivenGrid, spec: RunSpec) -> Grid:
         cells.append(Cell(values, cell))
     if not cells:
         raise GayauError(refusals[0])
-    # Cells are compared on the same odds.
-    odds = "any" if any(cell.spec.odds == "any" for cell in cells) else cells[0].spec.odds
-    return Grid(axes, [Cell(cell.values, replace(cell.spec, asked_odds=odds)) for cell in cells], refusals)
+    return Grid(axes, cells, refusals)
 
 
 def _key(key: str) -> str:

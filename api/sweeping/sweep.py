@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,10 +16,10 @@ from gayau.api.sweeping.result import Hindsight, Sweep
 from gayau.api.sweeping.trials import Outcome, Trials, follow, try_cell
 from gayau.api.tracking.keeping import logged
 from gayau.backtest import statistics
-from gayau.backtest.closing import as_closed
 from gayau.backtest.statistics import choosing
 from gayau.backtest.statistics.money import cents, profit_cents
 from gayau.backtest.tote import Tote
+from gayau.support.digests import digest
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 from gayau.support.words import counted
@@ -44,7 +43,6 @@ def sweep(
     """Backtest every combination of the grid's values. Its keys are settings, `model` and `pool`."""
     spec, workers = RunSpec.of(strategy, **choices), Workers(jobs, scheduler)
     laid = lay_out(grid, spec)
-    odds = laid.cells[0].spec.odds
     statistics.check_late_money(late_money)
 
     stored = spec.open()
@@ -52,7 +50,8 @@ def sweep(
     breakdowns = statistics.breakdown_names(by, history)
 
     by_model = {cell.spec.model: cell.spec for cell in laid.cells}
-    loaded = {model: each.load(stored, workers) for model, each in by_model.items()}
+    checked = spec.checked([each.pipeline(stored, workers) for each in by_model.values()])
+    loaded = dict(zip(by_model, map(spec.tote, checked.forecasts), strict=True))
     totes = [loaded[cell.spec.model] for cell in laid.cells]
     covered = [spec.races(each.forecasts) for each in loaded.values()]
     races = reduce(np.intersect1d, covered)
@@ -65,13 +64,12 @@ def sweep(
     outcomes = [found[cell] for cell in range(len(totes))]
     profit, bets = np.array([each.profit for each in outcomes]), np.array([each.bets for each in outcomes])
     followed = choosing.choices(profit, bets)
-    done = follow(trials, followed)
+    done, closed = follow(trials, followed)
     if done.ruined:
         followed[step[races.searchsorted(done.races[-1])] + 1 :] = choosing.NO_CHOICE
     cells = _cells(laid, outcomes)
     warnings = _cautions(laid, cells, max(map(len, covered)) - len(races))
     seeds = {each.forecasts.settings.get("seed") for each in totes} - {None}
-    closed = as_closed(totes[0], done.ledger)
     board = totes[0].forecasts.board
     summary = statistics.summarise(
         closed,
@@ -83,8 +81,7 @@ def sweep(
         (done.races if done.ruined else races)[-1],
     )
     best = _hindsight(trials, int(choosing.leaders(profit, bets)[-1]), late_money)
-    doubtful = (by_model[model].suspect_forecasts(each.forecasts) for model, each in loaded.items())
-    suspicions = [*dict.fromkeys(chain(*doubtful)), *suspect_result(history, races, summary.verdict)]
+    suspicions = [*checked.suspicions, *suspect_result(history, races, summary.verdict)]
     if best and best.totals.profit != outcomes[best.cell].figures["profit"]:
         suspicions.append(_UNREPEATABLE)
     result = Sweep(
@@ -93,8 +90,8 @@ def sweep(
         fixed=_fixed(laid, totes[0]),
         seed=seeds.pop() if len(seeds) == 1 else None,
         bankroll=done.bankroll,
-        odds=odds,
-        at=spec.at,
+        odds=checked.odds,
+        at=checked.at,
         preoff_races=totes[0].forecasts.preoff_races(races),
         card_races=totes[0].forecasts.card_races(races),
         where=spec.race_filter.conditions,
@@ -112,10 +109,12 @@ def sweep(
         ruin=history.days[done.races[-1]].item() if done.ruined else None,
         no_bets=_why_no_bets(unit, bets) if done.ledger.empty else None,
         best=best and replace(best, verdict=distrusted_verdict(best.verdict, suspicions)),
-        warnings=(*warnings, *suspicions),
+        warnings=(*warnings, *checked.hindsight, *suspicions),
     )
     asked = {"strategy": strategy, "grid": laid.axes, **choices, "by": by}
-    return logged(result, stored, races, odds, asked, cells)
+    tried = [cell.spec.variant(tote.forecasts) for cell, tote in zip(laid.cells, totes, strict=True)]
+    walk = digest("walk", *sorted(set(tried)))[:16]
+    return logged(result, stored, races, checked.odds, asked, [walk, *tried], cells)
 
 
 def _fixed(laid: Grid, tote: Tote) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.sweeping.grid import Cell
+from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
 from gayau.backtest.statistics import totals
 from gayau.backtest.statistics.choosing import NO_CHOICE
@@ -69,18 +70,25 @@ def try_cell(trials: Trials, cell: int) -> Outcome:
     return Outcome(figures, steps.sum(profit_cents(ledger)), steps.sum(np.ones(len(ledger))))
 
 
-def follow(trials: Trials, choices: np.ndarray) -> Replay:
-    """One bettor, with one bankroll, who changes to each step's chosen cell."""
+def follow(trials: Trials, choices: np.ndarray) -> tuple[Replay, pd.DataFrame]:
+    """One bettor, with one bankroll, who changes to each step's chosen cell.
+
+    Returns the replay, and its ledger `as_closed`, in which each bet is valued by the model that chose it.
+    """
     whole = trials.replay(0, trials.races[:0])
-    ledgers, replayed, bankroll, ruined = [whole.ledger], [whole.races], whole.bankroll, False
+    ledgers, closed = [whole.ledger], [as_closed(trials.totes[0], whole.ledger)]
+    replayed, bankroll, ruined, tickets = [whole.races], whole.bankroll, False, 0
     chosen = choices[trials.step]
     starts = run_starts(chosen)
     for cell, races in zip(chosen[starts].tolist(), np.split(trials.races, starts[1:]), strict=True):
         if cell == NO_CHOICE or ruined:
             continue
         done = trials.replay(cell, races, bankroll)
-        ledgers.append(done.ledger)
+        ledger = done.ledger.assign(ticket=done.ledger["ticket"] + tickets)
+        tickets += ledger["ticket"].nunique()
+        ledgers.append(ledger)
+        closed.append(as_closed(trials.totes[cell], ledger))
         replayed.append(done.races)
-        bankroll, ruined = bankroll and bankroll + totals(done.ledger).profit, done.ruined
-    ledger = pd.concat(ledgers, ignore_index=True)
-    return replace(whole, ledger=ledger, races=np.concatenate(replayed), ruined=ruined)
+        bankroll, ruined = bankroll and bankroll + totals(ledger).profit, done.ruined
+    walk = replace(whole, ledger=pd.concat(ledgers, ignore_index=True), races=np.concatenate(replayed))
+    return replace(walk, ruined=ruined), pd.concat(closed, ignore_index=True)

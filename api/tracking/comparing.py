@@ -8,10 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from gayau.api.checking import load_checked
 from gayau.api.fitting.fit import Fit
-from gayau.api.fitting.forecasts import load_forecasts
-from gayau.api.fitting.models import check_model
-from gayau.api.plausibility import suspect_forecasts
+from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.races import Stored, open_races
 from gayau.api.tracking import paired
 from gayau.api.tracking.keeping import days_of
@@ -19,7 +18,7 @@ from gayau.api.tracking.listing import run_number
 from gayau.api.tracking.log import Log, LogEntry
 from gayau.api.tracking.tries import variants
 from gayau.data.boards import Odds
-from gayau.data.forecasts import Forecasts, shared_races
+from gayau.data.forecasts import shared_races
 from gayau.data.source import Source
 from gayau.model.market import gains
 from gayau.support.arguments import Day, as_day
@@ -154,16 +153,16 @@ def _of_fits(
     stored: Stored, a: object, b: object, period: tuple[date | None, date | None], odds: Odds, at: str | None
 ) -> Comparison:
     history = stored.history
-    both = [_forecasts(stored, each, odds, at) for each in (a, b)]
-    races = shared_races((each for each, _ in both), *period)
+    checked = load_checked([_pipeline(stored, each, odds, at) for each in (a, b)], *period)
+    races = shared_races(checked.forecasts, *period)
     sides, series = [], []
-    for each, _ in both:
+    for each in checked.forecasts:
         gain = gains(each, races)
         described = ", ".join(f"{name}={value}" for name, value in each.settings.items() if value)
         sides.append(Side(each.name, described, gain.mean()))
         series.append(paired.Series(gain, np.ones(len(races)), np.zeros(len(races))))
-    warnings = [warning for each, own in both if own for warning in suspect_forecasts(each, races)]
-    if odds == "any" and (early := both[0][0].preoff_races(races)):
+    warnings = checked.warnings
+    if checked.odds == "any" and (early := checked.forecasts[0].preoff_races(races)):
         warnings.append(
             f"In {early:,} of these races the market is a pre-off board, which is easier to beat. "
             "--odds final scores both against the final odds."
@@ -173,14 +172,12 @@ def _of_fits(
     )
 
 
-def _forecasts(stored: Stored, given: Any, odds: Odds, at: str | None) -> tuple[Forecasts, bool]:
-    """The forecasts, and whether the user brought any part of them."""
+def _pipeline(stored: Stored, given: Any, odds: Odds, at: str | None) -> Pipeline:
     given = given.name if isinstance(given, Fit) else given
     own = isinstance(given, pd.DataFrame) or (
         Path(given).is_file() and Path(given).suffix.lower() not in ("", ".py")
     )
-    loaded = load_forecasts(None if own else given, given if own else None, odds, at=at, stored=stored)
-    return loaded, own or check_model(given).own
+    return Pipeline.of(None if own else given, given if own else None, odds, at=at, stored=stored)
 
 
 def _compared(

@@ -3,10 +3,8 @@
 import shlex
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -21,7 +19,6 @@ from gayau.backtest.statistics.money import profit_cents
 from gayau.backtest.strategy import Strategy
 from gayau.data.history import History
 from gayau.data.source import Source
-from gayau.support.digests import digest
 
 MONEY = np.dtype([("race", np.int32), ("staked", float), ("profit", float), ("spread", np.float32)])
 """For each race with bets: its place among the run's, and the spread that the odds give its profit."""
@@ -48,9 +45,13 @@ def logged(
     races: np.ndarray,
     odds: str,
     asked: Mapping[str, Any],
+    tried: list[str],
     cells: pd.DataFrame | None = None,
 ) -> R:
-    """The result with its `run_id` and what has been `tried`. `asked` holds the command's arguments."""
+    """The result with its `run_id` and what has been `tried`.
+
+    `asked` holds the command's arguments, and `tried` a digest of the run's variant and then of each cell's.
+    """
     log, source, summary = Log.of(stored.store), result.source, result.summary
     earlier, totals, kind = log.entries(), summary.totals, "backtest" if cells is None else "sweep"
     cut = summary.verdict.late_money
@@ -73,9 +74,9 @@ def logged(
         staked=float(totals.staked),
         profit=float(totals.profit),
         verdict=summary.verdict.word,
-        variant=_variant(command, asked),
         results=[result_digest(*each) for each in [(totals.bets, totals.winners, totals.roi), *seen]],
         arrays={},
+        variants=tried,
     )
     tries, verdict = variants(earlier, entry), summary.verdict
     widened = statistics.judge(result.ledger, len(races), cut, tries) if tries > 1 else verdict
@@ -129,12 +130,3 @@ def _text(value: Any) -> str:
     if isinstance(value, list | tuple | range | np.ndarray):
         return ",".join(map(_text, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _variant(command: str, asked: Mapping[str, Any]) -> str:
-    parts = [command.encode(errors="replace")]
-    for name in ("strategy", "model"):
-        file, ending, _ = str(asked.get(name)).rpartition(".py")
-        with suppress(OSError):
-            parts.append(Path(file + ending).expanduser().read_bytes() if ending else b"")
-    return digest(*parts)[:16]

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -38,12 +38,12 @@ class LogEntry:
     staked: float
     profit: float
     verdict: str
-    variant: str
-    """A digest of the command and of the user's files."""
     results: list[str]
     """A digest of each result that was seen: the run's own, and then its cells'."""
     arrays: dict[str, str]
     """The names of the files that hold its races and its money."""
+    variants: list[str] = field(default_factory=list)
+    """For each of the `results`, a digest of what was tried. Empty in the entries of 0.2.0."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """How many variants have been tried on some races. Fifty backtests by hand are a sweep."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,6 +10,8 @@ from gayau.api.tracking.log import LogEntry
 from gayau.backtest.statistics import Verdict
 from gayau.support.digests import digest
 from gayau.support.words import counted
+
+_MONEY_OPTIONS = re.compile(r" --(stake |bankroll |set stake=)\S+")
 
 
 @dataclass(frozen=True)
@@ -37,25 +41,33 @@ class Tried:
 
 
 def result_digest(bets: int, winners: int, roi: float) -> str:
-    """The same for the same bets at any stake, and empty for none."""
+    """The same for the same bets and returns, and empty for no bets."""
     return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
 
 
-def variants(earlier: Iterable[LogEntry], this: LogEntry) -> int:
+def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
     """This run and the others on its races, counting each cell of another sweep.
 
-    The same result again is no new try, and neither is the same command once the data has changed. A sweep's
-    own cells do not count against it, since it chooses among them only on earlier races.
+    A result that has been seen is no new try. Nor is a variant's first result on other data or at another
+    stake. A second one there is new: something changed that the log cannot see, such as an imported module.
+    A sweep's own cells do not count against it, since it chooses among them only on earlier races.
     """
-    seen = {"", *this.results}
-    first_seen_on = {this.variant: this.generation}
-    tries = 1
-    for entry in earlier:
-        if _overlap(entry, this):
-            new = set(entry.results) - seen
-            seen |= new
-            if first_seen_on.setdefault(entry.variant, entry.generation) == entry.generation:
-                tries += len(new)
+    results, tries = {""}, 1
+    run_under: dict[str, set[object]] = defaultdict(set)
+    # The latest come first, since an entry of 0.2.0 can be matched to a later one only by its command.
+    for entry in (this, *(each for each in reversed(earlier) if _overlap(each, this))):
+        command = _MONEY_OPTIONS.sub("", entry.command)
+        for index, result in enumerate(entry.results):
+            conditions = entry.generation, entry.command, index, bool(entry.variants)
+            by_command = f"{index} {command}"
+            variant = entry.variants[index] if entry.variants else by_command
+            rerun = bool(run_under[variant]) and conditions not in run_under[variant]
+            if entry is not this and result not in results and not rerun:
+                tries += 1
+            results.add(result)
+            if result:
+                run_under[variant].add(conditions)
+                run_under[by_command].add(conditions)
     return tries
 
 

@@ -24,6 +24,7 @@ def show(fit: Fit) -> None:
     if fit.staked is not None:
         console.print(f"It bets {percent(fit.staked)} of a race's stake on average, and keeps the rest.")
         console.print(f"See what that made with: gayau backtest --strategy profit-loss{model}")
+        warn(fit.warnings)
         return
     placed = f", and made the first three in {percent(fit.top3)}" * bool(fit.top3 > fit.accuracy)
     console.print(f"Its top pick won {percent(fit.accuracy)} of races{placed}.")

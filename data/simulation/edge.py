@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gayau.data.history import History
+
 _WELL_DRAWN_WINNER = 1.0
 _FIGURE_5 = 1.0
 
@@ -32,6 +34,14 @@ class Planted:
         """
         missed = self.edge * _WELL_DRAWN_WINNER * ((last.position == 1) & (inside > 0))
         return missed + _FIGURE_5 * _figure_5(last, weight, grade) if self.figure_5 else missed
+
+
+def planted_runners(history: History) -> np.ndarray:
+    """For each starter of a simulated history, 1 if `Planted.edge` applied to it and otherwise 0."""
+    starters, fields = history.starters, history.fields
+    won_last = starters.groupby("horse_id")["position"].shift() == 1
+    inner_half = 2 * starters["draw"] <= fields.sizes[fields.race]
+    return (won_last & inner_half).to_numpy(float)
 
 
 def _figure_5(last: LastRun, weight: np.ndarray, grade: np.ndarray) -> np.ndarray:

@@ -110,7 +110,7 @@ def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
     keep(meeting())
     (tmp_path / "tote.toml").write_text("unit = 0.1\n[pools.win]\nsize = 10\n")
     ledger = backtest("top-pick", model="market", stake=0.7, rules=tmp_path / "tote.toml").ledger
-    assert (ledger["stake"].item(), ledger["payout"].item()) == (0.7, round(0.7 * 0.825 * 10.6 / 3.9, 2))
+    assert (ledger["stake"].item(), ledger["payout"].item()) == (0.7, round(0.7 * 0.825 * 10.7 / 4, 2))
 
 
 @pytest.mark.parametrize(

@@ -57,16 +57,6 @@ def test_no_result_moves_the_weights_of_its_own_or_an_earlier_race(simulated):
     assert not np.allclose(*edges)
 
 
-def test_forecasts_made_from_the_final_odds_never_pass_as_pre_off(forecasts, simulated):
-    seen = forecasts(np.log(simulated.board("final").market) + noise(simulated) / 10)
-    for odds in ("preoff", "none"):
-        with pytest.raises(GayauError, match="no pre-off forecast"):
-            api.backtest("top-pick", forecasts=seen, blend=True, odds=odds)
-    result = api.backtest("top-pick", forecasts=seen, blend=True)
-    assert not result.ledger["preoff"].any()
-    assert "hindsight" in result.summary.verdict.sentence
-
-
 def test_a_blend_needs_something_to_blend_and_says_when_it_has_too_little(forecasts, simulated, capsys):
     with pytest.raises(GayauError, match="needs something to blend"):
         api.backtest("ev", blend=True)

@@ -66,6 +66,21 @@ def test_the_headline_follows_the_leader_so_far_and_not_the_best_cell():
     assert result.best.verdict.roi_low < result.cells["roi_low"][result.best.cell]
 
 
+def test_the_walks_tickets_are_numbered_through():
+    result = ranks()
+    assert result.walk["cell"].nunique() > 2
+    assert result.ledger["ticket"].tolist() == list(range(1, len(result.ledger) + 1))
+
+
+def test_each_bet_is_valued_by_the_model_that_chose_it():
+    result = api.sweep("top-pick", {"model": "uniform,market"}, jobs=1)
+    alone = api.backtest("top-pick", model="market").closed.set_index("race")
+    step = result.closed["date"].dt.to_period("M").factorize()[0] + 1
+    by_market = result.closed[result.walk["cell"].to_numpy()[step] == 1]
+    assert len(by_market) > 100
+    assert by_market["worth"].tolist() == alone["worth"][by_market["race"]].tolist()
+
+
 def test_later_races_change_no_earlier_bet(history):
     whole, part = ranks().ledger, ranks(end=str(history.days[600])).ledger
     pd.testing.assert_frame_equal(part, whole.head(len(part)))

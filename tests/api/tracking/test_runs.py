@@ -59,6 +59,55 @@ def test_only_new_bets_on_the_same_races_are_a_new_try(keep, simulated):
     assert run().tried.variants == 5
 
 
+def test_an_import_neither_wipes_the_tries_nor_adds_to_them(keep, simulated):
+    keep(ending_at(simulated, 800))
+    assert [run(Numbered(number)).tried.variants for number in range(4)] == [1, 2, 3, 4]
+    keep(simulated)
+    assert [run(Numbered(number)).tried.variants for number in (3, 0, 4, 1)] == [4, 4, 5, 5]
+
+
+def test_variants_that_differ_only_in_a_global_survive_an_import(keep, simulated):
+    class Global(Strategy):
+        def on_race(self, race, bankroll):
+            yield Bet.win(race.numbers[slot], stake=self.stake)
+
+    keep(ending_at(simulated, 800))
+    for slot in range(4):
+        assert run(Global).tried.variants == slot + 1
+    keep(simulated)
+    assert run(Global).tried.variants == 4
+    slot = -1
+    assert run(Global).tried.variants == 5
+
+
+def test_scaling_the_money_is_no_new_try():
+    scaled = [{}, {"stake": 50_000}, {"settings": {"stake": 20_000}}, {"bankroll": 2_000}]
+    assert [run(**each).tried.variants for each in scaled] == [1, 1, 1, 1]
+    api.sweep("top-pick", {"stake": [10, 30_000, 90_000]}, model="market", odds="final", jobs=1)
+    assert run().tried.variants == 2
+
+
+def test_a_sweeps_cells_count_once_across_imports(keep, simulated):
+    for history in (ending_at(simulated, 800), simulated):
+        keep(history)
+        api.sweep("top-pick", {"pool": ["win", "place"]}, model="market", odds="final", jobs=1)
+    assert run().tried.variants == 3
+
+
+def test_runs_logged_by_0_2_0_still_count(keep, home, simulated):
+    keep(ending_at(simulated, 800))
+    for number, stake in [(0, 100), (1, 100), (2, 100), (2, 50_000)]:
+        run(Numbered(number), stake=stake)
+    log = home / "runs/log.jsonl"
+    entries = [json.loads(line) | {"variant": "0" * 16} for line in log.read_text().split("\n")[1:]]
+    log.write_text(
+        "\n".join(json.dumps({k: v for k, v in each.items() if k != "variants"}) for each in entries)
+    )
+    keep(simulated)
+    assert run(pools="place").tried.variants == 4
+    assert run(Numbered(2)).tried.variants == 4
+
+
 def test_a_sweeps_cells_count_against_other_runs_but_not_against_its_own_walk():
     def sweep():
         return api.sweep("top-pick", {"pool": ["win", "place"]}, model="market", odds="final", jobs=1)
