@@ -28,12 +28,6 @@ def club(monkeypatch):
         yield club
 
 
-@pytest.fixture
-def feed(club):
-    with Feed.open(DAY) as feed:
-        yield feed
-
-
 def again(feed):
     feed.wait()
     return feed.read()

@@ -28,12 +28,6 @@ def club(monkeypatch):
         yield club
 
 
-@pytest.fixture
-def feed(club):
-    with Feed.open(DAY) as feed:
-        yield feed
-
-
 def board_times(race_no):
     return api.tables().odds.query(f"pool == 'win' and race_no == {race_no}")["read_at"].drop_duplicates()
 
