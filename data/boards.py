@@ -59,8 +59,8 @@ class Recorded(Protocol):
     ) -> pd.DataFrame:
         """All of one race's sound boards by its cut-off."""
 
-    def sizes(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
-        """Each pool's last size in each race, and its last by the race's moment."""
+    def sizes(self, pool: str, moments: np.ndarray) -> pd.DataFrame:
+        """The pool's last size in each race, and its last by the race's moment."""
 
 
 @dataclass(frozen=True, eq=False)

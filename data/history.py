@@ -264,9 +264,15 @@ class History:
     def sizes_by(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
         """Rows of `pool_sizes` that include each pool's last in a race, and its last by the race's moment."""
         stored = self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
-        if self.recorded:
-            return pd.concat([self.recorded.sizes(pools, moments), stored], ignore_index=True)
-        return stored
+        recorded = [self.recorded.sizes(pool, moments) for pool in pools] if self.recorded else []
+        return pd.concat([*recorded, stored], ignore_index=True)
+
+    def preload(self, board: Board) -> None:
+        """Read every pool's recorded board and sizes now, for workers that cannot see the recordings."""
+        for pool in self.rules.pools if self.recorded else ():
+            if pool != "win":
+                board.pool(pool)
+            self.sizes_by([pool], board.read_at)
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Whether each race lies in the period, both ends included."""

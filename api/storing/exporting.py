@@ -14,12 +14,13 @@ from gayau.data.sheets.files import read_table
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.store import Store
 from gayau.data.store.circuit import CIRCUIT_FILE
-from gayau.data.store.journal import Journal
+from gayau.data.store.journal import Journal, as_bets
 from gayau.data.store.recorded import RECORDED_TABLES, RecordedRaces
 from gayau.data.tables import RACE_KEY, SIMULATED_ID, Tables
 from gayau.support.errors import GayauError
 from gayau.support.files.disk import replacing
 from gayau.support.files.output import check_destination, scan_csv, write_csv
+from gayau.support.progress import say
 
 _EXPORTED = ("races", "runners", "dividends", "odds", "pool_sizes", "journal")
 _ONLY_IF_ANY = _EXPORTED[3:]
@@ -32,7 +33,10 @@ def export(folder: str | Path) -> dict[Path, int]:
     """
     paths, (tables, recorded) = _paths(folder), stored_and_recorded()
     tables = replace(tables, runners=tables.runners.assign(number=_real_numbers(tables.runners, recorded)))
-    return _write(tables, paths, recorded.history.rules, Journal.of(Store.home()).bets(), recorded)
+    tickets, damaged = Journal.of(Store.home()).standing()
+    if damaged:
+        say(f"The journal's damaged tickets are left out: {', '.join(map(str, damaged))}.")
+    return _write(tables, paths, recorded.history.rules, as_bets(tickets), recorded)
 
 
 def _real_numbers(runners: pd.DataFrame, recorded: RecordedRaces) -> pd.Series:

@@ -42,7 +42,7 @@ def recordings(given: races.Given) -> Iterator[list[str]]:
     for home in (plain, recorded):
         gayau(home, "journal", "add", last["date"].date(), last["race_no"], "win", 1, 100)
 
-    def row(name: str, ours: list[object], theirs: list[object] | None = None, rounds: int = 3) -> list[str]:
+    def row(name: str, ours: list[object], theirs: list[object] | None = None, rounds: int = 2) -> list[str]:
         turns = [(gayau(recorded, *ours), gayau(plain, *(theirs or ours))) for _ in range(rounds)]
         with_them, without = map(min, zip(*turns, strict=True))
         return [name, _cell(with_them), _cell(without), f"{with_them.seconds / without.seconds:.2f}"]
@@ -56,8 +56,8 @@ def recordings(given: races.Given) -> Iterator[list[str]]:
     yield row("`backtest --at 2m`", [*EV, "--at", "2m"], EV)
     quinella = [*EV, "--pool", "quinella"]
     yield row("the same in Quinella", [*quinella, "--at", "2m"], quinella)
-    sweep = ["sweep", "--strategy", "ev", "--jobs", 1, "--grid"]
-    yield row("a sweep of four `at`", [*sweep, "at=1m,2m,5m,15m"], [*sweep, "threshold=0,0.1,0.2,0.3"], 2)
+    sweep = ["sweep", "--strategy", "ev", "--jobs", 1, "--grid", "threshold=0,0.1,0.2,0.3"]
+    yield row("a sweep of four cells, `--at 2m`", [*sweep, "--at", "2m"], sweep)
     yield row("`predict`", ["predict", card, "--odds-file", odds()])
     yield row("`audit`", ["audit", "--cuts", 1, "--jobs", 1], rounds=1)
     for name in ("`data export`", "the same, over the first"):

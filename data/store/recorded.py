@@ -1,6 +1,6 @@
 """The recordings joined to a history's races. Boards are read and judged only when a run asks for them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,8 +23,6 @@ _EVERY = -1
 """As a count of boards, which is how SQLite writes no limit."""
 _SEARCH = {1: 2000, 8: 500, _EVERY: 100}
 """How many boards to go back for a sound one, and in how many races at once: under a million prices."""
-_KEPT_FRAMES = 12
-"""Enough for a live run's boards in four pools and those that teach its line. Each is under 30 MB."""
 _END = np.datetime64("9999-01-01", "us")
 
 
@@ -46,7 +44,7 @@ class RecordedRaces:
     recordings: Recordings
     history: History
     distortion: Distortion | None = None
-    _frames: dict[object, pd.DataFrame] = field(default_factory=dict, init=False)
+    _frames: dict[object, tuple[object, pd.DataFrame]] = field(default_factory=dict, init=False)
 
     def joined_to(self, history: History) -> "RecordedRaces":
         return replace(self, history=history)
@@ -62,42 +60,39 @@ class RecordedRaces:
         return self.recordings.with_boards("win", races)["row"].to_numpy()
 
     def latest(self, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
-        wanted = self._asked(self._usable, post_times, cut_off)
-        key = pool, wanted[["off_time", "until"]].to_numpy().tobytes()
-        if key not in self._frames:
-            wanted, found = self.recordings.with_boards(pool, wanted), [self._sound(pool, wanted[:0], 1)]
-            for count, step in _SEARCH.items():
-                for races in [wanted[start : start + step] for start in range(0, len(wanted), step)]:
-                    boards = self._sound(pool, races, count)
-                    last = boards.groupby("race")["read_at"].transform("max")
-                    found.append(boards[boards["read_at"] == last])
-                    wanted = wanted[~wanted["row"].isin(boards["race"].unique())]
-            self._keep(key, pd.concat(found).sort_values("race", kind="stable", ignore_index=True))
-        return self._frames[key]
+        races = self._asked(self._usable, post_times, cut_off)
+        times = races[["off_time", "until"]].to_numpy().tobytes()
+        # The line learns from Win boards of several ages. Those of other pools are far larger.
+        slot = times if pool == "win" else pool
+        return self._cached(("latest", slot), times, lambda: self._last_sound(pool, races))
 
     def so_far(
         self, race: int, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None
     ) -> pd.DataFrame:
-        # A replay asks race by race, and judging one race takes nearly as long as judging a run of them.
-        block, rows = _SEARCH[_EVERY], self._usable["row"].to_numpy()
-        start = rows.searchsorted(race) // block * block
-        races = rows[start : start + block]
-        key = pool, start, post_times[races].tobytes(), None if cut_off is None else cut_off[races].tobytes()
-        if key not in self._frames:
-            wanted = self._asked(self._usable[start : start + block], post_times, cut_off)
-            self._keep(key, self._sound(pool, wanted, _EVERY))
-        boards = self._frames[key]
+        # A replay asks race by race, and judging one race takes nearly as long as judging a block of them.
+        size, rows = _SEARCH[_EVERY], self._usable["row"].to_numpy()
+        start = rows.searchsorted(race) // size * size
+        block = slice(start, start + size)
+        times = start, (post_times if cut_off is None else cut_off)[rows[block]].tobytes()
+        boards = self._cached(
+            ("so_far", pool),
+            times,
+            lambda: self._sound(pool, self._asked(self._usable[block], post_times, cut_off), _EVERY),
+        )
         return boards[slice(*boards["race"].searchsorted([race, race + 1]))]
 
-    def sizes(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
+    def sizes(self, pool: str, moments: np.ndarray) -> pd.DataFrame:
         try:
             races = self._stored
-            by_moment = races.assign(until=moments[races["row"]]).dropna(subset="until")
-            asked = pd.concat([by_moment, races.assign(until=_END)])
-            return self._by_row(pd.concat([self.recordings.last_sizes(pool, asked) for pool in pools]), races)
+            until = moments[races["row"]]
+            asked = pd.concat([races.assign(until=until).dropna(subset="until"), races.assign(until=_END)])
+            found = self._cached(
+                ("sizes", pool), until.tobytes(), lambda: self.recordings.last_sizes(pool, asked)
+            )
         except GayauError as error:
             remark(f"The recorded pool sizes are passed over. {error}")
             return self.history.pool_sizes[:0]
+        return self._by_row(found, races)
 
     @cached_property
     def timed_races(self) -> pd.DataFrame:
@@ -129,8 +124,8 @@ class RecordedRaces:
                 rows = self.distortion(rows)
             if day in known:
                 # An export that was imported again holds the same readings.
-                keys = (pd.MultiIndex.from_frame(frame[KEYS[table]]) for frame in (rows, known[day]))
-                rows = rows[~next(keys).isin(next(keys))]
+                ours, theirs = (pd.MultiIndex.from_frame(frame[KEYS[table]]) for frame in (rows, known[day]))
+                rows = rows[~ours.isin(theirs)]
             yield rows.drop(columns="race")
 
     @cached_property
@@ -176,6 +171,16 @@ class RecordedRaces:
             until = np.minimum(until, cut_off[races["row"]])
         return races.assign(off_time=off_times, until=until)
 
+    def _last_sound(self, pool: str, races: pd.DataFrame) -> pd.DataFrame:
+        """Each race's last sound board. Older boards are read only where the last is unsound."""
+        wanted, found = self.recordings.with_boards(pool, races), [self._sound(pool, races[:0], 1)]
+        for count, step in _SEARCH.items():
+            for block in [wanted[start : start + step] for start in range(0, len(wanted), step)]:
+                boards = self._sound(pool, block, count)
+                found.append(boards[boards["read_at"] == boards.groupby("race")["read_at"].transform("max")])
+                wanted = wanted[~wanted["row"].isin(boards["race"].unique())]
+        return pd.concat(found).sort_values("race", kind="stable", ignore_index=True)
+
     def _sound(self, pool: str, races: pd.DataFrame, count: int) -> pd.DataFrame:
         """The sound ones among each race's last boards."""
         history = self.history
@@ -213,7 +218,12 @@ class RecordedRaces:
         found = pd.Index(races["race"]).get_indexer(rows["race"])
         return rows[found >= 0].assign(race=races["row"].to_numpy()[found[found >= 0]])
 
-    def _keep(self, key: object, frame: pd.DataFrame) -> None:
-        self._frames[key] = frame
-        if len(self._frames) > _KEPT_FRAMES:
-            del self._frames[next(iter(self._frames))]
+    def _cached(self, slot: object, key: object, read: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """What `read` gives. Each slot keeps one frame, until it is asked for another key."""
+        if slot not in self._frames or self._frames[slot][0] != key:
+            if not (path := self.recordings.database.path).exists():
+                raise GayauError(
+                    f"Cannot find {path}. On a cluster, race.boards() needs every worker to see it."
+                )
+            self._frames[slot] = key, read()
+        return self._frames[slot][1]

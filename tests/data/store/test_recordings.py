@@ -1,3 +1,4 @@
+import pickle
 import sqlite3
 from contextlib import closing
 from datetime import date, datetime, timedelta
@@ -282,3 +283,14 @@ def test_imported_boards_are_judged_by_the_recorded_post_time(recordings, tmp_pa
     assert seconds_to_go() == -60
     recordings.add([reading(120)])
     assert seconds_to_go() == 120
+
+
+def test_a_worker_that_cannot_see_the_file_has_what_was_preloaded_and_refuses_the_rest(night):
+    history = open_races().history
+    history.preload(board := history.board("preoff", "2m"))
+    history, board = pickle.loads(pickle.dumps((history, board)))
+    night.database.path.unlink()
+    assert len(board.pool("quinella")) == 2 * 28
+    assert len(history.sizes_by(["win", "place"], board.read_at)) == 4
+    with pytest.raises(GayauError, match="every worker"):
+        board.so_far(0)
