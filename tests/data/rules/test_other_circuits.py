@@ -91,3 +91,31 @@ def test_a_totes_races_among_an_exchanges_are_left_out(tmp_path):
     imported = bring(tmp_path, pd.concat([FAIR, others]), rules="exchange")
     assert [(finding.kind, finding.races) for finding in imported.check.findings] == [("overround", 20)]
     assert set(favourites().ledger["venue"]) == set(api.tables().races["venue"][:1])
+
+
+@pytest.mark.parametrize("text", ['based_on = "exchange"', LAY])
+def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
+    bring(tmp_path, TOTE)
+    card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
+    with pytest.raises(GayauError, match="lay pool needs about 1"):
+        favourites(rules=rules_file(text), pools="lay")
+    with pytest.raises(GayauError, match="lay pool needs about 1"):
+        api.predict(card, model="market", rules=rules_file(text), pools="lay")
+
+
+def test_a_totes_board_on_an_exchanges_card_gets_no_tickets(tmp_path):
+    bring(tmp_path, FAIR, rules="exchange")
+    card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
+    assert api.predict(card, strategy="top-pick", model="market", pools="lay").tickets.empty
+
+
+def test_an_exchanges_odds_earn_no_totes_rebates(tmp_path):
+    bring(tmp_path, FAIR, rules="exchange")
+    with pytest.raises(GayauError, match=r"sums to about 1\.00, where they expect about 1\.21"):
+        favourites(rules="hong-kong", rebate=True)
+
+
+@pytest.mark.parametrize("paid_out", [0.6, 0.97])
+def test_a_run_may_ask_what_another_takeout_would_do(tmp_path, rules_file, paid_out):
+    bring(tmp_path, TOTE)
+    assert len(favourites(rules=rules_file(f"[pools.win]\npaid_out = {paid_out}")).ledger) == 40
