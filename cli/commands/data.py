@@ -100,13 +100,14 @@ def fetch(start: options.From = None, end: options.To = None, json: options.Json
 @app.command()
 def record(
     day: Annotated[
-        str | None, typer.Argument(metavar="[DATE]", help="The meeting's day. [default: today]")
+        str | None,
+        typer.Argument(metavar="[DATE]", help="The meeting's day. [default: today's, or else tomorrow's]"),
     ] = None,
     json: options.Json = False,
 ) -> None:
     """Keep a meeting's odds from the HKJC as they move, until its last race closes.
 
-    Once its results are stored, 'gayau backtest --at 2m' bets on them.
+    It waits for betting to open. Once the results are stored, 'gayau backtest --at 2m' bets on the odds.
 
     \b
     Example:
