@@ -60,6 +60,9 @@ def sweep(
     unit, step, names = choosing.steps(history.days[races], history.rules)
     trials = Trials(laid.cells, totes, races, step)
 
+    if scheduler:
+        for each in checked.forecasts:
+            each.history.preload(each.board)
     found = dict(workers.run(try_cell, trials, range(len(totes)), f"Backtesting {len(totes):,} cells"))
     outcomes = [found[cell] for cell in range(len(totes))]
     profit, bets = np.array([each.profit for each in outcomes]), np.array([each.bets for each in outcomes])
