@@ -72,8 +72,8 @@ def recording_reads() -> Iterator[Reads]:
     finally:
         _recordings.pop()
         sys.modules.update(hidden)
-    for path in written:
-        reads.pop(path, None)
+    for name in written:
+        reads.pop(name, None)
 
 
 @cache

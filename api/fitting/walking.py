@@ -1,7 +1,7 @@
 """Running a model's walk, training only the folds with no checkpoint and scoring only those that changed."""
 
 import shutil
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -20,7 +20,7 @@ from gayau.model.inputs import Arrays
 from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
 from gayau.support.digests import digest
 from gayau.support.errors import GayauError
-from gayau.support.file_reads import changed, recording_reads
+from gayau.support.file_reads import Reads, changed, recording_reads
 
 
 def walk_and_keep(job: FitJob, stamp: str, training: Training, keeping: bool) -> Fitted:
@@ -30,7 +30,8 @@ def walk_and_keep(job: FitJob, stamp: str, training: Training, keeping: bool) ->
     if settings.model not in catalogue.FITTED:
         # A fold's name covers its features, but not the files that the user's model reads.
         earlier = [each for each in earlier if not each.outdated(settings)]
-    with recording_reads() if settings.files else nullcontext({}) as reads:
+    recording: AbstractContextManager[Reads] = recording_reads() if settings.files else nullcontext({})
+    with recording as reads:
         plan = Plan.of(job, training.accelerator)
         outputs = plan.outputs()
         same = next((each for each in earlier if each.checkpoints == plan.digests and not each.card), None)
