@@ -112,7 +112,7 @@ class RecordedRaces:
     def rows(self, table: str, stored: Tables, renumbered: bool) -> Iterator[pd.DataFrame]:
         """Every recorded row of `odds` or `pool_sizes` that the stored tables lack, a day at a time.
 
-        Boards of races with made-up numbers have the feed's numbers or, if `renumbered`, the stored ones.
+        Boards have the feed's numbers or, if `renumbered`, those under which the same horses are stored.
         """
         known = dict(iter(getattr(stored, table).groupby("date")))
         for day, races in self._races.groupby("date"):
@@ -130,9 +130,8 @@ class RecordedRaces:
 
     @cached_property
     def numbers(self) -> pd.DataFrame:
-        """In races with made-up numbers, each recorded `number` and its horse's `stored` one, or 0."""
-        races = self._stored[self.history.made_up[self._stored["row"]]]
-        horses = self._by_row(self.recordings.horses(races), races)
+        """Each `race`'s recorded `number`s, and the `stored` number of the same horse, or 0."""
+        horses = self._by_row(self.recordings.horses(self._stored), self._stored)
         return horses[["race", "number"]].assign(stored=stored_numbers(self.history, horses))
 
     @cached_property
@@ -195,10 +194,11 @@ class RecordedRaces:
 
     def _renumbered(self, odds: pd.DataFrame) -> pd.DataFrame:
         """The prices under the stored numbers, with 0 for a horse that cannot be told."""
-        made_up = np.append(self.history.made_up, False)[odds["race"]]
-        if not made_up.any():
+        differing = self.numbers["race"][self.numbers["number"] != self.numbers["stored"]]
+        doubtful = odds["race"].isin(np.union1d(differing, np.flatnonzero(self.history.made_up)))
+        if not doubtful.any():
             return odds
-        tickets = pd.MultiIndex.from_frame(odds.loc[made_up, ["race", "pool", "combination"]])
+        tickets = pd.MultiIndex.from_frame(odds.loc[doubtful, ["race", "pool", "combination"]])
         codes, distinct = tickets.factorize()
         horses = self.numbers[self.numbers["race"].isin(tickets.levels[0])]
         stored = {(race, number): own for race, number, own in horses.to_numpy().tolist()}
@@ -208,7 +208,7 @@ class RecordedRaces:
             return "-".join(map(str, numbers if POOLS[pool].ordered else sorted(numbers)))
 
         odds = odds.copy()
-        odds.loc[made_up, "combination"] = pd.array([renumbered(*each) for each in distinct], TEXT).take(
+        odds.loc[doubtful, "combination"] = pd.array([renumbered(*each) for each in distinct], TEXT).take(
             codes
         )
         return odds

@@ -294,3 +294,10 @@ def test_a_worker_that_cannot_see_the_file_has_what_was_preloaded_and_refuses_th
     assert len(history.sizes_by(["win", "place"], board.read_at)) == 4
     with pytest.raises(GayauError, match="every worker"):
         board.so_far(0)
+
+
+def test_boards_follow_the_horses_where_stored_numbers_differ_from_the_feeds(recordings, tmp_path):
+    bring(tmp_path, RUNNERS.assign(number=RUNNERS["number"].replace({7: 8, 8: 7})))
+    recordings.add([board := reading(120)])
+    expected = {horse.horse: board.odds["win"][str(number)] for number, horse in board.horses.items()}
+    assert odds_by_horse(open_races().history) == expected
