@@ -9,7 +9,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from gayau.api.journaling.matching import match
+from gayau.api.journaling.matching import COUPLED, match, races_of
 from gayau.api.races import open_races
 from gayau.backtest.pools.combinations import pool_name, written
 from gayau.backtest.settlement import spread
@@ -21,6 +21,7 @@ from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.history import History
 from gayau.data.horses import Horse
+from gayau.data.locating import race_named
 from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
 from gayau.support.arguments import Day, as_day, as_list
@@ -69,6 +70,7 @@ def journal_add(
 
     when, race_no = _day_and_number(day, race)
     cards = journal.cards(when)
+    race_no = race_named(race_no, [card.race_no for card in cards]) or race_no
     # The simulation that stands in for an empty store says nothing of a real meeting.
     real = stored.store == journal.store
     key = Race(when, race_no, _venue(history if real else None, rules.venues, when, cards, venue))
@@ -132,14 +134,12 @@ def _named(numbers: list[int], horses: list[str]) -> Horses:
 def _check_runners(history: History, ticket: Ticket, numbers: list[int], card: Horses) -> None:
     """Refuse a runner that the race's card or its stored result lacks."""
     matches, named = match(history, [ticket]), ticket.horses.keys() >= set(numbers)
-    stored = history.races[history.between(ticket.race.date, ticket.race.date)]
-    stored = stored[stored["race_no"] == ticket.race.race_no]
-    stored = stored[stored["venue"].isin([ticket.race.venue, ""])]
-    if matches.races and not matches.faults:
+    (race,) = races_of([ticket], history.races)
+    if (matches.races and not matches.faults) or COUPLED in matches.faults.values():
         return
-    if not named and (stored["made_up"].any() if len(stored) else history.made_up[-1] and not card):
+    if not named and (history.made_up[race] if race >= 0 else history.made_up[-1] and not card):
         say("The stored results have no runners' numbers. Without them or --horse, this ticket stays open.")
-    elif history.fields.sizes[stored.index].any() or (card and not named):
+    elif (race >= 0 and history.fields.sizes[race]) or (card and not named):
         raise GayauError(
             f"That race has no such runner as {ticket.selection}. Check the race and the numbers."
         )

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.pools.combinations import numbers_in, written
+from gayau.data import soundness
 from gayau.data.history import History
 from gayau.data.horses import Horse, declared, numbers_of_horses
 from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.merging.names import NOT_LATIN
 from gayau.data.store.journal import Horses, Ticket
 from gayau.data.tables import BRACKET_POOL, DATE, RACE_KEY
+
+COUPLED = "its race has coupled entries, which only its dividends can settle. Import them"
 
 _ADD_AGAIN = "Remove it, and add it again as it was placed"
 _NO_VENUE = f"it names no venue. {_ADD_AGAIN}"
@@ -52,20 +55,29 @@ class Matches:
         return bets.assign(race=race, combination=pd.array(combinations, "str"))
 
 
+def races_of(tickets: Sequence[Ticket], races: pd.DataFrame) -> list[int]:
+    """The row in `races` of each ticket's race, or `NO_RACE` or `SEVERAL_RACES`."""
+    keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
+    return find_races(keys, races).tolist()
+
+
 def match(history: History, tickets: Sequence[Ticket]) -> Matches:
     """Find each ticket's race, and its runners there by their horses or else their numbers."""
-    keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
-    races, last_day = find_races(keys, history.races).tolist(), history.races["date"][history.sound].max()
+    races, last_day = races_of(tickets, history.races), history.races["date"][history.sound].max()
+    unpaid = ~history.races.index.isin(history.dividends["race"])
+    coupled = (history.races["state"] == soundness.COUPLED).to_numpy() & unpaid
     cards = [_card(race, ticket) for race, ticket in zip(races, tickets, strict=True)]
     fields = _fields(history, {card for card in cards if card[0] >= 0})
     matches = Matches({}, {}, {})
-    for ticket, race, card, day in zip(tickets, races, cards, keys["date"], strict=True):
+    for ticket, race, card in zip(tickets, races, cards, strict=True):
         number = ticket.number or 0
         if race == SEVERAL_RACES:
             matches.faults[number] = _NO_VENUE
         elif race == NO_RACE:
-            if day < last_day:
+            if pd.Timestamp(ticket.race.date) < last_day:
                 matches.faults[number] = _PASSED
+        elif coupled[race]:
+            matches.faults[number] = COUPLED
         else:
             named, field = {each for bet in ticket.bets for each in numbers_in(bet)}, fields[card]
             if lacking := named - field.numbers.keys():

@@ -10,8 +10,10 @@ from gayau.api.predicting.appending import has_result
 from gayau.api.spec import RunSpec
 from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
+from gayau.data.coupling import has_coupled_entry
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
+from gayau.data.locating import race_named
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
 
@@ -61,10 +63,10 @@ def race_numbers(asked: Iterable[int | str], offered: pd.Series) -> list[int]:
     for race in asked:
         number = None
         with suppress(BadCell):
-            number = RACE_NO(str(race))
-        if number is None or number not in listed:
+            number = race_named(RACE_NO(str(race)) or 0, listed)
+        if number is None:
             raise GayauError(f"The card has no race {race}. It has {', '.join(map(str, listed))}.")
-        numbers.append(int(number))
+        numbers.append(number)
     return numbers
 
 
@@ -74,6 +76,8 @@ def bettable(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]
     rows = slice(*history.fields.offsets[race : race + 2])
     if rows.stop - rows.start < 2:
         return False, "Fewer than two runners, so no bets."
+    if has_coupled_entry(history.starters["number"].to_numpy()[rows]):
+        return False, "Coupled entries, such as 1 and 1A, so no bets."
     priced = np.isfinite(forecasts.board.odds[rows]).all()
     # Odds that were given and are faulty mean a slip of the user's, so the card alone is no answer.
     if not priced and spec.odds != "none" and (fault := _fault(history, race, rows)):

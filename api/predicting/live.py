@@ -42,7 +42,7 @@ def predict_live(
     spec = RunSpec.of(strategy, **choices)
     stored = spec.open()
     book = TicketBook.open(stored, spec, journal)
-    with open_feed(stored.history.rules, as_day(day)) as feed, TemporaryDirectory() as spare:
+    with open_feed(stored.store.rules(), as_day(day)) as feed, TemporaryDirectory() as spare:
         feed.wanted = tuple(card_checks.race_numbers(races, pd.Series(list(feed.meeting.races))))
         night = _Night(stored, spec, feed, book, Recordings.of(Store.home()), Store(Path(spare)))
         night.read()

@@ -7,12 +7,12 @@ from datetime import date, datetime
 import pandas as pd
 
 from gayau.api.journaling.advising import Advice, Adviser, record
+from gayau.api.journaling.matching import races_of
 from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
-from gayau.data.locating import find_races
 from gayau.data.store import Store
 from gayau.data.store.journal import Journal, Race, Ticket, Timing
-from gayau.data.tables import DATE, RACE_KEY
+from gayau.data.tables import RACE_KEY
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class TicketBook:
         keys = race_keys(races)
         if self.journalled and standing is not None:
             own = list(filter(self.adviser.owns, standing))
-            rows = _rows(own, races)
+            rows = races_of(own, races)
             for row, key in enumerate(keys):
                 self._recorded[key] = [ticket for ticket, at in zip(own, rows, strict=True) if at == row]
         latest = (self._unrecorded.get(key, self._recorded.get(key, [])) for key in keys)
@@ -62,7 +62,7 @@ class TicketBook:
         day = races["date"].iloc[0].date() if len(races) else None
         return sum(
             ticket.stake
-            for ticket, row in zip(standing, _rows(standing, races), strict=True)
+            for ticket, row in zip(standing, races_of(standing, races), strict=True)
             if ticket.race.date == day
             and not (row >= 0 and self.adviser.owns(ticket))
             and not (in_time and ticket.timing != Timing.IN_TIME)
@@ -82,9 +82,3 @@ class TicketBook:
 
 def race_keys(races: pd.DataFrame) -> list[Race]:
     return [Race(day.date(), int(no), venue) for day, no, venue in races[RACE_KEY].itertuples(index=False)]
-
-
-def _rows(tickets: list[Ticket], races: pd.DataFrame) -> list[int]:
-    """The row in `races` of each ticket's race, or a negative number."""
-    keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
-    return find_races(keys, races).tolist()

@@ -84,3 +84,15 @@ def test_a_ticket_is_not_paid_on_a_race_of_other_horses(advised, results):
     results(lambda table: table.assign(No=range(1, 6), Horse="Other " + table["Horse"]))
     assert returned() == [-1]
     assert "other horses" in api.journal().warnings[0]
+
+
+def test_a_card_with_coupled_entries_gets_no_bets_and_a_ticket_on_one_awaits_the_dividends(results):
+    numbers = ["1", "1A", "2", "3", "4"]
+    card = pd.read_csv(CASE / "card.csv").assign(No=numbers)
+    prediction = api.predict(card, strategy="top-pick", model="market", races=["02:10"])
+    assert prediction.tickets.empty
+    assert prediction.races["note"].item() == "Coupled entries, such as 1 and 1A, so no bets."
+    results(lambda table: table.assign(No=numbers, Pos=[2, 1, 3, 4, 5]))
+    api.journal_add(DAY, RACE, "win", 1, 10)
+    assert returned() == [-1]
+    assert "coupled entries" in api.journal().warnings[0]
