@@ -243,7 +243,7 @@ def _by_pool(tote: Tote, done: Replay, closed: pd.DataFrame) -> pd.DataFrame:
             "staked": staked,
             "profit": profit_cents(bets).sum() / 100,
             "predicted": expected / staked - 1 if staked else np.nan,
-            "worth": (bets["stake"] * bets["worth"]).sum() / staked - 1 if staked else np.nan,
+            "worth": (bets["stake"] * bets["worth"]).sum(skipna=False) / staked - 1 if staked else np.nan,
             "realised": bets["payout"].sum() / staked - 1 if staked else np.nan,
         }
 

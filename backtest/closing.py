@@ -30,9 +30,12 @@ def at_the_close(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_closed(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
-    """The ledger with the `market` of the final odds, and each bet's `final_odds` and `worth` at them."""
+    """The ledger with the `market` of the final odds, and each bet's `final_odds` and `worth` at them.
+
+    A fixed probability ignores what the late money knew, so it gives no worth to a bet made before the off.
+    """
     closed = at_the_close(tote, ledger) if ledger["preoff"].any() else ledger
-    worth = closed["probability"] * closed["odds"]
+    worth = (closed["probability"] * closed["odds"]).mask(ledger["preoff"] & tote.forecasts.fixed)
     return ledger.assign(market=closed["market"], final_odds=closed["odds"], worth=worth)
 
 

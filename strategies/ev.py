@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -23,8 +23,6 @@ class ExpectedValue(Strategy):
     staking: Literal["flat", "proportional", "fixed-return"] = "flat"
     """`stake` on each bet; `stake` times its probability; or what returns `stake` if it wins."""
     stake: float = Strategy.stake
-
-    default_odds: ClassVar[str] = "preoff"
 
     def __post_init__(self) -> None:
         if self.min_odds > self.max_odds:

@@ -51,7 +51,6 @@ class Kelly(Strategy):
     shrink: bool = True
 
     default_bankroll: ClassVar[float] = 100_000
-    default_odds: ClassVar[str] = "preoff"
 
     _day: datetime.date | None = field(default=None, init=False, repr=False)
     _left_today: float = field(default=0, init=False, repr=False)

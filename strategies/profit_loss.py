@@ -15,7 +15,6 @@ class ProfitLoss(Strategy):
     stake: float = Strategy.stake
     """The most for one race in each pool."""
 
-    default_odds: ClassVar[str] = "preoff"
     needs_shares: ClassVar[bool] = True
 
     def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:

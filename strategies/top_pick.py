@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
 from gayau.backtest.bets import Bet
 from gayau.backtest.card.events import RaceCard
@@ -17,8 +16,6 @@ class TopPick(Strategy):
     """Ties go to the lower numbers."""
 
     stake: float = Strategy.stake
-
-    default_odds: ClassVar[str] = "preoff"
 
     def on_race(self, race: RaceCard, bankroll: float) -> Iterator[Bet]:
         for pool in self.pools:

@@ -149,7 +149,7 @@ def _judged(
         return False, f"{obstacle or OFF}, so no bets beyond its {counted(held, 'ticket')}."
     if obstacle:
         return False, f"{obstacle}, so no bets."
-    return card_checks.bettable(forecasts, meeting.spec, race)
+    return card_checks.bettable(forecasts, meeting.pipeline, race)
 
 
 def _entries(history: History, races: pd.DataFrame, timings: pd.Series, bets: pd.DataFrame) -> list[Advice]:

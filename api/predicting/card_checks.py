@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.predicting.appending import has_result
-from gayau.api.spec import RunSpec
 from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.coupling import has_coupled_entry
@@ -70,7 +70,7 @@ def race_numbers(asked: Iterable[int | str], offered: pd.Series) -> list[int]:
     return numbers
 
 
-def bettable(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]:
+def bettable(forecasts: Forecasts, pipeline: Pipeline, race: int) -> tuple[bool, str]:
     """Whether a race can be bet on, and any remark on its odds."""
     history = forecasts.history
     rows = slice(*history.fields.offsets[race : race + 2])
@@ -80,17 +80,15 @@ def bettable(forecasts: Forecasts, spec: RunSpec, race: int) -> tuple[bool, str]
         return False, "Coupled entries, such as 1 and 1A, so no bets."
     priced = np.isfinite(forecasts.board.odds[rows]).all()
     # Odds that were given and are faulty mean a slip of the user's, so the card alone is no answer.
-    if not priced and spec.odds != "none" and (fault := _fault(history, race, rows)):
+    if not priced and pipeline.odds != "none" and (fault := _fault(history, race, rows)):
         return False, fault
     unlined = np.array_equal(forecasts.line[rows], forecasts.probability[rows], equal_nan=True)
-    if not priced and unlined and spec.odds in ("any", "final"):
+    if not priced and unlined and pipeline.odds in ("any", "final"):
         return False, "No odds, so no bets. With --odds preoff, prices are estimated from the card."
     if np.isnan(forecasts.probability[rows]).any():
         return False, f"{forecasts.name} does not forecast every runner, so no bets."
-    return (
-        True,
-        "" if priced else f"No odds{f' by --at {spec.at}' * bool(spec.at)}: decided on the card alone.",
-    )
+    by_cut_off = f" by --at {pipeline.at}" if pipeline.at else ""
+    return True, "" if priced else f"No odds{by_cut_off}: decided on the card alone."
 
 
 def _fault(history: History, race: int, rows: slice) -> str | None:

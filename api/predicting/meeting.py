@@ -68,7 +68,10 @@ class Meeting:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return card_checks.history_warnings(self.stored.history, self.history, self.races[self.first :])
+        """What is wrong with the forecasts or the history. Ask for a `tote` first."""
+        assert self._tote
+        stale = card_checks.history_warnings(self.stored.history, self.history, self.races[self.first :])
+        return [*self.pipeline.suspicions(self._tote.forecasts), *stale]
 
     @cached_property
     def form(self) -> pd.Series:
@@ -112,7 +115,7 @@ class Meeting:
                 coming[history.fields.race], history.board("preoff").odds
             )
             history = replace(history, starters=history.starters.assign(win_odds=final))
-        board = history.board(self.spec.odds, self.spec.at)
+        board = history.board(self.pipeline.odds, self.spec.at)
         boardless = coming & np.isnan(history.fields.sum(board.market))
         return history, replace(board, preoff=board.preoff | boardless)
 

@@ -59,6 +59,8 @@ def _rerun(ledger: pd.DataFrame, overlap: float, random: np.random.Generator) ->
     """The profit in each rerun. Rebates and refunds stay as they were."""
     draws = Dependence.of(ledger, Parts.whole(len(ledger))).draws
     chance, prize = _chances(ledger)
+    # A winner that was paid more than its estimated price must be able to do as well again.
+    prize = np.maximum(prize, ledger["payout"].to_numpy(float))
     mean = draws.sum(chance * prize)
     variance = np.maximum(draws.sum(chance * prize**2) - mean**2, 0)
     drawn = np.ones(draws.count, bool)

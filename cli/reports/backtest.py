@@ -114,10 +114,8 @@ def notes(result: Backtest) -> Iterator[tuple[str, str]]:
         predicted, worth, realised = (
             percent(roi, True) for roi in (pool.predicted, pool.worth, pool.realised)
         )
-        yield (
-            "Predicted",
-            f"ROI {predicted}; worth {worth} at the final odds; realised {realised}.{_before(result)}",
-        )
+        at_the_close = "" if math.isnan(pool.worth) else f" worth {worth} at the final odds;"
+        yield "Predicted", f"ROI {predicted};{at_the_close} realised {realised}.{_before(result)}"
     if closed := [
         f"{row.pool} in {counted(row.closed, 'race')}" for row in result.pools.itertuples() if row.closed
     ]:

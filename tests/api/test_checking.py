@@ -10,12 +10,14 @@ import pytest
 from gayau import api
 from gayau.api import plausibility
 from gayau.api.fitting.forecasts import load_forecasts
+from gayau.api.races import open_races
 from gayau.data.checks.scramble import ending_at
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.simulation.edge import planted_runners
 from gayau.data.store import Store
 from gayau.model import market
+from tests.api.meeting import card_of, last_meeting
 
 SHORT_PRICES = Path(__file__).parents[2] / "examples/short_prices.py"
 
@@ -79,6 +81,19 @@ def test_a_built_in_model_that_reads_a_leaky_draw_is_never_a_profit(leaky_home, 
     assert result.summary.verdict.roi_low > 0
     assert result.summary.verdict.word == "unproven"
     assert "too good" in api.backtest("ev", start=simulated.days[-1].item()).warnings[0]
+
+
+def test_predict_flags_it_too(leaky_home):
+    history = open_races().history
+    prediction = api.predict(card_of(history, last_meeting(history)[:1]))
+    assert prediction.warnings[0].startswith("The forecasts of ensemble are too good to be true")
+
+
+def test_fixed_forecasts_have_no_worth_before_the_off(fitted_home, simulated):
+    own = as_table(simulated, np.log(simulated.board("preoff").market)).dropna()
+    run = {"forecasts": own, "start": simulated.days[400].item()}
+    assert api.backtest("top-pick", **run).pools["worth"].isna().all()
+    assert api.backtest("top-pick", **run, odds="final").pools["worth"].notna().all()
 
 
 def test_the_same_forecasts_are_judged_once(leaky_home, monkeypatch):

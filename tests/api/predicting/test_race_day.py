@@ -169,7 +169,7 @@ def test_your_own_forecasts_have_a_price_below_which_to_pass(eve, card, odds):
         [str(own["number"][0]), pytest.approx(2.5)]
     ]
     assert prediction.races["note"][1] == "your forecasts does not forecast every runner, so no bets."
-    assert "--odds preoff" in api.predict(card, forecasts=own).races["note"][0]
+    assert "--odds preoff" in api.predict(card, forecasts=own, odds="any").races["note"][0]
 
 
 class Exotic(Strategy):
