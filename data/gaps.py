@@ -16,6 +16,8 @@ GUARDED = ("rating", "age", "sex", *LIFELONG)
 
 _RECENT = "90D"
 """Long enough for most horses to run a few times."""
+_RUNS_FOR_A_RATING = 3
+"""A British horse qualifies for a handicap rating with three runs."""
 _MOST_GAPS, _MOST_SHARE = 10, 0.04
 """Gaps are frequent once recent races that have one exceed both this number and this share."""
 
@@ -41,8 +43,17 @@ def _patchy(history: History, column: str, some: np.ndarray, whole: np.ndarray) 
     due = pd.Series(some).groupby(history.days).transform("any").to_numpy() & (history.fields.sizes > 0)
     if column == "rating":
         # Unrated horses run in other races, as anyone could see at the time.
-        due &= (races["rating_band"].notna() & (races["handicap"] != 0)).to_numpy()
+        due &= _should_be_rated(history)
     days = pd.DataFrame({"due": due, "gaps": due & ~whole}).groupby(races["date"].to_numpy()).sum()
     recent = days.rolling(_RECENT).sum()
     frequent = recent["gaps"] > np.maximum(_MOST_GAPS, _MOST_SHARE * recent["due"])
     return frequent.reindex(races["date"]).to_numpy()
+
+
+def _should_be_rated(history: History) -> np.ndarray:
+    """Whether each race is for rated horses. On a day that does not say, that is a race without novices."""
+    races, fields = history.races, history.fields
+    banded = races["rating_band"].notna()
+    told = (banded | races["handicap"].notna()).groupby(history.days).transform("any").to_numpy()
+    novice = history.starters.groupby("horse_id").cumcount().to_numpy() < _RUNS_FOR_A_RATING
+    return np.where(told, races["handicap"].fillna(banded.astype(float)) == 1, fields.sum(novice) == 0)

@@ -172,6 +172,6 @@ def _counts(history: History) -> dict[str, int]:
     return {
         "races": rows["races"],
         "runners": rows["starters"] + rows["withdrawn"],
-        "dividends": rows["dividends"],
+        "dividends": int(history.dividends["dividend"].count()),
         "odds": rows["odds"],
     }

@@ -1,64 +1,55 @@
-"""The same race under two dates, venues or numbers, known by its finishers' odds in finishing order."""
+"""Finding one running of a race under two dates, venues or numbers."""
 
 import numpy as np
 import pandas as pd
 
-from gayau.data.merging.stack import RANK, STORED, Stack
-from gayau.data.tables import ODDS_CAP
-from gayau.support.words import counted
+from gayau.data.merging.results import Results
 
 _LEAST_FINISHERS = 5
+"""Fewer horses may really meet again in one order at like odds. One fewer will do if times agree too."""
+_LEAST_NUMBERS = 7
+"""Orders of fewer horse numbers than this (5,040 of them) recur in unrelated races too often to compare."""
+
+
+def copies(results: Results, keys: pd.DataFrame, lone: np.ndarray) -> pd.DataFrame:
+    """Each result that is the `copy` of an `original` in another race, and whether their `meeting` is too.
+
+    `lone` says whether a result is the only one that its source has of its meeting. The original is the
+    earliest result that is not lone, or else the earliest.
+    """
+    table = results.table.assign(lone=lone).join(keys, on="race")
+    table = table[table["size"] >= _LEAST_FINISHERS - 1].sort_values(["lone", "race"], kind="stable")
+    long = table[table["placings"] >= _LEAST_NUMBERS]
+    candidates = [_alike(table, mark) for mark in ("by_odds", "by_id", "by_name")] + [
+        _alike(long, "by_number")
+    ]
+    pairs = pd.concat(candidates).drop_duplicates(ignore_index=True)
+    original, copy = pairs["original"].to_numpy(), pairs["copy"].to_numpy()
+    one, other = (table.loc[side].reset_index(drop=True) for side in (original, copy))
+
+    same, timed = results.same_running(original, copy)
+    same &= (one["size"] >= _LEAST_FINISHERS).to_numpy() | timed
+    # Whatever they call their horses, the races of one day or of two meetings do not share odds by chance.
+    exact = results.equal("by_odds", original, copy) & (one["placings"] >= _LEAST_FINISHERS).to_numpy()
+    same_day = one["date"] == other["date"]
+    exact &= (same_day | (one["race_no"] == other["race_no"])).to_numpy()
+    races = one["race"].where(same | exact).groupby([one["date"], other["date"]]).transform("nunique")
+    return pairs.assign(meeting=races > 1)[same | (exact & (same_day | (races > 1)))]
 
 
 def duplicate_races(keys: pd.DataFrame, runners: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The earlier and the later of each two races that have one result, and one day or race number."""
-    race, position = runners["race"].to_numpy(), runners["position"].to_numpy()
-    odds = np.minimum(runners["win_odds"].to_numpy(), ODDS_CAP)
-    marks = pd.util.hash_array(1000 * position + odds)
-    # Several sources may give one finisher.
-    counted = ~np.isnan(position + odds) & ~pd.Index(marks + race.astype(np.uint64)).duplicated()
-    results = np.zeros(len(keys), dtype=np.uint64)
-    np.add.at(results, race[counted], marks[counted])
-    races = np.flatnonzero(np.bincount(race[counted], minlength=len(keys)) >= _LEAST_FINISHERS)
-    races = races[np.argsort(results[races], kind="stable")]
-    _, first, times = np.unique(results[races], return_index=True, return_counts=True)
-    # A result that comes up again and again is made up, not copied.
-    early, late = races[first[times == 2]], races[first[times == 2] + 1]
-    number, day = keys["race_no"].to_numpy(), keys["date"].to_numpy()
-    alike = np.flatnonzero((number[early] == number[late]) | (day[early] == day[late]))
-    alike = alike[np.argsort(early[alike])]
-    return early[alike], late[alike]
+    """The earlier and the later of each two races of a history that are one running."""
+    results = Results.of(runners, runners["race"].to_numpy())
+    race = results.table["race"].to_numpy()
+    pairs = copies(results, keys[["date", "race_no"]], np.zeros(len(race), dtype=bool)).sort_values("copy")
+    return race[pairs["original"]], race[pairs["copy"]]
 
 
-def count_once(stack: Stack, replace: bool) -> list[str]:
-    """Join duplicates of one day, and leave out one of those that differ in date."""
-    runners, days = stack.frames["runners"], stack.keys["date"].to_numpy()
-    early, late = duplicate_races(stack.keys, runners)
-    if not early.size:
-        return []
-    same_day = days[early] == days[late]
-    meeting = pd.DataFrame({"early": days[early], "late": days[late]}).duplicated(keep=False).to_numpy()
-    old = np.zeros(len(days), dtype=bool)
-    old[runners["race"][runners["layer"] == STORED]] = True
-    sure = (same_day | meeting) & ~(old[early] & old[late])
-
-    rank = (runners["priority"] // RANK).groupby(runners["race"]).max().reindex(range(len(days))).to_numpy()
-    trust = rank + (-RANK if replace else 0.5) * old
-    # Between equals the later date stays, because a result that is dated too early would be seen too soon.
-    kept, lost = np.where(trust[early] > trust[late], [early, late], [late, early])
-    becomes = np.arange(len(days))
-    becomes[lost[sure]] = np.where(same_day, kept, -1)[sure]
-    for table, frame in stack.frames.items():
-        race = becomes[frame["race"]]
-        stack.frames[table] = frame.assign(race=race)[race >= 0]
-
-    notes = []
-    for chosen, how in ((sure & same_day, "venue or number"), (sure & ~same_day, "date")):
-        if chosen.any():
-            first = np.argmax(chosen)
-            notes.append(
-                f"{counted(chosen.sum(), 'race')} given again under another {how}, and counted once: "
-                f"{stack.race_name(lost[first])} is {stack.race_name(kept[first])}."
-                + (" If the dates just imported are the right ones, use --replace." * (how == "date"))
-            )
-    return notes
+def _alike(table: pd.DataFrame, mark: str) -> pd.DataFrame:
+    """Each result that has the hash of an earlier row in another race, paired with the first such row."""
+    table = table[(table[mark] != 0) & table.duplicated(mark, keep=False)].reset_index(names="result")
+    first = table.groupby(mark)[["result", "race", "lone"]].transform("first")
+    # A result that comes up again and again is made up, unless the others are strays from a whole meeting.
+    copied = (table.groupby(mark)["race"].transform("nunique") == 2) | (table["lone"] & ~first["lone"])
+    pairs = pd.DataFrame({"original": first["result"], "copy": table["result"]})
+    return pairs[copied & (table["race"] != first["race"])]

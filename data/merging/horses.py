@@ -55,8 +55,10 @@ def link_horses(
 
 def brands(ids: pd.Series, aliases: pd.DataFrame) -> pd.Series:
     """Each horse's brand, from its id or, where that is a user's own, from its aliases."""
-    learnt = {horse: _brand(alias) for _, alias, horse in aliases.itertuples(index=False) if _brand(alias)}
-    return each(ids, lambda label: _brand(label) or learnt.get(label))
+    learnt = {
+        horse: brand_of(alias) for _, alias, horse in aliases.itertuples(index=False) if brand_of(alias)
+    }
+    return each(ids, lambda label: brand_of(label) or learnt.get(label))
 
 
 def _namesakes_apart(names: pd.Series, runners: pd.DataFrame) -> pd.Series:
@@ -85,7 +87,8 @@ def _stem(label: str) -> str:
     return re.sub(r"/\d{4}$", "", label) if _reusable(label) else label
 
 
-def _brand(label: str) -> str | None:
+def brand_of(label: str) -> str | None:
+    """The brand number in a horse's id, if it has one."""
     branded = _CLUB_ID.fullmatch(label) or _BRAND.fullmatch(label)
     return branded[1] if branded else None
 
@@ -114,7 +117,7 @@ def _links(
         first=("day", "min"), last=("day", "max"), priority=("priority", "max")
     )
     labels = horses.index.to_series()
-    horses = horses.assign(kind=each(labels, _kind, "int64"), brand=each(labels, _brand))
+    horses = horses.assign(kind=each(labels, _kind, "int64"), brand=each(labels, brand_of))
     marks = pd.concat(
         [
             pd.DataFrame({"mark": names, "label": ids}).drop_duplicates(),

@@ -10,7 +10,8 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.merging.by_horse import look_up
 from gayau.data.merging.dividends import whole_pools
-from gayau.data.merging.duplicates import count_once
+from gayau.data.merging.false_results import drop_false_results
+from gayau.data.merging.fused import without_placeholders
 from gayau.data.merging.horses import link_horses
 from gayau.data.merging.names import NOT_LATIN, all_different
 from gayau.data.merging.numbering import give_numbers
@@ -70,11 +71,13 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     layers = stack(stored.history, origins["rank"].to_numpy(), parts)
     recall(layers, stored.notes, parts)
     given = _runners_and_prices(layers)
-    remarks = count_once(layers, replace)
-    left_out = Counter({"of races given again under another date": given - _runners_and_prices(layers)})
+    remarks = drop_false_results(layers, replace)
+    layers.restore_unknown_venues(stored.history)
+    left_out = Counter({"of races given twice, or never run": given - _runners_and_prices(layers)})
     made_up = np.isin(np.arange(len(layers.keys)), layers.stored[origins["made_up"]])
     if replace:
         replace_stored(layers, parts, made_up)
+    made_up &= np.isin(np.arange(len(made_up)), _stored_races(layers.frames["runners"]))
     ranks = pd.concat([frame["priority"].groupby(frame["race"]).max() for frame in layers.frames.values()])
     ranks = ranks.groupby(level=0).max() // RANK
     new = np.concatenate(
@@ -117,6 +120,10 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     )
     listed = listed.take(running_order(listed))
     history, present = _history(listed, flat, stored.history.rules), listed.index.to_numpy()
+    if layers.has_placeholders.any():
+        # The meeting that shows a stored race to be fused with its placeholder may only now have come.
+        history, kept = without_placeholders(history)
+        present = present[kept]
 
     ranks = ranks.loc[present]
     notes = stored.notes | {
@@ -128,6 +135,10 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         notes |= noted(table, frame, layers.keys, run)
     remarks += _untranslated(runners)
     return Merged(history, notes, remarks, disagreements + over_races, +left_out, np.isin(present, new))
+
+
+def _stored_races(frame: pd.DataFrame) -> np.ndarray:
+    return frame["race"][frame["layer"] == STORED].unique()
 
 
 def _new_rows(frame: pd.DataFrame) -> int:

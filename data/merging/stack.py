@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races, superseded
 from gayau.data.readers.formats import OWN
 from gayau.data.readers.parts import Part
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, REAL, TEXT, WHOLE, race_name, with_columns
@@ -26,6 +26,36 @@ class Stack:
     """What to call each layer."""
     stored: np.ndarray
     """The race that each of the stored history's became."""
+    has_placeholders: np.ndarray
+    """Whether each layer's format has placeholders."""
+    files: dict[str, np.ndarray]
+    """Each row's file, by table and by the row's original index. Stored rows have the empty string."""
+
+    def sources(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """The `race`, `layer`, `format` and `file` of some rows of a table."""
+        formats = pd.factorize(np.array(self.layers))[0][rows["layer"]]
+        files = pd.Series(self.files[table][rows.index], rows.index, dtype=object)
+        return rows[["race", "layer"]].assign(format=formats, file=files)
+
+    def restore_unknown_venues(self, history: History) -> None:
+        """Take back the venue that a stored race without one took from new rows that are now dropped."""
+        races, runners = self.stored[history.races["venue"] == ""], self.frames["runners"]
+        new = np.concatenate(
+            [rows["race"][rows["layer"] != STORED] for rows in (self.frames["races"], runners)]
+        )
+        self.keys.loc[np.setdiff1d(races, new), "venue"] = ""
+
+    def head_bare_races(self) -> None:
+        """Give a blank row of the races table to each race that has prices but has lost its other rows."""
+        priced, listed = (
+            np.concatenate([self.frames[table]["race"].unique() for table in tables])
+            for tables in (("dividends", "odds", "pool_sizes"), ("races", "runners"))
+        )
+        bare = pd.DataFrame({"race": np.setdiff1d(priced, listed), "layer": STORED, "priority": 0})
+        races = self.frames["races"]
+        self.frames["races"] = pd.concat(
+            [races, with_columns(bare, dict(races.dtypes.astype(str)))], ignore_index=True
+        )
 
     def race_name(self, race: int) -> str:
         return race_name(*self.keys.iloc[race])
@@ -47,6 +77,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         table: [frame.assign(race=stored[frame["race"]], layer=STORED, priority=ranks[frame["race"]] * RANK)]
         for table, frame in old.items()
     }
+    files = {table: [np.full(len(frame), "", dtype=object)] for table, frame in old.items()}
     for layer, part in enumerate(parts, STORED + 1):
         # A row without a venue is about the race that came with it, whatever other sources say of that day.
         own = given[part.format]
@@ -62,8 +93,16 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         rows = part.frame.drop(columns=RACE_KEY)
         rows = rows.assign(race=race, layer=layer, priority=part.format.rank * RANK + layer)
         layers[part.table].append(rows[race >= 0] if (race < 0).any() else rows)
+        files[part.table].append(part.sheet.files[rows.index[race >= 0]])
     frames = {table: _concat(table, frames) for table, frames in layers.items()}
-    return Stack(keys, frames, ["the store", *(part.format.name for part in parts)], stored)
+    return Stack(
+        keys,
+        frames,
+        layers=["the store", *(part.format.name for part in parts)],
+        stored=stored,
+        has_placeholders=np.array([False, *(part.format.has_placeholders for part in parts)]),
+        files={table: np.concatenate(names) for table, names in files.items()},
+    )
 
 
 def _given_races(parts: list[Part]) -> pd.DataFrame:
@@ -82,7 +121,9 @@ def _given_races(parts: list[Part]) -> pd.DataFrame:
 
 def _known_races(stored: pd.DataFrame, *given: pd.DataFrame) -> pd.DataFrame:
     """Each race once, with its venue if any source gives it."""
-    keys = pd.concat([stored, *given], ignore_index=True).drop_duplicates()
+    new = pd.concat([stored[:0], *given]).drop_duplicates()
+    renamed = np.concatenate([superseded(stored, new), superseded(new, stored)])
+    keys = pd.concat([stored, new], ignore_index=True)[~renamed].drop_duplicates()
     vague = keys[keys["venue"] == ""]
     match = find_races(vague, keys[keys["venue"] != ""])
     keys = keys.drop(vague.index[(match >= 0) | ((match == SEVERAL_RACES) & (vague.index >= len(stored)))])

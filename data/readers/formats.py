@@ -31,6 +31,8 @@ class Format:
     """Whether users make such tables, and so can mend a fault in one or say what a header means."""
     keeps_out_others: bool = False
     """Whether tables that lie among its files only look like results: trials, tips and the like."""
+    has_placeholders: bool = False
+    """Whether, until a meeting is run, it lists the previous meeting's race 1 under that meeting's date."""
     weak: Mapping[str, int] = field(default_factory=dict)
     """Columns that it gives badly, and the lower rank that they have."""
     by_horse: Callable[[Sheet], pd.DataFrame] | None = None

@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from gayau.data.store import homes
 from gayau.data.tables import COLUMNS, by_race, with_columns
 from gayau.support.errors import GayauError
 from gayau.support.files.disk import locked, read_parquet, replacing, write_parquet
+from gayau.support.progress import say
 
 FORMAT = 3
 _IN_MEMORY = f"-as-{FORMAT}"
@@ -113,7 +114,7 @@ class Store:
         """Hold this from reading a history to writing its successor."""
         with locked(self.folder):
             if (manifest := self.manifest()) and manifest.format < FORMAT:
-                history, notes = self._migrated(manifest)
+                history, notes = self._migrated(manifest, say)
                 if notes is None:
                     self._point_to(replace(manifest, format=FORMAT))
                 else:
@@ -167,7 +168,9 @@ class Store:
         self._retire_unused()
         return manifest
 
-    def _migrated(self, manifest: Manifest) -> tuple[History, dict[str, pd.DataFrame] | None]:
+    def _migrated(
+        self, manifest: Manifest, tell: Callable[[str], object] = lambda _: None
+    ) -> tuple[History, dict[str, pd.DataFrame] | None]:
         """The history in the current format, and its notes if it differs from the one in the files."""
         if manifest.format == FORMAT:
             return self._history(manifest), None
@@ -179,7 +182,7 @@ class Store:
             frames = {name: self._frame(manifest, name) for name in migration.FRAMES} | notes
             return migration.from_format_1(frames, manifest.planted_edge), notes
         stored = self._history(manifest)
-        history, notes = migration.from_format_2(stored, notes)
+        history, notes = migration.from_format_2(stored, notes, tell)
         return history, None if history is stored else notes
 
     def _notes(self, manifest: Manifest) -> dict[str, pd.DataFrame]:

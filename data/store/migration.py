@@ -3,12 +3,14 @@
 Format 1 had no circuit and no times. Format 2 has today's files, but its readers stored some wrong values.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
 
 from gayau.data.cells import conditions
 from gayau.data.history import History
+from gayau.data.merging.fused import without_placeholders
 from gayau.data.merging.ranks import stored_race_ranks
 from gayau.data.readers.formats import OWN
 from gayau.data.rules import load_rules
@@ -39,15 +41,26 @@ def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -
 
 
 def from_format_2(
-    history: History, notes: dict[str, pd.DataFrame]
+    history: History, notes: dict[str, pd.DataFrame], tell: Callable[[str], object]
 ) -> tuple[History, dict[str, pd.DataFrame]]:
     """The mended history and notes. The history is the same object if it needs no mending."""
+    rules = history.rules
+    if rules.source or "lay" in rules.pools or history.made_up.any():
+        # These may now be judged otherwise: a user's circuit, odds that are laid, and unnumbered runners.
+        judged = history.judged_by(rules)
+        history = history if judged.races.equals(history.races) else judged
     if "origins" not in notes:
         return history, notes
     handicap = _mended_handicaps(history, notes)
     if not handicap.equals(history.races["handicap"]):
         history = replace(history, races=history.races.assign(handicap=handicap))
-    return history, notes
+    mended, kept = without_placeholders(history, notes["origins"]["rank"].to_numpy() < OWN.rank)
+    if mended is not history:
+        tell(
+            "The store held a race-day placeholder, a copy of an earlier race, which is now left out. "
+            "Import that day again, as with 'gayau data import hong-kong', to have its race 1 whole."
+        )
+    return mended, notes | {"origins": notes["origins"][kept].reset_index(drop=True)}
 
 
 def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Series:

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,8 +40,15 @@ def test_a_horse_that_never_has_a_record_cannot_be_told_by_which_races_are_hidde
 
 
 def test_unrated_horses_outside_handicaps_hide_only_their_own_races():
-    history = history_of(without("rating", RUNNERS["horse_id"] == HORSES[0]), rating_band=None)
+    history = history_of(without("rating", RUNNERS["horse_id"] == HORSES[0]), rating_band=None, handicap=0)
     assert seen(history, "rating").mean() == 0.75
+
+
+@pytest.mark.parametrize("handicap", [1, None])
+def test_ratings_are_guarded_in_races_whose_band_is_unknown(handicap):
+    runners = without("rating", RUNNERS["horse_id"] == HORSES[0])
+    history = history_of(runners, rating_band=None, handicap=handicap)
+    assert not seen(history, "rating")[-40:].any()
 
 
 def test_a_sire_is_known_from_earlier_runs_but_not_from_later_ones():

@@ -112,5 +112,6 @@ CHINESE = club_format(
     "sleepingarhat/tianxi-database",
     is_table=marked(*_CHINESE),
     convert=lambda sheets: [_chinese(sheet) for sheet in sheets],
+    has_placeholders=True,
     keeps_out_others=True,
 )

@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 
 from gayau import api
+from gayau.data.fetch import repositories
 from gayau.data.fetch.repositories import REPOSITORIES
 from gayau.data.store import Store
 from gayau.data.tables import SECTIONS
 from gayau.support.errors import GayauError
 from gayau.support.web import client as web
 from tests.data import invented
+from tests.data import invented_race_days as days
 from tests.data import invented_sets as sets
 
 RUNNERS = sets.timed(invented.meetings(days=7))
@@ -84,6 +86,27 @@ def test_the_five_are_merged_and_a_second_run_brings_only_what_is_new(github, ho
     github.archives[LAOMIAO] = sets.zipped(sets.json_meetings(on(4, 5, 6)))
     later = api.import_data("hong-kong")
     assert (later.read, later.added["races"], [*github.sent]) == ({"JSON meetings": 3}, 2, [LAOMIAO])
+
+
+def test_the_archives_are_read_again_once_the_readers_have_changed(github, monkeypatch, tmp_path):
+    first = api.import_data("hong-kong").read
+    monkeypatch.setattr(repositories, "_CODE", tmp_path)
+    assert api.import_data("hong-kong").read == first
+
+
+def test_a_placeholder_is_left_out_and_the_real_meeting_comes_whole_on_the_next_run(github):
+    github.archives = {TIANXI: sets.zipped(days.files(days.LAST) | days.files(days.placeholder()))}
+    assert api.import_data("hong-kong").check.info.races == 2
+    github.archives = {TIANXI: sets.zipped(days.files(days.LAST) | days.files(days.TODAY))}
+    api.import_data("hong-kong")
+    days.assert_stored(days.LAST, days.TODAY)
+
+
+def test_each_set_says_which_races_are_handicaps(github):
+    api.import_data("hong-kong")
+    handicap = api.tables().races.groupby("date")["handicap"].first()
+    # A band says so in the first two sets. The third calls its races "A CUP", and the rest do not say.
+    assert handicap.fillna(-1).tolist() == [1, 1, 0, 0, -1, -1]
 
 
 def test_a_download_that_was_cut_short_goes_on_from_its_last_byte(github):

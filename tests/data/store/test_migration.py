@@ -12,6 +12,7 @@ from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, meetings
+from tests.data.invented_race_days import LAST, NEXT, TODAY, assert_stored, written
 from tests.data.killing import kill_at_each_step
 
 WRITTEN = Path(__file__).with_name("format_1")
@@ -83,3 +84,61 @@ def test_another_countrys_races_are_kept_and_work_as_before_given_their_rules(ho
     api.import_data(rules=rules)
     rules.unlink()
     assert favourites() == (30, -1138, 0)
+
+
+@pytest.fixture
+def misled(home):
+    """gayau 0.2.0 imported LAST, and then each of these in turn (see `invented_race_days`).
+
+    LAST's placeholder at the wrong venue and at TODAY's, TODAY, NEXT, and TODAY's placeholder on top of NEXT.
+    """
+    return shutil.copytree(WRITTEN.with_name("format_2"), home)
+
+
+MENDED = LAST, TODAY, NEXT[NEXT["race_no"] == 2]
+
+
+def test_placeholders_are_removed_whether_alone_or_fused(misled, capsys):
+    assert_stored(*MENDED)
+    assert format_of(misled) == 3
+    assert "placeholder" in capsys.readouterr().err
+
+
+def test_a_race_that_its_placeholder_overwrote_comes_whole_with_the_next_import(misled, tmp_path):
+    api.import_data(written(tmp_path, NEXT))
+    assert_stored(LAST, TODAY, NEXT)
+
+
+def test_handicaps_that_were_stored_as_no_are_mended(misled):
+    assert api.tables().races["handicap"].fillna(-1).tolist() == [1, -1, 1, -1, -1]
+
+
+def test_the_last_import_of_format_2_can_still_be_undone(misled):
+    api.info()
+    api.undo()
+    assert_stored(LAST, TODAY, NEXT)
+
+
+def test_a_store_of_format_2_that_cannot_be_written_is_mended_as_it_is_read(misled):
+    (misled / ".lock").mkdir()
+    assert_stored(*MENDED)
+    history, manifest = Store(misled).read()
+    assert (format_of(misled), len(Store(misled).notes(manifest)["origins"])) == (2, len(history.races))
+    assert manifest.generation != Store(misled).manifest().generation
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+def test_mending_killed_at_any_step_loses_nothing(misled, monkeypatch):
+    kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=4)
+    copies = sorted(misled.parent.glob("home-*"))
+    assert {format_of(copy) for copy in copies[:-1]} == {2, 3}
+    for copy in copies:
+        monkeypatch.setenv("GAYAU_HOME", str(copy))
+        assert_stored(*MENDED)
+
+
+def test_a_store_that_needs_no_mending_keeps_its_files(home, tmp_path):
+    bring(tmp_path, meetings())
+    before = Store(home).manifest()
+    (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))
+    assert Store(home).read()[1] == before
