@@ -18,7 +18,8 @@ def copies(results: Results, keys: pd.DataFrame, lone: np.ndarray) -> pd.DataFra
     earliest result that is not lone, or else the earliest.
     """
     table = results.table.assign(lone=lone).join(keys, on="race")
-    table = table[table["size"] >= _LEAST_FINISHERS - 1].sort_values(["lone", "race"], kind="stable")
+    table = table[table["measured"] & (table["size"] >= _LEAST_FINISHERS - 1)]
+    table = table.sort_values(["lone", "race"], kind="stable")
     long = table[table["placings"] >= _LEAST_NUMBERS]
     candidates = [_alike(table, mark) for mark in ("by_odds", "by_id", "by_name")] + [
         _alike(long, "by_number")

@@ -9,7 +9,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.merging.results import MOST_ODDS_GAP
 from gayau.data.picks import picks
-from gayau.data.tables import BRACKET_POOL, POOLS, RACE_KEY, pool_codes
+from gayau.data.tables import BRACKET_POOL, POOLS, RACE_KEY, WITHDRAWN, pool_codes
 
 _LEAST_COPIED = 4
 _MEASURES = ["position", "finish_time", "draw", "body_weight"]
@@ -33,13 +33,14 @@ def without_placeholders(
 
     placed, timed = first["position"].notna(), first["finish_time"].notna()
     copies, crowded = count(copied & placed), count(_misplaced(first) < 0) > 0
-    mostly = (copies >= _LEAST_COPIED) & (2 * copies >= count(placed))
     whole_without = count(_misplaced(first[~copied]).reindex(first.index).abs() > 0) == 0
+    mostly = (copies >= _LEAST_COPIED) & ~(whole_without & (count(placed & ~copied) >= _LEAST_COPIED))
+    mostly &= 2 * copies >= count(placed)
     fused = (count(copied) > 0) & (crowded | (whole_without & (count(copied & timed) > 0)))
     tied_apart = count(first.groupby(["race", "position"])["finish_time"].transform("nunique") > 1) > 0
     lost = mostly | (fused & ~whole_without) | (crowded & tied_apart & ~fused & published)
 
-    spare = first.index[copied & fused[first["race"]]]
+    spare = first.index[copied & (fused[first["race"]] | first["status"].isin(WITHDRAWN))]
     runners = runners.drop(spare)
     false = _false_dividends(history, dividends, runners, fused)
     if not (lost.any() or len(spare) or false.any()):
@@ -65,9 +66,10 @@ def _with_previous(history: History, rows: pd.DataFrame, key: list[str]) -> pd.D
 def _copied_runners(history: History, runners: pd.DataFrame) -> pd.Series:
     """Whether each runner repeats its own run in the previous meeting's race 1."""
     both = _with_previous(
-        history, runners[["race", "horse_id", "number", "win_odds", *_MEASURES]], ["horse_id"]
+        history, runners[["race", "horse_id", "number", "status", "win_odds", *_MEASURES]], ["horse_id"]
     )
     differs = np.log(both["win_odds"] / both["win_odds_before"]).abs() > MOST_ODDS_GAP
+    differs |= both["status"] != both["status_before"]
     for name in ["number", *_MEASURES]:
         differs |= (both[name] - both[f"{name}_before"]).abs() > 0
     both = both[~differs & history.was_run[both["race"]]]

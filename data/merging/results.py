@@ -23,7 +23,8 @@ class Results:
     """A result is one file's account of one race, with a winner and a named horse behind it."""
 
     table: pd.DataFrame
-    """A row for each result: its `race`, `size`, first `row` among the runners, and hashes of its placings.
+    """A row for each result: its `race`, first `row` among the runners, `size`, number of `placings`,
+    whether it is `measured` by odds or times, and hashes of its placings.
 
     A hash is `by_odds`, `by_number`, `by_id` or `by_name`, and is 0 if the result lacks that column.
     """
@@ -54,6 +55,7 @@ class Results:
         table = pd.DataFrame({name: _hashes(rows, values, len(first)) for name, values in marks.items()})
         table["race"], table["row"] = rows["race"].to_numpy()[first], rows.index[first]
         table["size"], table["placings"] = np.bincount(result), np.bincount(result, rows["position"] > 0)
+        table["measured"] = np.bincount(result, rows["win_odds"].notna() | rows["finish_time"].notna()) > 0
         return cls(table, rows)
 
     def equal(self, mark: str, one: np.ndarray, other: np.ndarray) -> np.ndarray:

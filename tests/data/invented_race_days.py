@@ -40,6 +40,7 @@ def files(runners):
     )
     paid = dividends(runners).rename(columns={"dividend": "dividend_hkd"}).assign(venue=venue)
     comments = runners[KEY].assign(horse_no=runners["number"], horse_name=names, gear="B", commentary="領放")
+    comments["place"] = runners["position"]
     tables = {"results": results, "dividends": paid, "commentary": comments}
     return {f"data/2026/{name}_{day}.csv": table.to_csv(index=False) for name, table in tables.items()}
 

@@ -40,8 +40,9 @@ def test_each_fault_is_found_in_its_race(tmp_path, kind):
 
 
 def test_one_race_repeated_under_another_date_is_left_out(tmp_path):
-    found = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")])).check.findings
-    assert (found[0].kind, found[0].examples) == ("repeated", ["2021-12-25 ST race 1"])
+    imported = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")]))
+    assert (imported.check.info.races, imported.check.findings) == (10, [])
+    assert "2021-12-25 ST race 1 is 2021-09-12 ST race 1" in imported.remarks[0]
 
 
 def test_coverage_is_by_season_and_column(tmp_path):

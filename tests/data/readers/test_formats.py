@@ -91,7 +91,7 @@ def test_a_result_page_gives_its_race_runners_and_dividends(tmp_path):
     api.import_data(tmp_path / "page.html")
     tables = api.tables()
     assert tables.races.iloc[0, 1:].dropna().tolist() == [
-        *(1, "ST", "Class 4", "60-40", 1200, "TURF", "C+3", "GOOD TO FIRM", 800_000)
+        *(1, "ST", "Class 4", "60-40", 1200, "TURF", "C+3", "GOOD TO FIRM", 800_000, 1)
     ]
     assert tables.dividends["pool"].tolist() == ["win", "place", "place", "place", "quinella"]
     assert not invented.bring(tmp_path, race, invented.dividends(race)).changed
