@@ -25,7 +25,7 @@ def drop_false_results(stack: Stack, replace: bool) -> list[str]:
     if results.table.empty:
         return []
     table = _described(stack, results, replace)
-    pairs = copies(results, stack.keys, table["lone"].to_numpy())
+    pairs = copies(results, stack.keys, table["lone"].sort_index().to_numpy())
     remarks, becomes, false = _count_once(stack, table, pairs, replace)
 
     placeholder = _placeholders(stack, table[~false]).reindex(table.index, fill_value=False)

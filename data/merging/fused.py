@@ -96,6 +96,7 @@ def _false_dividends(
     repeated = paid.index.isin(
         both.index[np.log(both["dividend"] / both["dividend_before"]).abs() <= MOST_ODDS_GAP]
     )
+    exact = paid.index.isin(both.index[both["dividend"] == both["dividend_before"]])
     row, number = picks(paid["combination"])
     race = paid["race"].to_numpy()
     picked = pd.DataFrame({"race": race[row], "number": number}).merge(
@@ -104,6 +105,6 @@ def _false_dividends(
     places = np.array([pool.places for pool in POOLS.values()])[pool_codes(paid)]
     losing = np.bincount(row, ~(picked["position"] <= places[row]), len(paid)) > 0
     tainted = fused[race] | np.isin(race, race[repeated & losing])
-    pools = pd.DataFrame({"repeated": repeated, "losing": losing}).groupby([race, pool_codes(paid)])
-    false = tainted & (pools["repeated"].transform("all") | pools["losing"].transform("any")).to_numpy()
+    pools = pd.DataFrame({"repeated": repeated, "false": losing | exact}).groupby([race, pool_codes(paid)])
+    false = tainted & (pools["repeated"].transform("all") | pools["false"].transform("any")).to_numpy()
     return dividends.index.isin(paid.index[false])
