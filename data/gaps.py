@@ -43,7 +43,8 @@ def _patchy(history: History, column: str, some: np.ndarray, whole: np.ndarray) 
     due = pd.Series(some).groupby(history.days).transform("any").to_numpy() & (history.fields.sizes > 0)
     if column == "rating":
         # Unrated horses run in other races, as anyone could see at the time.
-        due &= _should_be_rated(history)
+        # Without a band, a field that has no rating at all is from abroad, and shows no horse up.
+        due &= _should_be_rated(history) & (some | races["rating_band"].notna().to_numpy())
     days = pd.DataFrame({"due": due, "gaps": due & ~whole}).groupby(races["date"].to_numpy()).sum()
     recent = days.rolling(_RECENT).sum()
     frequent = recent["gaps"] > np.maximum(_MOST_GAPS, _MOST_SHARE * recent["due"])

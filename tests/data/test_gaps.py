@@ -51,6 +51,11 @@ def test_ratings_are_guarded_in_races_whose_band_is_unknown(handicap):
     assert not seen(history, "rating")[-40:].any()
 
 
+def test_wholly_unrated_handicaps_abroad_hide_no_other_race():
+    history = history_of(without("rating", RUNNERS["race_no"] == 4), rating_band=None, handicap=1)
+    assert seen(history, "rating").mean() == 0.75
+
+
 def test_a_sire_is_known_from_earlier_runs_but_not_from_later_ones():
     history = history_of(without("sire", RUNNERS["date"] != RUNNERS["date"].unique()[2]))
     assert seen(history, "sire").tolist() == [0] * 8 + [1] * 112
