@@ -15,9 +15,9 @@ from gayau.data.readers.parts import Part
 from gayau.data.readers.prices import timed_by_the_off
 from gayau.data.readers.recognition import Contents, recognise_file
 from gayau.data.readers.table import read_parts
+from gayau.data.rules import CIRCUIT_FILE
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
-from gayau.data.store.circuit import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
 from gayau.support.errors import Damaged, GayauError, NotATable
 from gayau.support.files.archives import NamedFile, archived, files_in

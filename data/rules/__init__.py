@@ -1,10 +1,18 @@
 """A circuit's rules: one TOML file each, any part of which a user's own file replaces."""
 
-from gayau.data.rules.loading import CIRCUITS, DEFAULT_CIRCUIT, load_rules, parse_rules, rules_toml
+from gayau.data.rules.loading import (
+    CIRCUIT_FILE,
+    CIRCUITS,
+    DEFAULT_CIRCUIT,
+    load_rules,
+    parse_rules,
+    rules_toml,
+)
 from gayau.data.rules.schema import BookRules, Dated, EachWay, PoolRules, Rules
 
 __all__ = [
     "CIRCUITS",
+    "CIRCUIT_FILE",
     "DEFAULT_CIRCUIT",
     "BookRules",
     "Dated",

@@ -17,6 +17,8 @@ from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError, unknown
 
 DEFAULT_CIRCUIT = "hong-kong"
+CIRCUIT_FILE = "circuit.toml"
+"""The rules that an export leaves beside its tables."""
 _GENERIC = "generic"
 CIRCUITS = (DEFAULT_CIRCUIT, "japan", "britain", "exchange", _GENERIC)
 

@@ -4,12 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gayau.data.history import History
-from gayau.data.rules import Rules, load_rules
+from gayau.data.rules import CIRCUIT_FILE, Rules, load_rules
 from gayau.data.store.generations import Store
 from gayau.support.errors import GayauError
-
-CIRCUIT_FILE = "circuit.toml"
-"""The rules that an export leaves beside its tables."""
 
 
 def rules_for(
