@@ -1,7 +1,8 @@
 """Tests for look-ahead that no rerun can show, because it is in a table or a file of forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +34,10 @@ _BEYOND_LUCK = 4
 """In standard errors."""
 _BLOCK_RACES = 1000
 """About a season in Hong Kong, and enough to measure a gain to within 0.01."""
+_FORESIGHT_BLOCK_RACES = 250
+"""One such block fits inside any Hong Kong season, and measures a correlation of 0.6 to within 0.04."""
 _BLOCK_MARGIN = 2.8
-"""In standard errors: 95% confidence over the ten blocks that there can be (Bonferroni)."""
+"""In standard errors: 95% confidence over ten blocks, and 90% over forty (Bonferroni)."""
 
 
 def suspect_forecasts(subject: str, forecasts: Forecasts, races: np.ndarray, cache: Path) -> list[str]:
@@ -62,7 +65,8 @@ def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
     priced = forecasts.board.priced(fields)[races]
     lined = fields.sum(forecasts.line != forecasts.probability)[races] > 0
     parts = races[priced], races[lined & ~priced]
-    return any(_foresight(forecasts, part)[1] > BELIEVABLE_FORESIGHT for part in parts)
+    measure = partial(_foresight, forecasts)
+    return any(_beyond(BELIEVABLE_FORESIGHT, measure, part, _FORESIGHT_BLOCK_RACES) for part in parts)
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
@@ -106,24 +110,36 @@ def distrusted_verdict(verdict: Verdict, suspicions: Sequence[str]) -> Verdict:
     return verdict.withheld(reason) if suspicions else verdict
 
 
-def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
-    """Test the races together and then in blocks, so that a long history does not dilute a short leak."""
+def _beyond(
+    limit: float, measure: Callable[[np.ndarray], Mean], races: np.ndarray, block_races: int
+) -> tuple[float, np.ndarray | None] | None:
+    """A measure of the races that is clearly over the limit, and the block of them if only that one is.
+
+    Blocks are tested as well as their mean, so that a long history does not dilute a short leak.
+    """
     if len(races) < _LEAST_RACES:
         return None
-    races, believable = _spread(races), history.rules.believable_gain
+    races = _spread(races)
+    blocks = np.array_split(races, max(len(races) // block_races, 1))
+    values, errors = np.array([(each.value, each.error) for each in map(measure, blocks)]).T
+    whole, worst = Mean(values.mean(), np.linalg.norm(errors) / len(blocks)), values.argmax()
+    if whole.interval[0] > limit:
+        return whole.value, None
+    return (values[worst], blocks[worst]) if values[worst] - _BLOCK_MARGIN * errors[worst] > limit else None
+
+
+def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+    believable = history.rules.believable_gain
     # The simulation's planted edge can be of any size, so only what is known beyond it counts.
     planted = planted_runners(history) if history.simulated else None
-    blocks = np.array_split(races, max(len(races) // _BLOCK_RACES, 1))
-    gains = [market.addition(history, history.board("final"), scores, each, planted).gain for each in blocks]
-    values, errors = np.array([(gain.value, gain.error) for gain in gains]).T
-    whole, worst = Mean(values.mean(), np.linalg.norm(errors) / len(blocks)), values.argmax()
-    if whole.interval[0] > believable:
-        gain, when = whole.value, ""
-    elif values[worst] - _BLOCK_MARGIN * errors[worst] > believable:
-        first, last = history.days[blocks[worst][[0, -1]]]
-        gain, when = values[worst], f" from {first} to {last}"
-    else:
+
+    def measure(block: np.ndarray) -> Mean:
+        return market.addition(history, history.board("final"), scores, block, planted).gain
+
+    if not (found := _beyond(believable, measure, races, _BLOCK_RACES)):
         return None
+    gain, block = found
+    when = "" if block is None else f" from {history.days[block[0]]} to {history.days[block[-1]]}"
     return (
         f"{what} are too good to be true: they add a gain of {gain:.3f} to the final odds{when}, "
         f"where over {believable:g} is past belief. They probably know the results: "
@@ -150,12 +166,9 @@ def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
     )
 
 
-def _foresight(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
-    """The forecasts' correlation with the final odds, given what was known, and its lower bound."""
+def _foresight(forecasts: Forecasts, races: np.ndarray) -> Mean:
+    """The forecasts' correlation with the final odds, given what was known."""
     history = forecasts.history
-    if len(races) < _LEAST_RACES:
-        return np.nan, np.nan
-    races = _spread(races)
     fields, rows = history.fields.select(races), history.fields.rows(races)
     known = np.where(np.isnan(forecasts.board.market), forecasts.line, forecasts.board.market)
     own, late, board = (
@@ -164,9 +177,9 @@ def _foresight(forecasts: Forecasts, races: np.ndarray) -> tuple[float, float]:
     )
     own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))
     if min(own.std(), late.std()) < 1e-3:
-        return np.nan, np.nan
+        return Mean(0, 0)
     correlation = float(np.corrcoef(own, late)[0, 1])
-    return correlation, correlation - 2 * (1 - correlation**2) / np.sqrt(len(races))
+    return Mean(correlation, (1 - correlation**2) / np.sqrt(len(races)))
 
 
 def _spread(races: np.ndarray) -> np.ndarray:

@@ -178,3 +178,15 @@ def test_only_the_races_whose_forecasts_saw_the_final_odds_are_hindsight(fitted_
     result = api.backtest("top-pick", forecasts=mixed)
     assert result.ledger.equals(api.backtest("top-pick", forecasts=mixed, odds="any").ledger)
     assert 0 < result.run.preoff_races < len(result.races)
+    assert "know the final odds" in result.warnings[0]
+    assert not result.summary.suspect
+
+
+def test_a_long_history_does_not_dilute_final_odds_in_part_of_it(fitted_home, keep, simulated, monkeypatch):
+    monkeypatch.setattr(plausibility, "_FORESIGHT_BLOCK_RACES", 50)
+    keep(without_boards(simulated))
+    honest = card_only(simulated)
+    assert api.backtest("top-pick", forecasts=honest).summary.totals.hindsight_bets == 0
+    partly = honest.mask(honest["date"] >= simulated.days[-150], with_final_odds(simulated), axis=0)
+    result = api.backtest("top-pick", forecasts=partly)
+    assert result.summary.totals.hindsight_bets == len(result.ledger) > 0
