@@ -25,6 +25,8 @@ _EASIER = {
 """Pools that are won whenever another is, and so pay less."""
 _INVERTED = 2.5
 """The factor by which thin pools may yet turn that round."""
+_NOT_A_TOTE = {"each_way", "lay"}
+"""The bets of bookmakers and exchanges, which couple no horses and often give two of them one price."""
 _LEAST_COPIED = 4
 _LEAST_FIELDS = 10
 """A table of fewer different sets of odds than this, over and over, is a made-up example."""
@@ -51,7 +53,8 @@ def states(
     mispriced = _mispaid(fields, starters, dividends) | _inverted(len(fields), dividends)
     mispriced |= book > IMPOSSIBLE * limits.usual
     coupled = coupled_by_number(fields, starters["number"].to_numpy())
-    coupled |= _priced_as_one(fields, odds, made_up & (book > limits.most_board), limits)
+    if _NOT_A_TOTE.isdisjoint(rules.pools):
+        coupled |= _priced_as_one(fields, odds, made_up & (book > limits.most_board), limits)
     faults = {
         soundness.UNRUN: fields.sum(position > 0) == 0,
         soundness.COUPLED: coupled,

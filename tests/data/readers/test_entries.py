@@ -45,3 +45,8 @@ def test_the_horse_that_is_left_of_an_entry_runs_under_its_number(tmp_path):
 
 def test_without_numbers_an_entry_is_known_by_the_price_that_is_counted_twice(tmp_path):
     assert_left_out(bring(tmp_path, BOTH.drop(columns="number")))
+
+
+def test_two_horses_at_one_bookmakers_price_are_not_an_entry(tmp_path):
+    long_book = COUPLED.drop(columns="number").assign(win_odds=[3.5, 3.5, 3.25, 5, 5, 6, 8, 15])
+    assert not bring(tmp_path, long_book, rules="britain").check.findings
