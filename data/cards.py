@@ -35,7 +35,7 @@ def read_card(
 ) -> Tables:
     """The card in a file or data frame, or the HKJC's for a date. Scratched horses have the status WV."""
     rules = store.rules()
-    hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone)
+    hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone, card=True)
     parts = [part for part in _find(card, hints, rules).parts(hints) if part.table != "dividends"]
     entered = [part for part in parts if part.table == "runners" and len(part.frame)]
     if not entered:

@@ -6,10 +6,11 @@ from gayau.data.cells.numbers import FLAG, RESERVE, SCRATCHED
 from gayau.data.cells.text import BadCell, plain
 from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
 
-_WON = ("WINNER", "WON", "TRUE")
+_WON = ("WINNER", "WON", "TRUE", "Y", "YES")
+_LOST = ("LOSER", "LOST", "UNPLACED", "FALSE", "N", "NO")
 _CODES = {
     **{code: code for code in (*WITHDRAWN, *NON_FINISHERS)},
-    **dict.fromkeys(["FINISHED", "UNPLACED", "0", "99", *_WON, "PLACED", "LOSER", "LOST", "FALSE"], FINISHED),
+    **dict.fromkeys(["FINISHED", "0", "99", *_WON, "PLACED", *_LOST], FINISHED),
     **dict.fromkeys(SCRATCHED, "WV"),
     **dict.fromkeys(["P", "PULLED UP"], "PU"),
     **dict.fromkeys(["U", "UNSEATED"], "UR"),
@@ -42,7 +43,7 @@ def position(cell: str) -> float | None:
 def placed(cell: str) -> float | None:
     """1 for a winner or a placed horse, in a table that gives no order of finish."""
     text = plain(cell)
-    return 1 if text in (*_WON, "PLACED") else 0 if text in ("LOSER", "LOST", "UNPLACED") else FLAG(cell)
+    return 1 if text in (*_WON, "PLACED") else 0 if text in _LOST else FLAG(cell)
 
 
 _BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))

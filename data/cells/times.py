@@ -17,14 +17,10 @@ _TIME = re.compile(
 _SERIAL = re.compile(r"(0|[2-7]\d{4})[.,](\d+)", re.ASCII)
 """A spreadsheet's day, and the fraction of it that has passed."""
 _SECONDS_A_DAY = 86_400
-_AFTERNOON_ONLY = range(1, 8)
 
 
 def moment(
-    cell: str,
-    orders: Iterable[dates.DateOrder] = dates.DATE_ORDERS,
-    zone: str | None = None,
-    twelve_hour: bool = False,
+    cell: str, orders: Iterable[dates.DateOrder] = dates.DATE_ORDERS, zone: str | None = None
 ) -> datetime | timedelta | None:
     """The time by the clocks of `zone` or, if the cell gives no day, how long after midnight it is."""
     if not (text := _with_colon(plain(cell))):
@@ -41,8 +37,6 @@ def moment(
         raise BadCell(_NOT_A_TIME)
     if time["half"]:
         hour = hour % 12 + 12 * (time["half"] == "P")
-    elif twelve_hour and len(time["hour"]) == 1:
-        hour += 12
     clock = timedelta(hours=hour, minutes=int(time["minute"]), seconds=int(time["second"] or 0))
     if not (time["zone"] or time["sign"]):
         return _midnight(time["day"], orders) + clock if time["day"] else clock
@@ -51,14 +45,6 @@ def moment(
     ahead = timedelta(hours=int(time["ahead"] or 0), minutes=int(time["and_minutes"] or 0))
     written = timezone(-ahead if time["sign"] == "-" else ahead)
     return _local((_midnight(time["day"], orders) + clock).replace(tzinfo=written), zone)
-
-
-def on_twelve_hour_clock(cells: Iterable[str]) -> bool:
-    """Whether a column's 2:30 and 8:10 are after noon, as race cards print them."""
-    times = (_TIME.fullmatch(plain(cell)) for cell in cells)
-    hours = {time["hour"] for time in times if time and not (time["day"] or time["half"])}
-    shown = any(hour.startswith("0") or int(hour) > 12 for hour in hours)
-    return not shown and any(int(hour) in _AFTERNOON_ONLY for hour in hours)
 
 
 def has_am_or_pm(cell: str) -> bool:

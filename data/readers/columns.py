@@ -12,7 +12,7 @@ from gayau.data.cells.text import BadCell, spelling
 from gayau.data.readers.hints import AT, Hints, board_name
 from gayau.data.readers.keys import require
 from gayau.data.sheets import wide
-from gayau.data.sheets.clock import hours_into_day
+from gayau.data.sheets.clock import hours_into_day, moved_time
 from gayau.data.sheets.headers import column_of, recognise
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
@@ -143,7 +143,7 @@ def _disambiguate_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) ->
         if AT in header or re.fullmatch(r"\d\d?:\d\d(:00)?", header):
             with suppress(BadCell):
                 columns.setdefault(board_name(header if AT in header else f"win{AT}{header}"), header)
-    _name_afternoon_boards(columns)
+    _name_afternoon_boards(sheet, columns, hints)
     if when := [name for name in WHEN_READ if name in columns]:
         pools = _timed_pools(sheet, columns, columns[when[0]], free, hints)
         for pool, header in pools.items():
@@ -153,18 +153,24 @@ def _disambiguate_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) ->
                 del columns[name]
 
 
-def _name_afternoon_boards(columns: dict[str, str]) -> None:
+def _name_afternoon_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) -> None:
     """Rename 'win@01:20' as 'win@13:20' where the boards' times together show a 12-hour clock."""
     cells = {name: name.partition(AT)[2] for name in columns if re.search(rf"{AT}\d+:", name)}
     if not cells:
         return
     shown = [pd.Timedelta(times.moment(cell)) / pd.Timedelta(hours=1) for cell in cells.values()]
     rows = pd.DataFrame({"cell": list(cells.values()), "hours": shown, "order": range(len(cells))})
-    hours = hours_into_day(rows.assign(file="", venue="", date=pd.Timestamp(0)), boards=True)
-    for name, before, after in zip(cells, shown, hours, strict=True):
-        if before < after < 24:
-            clock = pd.Timestamp(round(after * 3600), unit="s")
-            columns[f"{name.partition(AT)[0]}{AT}{clock:%H:%M:%S}"] = columns.pop(name)
+    rows = rows.assign(file="", venue="", date=pd.Timestamp(0))
+    hours = hours_into_day(rows, boards=True, beside_24_hour_offs=hints.beside_24_hour_offs)
+    moved = {
+        name: after for name, before, after in zip(cells, shown, hours, strict=True) if before < after < 24
+    }
+    if first := next(iter(moved), None):
+        cure = f"as in --map '{columns[first]}={first}am'"
+        sheet.tally.remarks.append(f"{sheet.name}: '{columns[first]}' {moved_time(moved[first])}, {cure}.")
+    for name, after in moved.items():
+        clock = pd.Timestamp(round(after * 3600), unit="s")
+        columns[f"{name.partition(AT)[0]}{AT}{clock:%H:%M:%S}"] = columns.pop(name)
 
 
 def _timed_pools(

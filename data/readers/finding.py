@@ -12,10 +12,12 @@ from gayau.data.cells.text import spelling
 from gayau.data.readers.formats import OWN, Format, Sheets
 from gayau.data.readers.hints import Hints
 from gayau.data.readers.parts import Part
+from gayau.data.readers.placings import refuse_unconfirmed_ranks
 from gayau.data.readers.prices import timed_by_the_off
 from gayau.data.readers.recognition import Contents, recognise_file
 from gayau.data.readers.table import read_parts
 from gayau.data.rules import CIRCUIT_FILE
+from gayau.data.sheets.headers import recognise
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
 from gayau.data.tables import COLUMNS
@@ -70,12 +72,15 @@ class Found:
         stacks: dict[Format, list[Sheet]] = defaultdict(list)
         for format, sheet in _stacked(self.sheets):
             stacks[format].append(self._answering(format, sheet))
+            if format is OWN and _has_24_hour_offs(sheet, hints):
+                hints = replace(hints, beside_24_hour_offs=True)
         parts = [
             part
             for format, sheets in stacks.items()
             for sheet in _converted(format, sheets)
             for part in read_parts(self._answering(format, sheet), format, _hints_for(format, hints))
         ]
+        refuse_unconfirmed_ranks(parts)
         return timed_by_the_off(parts, stored_races)
 
     def _answering(self, format: Format, sheet: Sheet) -> Sheet:
@@ -168,6 +173,11 @@ def _together(batches: list[_Batch]) -> Found:
         else:
             found.add_contents(name, contents)
     return found
+
+
+def _has_24_hour_offs(sheet: Sheet, hints: Hints) -> bool:
+    header = recognise(sheet.headers, hints.mapping).get("off_time")
+    return header is not None and any(re.match(r"(1[3-9]|2[0-3]):", cell) for cell in sheet.distinct(header))
 
 
 def _hints_for(format: Format, hints: Hints) -> Hints:

@@ -29,6 +29,9 @@ class Hints:
     units: Units = field(default_factory=Units)
     time_zone: str | None = None
     """The circuit's, to which a time that names its own zone is converted."""
+    card: bool = False
+    """Whether the tables are a race card, whose results are not used."""
+    beside_24_hour_offs: bool = False
 
     @classmethod
     def of(

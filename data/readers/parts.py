@@ -24,6 +24,8 @@ class Part:
     table: str
     frame: pd.DataFrame
     sheet: Sheet
+    unconfirmed_rank: str | None = None
+    """The header of the placings, if only dividends can show that they are the result."""
 
     @property
     def own_columns(self) -> list[str]:

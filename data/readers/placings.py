@@ -2,51 +2,107 @@
 
 from typing import NoReturn
 
-import numpy as np
 import pandas as pd
 
 from gayau.data.cells import results
 from gayau.data.cells.text import spelling
 from gayau.data.readers.hints import Hints
+from gayau.data.readers.parts import Part
 from gayau.data.sheets.headers import column_of
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.tables import RACE_KEY
 from gayau.support.errors import GayauError
 
 _RANK = "rank"
-"""A header that ranks runners by their odds or a rating as often as by their finish."""
+"""A header that ranks runners by a tip, a rating or their odds as often as by their finish."""
 _AMBIGUOUS = (_RANK, "pos", "position", "place")
 """The others may be a post position, or a bet."""
+_MAYBE_RESULTS = ("winner", "fp", "outcome")
+"""Headers that are results only if their cells are: they may hold a horse's name, or a forecast price."""
 _NEARLY_ALL = 0.9
 _LEAST_FIELDS = 10
 """So many different races do not all finish in the order of their odds. Fewer may be a made-up example."""
 
 
-def refuse_doubtful_placings(
-    sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, hints: Hints
-) -> None:
-    """Refuse placings that follow the odds, or that another column contradicts, unless `--map` names them."""
-    header = columns.get("position")
-    if not header or hints.tells(header) or "position" not in runners:
+def disambiguate_rank(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> None:
+    """Leave `rank` as the user's own column on a card, or where a column of results has other winners."""
+    header = columns.get("position", "")
+    if spelling(header) != _RANK or hints.tells(header):
         return
-    runners = runners.assign(race=runners.groupby(RACE_KEY).ngroup())
-    is_rank = spelling(header) == _RANK
+    if hints.card and not any(map(results.scratching, sheet.distinct(header))):
+        del columns["position"]
+        return
+    race, ranked_first = keys.groupby(RACE_KEY).ngroup(), _winners(sheet, header)
+    for other, won in _other_results(sheet, columns, race, hints).items():
+        if _agreement(ranked_first, won, race) < _NEARLY_ALL:
+            columns["position"] = other
+
+
+def check_placings(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, hints: Hints) -> str | None:
+    """Refuse placings that the table contradicts. Return the header of a `rank` that it does not confirm."""
+    header = columns.get("position")
+    if not header or hints.tells(header) or hints.card or runners["position"].isna().all():
+        return None
+    race, first = runners.groupby(RACE_KEY).ngroup(), runners["position"] == 1
     for name in runners.columns.intersection(["win_odds", "preoff_odds"]):
-        fields = runners.groupby("race")[name].sum().round(4).nunique()
-        if (is_rank or fields >= _LEAST_FIELDS) and _share_in_order(runners, name) >= _NEARLY_ALL:
+        fields = runners[name].groupby(race).sum().round(4).nunique()
+        if fields >= _LEAST_FIELDS and _share_in_order(runners.assign(race=race), name) >= _NEARLY_ALL:
             _refuse(sheet, header, "is the order of the odds")
     if spelling(header) not in _AMBIGUOUS:
-        return
+        return None
+    evidence = _other_results(sheet, columns, race, hints)
     for name in runners.columns.intersection(["finish_time", "lengths_behind"]):
-        if (share := _share_in_order(runners, name)) >= _NEARLY_ALL:
-            return
-        if is_rank and name == "finish_time" and share < 0.5:
-            _refuse(sheet, header, f"is not the order of '{columns[name]}'")
-    for other in sheet.headers:
-        named = column_of(other) == "position" and spelling(other) != _RANK
-        unread = other not in columns.values() and not hints.tells(other)
-        if unread and (named or is_rank) and _is_rival(sheet, other, runners, named):
+        values = runners[name].groupby(race)
+        evidence[columns[name]] = (runners[name] == values.transform("min")) & (values.transform("std") > 0)
+    shares = {other: _agreement(first, won, race) for other, won in evidence.items()}
+    if any(share >= _NEARLY_ALL for share in shares.values()):
+        return None
+    for other, share in shares.items():
+        if share < 0.5:
             _refuse(sheet, header, f"has other winners than '{other}'")
+    if "draw" in runners and (runners["position"] == runners["draw"]).mean() >= _NEARLY_ALL:
+        _refuse(sheet, header, f"is the same as '{columns['draw']}'")
+    return header if spelling(header) == _RANK else None
+
+
+def refuse_unconfirmed_ranks(parts: list[Part]) -> None:
+    """Refuse a `rank` that its own table did not confirm, unless Win dividends were paid on its winners."""
+    key = ["date", "race_no", "number"]
+    for part in parts:
+        if not part.unconfirmed_rank:
+            continue
+        runners, won = part.frame.reindex(columns=[*key, "venue", "position"]), False
+        for paid in (other.frame for other in parts if other.table == "dividends"):
+            paid = paid[paid["pool"] == "win"].assign(number=pd.to_numeric(paid["combination"], "coerce"))
+            won |= pd.MultiIndex.from_frame(runners[key]).isin(pd.MultiIndex.from_frame(paid[key].dropna()))
+        race = runners.groupby(RACE_KEY).ngroup()
+        if not _agreement(runners["position"] == 1, pd.Series(won, race.index), race) >= _NEARLY_ALL:
+            cause = "may be a tip or a rating, and no times, margins, winners or dividends confirm it"
+            _refuse(part.sheet, part.unconfirmed_rank, cause)
+
+
+def _other_results(
+    sheet: Sheet, columns: dict[str, str], race: pd.Series, hints: Hints
+) -> dict[str, pd.Series]:
+    """The winners by each unread column that is headed as a result and has one winner a race."""
+    found = {}
+    for header in sheet.headers:
+        named = column_of(header) == "position" or spelling(header) in _MAYBE_RESULTS
+        if named and spelling(header) != _RANK and header not in columns.values() and not hints.tells(header):
+            won = _winners(sheet, header)[race.index]
+            winners = won.groupby(race).sum()
+            if (winners[winners > 0] == 1).mean() > 0.5:
+                found[header] = won
+    return found
+
+
+def _winners(sheet: Sheet, header: str) -> pd.Series:
+    return pd.Series(sheet.numbers(header, results.position) == 1)
+
+
+def _agreement(first: pd.Series, won: pd.Series, race: pd.Series) -> float:
+    """Of the races in which `won` marks a runner, the share in which one is `first`; else NaN."""
+    return (first & won).groupby(race).any()[won.groupby(race).any()].mean()
 
 
 def _share_in_order(runners: pd.DataFrame, name: str) -> float:
@@ -55,27 +111,6 @@ def _share_in_order(runners: pd.DataFrame, name: str) -> float:
     races = rows.groupby("race")
     falls = (races[name].diff() < 0).groupby(rows["race"]).any()
     return (~falls)[(races[name].nunique() > 1) & (races["position"].nunique() > 1)].mean()
-
-
-def _is_rival(sheet: Sheet, header: str, runners: pd.DataFrame, named: bool) -> bool:
-    """Whether the column could be placings, with other winners. `named` says that its header means that."""
-    try:
-        sheet.text(header, results.status)
-    except GayauError:
-        return False
-    rival = runners.assign(position=sheet.numbers(header, results.position)[runners.index])
-    won = rival["position"] == 1
-    if (won.groupby(runners["race"]).sum() == 1).mean() < _NEARLY_ALL:
-        return False
-    if (runners["position"][won] == 1).mean() > 0.5:
-        return False
-    if named or "win_odds" not in runners:
-        return named
-    # A stall wins as often at long odds as at short, and an order of the odds is no order of finish.
-    chance = 1 / runners["win_odds"]
-    backed = np.log(chance / chance.groupby(runners["race"]).transform("mean"))[won].sum() > 0
-    tied = rival.dropna(subset="position").duplicated(["race", "position"]).mean() > 1 - _NEARLY_ALL
-    return backed and not tied and _share_in_order(rival, "win_odds") < _NEARLY_ALL
 
 
 def _refuse(sheet: Sheet, header: str, cause: str) -> NoReturn:

@@ -142,15 +142,15 @@ def _when_read(
     read_at, before = (columns.get(name) for name in WHEN_READ)
     untimed = {"read_at": np.full(len(sheet), np.datetime64("NaT"), DATE)}
     if read_at:
-        return {"read_at": sheet.times(read_at, days, hints.date_order, hints.time_zone)}
+        read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.beside_24_hour_offs)
+        return {"read_at": read}
     return untimed | {BEFORE: sheet.numbers(before, numbers.MINUTES)} if before else untimed
 
 
 def _at(time: str, days: np.ndarray) -> dict[str, object]:
     if (minutes := times.minutes_before(time)) is not None:
         return {"read_at": np.full(len(days), np.datetime64("NaT"), DATE), BEFORE: minutes}
-    clock = times.moment(time, twelve_hour=times.on_twelve_hour_clock([time]))
-    return {"read_at": days + np.timedelta64(clock)}  # type: ignore[arg-type]
+    return {"read_at": days + np.timedelta64(times.moment(time))}  # type: ignore[arg-type]
 
 
 def _tickets(sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]) -> dict[str, pd.Series]:

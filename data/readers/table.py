@@ -12,7 +12,7 @@ from gayau.data.readers.formats import OWN, Format
 from gayau.data.readers.hints import AT, Hints
 from gayau.data.readers.keys import race_keys
 from gayau.data.readers.parts import BEFORE, Part
-from gayau.data.readers.placings import refuse_doubtful_placings
+from gayau.data.readers.placings import check_placings, disambiguate_rank
 from gayau.data.readers.runners import complete_fields, refuse_the_impossible
 from gayau.data.sheets.sheet import Sheet
 from gayau.data.sheets.tally import Tally
@@ -38,7 +38,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     lists_runners = columns.keys() & OF_A_RUNNER - {"number"} or not has_boards
     main = "odds" if table == "runners" and (columns.keys() & WHEN_READ or not lists_runners) else table
     # A row is counted once, however many tables it adds to.
-    aside = replace(sheet, tally=Tally())
+    aside = replace(sheet, tally=Tally(remarks=sheet.tally.remarks))
     parts = []
     if main == "odds" or has_boards:
         counted = sheet if main == "odds" else aside
@@ -53,6 +53,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
         return [_part(format, table, keys.assign(**facts, **own)[keyed], sheet)]
     if table == "runners" and lists_runners:
+        disambiguate_rank(sheet, columns, keys, hints)
         runners = with_entries(sheet, columns, keys.assign(**described(sheet, columns, table, keys, hints)))
         if main == "odds":
             horse = next(name for name in HORSE if name in runners)
@@ -62,10 +63,12 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         else:
             own = own_columns(sheet, columns, table, hints) if format is OWN else {}
             runners = complete_fields(sheet, columns, runners.assign(**own)[keyed])
+        unconfirmed = None
         if format is OWN:
-            refuse_doubtful_placings(sheet, columns, runners, hints)
+            unconfirmed = check_placings(sheet, columns, runners, hints)
             refuse_the_impossible(sheet, columns, runners)
-        parts.insert(0, _part(format, table, runners, sheet if main == table else aside))
+        part = _part(format, table, runners, sheet if main == table else aside)
+        parts.insert(0, replace(part, unconfirmed_rank=unconfirmed))
     if facts:
         rows = keys.assign(**facts, row=keys.index, file=sheet.files[keys.index])[keyed]
         races = rows.groupby([*RACE_KEY, "file"], sort=False, as_index=False).first().drop(columns="file")

@@ -10,11 +10,13 @@ _FIRST_MORNING_HOUR = 9
 """On a 12-hour clock, a meeting starts between 9:00 am and 8:59 pm. Japan's start at about 9:50."""
 _LAST_PADDED_OFF, _LAST_PADDED_BOARD = 7, 5
 """The latest hour that is too early for a morning: no race goes off at 07:30, but odds are read then."""
+_LATE_NIGHT = 22
+"""Few meetings run to 10 pm, whereas Australia's pass 10:00 UTC every week."""
 _USUAL_INTERVAL, _LONGEST_INTERVAL = 1.5, 4
 """Hours between two races of a meeting: in a table that has them all, and in one that has only a few."""
 
 
-def hours_into_day(rows: pd.DataFrame, boards: bool = False) -> np.ndarray:
+def hours_into_day(rows: pd.DataFrame, boards: bool = False, beside_24_hour_offs: bool = False) -> np.ndarray:
     """Each time as hours since the start of its date, which exceed 24 where a meeting runs past midnight.
 
     `rows` has the `cell`, the `hours` that it shows, its `file`, its meeting's `date` and `venue`, and its
@@ -31,7 +33,25 @@ def hours_into_day(rows: pd.DataFrame, boards: bool = False) -> np.ndarray:
     hours = rows["hours"] + _NOON * (is_12_hour & either_half & (hour < _FIRST_MORNING_HOUR))
     # One meeting's offs may be on a 12-hour clock in a table that has others on a 24-hour one.
     on_dial = either_half & maybe_12_hour if boards else either_half
-    return _unbroken(rows.assign(hours=hours, period=np.where(on_dial, _NOON, _DAY)))
+    placed = _unbroken(rows.assign(hours=hours, period=np.where(on_dial, _NOON, _DAY)))
+
+    # A padded file is on a 24-hour clock after all if something shows that, and no meeting needs the other.
+    meetings = (placed - rows["hours"]).round().groupby([rows["file"], rows["date"], rows["venue"]])
+    reordered = meetings.transform("nunique") > 1
+    # Boards are listed as they were read, so moving the first past the others would put them out of order.
+    mended = reordered & ~(boards & (meetings.transform("first") > 0))
+    signs = reordered | (placed >= _LATE_NIGHT) | beside_24_hour_offs
+    as_written = (is_12_hour & padded & ~mended).groupby(rows["file"]).transform("all")
+    return np.where(as_written & signs.groupby(rows["file"]).transform("any"), rows["hours"], placed)
+
+
+def moved_time(hours: float) -> str:
+    """What to tell the user of a time that was placed at these hours, to follow the text of its cell."""
+    day = " on the next day" if hours >= _DAY else ""
+    return (
+        f"is read as {pd.Timestamp(round(hours * 3600), unit='s'):%H:%M}{day}, and others like it. "
+        "To keep times as they are written, add am or pm to each"
+    )
 
 
 def _unbroken(rows: pd.DataFrame) -> np.ndarray:

@@ -17,7 +17,7 @@ from gayau.data.cells import dates, times
 from gayau.data.cells.dates import DateOrder
 from gayau.data.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.cells.text import BadCell, tidy, tidy_all, words
-from gayau.data.sheets.clock import hours_into_day
+from gayau.data.sheets.clock import hours_into_day, moved_time
 from gayau.data.sheets.tally import Tally
 from gayau.data.tables import DATE
 from gayau.support.errors import GayauError
@@ -148,6 +148,7 @@ class Sheet:
         order: DateOrder | None = None,
         zone: str | None = None,
         races: pd.DataFrame | None = None,
+        beside_24_hour_offs: bool = False,
     ) -> np.ndarray:
         """The column as local datetimes. A time alone is on its row's race day.
 
@@ -167,7 +168,11 @@ class Sheet:
             rows = rows.assign(date=days, venue="", order=rows.index)
             if races is not None:
                 rows = rows.assign(venue=races["venue"].array, order=races["race_no"].array)
-            hours[known] = hours_into_day(rows[known], boards=races is None)
+            hours[known] = hours_into_day(rows[known], races is None, beside_24_hour_offs)
+            if (moved := np.flatnonzero(hours > rows["hours"])).size:
+                remark = self.fault(moved[0], header, moved_time(hours[moved[0]]))
+                if remark not in self.tally.remarks:
+                    self.tally.remarks.append(remark)
         clocks = pd.to_timedelta(np.round(hours * _HOUR.seconds), "s").to_numpy("timedelta64[us]")
         return np.where(np.isnat(dated), days + clocks, dated)
 

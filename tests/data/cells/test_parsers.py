@@ -12,7 +12,7 @@ from gayau.data.tables import POOLS
 KINDS = [kind for kind in vars(numbers).values() if isinstance(kind, numbers.Number)]
 MODULES = (bets, conditions, names, results)
 WORDS = [f for m in MODULES for f in vars(m).values() if getattr(f, "__module__", "") == m.__name__]
-WORDS.remove(bets.combination)
+WORDS = [f for f in WORDS if f not in (bets.combination, bets.paid_combination)]
 CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
 
 

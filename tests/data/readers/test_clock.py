@@ -25,7 +25,7 @@ def race_numbers(times, venue="Ayr", date="2024-01-06"):
 
 def timed(*times, header="time"):
     """One meeting whose races go by these times."""
-    runners = meetings(days=1, races=len(times), field=4, start=DAY).assign(venue="Ayr")
+    runners = meetings(days=1, races=len(times), field=4, start=DAY).assign(venue="ST")
     return runners.assign(**{header: np.repeat(times, 4)}).drop(columns="race_no")
 
 
@@ -38,7 +38,10 @@ def timed(*times, header="time"):
         ("09:50 11:20 12:25 04:25", [950, 1120, 1225, 1625]),
         ("9:50 11:20 12:25 4:25", [950, 1120, 1225, 1625]),
         ("7:15 8:45 9:45 10:15 10:50", [1915, 2045, 2145, 2215, 2250]),
-        ("07:15 10:50", [1915, 2250]),
+        ("01:25 02:00 02:35", [1325, 1400, 1435]),
+        ("7:15 10:50", [1915, 2250]),
+        ("07:15 10:50", [715, 1050]),
+        ("2:30 8:30 11:30", [1430, 2030, 1130]),
         ("07:30 09:30 11:30 12:05 01:10", [1930, 2130, 2330, 2405, 2510]),
         ("08:30 09:05 10:15", [830, 905, 1015]),
         ("9:50 15:40", [950, 1540]),
@@ -56,6 +59,12 @@ def test_a_24_hour_table_keeps_its_small_hours():
     assert race_numbers(["01:25", "03:10", "12:15", "14:00"], venues) == [125, 310, 1215, 1400]
 
 
+def test_a_padded_table_that_would_run_late_into_the_night_is_left_as_written():
+    times, venues = ["01:13", "02:35", "07:15", "09:15", "10:45"], [*"AABBB"]
+    assert race_numbers(times, venues) == [113, 235, 715, 915, 1045]
+    assert race_numbers(["12:40", *times], ["A", *venues]) == [1240, 1313, 1435, 1915, 2115, 2245]
+
+
 def test_small_hours_that_are_dated_by_the_calendar_end_the_night_before():
     dates = ["2024-01-05", "2024-01-06", "2024-01-06"]
     assert race_numbers(["23:30", "00:10", "23:30"], date=dates) == [2330, 10, 2330]
@@ -71,20 +80,34 @@ def test_a_meeting_on_a_12_hour_clock_is_read_in_its_running_order(first, interv
 
 
 def test_numbered_races_get_afternoon_off_times(tmp_path):
-    bring(tmp_path, timed("12:15", "01:25", header="off").assign(race_no=np.repeat([1, 2], 4)))
+    imported = bring(tmp_path, timed("12:15", "01:25", header="off").assign(race_no=np.repeat([1, 2], 4)))
+    [remark] = imported.remarks
+    assert "'01:25' is read as 13:25" in remark
+    assert "add am or pm" in remark
     assert api.tables().races["off_time"].dt.strftime("%H:%M").tolist() == ["12:15", "13:25"]
 
 
 @pytest.mark.parametrize(
-    ("times", "read"),
-    [(["12:50", "01:20"], ["12:50", "13:20"]), (["07:00", "12:00"], None), (["03:00", "13:00"], None)],
+    ("off", "times", "read"),
+    [
+        ("13:25", ["12:50", "01:20"], ["12:50", "13:20"]),
+        ("01:25", ["01:00", "01:20"], ["13:00", "13:20"]),
+        ("13:25", ["1:00", "1:20"], ["13:00", "13:20"]),
+        ("13:25", ["07:00", "12:00"], None),
+        ("13:25", ["03:00", "13:00"], None),
+        ("19:15", ["01:00", "03:00"], None),
+        ("19:15", ["01:00", "10:00", "12:00"], None),
+        ("7:15", ["01:00", "10:00", "12:00"], None),
+    ],
 )
 @pytest.mark.parametrize("layout", ["rows", "columns"])
-def test_boards_are_placed_by_their_own_clock(tmp_path, times, read, layout):
-    runners = timed("13:25")
+def test_boards_are_placed_by_their_own_clock(tmp_path, off, times, read, layout):
+    runners = timed(off)
     who, odds = runners[["date", "time", "number"]], runners["win_odds"]
     rows = pd.concat([who.assign(read_at=time, win=odds) for time in times])
-    bring(tmp_path, runners, rows if layout == "rows" else who.assign(**dict.fromkeys(times, odds)))
+    boards = rows if layout == "rows" else who.assign(**dict.fromkeys(times, odds))
+    remarks = [remark for remark in bring(tmp_path, runners, boards).remarks if "'time'" not in remark]
+    assert len(remarks) == (read is not None)
     assert api.tables().odds["read_at"].dt.strftime("%H:%M").unique().tolist() == (read or times)
 
 

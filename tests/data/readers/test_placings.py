@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from gayau import api
+from gayau.data.cards import read_card
+from gayau.data.store import Store
 from gayau.support.errors import GayauError
-from tests.data.invented import KEY, bring, meetings
+from tests.data.invented import KEY, bring, dividends, meetings
 
 FIELDS = meetings(days=30).drop(columns="position")
 
@@ -17,6 +19,7 @@ def ranked(values):
 _RNG = np.random.default_rng(0)
 BY_ODDS = ranked(FIELDS["win_odds"])
 FINISH = ranked(np.log(FIELDS["win_odds"]) - _RNG.gumbel(size=len(FIELDS)) / 2)
+TIP = ranked(np.log(FIELDS["win_odds"]) + _RNG.normal(size=len(FIELDS)) / 3)
 STALL = ranked(FIELDS["win_odds"] * 0 + _RNG.random(len(FIELDS)))
 
 
@@ -25,10 +28,14 @@ STALL = ranked(FIELDS["win_odds"] * 0 + _RNG.random(len(FIELDS)))
     [
         ({"rank": BY_ODDS}, "'rank' is the order of the odds"),
         ({"position": BY_ODDS}, "'position' is the order of the odds"),
-        ({"rank": STALL, "arrivee": FINISH}, "other winners than 'arrivee'"),
-        ({"rank": STALL, "finish_time": 70 + FINISH}, "not the order of 'finish_time'"),
+        ({"rank": TIP}, "may be a tip"),
+        ({"rank": TIP, "arrivee": FINISH}, "may be a tip"),
+        ({"rank": FINISH, "winner": FIELDS["horse"]}, "may be a tip"),
+        ({"rank": TIP, "lbw": FINISH - 1}, "other winners than 'lbw'"),
+        ({"place": TIP, "finish_time": 70 + FINISH}, "other winners than 'finish_time'"),
         ({"pos": STALL, "result": FINISH}, "other winners than 'result'"),
-        ({"rank": STALL, "won": (FINISH == 1).astype(int)}, "other winners than 'won'"),
+        ({"pos": STALL, "fp": FINISH}, "other winners than 'fp'"),
+        ({"position": STALL, "draw": STALL}, "is the same as 'draw'"),
     ],
 )
 def test_a_doubtful_placing_is_asked_about(tmp_path, columns, cause):
@@ -40,7 +47,11 @@ def test_a_doubtful_placing_is_asked_about(tmp_path, columns, cause):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"rank": FINISH},
+        {"rank": FINISH, "lbw": FINISH - 1},
+        {"rank": FINISH, "finish_time": 70 + FINISH},
+        {"rank": FINISH, "winner": np.where(FINISH == 1, "Y", "N")},
+        {"rank": TIP, "fp": FINISH},
+        {"pos": FINISH, "draw": STALL, "fp": "5/2"},
         {"rank": FINISH, "popularity": BY_ODDS, "box": STALL, "won": (FINISH == 1).astype(int)},
         {"pos": FINISH, "rank": BY_ODDS},
         {"fin": FINISH, "rank": BY_ODDS},
@@ -50,3 +61,23 @@ def test_a_true_placing_is_read_whatever_stands_beside_it(tmp_path, columns):
     bring(tmp_path, FIELDS.assign(**columns))
     expected = FIELDS.assign(position=FINISH).sort_values([*KEY, "number"])["position"]
     assert api.tables().runners["position"].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("header", "marks"), [("winner", ["Y", "N"]), ("won", [1, 0])])
+def test_a_column_of_winners_is_used_instead_of_a_tipsters_rank(tmp_path, header, marks):
+    bring(tmp_path, FIELDS.assign(rank=TIP, **{header: np.where(FINISH == 1, *marks)}))
+    runners = api.tables().runners
+    expected = FIELDS.assign(won=FINISH == 1, rank=TIP).sort_values([*KEY, "number"])
+    assert (runners["position"] == 1).tolist() == expected["won"].tolist()
+    assert runners["rank"].tolist() == expected["rank"].tolist()
+
+
+def test_dividends_confirm_a_rank_only_if_they_pay_its_winners(tmp_path):
+    paid = dividends(FIELDS.assign(position=FINISH))
+    with pytest.raises(GayauError, match="which column is the placing"):
+        bring(tmp_path, FIELDS.assign(rank=TIP), paid)
+    assert bring(tmp_path, FIELDS.assign(rank=FINISH), paid).changed
+
+
+def test_a_card_keeps_its_rank_as_the_users_own_column():
+    assert read_card(FIELDS.assign(rank=BY_ODDS), Store.home()).runners["rank"].notna().all()

@@ -1,6 +1,6 @@
 """Boards with their times."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -96,19 +96,6 @@ def test_an_off_time_is_the_races_number_too_where_it_has_none(tmp_path):
     races = api.tables().races
     assert races["race_no"].tolist() == [1255, 1330]
     assert races["off_time"].dt.strftime("%d %H:%M").tolist() == ["12 12:55", "12 13:30"]
-
-
-@pytest.mark.parametrize(
-    ("column", "hours"),
-    [
-        (["9:50", "15:40"], [9, 15]),
-        (["2:30", "8:30", "11:30"], [14, 20, 11]),
-        (["12:10 am", "1430"], [0, 14]),
-    ],
-)
-def test_a_column_shows_which_clock_it_keeps(column, hours):
-    twelve_hour = times.on_twelve_hour_clock(column)
-    assert [times.moment(cell, twelve_hour=twelve_hour) // timedelta(hours=1) for cell in column] == hours
 
 
 def test_summer_time_is_the_circuits():
