@@ -30,10 +30,12 @@ def known_from(races: pd.DataFrame) -> np.ndarray:
     # The days are laid well apart, so that one search serves them all.
     clock = today * _WEEK + np.where(timed, off - day, np.timedelta64(0, "us"))
     by_clock = np.clip(np.searchsorted(clock, clock + OFFICIAL_AFTER), np.arange(len(day)) + 1, tomorrow)
-    return np.select([_misread(races), timed, lone], [tomorrow, by_clock, np.arange(len(day)) + 1], tomorrow)
+    return np.select(
+        [misread_days(races), timed, lone], [tomorrow, by_clock, np.arange(len(day)) + 1], tomorrow
+    )
 
 
-def _misread(races: pd.DataFrame) -> np.ndarray:
+def misread_days(races: pd.DataFrame) -> np.ndarray:
     """Whether each race's day has a meeting too long to be real, as when 1:25 pm is stored as 01:25."""
     by_number = races["race_no"].where(races["race_no"].between(100, 2359)) / 100
     hours = ((races["off_time"] - races["date"]) / pd.Timedelta(hours=1)).fillna(by_number).dropna()

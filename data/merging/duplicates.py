@@ -3,35 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.merging.results import Results
-
-_LEAST_FINISHERS = 5
-"""Fewer horses may really meet again in one order at like odds. One fewer will do if times agree too."""
-_LEAST_NUMBERS = 7
-"""Orders of fewer horse numbers than this (5,040 of them) recur in unrelated races too often to compare."""
+from gayau.data.merging.results import LEAST_FINISHERS, Results
 
 
 def copies(results: Results, keys: pd.DataFrame, lone: np.ndarray) -> pd.DataFrame:
     """Each result that is the `copy` of an `original` in another race, and whether their `meeting` is too.
 
     `lone` says whether a result is the only one that its source has of its meeting. The original is the
-    earliest result that is not lone, or else the earliest.
+    earliest result, but one with odds or times comes first, and then one that is not lone.
     """
     table = results.table.assign(lone=lone).join(keys, on="race")
-    table = table[table["measured"] & (table["size"] >= _LEAST_FINISHERS - 1)]
-    table = table.sort_values(["lone", "race"], kind="stable")
-    long = table[table["placings"] >= _LEAST_NUMBERS]
-    candidates = [_alike(table, mark) for mark in ("by_odds", "by_id", "by_name")] + [
-        _alike(long, "by_number")
-    ]
+    table = table[table["size"] >= LEAST_FINISHERS - 1]
+    table = table.sort_values(["measured", "lone", "race"], ascending=[False, True, True])
+    candidates = [_alike(table, mark) for mark in ("by_odds", "by_id", "by_name", "by_number")]
     pairs = pd.concat(candidates).drop_duplicates(ignore_index=True)
     original, copy = pairs["original"].to_numpy(), pairs["copy"].to_numpy()
     one, other = (table.loc[side].reset_index(drop=True) for side in (original, copy))
 
-    same, timed = results.same_running(original, copy)
-    same &= (one["size"] >= _LEAST_FINISHERS).to_numpy() | timed
+    same = results.same_running(original, copy)
     # Whatever they call their horses, the races of one day or of two meetings do not share odds by chance.
-    exact = results.equal("by_odds", original, copy) & (one["placings"] >= _LEAST_FINISHERS).to_numpy()
+    exact = results.equal("by_odds", original, copy) & (one["placings"] >= LEAST_FINISHERS).to_numpy()
     same_day = one["date"] == other["date"]
     exact &= (same_day | (one["race_no"] == other["race_no"])).to_numpy()
     races = one["race"].where(same | exact).groupby([one["date"], other["date"]]).transform("nunique")

@@ -10,6 +10,7 @@ import pandas as pd
 from gayau.data.merging.duplicates import copies
 from gayau.data.merging.results import Results
 from gayau.data.merging.stack import RANK, STORED, Stack
+from gayau.data.readers.formats import OWN
 from gayau.data.tables import DIVIDEND_STAKE
 from gayau.support.words import counted
 
@@ -19,12 +20,13 @@ _WEEK = np.timedelta64(7, "D")
 def drop_false_results(stack: Stack, replace: bool) -> list[str]:
     """Drop them, join one day's duplicates, and give remarks. With `replace`, stored results give way."""
     runners = stack.frames["runners"]
-    results = Results.of(
-        runners, stack.sources("runners", runners).groupby(["race", "layer", "file"]).ngroup().to_numpy()
-    )
+    source = stack.sources("runners", runners).groupby(["race", "layer", "file"]).ngroup()
+    results = Results.of(runners, source.to_numpy())
     if results.table.empty:
         return []
     table = _described(stack, results, replace)
+    if not replace and table["respelt"].any():
+        stack.frames["runners"] = _with_one_spelling(runners, source, table)
     pairs = copies(results, stack.keys, table["lone"].sort_index().to_numpy())
     remarks, becomes, false = _count_once(stack, table, pairs, replace)
 
@@ -40,10 +42,11 @@ def drop_false_results(stack: Stack, replace: bool) -> list[str]:
     best = standing.groupby("race")["account"].transform("first")
     if len(beaten := standing[standing["account"] != best]):
         lost, kept = beaten.iloc[0], table.loc[best[beaten.index[0]]]
+        cure = " To take the new one, use --replace." if kept["layer"] == STORED else ""
         remarks.append(
             f"{counted(beaten['race'].nunique(), 'race')} with two results that have different horses. "
             f"One is kept whole, as in {stack.race_name(lost['race'])}: "
-            f"that of {kept['file'] or 'the store'}, not that of {lost['file'] or 'the store'}."
+            f"that of {kept['file'] or 'the store'}, not that of {lost['file'] or 'the store'}.{cure}"
         )
     table["true"] = table.index.isin(standing.index[standing["account"] == best])
     if not table["true"].all():
@@ -56,22 +59,52 @@ def drop_false_results(stack: Stack, replace: bool) -> list[str]:
 
 
 def _described(stack: Stack, results: Results, replace: bool) -> pd.DataFrame:
-    """The results, best first. Those of one race with the same horses have the best of them as `account`."""
+    """The results, best first. Those of one race with the same horses have the best of them as `account`.
+
+    A result is `respelt` if only its numbers and placings show that it has its account's horses.
+    """
     rows = stack.frames["runners"].loc[results.table["row"], ["race", "layer", "priority"]]
     table = stack.sources("runners", rows).assign(priority=rows["priority"]).reset_index(drop=True)
-    table = table.join(stack.keys, on="race").assign(new=replace & (table["layer"] != STORED))
+    stored = table["layer"] == STORED
+    table = table.join(stack.keys, on="race").join(results.table[["row", "priced", "measured"]])
     table["lone"] = table.groupby(["layer", "date", "venue"])["race"].transform("nunique") == 1
     table["suspect"] = table["lone"] & (table["race_no"] == 1) & stack.has_placeholders[table["layer"]]
-    table = table[::-1].sort_values(
-        ["suspect", "new", "priority"], ascending=[True, False, False], kind="stable"
-    )
-    table["account"] = -1
+    table["gives_way"] = stored if replace else _would_lose_prices(stack, table)
+    table = table[::-1].sort_values(["suspect", "gives_way", "priority"], ascending=[True, True, False])
+    table = table.assign(account=-1, respelt=False)
     while len(left := table[table["account"] < 0]):
         best = left.index.to_series().groupby(left["race"]).transform("first").to_numpy()
         same = left.index == best
         same[~same] = results.same_horses(left.index[~same].to_numpy(), best[~same])
+        # Other names in a table without odds are no correction, even if only a few differ.
+        asked = (~same | ~left["priced"].to_numpy()) & (left.index != best)
+        table.loc[left.index[asked], "respelt"] = results.respelt(left.index[asked].to_numpy(), best[asked])
+        same |= table["respelt"][left.index].to_numpy()
         table.loc[left.index[same], "account"] = best[same]
     return table
+
+
+def _would_lose_prices(stack: Stack, table: pd.DataFrame) -> pd.Series:
+    """Which of a user's new results lack the odds or the dividends that a rival has, placeholders apart."""
+    stored, race, dividends = table["layer"] == STORED, table["race"], stack.frames["dividends"]
+    old, new = (
+        race.isin(dividends["race"][(dividends["layer"] == STORED) == side]) for side in (True, False)
+    )
+    loses = (old & ~new) | (race.isin(race[table["priced"]]) & ~table["priced"])
+    placeholder = race.isin(race[(stored | table["suspect"]) & table["lone"] & (table["race_no"] == 1)])
+    ousts = placeholder & (table["priced"] | ~table["lone"])
+    return ~stored & (table["priority"] // RANK == OWN.rank) & loses & ~ousts
+
+
+def _with_one_spelling(runners: pd.DataFrame, source: pd.Series, table: pd.DataFrame) -> pd.DataFrame:
+    """The runners, less the horses' names and ids in each respelt result. A stored one keeps its own."""
+    respelt = table[table["respelt"]]
+    own, other = source[respelt["row"]].to_numpy(), source[table["row"][respelt["account"]]].to_numpy()
+    stays = (respelt["layer"] == STORED) & respelt["priced"]
+    spelling = dict(zip(np.where(stays, other, own), np.where(stays, own, other), strict=True))
+    named = pd.MultiIndex.from_arrays([source, runners["number"]])[runners["number"].notna()]
+    renamed = pd.MultiIndex.from_arrays([source.map(spelling), runners["number"]]).isin(named)
+    return runners.assign(**{name: runners[name].mask(renamed) for name in ("horse", "horse_id")})
 
 
 def _count_once(
@@ -84,9 +117,10 @@ def _count_once(
     accounts = (
         table.assign(stored=table["layer"] == STORED)
         .groupby("account")
-        .agg({"race": "first", "date": "first", "priority": "max", "stored": "any"})
+        .agg({"race": "first", "date": "first", "priority": "max", "stored": "any", "measured": "any"})
     )
     accounts["trust"] = accounts["priority"] // RANK + (-RANK if replace else 0.5) * accounts["stored"]
+    accounts["trust"] += OWN.rank * accounts["measured"]
     accounts["contested"] = accounts.duplicated("race", keep=False)
     one, other = (accounts.loc[table["account"][pairs[side]]].reset_index() for side in ("original", "copy"))
     same_day = one["date"] == other["date"]

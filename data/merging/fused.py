@@ -13,6 +13,8 @@ from gayau.data.tables import BRACKET_POOL, POOLS, RACE_KEY, WITHDRAWN, pool_cod
 
 _LEAST_COPIED = 4
 _MEASURES = ["position", "finish_time", "draw", "body_weight"]
+TERMS = ["race_class", "rating_band", "distance", "rail"]
+"""What some real races leave blank, and so could inherit from a placeholder."""
 
 
 def without_placeholders(
@@ -47,6 +49,10 @@ def without_placeholders(
         return history, np.ones(len(races), dtype=bool)
     rows["runners"] = runners[~lost[runners["race"]]]
     rows["dividends"] = dividends[~(false | lost[dividends["race"]])]
+    # A real race that states no terms has kept its placeholder's.
+    both = _with_previous(history, races[["distance"]].assign(race=races.index), [])
+    copied_terms = fused & races.index.isin(both["race"][both["distance"] == both["distance_before"]])
+    races = races.assign(**{name: races[name].mask(copied_terms) for name in TERMS})
     # Boards were read of the real race, which keeps a blank row for them.
     kept = ~lost | races.index.isin(history.odds["race"]) | races.index.isin(history.pool_sizes["race"])
     races = races[~lost].reindex(races.index).fillna(races[RACE_KEY]).assign(made_up=history.made_up & ~lost)

@@ -18,7 +18,7 @@ from gayau.data.merging.numbering import give_numbers
 from gayau.data.merging.overlay import Disagreement, best_first, flatten
 from gayau.data.merging.people import link_people
 from gayau.data.merging.ranks import RANKS, noted, recall
-from gayau.data.merging.replacing import keep_final_odds, replace_stored
+from gayau.data.merging.replacing import drop_stale_terms, keep_final_odds, replace_stored
 from gayau.data.merging.stack import RANK, STORED, Stack, stack
 from gayau.data.order import running_order
 from gayau.data.readers.formats import CARDS, OWN
@@ -72,6 +72,7 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     recall(layers, stored.notes, parts)
     given = _runners_and_prices(layers)
     remarks = drop_false_results(layers, replace)
+    drop_stale_terms(layers)
     layers.restore_unknown_venues(stored.history)
     left_out = Counter({"of races given twice, or never run": given - _runners_and_prices(layers)})
     made_up = np.isin(np.arange(len(layers.keys)), layers.stored[origins["made_up"]])
@@ -158,8 +159,9 @@ def identify(
     days = layers.keys["date"].to_numpy()[runners["race"]]
     horses, pairs = link_horses(runners, days, set(known.get("horse", [])))
     runners, learnt = runners.assign(**horses), [("horse", *pair) for pair in pairs]
+    superseded = (runners["layer"] == STORED) & (runners["priority"] // RANK).isin(layers.placeholder_ranks)
     for role in _PEOPLE:
-        runners[role], names = link_people(runners, role, dict(known.get(role, [])))
+        runners[role], names = link_people(runners, role, dict(known.get(role, [])), superseded)
         learnt += [(role, *pair) for pair in names.items()]
     return runners, pd.DataFrame(sorted(learnt), columns=aliases.columns, dtype="str")
 

@@ -16,15 +16,18 @@ _CUT_AT = 4
 
 
 def link_people(
-    runners: pd.DataFrame, role: str, aliases: dict[str, str]
+    runners: pd.DataFrame, role: str, aliases: dict[str, str], superseded: pd.Series
 ) -> tuple[pd.Series, dict[str, str]]:
-    """Each row's jockey or trainer under one name, and the aliases, with any that were learnt."""
+    """Each row's jockey or trainer under one name, and the aliases, with any that were learnt.
+
+    `superseded` marks the stored rows of a source that is being read again. They are no second witness.
+    """
     names, aliases = _by_id(runners[role], aliases)
     names = each(names, lambda name: ENGLISH[role].get(name) or aliases.get(spelling(name), name))
     names = _in_full(runners, _one_spelling(runners, names))
 
     # A card's jockey may be replaced before the race, so only results are evidence.
-    links = shared_runs(runners, names.where(runners["status"].notna()))
+    links = shared_runs(runners, names.where(runners["status"].notna() & ~superseded))
     if links.empty:
         return names, aliases
     priority = runners["priority"].groupby(names).max()

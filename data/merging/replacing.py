@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from gayau.data.merging.fused import TERMS
 from gayau.data.merging.names import spelt
-from gayau.data.merging.stack import STORED, Stack
+from gayau.data.merging.ranks import CellRanks
+from gayau.data.merging.stack import RANK, STORED, Stack
 from gayau.data.readers.formats import OWN
 from gayau.data.readers.parts import Part
 from gayau.data.tables import ODDS_CAP
@@ -23,6 +25,17 @@ def replace_stored(stack: Stack, parts: list[Part], made_up: np.ndarray) -> None
         if "pool" not in frame and replaced.any():
             kept = _inheriting(kept.copy(), frame[replaced], table, parts, made_up)
         stack.frames[table] = kept
+
+
+def drop_stale_terms(stack: Stack) -> None:
+    """Blank the terms that a source with placeholders gave before to a race 1 that it now gives again."""
+    races, runners = stack.frames["races"], stack.frames["runners"]
+    again = runners["race"][stack.has_placeholders[runners["layer"]] & runners["win_odds"].notna()]
+    first = stack.keys.index[stack.keys["race_no"] == 1].intersection(again.unique())
+    old = races[(races["layer"] == STORED) & races["race"].isin(first)]
+    for name in TERMS:
+        stale = np.isin(CellRanks(old).priorities(name) // RANK, list(stack.placeholder_ranks))
+        races.loc[old.index[stale], name] = np.nan
 
 
 def keep_final_odds(runners: pd.DataFrame, parts: list[Part]) -> list[str]:

@@ -28,6 +28,8 @@ class Stack:
     """The race that each of the stored history's became."""
     has_placeholders: np.ndarray
     """Whether each layer's format has placeholders."""
+    placeholder_ranks: set[int]
+    """The ranks of those formats."""
     files: dict[str, np.ndarray]
     """Each row's file, by table and by the row's original index. Stored rows have the empty string."""
 
@@ -101,6 +103,7 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
         layers=["the store", *(part.format.name for part in parts)],
         stored=stored,
         has_placeholders=np.array([False, *(part.format.has_placeholders for part in parts)]),
+        placeholder_ranks={format.rank for format in formats if format.has_placeholders},
         files={table: np.concatenate(names) for table, names in files.items()},
     )
 

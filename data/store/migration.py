@@ -11,8 +11,12 @@ import pandas as pd
 from gayau.data.cells import conditions
 from gayau.data.history import History
 from gayau.data.merging.fused import without_placeholders
+from gayau.data.merging.glossary import ENGLISH
+from gayau.data.merging.names import NOT_LATIN
 from gayau.data.merging.ranks import stored_race_ranks
+from gayau.data.order import misread_days
 from gayau.data.readers.formats import OWN
+from gayau.data.readers.hong_kong.meetings import CHINESE
 from gayau.data.rules import load_rules
 from gayau.data.sheets.headers import column_of
 from gayau.data.tables import COLUMNS, DERIVED, TEXT
@@ -49,6 +53,11 @@ def from_format_2(
         # These may now be judged otherwise: a user's circuit, odds that are laid, and unnumbered runners.
         judged = history.judged_by(rules)
         history = history if judged.races.equals(history.races) else judged
+    if (misread := misread_days(history.races)).any():
+        tell(
+            f"Some stored off times, first on {history.days[misread][0]}, look like pm read as am. "
+            "Such a day's results count only from the next day. Import their file again to mend them."
+        )
     if "origins" not in notes:
         return history, notes
     handicap = _mended_handicaps(history, notes)
@@ -60,7 +69,24 @@ def from_format_2(
             "The store held a race-day placeholder, a copy of an earlier race, which is now left out. "
             "Import that day again, as with 'gayau data import hong-kong', to have its race 1 whole."
         )
-    return mended, notes | {"origins": notes["origins"][kept].reset_index(drop=True)}
+    aliases, chinese = notes["aliases"], (notes["origins"]["rank"] == CHINESE.rank).any()
+    if rules.name == "hong-kong" and chinese and (false := _doubtful_aliases(aliases)).any():
+        alias, name = aliases.loc[false, ["alias", "name"]].iloc[0]
+        tell(
+            f"A race-day placeholder may have joined two people, such as {alias} and {name}. "
+            "'gayau data import hong-kong' tells them apart again."
+        )
+        # Notes are written only with a new history.
+        mended, aliases = replace(mended), aliases[~false].reset_index(drop=True)
+    return mended, notes | {"origins": notes["origins"][kept].reset_index(drop=True), "aliases": aliases}
+
+
+def _doubtful_aliases(aliases: pd.DataFrame) -> pd.Series:
+    """Which aliases give a jockey or trainer a second Chinese name. An import learns the true ones again."""
+    chinese = aliases[aliases["role"].isin(list(ENGLISH)) & aliases["alias"].str.contains(NOT_LATIN)]
+    in_glossary = chinese["name"].isin([name for names in ENGLISH.values() for name in names.values()])
+    doubtful = in_glossary | chinese.duplicated(["role", "name"], keep=False)
+    return doubtful.reindex(aliases.index, fill_value=False)
 
 
 def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Series:

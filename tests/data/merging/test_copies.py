@@ -107,3 +107,66 @@ def test_a_result_that_replaces_one_without_numbers_has_real_numbers(tmp_path):
     bring(tmp_path, LAST.assign(date=TODAY["date"][0]).drop(columns="number"))
     bring(tmp_path, TODAY, dividends(TODAY))
     assert_stored(TODAY)
+
+
+RACE = LAST[:12]
+UNMEASURED = RACE.drop(columns=["win_odds", "finish_time"])
+
+
+@pytest.mark.parametrize("day", ["2026-05-17", "2026-05-23"])
+@pytest.mark.parametrize(
+    "copy",
+    [RACE[:11], RACE.assign(position=RACE["position"].replace({7: 8, 8: 7})), UNMEASURED],
+    ids=["less a horse", "two placings swapped", "no odds or times"],
+)
+def test_a_faulty_copy_is_left_out(tmp_path, copy, day):
+    bring(tmp_path, LAST, dividends(LAST))
+    assert not bring(tmp_path, copy.assign(date=day, venue="HV")).changed
+
+
+def test_a_misdated_meeting_without_odds_does_not_oust_the_published_one(tmp_path):
+    publish(tmp_path, LAST)
+    bring(tmp_path, LAST.drop(columns=["win_odds", "finish_time"]).assign(date="2026-05-21"))
+    assert_stored(LAST)
+
+
+SIDE = LAST[["date", "race_no", "number", "position"]].assign(figure=1.5)
+NUMBERED = LAST["number"].astype(str) + ". " + LAST["horse"]
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(
+    "side",
+    [
+        SIDE.assign(horse=NUMBERED),
+        SIDE.assign(horse=NUMBERED.where(LAST["number"] < 4, LAST["horse"])),
+        SIDE.assign(horse="Horse " + LAST["number"].astype(str)),
+    ],
+    ids=["all names", "a few names", "no real names"],
+)
+def test_a_side_table_that_spells_names_otherwise_joins_the_result(tmp_path, side, together):
+    if together:
+        bring(tmp_path, LAST, dividends(LAST), side)
+    else:
+        bring(tmp_path, LAST, dividends(LAST))
+        bring(tmp_path, side)
+    assert_stored(LAST)
+    assert api.tables().runners["figure"].notna().all()
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [SIDE.assign(horse=NUMBERED).query("position < 4"), TODAY.assign(date=LAST["date"][0])],
+    ids=["too few placings to tell", "other horses and no dividends"],
+)
+def test_a_users_result_needs_replace_to_discard_stored_prices(tmp_path, doubtful):
+    bring(tmp_path, LAST, dividends(LAST))
+    assert "--replace" in bring(tmp_path, doubtful).remarks[0]
+    assert_stored(LAST)
+    assert bring(tmp_path, doubtful, replace=True).changed
+
+
+def test_a_users_real_meeting_replaces_a_stored_placeholder_unasked(tmp_path):
+    bring(tmp_path, placeholder(), dividends(placeholder()))
+    assert bring(tmp_path, TODAY).added["dividends"] < 0
+    assert set(api.tables().runners["horse_id"]) == set(TODAY["horse_id"])

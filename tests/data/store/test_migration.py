@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -135,6 +136,53 @@ def test_mending_killed_at_any_step_loses_nothing(misled, monkeypatch):
     for copy in copies:
         monkeypatch.setenv("GAYAU_HOME", str(copy))
         assert_stored(*MENDED)
+
+
+def store_as_format_2(home, history, **notes):
+    store = Store(home)
+    store.write(history, store.notes() | notes)
+    (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))
+
+
+def test_people_whom_a_placeholder_joined_are_parted_by_the_next_import(home, tmp_path, capsys):
+    folder = written(tmp_path, TODAY)
+    [results] = folder.rglob("results_*")
+    pd.read_csv(results).assign(jockey=["潘頓", *"甲乙丙丁戊己庚辛"] * 2).to_csv(results, index=False)
+    api.import_data(folder)
+    clean, history = api.tables(), Store(home).read()[0]
+    joined = replace(history, starters=history.starters.replace({"jockey": {"甲": "Z Purton"}}))
+    aliases = pd.DataFrame({"role": ["jockey"], "alias": "甲", "name": "Z Purton"})
+    store_as_format_2(home, joined, aliases=aliases)
+    api.import_data(folder)
+    assert "甲 and Z Purton" in capsys.readouterr().err
+    assert_same_tables(api.tables(), clean)
+
+
+def test_a_placeholders_terms_leave_the_real_race_with_the_next_import(home, tmp_path):
+    folder = written(tmp_path, TODAY)
+    api.import_data(folder)
+    clean, history = api.tables(), Store(home).read()[0]
+    history.races.loc[0, "race_class"] = "Class 5"
+    store_as_format_2(home, history)
+    api.import_data(folder)
+    assert_same_tables(api.tables(), clean)
+
+
+def test_a_fused_race_loses_the_terms_that_repeat_its_placeholders(misled):
+    [path] = (misled / "tables" / Store(misled).manifest().generation).glob("races.parquet")
+    pd.read_parquet(path).assign(distance=1200.0).to_parquet(path)
+    races = api.tables().races
+    assert races["distance"].isna().tolist() == [False, False, True, False, False]
+
+
+def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
+    bring(tmp_path, meetings(days=1))
+    history = Store(home).read()[0]
+    history.races["off_time"] = history.races["date"] + pd.to_timedelta(["01:25:00", "12:15:00"])
+    store_as_format_2(home, history)
+    api.info()
+    api.info()
+    assert capsys.readouterr().err.count("pm read as am") == 1
 
 
 def test_a_store_that_needs_no_mending_keeps_its_files(home, tmp_path):
