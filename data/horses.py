@@ -1,5 +1,6 @@
 """Finding a stored runner by its horse, where its number cannot be relied on."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,18 @@ def declared(history: History, races: np.ndarray) -> pd.DataFrame:
     return pd.concat([frame.loc[frame["race"].isin(races), columns] for frame in frames])
 
 
-def horses_in(history: History, race: int) -> dict[int, Horse]:
-    """The horse that carries each number in the race."""
-    runners = declared(history, np.array([race])).astype(object)
-    named = runners.where(runners.notna(), None).itertuples()
-    return {runner.number: Horse(runner.horse_id, runner.horse) for runner in named}
+def horses_in(history: History, race: int, withdrawn: bool = True) -> dict[int, Horse]:
+    """The horse that carries each number in the race, with or without those that were `withdrawn`."""
+    horses = {}
+    for frame in (history.starters, history.withdrawn) if withdrawn else (history.starters,):
+        runners = frame[["number", *Horse._fields]][slice(*frame["race"].searchsorted([race, race + 1]))]
+        for number, *names in runners.itertuples(index=False):
+            horses[int(number)] = Horse(*(name if isinstance(name, str) else None for name in names))
+    return horses
+
+
+def same_field(ours: Iterable[Horse], theirs: Iterable[Horse]) -> bool:
+    """Whether most of our horses are among theirs, by id or by name."""
+    known = {spelling(label) for horse in theirs for label in horse if label}
+    shared = [any(label and spelling(label) in known for label in horse) for horse in ours]
+    return 2 * sum(shared) > len(shared)

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 NO_RACE, SEVERAL_RACES = -1, -2
-_FIRST_CLOCK_NUMBER, _HALF_DAY = 100, 1200
+FIRST_CLOCK_NUMBER, _HALF_DAY = 100, 1200
 """Where races go by their off time, these are the numbers of 1:00 and of 12:00."""
 
 
@@ -43,7 +43,7 @@ def same_on_the_dial(ours: ArrayLike, theirs: ArrayLike) -> np.ndarray:
     """Whether race numbers are equal, or are off times that a 12-hour clock shows alike, as 125 and 1325."""
     low, high = np.minimum(ours, theirs), np.maximum(ours, theirs)
     apart = high - low
-    twins = ((apart == _HALF_DAY) & (low >= _FIRST_CLOCK_NUMBER)) | (apart == 2 * _HALF_DAY)
+    twins = ((apart == _HALF_DAY) & (low >= FIRST_CLOCK_NUMBER)) | (apart == 2 * _HALF_DAY)
     return (apart == 0) | (twins & (high < 3 * _HALF_DAY))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gayau.api.spec import RunSpec
 from gayau.api.strategies import settings_of, strategy_name
-from gayau.data.store.journal import Horses, Journal, Race, Ticket, Timing, Transaction
+from gayau.data.store.journal import Advice, Journal, Ticket, Timing, Transaction
 from gayau.strategies import BUILT_IN
 
 
@@ -63,18 +63,6 @@ class Adviser:
         return json.dumps(self.choices, sort_keys=True, default=str)
 
 
-@dataclass(frozen=True)
-class Advice:
-    """All that one strategy now advises in one race, which may be nothing. Frozen tickets are part of it."""
-
-    race: Race
-    tickets: list[Ticket]
-    horses: Horses
-    on_board: bool
-    """Whether it was worked out from odds."""
-    timing: Timing
-
-
 def record(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
     """Make the adviser's tickets in each race the ones that it now advises, and give their numbers.
 
@@ -99,16 +87,14 @@ def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[
         same = standing[ticket.pool, ticket.selection, ticket.stake]
         old = same.pop(0) if same else None
         number = old.number if old else None
-        wanted = not old.frozen if old else any((ticket.pool, bet) not in struck_out for bet in ticket.bets)
-        if replaces and wanted:
+        wanted = old or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)
+        if replaces and wanted and not (old and old.frozen):
             number = transaction.save(_signed(replace(ticket, number=number), adviser, advice))
         numbers.append(number)
     if replaces:
         for dropped in (ticket for left in standing.values() for ticket in left if not ticket.frozen):
             transaction.retire(dropped.number, "superseded")
-        transaction.note_advice(
-            advice.race, adviser.strategy, advice.timing, adviser.simulated, advice.horses
-        )
+        transaction.note_advice(advice, adviser.strategy, adviser.simulated)
     return numbers
 
 
@@ -128,13 +114,12 @@ def _earlier_advice_stands(
 
 
 def _signed(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
-    """The ticket with who advised it, when, and on which card."""
+    """The ticket with who advised it, and when."""
     return replace(
         ticket,
         strategy=adviser.strategy,
         choices=adviser.choices_json,
         simulated=adviser.simulated,
-        horses=advice.horses,
         on_board=advice.on_board,
         timing=advice.timing,
     )

@@ -20,7 +20,7 @@ from gayau.data.cells import conditions, names
 from gayau.data.cells.numbers import RACE_NO
 from gayau.data.cells.text import BadCell
 from gayau.data.history import History
-from gayau.data.horses import Horse
+from gayau.data.horses import Horse, horses_in, same_field
 from gayau.data.locating import race_named
 from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
@@ -79,7 +79,7 @@ def journal_add(
     stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
     ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named(numbers, as_list(horses))})
     if real:
-        _check_runners(history, ticket, numbers, card)
+        _check_runners(history, ticket, numbers, card, as_list(horses))
     return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
 
 
@@ -131,10 +131,18 @@ def _named(numbers: list[int], horses: list[str]) -> Horses:
     return {number: Horse(None, names.horse_name(name)) for number, name in zip(numbers, horses, strict=True)}
 
 
-def _check_runners(history: History, ticket: Ticket, numbers: list[int], card: Horses) -> None:
+def _check_runners(
+    history: History, ticket: Ticket, numbers: list[int], card: Horses, horses: list[str]
+) -> None:
     """Refuse a runner that the race's card or its stored result lacks."""
     matches, named = match(history, [ticket]), ticket.horses.keys() >= set(numbers)
     (race,) = races_of([ticket], history.races)
+    if horses and race >= 0 and (runners := horses_in(history, race).values()):
+        for horse in _named(numbers, horses).values():
+            if not same_field([horse], runners):
+                raise unknown(
+                    "runner in that race", horse.horse or "", [each.horse for each in runners if each.horse]
+                )
     if (matches.races and not matches.faults) or COUPLED in matches.faults.values():
         return
     if not named and (history.made_up[race] if race >= 0 else history.made_up[-1] and not card):

@@ -9,10 +9,10 @@ import pandas as pd
 from gayau.backtest.pools.combinations import numbers_in, written
 from gayau.data import soundness
 from gayau.data.history import History
-from gayau.data.horses import Horse, declared, numbers_of_horses
-from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.horses import Horse, declared, horses_in, numbers_of_horses, same_field
+from gayau.data.locating import FIRST_CLOCK_NUMBER, NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.merging.names import NOT_LATIN
-from gayau.data.store.journal import Horses, Ticket
+from gayau.data.store.journal import Horses, Race, Ticket
 from gayau.data.tables import BRACKET_POOL, DATE, RACE_KEY
 
 COUPLED = "its race has coupled entries, which only its dividends can settle. Import them"
@@ -20,9 +20,9 @@ COUPLED = "its race has coupled entries, which only its dividends can settle. Im
 _ADD_AGAIN = "Remove it, and add it again as it was placed"
 _NO_VENUE = f"it names no venue. {_ADD_AGAIN}"
 _NO_RUNNER = f"its race has no such runner. {_ADD_AGAIN}"
-_PASSED = (
-    "later races are stored, but not its own. Import that race or, if it was abandoned, its runners with the "
-    "status VOID"
+_NO_RESULT = (
+    "other races of its day or later are stored, but not its own. Import that race or, if it was abandoned, "
+    "its runners with the status VOID"
 )
 _OTHER_HORSES = "the stored race has other horses than its card had. Import the right result with --replace"
 _NO_NUMBERS = (
@@ -55,18 +55,30 @@ class Matches:
         return bets.assign(race=race, combination=pd.array(combinations, "str"))
 
 
+def race_keys(races: pd.DataFrame) -> list[Race]:
+    return [Race(day.date(), int(no), venue) for day, no, venue in races[RACE_KEY].itertuples(index=False)]
+
+
 def races_of(tickets: Sequence[Ticket], races: pd.DataFrame) -> list[int]:
     """The row in `races` of each ticket's race, or `NO_RACE` or `SEVERAL_RACES`."""
     keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
     return find_races(keys, races).tolist()
 
 
+def is_rescheduled(old: Race, old_horses: Horses, new: Race, new_horses: Horses) -> bool:
+    """Whether a race that goes by its off time has only been given another."""
+    same_meeting = old.date == new.date and (old.venue == new.venue or "" in (old.venue, new.venue))
+    by_time = min(old.race_no, new.race_no) >= FIRST_CLOCK_NUMBER
+    return same_meeting and by_time and same_field(old_horses.values(), new_horses.values())
+
+
 def match(history: History, tickets: Sequence[Ticket]) -> Matches:
     """Find each ticket's race, and its runners there by their horses or else their numbers."""
-    races, last_day = races_of(tickets, history.races), history.races["date"][history.sound].max()
+    races = _stored_races(history, tickets)
+    last_day = history.races["date"][history.sound].max()
     unpaid = ~history.races.index.isin(history.dividends["race"])
     coupled = (history.races["state"] == soundness.COUPLED).to_numpy() & unpaid
-    cards = [_card(race, ticket) for race, ticket in zip(races, tickets, strict=True)]
+    cards = [(race, tuple(ticket.horses.items())) for race, ticket in zip(races, tickets, strict=True)]
     fields = _fields(history, {card for card in cards if card[0] >= 0})
     matches = Matches({}, {}, {})
     for ticket, race, card in zip(tickets, races, cards, strict=True):
@@ -74,12 +86,13 @@ def match(history: History, tickets: Sequence[Ticket]) -> Matches:
         if race == SEVERAL_RACES:
             matches.faults[number] = _NO_VENUE
         elif race == NO_RACE:
-            if pd.Timestamp(ticket.race.date) < last_day:
-                matches.faults[number] = _PASSED
+            if pd.Timestamp(ticket.race.date) <= last_day:
+                matches.faults[number] = _NO_RESULT
         elif coupled[race]:
             matches.faults[number] = COUPLED
         else:
-            named, field = {each for bet in ticket.bets for each in numbers_in(bet)}, fields[card]
+            field = _brackets(history, race) if ticket.pool == BRACKET_POOL else fields[card]
+            named = {each for bet in ticket.bets for each in numbers_in(bet)}
             if lacking := named - field.numbers.keys():
                 matches.faults[number] = field.fault
             # A race without a result may have been abandoned, which refunds every ticket.
@@ -89,6 +102,20 @@ def match(history: History, tickets: Sequence[Ticket]) -> Matches:
                     each: field.numbers.get(each, _NOT_STORED + each) for each in named
                 }
     return matches
+
+
+def _stored_races(history: History, tickets: Sequence[Ticket]) -> list[int]:
+    """Each ticket's race by its key or, if that was an off time that has changed, by its horses."""
+    races, moved = races_of(tickets, history.races), {}
+    lost = {
+        ticket.race: ticket.horses for ticket, race in zip(tickets, races, strict=True) if race == NO_RACE
+    }
+    for key, horses in lost.items():
+        that_day = history.races[history.between(key.date, key.date)]
+        for race, other in zip(that_day.index, race_keys(that_day), strict=True):
+            if is_rescheduled(key, horses, other, horses_in(history, race)):
+                moved[key] = race
+    return [moved.get(ticket.race, race) for ticket, race in zip(tickets, races, strict=True)]
 
 
 _Card = tuple[int, tuple[tuple[int, Horse], ...]]
@@ -103,9 +130,11 @@ class _Field:
     """What is wrong with a ticket that names another."""
 
 
-def _card(race: int, ticket: Ticket) -> _Card:
-    horses: Horses = {} if ticket.pool == BRACKET_POOL else ticket.horses
-    return race, tuple(horses.items())
+def _brackets(history: History, race: int) -> _Field:
+    runners = pd.concat(
+        frame["bracket"][frame["race"] == race] for frame in (history.starters, history.withdrawn)
+    )
+    return _Field({int(bracket): int(bracket) for bracket in runners.dropna()}, _NO_RUNNER)
 
 
 def _fields(history: History, cards: set[_Card]) -> dict[_Card, _Field]:

@@ -195,7 +195,9 @@ def _settled(
         warnings.append(
             f"These bets are paid by the store's rules, not by those they were advised under. {error}"
         )
-    bets, matches = as_bets(asked), match(stored.history, asked)
+    # The simulation that stands in for an empty store says nothing of a real race.
+    payable = asked if stored.store == Store.home() else [ticket for ticket in asked if ticket.simulated]
+    bets, matches = as_bets(asked), match(stored.history, payable)
     due = matches.as_stored(bets)
     tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
     placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms(advised, due["date"])
@@ -211,8 +213,11 @@ def _settled(
     ]
     closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable").dropna(subset="payout")
     paid = bets.join(closing[["payout", "rebate", "outcome"]]).fillna({"outcome": OPEN})
-    still_open = set(paid["ticket"][paid["outcome"] == OPEN])
-    warnings += [f"Ticket {no} stays open: {why}." for no, why in matches.faults.items() if no in still_open]
+    for number in paid["ticket"][paid["outcome"] == OPEN].unique():
+        if number in matches.faults:
+            warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
+        elif number in matches.races and stored.history.was_run[matches.races[number]]:
+            warnings.append(f"Ticket {number} stays open: its pool's dividends are not stored. Import them.")
     return rules, paid, closing, warnings
 
 

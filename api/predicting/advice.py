@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.journaling.advising import Advice
+from gayau.api.journaling.matching import race_keys
 from gayau.api.predicting import card_checks, card_tables, frozen, timing
 from gayau.api.predicting.meeting import Meeting
-from gayau.api.predicting.ticket_book import TicketBook, race_keys
+from gayau.api.predicting.ticket_book import TicketBook
 from gayau.api.strategies import strategy_name
 from gayau.backtest.slip import on_slip
 from gayau.backtest.tote import Tote
@@ -19,13 +20,15 @@ from gayau.data.history import History
 from gayau.data.horses import horses_in
 from gayau.data.rules import Rules
 from gayau.data.source import Source
-from gayau.data.store.journal import PRICES, Ticket, Timing
+from gayau.data.store.journal import PRICES, Advice, Race, Ticket, Timing
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
 OFF = "The race is off"
 
+_SHORTLY = timedelta(minutes=5)
+"""Advice so near its cut-off may have been placed as final. Earlier advice is only a first look."""
 _NO_RACE = "No race can be bet on just now."
 _LATE = "Advice after the off is hindsight. The journal takes it only for a race that had none in time."
 _UNRECORDED = (
@@ -72,6 +75,8 @@ class Closed:
     races: Mapping[int, str] = field(default_factory=dict)
     """With the reason."""
     pools: Mapping[int, Collection[str]] = field(default_factory=dict)
+    ended: Collection[int] = ()
+    """The races that are closed for good or abandoned, whose frozen tickets are no longer shown."""
 
 
 def advice(
@@ -82,25 +87,24 @@ def advice(
     history, races = forecasts.history, meeting.races[chosen]
     if not history.fields.sizes[races].any():
         raise GayauError("Every runner is scratched, so there is nothing to predict.")
-    table = card_tables.races(forecasts, races).set_axis(races)
-    timings = pd.Series(timing.timings(meeting.stored.history, table, now), races)
-    table = table.assign(off=timings != Timing.IN_TIME, freezes=timing.freezing_times(spec, history, races))
+    table = _races(meeting, forecasts, chosen, closed, now)
 
-    warnings, standing = list(meeting.warnings), None
+    warnings, standing, keyed = list(meeting.warnings), None, table
     try:
-        standing = book.standing(set(table["date"].dt.date))
+        standing, keyed = book.standing(set(table["date"].dt.date)), book.as_recorded(table, history)
     except GayauError as error:
         warnings.append(f"Today's stakes in the journal are not counted. {error}")
-    held = dict(zip(races.tolist(), book.frozen(table, standing, now), strict=True))
-    judged = [
-        _judged(meeting, forecasts, race, closed.races.get(row), len(held[race]), off)
-        for row, race, off in zip(chosen.tolist(), races.tolist(), table["off"], strict=True)
-    ]
-    advised, notes = (np.array(each) for each in zip(*judged, strict=True))
-    table = table.assign(advised=advised, note=notes)
+    held, starters = {}, {race: horses_in(history, race, withdrawn=False) for race in races}
+    for row, latest in zip(table.itertuples(), book.latest(keyed, standing), strict=True):
+        race = row.Index
+        held[race] = [ticket for ticket in latest if frozen.is_frozen(ticket, now, row, starters[race])]
+        if held[race] and row.off and row.advised:
+            note = f"{OFF}, so no bets beyond its {counted(len(held[race]), 'ticket')}."
+            table.loc[race, ["advised", "note"]] = False, note
+    advised, ended = table["advised"].to_numpy(), table["off"] | np.isin(chosen, list(closed.ended))
 
-    staked = book.staked_elsewhere(table[advised], standing or [], in_time=not table["off"].all())
-    placed = frozen.bets(tote, {race: held[race] for race in races[~table["off"]]})
+    staked = book.staked_elsewhere(keyed[advised], standing or [], in_time=not table["off"].all())
+    placed = frozen.bets(tote, {race: held[race] for race in races[~ended]})
     ledger = frozen.further_bets(meeting, tote, races[advised], staked, placed)
     shut = {(meeting.races[row], pool) for row, pools in closed.pools.items() for pool in pools}
     ledger = ledger[
@@ -114,9 +118,13 @@ def advice(
     )
     tickets = card_tables.tickets(bets)
 
-    entered = table[advised | table.index.isin(bets["race"])]
+    entered = keyed[advised | table.index.isin(bets["race"])]
+    entries = [
+        _entry(history, key, row, bets[bets["race"] == row.Index], held[row.Index], now)
+        for key, row in zip(race_keys(entered), entered.itertuples(), strict=True)
+    ]
     try:
-        tickets["journal"] = pd.array(book.enter(_entries(history, entered, timings, bets)), "Int64")
+        tickets["journal"] = pd.array(book.enter(entries), "Int64")
     except GayauError as error:
         warnings.append(f"These tickets are NOT in the journal. {error}")
     else:
@@ -130,7 +138,7 @@ def advice(
         strategy=strategy_name(spec.strategy),
         rules=tote.rules,
         warnings=warnings,
-        races=table.reset_index(drop=True),
+        races=table.drop(columns="timing").reset_index(drop=True),
         runners=card_tables.runners(tote, races, meeting.pipeline.reasons(forecasts), meeting.form, running),
         bets=bets.drop(columns=["race", "runner", "preoff"]),
         tickets=tickets,
@@ -140,29 +148,44 @@ def advice(
     )
 
 
-def _judged(
-    meeting: Meeting, forecasts: Forecasts, race: int, obstacle: str | None, held: int, off: bool
-) -> tuple[bool, str]:
-    """Whether a race with so many frozen tickets can be bet on, and a note on it."""
-    obstacle = obstacle or (None if meeting.selected[race] else "--where leaves it out")
-    if held and (obstacle or off):
-        return False, f"{obstacle or OFF}, so no bets beyond its {counted(held, 'ticket')}."
-    if obstacle:
-        return False, f"{obstacle}, so no bets."
-    return card_checks.bettable(forecasts, meeting.pipeline, race)
+def _races(
+    meeting: Meeting, forecasts: Forecasts, chosen: np.ndarray, closed: Closed, now: datetime
+) -> pd.DataFrame:
+    """A prediction's races with the `timing` of advice on them, labelled by their rows in the history."""
+    races, stored = meeting.races[chosen], meeting.stored.history
+    barred = dict.fromkeys(chosen[~meeting.selected[races]].tolist(), "--where leaves it out") | dict(
+        closed.races
+    )
+    judged = [
+        (False, f"{barred[row]}, so no bets.")
+        if row in barred
+        else card_checks.bettable(forecasts, meeting.pipeline, race)
+        for row, race in zip(chosen.tolist(), races.tolist(), strict=True)
+    ]
+    advised, notes = map(list, zip(*judged, strict=True))
+    table = card_tables.races(forecasts, races).set_axis(races)
+    table["off_time"] = timing.off_times(stored, table)
+    timings = timing.timings(stored, table, now)
+    freezes = timing.freezing_times(meeting.spec, forecasts.history, races)
+    return table.assign(
+        advised=advised, note=notes, off=timings != Timing.IN_TIME, freezes=freezes, timing=timings
+    )
 
 
-def _entries(history: History, races: pd.DataFrame, timings: pd.Series, bets: pd.DataFrame) -> list[Advice]:
-    """The advice on each of the races, which are labelled by their rows in the history."""
-    entries = []
-    for key, race in zip(race_keys(races), races.itertuples(), strict=True):
-        off_time = None if race.off or pd.isna(race.off_time) else race.off_time.to_pydatetime()
-        tickets: dict[int, Ticket] = {}
-        for bet in bets[bets["race"] == race.Index].itertuples():
-            if bet.ticket not in tickets:
-                state = {"off_time": off_time, "frozen": bet.frozen, "addition": bet.addition}
-                tickets[bet.ticket] = Ticket(key, bet.pool, bet.selection, {}, **state)
-            tickets[bet.ticket].bets[bet.combination] = [getattr(bet, name) for name in ("stake", *PRICES)]
-        horses = horses_in(history, race.Index)
-        entries.append(Advice(key, list(tickets.values()), horses, race.priced, Timing(timings[race.Index])))
-    return entries
+def _entry(
+    history: History, key: Race, race: Any, bets: pd.DataFrame, held: list[Ticket], now: datetime
+) -> Advice:
+    """The advice on one race. The first of its bets are those of the tickets that it `held` already."""
+    off_time = None if pd.isna(race.off_time) else race.off_time.to_pydatetime()
+    blank = Ticket(key, "", "", {}, horses=horses_in(history, race.Index, withdrawn=False))
+    if not race.off:
+        cut_off = race.freezes.to_pydatetime() if race.freezes - now <= _SHORTLY else None
+        blank = replace(blank, off_time=off_time, cut_off=cut_off)
+    tickets: dict[int, Ticket] = {}
+    for bet in bets.itertuples():
+        if bet.ticket not in tickets:
+            own = {name: getattr(bet, name) for name in ("pool", "selection", "frozen", "addition")}
+            tickets[bet.ticket] = replace(blank, bets={}, **own)
+        tickets[bet.ticket].bets[bet.combination] = [getattr(bet, name) for name in ("stake", *PRICES)]
+    listed = [*(replace(ticket, frozen=True) for ticket in held), *list(tickets.values())[len(held) :]]
+    return Advice(key, listed, horses_in(history, race.Index), race.priced, Timing(race.timing), off_time)

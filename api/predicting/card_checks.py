@@ -82,12 +82,13 @@ def bettable(forecasts: Forecasts, pipeline: Pipeline, race: int) -> tuple[bool,
     # Odds that were given and are faulty mean a slip of the user's, so the card alone is no answer.
     if not priced and pipeline.odds != "none" and (fault := _fault(history, race, rows)):
         return False, fault
+    by_cut_off = f" known to precede --at {pipeline.at}" if pipeline.at else ""
     unlined = np.array_equal(forecasts.line[rows], forecasts.probability[rows], equal_nan=True)
     if not priced and unlined and pipeline.odds in ("any", "final"):
-        return False, "No odds, so no bets. With --odds preoff, prices are estimated from the card."
+        cure = "With --odds preoff, prices are estimated from the card."
+        return False, f"No odds{by_cut_off}, so no bets. {cure}"
     if np.isnan(forecasts.probability[rows]).any():
         return False, f"{forecasts.name} does not forecast every runner, so no bets."
-    by_cut_off = f" by --at {pipeline.at}" if pipeline.at else ""
     return True, "" if priced else f"No odds{by_cut_off}: decided on the card alone."
 
 

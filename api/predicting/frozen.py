@@ -2,17 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gayau.api.predicting.meeting import Meeting
 from gayau.backtest.engine import settle
-from gayau.backtest.statistics.money import refunded
+from gayau.backtest.pools.combinations import numbers_in
 from gayau.backtest.tote import Tote
-from gayau.data.store.journal import PRICES, Ticket, as_bets
+from gayau.data.store.journal import PRICES, Horses, Ticket, as_bets
 
 _BET = ["race", "pool", "combination"]
+
+
+def is_frozen(ticket: Ticket, now: datetime, race: Any, starters: Horses) -> bool:
+    """Whether a ticket is taken to have been placed. `race` is its row of a prediction's races.
+
+    It is from its off time on, even if the race is then put back. From its cut-off on it gives way only to
+    the final advice on the same runners and off time, which has the very last board before the cut-off.
+    """
+    if ticket.frozen or (ticket.off_time or datetime.max) <= now:
+        return True
+    same_time = ticket.off_time == race.off_time or pd.isna(race.off_time)
+    unchanged = race.advised and same_time and ticket.horses.keys() == starters.keys()
+    return (ticket.cut_off or datetime.max) <= now and not unchanged
 
 
 def bets(tote: Tote, held: Mapping[int, list[Ticket]]) -> pd.DataFrame:
@@ -27,9 +42,13 @@ def bets(tote: Tote, held: Mapping[int, list[Ticket]]) -> pd.DataFrame:
     placed["race"] = [listed[number][0] for number in placed["ticket"]]
     placed["addition"] = [listed[number][1].addition for number in placed["ticket"]]
     now = settle(tote, placed[[*_BET, "ticket", "stake"]])
-    return now.assign(
-        **placed[[*PRICES, "selection", "addition"]], frozen=True, refund=now["stake"].where(refunded(now), 0)
-    )
+    out = [not _stands(tote, *bet) for bet in now[_BET].itertuples(index=False)]
+    return now.assign(**placed[[*PRICES, "selection", "addition"]], frozen=True, refund=now["stake"] * out)
+
+
+def _stands(tote: Tote, race: int, pool: str, combination: str) -> bool:
+    record = tote.pool(pool).record
+    return record.running[race].issuperset(record.needs(numbers_in(combination)))
 
 
 def further_bets(

@@ -26,6 +26,8 @@ from gayau.data.tables import FINISHED, WITHDRAWN, Tables
 from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 
+_ENDED = (club.State.CLOSED, club.State.ABANDONED)
+
 
 def predict_live(
     day: Day,
@@ -101,7 +103,8 @@ class _Night:
             if obstacle := feed.obstacle(race_no) or ("The latest odds are faulty" if passed_over else None):
                 closed[row] = obstacle
             shut[row] = feed.shut_pools(race_no)
-        result = advice(meeting, tote, chosen, self.book, Closed(closed, shut), now)
+        ended = card.races["race_no"].map(lambda no: feed.meeting.races[no].state in _ENDED)
+        result = advice(meeting, tote, chosen, self.book, Closed(closed, shut, ended.index[ended]), now)
         fault = [f"{feed.fault} Still trying."] if feed.fault else []
         return replace(
             result,

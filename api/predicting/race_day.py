@@ -99,17 +99,25 @@ class RaceDay:
         return advice(meeting, tote, chosen, self.book, self._gone_off(chosen, now), now)
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
-        """A prediction now and whenever the file is saved, or what is wrong with it. This never ends."""
+        """A prediction, or what is wrong with the file: now, whenever it is saved, and as a race's tickets
+        freeze or it goes off. This never ends.
+        """
         seen: object = ()
+        due: list[datetime] = []
         while True:
-            if (state := _state(Path(odds_file).expanduser())) == seen:
+            state, now = _state(Path(odds_file).expanduser()), timing.local_time(self.spec.rules)
+            if state == seen and not (due and min(due) <= now):
                 time.sleep(_POLL_SECONDS)
                 continue
-            seen = state
+            seen, due = state, []
             try:
-                yield self.predict(odds_file)
+                prediction = self.predict(odds_file)
             except GayauError as error:
                 yield error
+                continue
+            moments = pd.concat([prediction.races["freezes"], prediction.races["off_time"]])
+            due = moments[moments > prediction.as_of].tolist()
+            yield prediction
 
     @cached_property
     def _apart(self) -> tuple[Tables, pd.DataFrame]:

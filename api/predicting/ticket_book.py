@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
+from itertools import product
 
 import pandas as pd
 
-from gayau.api.journaling.advising import Advice, Adviser, record
-from gayau.api.journaling.matching import races_of
+from gayau.api.journaling.advising import Adviser, record
+from gayau.api.journaling.matching import is_rescheduled, race_keys, races_of
 from gayau.api.races import Stored
 from gayau.api.spec import RunSpec
+from gayau.data.history import History
+from gayau.data.horses import horses_in
 from gayau.data.store import Store
-from gayau.data.store.journal import Journal, Race, Ticket, Timing
-from gayau.data.tables import RACE_KEY
+from gayau.data.store.journal import Advice, Journal, Race, Ticket, Timing
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +42,29 @@ class TicketBook:
         found = [ticket for day in sorted(days) for ticket in self.journal.standing(day)[0]]
         return [ticket for ticket in found if self.adviser.simulated or not ticket.simulated]
 
-    def frozen(self, races: pd.DataFrame, standing: list[Ticket] | None, now: datetime) -> list[list[Ticket]]:
-        """Each race's frozen tickets. `standing` is None if the journal cannot be read.
+    def as_recorded(self, races: pd.DataFrame, history: History) -> pd.DataFrame:
+        """The races, labelled by their rows in the history, under the numbers that the journal knows.
 
-        Tickets freeze at the cut-off of `--at`, or else at the off time, even if the race is then put back.
+        Where a race's number is its off time, a delay changes it.
         """
+        numbers = races["race_no"].copy()
+        for day in set(races["date"].dt.date):
+            cards = self.journal.cards(day)
+            gone = cards.keys() - race_keys(history.races[history.between(day, day)])
+            for (race, new), old in product(zip(races.index, race_keys(races), strict=True), gone):
+                if new not in cards and is_rescheduled(old, cards[old], new, horses_in(history, race)):
+                    numbers[race] = old.race_no
+        return races.assign(race_no=numbers)
+
+    def latest(self, races: pd.DataFrame, standing: list[Ticket] | None) -> list[list[Ticket]]:
+        """The adviser's tickets in each race. `standing` is None if the journal cannot be read."""
         keys = race_keys(races)
         if self.journalled and standing is not None:
             own = list(filter(self.adviser.owns, standing))
             rows = races_of(own, races)
             for row, key in enumerate(keys):
                 self._recorded[key] = [ticket for ticket, at in zip(own, rows, strict=True) if at == row]
-        latest = (self._unrecorded.get(key, self._recorded.get(key, [])) for key in keys)
-        return [
-            [ticket for ticket in tickets if ticket.frozen or (ticket.off_time or datetime.max) <= now]
-            for tickets in latest
-        ]
+        return [self._unrecorded.get(key, self._recorded.get(key, [])) for key in keys]
 
     def staked_elsewhere(self, races: pd.DataFrame, standing: list[Ticket], in_time: bool) -> float:
         """The first day's stakes, less the adviser's own in these races. Hindsight uses no real money."""
@@ -78,7 +87,3 @@ class TicketBook:
         for each in advice:
             self._recorded[each.race] = self._unrecorded.pop(each.race)
         return numbers
-
-
-def race_keys(races: pd.DataFrame) -> list[Race]:
-    return [Race(day.date(), int(no), venue) for day, no, venue in races[RACE_KEY].itertuples(index=False)]

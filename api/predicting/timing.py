@@ -1,5 +1,6 @@
 """Whether advice on a race comes in time, and whether it is final."""
 
+from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -10,8 +11,12 @@ from gayau.api.predicting.appending import stored_as
 from gayau.api.spec import RunSpec
 from gayau.data.boards import cut_offs
 from gayau.data.history import History
+from gayau.data.locating import find_races
 from gayau.data.rules import Rules
-from gayau.data.store.journal import Timing
+from gayau.data.store import Store
+from gayau.data.store.journal import Journal, Timing
+from gayau.data.store.recordings import Recordings
+from gayau.support.errors import GayauError
 
 
 def local_time(rules: Rules) -> datetime:
@@ -19,22 +24,36 @@ def local_time(rules: Rules) -> datetime:
     return datetime.now(ZoneInfo(rules.time_zone)).replace(tzinfo=None)
 
 
+def off_times(stored: History, races: pd.DataFrame) -> pd.Series:
+    """Each race's off time: on the card, or else as the recordings, the journal or the store last had it."""
+    off, home = races["off_time"], Store.home()
+    for day in set(races["date"][off.isna()].dt.date):
+        known = [stored.races[stored.between(day, day)]]
+        # Whoever needs a damaged file says so.
+        with suppress(GayauError):
+            known.insert(0, Journal.of(home).off_times(day))
+        with suppress(GayauError):
+            known.insert(0, Recordings.of(home).races(day, day))
+        for source in filter(len, known):
+            times = source["off_time"].reset_index(drop=True).reindex(find_races(races, source))
+            off = off.fillna(times.set_axis(races.index))
+    return off
+
+
 def timings(stored: History, races: pd.DataFrame, now: datetime) -> np.ndarray:
     """The `Timing` of advice that is given now on each of a card's races.
 
-    A race is off at its off time, on the card or else in the store. Without one it is off once its day is
-    over, or a later race of its meeting has a result.
+    A race without an off time is off once its day is over, or a later race of its meeting has a result.
     """
-    rows = stored_as(stored, races)
-    stored_off = stored.races["off_time"].reindex(rows).set_axis(races.index)
-    off = races["off_time"].fillna(stored_off)
+    decided = stored.was_run | stored.races.index.isin(stored.dividends["race"].unique())
     run = stored.races[stored.was_run & stored.between(races["date"].min(), races["date"].max())]
     last_run = races.join(
         run.groupby(["date", "venue"])["race_no"].max().rename("last"), on=["date", "venue"]
     )
     passed = (races["date"] < pd.Timestamp(now.date())) | (races["race_no"] < last_run["last"])
-    has_result = np.append(stored.was_run, False)[rows]
+    off = off_times(stored, races)
     is_off = (off <= now).where(off.notna(), passed).to_numpy(bool)
+    has_result = stored_as(stored, races, decided) >= 0
     return np.select([has_result, is_off], [Timing.AFTER_RESULT, Timing.AFTER_OFF], Timing.IN_TIME)
 
 

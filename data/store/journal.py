@@ -42,14 +42,14 @@ _TABLES = {
     """,
     # A ticket of format 2 has no row here.
     "details": """
-        ticket INTEGER PRIMARY KEY, card INTEGER, off_time TEXT, frozen INTEGER, addition INTEGER,
-        simulated INTEGER
+        ticket INTEGER PRIMARY KEY, card INTEGER, off_time TEXT, cut_off TEXT, frozen INTEGER,
+        addition INTEGER, simulated INTEGER
     """,
     "cards": "card INTEGER PRIMARY KEY, horses TEXT UNIQUE",
     # Each race that a strategy has advised on, even if only to pass.
     "advice": """
         date TEXT, race_no INTEGER, venue TEXT, strategy TEXT, timing INTEGER, simulated INTEGER,
-        card INTEGER, UNIQUE (date, race_no, venue, strategy, timing, simulated)
+        card INTEGER, off_time TEXT, UNIQUE (date, race_no, venue, strategy, timing, simulated)
     """,
 }
 _INDEXES = ("by_race ON tickets (date, race_no, venue)",)
@@ -100,7 +100,7 @@ class Ticket:
     price: float | None = None
     """The odds on show, for a ticket that was added by hand."""
     horses: Horses = field(default_factory=dict)
-    """As much of the race's card as was known."""
+    """The race's runners, as far as they were known."""
     strategy: str | None = None
     """None for a ticket that was added by hand."""
     choices: str | None = None
@@ -110,6 +110,8 @@ class Ticket:
     timing: Timing = Timing.IN_TIME
     off_time: datetime | None = None
     """As it was announced when the ticket was advised, if that was in time."""
+    cut_off: datetime | None = None
+    """That of `--at`, if the ticket was advised shortly before it."""
     frozen: bool = False
     """Whether it is taken to have been placed, and so never changes."""
     addition: bool = False
@@ -123,6 +125,29 @@ class Ticket:
     @property
     def stake(self) -> float:
         return round(sum(stake for stake, *_ in self.bets.values()), 2)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """All that one strategy now advises in one race, which may be nothing. Frozen tickets are part of it."""
+
+    race: Race
+    tickets: list[Ticket]
+    horses: Horses
+    """With any that are scratched."""
+    on_board: bool
+    """Whether it was worked out from odds."""
+    timing: Timing
+    off_time: datetime | None = None
+
+
+class _Choices(msgspec.Struct):
+    """The types of those of a ticket's `choices` that say how it is paid."""
+
+    pools: list[str] | None = None
+    rules: str | None = None
+    rebate: bool = False
+    commission: Annotated[float, msgspec.Meta(ge=0, lt=1)] | None = None
 
 
 @dataclass(frozen=True)
@@ -160,6 +185,17 @@ class Journal:
             with suppress(ValueError, TypeError, msgspec.MsgspecError):
                 cards[Race(day, row["race_no"], row["venue"])] = _horses(row["horses"])
         return cards
+
+    def off_times(self, day: date) -> pd.DataFrame:
+        """The key and the `off_time` of each of the day's races, as it was last advised on."""
+        query = "SELECT date, race_no, venue, off_time FROM advice WHERE date = ? AND off_time IS NOT NULL"
+        rows = self.database.read(f"{query} ORDER BY rowid", day.isoformat())
+        rows = rows.assign(
+            date=pd.Timestamp(day),
+            race_no=pd.to_numeric(rows["race_no"], errors="coerce"),
+            off_time=pd.to_datetime(rows["off_time"], format="ISO8601", errors="coerce"),
+        )
+        return rows.dropna().drop_duplicates(RACE_KEY, keep="last")
 
     @contextmanager
     def editing(self) -> Iterator["Transaction"]:
@@ -209,16 +245,17 @@ class Journal:
                 choices=row["choices"],
                 timing=self._timing(row, race.date),
                 off_time=msgspec.convert(row["off_time"], datetime | None),
+                cut_off=msgspec.convert(row["cut_off"], datetime | None),
                 state=row["state"],
                 number=row["ticket"],
-                entered_at=row["entered_at"],
+                entered_at=msgspec.convert(row["entered_at"], str),
                 **{name: bool(row[name]) for name in ("on_board", "frozen", "addition", "simulated")},
             )
+            _check_choices(ticket.choices or "{}")
             whole = (
                 ticket.state in get_args(State)
                 and all(len(bet.split("-")) == POOLS[ticket.pool].picks for bet in ticket.bets)
                 and all(0 <= stake <= ticket.stake < float("inf") for stake, *_ in ticket.bets.values())
-                and isinstance(json.loads(ticket.choices or "{}"), dict)
             )
         except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
             return None
@@ -256,9 +293,10 @@ class Transaction:
         advised = (ticket for ticket in self.tickets(race) if ticket.simulated == simulated)
         return noted | {(ticket.strategy, ticket.timing) for ticket in advised if ticket.strategy}
 
-    def note_advice(self, race: Race, strategy: str, timing: Timing, simulated: bool, horses: Horses) -> None:
-        row = *_key(race), strategy, timing, simulated, self._card(horses)
-        self.db.execute("REPLACE INTO advice VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    def note_advice(self, advice: Advice, strategy: str, simulated: bool) -> None:
+        seen = self._card(advice.horses), _written(advice.off_time)
+        row = *_key(advice.race), strategy, advice.timing, simulated, *seen
+        self.db.execute("REPLACE INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def save(self, ticket: Ticket) -> int:
         """Write a new ticket or, if it has a number, write over that one. Returns the number."""
@@ -274,10 +312,10 @@ class Transaction:
             row[name] = getattr(ticket, name)
         query = f"REPLACE INTO tickets ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         number = self.db.execute(query, list(row.values())).lastrowid or 0
-        off_time = ticket.off_time and ticket.off_time.isoformat()
+        times = _written(ticket.off_time), _written(ticket.cut_off)
         flags = ticket.frozen, ticket.addition, ticket.simulated
-        details = number, self._card(ticket.horses), off_time, *flags
-        self.db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?)", details)
+        details = number, self._card(ticket.horses), *times, *flags
+        self.db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?)", details)
         return number
 
     def retire(self, number: int | None, state: State) -> bool:
@@ -313,6 +351,15 @@ def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
 def _key(race: Race) -> tuple[str, int, str]:
     day, race_no, venue = race
     return day.isoformat(), race_no, venue
+
+
+def _written(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None
+
+
+@lru_cache(maxsize=64)
+def _check_choices(text: str) -> None:
+    msgspec.convert(json.loads(text), _Choices)
 
 
 @lru_cache(maxsize=64)

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ class Database:
         """One transaction, which happens wholly or not at all. Another writer waits for it."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db, db:
+            with closing(_connect(self.path)) as db, db:
                 db.execute("BEGIN IMMEDIATE")
                 for name, columns in self.tables.items():
                     db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
@@ -52,9 +53,7 @@ class Database:
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(
-                sqlite3.connect(self.path if self.path.exists() else ":memory:", _WAIT_SECONDS)
-            ) as db:
+            with closing(_connect(self.path if self.path.exists() else ":memory:")) as db:
                 # An older release wrote fewer tables, and a first writer may have been killed before any.
                 stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
                 for name in self.tables.keys() - stored:
@@ -64,3 +63,10 @@ class Database:
             raise GayauError(
                 f"Cannot read {self.path}: {error}.\nRestore it from a backup, or move it aside."
             ) from error
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)
+    # One damaged byte must spoil only its own row.
+    db.text_factory = partial(str, encoding="utf-8", errors="replace")
+    return db

@@ -1,4 +1,5 @@
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ from hypothesis import strategies as st
 
 from gayau import api
 from gayau.api import RaceDay
-from gayau.api.journaling.advising import Advice, Adviser, record
+from gayau.api.journaling.advising import Adviser, record
 from gayau.api.predicting import timing
 from gayau.data.store import Store
-from gayau.data.store.journal import Journal, Race, Ticket, Timing
+from gayau.data.store.journal import Advice, Journal, Race, Ticket, Timing
+from gayau.data.store.recordings import Reading, Recordings
 from gayau.support.errors import GayauError
 from tests.api.meeting import placed
 
@@ -92,6 +94,31 @@ def test_a_race_is_off_once_a_later_one_has_a_result(clock, card, odds, keep, si
             (np.arange(len(simulated.races)) < meeting[0]) | (np.arange(len(simulated.races)) == meeting[1])
         )
     )
+    api.predict(card, odds_file=odds, races=[1], **MARKET)
+    assert api.journal().tickets["hindsight"].tolist() == [True]
+
+
+def test_a_card_without_off_times_is_late_by_those_that_the_journal_has_seen(clock, card, odds):
+    real = api.predict(card.assign(off_time="19:00"), odds_file=odds, **MARKET)
+    clock(19, 5)
+    api.predict(card, odds_file=swapped(odds), **MARKET)
+    api.predict(card, odds_file=odds, **MARKET | {"pools": "place"})
+    assert placed(api.journal().bets) == placed(real.bets)
+
+
+def test_or_by_the_recorded_post_times(clock, day, home, card, odds):
+    off = datetime.combine(day, time(19))
+    Recordings.of(Store(home)).add([Reading((day, 1, card["venue"][0]), off, off, {}, {"win": 1e6})])
+    clock(19, 5)
+    api.predict(card, odds_file=odds, races=[1, 2], **MARKET)
+    assert api.journal().tickets["hindsight"].tolist() == [True, False]
+
+
+def test_advice_is_late_once_the_dividends_are_stored(clock, card, odds, keep, simulated, meeting):
+    history = simulated.only(np.arange(len(simulated.races)) <= meeting[0])
+    unplaced = history.starters["position"].mask(history.starters["race"] == meeting[0])
+    history = replace(history, starters=history.starters.assign(position=unplaced))
+    assert not keep(history.judged_by(history.rules)).was_run[-1]
     api.predict(card, odds_file=odds, races=[1], **MARKET)
     assert api.journal().tickets["hindsight"].tolist() == [True]
 

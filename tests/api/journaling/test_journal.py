@@ -58,7 +58,7 @@ def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
 def test_a_ticket_on_a_race_that_never_came_is_pointed_out(keep, simulated):
     keep(simulated)
     api.journal_add(simulated.days[0].item(), 99, "win", 1, 10)
-    assert "later races are stored, but not its own" in api.journal().warnings[0]
+    assert "are stored, but not its own" in api.journal().warnings[0]
 
 
 def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive(
@@ -223,6 +223,10 @@ def test_a_period_without_bets_is_not_called_an_empty_journal(day, gayau):
         "pool = 'treble chance'",
         "choices = '{'",
         "choices = '7'",
+        """choices = '{"commission": "x"}'""",
+        """choices = '{"rules": 7}'""",
+        "entered_at = x'ff'",
+        "pool = CAST(x'ff' AS TEXT)",
         "price = 'evens'",
         "state = 'stnding'",
     ],
@@ -253,9 +257,9 @@ def test_a_ticket_added_to_an_empty_store_outlasts_the_simulation_and_a_rehearsa
     simulation = open_races().history
     race = last_meeting(simulation)[:1]
     api.predict(card_of(simulation, race), odds_file=odds_of(simulation, race), **MARKET)
-    api.journal_add(simulation.days[-1].item(), 1, "win", 30, 10)
+    api.journal_add(simulation.days[-1].item(), 1, "win", 1, 10)
     api.journal_add("2031-01-01", 1, "win", 3, 10)
-    assert sorted(standing()) == [1, 2, 3]
+    assert (sorted(standing()), api.journal().open["ticket"].tolist()) == ([1, 2, 3], [2, 3])
     api.import_data(CASES / "whole.csv")
     assert standing() == [2, 3]
 
@@ -297,3 +301,9 @@ def write_format_2(path, *tickets):
         for row in (usual | ticket for ticket in tickets):
             marks = ", ".join("?" * len(row))
             db.execute(f"INSERT INTO tickets ({', '.join(row)}) VALUES ({marks})", list(row.values()))
+
+
+def test_a_ticket_in_a_pool_without_dividends_says_why_it_is_open(keep, simulated):
+    keep(replace(simulated, dividends=simulated.dividends.query("pool != 'trio'")))
+    api.journal_add(simulated.days[-1].item(), 1, "trio", [1, 2, 3], 10)
+    assert "dividends are not stored" in api.journal().warnings[0]

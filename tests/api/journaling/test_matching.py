@@ -1,9 +1,11 @@
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from gayau import api
+from gayau.api.predicting import timing
 from gayau.support.errors import GayauError
 
 CASE = Path(__file__).parent / "made-up-numbers"
@@ -53,7 +55,7 @@ def test_a_ticket_added_by_hand_takes_its_horse_from_the_card_or_the_option(advi
     api.journal_add(DAY, RACE, "win", 9, 10, horses="PAPER KITE (IRE)")
     results()
     assert returned() == [375, 0, 37.5]
-    with pytest.raises(GayauError, match="no such runner"):
+    with pytest.raises(GayauError, match="No runner in that race is called 'Paper Kit'"):
         api.journal_add(DAY, RACE, "win", 1, 10, horses="Paper Kit")
 
 
@@ -80,6 +82,16 @@ def test_a_horse_that_the_results_spell_otherwise_is_not_taken_for_a_non_runner(
     assert returned() == [-1]
 
 
+def test_a_delay_that_renames_a_race_neither_doubles_its_ticket_nor_loses_it(results, monkeypatch):
+    card, run = pd.read_csv(CASE / "card.csv"), {"strategy": "top-pick", "model": "market", "journal": True}
+    for off, minute in (("2:10", 9), ("2:15", 12)):
+        monkeypatch.setattr(timing, "local_time", lambda rules, m=minute: datetime(2024, 3, 4, 14, m))
+        tickets = api.predict(card.assign(Time=off), **run).tickets
+    assert tickets[["race_no", "frozen", "journal"]].to_numpy().tolist() == [[1415, True, 1]]
+    results(lambda table: table.assign(Time="2:15"))
+    assert returned() == [375]
+
+
 def test_a_ticket_is_not_paid_on_a_race_of_other_horses(advised, results):
     results(lambda table: table.assign(No=range(1, 6), Horse="Other " + table["Horse"]))
     assert returned() == [-1]
@@ -92,7 +104,7 @@ def test_a_card_with_coupled_entries_gets_no_bets_and_a_ticket_on_one_awaits_the
     prediction = api.predict(card, strategy="top-pick", model="market", races=["02:10"])
     assert prediction.tickets.empty
     assert prediction.races["note"].item() == "Coupled entries, such as 1 and 1A, so no bets."
-    results(lambda table: table.assign(No=numbers, Pos=[2, 1, 3, 4, 5]))
+    results(lambda table: table.assign(No=numbers, Pos=[3, 1, 2, 5, 4]))
     api.journal_add(DAY, RACE, "win", 1, 10)
     assert returned() == [-1]
     assert "coupled entries" in api.journal().warnings[0]

@@ -8,6 +8,8 @@ from gayau import api
 from gayau.api import RaceDay
 from gayau.api.predicting import timing
 from gayau.cli.reports.race_day import predict as report
+from gayau.data.store import Store
+from gayau.data.store.journal import Journal
 from tests.api.meeting import before, card_of, last_meeting, odds_of
 
 RUN = {"model": "market", "strategy": "top-pick", "at": "2m"}
@@ -74,6 +76,34 @@ def test_a_delay_leaves_it_too_even_for_a_new_command(night):
     assert shown(night.predict(late, 68, swap=True))[1] == [night.second, True, True, 0]
     assert night.predict(late, 70).races["note"][0] == "The race is off, so no bets beyond its 2 tickets."
     assert api.journal().tickets["ticket"].tolist() == [1, 3]
+
+
+def test_the_last_advice_before_the_cut_off_stands_after_a_change_unless_it_was_long_before(night):
+    night.predict(night.open(journal=True), 57)
+    after = night.predict(night.open(journal=True), 59, scratch=True)
+    assert shown(after) == [[night.favourite, True, False, 100], [night.second, True, True, 0]]
+    assert night.favourite in {str(no) for no in Journal.of(Store.home()).standing()[0][0].horses}
+
+    day = night.open()
+    night.boards.clear()
+    night.predict(day, 20)
+    assert shown(night.predict(day, 59, scratch=True)) == [[night.second, True, False, 0]]
+
+
+def test_with_no_change_the_first_advice_after_the_cut_off_is_the_final_one(night):
+    day = night.open(journal=True)
+    night.predict(day, 57)
+    assert shown(night.predict(day, 58, swap=True)) == [[night.second, True, False, 0]]
+
+
+def test_watching_redraws_at_the_cut_off(night, tmp_path):
+    day = night.open()
+    night.predict(day, 50)
+    pd.concat(night.boards).to_csv(tmp_path / "odds.csv", index=False)
+    screens = day.watch(tmp_path / "odds.csv")
+    assert not next(screens).tickets["frozen"].item()
+    night.patch.setattr(timing, "local_time", lambda rules: datetime.combine(night.day, time(18, 58)))
+    assert next(screens).tickets["frozen"].item()
 
 
 def test_without_at_tickets_freeze_at_the_off_time_though_the_race_is_then_put_back(night):

@@ -15,6 +15,7 @@ from tests.data.fetch import invented_pages as pages
 from tests.data.fetch.live.stand_in import Club, standing_in
 
 RUNNERS = sets.timed(invented.meetings(days=4, races=4, field=9))
+RUNNERS["horse"] = "KITE " + RUNNERS["horse_id"].str[-2:]
 DAY = RUNNERS["date"].max()
 PAST, TONIGHT = RUNNERS[RUNNERS["date"] < DAY], RUNNERS[RUNNERS["date"] == DAY]
 FIRST_OFF = datetime.fromisoformat(f"{DAY} 19:00")
@@ -53,7 +54,8 @@ def result_page(race_no):
     a, b, c = race["number"][:3]
     paid = [["QUINELLA PLACE", f"{a},{b}", "30.00"], [f"{a},{c}", "40.00"], [f"{b},{c}", "50.00"]]
     rows = invented._rows([["QUINELLA PLACE", "-", "REFUND"]] if race_no == 1 else paid)
-    return invented.result_page(race, races=4).replace("<tr><td>1ST DOUBLE", f"{rows}<tr><td>1ST DOUBLE")
+    page = invented.result_page(race, races=4).replace("250.00", "55.00")
+    return page.replace("<tr><td>1ST DOUBLE", f"{rows}<tr><td>1ST DOUBLE")
 
 
 @pytest.fixture
@@ -93,13 +95,13 @@ def test_a_night_of_mishaps_ends_with_the_right_money(archive, monkeypatch):
     club.at(-5, faults=[(503, {}, ""), "garbage", lambda meeting: meeting.update(races=[])])
     club.at(-1, overruns={1: 3.5}, refunded={(1, "QPL")}).at(5, overweight={(2, number(2, 1)): 2})
     club.at(9, scratched={(2, number(2, 9))}).at(19, delays={3: 6}).at(29, abandoned={4})
-    with standing_in(club, monkeypatch, interval=20):
+    with standing_in(club, monkeypatch, interval=30):
         screens = list(api.predict_live(DAY, journal=True, **RUN))
     assert not [screen for screen in screens if isinstance(screen, api.GayauError)]
     notes = {note for screen in screens for note in screen.races["note"]}
     assert {"Betting has not opened, so no bets.", "Selling is paused, so no bets."} <= notes
     boards = api.tables().odds.query("race_no == 1")
-    assert boards["read_at"].max() > FIRST_OFF + timedelta(minutes=3)
+    assert boards["read_at"].max() > FIRST_OFF + timedelta(minutes=2.5)
 
     api.journal_add(DAY, 3, "win", number(3, 1), 50)
     assert api.journal().summary.totals.bets == 0

@@ -72,13 +72,13 @@ def test_the_walks_tickets_are_numbered_through():
     assert result.ledger["ticket"].tolist() == list(range(1, len(result.ledger) + 1))
 
 
-def test_each_bet_is_valued_by_the_model_that_chose_it():
-    result = api.sweep("top-pick", {"model": "uniform,market"}, jobs=1)
-    alone = api.backtest("top-pick", model="market").closed.set_index("race")
+def test_each_bet_is_valued_by_the_model_that_chose_it(fitted_home):
+    result = api.sweep("top-pick", {"model": "uniform,quick"}, jobs=1)
+    alone = api.backtest("top-pick", model="quick").closed.set_index("race")
     step = result.closed["date"].dt.to_period("M").factorize()[0] + 1
-    by_market = result.closed[result.walk["cell"].to_numpy()[step] == 1]
-    assert len(by_market) > 100
-    assert by_market["worth"].tolist() == alone["worth"][by_market["race"]].tolist()
+    by_model = result.closed[result.walk["cell"].to_numpy()[step] == 1]
+    assert len(by_model) > 100
+    assert by_model["worth"].tolist() == alone["worth"][by_model["race"]].tolist()
 
 
 def test_later_races_change_no_earlier_bet(history):
