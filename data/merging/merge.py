@@ -199,11 +199,13 @@ def _one_horse_a_number(layers: Stack, runners: pd.DataFrame) -> tuple[pd.DataFr
     for key, column in (("number", "horse_id"), ("horse_id", "number")):
         if all_different(runners["race"].to_numpy() << 32 | runners[key].factorize()[0] + 1):
             continue
-        rivals = runners[["race", "layer", "priority", key, column]].dropna(subset="horse_id")
+        rivals = runners[["race", "layer", "priority", "status", key, column]].dropna(subset="horse_id")
         rivals = rivals[rivals.duplicated(["race", key], keep=False)]
         rivals = rivals[rivals.groupby(["race", key])[column].transform("nunique") > 1]
         if rivals.empty:
             continue
+        # A row without a result never displaces one with a result, whatever their sources.
+        rivals["priority"] += rivals["status"].notna() * (OWN.rank + 1) * RANK
         rivals, group = best_first(rivals.reset_index(), ["race", key])
         best = rivals.take(np.searchsorted(group, group)).reset_index(drop=True)
         lost = rivals[(rivals[column] != best[column]) & (rivals["layer"] != best["layer"])]

@@ -170,3 +170,9 @@ def test_a_users_real_meeting_replaces_a_stored_placeholder_unasked(tmp_path):
     bring(tmp_path, placeholder(), dividends(placeholder()))
     assert bring(tmp_path, TODAY).added["dividends"] < 0
     assert set(api.tables().runners["horse_id"]) == set(TODAY["horse_id"])
+
+
+def test_other_names_in_a_table_without_placings_leave_the_result_alone(tmp_path):
+    bring(tmp_path, LAST, dividends(LAST))
+    bring(tmp_path, SIDE.drop(columns="position").assign(horse=NUMBERED))
+    assert_stored(LAST)
