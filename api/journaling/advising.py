@@ -120,7 +120,6 @@ def _signed(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
         strategy=adviser.strategy,
         choices=adviser.choices_json,
         simulated=adviser.simulated,
-        on_board=advice.on_board,
         timing=advice.timing,
     )
 

@@ -25,8 +25,6 @@ from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
-OFF = "The race is off"
-
 _SHORTLY = timedelta(minutes=5)
 """Advice so near its cut-off may have been placed as final. Earlier advice is only a first look."""
 _NO_RACE = "No race can be bet on just now."
@@ -94,13 +92,12 @@ def advice(
         standing, keyed = book.standing(set(table["date"].dt.date)), book.as_recorded(table, history)
     except GayauError as error:
         warnings.append(f"Today's stakes in the journal are not counted. {error}")
-    held, starters = {}, {race: horses_in(history, race, withdrawn=False) for race in races}
+    held = {}
     for row, latest in zip(table.itertuples(), book.latest(keyed, standing), strict=True):
-        race = row.Index
-        held[race] = [ticket for ticket in latest if frozen.is_frozen(ticket, now, row, starters[race])]
-        if held[race] and row.off and row.advised:
-            note = f"{OFF}, so no bets beyond its {counted(len(held[race]), 'ticket')}."
-            table.loc[race, ["advised", "note"]] = False, note
+        held[row.Index] = own = frozen.among(latest, now, row, history)
+        if row.advised and (obstacle := frozen.obstacle(own, row)):
+            note = f"{obstacle}, so no bets beyond its {counted(len(own), 'ticket')}."
+            table.loc[row.Index, ["advised", "note"]] = False, note
     advised, ended = table["advised"].to_numpy(), table["off"] | np.isin(chosen, list(closed.ended))
 
     staked = book.staked_elsewhere(keyed[advised], standing or [], in_time=not table["off"].all())
@@ -177,7 +174,8 @@ def _entry(
 ) -> Advice:
     """The advice on one race. The first of its bets are those of the tickets that it `held` already."""
     off_time = None if pd.isna(race.off_time) else race.off_time.to_pydatetime()
-    blank = Ticket(key, "", "", {}, horses=horses_in(history, race.Index, withdrawn=False))
+    starters = horses_in(history, race.Index, withdrawn=False)
+    blank = Ticket(key, "", "", {}, horses=starters, on_board=race.priced)
     if not race.off:
         cut_off = race.freezes.to_pydatetime() if race.freezes - now <= _SHORTLY else None
         blank = replace(blank, off_time=off_time, cut_off=cut_off)

@@ -12,22 +12,40 @@ from gayau.api.predicting.meeting import Meeting
 from gayau.backtest.engine import settle
 from gayau.backtest.pools.combinations import numbers_in
 from gayau.backtest.tote import Tote
-from gayau.data.store.journal import PRICES, Horses, Ticket, as_bets
+from gayau.data.history import History
+from gayau.data.horses import horses_in
+from gayau.data.store.journal import PRICES, Ticket, as_bets
+
+OFF = "The race is off"
 
 _BET = ["race", "pool", "combination"]
 
 
-def is_frozen(ticket: Ticket, now: datetime, race: Any, starters: Horses) -> bool:
-    """Whether a ticket is taken to have been placed. `race` is its row of a prediction's races.
+def among(tickets: list[Ticket], now: datetime, race: Any, history: History) -> list[Ticket]:
+    """Those of a race's tickets that are taken to have been placed. `race` is its row in a prediction.
 
-    It is from its off time on, even if the race is then put back. From its cut-off on it gives way only to
-    the final advice on the same runners and off time, which has the very last board before the cut-off.
+    A ticket is from its off time on, even if the race is then put back. From its cut-off on it gives way only
+    to the final advice on the same runners and off time, which has the very last board before the cut-off.
     """
-    if ticket.frozen or (ticket.off_time or datetime.max) <= now:
-        return True
-    same_time = ticket.off_time == race.off_time or pd.isna(race.off_time)
-    unchanged = race.advised and same_time and ticket.horses.keys() == starters.keys()
-    return (ticket.cut_off or datetime.max) <= now and not unchanged
+    starters = horses_in(history, race.Index, withdrawn=False).keys() if tickets else ()
+
+    def is_frozen(ticket: Ticket) -> bool:
+        if ticket.frozen or (ticket.off_time or datetime.max) <= now:
+            return True
+        same_time = ticket.off_time == race.off_time or pd.isna(race.off_time)
+        as_informed = race.advised and race.priced >= ticket.on_board
+        gives_way = as_informed and same_time and ticket.horses.keys() == starters
+        return (ticket.cut_off or datetime.max) <= now and not gives_way
+
+    return list(filter(is_frozen, tickets))
+
+
+def obstacle(held: list[Ticket], race: Any) -> str | None:
+    """Why nothing may be added to a race's frozen tickets."""
+    if held and race.off:
+        return OFF
+    # A file of odds that is saved after the cut-off no longer has the board that was bet on.
+    return "Its odds are no longer known" if any(each.on_board > race.priced for each in held) else None
 
 
 def bets(tote: Tote, held: Mapping[int, list[Ticket]]) -> pd.DataFrame:

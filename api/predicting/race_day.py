@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from gayau.api.predicting import card_changes, card_checks, timing
-from gayau.api.predicting.advice import OFF, Closed, Prediction, advice
+from gayau.api.predicting.advice import Closed, Prediction, advice
 from gayau.api.predicting.appending import has_result
+from gayau.api.predicting.frozen import OFF
 from gayau.api.predicting.meeting import Meeting
 from gayau.api.predicting.ticket_book import TicketBook
 from gayau.api.races import Stored

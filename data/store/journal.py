@@ -180,11 +180,8 @@ class Journal:
     def cards(self, day: date) -> dict[Race, Horses]:
         """The card of each of the day's real races as it was last advised on."""
         query = "SELECT * FROM advice JOIN cards USING (card) WHERE date = ? AND NOT simulated"
-        cards = {}
-        for row in self.database.rows(f"{query} ORDER BY advice.rowid", day.isoformat()):
-            with suppress(ValueError, TypeError, msgspec.MsgspecError):
-                cards[Race(day, row["race_no"], row["venue"])] = _horses(row["horses"])
-        return cards
+        rows = self.database.rows(f"{query} AND typeof(race_no) = 'integer' ORDER BY advice.rowid", str(day))
+        return {Race(day, row["race_no"], row["venue"]): _horses(row["horses"]) for row in rows}
 
     def off_times(self, day: date) -> pd.DataFrame:
         """The key and the `off_time` of each of the day's races, as it was last advised on."""
@@ -240,7 +237,7 @@ class Journal:
                 selection=msgspec.convert(row["selection"], str),
                 bets=msgspec.convert(json.loads(row["bets"]), _Bets),
                 price=msgspec.convert(row["price"], float | None),
-                horses=_horses(row["horses"] or "{}"),
+                horses=_horses(row["horses"]),
                 strategy=msgspec.convert(row["strategy"], str | None),
                 choices=row["choices"],
                 timing=self._timing(row, race.date),
@@ -363,6 +360,9 @@ def _check_choices(text: str) -> None:
 
 
 @lru_cache(maxsize=64)
-def _horses(text: str) -> Horses:
-    """A race's tickets follow each other and share their card, which is decoded once."""
-    return msgspec.json.decode(text, type=dict[int, Horse])
+def _horses(text: str | None) -> Horses:
+    """A race's tickets share their card, which is decoded once. A damaged card names no horses."""
+    try:
+        return msgspec.json.decode(text or "{}", type=dict[int, Horse])
+    except (TypeError, msgspec.MsgspecError):
+        return {}

@@ -244,6 +244,14 @@ def test_a_damaged_row_is_named_and_spoils_no_other(day, home, card, odds, keep,
     assert not any("damaged" in warning for warning in api.journal().warnings)
 
 
+def test_a_damaged_card_costs_its_tickets_only_their_horses(day, home, card, odds, keep, simulated):
+    api.predict(card, odds_file=odds, **MARKET)
+    with closing(sqlite3.connect(home / "journal.sqlite")) as db, db:
+        db.execute("UPDATE cards SET horses = '{' || card")
+    keep(simulated)
+    assert api.journal().summary.totals.staked == 200
+
+
 def test_damaged_recordings_do_not_block_the_journal(day, home, card, odds, keep, simulated):
     api.predict(card, odds_file=odds, **MARKET)
     (home / "recordings.sqlite").write_text("overwritten by something else" * 9)

@@ -96,6 +96,15 @@ def test_with_no_change_the_first_advice_after_the_cut_off_is_the_final_one(nigh
     assert shown(night.predict(day, 58, swap=True)) == [[night.second, True, False, 0]]
 
 
+def test_nothing_is_added_from_the_card_alone_once_the_board_has_left_the_file(fitted_home, night):
+    day = night.open(model="quick", strategy="ev", settings={"threshold": -0.15})
+    frozen = shown(night.predict(day, 58))
+    night.boards.clear()
+    later = night.predict(day, 59)
+    assert shown(later) == frozen != []
+    assert later.races["note"][0].startswith("Its odds are no longer known")
+
+
 def test_watching_redraws_at_the_cut_off(night, tmp_path):
     day = night.open()
     night.predict(day, 50)
