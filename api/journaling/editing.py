@@ -114,7 +114,7 @@ def _venue(
             raise GayauError("Several venues race on one day here. Say which with --venue.")
         return min(today, default="")
     named = conditions.venue(given) or ""
-    if today and named not in today and not several:
+    if today and named not in today and (stored or not several):
         raise unknown(f"venue on {day}", given, sorted(today))
     known = {*listed, *races["venue"].unique(), *today} - {""}
     # Where the rules list no venues, a new one may yet race.

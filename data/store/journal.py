@@ -20,7 +20,7 @@ import pandas as pd
 
 from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
-from gayau.data.tables import DATE, POOLS, RACE_KEY, REAL, TEXT, WHOLE
+from gayau.data.tables import BRACKET_POOL, DATE, POOLS, RACE_KEY, REAL, TEXT, WHOLE
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 
@@ -336,8 +336,9 @@ def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
             for name in ("pool", "selection", "price", "strategy", "choices", "entered_at")
         }
         shared |= {"ticket": ticket.number, "hindsight": ticket.timing != Timing.IN_TIME}
+        card = {} if ticket.pool == BRACKET_POOL else ticket.horses
         for combination, figures in ticket.bets.items():
-            named = [ticket.horses.get(int(number)) for number in combination.split("-")]
+            named = [card.get(int(number)) for number in combination.split("-")]
             horses = " / ".join(horse.horse for horse in named if horse and horse.horse) or None
             priced = dict(zip(["stake", *PRICES], figures, strict=False))
             rows.append(shared | priced | {"combination": combination, "horses": horses})

@@ -108,3 +108,18 @@ def test_a_card_with_coupled_entries_gets_no_bets_and_a_ticket_on_one_awaits_the
     api.journal_add(DAY, RACE, "win", 1, 10)
     assert returned() == [-1]
     assert "coupled entries" in api.journal().warnings[0]
+
+
+def test_a_course_that_did_not_race_on_a_stored_day_is_refused(results):
+    results(
+        lambda table: pd.concat(
+            [
+                table,
+                table.assign(
+                    Course="Ayr", Horse="Other " + table["Horse"], Time="3:00", SP=table["SP"][::-1].array
+                ),
+            ]
+        )
+    )
+    with pytest.raises(GayauError, match="No venue on 2024-03-04 is called 'Ascot'"):
+        api.journal_add(DAY, RACE, "win", 1, 10, venue="Ascot")
