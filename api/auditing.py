@@ -94,9 +94,7 @@ def audit(
 
     if pipeline.fitted:
         checks.append(AuditCheck(f"features ({pipeline.name})", finding("features")))
-    # Using the final odds only where there is no board is a fault only if the user asked for other odds.
-    excused = spec.asked_odds is None and checked.odds == "any"
-    forecasts = [finding("forecasts"), *(checked.suspicions if excused else checked.warnings)]
+    forecasts = [finding("forecasts"), *checked.warnings]
     checks.append(AuditCheck(f"forecasts ({loaded.name})", " ".join(filter(None, forecasts)) or None))
     name = f"bets ({strategy_name(spec.strategy)}: {len(seen.bets):,})"
     if finding("reruns"):

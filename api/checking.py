@@ -9,6 +9,7 @@ from gayau.api.fitting.forecasts import Pipeline
 from gayau.api.plausibility import knows_final_odds
 from gayau.data.boards import Odds
 from gayau.data.forecasts import Forecasts
+from gayau.support.progress import say
 
 _LATE_MOVE_TESTS: dict[Odds, list[tuple[Odds, Odds]]] = {
     "final": [],
@@ -44,17 +45,26 @@ class Checked:
         return [*self.suspicions, *self.hindsight]
 
 
-def load_checked(pipelines: Sequence[Pipeline], start: date | None, end: date | None) -> Checked:
-    """Load each pipeline's forecasts for the period. If one needs the final odds, all are given them."""
+def load_checked(
+    pipelines: Sequence[Pipeline], start: date | None, end: date | None, default_odds: bool = False
+) -> Checked:
+    """Load each pipeline's forecasts for the period. If one needs the final odds, all are given them.
+
+    `default_odds` says that the user chose no odds, so that a fall back to `any` calls for no warning.
+    """
     load, hindsight = cache(Pipeline.forecasts), []
     odds = "any" if any(each.odds == "any" for each in pipelines) else pipelines[0].odds
     for pipeline in pipelines:
         if later := _later_odds(pipeline.changed(odds=odds), load, start, end):
             odds, where = later, "every race is" if later == "final" else "races without a board are"
-            hindsight.append(
+            found = (
                 f"{pipeline.subject} seem to know the final odds: they follow the late moves too closely. "
                 f"So {where} decided on the final odds, as hindsight. To avoid that, remake them without."
             )
+            if default_odds and odds == "any":
+                say(found)
+            else:
+                hindsight.append(found)
     pipelines = [each.changed(odds=odds) for each in pipelines]
     suspicions = [found for each in pipelines for found in each.suspicions(load(each), start, end)]
     return Checked(pipelines, [load(each) for each in pipelines], hindsight, list(dict.fromkeys(suspicions)))

@@ -139,7 +139,7 @@ class RunSpec:
         self.race_filter.races(history)
         period = history.between(self.start, self.end)
         priced = [self._with_prices(each, period) for each in pipelines]
-        return load_checked(priced, self.start, self.end)
+        return load_checked(priced, self.start, self.end, default_odds=self.asked_odds is None)
 
     def _with_prices(self, pipeline: Pipeline, period: np.ndarray | None = None) -> Pipeline:
         """By default, a run that can have no line takes the final odds where it has no board."""

@@ -178,8 +178,8 @@ def test_only_the_races_whose_forecasts_saw_the_final_odds_are_hindsight(fitted_
     result = api.backtest("top-pick", forecasts=mixed)
     assert result.ledger.equals(api.backtest("top-pick", forecasts=mixed, odds="any").ledger)
     assert 0 < result.run.preoff_races < len(result.races)
-    assert "know the final odds" in result.warnings[0]
-    assert not result.summary.suspect
+    assert (result.warnings, result.summary.suspect) == ((), False)
+    assert "know the final odds" in api.backtest("top-pick", forecasts=mixed, odds="preoff").warnings[0]
 
 
 def test_a_long_history_does_not_dilute_final_odds_in_part_of_it(fitted_home, keep, simulated, monkeypatch):
