@@ -10,6 +10,7 @@ import pandas as pd
 
 from gayau.data.cells import conditions
 from gayau.data.history import History
+from gayau.data.locating import FIRST_CLOCK_NUMBER
 from gayau.data.merging.fused import without_placeholders
 from gayau.data.merging.glossary import ENGLISH
 from gayau.data.merging.names import NOT_LATIN
@@ -22,8 +23,6 @@ from gayau.data.sheets.headers import column_of
 from gayau.data.tables import COLUMNS, DERIVED, TEXT
 
 FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")
-_LEAST_CLOCK_NUMBER = 100
-"""A race number from here up is an off time, such as 1410."""
 
 
 def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -> History:
@@ -100,7 +99,7 @@ def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Se
         handicap = handicap.mask(published, races["rating_band"].map(conditions.banded_handicap))
     if history.rules.name == "exchange":
         terms = races["race_class"].fillna("").map(conditions.handicap).astype(float)
-        handicap = handicap.mask(published & (races["race_no"] < _LEAST_CLOCK_NUMBER), terms)
+        handicap = handicap.mask(published & (races["race_no"] < FIRST_CLOCK_NUMBER), terms)
     # A user's table keeps its races' names, in a column of their own.
     for frame, race in ((races, races.index), (starters, starters["race"])):
         for header in frame.select_dtypes(TEXT):
