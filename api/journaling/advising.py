@@ -73,14 +73,21 @@ def record(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list
 
 
 def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[int | None]:
-    own = [ticket for ticket in transaction.tickets(advice.race) if adviser.owns(ticket)]
+    recorded = transaction.tickets(advice.race)
+    own = list(filter(adviser.owns, recorded))
     removed = (ticket for ticket in own if ticket.state == "removed")
     struck_out = {(ticket.pool, combination) for ticket in removed for combination in ticket.bets}
     standing: dict[tuple[str, str, float], list[Ticket]] = defaultdict(list)
     for ticket in own:
         if ticket.state == "standing":
             standing[ticket.pool, ticket.selection, ticket.stake].append(ticket)
-    replaces = not _earlier_advice_stands(transaction, adviser, advice, own)
+    # Format 2 kept only the tickets, and no note of the advice.
+    earlier = transaction.advisers(advice.race, adviser.simulated) | {
+        (ticket.strategy, ticket.timing)
+        for ticket in recorded
+        if ticket.strategy and ticket.simulated == adviser.simulated
+    }
+    replaces = not _earlier_advice_stands(earlier, adviser, advice, own)
 
     numbers = []
     for ticket in advice.tickets:
@@ -99,14 +106,14 @@ def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[
 
 
 def _earlier_advice_stands(
-    transaction: Transaction, adviser: Adviser, advice: Advice, own: list[Ticket]
+    earlier: set[tuple[str, int]], adviser: Adviser, advice: Advice, own: list[Ticket]
 ) -> bool:
     """Whether the journal already holds what was bet in the race, even if that was nothing.
 
     Late advice gives way to any strategy's that was in time, and to its own from before the result. Advice
     without odds gives way to its own on odds, which have since left the file.
     """
-    for strategy, timing in transaction.advisers(advice.race, adviser.simulated):
+    for strategy, timing in earlier:
         if timing < advice.timing and (timing == Timing.IN_TIME or strategy == adviser.strategy):
             return True
     replaceable = (ticket for ticket in own if not ticket.frozen and ticket.timing <= advice.timing)

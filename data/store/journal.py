@@ -249,10 +249,11 @@ class Journal:
                 **{name: bool(row[name]) for name in ("on_board", "frozen", "addition", "simulated")},
             )
             _check_choices(ticket.choices or "{}")
+            total = ticket.stake
             whole = (
                 ticket.state in get_args(State)
                 and all(len(bet.split("-")) == POOLS[ticket.pool].picks for bet in ticket.bets)
-                and all(0 <= stake <= ticket.stake < float("inf") for stake, *_ in ticket.bets.values())
+                and all(0 <= stake <= total < float("inf") for stake, *_ in ticket.bets.values())
             )
         except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
             return None
@@ -283,12 +284,9 @@ class Transaction:
         return list(filter(None, map(self.journal._decoded, self.db.execute(query, _key(race)))))
 
     def advisers(self, race: Race, simulated: bool) -> set[tuple[str, int]]:
-        """Each strategy that has advised on the race, with the timing of its advice."""
+        """Each strategy that is noted as having advised on the race, with the timing of its advice."""
         query = f"SELECT strategy, timing FROM advice WHERE {_OF_RACE} AND simulated = ?4"
-        noted = {(strategy, timing) for strategy, timing in self.db.execute(query, (*_key(race), simulated))}
-        # Format 2 kept only the tickets.
-        advised = (ticket for ticket in self.tickets(race) if ticket.simulated == simulated)
-        return noted | {(ticket.strategy, ticket.timing) for ticket in advised if ticket.strategy}
+        return {(strategy, timing) for strategy, timing in self.db.execute(query, (*_key(race), simulated))}
 
     def note_advice(self, advice: Advice, strategy: str, simulated: bool) -> None:
         seen = self._card(advice.horses), _written(advice.off_time)
