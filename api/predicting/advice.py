@@ -68,13 +68,15 @@ class Prediction(Displayed):
 
 @dataclass(frozen=True)
 class Closed:
-    """What a live feed says must not be bet on, by the row of each race in the card."""
+    """What must not be bet on, by the row of each race in the card."""
 
     races: Mapping[int, str] = field(default_factory=dict)
     """With the reason."""
     pools: Mapping[int, Collection[str]] = field(default_factory=dict)
     ended: Collection[int] = ()
     """The races that are closed for good or abandoned, whose frozen tickets are no longer shown."""
+    once_off: bool = False
+    """Whether races that are off get no bets while others are still to come."""
 
 
 def advice(
@@ -150,9 +152,14 @@ def _races(
 ) -> pd.DataFrame:
     """A prediction's races with the `timing` of advice on them, labelled by their rows in the history."""
     races, stored = meeting.races[chosen], meeting.stored.history
-    barred = dict.fromkeys(chosen[~meeting.selected[races]].tolist(), "--where leaves it out") | dict(
-        closed.races
-    )
+    table = card_tables.races(forecasts, races).set_axis(races)
+    table["off_time"] = timing.off_times(stored, table)
+    timings = timing.timings(stored, table, now)
+    off = timings != Timing.IN_TIME
+    barred = dict.fromkeys(chosen[~meeting.selected[races]].tolist(), "--where leaves it out")
+    if closed.once_off and not off.all():
+        barred |= dict.fromkeys(chosen[off].tolist(), frozen.OFF)
+    barred |= closed.races
     judged = [
         (False, f"{barred[row]}, so no bets.")
         if row in barred
@@ -160,13 +167,8 @@ def _races(
         for row, race in zip(chosen.tolist(), races.tolist(), strict=True)
     ]
     advised, notes = map(list, zip(*judged, strict=True))
-    table = card_tables.races(forecasts, races).set_axis(races)
-    table["off_time"] = timing.off_times(stored, table)
-    timings = timing.timings(stored, table, now)
     freezes = timing.freezing_times(meeting.spec, forecasts.history, races)
-    return table.assign(
-        advised=advised, note=notes, off=timings != Timing.IN_TIME, freezes=freezes, timing=timings
-    )
+    return table.assign(advised=advised, note=notes, off=off, freezes=freezes, timing=timings)
 
 
 def _entry(

@@ -24,8 +24,8 @@ _BET = ["race", "pool", "combination"]
 def among(tickets: list[Ticket], now: datetime, race: Any, history: History) -> list[Ticket]:
     """Those of a race's tickets that are taken to have been placed. `race` is its row in a prediction.
 
-    A ticket is from its off time on, even if the race is then put back. From its cut-off on it gives way only
-    to the final advice on the same runners and off time, which has the very last board before the cut-off.
+    A ticket is frozen once its off time has come, even if the race is then put back. It is also frozen once
+    its cut-off has come, unless there is final advice on the same runners and off time to replace it.
     """
     starters = horses_in(history, race.Index, withdrawn=False).keys() if tickets else ()
 
@@ -59,9 +59,11 @@ def bets(tote: Tote, held: Mapping[int, list[Ticket]]) -> pd.DataFrame:
     placed = as_bets(replace(ticket, number=number) for number, (_, ticket) in enumerate(listed))
     placed["race"] = [listed[number][0] for number in placed["ticket"]]
     placed["addition"] = [listed[number][1].addition for number in placed["ticket"]]
-    now = settle(tote, placed[[*_BET, "ticket", "stake"]])
-    out = [not _stands(tote, *bet) for bet in now[_BET].itertuples(index=False)]
-    return now.assign(**placed[[*PRICES, "selection", "addition"]], frozen=True, refund=now["stake"] * out)
+    ledger = settle(tote, placed[[*_BET, "ticket", "stake"]])
+    out = [not _stands(tote, *bet) for bet in ledger[_BET].itertuples(index=False)]
+    return ledger.assign(
+        **placed[[*PRICES, "selection", "addition"]], frozen=True, refund=ledger["stake"].where(out, 0.0)
+    )
 
 
 def _stands(tote: Tote, race: int, pool: str, combination: str) -> bool:

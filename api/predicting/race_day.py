@@ -15,7 +15,6 @@ import pandas as pd
 from gayau.api.predicting import card_changes, card_checks, timing
 from gayau.api.predicting.advice import Closed, Prediction, advice
 from gayau.api.predicting.appending import has_result
-from gayau.api.predicting.frozen import OFF
 from gayau.api.predicting.meeting import Meeting
 from gayau.api.predicting.ticket_book import TicketBook
 from gayau.api.races import Stored
@@ -24,7 +23,6 @@ from gayau.api.strategies import AnyStrategy
 from gayau.data.cells import conditions
 from gayau.data.locating import find_races
 from gayau.data.readers.odds.file import read_odds
-from gayau.data.store.journal import Timing
 from gayau.data.tables import COLUMNS, KEYS, Tables
 from gayau.support import limits
 from gayau.support.arguments import as_list
@@ -97,7 +95,7 @@ class RaceDay:
             odds = _overruled(odds, _timed(given.boards, card.races, odds_file, zone), card.races)
         self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
         tote, now = meeting.tote(odds), timing.local_time(self.spec.rules)
-        return advice(meeting, tote, chosen, self.book, self._gone_off(chosen, now), now)
+        return advice(meeting, tote, chosen, self.book, Closed(once_off=not self.by_number), now)
 
     def watch(self, odds_file: str | Path) -> Iterator[Prediction | GayauError]:
         """A prediction, or what is wrong with the file: now, whenever it is saved, and as a race's tickets
@@ -123,13 +121,6 @@ class RaceDay:
     @cached_property
     def _apart(self) -> tuple[Tables, pd.DataFrame]:
         return card_changes.without_odds(self.card), card_changes.odds_on(self.card)
-
-    def _gone_off(self, chosen: np.ndarray, now: datetime) -> Closed:
-        """Part way through a meeting, the races that are off get no bets, unless asked for by number."""
-        off = timing.timings(self.stored.history, self.card.races.take(chosen), now) != Timing.IN_TIME
-        if off.all() or self.by_number:
-            return Closed()
-        return Closed(dict.fromkeys(chosen[off].tolist(), OFF))
 
     def _chosen(self) -> np.ndarray:
         """Part way through a meeting, the races that are left, unless others were asked for by number."""

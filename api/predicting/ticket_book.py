@@ -19,7 +19,7 @@ from gayau.data.store.journal import Advice, Journal, Race, Ticket, Timing
 
 @dataclass(frozen=True, eq=False)
 class TicketBook:
-    """They are kept in the journal or, without `--journal` or while that fails, in memory."""
+    """An adviser's tickets, kept in the journal or, without `--journal` or while that fails, in memory."""
 
     adviser: Adviser
     journal: Journal

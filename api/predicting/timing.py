@@ -41,7 +41,7 @@ def off_times(stored: History, races: pd.DataFrame) -> pd.Series:
 
 
 def timings(stored: History, races: pd.DataFrame, now: datetime) -> np.ndarray:
-    """The `Timing` of advice that is given now on each of a card's races.
+    """The `Timing` of advice that is given now on each of a card's races, which have their `off_times`.
 
     A race without an off time is off once its day is over, or a later race of its meeting has a result.
     """
@@ -51,7 +51,7 @@ def timings(stored: History, races: pd.DataFrame, now: datetime) -> np.ndarray:
         run.groupby(["date", "venue"])["race_no"].max().rename("last"), on=["date", "venue"]
     )
     passed = (races["date"] < pd.Timestamp(now.date())) | (races["race_no"] < last_run["last"])
-    off = off_times(stored, races)
+    off = races["off_time"]
     is_off = (off <= now).where(off.notna(), passed).to_numpy(bool)
     has_result = stored_as(stored, races, decided) >= 0
     return np.select([has_result, is_off], [Timing.AFTER_RESULT, Timing.AFTER_OFF], Timing.IN_TIME)
