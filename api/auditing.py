@@ -8,13 +8,6 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api import look_ahead
-from gayau.api.fitting.forecasts import Pipeline
-from gayau.api.fitting.names import FitSettings
-from gayau.api.look_ahead import Moved
-from gayau.api.plausibility import suspect_bets, suspect_features
-from gayau.api.spec import Choices, RunSpec
-from gayau.api.strategies import AnyStrategy, strategy_name
 from gayau.backtest.engine import replay
 from gayau.backtest.statistics import judge
 from gayau.data.checks.scramble import scramble
@@ -22,6 +15,13 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.model.inputs import Inputs
+from gayau.research import look_ahead
+from gayau.research.fits.forecasts import Pipeline
+from gayau.research.fits.names import FitSettings
+from gayau.research.look_ahead import Moved
+from gayau.research.plausibility import suspect_bets, suspect_features
+from gayau.research.spec import Choices, RunSpec
+from gayau.research.strategies import AnyStrategy, strategy_name
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed

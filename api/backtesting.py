@@ -9,11 +9,6 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gayau.api.plausibility import distrusted, suspect_result
-from gayau.api.spec import Choices, RunSpec
-from gayau.api.strategies import AnyStrategy, settings_of, strategy_name
-from gayau.api.tracking.keeping import logged
-from gayau.api.tracking.tries import Tried
 from gayau.backtest import statistics
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
@@ -25,6 +20,11 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.source import Source
 from gayau.model.metrics import hits
+from gayau.research.plausibility import distrusted, suspect_result
+from gayau.research.runs.keeping import logged
+from gayau.research.runs.tries import Tried
+from gayau.research.spec import Choices, RunSpec
+from gayau.research.strategies import AnyStrategy, settings_of, strategy_name
 from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 

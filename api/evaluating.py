@@ -8,11 +8,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gayau.api.checking import load_checked
-from gayau.api.fitting.forecasts import OwnForecasts, Pipeline, load_forecasts
-from gayau.api.fitting.models import check_model
-from gayau.api.race_filter import RaceFilter
-from gayau.api.races import Stored, open_races
 from gayau.data.boards import Board, check_odds
 from gayau.data.forecasts import Forecasts, shared_races
 from gayau.data.history import Odds
@@ -22,6 +17,11 @@ from gayau.model import catalogue, market, metrics
 from gayau.model.calibration import calibration
 from gayau.model.folds import folds
 from gayau.model.metrics import Mean, log_probability
+from gayau.research.checking import load_checked
+from gayau.research.fits.forecasts import OwnForecasts, Pipeline, load_forecasts
+from gayau.research.fits.models import check_model
+from gayau.research.race_filter import RaceFilter
+from gayau.research.races import Stored, open_races
 from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.notebook import Displayed
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, permutations
 
 from gayau.backtest.pools.combinations import written
-from gayau.data.cells.text import plain
+from gayau.data.importing.cells.text import plain
 from gayau.data.tables import BRACKET_POOL, POOLS
 from gayau.support.errors import GayauError
 

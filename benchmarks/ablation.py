@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gayau.api.races import open_races
 from gayau.data.history import History
 from gayau.model import metrics
 from gayau.model.folds import LEAST_RACES, Fold
@@ -22,6 +21,7 @@ from gayau.model.metrics import Mean
 from gayau.model.networks.handicapper import Size
 from gayau.model.recipes.ensemble import Ensemble
 from gayau.model.walk import FoldTrainer, assemble, unpack, walk
+from gayau.research.races import open_races
 from gayau.support.jobs import Workers
 
 SEASONS_A_FOLD = 4

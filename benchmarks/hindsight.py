@@ -11,13 +11,13 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from gayau.api.fitting.forecasts import load_forecasts
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import judge, totals
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import Mean, score
+from gayau.research.fits.forecasts import load_forecasts
 from gayau.strategies.ev import ExpectedValue
 from gayau.support.arguments import as_day
 

@@ -10,8 +10,8 @@ import argparse
 from typing import Any
 
 from gayau.api import Backtest, backtest
-from gayau.api.races import open_races
 from gayau.data.rules import load_rules
+from gayau.research.races import open_races
 from gayau.strategies import BUILT_IN
 
 HEADER = (

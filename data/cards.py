@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells import dates
-from gayau.data.cells.text import BadCell
-from gayau.data.merging.merge import Merged, identify, merge
-from gayau.data.merging.stack import STORED, stack
-from gayau.data.readers.finding import Found, find
-from gayau.data.readers.formats import CARDS, OWN
-from gayau.data.readers.hints import Hints
-from gayau.data.readers.hong_kong.formats import PAGES
-from gayau.data.readers.parts import Part
+from gayau.data.circuits.hong_kong.formats import PAGES
+from gayau.data.importing.cells import dates
+from gayau.data.importing.cells.text import BadCell
+from gayau.data.importing.merging.merge import Merged, identify, merge
+from gayau.data.importing.merging.stack import STORED, stack
+from gayau.data.importing.readers.finding import Found, find
+from gayau.data.importing.readers.formats import CARDS, OWN
+from gayau.data.importing.readers.hints import Hints
+from gayau.data.importing.readers.parts import Part
+from gayau.data.importing.sheets.files import read_table
 from gayau.data.rules import Rules
-from gayau.data.sheets.files import read_table
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
 from gayau.support.errors import GayauError
@@ -62,7 +62,7 @@ def _find(card: str | Path | date | pd.DataFrame, hints: Hints, rules: Rules) ->
     elif day := _as_date(card):
         if rules.name != PAGES.circuit:
             raise GayauError(f"gayau cannot fetch race cards for {rules.title}. Give the card as a file.")
-        from gayau.data.fetch.hkjc import race_card
+        from gayau.data.circuits.hong_kong.fetch.hkjc import race_card
 
         found.add("card", [(CARDS, sheet) for sheet in race_card(day)])
     else:

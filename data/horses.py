@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.text import spelling
 from gayau.data.history import History
+from gayau.data.importing.cells.text import spelling
 
 
 class Horse(NamedTuple):

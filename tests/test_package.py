@@ -10,7 +10,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = ["api", "backtest", "cli", "data", "model", "papers", "strategies", "support"]
+FOLDERS = sorted(marker.parent.name for marker in ROOT.glob("*/py.typed"))
+    "api",
+    "backtest",
+    "cli",
+    "data",
+    "model",
+    "papers",
+    "raceday",
+    "research",
+    "strategies",
+    "support",
+]
 
 
 @pytest.fixture

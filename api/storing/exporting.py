@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.api.storing.inspecting import stored_and_recorded
+from gayau.data.importing.readers.keys import race_keys
+from gayau.data.importing.sheets.files import read_table
+from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import NO_RACE, find_races
-from gayau.data.readers.keys import race_keys
 from gayau.data.rules import CIRCUIT_FILE, Rules, load_rules, rules_toml
-from gayau.data.sheets.files import read_table
-from gayau.data.sheets.sheet import Sheet
 from gayau.data.store import Store
 from gayau.data.store.journal import Journal, as_bets
 from gayau.data.store.recorded import RECORDED_TABLES, RecordedRaces

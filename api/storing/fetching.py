@@ -3,9 +3,9 @@
 from datetime import date
 
 from gayau.api.storing.importing import Imported, keep
-from gayau.data.readers.finding import Found
-from gayau.data.readers.hints import Hints
-from gayau.data.readers.hong_kong.formats import PAGES
+from gayau.data.circuits.hong_kong.formats import PAGES
+from gayau.data.importing.readers.finding import Found
+from gayau.data.importing.readers.hints import Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.arguments import Day, as_day
@@ -19,9 +19,9 @@ def fetch(start: Day = None, end: Day = None) -> Imported:
 
     Without `start` it goes on from the last stored result, and tries again any page that it could not read.
     """
-    from gayau.data.fetch import hkjc
-    from gayau.data.fetch.results import Fetch, SiteDown
-    from gayau.data.fetch.unfinished import Unfinished
+    from gayau.data.circuits.hong_kong.fetch import hkjc
+    from gayau.data.circuits.hong_kong.fetch.results import Fetch, SiteDown
+    from gayau.data.circuits.hong_kong.fetch.unfinished import Unfinished
     from gayau.support.web.client import connect
 
     store, today = Store.home(), hkjc.today()

@@ -11,14 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.api.storing.inspecting import DataCheck, check_of
-from gayau.data.cells.units import Units
 from gayau.data.checks.imports import check_import
 from gayau.data.history import History
-from gayau.data.merging.merge import Merged, merge
-from gayau.data.merging.overlay import Disagreement
-from gayau.data.merging.simulated import make_room
-from gayau.data.readers.finding import Found, find
-from gayau.data.readers.hints import Hints
+from gayau.data.importing.cells.units import Units
+from gayau.data.importing.merging.merge import Merged, merge
+from gayau.data.importing.merging.overlay import Disagreement
+from gayau.data.importing.merging.simulated import make_room
+from gayau.data.importing.readers.finding import Found, find
+from gayau.data.importing.readers.hints import Hints
 from gayau.data.store import Store
 from gayau.data.store.circuit import rules_for
 from gayau.support.errors import GayauError
@@ -94,7 +94,7 @@ def import_data(
         )
         if len(files) == len(places):
             return merged(found)
-        from gayau.data.fetch.repositories import import_history
+        from gayau.data.circuits.hong_kong.fetch.repositories import import_history
 
         return import_history(store, found, merged, replace, dry_run)
     except MemoryError:

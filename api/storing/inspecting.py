@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from gayau.api.races import open_races
 from gayau.data.checks.findings import Finding, coverage, findings
 from gayau.data.history import History
 from gayau.data.store import Store
 from gayau.data.store.recorded import RECORDED_TABLES, RecordedRaces
 from gayau.data.store.recordings import Recordings
 from gayau.data.tables import COLUMNS, Tables
+from gayau.research.races import open_races
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 from gayau.support.progress import say

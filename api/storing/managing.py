@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from gayau.data.cells import conditions
+from gayau.data.importing.cells import conditions
 from gayau.data.store import FORMAT, Store, homes
 from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError, unknown

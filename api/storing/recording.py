@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from gayau.data.fetch.live import club
-from gayau.data.fetch.live.club import State
-from gayau.data.fetch.live.feed import Feed
+from gayau.data.circuits.hong_kong.live import club
+from gayau.data.circuits.hong_kong.live.club import State
+from gayau.data.circuits.hong_kong.live.feed import Feed
 from gayau.data.rules import Rules
 from gayau.data.store import Store, homes
 from gayau.data.store.recordings import Recordings

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.cells.bets import pool_named
+from gayau.data.importing.cells.bets import pool_named
 from gayau.data.tables import POOLS, Pool
 from gayau.support.errors import GayauError, unknown
 

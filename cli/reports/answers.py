@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from gayau.api.tracking.tries import Tried
 from gayau.api.vocabulary import Summary
 from gayau.cli.reports.backtest_parts import interval
 from gayau.cli.reports.figures import Money, count, percent
+from gayau.research.runs.tries import Tried
 from gayau.support.words import counted
 
 PLACEABLE = "Could I bet it?"

@@ -8,10 +8,10 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.tracking.tries import Tried
 from gayau.api.vocabulary import BEARABLE, Source, Summary, Totals, Verdict
 from gayau.cli.reports.figures import Money, count, figure, percent
 from gayau.cli.reports.terminal import console, table
+from gayau.research.runs.tries import Tried
 from gayau.support.words import counted
 
 _WIDE, _BEST, _RARE = 100, 3, 0.05

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 from rich.filesize import decimal
 
-from gayau.api.fitting.fit import Fit
 from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
+from gayau.research.fits.fit import Fit
 from gayau.support.words import counted
 
 

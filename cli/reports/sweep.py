@@ -10,7 +10,6 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.sweeping.result import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer, answers
 from gayau.cli.reports.figures import Money, count, percent
@@ -25,6 +24,7 @@ from gayau.cli.reports.terminal import (
     title,
     warn,
 )
+from gayau.research.sweeps.result import Sweep
 from gayau.support.words import counted
 
 _LISTED = 12

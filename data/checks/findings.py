@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.history import History
-from gayau.data.merging.duplicates import duplicate_races
+from gayau.data.importing.merging.duplicates import duplicate_races
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
 from gayau.data.tables import BRACKET_POOL, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes

@@ -8,18 +8,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gayau.data.cells import conditions
+from gayau.data.circuits.hong_kong.glossary import ENGLISH
+from gayau.data.circuits.hong_kong.meetings import CHINESE
 from gayau.data.history import History
+from gayau.data.importing.cells import conditions
+from gayau.data.importing.merging.fused import without_placeholders
+from gayau.data.importing.merging.names import NOT_LATIN
+from gayau.data.importing.merging.ranks import stored_race_ranks
+from gayau.data.importing.readers.formats import OWN
+from gayau.data.importing.sheets.headers import column_of
 from gayau.data.locating import FIRST_CLOCK_NUMBER
-from gayau.data.merging.fused import without_placeholders
-from gayau.data.merging.glossary import ENGLISH
-from gayau.data.merging.names import NOT_LATIN
-from gayau.data.merging.ranks import stored_race_ranks
 from gayau.data.order import misread_days
-from gayau.data.readers.formats import OWN
-from gayau.data.readers.hong_kong.meetings import CHINESE
 from gayau.data.rules import load_rules
-from gayau.data.sheets.headers import column_of
 from gayau.data.tables import COLUMNS, DERIVED, TEXT
 
 FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")

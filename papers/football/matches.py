@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.cells.numbers import Number
-from gayau.data.cells.text import BadCell
-from gayau.data.sheets.files import NotATable, read_sheets, unzipped
-from gayau.data.sheets.sheet import Sheet
+from gayau.data.importing.cells.numbers import Number
+from gayau.data.importing.cells.text import BadCell
+from gayau.data.importing.sheets.files import NotATable, read_sheets, unzipped
+from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support.errors import GayauError
 from gayau.support.files.archives import files_in
 from gayau.support.progress import say

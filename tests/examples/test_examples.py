@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from gayau.api.strategies import load_strategy
 from gayau.model.features.named import named_features
+from gayau.research.strategies import load_strategy
 from tests.backtest.racing import run, tote
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

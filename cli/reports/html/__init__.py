@@ -4,12 +4,12 @@ from pathlib import Path
 
 from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
-from gayau.api.journaling.report import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
-from gayau.api.sweeping.result import Sweep
-from gayau.api.tracking.comparing import Comparison
 from gayau.cli.reports.html import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.page import Page, render
+from gayau.raceday.journal.report import JournalReport
+from gayau.research.runs.comparing import Comparison
+from gayau.research.sweeps.result import Sweep
 from gayau.support.files.disk import replacing
 from gayau.support.files.output import check_destination
 

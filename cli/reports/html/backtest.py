@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from gayau.api import details
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import backtest as report
 from gayau.cli.reports.html import betting, charts
 from gayau.cli.reports.html.page import Notes, Page, Section
+from gayau.research import details
 
 
 def page(result: Backtest) -> Page:

@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.api import details
 from gayau.api.backtesting import Backtest
-from gayau.api.journaling.report import JournalReport
-from gayau.api.sweeping.result import Sweep
 from gayau.api.vocabulary import Source, Summary
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer
@@ -18,6 +15,9 @@ from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
 from gayau.cli.reports.html.page import Notes, Page, Section, Tile, data_of
 from gayau.cli.reports.terminal import period
+from gayau.raceday.journal.report import JournalReport
+from gayau.research import details
+from gayau.research.sweeps.result import Sweep
 
 _MOST_BARS = 30
 _WORDS = {

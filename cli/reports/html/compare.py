@@ -1,9 +1,9 @@
 """A comparison's page."""
 
-from gayau.api.tracking.comparing import Comparison
 from gayau.cli.reports.html import charts
 from gayau.cli.reports.html.page import Notes, Page, Section, Tile, capital
 from gayau.cli.reports.workbench import compare as report
+from gayau.research.runs.comparing import Comparison
 
 
 def page(result: Comparison) -> Page:

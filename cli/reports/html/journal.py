@@ -1,9 +1,9 @@
 """The journal's page."""
 
-from gayau.api.journaling.report import JournalReport
 from gayau.cli.reports.html import betting
 from gayau.cli.reports.html.page import Notes, Page, Section
 from gayau.cli.reports.race_day import journal as report
+from gayau.raceday.journal.report import JournalReport
 
 
 def page(result: JournalReport) -> Page:

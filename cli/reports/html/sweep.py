@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from plotly.graph_objects import Figure, Heatmap
 
-from gayau.api.sweeping.result import Sweep
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports import sweep as report
 from gayau.cli.reports.html import betting, charts
 from gayau.cli.reports.html.page import Notes, Page, Section
+from gayau.research.sweeps.result import Sweep
 from gayau.support.words import counted
 
 _MOST_LISTED = 25

@@ -7,9 +7,6 @@ import pandas as pd
 from rich.console import RenderableType
 from rich.table import Table
 
-from gayau.api.journaling.questions import Expected, Moves
-from gayau.api.journaling.report import JournalReport
-from gayau.api.races import open_store
 from gayau.cli.reports import answers as questions
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer
@@ -17,6 +14,9 @@ from gayau.cli.reports.figures import Money, percent
 from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.sketch import Sketch
 from gayau.cli.reports.terminal import console, describe, labelled, print_json, table, title, warn
+from gayau.raceday.journal.questions import Expected, Moves
+from gayau.raceday.journal.report import JournalReport
+from gayau.research.races import open_store
 from gayau.support.words import counted
 
 EMPTY = "The journal is empty. 'gayau predict --journal' and 'gayau journal add' write in it."

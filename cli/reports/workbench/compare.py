@@ -2,9 +2,9 @@
 
 from rich.table import Table
 
-from gayau.api.tracking.comparing import Comparison
 from gayau.cli.reports.figures import GAIN, count, figure
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title, warn
+from gayau.research.runs.comparing import Comparison
 from gayau.support.words import counted
 
 _FORMS = {"roi": "+.1%", "gain": "+.4f"}

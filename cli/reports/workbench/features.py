@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from gayau.api.fitting.feature_table import RESULT
 from gayau.cli.reports.figures import count, percent
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title
+from gayau.research.fits.feature_table import RESULT
 from gayau.support.words import counted
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from gayau.api.tracking.listing import LoggedRun
 from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title, warn
+from gayau.research.runs.listing import LoggedRun
 from gayau.support.words import counted
 
 _LISTED = 20

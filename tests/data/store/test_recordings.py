@@ -11,13 +11,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gayau import api
-from gayau.api.look_ahead import as_the_store
-from gayau.api.races import open_races
 from gayau.data.checks.scramble import scramble
 from gayau.data.history import History
 from gayau.data.horses import Horse
 from gayau.data.store import Store
 from gayau.data.store.recordings import Reading, Recordings
+from gayau.research.look_ahead import as_the_store
+from gayau.research.races import open_races
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from tests.data.invented import bring, meetings

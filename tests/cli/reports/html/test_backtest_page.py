@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.api.details import scaled_favourite
 from gayau.cli.reports.figures import Money
+from gayau.research.details import scaled_favourite
 
 money = Money("$")
 

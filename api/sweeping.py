@@ -1,0 +1,3 @@
+"""The public functions for sweeping."""
+
+from gayau.research.sweeps.sweep import sweep as sweep

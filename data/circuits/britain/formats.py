@@ -1,0 +1,25 @@
+"""Britain and Ireland's published formats."""
+
+from gayau.data.circuits.britain import racing_post
+from gayau.data.importing.readers.formats import Format, marked
+
+_CREDIT = "The results are the Racing Post's, and have no open licence."
+
+RACING_DATA = Format(
+    "RacingData's Racing Post results",
+    4,
+    f"{_CREDIT} Collected by LeeSanderson/RacingData.",
+    "britain",
+    marked({"coursename", "off", "racecardnumber"}, {"course_name", "off", "race_card_number"}),
+    convert=racing_post.convert,
+)
+RPSCRAPE = Format(
+    "rpscrape's Racing Post results",
+    5,
+    _CREDIT,
+    "britain",
+    marked(*({"date", "course", "off", "horse", mark} for mark in ("ovr_btn", "rpr", "sex_rest", "dist_f"))),
+    convert=racing_post.convert,
+)
+
+FORMATS = [RACING_DATA, RPSCRAPE]

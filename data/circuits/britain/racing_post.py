@@ -1,0 +1,154 @@
+"""The Racing Post's results, as LeeSanderson/RacingData and joenano/rpscrape keep them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.circuits.britain import spellings
+from gayau.data.circuits.britain.clock import minutes_of_day
+from gayau.data.importing.cells import names, results
+from gayau.data.importing.cells.conditions import titled_handicap
+from gayau.data.importing.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
+from gayau.data.importing.cells.text import plain
+from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
+from gayau.data.importing.sheets.sheet import Sheet
+
+# Nothing else is read. The Racing Post's own ratings and the prize won are given after the race, and
+# RacingData's WeightInPounds counts 16 pounds to the stone.
+_HEADERS = {
+    "date": "",
+    "off": "",
+    "region": "",
+    "course": "course name",
+    "race_name": "name",
+    "type": "race type",
+    "race_class": "class",
+    "pattern": "",
+    "rating_band": "",
+    "distance": "dist, dist m, dist f",
+    "going": "",
+    "surface": "",
+    "ran": "",
+    "number": "num, race card number",
+    "horse_id": "",
+    "horse": "horse name",
+    "jockey": "jockey name",
+    "trainer": "trainer name",
+    "draw": "stall number",
+    "age": "",
+    "sex": "",
+    "carried_weight": "lbs, wgt, weight",
+    "gear": "hg, head gear",
+    "rating": "or, ofr, official rating",
+    "sire": "",
+    "dam_sire": "",
+    "odds": "sp, fractional odds",
+    "decimal_odds": "dec",
+    "result_status": "",
+    "position": "pos, finishing position",
+    "lengths_behind": "ovr btn, overall beaten distance",
+    "finish_time": "secs, race time in seconds, time",
+    "comment": "",
+}
+_COPIED = ("rating_band", "going", "horse_id", "jockey", "trainer", "draw", "age", "carried_weight", "rating")
+_SHORTEST_JUMPS = 2400
+_SECONDS = replace(SECONDS, low=0)
+
+
+def convert(sheets: list[Sheet]) -> list[Sheet]:
+    return [part for sheet in sheets for part in _read(Named(sheet, headers_of(sheet, _HEADERS)))]
+
+
+def _read(table: Named) -> list[Sheet]:
+    keys = _keys(table)
+    race, horse = race_of(keys), table.text("horse")
+    again = pd.DataFrame({"race": race, "horse": horse}).duplicated(keep="last").to_numpy()
+
+    placing = table.text("result_status", spellings.fate).fillna(table.text("position"))
+    position = table.numbers("position", results.position)
+    finished = ~np.isnan(position)
+    numbered, whole = _sound_fields(table, race, position, ~again)
+    odds = pd.Series(table.numbers("odds", ODDS)).fillna(pd.Series(table.numbers("decimal_odds", ODDS)))
+
+    def of_finishers(name: str, kind: Number) -> np.ndarray:
+        # RacingData gives the second of two dead-heaters the winner's margin and time.
+        return np.where(
+            finished, pd.Series(table.numbers(name, kind)).groupby([race, position]).transform("max"), np.nan
+        )
+
+    # Where the winner was not timed, RacingData counts the others' times from 0.
+    seconds = of_finishers("finish_time", _SECONDS)
+    timed = np.bincount(race, (position == 1) & (seconds > 0))[race] > 0
+    runners = {
+        "sire": table.text("sire", names.horse_name),
+        "dam_sire": table.text("dam_sire", names.horse_name),
+        "sex": table.text("sex", spellings.sex),
+        "gear": table.text("gear", spellings.gear).fillna("--" if "gear" in table.columns else np.nan),
+        "win_odds": odds.where(numbered & whole),
+        "position": placing,
+        "lengths_behind": of_finishers("lengths_behind", MARGIN),
+        "finish_time": np.where(timed, seconds, np.nan),
+    }
+    columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "race_name", "horse", "comment")
+    return [
+        table.sheet.having(columns | number).where(chosen).without(again[chosen], "repeat a runner")
+        for chosen, number in ((numbered, table.copied("number")), (~numbered, {}))
+        if chosen.any()
+    ]
+
+
+def _keys(table: Named) -> dict[str, Any]:
+    """A race's number is its off time, 1410 for 2:10, which no other race's absence can change."""
+    sheet = table.sheet
+    if "date" in table.columns:
+        days = table.dates("date")
+    else:
+        days = table.without("off", r" \d\d?:.*").dates("off", "mdy")
+    country = table.text("course", spellings.country).fillna(table.text("region", plain)).fillna("GB")
+    minutes = minutes_of_day(table.numbers("off", clock) // 60, country)
+    place = sheet.having({"country": country}).text("country", spellings.abroad)
+    return {
+        "date": days,
+        "venue": table.text("course", spellings.course) + place,
+        "race_no": np.maximum(100 * (minutes // 60) + minutes % 60, 1),
+        "off_time": days + pd.to_timedelta(minutes, "min").to_numpy("timedelta64[us]"),
+    }
+
+
+def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
+    distance = table.numbers("distance", DISTANCE)
+    # A race's type is guessed from its name, which may not say, or may name a sponsor such as Cruises Chase.
+    drawn = np.bincount(race, table.numbers("draw") > 0)[race] > 0
+    undrawn = ~drawn & ("draw" in table.columns)
+    typed = table.text("type", spellings.obstacles).notna()
+    short = distance < _SHORTEST_JUMPS
+    known = short | table.text("type").notna() | ("draw" in table.columns)
+    return {
+        "race_class": table.text("pattern", spellings.pattern).fillna(table.text("race_class")),
+        "jumps": ((typed | undrawn) & ~short).astype(float).where(known),
+        "handicap": table.numbers("race_name", titled_handicap),
+        "distance": distance,
+        "surface": table.text("surface", spellings.surface).fillna(
+            table.text("course", spellings.all_weather)
+        ),
+    }
+
+
+def _sound_fields(
+    table: Named, race: np.ndarray, position: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each row's race has a number to a horse, and whether it lists all who ran.
+
+    Abroad, coupled horses share a number and a price, and only the first few home may be listed. Such
+    races are kept for their form, without their odds.
+    """
+    number = table.numbers(
+        "number", lambda cell: float(cell) if cell.removesuffix(".0").isdecimal() else None
+    )
+    shared = pd.DataFrame({"race": race, "number": number, "kept": kept}).duplicated().to_numpy()
+    faulty = kept & (shared | ~(number > 0)) & ("number" in table.columns)
+    listed = np.bincount(race, kept)[race]
+    lacking = np.fmax(position, table.numbers("ran")) > listed
+    return np.bincount(race, faulty)[race] == 0, np.bincount(race, lacking)[race] == 0

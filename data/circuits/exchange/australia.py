@@ -1,0 +1,87 @@
+"""Betfair Australia's monthly files, ANZ_Thoroughbreds_YYYY_MM.csv. Their times are all Melbourne's."""
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.circuits.exchange import markets
+from gayau.data.importing.cells.text import spelling
+from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
+from gayau.data.importing.sheets.sheet import Sheet
+
+# Every other price comes from during the race, or sums up the betting until the off, so none is read.
+# A selection's id is not its horse's: it changes with the number that the horse wears.
+_HEADERS = {
+    "date": "local meeting date",
+    "venue": "track",
+    "race_no": "",
+    "scheduled": "scheduled race time",
+    "off": "actual off time",
+    "market": "win market name",
+    "number": "tab number",
+    "state": "state code",
+    "horse": "selection name",
+    "won": "win result",
+    "placed": "place result",
+    "win_odds": "win bsp",
+    "place_odds": "place bsp",
+    "win_volume": "win bsp volume",
+    "place_volume": "place bsp volume",
+    "board": "best avail back at scheduled off",
+}
+_DAY = 86_400
+
+
+def convert(sheets: list[Sheet]) -> list[Sheet]:
+    return [part for sheet in sheets for part in _read(_once(Named(sheet, headers_of(sheet, _HEADERS))))]
+
+
+def _once(table: Named) -> Named:
+    """A race whose Place market was opened again is listed for each, and only one was settled."""
+    rows = pd.DataFrame({name: table.text(name) for name in ("date", "venue", "race_no", "number", "placed")})
+    again = rows.sort_values("placed", kind="stable").duplicated(list(rows)[:-1]).sort_index()
+    return Named(table.sheet.without(again.to_numpy(), "repeat a runner"), table.columns)
+
+
+def _read(table: Named) -> list[Sheet]:
+    keys = table.copied("date", "venue", "race_no")
+    race = race_of({name: table.text(name) for name in keys})
+    days = table.dates("date")
+    scheduled = table.numbers("scheduled", clock)
+    # The off may fall on the other side of midnight.
+    late = (table.numbers("off", clock) - scheduled + _DAY / 2) % _DAY - _DAY / 2
+
+    def at(seconds: np.ndarray) -> np.ndarray:
+        return days + pd.to_timedelta(seconds, "s").to_numpy("timedelta64[us]")
+
+    place_odds = markets.prices(table, "place_odds")
+    runners = {
+        "off_time": at(scheduled + np.nan_to_num(late)),
+        "places": markets.places(race, place_odds),
+        "position": markets.placings(table.numbers("won", _won)),
+        "placed": table.numbers("placed", _won),
+        "win_odds": markets.prices(table, "win_odds"),
+        "place_odds": place_odds,
+        "horse": _names(table, days),
+        **table.copied("number", "win_volume", "place_volume"),
+    }
+    offered = markets.prices(table, "board")
+    board = {
+        "read_at": at(scheduled),
+        "pool": np.full(len(race), "win"),
+        "combination": table.columns["number"],
+        "odds": offered,
+    }
+    # Where a race went off early, the prices at its scheduled time are from the running.
+    boards = table.sheet.having(keys | board).where((late > 0) & (offered > 1))
+    return [table.sheet.having(keys | markets.described(table) | runners), *[boards] * bool(len(boards))]
+
+
+def _names(table: Named, days: np.ndarray) -> pd.Series:
+    """One name that runs in both countries on one day is two horses."""
+    names = table.text("horse")
+    twice = pd.DataFrame({"day": days, "name": table.text("horse", spelling)}).duplicated(keep=False)
+    return names.mask(twice & (table.text("state") == "NZ"), names + " NZ")
+
+
+def _won(result: str) -> float | None:
+    return {"WINNER": 1, "LOSER": 0}.get(result.upper())

@@ -1,0 +1,67 @@
+"""What Betfair's files share: markets named like 'R2 1250m Mdn' or '2m4f Hcap Hrd', and bare results."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.importing.cells.conditions import handicap
+from gayau.data.importing.cells.numbers import Number
+from gayau.data.importing.cells.text import words
+from gayau.data.importing.readers.named import Named
+
+_NAME = re.compile(r"(?:R(\d+) )?(\d{3,4}m|\dm(?:\d+f)?|\d+f)\b ?(.*)")
+_JUMPS = re.compile(r"\b(Hrd|Hdl|Chs|Stpl|I?NHF)\b")
+_PRICE = Number("a price", 0, 1e4)
+
+
+def race_no(market: str) -> str | None:
+    found = _NAME.match(market)
+    return found and found[1]
+
+
+def distance(market: str) -> str | None:
+    found = _NAME.match(market)
+    return found and found[2]
+
+
+def _race_class(market: str) -> str | None:
+    found = _NAME.match(market)
+    terms = found[3] if found else ""
+    group = re.search(r"Gr[pd] ?([123])", terms)
+    return f"G{group[1]}" if group else "Listed" if "Listed" in terms else words(terms)
+
+
+def _handicap(market: str) -> float | None:
+    """British markets always name a handicap. Numbered ones, from abroad, may give only a class or grade."""
+    if re.search("Hcap|Nursery|Qlty", market):
+        return 1
+    return handicap(market) if race_no(market) else 0
+
+
+def described(table: Named) -> dict[str, Any]:
+    """What a Win market's name says of its race."""
+    return {
+        "distance": table.text("market", distance),
+        "race_class": table.text("market", _race_class),
+        "handicap": table.numbers("market", _handicap),
+        "jumps": table.numbers("market", lambda market: bool(_JUMPS.search(market))),
+    }
+
+
+def prices(table: Named, name: str) -> np.ndarray:
+    """The least price is 1.01, so 0 and 1 stand for none."""
+    found = table.numbers(name, _PRICE)
+    return np.where(found > 1, found, np.nan)
+
+
+def placings(won: np.ndarray) -> pd.Series:
+    """A market says who won, and nothing of the others' order."""
+    return pd.Series(won).map({1: "1", 0: "unplaced"}).astype("str")
+
+
+def places(race: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """How many places each row's market pays. A fair book sums to that, whoever dead-heats."""
+    book = np.bincount(race, np.nan_to_num(1 / odds)).round()[race]
+    return np.where(book >= 2, book, np.nan)

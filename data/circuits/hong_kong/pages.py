@@ -1,0 +1,227 @@
+"""The HKJC's pages of one race, in English and Chinese: its card, result, sectional times and comments."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+import numpy as np
+from lxml.html import HtmlElement
+
+from gayau.data.circuits.hong_kong import markup
+from gayau.data.circuits.hong_kong.markup import DAY, RACE_NO, VENUE, NotUnderstood, search, text, within
+from gayau.data.importing.cells import conditions, results
+from gayau.data.importing.cells.numbers import ODDS
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import REFUND, SECTIONS, VOID
+from gayau.support.errors import NotATable
+
+CARD, RESULT, SECTIONAL_TIMES, COMMENTS = "racecard", "localresults", "displaysectionaltime", "corunning"
+"""The kinds of page, as their addresses name them."""
+
+_NOT_RUN = re.compile(
+    "(^|declared |been |is |was )(void|abandoned|cancelled)|宣[佈布](無效|取消|腰斬)|已取消",
+    re.IGNORECASE,
+)
+_SOON = re.compile("released shortly|稍後公[佈布]", re.IGNORECASE)
+_PROVISIONAL = re.compile("預計派彩|(provisional|estimated|expected) dividend", re.IGNORECASE)
+_COMMENTS_LINK = re.compile(r"corunning\?Date=\d+&RaceNo=(\d+)", re.IGNORECASE)
+_FIRST_SHOWN = 4
+"""Until a result is official, its page lists this many runners."""
+_LEAST_WHOLE_OVERROUND = 1.15
+
+
+class NotFinal(NotATable):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} shows a race whose result is not yet official. Save it again later.")
+
+
+class NotRun(NotATable):
+    """The page says that its race was not run, but not which race that is."""
+
+
+class Key(NamedTuple):
+    date: date
+    venue: str
+    """Empty on the pages that only add to a result."""
+    race_no: int
+
+
+@dataclass(frozen=True, eq=False)
+class RacePage:
+    """One race, as the page itself names it."""
+
+    kind: str
+    key: Key
+    sheets: list[Sheet]
+    races: set[int] = field(default_factory=set)
+    """The meeting's races that the page links to."""
+    void: bool = False
+    """Whether the race was void, abandoned or cancelled. Its bets are refunded."""
+
+
+def abandoned(name: str, key: Key, races: set[int]) -> RacePage:
+    """The result of a race that was not run, and whose page lists no runners."""
+    refund = {"pool": "win", "combination": REFUND, "dividend": REFUND}
+    return RacePage(RESULT, key, [_sheet(name, key, [refund])], races, void=True)
+
+
+def read_page(name: str, content: bytes) -> RacePage | None:
+    """The page's race, or None if it says that there is none or shows an overseas one."""
+    document = markup.parse(name, content)
+    readers = {"localResults": _result, "raceCard": _card, "corunning": _comments, "race_table": _sections}
+    for kind, read in readers.items():
+        for element in document.find_class(kind)[:1]:
+            if kind == "race_table" or element.find(".//table") is not None:
+                return read(name, element)
+    printed = text(document)
+    if _SOON.search(printed):
+        raise NotFinal(name)
+    if markup.NOTHING.search(printed):
+        return None
+    if _NOT_RUN.search(printed):
+        raise NotRun(f"{name} shows a race that was not run.")
+    raise NotATable(f"{name} is not one of the HKJC's result pages or race cards.")
+
+
+def _result(name: str, page: HtmlElement) -> RacePage | None:
+    # The stewards' report, further down, may use the same words of something else.
+    notices = [text(block) for block in page.xpath(".//div[not(.//table or .//div or ancestor::table)]")]
+    notices += [" ".join(loose.split()) for loose in page.xpath("./text() | ./p//text()")]
+    tables = within(page, "performance", "table")
+    if any(map(_PROVISIONAL.search, notices)) or (not tables and any(map(_SOON.search, notices))):
+        raise NotFinal(name)
+    void = any(map(_NOT_RUN.search, notices))
+    rows = [cells for row in within(page, "race_tab", "tr") if any(cells := [text(cell) for cell in row])]
+    # A cancelled race has no heading. Only the link to its comments gives its number.
+    number = _COMMENTS_LINK.search(" ".join(page.xpath(".//a/@href"))) if void and not rows else None
+    if not rows and void and not number:
+        raise NotRun(f"{name} shows a race that was not run.")
+    if not rows and any(map(markup.NOTHING.search, notices)):
+        return None
+    meeting = " ".join(map(text, within(page, "raceMeeting_select", "span[1]")[:1]))
+    day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
+    if re.search(r"\bS\d\b", meeting) and not VENUE.search(meeting):
+        return None
+    number = number or search(name, RACE_NO, rows[0][0] if rows else "", "the race's heading")
+    key = Key(day, _venue(search(name, VENUE, meeting, "the venue")), int(number[1]))
+    if void and not tables:
+        return abandoned(name, key, _linked(page, key))
+    if not (tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
+        raise NotUnderstood(name, "the race's heading or its placings")
+    facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
+    facts |= _handicap(rows[2][0])
+    race, runners = _sheet(name, key, [facts]), markup.runners(name, tables[0], {"position"})
+
+    placings = {runner["position"] for runner in runners}
+    if VOID in placings or (void and not ("win_odds" in runners[0] and any(map(results.position, placings)))):
+        refunded = [runner | {"position": VOID} for runner in runners]
+        return RacePage(RESULT, key, [race, _sheet(name, key, refunded)], _linked(page, key), void=True)
+    sheets = [race, _official(name, _sheet(name, key, runners))]
+    if paid := _dividends(page):
+        sheets.append(_sheet(name, key, paid))
+    return RacePage(RESULT, key, sheets, _linked(page, key))
+
+
+def _official(name: str, runners: Sheet) -> Sheet:
+    """Other cells may be left empty if they cannot be read, but not placings and odds."""
+    priced = "win_odds" in runners.headers
+    overround = np.nansum(1 / runners.numbers("win_odds", ODDS)) if priced else 0
+    placed = runners.text("position", results.status).notna().any()
+    if not placed or (len(runners) <= _FIRST_SHOWN and overround < _LEAST_WHOLE_OVERROUND):
+        raise NotFinal(name)
+    if not priced:
+        raise NotUnderstood(name, "the odds in the table of runners")
+    return runners
+
+
+def _dividends(page: HtmlElement) -> list[dict[str, str]]:
+    paid, pool = [], ""
+    for row in within(page, "dividend_tab", "table[1]//tr[not(parent::thead)]"):
+        cells = [text(cell) for cell in row]
+        pool = cells[0] if len(cells) == 3 else pool
+        if len(cells) in (2, 3):
+            paid.append({"pool": pool, "combination": cells[-2], "dividend": cells[-1]})
+    return paid
+
+
+def _card(name: str, page: HtmlElement) -> RacePage:
+    headings = [span for span in page.xpath(".//div/span") if RACE_NO.match(text(span))]
+    tables = page.find_class("starter")
+    if not (headings and tables):
+        raise NotUnderstood(name, "the race's heading or its runners")
+    # The lines under the race's name give the day, place and time, the track, and the prize and class.
+    lines = [" ".join((br.tail or "").split()) for br in headings[0].itersiblings("br")]
+    when, track, terms = [*lines, "", "", ""][:3]
+    venue = search(name, VENUE, when, "the venue")
+    number = search(name, RACE_NO, text(headings[0]), "the race number")
+    key = Key(markup.day(name, when[: venue.start()]), _venue(venue), int(number[1]))
+    distance = search(name, re.compile(r"\d{3,4} ?[M米]"), track, "the distance")
+    prize, off = re.search(r"\$[\d,]*\d", terms), re.search(r"\d\d?:\d\d", when)
+    facts = {
+        "off_time": off and off[0],
+        "course": track[: distance.start()].strip(", "),
+        "distance": distance[0],
+        "going": track[distance.end() :].strip(", "),
+        "prize": prize and prize[0],
+        "rating_band": terms,
+        "race_class": terms.rpartition(", ")[2],
+        **_handicap(text(headings[0])),
+    }
+    sheets = [_sheet(name, key, [facts]), _sheet(name, key, markup.runners(name, tables[0], set()))]
+    return RacePage(CARD, key, sheets, _linked(page, key))
+
+
+def _sections(name: str, table: HtmlElement) -> RacePage:
+    meeting = " ".join(map(text, within(table.getroottree().getroot(), "search", "span[1]")[:1]))
+    day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
+    headings = " ".join(map(text, table.xpath("preceding-sibling::*")))
+    key = Key(day, "", int(search(name, RACE_NO, headings, "the race's heading")[1]))
+    runners = []
+    for row in table.xpath("./tr | ./tbody/tr"):
+        if len(row) < 4 + len(SECTIONS):
+            continue
+        # A cell's first paragraph is the horse's position, and its last the time.
+        times = [" ".join(map(text, cell.xpath("./p[position() > 1][last()]"))) for cell in row[3:-1]]
+        horse = {"number": text(row[1]), "horse": text(row[2]), "horse_id": markup.horse_id(row)}
+        runners.append(horse | dict(zip(SECTIONS, times, strict=False)))
+    if not any(runner[SECTIONS[0]] for runner in runners):
+        raise NotUnderstood(name, "the table of sectional times")
+    return RacePage(SECTIONAL_TIMES, key, [_sheet(name, key, runners)])
+
+
+def _comments(name: str, page: HtmlElement) -> RacePage | None:
+    tables = page.find_class("table_bd")
+    if not tables and markup.NOTHING.search(text(page)):
+        return None
+    # The list of dates goes back only two seasons, but the link to the result is always there.
+    links = " ".join(page.xpath(".//a/@href"))
+    printed = re.search(r"racedate=(\d{4}/\d\d/\d\d)", links, re.IGNORECASE)
+    day = markup.day(name, printed[1] if printed else " ".join(page.xpath(".//option[@selected]/text()")))
+    number = search(name, RACE_NO, " ".join(map(text, page.xpath(".//p"))), "the race's heading")
+    if not tables:
+        raise NotUnderstood(name, "the table of comments")
+    # Its placings and jockeys would only be the result's again.
+    kept = ("number", "horse", "horse_id", "gear", "comment")
+    runners = [
+        {column: row[column] for column in kept} for row in markup.runners(name, tables[0], {*kept[3:]})
+    ]
+    key = Key(day, "", int(number[1]))
+    return RacePage(COMMENTS, key, [_sheet(name, key, runners)])
+
+
+def _handicap(title: str) -> dict[str, str]:
+    return {"handicap": str(int(conditions.titled_handicap(title)))} if title else {}
+
+
+def _venue(printed: re.Match[str]) -> str:
+    return conditions.venue(printed[0]) or ""
+
+
+def _linked(page: HtmlElement, key: Key) -> set[int]:
+    links = " ".join(within(page, "top_races", "a/@href"))
+    return set(map(int, re.findall(rf"Racecourse={key.venue}&RaceNo=(\d+)", links, re.IGNORECASE)))
+
+
+def _sheet(name: str, key: Key, rows: list[dict[str, Any]]) -> Sheet:
+    return Sheet.of_records(name, [*Key._fields, *rows[0]], [[*key, *row.values()] for row in rows])

@@ -1,0 +1,170 @@
+"""Results, cards and payouts with netkeiba's cells, under its own headers or scrapers'."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.circuits.japan import spellings
+from gayau.data.circuits.japan.margins import lengths_behind
+from gayau.data.importing.cells import results
+from gayau.data.importing.cells.numbers import ODDS, SECONDS
+from gayau.data.importing.cells.text import identifier
+from gayau.data.importing.readers.named import Named, headers_of, race_of, with_id
+from gayau.data.importing.sheets.headers import recognise
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY
+from gayau.support.errors import GayauError
+
+# Any other header means what it does in every table. `prize` and `popularity` are results, and are not read.
+_HEADERS = {
+    "race_id": "レースID",
+    "race_name": "レース名",
+    "conditions": "条件, レース条件, クラス",
+    "course": "コース",
+    "surface": "race type, 芝ダ, 芝ダート, 種別",
+    "distance": "distance m, course len, 距離",
+    "going": "ground state, 馬場状態, 馬場",
+    "off_time": "start time, 発走, 発走時刻, 発走時間",
+    "position": "finish pos, 着順",
+    "mark": "印",
+    "bracket": "waku, wakuban, 枠番, 枠",
+    "number": "umaban, 馬番",
+    "horse_id": "馬ID",
+    "sex_age": "性齢",
+    "carried_weight": "kinryo, 斤量, 負担重量",
+    "jockey_id": "騎手ID",
+    "finish_time": "time, タイム",
+    "margin": "着差",
+    "running_positions": "passing order, 通過, 通過順, コーナー通過順",
+    "last_600": "last 3f, 上り, 上がり, 上り3F, 後3F",
+    "win_odds": "odds final, 単勝, 単勝オッズ, オッズ, オッズ更新",
+    "body_weight": "馬体重, 馬体重増減, horse weight, weight",
+    "trainer": "調教師, 厩舎",
+    "trainer_id": "調教師ID",
+    "pool": "bet type, 券種, 式別",
+    "combination": "組番, 組合せ, 組み合わせ",
+    "payout": "払戻, 払戻金, 払い戻し, 配当",
+}
+_PAYOUT_STAKE = 100
+_QUICKEST_600 = 20
+_NO_ODDS = r"^[-.*]+$|取消|除外|倍"
+"""A card shows ---.- until betting opens."""
+_COPIED = ("off_time", "bracket", "number", "horse_id", "horse", "preoff_odds", "rating", "sire", "dam_sire")
+
+
+def columns_of(sheet: Sheet) -> dict[str, str]:
+    """Each thing that the table holds, and its header."""
+    own = headers_of(sheet, _HEADERS)
+    return recognise([header for header in sheet.headers if header not in own.values()]) | own
+
+
+def is_payouts(sheet: Sheet) -> bool:
+    columns = columns_of(sheet)
+    if not columns.keys() >= {"pool", "combination", "payout"}:
+        return False
+    return "単勝" in map(str.strip, map(str, sheet.cells[columns["pool"]].unique().to_pylist()))
+
+
+def convert(sheets: list[Sheet]) -> list[Sheet]:
+    """The runners, and then the payouts, which may name their races only by id."""
+    tables = [Named(sheet, columns_of(sheet)) for sheet in sheets]
+    runners = [(table, _runners(table)) for table in tables if "pool" not in table.columns]
+    races = [_races_by_id(table, read) for table, read in runners]
+    payouts = [_payouts(table, races) for table in tables if "pool" in table.columns]
+    return [read for _, read in runners] + payouts
+
+
+def _races_by_id(table: Named, runners: Sheet) -> pd.DataFrame:
+    ids = table.text("race_id", identifier).dropna().drop_duplicates()
+    return runners.cells.select(RACE_KEY).take(ids.index.to_numpy()).to_pandas().set_axis(ids)
+
+
+def _keys(table: Named) -> dict[str, Any]:
+    keys = {
+        "date": table.text("date"),
+        "venue": table.text("venue race_id", spellings.venue),
+        "race_no": table.text("race_no race_id", spellings.race_no),
+    }
+    if lacking := [name for name, values in keys.items() if len(values) and values.isna().all()]:
+        raise GayauError(
+            f"{table.sheet.name} does not give its races' {' or '.join(lacking)}.\n"
+            "Add a date column, and either netkeiba's race_id or the venue and race_no."
+        )
+    return keys
+
+
+def _runners(table: Named) -> Sheet:
+    keys, facts = _keys(table), _race(table)
+    placing = table.text("position", spellings.placing).fillna(
+        table.text("mark win_odds", spellings.scratching)
+    )
+    position = table.numbers("position", lambda cell: results.position(spellings.placing(cell) or ""))
+    seconds = table.numbers("finish_time", SECONDS)
+    race = race_of(keys)
+    run = np.bincount(race, ~np.isnan(position))[race] > 0
+    odds = table.without("win_odds", _NO_ODDS).numbers("win_odds", ODDS)
+    last_600 = table.numbers("last_600", SECONDS)
+    if not table.columns.keys() & {"course", "conditions"}:
+        # Such a table calls a jumps course turf, and not every race's name says what it is.
+        named = table.text("race_name", spellings.named_for_jumps).notna().to_numpy()
+        over_jumps = np.bincount(race, named | (last_600 < _QUICKEST_600))[race] > 0
+        facts["jumps"] = facts["jumps"].mask(over_jumps, "1")
+    flat = (facts["jumps"] != "1").to_numpy()
+    place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
+    read = {
+        "direction": table.sheet.having({"place": place}).text("place", spellings.direction).where(flat),
+        "jockey": with_id(
+            table.text("jockey", spellings.person), table.text("jockey_id", spellings.person_id)
+        ),
+        "trainer": with_id(
+            table.text("trainer", spellings.person), table.text("trainer_id", spellings.person_id)
+        ),
+        "stable": table.text("trainer", spellings.stable),
+        "sex": table.text("sex_age sex", spellings.sex),
+        "age": table.text("sex_age age", spellings.age),
+        # Horses are numbered by their stalls.
+        "draw": table.columns["number"],
+        "carried_weight": table.numbers("carried_weight", spellings.pounds),
+        "body_weight": table.numbers("body_weight", spellings.pounds),
+        "win_odds": np.where(run, odds, np.nan),
+        "preoff_odds": np.where(run, np.nan, odds),
+        "position": placing,
+        "finish_time": seconds,
+        # The store's last call is the finish, where netkeiba's is the last corner.
+        "running_positions": table.text("running_positions") + (" " + placing).where(position > 0, ""),
+        "lengths_behind": lengths_behind(race, position, table.numbers("margin", spellings.margin), seconds),
+        # Over jumps the column holds the mean time of 200 metres, which is another thing.
+        "last_600": np.where(flat, last_600, np.nan),
+    }
+    return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
+
+
+def _race(table: Named) -> dict[str, pd.Series]:
+    # A name gives the grade, where the conditions say only that the race is open.
+    return {
+        "race_class": table.text("race_name conditions race_class", spellings.race_class),
+        "handicap": table.text("conditions", spellings.handicap),
+        "surface": table.text("surface course distance", spellings.surface),
+        "jumps": table.text("surface course distance conditions", spellings.jumps),
+        "distance": table.text("distance course", spellings.distance),
+        "going": table.text("going", spellings.going),
+    }
+
+
+def _payouts(table: Named, races: list[pd.DataFrame]) -> Sheet:
+    yen = table.without("payout", "[,円¥￥]").numbers("payout")
+    paid = table.copied("pool", "combination") | {"dividend": yen * DIVIDEND_STAKE / _PAYOUT_STAKE}
+    if "date" in table.columns:
+        return table.sheet.having(_keys(table) | paid)
+    known = pd.concat([pd.DataFrame(columns=RACE_KEY, dtype="str"), *races])
+    codes, ids = table.text("race_id", identifier).factorize(use_na_sentinel=False)
+    keys = known[~known.index.duplicated()].reindex(ids).take(codes)
+    unknown = keys["date"].isna().to_numpy()
+    if unknown.all():
+        raise GayauError(
+            f"{table.sheet.name} names its races by id, and only their results give their dates.\n"
+            "Import the results and the payouts in one command."
+        )
+    sheet = table.sheet.having({name: keys[name] for name in RACE_KEY} | paid)
+    return sheet.without(unknown, "are payouts of races that are not among these results")

@@ -1,0 +1,1 @@
+"""Turning any file into the store's tables."""

@@ -1,0 +1,78 @@
+"""Pools and their combinations."""
+
+import re
+
+from gayau.data.importing.cells.text import BadCell, plain
+from gayau.data.tables import BRACKET_POOL, POOLS, REFUND
+
+_SPELLINGS = {
+    "win": "獨贏 単勝",
+    "place": "PLA 位置 複勝",
+    "quinella": "QIN 連贏 馬連",
+    "quinella_place": "QPL WIDE SWINGER 位置Q ワイド",
+    "forecast": "FCT EXACTA 二重彩 馬単",
+    "trio": "TRI 單T 三連複 3連複",
+    "tierce": "TCE TRIFECTA 三重彩 三連単 3連単",
+    "first4": "FF FIRSTFOUR 四連環",
+    "quartet": "QTT SUPERFECTA 四重彩",
+    BRACKET_POOL: "枠連",
+}
+_POOLS = {
+    spelt: pool
+    for pool, others in _SPELLINGS.items()
+    for spelt in [pool.upper().replace("_", ""), *others.split()]
+    if pool in POOLS
+}
+_REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
+_BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
+_A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
+_OTHER_POOLS = re.compile(
+    "ALLUP|DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
+)
+
+
+def pool_named(name: str) -> str | None:
+    return _POOLS.get(re.sub(r"[\s_-]", "", plain(name)))
+
+
+def pool(cell: str) -> str | None:
+    """One of `POOLS`, or None for a pool that spans races or groups horses."""
+    named = pool_named(cell)
+    if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", plain(cell)))):
+        raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
+    return named
+
+
+def refund(cell: str) -> str | None:
+    """`REFUND` if a cell of a table of dividends says that its pool was refunded."""
+    return REFUND if plain(cell) in _REFUNDS else None
+
+
+def paid_combination(cell: str, pool: str) -> str | None:
+    return refund(cell) or combination(cell, pool)
+
+
+def combination(cell: str, pool: str) -> str | None:
+    """Horse numbers joined by '-', ascending where the pool takes them in any order.
+
+    F stands for any horse, and a last M for any order.
+    """
+    picks, ordered = POOLS[pool].picks, POOLS[pool].ordered
+    text = plain(cell).removesuffix(".0")
+    if not text:
+        return None
+    named = [pick.lstrip("0") for pick in _BETWEEN.split(text.strip("[]()"))]
+    any_order = ["M"] * ("M" in named and ordered)
+    named = [pick for pick in named if pick != "M"]
+    numbers = [pick for pick in named if pick != "F"]
+    # A bracket may hold both of the first two.
+    distinct = len(set(numbers)) == len(numbers) or pool == BRACKET_POOL
+    valid = distinct and all(map(_NUMBER.fullmatch, numbers))
+    if not (valid and numbers and len(named) == picks):
+        example = "-".join("7314"[:picks])
+        if _A_DATE.search(text):
+            example += ". A spreadsheet has made a date of it: open the original with this column as text"
+        raise BadCell(f"is not a {pool} combination, such as {example}")
+    return "-".join(
+        named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick))
+    )

@@ -1,0 +1,169 @@
+"""Where a race is run and on what terms, brought to the one vocabulary that the store keeps."""
+
+import math
+import re
+
+from gayau.data.importing.cells.numbers import DISTANCE
+from gayau.data.importing.cells.text import BadCell, ordinary, plain, words
+
+JAPANESE_VENUES = {
+    "SAPPORO": "札幌",
+    "HAKODATE": "函館",
+    "FUKUSHIMA": "福島",
+    "NIIGATA": "新潟",
+    "TOKYO": "東京",
+    "NAKAYAMA": "中山",
+    "CHUKYO": "中京",
+    "KYOTO": "京都",
+    "HANSHIN": "阪神",
+    "KOKURA": "小倉",
+}
+"""In the order of the JRA's codes for them."""
+_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV", **JAPANESE_VENUES}
+_AFTER_A_VENUE = re.compile(r" ?\((AW|GB|IRE)\)|競馬場$")
+
+
+def is_venue(cell: str) -> bool:
+    return venue(cell) in _VENUES.values()
+
+
+def venue(cell: str) -> str | None:
+    """DUNDALK, from 'Dundalk (AW) (IRE)'."""
+    text = _AFTER_A_VENUE.sub("", plain(cell))
+    return _VENUES.get(text.replace(" ", ""), text) or None
+
+
+_GOINGS = {
+    "好地": "GOOD",
+    "好地至快地": "GOOD TO FIRM",
+    "好地至黏地": "GOOD TO YIELDING",
+    "黏地": "YIELDING",
+    "黏地至軟地": "YIELDING TO SOFT",
+    "軟地": "SOFT",
+    "大爛地": "HEAVY",
+    "快地": "FAST",
+    "慢地": "SLOW",
+    "濕快地": "WET FAST",
+    "濕慢地": "WET SLOW",
+    "封地": "SEALED",
+    "G": "GOOD",
+    "GF": "GOOD TO FIRM",
+    "GY": "GOOD TO YIELDING",
+    "Y": "YIELDING",
+    "YS": "YIELDING TO SOFT",
+    "WF": "WET FAST",
+    "WS": "WET SLOW",
+}
+
+
+def going(cell: str) -> str | None:
+    text = plain(cell)
+    return _GOINGS.get(text, text) or None
+
+
+def surface(cell: str) -> str | None:
+    """TURF, from 'TURF - "A" Course'."""
+    text = plain(cell)
+    if re.search("TURF|草地", text):
+        return "TURF"
+    if re.search(r"ALL.?WEATHER|\bAWT?\b|全天候|泥地", text):
+        return "AWT"
+    return re.sub(_RAIL + _COURSE, "", text).strip(" ,-") or None
+
+
+_RAIL = r"""["']?(?<![A-Z])[A-D](?:\+[0-9])?(?![A-Z])["']? ?"""
+_COURSE = "(?:COURSE|TRACK|RAIL|賽道|跑道)?"
+_SURFACES = "TURF|GRASS|DIRT|SAND|SYNTHETIC|POLYTRACK|TAPETA|ALL.?WEATHER|AWT?|草地|泥地|全天候"
+
+
+def describes_track(cell: str) -> bool:
+    """True of 'TURF - "A" Course' and of 'B+2', but not of 'Ascot' or 'Kempton (AW)'."""
+    return not re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", plain(cell)).strip(' ,/()"-')
+
+
+def direction(cell: str) -> str | None:
+    text = plain(cell)
+    for way, spelt in _DIRECTIONS.items():
+        if re.fullmatch(spelt, text):
+            return way
+    if text:
+        raise BadCell("is not left, right or straight")
+    return None
+
+
+_DIRECTIONS = {
+    "left": "LH?|LEFT(.?HAND(ED)?)?|(ANTI|COUNTER).?CLOCKWISE|左",
+    "right": "RH?|RIGHT(.?HAND(ED)?)?|CLOCKWISE|右",
+    "straight": "S|STRAIGHT|直線?",
+}
+
+
+def rail(cell: str) -> str | None:
+    """C+3, from 'TURF - "C+3" Course'."""
+    found = re.search(r'(?:^|["\'\s-])([A-C](?:\+[0-9])?)(?:$|["\']| COURSE| ?賽道)', plain(cell))
+    return found[1] if found else None
+
+
+# A result page describes its race in one line: 'Class 4 - 1200M - (60-40)'.
+_DISTANCE = re.compile(r"[ ,-]*\b([0-9]{3,4}) ?(?:M\b|米).*", re.IGNORECASE)
+_BAND = re.compile(r"(?<![0-9])([0-9]{1,3} ?(?:- ?[0-9]{1,3}(?![0-9M米])|\+))")
+_CLASSES = {
+    **{f"第{chinese}班": f"Class {n}" for n, chinese in enumerate("一二三四五六", 1)},
+    **{
+        f"{local}{chinese}級賽": f"{english}Group {word}"
+        for local, english in (("香港", "Hong Kong "), ("國際", ""), ("", ""))
+        for chinese, word in zip("一二三", ("One", "Two", "Three"), strict=True)
+    },
+    "新馬賽": "Griffin Race",
+    "四歲": "4 Year Olds",
+    "(條件限制)": " (Restricted)",
+}
+_GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Three"), 1)}
+
+
+def race_class(cell: str) -> str | None:
+    text = _DISTANCE.sub("", ordinary(cell))
+    if numbered := re.fullmatch(r"(?:(?:race )?class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
+        return f"Class {numbered[1]}"
+    for chinese, english in _CLASSES.items():
+        text = text.replace(chinese, english)
+    return words(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
+
+
+def described_distance(cell: str) -> float | None:
+    found = _DISTANCE.search(ordinary(cell))
+    return DISTANCE(found[1]) if found else None
+
+
+def rating_band(cell: str) -> str | None:
+    found = _BAND.search(plain(cell))
+    return found[1].replace(" ", "") if found else None
+
+
+_HANDICAP = re.compile(r"handicap|\bh'?(ca|c)p\b|nursery( stakes)?( \(|$)|讓賽|让赛|ハンデ", re.IGNORECASE)
+_OTHER_TERMS = re.compile(
+    r"\b(maiden|novices?|conditions|claiming|selling|classified|weight.for.age|wfa|set weights)\b"
+    "|平磅|馬齢|定量|別定",
+    re.IGNORECASE,
+)
+
+
+def handicap(race_name: str) -> float | None:
+    """1 if a race's name says that it is a handicap, 0 if it states other terms, and otherwise unknown.
+
+    A nursery is a handicap for two-year-olds. A short name, such as 'Melbourne Cup', does not tell.
+    """
+    return 1.0 if _HANDICAP.search(race_name) else 0.0 if _OTHER_TERMS.search(race_name) else None
+
+
+def titled_handicap(title: str) -> float:
+    """1 or 0, from a race's full official title, which always says so if the race is a handicap."""
+    return handicap(title) or 0.0
+
+
+def banded_handicap(cell: object) -> float:
+    """1 if a Hong Kong race's description has a rating band, and otherwise NaN.
+
+    All 6,606 races with a band in the Club's results of 2016 to 2024 are named as handicaps.
+    """
+    return 1.0 if isinstance(cell, str) and rating_band(cell) else math.nan

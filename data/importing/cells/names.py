@@ -1,0 +1,83 @@
+"""Horses, their gear, and the people who ride and train them."""
+
+import re
+
+from gayau.data.importing.cells.text import BadCell, identifier, plain, words
+
+_BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
+_BRED = re.compile(r" ?\(([A-Z]{2,3})\)$")
+_CLUB_ID = re.compile(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})")
+_SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
+
+
+def horse_name(cell: str) -> str | None:
+    """LUCKY, from 'LUCKY (H130)' or 'LUCKY (IRE)'."""
+    if "(" not in cell and "（" not in cell:
+        return words(cell)
+    cell = _BRED.sub("", _SCRATCHED.sub("", cell))
+    branded = _BRANDED.fullmatch(cell)
+    return words(branded[1] if branded else cell)
+
+
+def brand(cell: str) -> str | None:
+    """H130, from 'LUCKY (H130)'."""
+    branded = cell[-1] in ")）" and _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
+    return branded[2][-4:].upper() if branded else None
+
+
+def horse_id(cell: str) -> str | None:
+    """The Club's id or brand number, less the prefix that a retired brand gains, or a user's own id."""
+    club = _CLUB_ID.fullmatch(cell.upper())
+    return club[1] or club[2] if club else identifier(cell)
+
+
+def scratched_name(cell: str) -> str | None:
+    """The status of 'LUCKY (Scratched)'."""
+    return "WV" if _SCRATCHED.search(cell) else None
+
+
+_CLAIM = re.compile(r" ?[(（] ?-? ?([0-9]{1,2}) ?[)）]$")
+
+
+def person(cell: str) -> str | None:
+    """C L Chau, from 'C L Chau (-2)'."""
+    return identifier(_CLAIM.sub("", cell))
+
+
+def allowance(cell: str) -> float | None:
+    """The 2 pounds that 'C L Chau (-2)' claims."""
+    claim = _CLAIM.search(cell)
+    return float(claim[1]) if claim else None
+
+
+def gear(cell: str) -> str:
+    return plain(cell) or "--"
+
+
+_SEXES = {
+    "colt": "C",
+    "horse": "H STALLION ENTIRE",
+    "gelding": "G セ 騸 閹",
+    "rig": "R RIDGLING",
+    "filly": "F",
+    "mare": "M",
+}
+_SEX = {spelt: sex for sex, others in _SEXES.items() for spelt in [sex.upper(), *others.split()]}
+
+
+def sex(cell: str) -> str | None:
+    """'gelding', from 'g'. A circuit's own word, such as 'female', stays as it is."""
+    text = plain(cell)
+    if re.search("[0-9]", text):
+        raise BadCell("is not a horse's sex")
+    return _SEX.get(text, text.lower()) or None
+
+
+def bred(cell: str) -> str | None:
+    """IRE, from 'LUCKY (IRE)'."""
+    found = cell[-1] == ")" and _BRED.search(cell)
+    return found[1] if found else None
+
+
+def country(cell: str) -> str | None:
+    return plain(cell).strip("()") or None

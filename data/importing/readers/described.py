@@ -1,0 +1,157 @@
+"""The columns that describe a race or a runner, each read by its own parser."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.importing.cells import conditions, names, numbers, results
+from gayau.data.importing.cells.text import words
+from gayau.data.importing.cells.units import OPTIONS
+from gayau.data.importing.readers import likely_units
+from gayau.data.importing.readers.columns import WHEN_READ
+from gayau.data.importing.readers.hints import AT, IGNORE, Hints
+from gayau.data.importing.readers.parts import BEFORE
+from gayau.data.importing.readers.prices import odds_in
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
+from gayau.support.errors import GayauError
+
+Parser = Callable[[str], Any]
+
+_PARSERS: dict[str, Parser] = {
+    "race_class": conditions.race_class,
+    "rating_band": conditions.rating_band,
+    "distance": numbers.DISTANCE,
+    "surface": conditions.surface,
+    "rail": conditions.rail,
+    "going": conditions.going,
+    "prize": numbers.PRIZE,
+    "number": numbers.HORSE_NO,
+    "horse_id": names.horse_id,
+    "horse": names.horse_name,
+    "jockey": names.person,
+    "trainer": names.person,
+    "draw": numbers.DRAW,
+    "carried_weight": numbers.CARRIED_WEIGHT,
+    "body_weight": numbers.BODY_WEIGHT,
+    "gear": names.gear,
+    "preoff_odds": numbers.ODDS,
+    "win_odds": numbers.ODDS,
+    "status": results.status,
+    "position": results.position,
+    "lengths_behind": numbers.MARGIN,
+    "finish_time": numbers.SECONDS,
+    "running_positions": results.running_positions,
+    **dict.fromkeys(SECTIONS, numbers.SECONDS),
+    "comment": words,
+}
+# These headers often mean something else. If the cells do not fit, the column is kept as the user's own.
+_IF_THEY_FIT: dict[str, Parser] = {
+    "off_time": words,
+    "direction": conditions.direction,
+    "jumps": numbers.FLAG,
+    "handicap": numbers.FLAG,
+    "places": numbers.PLACES,
+    "rating": numbers.RATING,
+    "age": numbers.AGE,
+    "sex": names.sex,
+    "country": names.country,
+    "sire": words,
+    "dam_sire": words,
+    "bracket": numbers.BRACKET,
+    "stable": words,
+    "last_600": numbers.SECONDS,
+    "placed": results.placed,
+    "place_odds": numbers.ODDS,
+    "win_volume": numbers.VOLUME,
+    "place_volume": numbers.VOLUME,
+}
+# What one column says about another: the column, the one that it is read from, and how.
+_ASIDES: list[tuple[str, str, Parser]] = [
+    ("distance", "race_class", conditions.described_distance),
+    ("rating_band", "race_class", conditions.rating_band),
+    *(("surface", source, conditions.surface) for source in ("course", "track")),
+    *(("rail", source, conditions.rail) for source in ("course", "track", "surface")),
+    ("handicap", "race_name", conditions.handicap),
+    ("horse_id", "horse", names.brand),
+    ("country", "horse", names.bred),
+    ("status", "position", results.status),
+    ("status", "horse", names.scratched_name),
+    *(("status", source, results.scratching) for source in ("win_odds", "preoff_odds", f"win{AT}")),
+]
+_TAKEN = {"race", *DERIVED, "layer", "priority", BEFORE}
+"""Names that the history and the merge give to columns of their own."""
+
+
+def described(
+    sheet: Sheet, columns: dict[str, str], table: str, keys: pd.DataFrame, hints: Hints
+) -> dict[str, pd.Series]:
+    """The table's columns that the sheet has. Any that turns out to be another is taken out of `columns`."""
+    found: dict[str, pd.Series] = {}
+    direct = [(name, name, parser) for name, parser in (_PARSERS | _IF_THEY_FIT).items()]
+    sheet.look_over(header for name, header in columns.items() if COLUMNS[table].get(name) == TEXT)
+    for name, source, parser in [*direct, *_ASIDES]:
+        if name not in COLUMNS[table] or source not in columns:
+            continue
+        header = columns[source]
+        unsure = name in _IF_THEY_FIT and sheet.forgiven is None and not hints.tells(header)
+        try:
+            values = _read(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
+        except GayauError as error:
+            if not unsure:
+                unit = f"name its unit with {OPTIONS[parser]}, " if parser in OPTIONS else ""
+                cure = f"Correct it, {unit}or, if the column is not {source}, use --map '{header}={IGNORE}'."
+                cure = likely_units.cure(sheet, header, parser, keys) or cure
+                raise GayauError(f"{error}\n{cure}") from None
+            sheet.tally.remarks.append(f"{error} So that column is not read as {name}.")
+            del columns[source]
+            continue
+        if unsure and table == "races" and _varies_in_a_race(keys, values):
+            del columns[source]
+        elif name not in found:
+            found[name] = values
+        elif values.notna().any():
+            found[name] = found[name].fillna(values)
+    return found
+
+
+def own_columns(sheet: Sheet, columns: dict[str, str], table: str, hints: Hints) -> dict[str, Any]:
+    """The user's own columns, as numbers where they are numbers."""
+    ours = {*COLUMNS["races"], *COLUMNS[table], "course", "track", *WHEN_READ}
+    used = {header for name, header in columns.items() if name in ours or AT in name}
+    own: dict[str, Any] = {}
+    for header in sheet.headers:
+        if header not in used and hints.tells(header) != IGNORE:
+            name = (
+                f"{header}_" if header in {*_TAKEN, *COLUMNS["races"], *COLUMNS[table], "course"} else header
+            )
+            try:
+                own[name] = sheet.numbers(header)
+            except GayauError:
+                own[name] = sheet.text(header)
+    return {name: values for name, values in own.items() if pd.notna(values).any()}
+
+
+def _read(
+    sheet: Sheet, header: str, name: str, kind: str, parser: Parser, keys: pd.DataFrame, hints: Hints
+) -> pd.Series:
+    if name == "off_time":
+        days = keys["date"].to_numpy()
+        offs = sheet.times(header, days, hints.date_order, hints.time_zone, keys)
+        sheet.refuse(np.abs(offs - days) > np.timedelta64(2, "D"), header, "is not on the day of the race")
+        # Scrapes write 00:00 for a time that they do not know.
+        return pd.Series(offs).mask(offs == days)
+    if parser is numbers.ODDS:
+        return pd.Series(odds_in(sheet, header, hints))
+    return (
+        sheet.text(header, parser)
+        if kind == TEXT
+        else pd.Series(sheet.numbers(header, hints.units.reader(parser)))
+    )
+
+
+def _varies_in_a_race(keys: pd.DataFrame, values: pd.Series) -> bool:
+    facts = keys.assign(value=values).dropna().drop_duplicates()
+    return bool(facts.duplicated(RACE_KEY).any())

@@ -1,0 +1,134 @@
+"""A user's own forecasts: date, race_no, number or horse, probability, and optionally venue and share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.history import History
+from gayau.data.horses import numbers_by
+from gayau.data.importing.cells import names
+from gayau.data.importing.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
+from gayau.data.importing.readers.keys import filled, race_keys, require
+from gayau.data.importing.sheets.files import read_table
+from gayau.data.importing.sheets.headers import recognise
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.locating import SEVERAL_RACES, RunnerIndex, find_races
+from gayau.support.errors import GayauError
+from gayau.support.progress import say
+from gayau.support.words import counted
+
+_NAMES = {"horse_id": names.horse_id, "horse": names.horse_name}
+_ROUNDING = 0.02
+"""How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
+
+
+def read_forecasts(
+    source: str | Path | pd.DataFrame, history: History
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each starter's probability, summing to 1 in a race, and its share; NaN in races not covered."""
+    sheet = read_table(source)
+    columns = recognise(sheet.headers)
+    horse = next((name for name in _NAMES if name in columns), "number")
+    cure = "Give the columns these headers: date, race_no, number (or horse), probability."
+    require(sheet, columns, ["date", "race_no", horse, "probability"], cure)
+    if not len(sheet):
+        raise GayauError(f"{sheet.name} has a header but no forecasts.")
+    starter = _starters(sheet, columns, history)
+    used = starter >= 0
+
+    def by_starter(name: str, kind: Number) -> np.ndarray:
+        values = np.full(len(history.starters), np.nan)
+        values[starter[used]] = sheet.numbers(columns[name], kind)[used]
+        return values
+
+    probability = _whole_races(sheet, by_starter("probability", PROBABILITY), history)
+    if "share" not in columns:
+        return probability, None
+    share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", SHARE)))
+    over = history.fields.sum(share) > 1 + _ROUNDING
+    sheet.refuse(used & over[history.fields.race[starter]], None, "this race's shares sum to more than 1")
+    return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
+
+
+def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
+    """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
+    race = find_races(race_keys(sheet, columns), history.races)
+    sheet.refuse(race == SEVERAL_RACES, None, "two venues ran this race number that day. Add a venue column")
+
+    stored = race >= 0
+    if not stored.any():
+        first, last = history.days[[0, -1]]
+        kind = "simulated" if history.simulated else "stored"
+        raise GayauError(
+            f"No race in {sheet.name} is among the {kind} races, which run from {first} to {last}.\n"
+            "Bring in its results with 'gayau data import'."
+        )
+    if not stored.all():
+        say(f"{(~stored).sum():,} of {len(sheet):,} rows in {sheet.name} match no stored race: left out.")
+
+    number = _numbers(sheet, columns, history, race)
+    starter = np.where(stored, history.locate(np.maximum(race, 0), number), -1)
+    absent = stored & (starter < 0)
+    absent[absent] = RunnerIndex(history.withdrawn).rows(race[absent], number[absent]) < 0
+    # A race that is known to lack a starter is never scored, so the forecast for that horse does no harm.
+    header = next(columns[name] for name in ("number", "horse", "horse_id") if name in columns)
+    sheet.refuse(absent & history.sound[race], header, "is not a runner in that race")
+
+    twice = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
+    twice[twice] = pd.Series(starter[twice]).duplicated().to_numpy()
+    sheet.refuse(twice, None, "this runner has a forecast in an earlier row too. Keep one of them")
+    return starter
+
+
+def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.ndarray) -> np.ndarray:
+    """Each row's number in its stored race, or 0. The file's numbers mean nothing where ours are made up."""
+    named = [name for name in _NAMES if name in columns]
+    made_up = (race >= 0) & history.made_up[race]
+    if not named:
+        cause = (
+            "this race was imported without horse numbers. Add a horse column, or import it again with them"
+        )
+        sheet.refuse(made_up, None, cause)
+        return filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
+    given, found = np.zeros((2, len(sheet)), dtype=np.int64)
+    if "number" in columns:
+        given = np.where(made_up, 0, np.nan_to_num(sheet.numbers(columns["number"], HORSE_NO))).astype(
+            np.int64
+        )
+    for name in named:
+        by_name = numbers_by(name, sheet.text(columns[name], _NAMES[name]), history, race)
+        found = np.where(found > 0, found, by_name)
+    header = columns[named[-1]]
+    wrong = (found > 0) & (given > 0) & (found != given)
+    sheet.refuse(wrong, header, "has another number in that race. Correct it, or drop the numbers")
+    sheet.refuse(
+        (race >= 0) & (given + found == 0) & history.sound[race], header, "is not a runner in that race"
+    )
+    return np.where(given > 0, given, found)
+
+
+def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
+    fields = history.fields
+    missing = np.isnan(probability)
+    if missing.all():
+        raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.")
+    covered = history.sound & (fields.sum(~missing) > 0)
+    named = history.race_name
+    if (gaps := np.flatnonzero(missing & covered[fields.race])).size:
+        raise GayauError(
+            f"{sheet.name} has no probability for no. {history.starters['number'].iloc[gaps[0]]} in "
+            f"{named(fields.race[gaps[0]])}.\nGive one for every starter, or leave the whole race out."
+        )
+    total = fields.sum(probability)
+    if (empty := np.flatnonzero(covered & (total == 0))).size:
+        raise GayauError(f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.")
+    off = covered & (np.abs(total - 1) > _ROUNDING)
+    off[history.withdrawn["race"].to_numpy()] = False
+    if off.any():
+        first = int(np.argmax(off))
+        say(
+            f"In {counted(off.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
+            f"{named(first)}), and are rescaled to."
+        )
+    return fields.normalise(probability)

@@ -1,0 +1,90 @@
+"""What a user says about their own tables: `--map`, the order of dates, the encoding and the units."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from gayau.data.importing.cells import times
+from gayau.data.importing.cells.bets import pool_named
+from gayau.data.importing.cells.dates import DATE_ORDERS, DateOrder
+from gayau.data.importing.cells.text import BadCell, spelling
+from gayau.data.importing.cells.units import Units
+from gayau.data.importing.sheets.encoding import codec
+from gayau.data.importing.sheets.headers import NAMES
+from gayau.support.errors import GayauError, unknown
+
+IGNORE = "ignore"
+AT = "@"
+"""Parts a board's pool from its time, in what a column is called: win@12:00, place@10m."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about their own tables."""
+
+    mapping: dict[str, str] = field(default_factory=dict)
+    """Their header, and the column or board that it holds, or `IGNORE`."""
+    date_order: DateOrder | None = None
+    encoding: str | None = None
+    units: Units = field(default_factory=Units)
+    time_zone: str | None = None
+    """The circuit's, to which a time that names its own zone is converted."""
+    card: bool = False
+    """Whether the tables are a race card, whose results are not used."""
+    beside_24_hour_offs: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        mapping: dict[str, str] | None,
+        date_order: str | None,
+        encoding: str | None = None,
+        units: Units | None = None,
+    ) -> "Hints":
+        order = date_order and date_order.lower()
+        if order and order not in DATE_ORDERS:
+            raise unknown("date order", order, DATE_ORDERS)
+        meant = dict(_meaning(header, name) for header, name in (mapping or {}).items())
+        return cls(meant, order or None, encoding and codec(encoding), units or Units())  # type: ignore[arg-type]
+
+    def tells(self, header: str) -> str | None:
+        """What the user says that the header stands for."""
+        return next((name for told, name in self.mapping.items() if spelling(told) == spelling(header)), None)
+
+    def check_used(self, headers: set[str]) -> None:
+        known = set(map(spelling, headers))
+        for header in self.mapping:
+            if spelling(header) not in known:
+                raise GayauError(f"--map names the header '{header}', which none of these tables has.")
+
+
+def board_name(text: str) -> str:
+    """'win@12:00' from 'Win Odds @ 12:00', and 'place@' from 'place'."""
+    pool, _, time = (part.strip() for part in text.partition(AT))
+    pool = pool_named(re.sub("(?i)(pre-?off.?)?odds", "", pool) or "win") or ""
+    timed = not time or times.minutes_before(time) is not None or (":" in time and _is_clock(time))
+    if not (pool and timed):
+        raise BadCell("is not a board, such as win@12:00, place@10m or quinella")
+    return f"{pool}{AT}{time}"
+
+
+def _is_clock(text: str) -> bool:
+    try:
+        return isinstance(times.moment(text), timedelta)
+    except BadCell:
+        return False
+
+
+def _meaning(header: str, name: str) -> tuple[str, str]:
+    """A header and what it stands for, whichever way round they were given."""
+    names = {spelling(column): column for column in [*NAMES, IGNORE]}
+    if spelling(name) in names and AT not in name:
+        return header, names[spelling(name)]
+    if AT in name or (pool_named(name) and (name.islower() or spelling(header) not in names)):
+        try:
+            return header, board_name(name)
+        except BadCell as error:
+            raise GayauError(f"In --map, '{name}' {error}.") from None
+    if spelling(header) in names:
+        return name, names[spelling(header)]
+    raise unknown("column", name, names.values())

@@ -1,0 +1,169 @@
+"""The current odds of a card's races, in any pool: a table, or lines as they are typed or pasted."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.importing.cells import bets, conditions, names, results
+from gayau.data.importing.cells.numbers import ODDS, RACE_NO
+from gayau.data.importing.cells.text import spelling
+from gayau.data.importing.readers.keys import require
+from gayau.data.importing.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
+from gayau.data.importing.sheets.encoding import decoded
+from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
+from gayau.data.importing.sheets.headers import column_of, recognise
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.locating import find_races, same_on_the_dial
+from gayau.data.tables import POOLS, RACE_KEY
+from gayau.support import limits
+from gayau.support.errors import GayauError
+
+_LONGEST_TYPED, _HEAD = 2**20, 1000
+_UNTIMED = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True, eq=False)
+class GivenOdds:
+    boards: pd.DataFrame
+    """Rows of the odds table."""
+    scratched: np.ndarray
+    """For each of the card's runners."""
+
+
+def read_odds(
+    source: str | Path | pd.DataFrame,
+    runners: pd.DataFrame,
+    chosen: pd.DataFrame | None = None,
+    zone: str | None = None,
+) -> GivenOdds:
+    """A row that could be about several of the card's races is taken to be about a `chosen` one."""
+    card = _Card.of(runners, chosen)
+    sheet = _sheet(source, card)
+    columns = _columns(sheet)
+    if "date" in columns:
+        today = np.isin(sheet.dates(columns["date"]), card.races["date"].to_numpy())
+        sheet.refuse(~today & ~today.any(), columns["date"], "is not the card's day")
+        sheet = sheet.where(today)
+
+    boards, scratched = [], np.zeros(len(runners), dtype=bool)
+    for part, header, pool in _prices(sheet, columns):
+        race, combination = card.locate(part, columns, pool)
+        days = card.races["date"].to_numpy()[race]
+        read_at = part.times(columns["read_at"], days, None, zone) if "read_at" in columns else _UNTIMED
+        odds = part.numbers(header, ODDS)
+        rows = card.races.take(race).assign(read_at=read_at, pool=pool, combination=combination, odds=odds)
+        twice = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
+        part.refuse(twice.to_numpy(), None, "an earlier row prices this runner too. Keep one of them")
+        boards.append(rows.dropna(subset="odds").drop_duplicates())
+        if pool == "win":
+            out = part.text(header, results.scratching).notna().to_numpy()
+            scratched[[card.row[key] for key in zip(race[out], combination[out], strict=True)]] = True
+    if not (scratched.any() or any(map(len, boards))):
+        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}")
+    return GivenOdds(pd.concat(boards, ignore_index=True), scratched)
+
+
+@dataclass(frozen=True, eq=False)
+class _Card:
+    races: pd.DataFrame
+    chosen: np.ndarray
+    """For each race."""
+    row: dict[tuple[int, str], int]
+    """Each runner's, by its race and number."""
+    horses: dict[str, tuple[int, str]]
+    """Each runner's race and number, by the `spelling` of its name."""
+
+    @classmethod
+    def of(cls, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> "_Card":
+        races = runners[RACE_KEY].drop_duplicates(ignore_index=True)
+        keys = list(zip(find_races(runners, races).tolist(), runners["number"].astype("str"), strict=True))
+        named = zip(runners["horse"], keys, strict=True)
+        return cls(
+            races,
+            np.isin(races.index, races.index if chosen is None else find_races(chosen, races)),
+            {key: row for row, key in enumerate(keys)},
+            {spelling(name): key for name, key in named if isinstance(name, str)},
+        )
+
+    def locate(self, sheet: Sheet, columns: dict[str, str], pool: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's race and combination."""
+        fits = np.ones((len(sheet), len(self.races)), dtype=bool)
+        if "date" in columns:
+            fits &= sheet.dates(columns["date"])[:, None] == self.races["date"].to_numpy()
+        if "race_no" in columns:
+            given = sheet.numbers(columns["race_no"], RACE_NO)[:, None]
+            listed = self.races["race_no"].to_numpy()
+            alike = same_on_the_dial(given, listed) & ~np.isin(given, listed)
+            fits &= np.isnan(given) | (given == listed) | alike
+        if "venue" in columns:
+            venue = sheet.text(columns["venue"], conditions.venue).fillna("").to_numpy(object)[:, None]
+            theirs = self.races["venue"].to_numpy(object)
+            fits &= (venue == "") | (theirs == "") | (venue == theirs)
+
+        combination = np.full(len(sheet), "", dtype=object)
+        if header := columns.get("combination") or columns.get("number"):
+            combination = sheet.text(header, partial(bets.combination, pool=pool)).fillna("").to_numpy(object)
+        if "horse" in columns and POOLS[pool].picks == 1:
+            spelt = sheet.text(columns["horse"], lambda cell: spelling(names.horse_name(cell) or ""))
+            for row, name in enumerate(spelt):
+                if name in self.horses:
+                    own_race, number = self.horses[name]
+                    combination[row] = combination[row] or number
+                    fits[row] &= (self.races.index == own_race) & (combination[row] == number)
+
+        fits &= self.chosen | ~(fits & self.chosen).any(axis=1, keepdims=True)
+        sheet.refuse(
+            fits.sum(axis=1) > 1,
+            None,
+            "this could be in several races. Name its race, or give --race or --venue",
+        )
+        race = fits.argmax(axis=1)
+        known = [
+            all((own, number) in self.row for number in backed.split("-"))
+            for own, backed in zip(race.tolist(), combination, strict=True)
+        ]
+        sheet.refuse(~(fits.any(axis=1) & np.array(known, bool)), None, "the card has no such runner")
+        return race, combination
+
+
+def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
+    """A file that has no header, or has headings between its rows, is read line by line."""
+    if isinstance(source, pd.DataFrame):
+        return read_table(source)
+    content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
+    if len(content) > _LONGEST_TYPED or is_json(content) or not is_text(content):
+        return read_table(source)
+    text = decoded(str(source), content)
+    if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
+        with suppress(GayauError):
+            table = read_sheets(str(source), content)[0]
+            if sum(bool(column_of(header) or pool_in_heading(header)) for header in table.headers) > 1:
+                return table
+    return read_lines(str(source), text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
+
+
+def _columns(sheet: Sheet) -> dict[str, str]:
+    """As `recognise` gives them, with the name of a pool for each column of its odds."""
+    columns = recognise(sheet.headers)
+    pools = {pool: header for header in sheet.headers if (pool := pool_in_heading(header))}
+    if header := columns.get("preoff_odds") or pools.get("win") or columns.get("win_odds"):
+        pools["win"] = header
+    if "horse" in columns and sheet.text(columns["horse"]).str.fullmatch(r"[\d.]+").all():
+        columns.setdefault("number", columns.pop("horse"))
+    require(sheet, columns, [] if columns.keys() & {"horse", "combination"} else ["number"], CURE)
+    require(sheet, columns, [] if pools else ["win_odds"], CURE)
+    return columns | pools
+
+
+def _prices(sheet: Sheet, columns: dict[str, str]) -> list[tuple[Sheet, str, str]]:
+    """Each pool's rows, and the header of their odds."""
+    if "pool" not in columns:
+        return [(sheet, columns[pool], pool) for pool in POOLS if pool in columns]
+    require(sheet, columns, ["win"], CURE)
+    pools = sheet.text(columns["pool"], bets.pool)
+    sheet.refuse(pools.isna().to_numpy(), columns["pool"], "is not a pool of one race")
+    return [(sheet.where((pools == pool).to_numpy()), columns["win"], pool) for pool in pools.unique()]

@@ -1,0 +1,171 @@
+"""Odds as they are typed in a minute or pasted from a page: one price, or one runner's prices, a line."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gayau.data.importing.cells import bets, conditions, results
+from gayau.data.importing.cells.text import BadCell, ordinary, spelling
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
+
+CURE = "Give one runner a line, as race, number, odds: 1, 7, 4.5. For a scratching write SCR as the odds."
+
+_GAP = r"[\s,;|]"
+_RACE = re.compile(
+    rf"(\D*?){_GAP}*(?:(?:\bRACE|\bR|第) ?(\d+) ?場?|(\d+)R\b|(\d\d?:\d\d)){_GAP}*(.*)", re.IGNORECASE
+)
+_FIRST_NUMBER = re.compile(rf"(\d+)(?:\.0?)?(?:{_GAP}+|$)(.*)")
+_POOL = re.compile(rf"(FIRST ?4|\D+?){_GAP}+(\d.*)", re.IGNORECASE)
+_FIGURE = re.compile(r"\d[\d.,/-]*|-+|EVS|EVENS", re.IGNORECASE)
+_ENDS_AS_A_ROW = re.compile(rf"{_GAP}\d\d?{_GAP}+\d+\.\d+$")
+_LEAST_GRID = 5
+
+
+def pool_in_heading(text: str) -> str | None:
+    """The pool in a heading or a header, such as 'QIN' or 'Place odds'."""
+    try:
+        return bets.pool(re.sub(r"(?i)odds|賠率|オッズ", "", ordinary(text)).strip(" \t:,;-_"))
+    except BadCell:
+        return None
+
+
+def has_headings(text: str) -> bool:
+    """Whether some line names a race or a pool, and gives no price."""
+    lines = _lines(text).values()
+    marked = filter(None, map(_RACE.fullmatch, lines))
+    return any(map(pool_in_heading, lines)) or any(
+        not (found[4] or re.search(r"[,;\t]", found[0]) or found[5][:1].isdigit()) for found in marked
+    )
+
+
+def read_lines(name: str, text: str, venues: Collection[str], horses: Collection[str], lone: bool) -> Sheet:
+    """One row a price: venue, race, pool, combination, horse and odds, as far as the lines give them.
+
+    `horses` are the card's, by their `spelling`. With a `lone` race, lines need not say which.
+    """
+    lines = _lines(text)
+    numbered = any(re.match(rf"\d+{_GAP}+\d+{_GAP}+\S", line) for line in lines.values())
+    reader, rows, records = _Reader(venues, horses, lone and not numbered), [], []
+    for row, line in lines.items():
+        try:
+            prices = reader.read(line)
+        except BadCell:
+            raise GayauError(f"{name}, row {row}: '{line[:40]}' cannot be read.\n{CURE}") from None
+        rows += [row] * len(prices)
+        records += prices
+    sheet = Sheet.of_records(name, ["venue", "race", "pool", "combination", "horse", "odds"], records)
+    return replace(sheet, rows=np.array(rows))
+
+
+def _lines(text: str) -> dict[int, str]:
+    stripped = (line.replace('"', "").strip(" \t,;|") for line in ordinary(text).splitlines())
+    return {row: line for row, line in enumerate(stripped, 1) if line and line[0] != "#"}
+
+
+@dataclass
+class _Reader:
+    """A heading's race and pool hold for the lines under it."""
+
+    venues: Collection[str]
+    horses: Collection[str]
+    race_known: bool
+    venue: str | None = None
+    race: str | None = None
+    pool: str = "win"
+    grid: list[int] = field(default_factory=list)
+    """The runners across the top of a table of pairs."""
+
+    def read(self, line: str) -> list[tuple[str | None, ...]]:
+        venue, race, pool = self.venue, self.race, self.pool
+        marked = _RACE.fullmatch(line)
+        venue_named = marked and conditions.venue(marked[1]) in self.venues
+        # A time after other words is more likely when the page was updated than when a race is run.
+        if marked and (venue_named or not (marked[1] and marked[4])):
+            venue = marked[1] if venue_named else venue
+            race, line = marked[2] or marked[3] or marked[4], marked[5]
+            if not (_FIRST_NUMBER.fullmatch(line) or _pool_first(line)):
+                self.venue, self.race, self.race_known = venue, race, True
+                self.pool, self.grid = pool_in_heading(line) or "win", []
+                return []
+        elif named := pool_in_heading(line):
+            self.pool, self.grid = named, []
+            return []
+        elif (first := _FIRST_NUMBER.fullmatch(line)) and not self.race_known:
+            if first[2][:1].isdigit() or _pool_first(first[2]):
+                race, line = first.groups()
+            elif not self._horse_in(line):
+                raise BadCell
+        if named_first := _pool_first(line):
+            pool, line = named_first
+        elif self._heads_a_grid(line):
+            return []
+        return [(venue, race, *price) for price in self._prices(pool, line)]
+
+    def _prices(self, pool: str, line: str) -> list[tuple[str | None, ...]]:
+        picks, horse = POOLS[pool].picks, self._horse_in(line)
+        if self.grid and pool == self.pool:
+            return self._grid_row(line)
+        backed = re.fullmatch(rf"(\d+(?:[\s,;|+>/-]+\d+){{{picks - 1}}})(?:\.0?)?(?:{_GAP}+|$)(.*)", line)
+        if not (backed or horse):
+            # Titles, headers and notes come along with a pasted page.
+            if re.match(r"[^\W\d]{2}", line) and not _ENDS_AS_A_ROW.search(line):
+                return []
+            raise BadCell
+        cells = _cells(backed[2] if backed else line)
+        prices = cells[max((at + 1 for at, cell in enumerate(cells) if not _is_price(cell)), default=0) :]
+        pools = ["win", "place"] if pool == "win" else [pool]
+        if cells and not 0 < len(prices) <= len(pools):
+            raise BadCell
+        combination = backed[1].replace("|", " ") if backed else None
+        return [(own, combination, horse, price) for own, price in zip(pools, prices or [""], strict=False)]
+
+    def _heads_a_grid(self, line: str) -> bool:
+        cells = re.split(f"{_GAP}+", line)
+        if POOLS[self.pool].picks == 2 and len(cells) >= _LEAST_GRID and all(map(str.isdecimal, cells)):
+            numbers = list(map(int, cells))
+            if not self.grid and numbers == sorted(set(numbers)):
+                self.grid = numbers
+                return True
+        return False
+
+    def _grid_row(self, line: str) -> list[tuple[str | None, ...]]:
+        """A runner, then its odds with every other runner, or with each one of a higher number."""
+        first, *prices = [cell for cell in re.split(f"{_GAP}+", line) if cell.strip("-")]
+        if first.isdecimal():
+            others = [number for number in self.grid if number != int(first)]
+            higher = [number for number in others if number > int(first)]
+            for partners in [others] if POOLS[self.pool].ordered else [higher, others]:
+                if len(partners) == len(prices):
+                    pairs = zip(partners, prices, strict=True)
+                    return [(self.pool, f"{first}-{other}", None, price) for other, price in pairs]
+        raise BadCell
+
+    def _horse_in(self, line: str) -> str | None:
+        """The longest name on the card that the line's first words spell."""
+        words = re.split(f"{_GAP}+", line.lstrip("0123456789. \t,;|"))
+        names = (spelling("".join(words[:count])) for count in range(min(len(words), 8), 0, -1))
+        return next((name for name in names if name in self.horses), None)
+
+
+def _pool_first(line: str) -> tuple[str, str] | None:
+    """The pool that a row starts with, and the rest of the row."""
+    found = _POOL.fullmatch(line)
+    pool = found and pool_in_heading(found[1])
+    return (pool, found[2]) if found and pool else None
+
+
+def _cells(text: str) -> list[str]:
+    """A comma parts cells, unless it is the decimal mark of one such as 3,5."""
+    parts = (part.strip(",") for part in re.split(r"[\s;|]+", text))
+    cells = (
+        cell for part in parts for cell in ([part] if re.fullmatch(r"\d+,\d+", part) else part.split(","))
+    )
+    return list(filter(None, cells))
+
+
+def _is_price(cell: str) -> bool:
+    return bool(_FIGURE.fullmatch(cell) or results.scratching(cell))

@@ -1,0 +1,120 @@
+"""Whether the column that was taken for the placings really is the order of finish."""
+
+from typing import NoReturn
+
+import pandas as pd
+
+from gayau.data.importing.cells import results
+from gayau.data.importing.cells.text import spelling
+from gayau.data.importing.readers.hints import Hints
+from gayau.data.importing.readers.parts import Part
+from gayau.data.importing.sheets.headers import column_of
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import RACE_KEY
+from gayau.support.errors import GayauError
+
+_RANK = "rank"
+"""A header that ranks runners by a tip, a rating or their odds as often as by their finish."""
+_AMBIGUOUS = (_RANK, "pos", "position", "place")
+"""The others may be a post position, or a bet."""
+_MAYBE_RESULTS = ("winner", "fp", "outcome")
+"""Headers that are results only if their cells are: they may hold a horse's name, or a forecast price."""
+_NEARLY_ALL = 0.9
+_LEAST_FIELDS = 10
+"""So many different races do not all finish in the order of their odds. Fewer may be a made-up example."""
+
+
+def disambiguate_rank(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> None:
+    """Leave `rank` as the user's own column on a card, or where a column of results has other winners."""
+    header = columns.get("position", "")
+    if spelling(header) != _RANK or hints.tells(header):
+        return
+    if hints.card and not any(map(results.scratching, sheet.distinct(header))):
+        del columns["position"]
+        return
+    race, ranked_first = keys.groupby(RACE_KEY).ngroup(), _winners(sheet, header)
+    for other, won in _other_results(sheet, columns, race, hints).items():
+        if _agreement(ranked_first, won, race) < _NEARLY_ALL:
+            columns["position"] = other
+
+
+def check_placings(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, hints: Hints) -> str | None:
+    """Refuse placings that the table contradicts. Return the header of a `rank` that it does not confirm."""
+    header = columns.get("position")
+    if not header or hints.tells(header) or hints.card or runners["position"].isna().all():
+        return None
+    race, first = runners.groupby(RACE_KEY).ngroup(), runners["position"] == 1
+    for name in runners.columns.intersection(["win_odds", "preoff_odds"]):
+        fields = runners[name].groupby(race).sum().round(4).nunique()
+        if fields >= _LEAST_FIELDS and _share_in_order(runners.assign(race=race), name) >= _NEARLY_ALL:
+            _refuse(sheet, header, "is the order of the odds")
+    if spelling(header) not in _AMBIGUOUS:
+        return None
+    evidence = _other_results(sheet, columns, race, hints)
+    for name in runners.columns.intersection(["finish_time", "lengths_behind"]):
+        values = runners[name].groupby(race)
+        evidence[columns[name]] = (runners[name] == values.transform("min")) & (values.transform("std") > 0)
+    shares = {other: _agreement(first, won, race) for other, won in evidence.items()}
+    if any(share >= _NEARLY_ALL for share in shares.values()):
+        return None
+    for other, share in shares.items():
+        if share < 0.5:
+            _refuse(sheet, header, f"has other winners than '{other}'")
+    if "draw" in runners and (runners["position"] == runners["draw"]).mean() >= _NEARLY_ALL:
+        _refuse(sheet, header, f"is the same as '{columns['draw']}'")
+    return header if spelling(header) == _RANK else None
+
+
+def refuse_unconfirmed_ranks(parts: list[Part]) -> None:
+    """Refuse a `rank` that its own table did not confirm, unless Win dividends were paid on its winners."""
+    key = ["date", "race_no", "number"]
+    for part in parts:
+        if not part.unconfirmed_rank:
+            continue
+        runners, won = part.frame.reindex(columns=[*key, "venue", "position"]), False
+        for paid in (other.frame for other in parts if other.table == "dividends"):
+            paid = paid[paid["pool"] == "win"].assign(number=pd.to_numeric(paid["combination"], "coerce"))
+            won |= pd.MultiIndex.from_frame(runners[key]).isin(pd.MultiIndex.from_frame(paid[key].dropna()))
+        race = runners.groupby(RACE_KEY).ngroup()
+        if not _agreement(runners["position"] == 1, pd.Series(won, race.index), race) >= _NEARLY_ALL:
+            cause = "may be a tip or a rating, and no times, margins, winners or dividends confirm it"
+            _refuse(part.sheet, part.unconfirmed_rank, cause)
+
+
+def _other_results(
+    sheet: Sheet, columns: dict[str, str], race: pd.Series, hints: Hints
+) -> dict[str, pd.Series]:
+    """The winners by each unread column that is headed as a result and has one winner a race."""
+    found = {}
+    for header in sheet.headers:
+        named = column_of(header) == "position" or spelling(header) in _MAYBE_RESULTS
+        if named and spelling(header) != _RANK and header not in columns.values() and not hints.tells(header):
+            won = _winners(sheet, header)[race.index]
+            winners = won.groupby(race).sum()
+            if (winners[winners > 0] == 1).mean() > 0.5:
+                found[header] = won
+    return found
+
+
+def _winners(sheet: Sheet, header: str) -> pd.Series:
+    return pd.Series(sheet.numbers(header, results.position) == 1)
+
+
+def _agreement(first: pd.Series, won: pd.Series, race: pd.Series) -> float:
+    """Of the races in which `won` marks a runner, the share in which one is `first`; else NaN."""
+    return (first & won).groupby(race).any()[won.groupby(race).any()].mean()
+
+
+def _share_in_order(runners: pd.DataFrame, name: str) -> float:
+    """The share of races in which the column never falls as `position` rises, or NaN if none can tell."""
+    rows = runners[["race", "position", name]].dropna().sort_values(["race", "position", name])
+    races = rows.groupby("race")
+    falls = (races[name].diff() < 0).groupby(rows["race"]).any()
+    return (~falls)[(races[name].nunique() > 1) & (races["position"].nunique() > 1)].mean()
+
+
+def _refuse(sheet: Sheet, header: str, cause: str) -> NoReturn:
+    raise GayauError(
+        f"{sheet.name}: which column is the placing? '{header}' {cause}.\n"
+        f"Name it with --map HEADER=position, even if it is '{header}', or else use --map '{header}=ignore'."
+    )

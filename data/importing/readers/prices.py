@@ -1,0 +1,175 @@
+"""Odds, dividends and boards."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.importing.cells import bets, numbers, results, times
+from gayau.data.importing.cells.numbers import Number
+from gayau.data.importing.readers import likely_units
+from gayau.data.importing.readers.columns import WHEN_READ
+from gayau.data.importing.readers.hints import AT, Hints
+from gayau.data.importing.readers.keys import require
+from gayau.data.importing.readers.parts import BEFORE, Part
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.locating import find_races
+from gayau.data.tables import DATE, RACE_KEY, REFUND, TEXT
+from gayau.support.errors import GayauError
+
+_SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
+_NO_PRICE = "without a price"
+
+
+def odds_in(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
+    """A column as decimal odds. Words in the place of a price, such as 'No Odds', are no price."""
+    cells, units = sheet.distinct(header), hints.units
+    if not units.odds and any(map(_SIGNED.fullmatch, cells)):
+        if any(re.fullmatch(r"[1-9]\d?([.,]\d+)?", cell) for cell in cells):
+            signed = sheet.text(header, lambda cell: cell if _SIGNED.fullmatch(cell) else None)
+            sheet.refuse(signed.notna().to_numpy(), header, "is not decimal odds, as the others are")
+        else:
+            units = replace(units, odds="american")
+    kind = units.reader(numbers.ODDS)
+    assert isinstance(kind, Number)
+    # A column that has nothing but words in it is not one of odds.
+    if any(re.search("[0-9]", cell) for cell in cells):
+        kind = replace(kind, spelt=lambda text: np.nan if is_wording(text) else numbers.fractional_odds(text))
+    return sheet.numbers(header, kind)
+
+
+def is_wording(cell: str) -> bool:
+    """Whether a cell of odds holds words that are neither a price nor a scratching."""
+    worded = not re.search("[0-9]", cell) and re.search(r"[^\W_]", cell)
+    return bool(worded) and numbers.fractional_odds(cell.upper()) is None and not results.scratching(cell)
+
+
+def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    frame = keys.assign(**_tickets(sheet, columns, bets.paid_combination))
+    frame["combination"] = sheet.text(columns["dividend"], bets.refund).fillna(frame["combination"])
+    refunded = (frame["combination"] == REFUND).to_numpy()
+    priced = frame["combination"].notna().to_numpy() & ~refunded
+    frame["dividend"] = np.nan
+    try:
+        kind = hints.units.reader(numbers.DIVIDEND)
+        frame.loc[priced, "dividend"] = sheet.where(priced).numbers(columns["dividend"], kind)
+    except GayauError as error:
+        stake = (
+            likely_units.stake(sheet.where(priced), columns["dividend"])
+            if not hints.units.dividend_stake
+            else None
+        )
+        cure = "Correct it or, if dividends are quoted on another stake, give that with --dividend-stake."
+        cure = (
+            f"If they are for a stake of {stake}, import them with --dividend-stake {stake}."
+            if stake
+            else cure
+        )
+        raise GayauError(f"{error}\n{cure}") from None
+    return _priced(sheet, frame, "dividend", refunded)
+
+
+def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    """The odds table, from one row a price or from a column for each pool or time."""
+    days = keys["date"].to_numpy()
+    when = _when_read(sheet, columns, days, hints)
+    if "pool" in columns:
+        frame = keys.assign(**when, **_tickets(sheet, columns, bets.combination))
+        priced = frame["combination"].notna().to_numpy()
+        frame["odds"] = np.nan
+        header = columns.get("preoff_odds") or columns["win_odds"]
+        frame.loc[priced, "odds"] = odds_in(sheet.where(priced), header, hints)
+        return _priced(sheet, frame, "odds")
+
+    named = {name: header for name, header in columns.items() if AT in name}
+    if not named:
+        example = "--map HEADER=win, or HEADER=place"
+        raise GayauError(
+            f"{sheet.name} says when odds were read, but has no column of them.\nName it with {example}."
+        )
+    if "combination" not in columns:
+        require(sheet, columns, ["number"], "A board names horses by number. Add that column.")
+    frames, ticket = [], columns.get("combination") or columns["number"]
+    for name, header in named.items():
+        pool, _, time = name.partition(AT)
+        odds = odds_in(sheet, header, hints)
+        priced = ~np.isnan(odds)
+        frame = keys.assign(**(_at(time, days) if time else when), pool=pool, odds=odds)[priced]
+        combination = sheet.where(priced).text(ticket, partial(bets.combination, pool=pool))
+        frames.append(frame.assign(combination=combination.array).astype({"pool": TEXT}))
+    frame = pd.concat(frames).dropna(subset=["date", "race_no", "combination"])
+    sheet.tally.leave_out(len(sheet) - frame.index.nunique(), _NO_PRICE)
+    return frame
+
+
+def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    when = _when_read(sheet, columns, keys["date"].to_numpy(), hints)
+    pool, size = sheet.text(columns["pool"], bets.pool), sheet.numbers(columns["size"], numbers.VOLUME)
+    return _priced(sheet, keys.assign(**when, pool=pool, size=size), "size")
+
+
+def timed_by_the_off(parts: list[Part], stored_races: pd.DataFrame | None) -> list[Part]:
+    """The parts, with a time of day for each board that was read so many minutes before the off."""
+    if not any(BEFORE in part.frame for part in parts):
+        return parts
+    known = [stored_races, *(part.frame for part in parts if part.table == "races")]
+    offs = [
+        frame[[*RACE_KEY, "off_time"]].dropna()
+        for frame in known
+        if frame is not None and "off_time" in frame
+    ]
+    return [_timed(part, offs) if BEFORE in part.frame else part for part in parts]
+
+
+def _timed(part: Part, offs: list[pd.DataFrame]) -> Part:
+    off = np.full(len(part.frame), np.datetime64("NaT"), DATE)
+    for races in offs:
+        rows = find_races(part.frame, races)
+        off[rows >= 0] = races["off_time"].to_numpy()[rows[rows >= 0]]
+    before = pd.to_timedelta(part.frame[BEFORE].to_numpy() * 60, "s").round("s").to_numpy()
+    cause = "this board is timed from the off, but the race has no off time. Add an off_time column"
+    part.refuse(np.isnat(off) & ~np.isnat(before), cause)
+    read_at = np.where(np.isnat(before), part.frame["read_at"], (off - before).astype(DATE))
+    return replace(part, frame=part.frame.drop(columns=BEFORE).assign(read_at=read_at))
+
+
+def _when_read(
+    sheet: Sheet, columns: dict[str, str], days: np.ndarray, hints: Hints
+) -> dict[str, np.ndarray]:
+    read_at, before = (columns.get(name) for name in WHEN_READ)
+    untimed = {"read_at": np.full(len(sheet), np.datetime64("NaT"), DATE)}
+    if read_at:
+        read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.beside_24_hour_offs)
+        return {"read_at": read}
+    return untimed | {BEFORE: sheet.numbers(before, numbers.MINUTES)} if before else untimed
+
+
+def _at(time: str, days: np.ndarray) -> dict[str, object]:
+    if (minutes := times.minutes_before(time)) is not None:
+        return {"read_at": np.full(len(days), np.datetime64("NaT"), DATE), BEFORE: minutes}
+    return {"read_at": days + np.timedelta64(times.moment(time))}  # type: ignore[arg-type]
+
+
+def _tickets(sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]) -> dict[str, pd.Series]:
+    """Each row's pool and combination."""
+    pools = sheet.text(columns["pool"], bets.pool)
+    sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
+    header, (codes, named) = columns["combination"], pools.factorize()
+    written, by_pool = sheet.having({header: header}), [pools[codes < 0]]
+    for code, pool in enumerate(named):
+        read = written.where(codes == code).text(header, partial(parse, pool=pool))
+        by_pool.append(read.set_axis(np.flatnonzero(codes == code)))
+    return {"pool": pools, "combination": pd.concat(by_pool).sort_index()}
+
+
+def _priced(
+    sheet: Sheet, frame: pd.DataFrame, price: str, refunded: np.ndarray | bool = False
+) -> pd.DataFrame:
+    other = frame["pool"].isna()
+    blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | refunded))
+    sheet.tally.leave_out(int(other.sum()), "of pools that span races or group horses")
+    sheet.tally.leave_out(int((blank & ~other).sum()), _NO_PRICE)
+    return frame[~blank & ~other]

@@ -1,0 +1,107 @@
+"""Recognising a file's format by its content."""
+
+import re
+from codecs import BOM_UTF8
+from dataclasses import dataclass, field
+
+from gayau.data.circuits.britain import formats as britain
+from gayau.data.circuits.exchange import formats as exchange
+from gayau.data.circuits.hong_kong import formats as hong_kong
+from gayau.data.circuits.japan import formats as japan
+from gayau.data.importing.readers.columns import one_row_a_runner, which_table
+from gayau.data.importing.readers.formats import OWN, Format, Sheets
+from gayau.data.importing.readers.hints import AT, IGNORE, Hints
+from gayau.data.importing.sheets.encoding import UTF8, as_utf8, encoding_of, is_utf16
+from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, unzipped
+from gayau.data.importing.sheets.linked import with_races
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.tables import COLUMNS, RACE_KEY
+from gayau.support.errors import GayauError, NotATable
+
+PUBLISHED = [*japan.FORMATS, *hong_kong.FORMATS, *britain.FORMATS, *exchange.FORMATS]
+"""A file is of the first of these that recognises it, or else is the user's own."""
+
+_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_A_BOARD = re.compile(rf"{AT}|^\d\d?:\d\d")
+_PAGE_START = re.compile(rb"<(?:html|HTML)[\s>]")
+
+
+@dataclass
+class Contents:
+    """What one file holds."""
+
+    sheets: Sheets = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Each of its sheets or pages that was not read, and why."""
+    guessed_encoding: str | None = None
+
+
+def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Contents:
+    """The race data in a file. `named` says that the user surely means it to be read."""
+    content, found = unzipped(name, content), Contents()
+    # A page says which encoding it is in, or its format knows.
+    if is_text(content) and (hints.encoding or is_utf16(content) or not _PAGE.match(content)):
+        encoding = hints.encoding or encoding_of(name, content)
+        found.guessed_encoding = None if hints.encoding or encoding == UTF8 else encoding
+        if hints.encoding or found.guessed_encoding or content.startswith(BOM_UTF8):
+            content = as_utf8(name, content, encoding)
+    if _PAGE.match(content):
+        _read_pages(name, content, found)
+    elif is_json(content) and (sheets := _published(name, content)):
+        found.sheets = sheets
+    else:
+        _read_tables(with_races(read_sheets(name, content, UTF8), hints.mapping), hints, named, found)
+    if not found.sheets:
+        raise NotATable(next(iter(found.skipped.values())))
+    return found
+
+
+def _read_pages(name: str, content: bytes, found: Contents) -> None:
+    """A scraper may append page after page to one file."""
+    starts = [start.start() for start in _PAGE_START.finditer(content)][1:]
+    for n, (start, end) in enumerate(zip([0, *starts], [*starts, None], strict=True), 1):
+        page = f"{name}, page {n}" if starts else name
+        try:
+            if not (sheets := _published(page, content[start:end])):
+                raise NotATable(f"{page} is not a result page or race card that shows a race.")
+            found.sheets += sheets
+        except NotATable as error:
+            found.skipped[page] = str(error)
+
+
+def _published(name: str, content: bytes) -> Sheets:
+    for format in PUBLISHED:
+        signed = format.sign and re.search(format.sign, content)
+        if signed and format.read and (sheets := format.read(name, content)):
+            return sheets
+    return []
+
+
+def _read_tables(sheets: list[Sheet], hints: Hints, named: bool, found: Contents) -> None:
+    for sheet in sheets:
+        try:
+            found.sheets.append(_table(sheet, hints, named))
+        except GayauError as error:
+            found.skipped[sheet.name] = str(error)
+
+
+def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
+    lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
+    for format in PUBLISHED:
+        if format.is_table and format.is_table(lowered):
+            return format, _as_told(lowered, hints) if format.hand_made else lowered
+    sheet = one_row_a_runner(sheet, hints)
+    table, columns = which_table(sheet, hints)
+    if not len(sheet) and table in ("races", "runners"):
+        raise NotATable(f"{sheet.name} has a header but no rows.")
+    telling = columns.keys() & {*COLUMNS[table], "read_at"} - {*RACE_KEY, "number", "off_time"}
+    if not (named or telling or any(map(_A_BOARD.search, [*columns, *sheet.headers]))):
+        raise NotATable(f"{sheet.name} names races but gives no results.")
+    return OWN, sheet
+
+
+def _as_told(sheet: Sheet, hints: Hints) -> Sheet:
+    """The sheet with each mapped column under the name that the user gave it, and empty under its own."""
+    told = {header: name for header in sheet.headers if (name := hints.tells(header))}
+    own = {header: [None] * len(sheet) if header in told else header for header in sheet.headers}
+    return sheet.having(own | {name: header for header, name in told.items() if name != IGNORE})

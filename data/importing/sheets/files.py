@@ -1,0 +1,110 @@
+"""Tables as users save them: CSV, JSON, Excel, Parquet or SQLite, gzipped or not."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gayau.data.importing.sheets.delimited import from_csv
+from gayau.data.importing.sheets.encoding import as_utf8
+from gayau.data.importing.sheets.layout import as_written, from_columns, from_rows, header_score
+from gayau.data.importing.sheets.nested import from_json
+from gayau.data.importing.sheets.sheet import Sheet
+from gayau.support import limits
+from gayau.support.errors import Damaged, NotATable
+
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET, _SQLITE = b"PAR1", b"SQLite format 3\0"
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
+
+
+def read_table(source: str | Path | pd.DataFrame) -> Sheet:
+    """The table in a file, recognised by its content, or a data frame's."""
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source)
+    content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
+    sheets = read_sheets(str(source), content)
+    return max(sheets, key=lambda sheet: header_score(sheet.headers))
+
+
+def unzipped(name: str, content: bytes) -> bytes:
+    """What a gzipped file holds. Any other file is left as it is."""
+    if not content.startswith(_GZIP):
+        return content
+    try:
+        return limits.read_stream(name, gzip.open(io.BytesIO(content)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise Damaged(name, error) from error
+
+
+def is_text(content: bytes) -> bool:
+    return not content.startswith((_PARQUET, _SQLITE, _ZIP, _OLD_EXCEL))
+
+
+def is_json(content: bytes) -> bool:
+    return bool(_JSON.match(content))
+
+
+def read_sheets(name: str, content: bytes, encoding: str | None = None) -> list[Sheet]:
+    """Every table in a file's content."""
+    if is_text(content):
+        content = as_utf8(name, content, encoding)
+        return from_json(name, content) if is_json(content) else [from_csv(name, content)]
+    if content.startswith(_PARQUET):
+        return [_from_parquet(name, content)]
+    if content.startswith(_SQLITE):
+        from gayau.data.importing.sheets.database import from_database
+
+        return from_database(name, content)
+    return _from_workbook(name, content)
+
+
+def _from_frame(frame: pd.DataFrame) -> Sheet:
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [
+        pa.array(cells.astype("str") if cells.dtype == object else cells) for _, cells in frame.items()
+    ]
+    return from_columns("The data frame", [str(header) for header in frame.columns], columns, 1)
+
+
+def _from_parquet(name: str, content: bytes) -> Sheet:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        # Parquet packs a repeated value into almost nothing, so its cells are counted too.
+        groups = (file.metadata.row_group(group) for group in range(file.num_row_groups))
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        limits.check_size(name, max(4 * cells, sum(group.total_byte_size for group in groups)))
+        table = file.read()
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise Damaged(name, error) from error
+    return from_columns(name, table.column_names, table.columns, 1)
+
+
+def _from_workbook(name: str, content: bytes) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if content.startswith(_ZIP):
+            entries = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            limits.check_size(name, sum(entry.file_size for entry in entries))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        tabs = {tab: book.get_sheet_by_name(tab).to_python(skip_empty_area=False) for tab in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise NotATable(f"{name} is not a workbook that can be read: {error}.") from error
+    sheets = [
+        from_rows(
+            name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(as_written, row)) for row in rows)
+        )
+        for tab, rows in tabs.items()
+        if rows
+    ]
+    if not sheets:
+        raise NotATable(f"{name} is empty.")
+    return sheets

@@ -1,0 +1,235 @@
+"""A table's cells as they were saved, each knowing where it came from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gayau.data.importing.cells import dates, times
+from gayau.data.importing.cells.dates import DateOrder
+from gayau.data.importing.cells.numbers import NUMBER, Number, decimal_mark
+from gayau.data.importing.cells.text import BadCell, tidy, tidy_all, words
+from gayau.data.importing.sheets.clock import hours_into_day, moved_time
+from gayau.data.importing.sheets.tally import Tally
+from gayau.data.tables import DATE
+from gayau.support.errors import GayauError
+
+WRITE_ISO = "Write dates like 2018-09-02"
+_LONGEST_QUOTE = 40
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns are parsed once for each distinct cell, and a bad one is reported by file, row and column."""
+
+    cells: pa.Table
+    files: np.ndarray
+    """The name of each row's file."""
+    rows: np.ndarray
+    """Each row's number in its file."""
+    name: str
+    forgiven: list[str] | None = None
+    """If given, a bad cell is read as empty and its fault is added here."""
+    tally: Tally = field(default_factory=Tally)
+    _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, name: str, cells: pa.Table, first_row: int = 1) -> "Sheet":
+        files = np.broadcast_to(np.array(name, dtype=object), len(cells))
+        return cls(cells, files, np.arange(len(cells)) + first_row, name)
+
+    @classmethod
+    def of_records(cls, name: str, headers: Sequence[str], records: Sequence[Sequence[Any]]) -> "Sheet":
+        """A sheet of text from rows that a reader has picked out of a file of another shape."""
+        columns = zip(*records, strict=True) if records else [()] * len(headers)
+        texts = [pa.array([None if v is None else str(v) for v in column], pa.string()) for column in columns]
+        return cls.of(name, pa.table(texts, names=list(headers)))
+
+    @classmethod
+    def stack(cls, sheets: Sequence["Sheet"]) -> "Sheet":
+        """Sheets with the same columns as one."""
+        return replace(
+            sheets[0],
+            cells=pa.concat_tables([sheet.cells for sheet in sheets]),
+            files=np.concatenate([sheet.files for sheet in sheets]),
+            rows=np.concatenate([sheet.rows for sheet in sheets]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def headers(self) -> list[str]:
+        return self.cells.column_names
+
+    def where(self, keep: np.ndarray) -> "Sheet":
+        if keep.all():
+            return self
+        return replace(self, cells=self.cells.filter(keep), files=self.files[keep], rows=self.rows[keep])
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        return replace(self, cells=self.cells.take(rows), files=self.files[rows], rows=self.rows[rows])
+
+    def without(self, rows: np.ndarray, why: str) -> "Sheet":
+        """The sheet less some rows, which the user is told of: 12 rows 'of races abroad'."""
+        self.tally.read += int(rows.sum())
+        self.tally.leave_out(int(rows.sum()), why)
+        return self.where(~rows)
+
+    def having(self, columns: dict[str, Any]) -> "Sheet":
+        """The sheet with other columns: each a header of this one, or a value for every row."""
+        cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
+        return replace(self, cells=pa.table(cells))
+
+    def look_over(self, headers: Iterable[str]) -> None:
+        """Find these columns' distinct cells now, side by side, since Arrow can use every core for that."""
+        headers = [header for header in dict.fromkeys(headers) if header not in self._encoded]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            self._encoded.update(
+                zip(headers, pool.map(_encode, self.cells.select(headers).columns), strict=True)
+            )
+
+    def distinct(self, header: str) -> list[str]:
+        """The column's different cells."""
+        return list(filter(None, self._distinct(header)[0]))
+
+    def text(self, header: str, parser: Callable[[str], str | None] = words) -> pd.Series:
+        cells, codes = self._distinct(header)
+        values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
+        return pd.Series(values.take(codes), dtype="str")
+
+    def numbers(self, header: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
+        """The column as floats, with NaN where it is empty."""
+        column = self.cells[header]
+        # A float32 goes by way of its text, which keeps 3.7 from becoming 3.700000047.
+        if isinstance(parser, Number) and not parser.grouped and column.type != pa.float32():
+            with suppress(pa.ArrowException):
+                values = column.cast(pa.int64() if parser.whole else pa.float64()).to_numpy()
+                values = parser.converted(values)
+                if (parser.allows(values) | np.isnan(values)).all():
+                    return np.require(values, np.float64, "W")
+        cells, codes = self._distinct(header)
+        if isinstance(parser, Number):
+            parser = partial(parser, mark=decimal_mark(filter(None, cells)))
+        return np.array(self._parse(header, cells, codes, parser), dtype=np.float64)[codes]
+
+    def dates(self, header: str, order: DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
+        """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
+        column = self.cells[header]
+        if column.type == pa.string():
+            with suppress(pa.ArrowException, OverflowError):
+                days = column.cast(pa.date32())
+                if all(end.is_valid and end.as_py().year in dates.YEARS for end in pc.min_max(days).values()):
+                    return np.require(days.cast(pa.timestamp("us")).to_numpy(), requirements="W")
+        cells, codes = self._distinct(header)
+        orders = [order] if order else dates.possible_orders(filter(None, cells))
+
+        def day(cell: str) -> Any:
+            try:
+                return dates.day(cell, orders)
+            except dates.AmbiguousDate as error:
+                raise BadCell(f"{error}. {cure}") from None
+
+        return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
+
+    def times(
+        self,
+        header: str,
+        days: np.ndarray,
+        order: DateOrder | None = None,
+        zone: str | None = None,
+        races: pd.DataFrame | None = None,
+        beside_24_hour_offs: bool = False,
+    ) -> np.ndarray:
+        """The column as local datetimes. A time alone is on its row's race day.
+
+        For off times, `races` has each row's `venue` and `race_no`. Without it the times are of boards.
+        """
+        column = self.cells[header]
+        if pa.types.is_timestamp(column.type) and column.type.tz is None:
+            return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
+        cells, codes = self._distinct(header)
+        orders = [order] if order else dates.possible_orders(filter(None, cells))
+        read = self._parse(header, cells, codes, lambda cell: times.moment(cell, orders, zone))
+        dated = np.array([time if isinstance(time, datetime) else None for time in read], DATE)[codes]
+        hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in read])[codes]
+        # Scrapes write 00:00 for a time that they do not know.
+        if (known := (hours > 0) & ~np.isnat(days)).any():
+            rows = pd.DataFrame({"cell": np.array(cells, object)[codes], "hours": hours, "file": self.files})
+            rows = rows.assign(date=days, venue="", order=rows.index)
+            if races is not None:
+                rows = rows.assign(venue=races["venue"].array, order=races["race_no"].array)
+            hours[known] = hours_into_day(rows[known], races is None, beside_24_hour_offs)
+            if (moved := np.flatnonzero(hours > rows["hours"])).size:
+                remark = self.fault(moved[0], header, moved_time(hours[moved[0]]))
+                if remark not in self.tally.remarks:
+                    self.tally.remarks.append(remark)
+        clocks = pd.to_timedelta(np.round(hours * _HOUR.seconds), "s").to_numpy("timedelta64[us]")
+        return np.where(np.isnat(dated), days + clocks, dated)
+
+    def marked(self, rows: pd.Index) -> np.ndarray:
+        """These rows as a mask."""
+        mask = np.zeros(len(self), dtype=bool)
+        mask[rows] = True
+        return mask
+
+    def refuse(self, wrong: np.ndarray, header: str | None, cause: str) -> None:
+        """Report the first wrong row, if any."""
+        if wrong.any():
+            fault = self.fault(int(np.argmax(wrong)), header, cause)
+            if self.forgiven is None:
+                raise GayauError(fault)
+            self.forgiven.append(fault)
+
+    def fault(self, row: int, header: str | None, cause: str) -> str:
+        """What is wrong with a row. With a header, the cause follows the text of its cell."""
+        place = f"{self.files[row]}, row {self.rows[row]}"
+        if not header:
+            return f"{place}: {cause}."
+        text = tidy(str(self.cells[header][row].as_py())) or ""
+        quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
+        return f"{place}, column '{header}': {quote} {cause}."
+
+    def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
+        """The column's distinct cells, tidied, and which of them each row holds."""
+        if header not in self._encoded:
+            self._encoded[header] = _encode(self.cells[header])
+        return self._encoded[header]
+
+    def _parse(
+        self, header: str, cells: list[str | None], codes: np.ndarray, parser: Callable[[str], Any]
+    ) -> list[Any]:
+        values = []
+        for code, cell in enumerate(cells):
+            try:
+                values.append(None if cell is None else parser(cell))
+            except BadCell as error:
+                self.refuse(codes == code, header, str(error))
+                values.append(None)
+        return values
+
+
+def _encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
+    encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
+    cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
+    return tidy_all(cells), encoded.indices.to_numpy()
+
+
+def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    return values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]], pa.string())

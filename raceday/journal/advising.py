@@ -1,0 +1,139 @@
+"""Recording advice in the journal: which of a race's earlier tickets it replaces, and which stand."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gayau.data.store.journal import Advice, Journal, Ticket, Timing, Transaction
+from gayau.research.spec import RunSpec
+from gayau.research.strategies import settings_of, strategy_name
+from gayau.strategies import BUILT_IN
+
+
+@dataclass(frozen=True)
+class Adviser:
+    """A strategy in its pools."""
+
+    strategy: str
+    pools: tuple[str, ...]
+    choices: dict[str, Any]
+    """The keywords of the backtest that goes with its advice."""
+    simulated: bool
+    """Whether it advises on simulated races."""
+
+    @classmethod
+    def of(cls, spec: RunSpec, simulated: bool) -> "Adviser":
+        """Who gives a run's advice, and how to backtest the same run from any folder."""
+        name, staking = strategy_name(spec.strategy), spec.staking
+        named = isinstance(spec.given, str | Path)
+        choices: dict[str, Any] = {
+            "strategy": _anywhere(spec.given) if named else name if name in BUILT_IN else None,
+            "settings": dict(spec.settings) if named else settings_of(spec.strategy),
+            "model": _anywhere(spec.model),
+            "forecasts": None if isinstance(spec.forecasts, pd.DataFrame) else _anywhere(spec.forecasts),
+            "blend": spec.blend,
+            "odds": spec.odds,
+            "at": spec.at,
+            "where": list(spec.race_filter.conditions),
+            "pools": staking.pools and list(staking.pools),
+            "rules": _anywhere(spec.rules_file),
+        }
+        choices |= {
+            key: getattr(staking, key) for key in ("stake", "bankroll", "rebate", "flexi", "commission")
+        }
+        if isinstance(spec.forecasts, pd.DataFrame):
+            choices["strategy"] = None
+        return cls(name, tuple(spec.staked().pools), choices, simulated)
+
+    def owns(self, ticket: Ticket) -> bool:
+        """Whether the ticket is this adviser's, and so one that its new advice may replace."""
+        if (ticket.strategy, ticket.simulated) != (self.strategy, self.simulated):
+            return False
+        same_pools = json.loads(ticket.choices or "{}").get("pools") == self.choices["pools"]
+        return ticket.pool in self.pools or same_pools
+
+    @cached_property
+    def choices_json(self) -> str:
+        return json.dumps(self.choices, sort_keys=True, default=str)
+
+
+def record(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
+    """Make the adviser's tickets in each race the ones that it now advises, and give their numbers.
+
+    A ticket has none if it was struck out, or if the race's earlier advice stands.
+    """
+    with journal.editing() as transaction:
+        return [number for each in advice for number in _record(transaction, adviser, each)]
+
+
+def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[int | None]:
+    recorded = transaction.tickets(advice.race)
+    own = list(filter(adviser.owns, recorded))
+    removed = (ticket for ticket in own if ticket.state == "removed")
+    struck_out = {(ticket.pool, combination) for ticket in removed for combination in ticket.bets}
+    standing: dict[tuple[str, str, float], list[Ticket]] = defaultdict(list)
+    for ticket in own:
+        if ticket.state == "standing":
+            standing[ticket.pool, ticket.selection, ticket.stake].append(ticket)
+    # Format 2 kept only the tickets, and no note of the advice.
+    earlier = transaction.advisers(advice.race, adviser.simulated) | {
+        (ticket.strategy, ticket.timing)
+        for ticket in recorded
+        if ticket.strategy and ticket.simulated == adviser.simulated
+    }
+    replaces = not _earlier_advice_stands(earlier, adviser, advice, own)
+
+    numbers = []
+    for ticket in advice.tickets:
+        same = standing[ticket.pool, ticket.selection, ticket.stake]
+        old = same.pop(0) if same else None
+        number = old.number if old else None
+        wanted = old or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)
+        if replaces and wanted and not (old and old.frozen):
+            number = transaction.save(_signed(replace(ticket, number=number), adviser, advice))
+        numbers.append(number)
+    if replaces:
+        for dropped in (ticket for left in standing.values() for ticket in left if not ticket.frozen):
+            transaction.retire(dropped.number, "superseded")
+        transaction.note_advice(advice, adviser.strategy, adviser.simulated)
+    return numbers
+
+
+def _earlier_advice_stands(
+    earlier: set[tuple[str, int]], adviser: Adviser, advice: Advice, own: list[Ticket]
+) -> bool:
+    """Whether the journal already holds what was bet in the race, even if that was nothing.
+
+    Late advice gives way to any strategy's that was in time, and to its own from before the result. Advice
+    without odds gives way to its own on odds, which have since left the file.
+    """
+    for strategy, timing in earlier:
+        if timing < advice.timing and (timing == Timing.IN_TIME or strategy == adviser.strategy):
+            return True
+    replaceable = (ticket for ticket in own if not ticket.frozen and ticket.timing <= advice.timing)
+    return not advice.on_board and any(ticket.on_board for ticket in replaceable)
+
+
+def _signed(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
+    """The ticket with who advised it, and when."""
+    return replace(
+        ticket,
+        strategy=adviser.strategy,
+        choices=adviser.choices_json,
+        simulated=adviser.simulated,
+        timing=advice.timing,
+    )
+
+
+def _anywhere(name: object) -> str | None:
+    """A name as it is, or a file's whole path."""
+    if name is None:
+        return None
+    path = Path(str(name)).expanduser()
+    return str(path.absolute()) if path.suffix else str(name)

@@ -1,0 +1,153 @@
+"""Adding the tickets that were really placed to the journal, and striking out those that were not."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest.pools.combinations import pool_name, written
+from gayau.backtest.settlement import spread
+from gayau.backtest.slip import tickets
+from gayau.backtest.staking import MOST_MONEY
+from gayau.backtest.tickets import Selection
+from gayau.data.history import History
+from gayau.data.horses import Horse, horses_in, same_field
+from gayau.data.importing.cells import conditions, names
+from gayau.data.importing.cells.numbers import RACE_NO
+from gayau.data.importing.cells.text import BadCell
+from gayau.data.locating import race_named
+from gayau.data.store import Store
+from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
+from gayau.raceday.journal.matching import COUPLED, match, races_of
+from gayau.research.races import open_races
+from gayau.support.arguments import Day, as_day, as_list
+from gayau.support.errors import GayauError, unknown
+from gayau.support.progress import say
+
+_RECENT_RACES = 200
+_MISTYPED = 0.8
+"""How like a stored venue's name a new one must be to count as a slip. One wrong letter in five gives 0.8."""
+
+
+def journal_add(
+    day: Day,
+    race: int | str,
+    pool: str,
+    selection: str | int | Iterable[int],
+    stake: float,
+    *,
+    venue: str | None = None,
+    odds: float | None = None,
+    flexi: bool = False,
+    horses: str | Iterable[str] | None = None,
+) -> pd.DataFrame:
+    """Record a ticket that was placed, and give it back as one row with its `ticket` number.
+
+    `selection` is in the slip's words: 7, 3-7, 'box 1, 3, 7' or 'banker 3 with 1, 7'. `stake` is on each
+    combination or, with `flexi`, on the whole ticket. `odds` are those that were on show. `horses` names the
+    selection's horses, lowest number first, for results that come without the runners' numbers.
+    """
+    stored, journal, pool = open_races(recorded=False), Journal.of(Store.home()), pool_name(pool)
+    history, rules = stored.history, stored.history.rules
+    if pool not in rules.pools:
+        raise unknown(f"pool of {rules.title}", pool, rules.pools)
+    words = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
+    backed = Selection.read(pool, words)
+    count, numbers = len(backed.combinations), sorted({*backed.bankers, *backed.legs})
+    if not 1 <= numbers[0] <= numbers[-1] <= rules.largest_field:
+        raise GayauError(
+            f"No race has such a runner as {backed}. Numbers go from 1 to {rules.largest_field}."
+        )
+    total = stake if flexi else stake * count
+    if not (0.01 * count <= total <= MOST_MONEY and math.isclose(stake * 100, round(stake * 100))):
+        raise GayauError(f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.")
+    if odds is not None and not (count == 1 and 1 <= odds < math.inf):
+        raise GayauError("--odds is the price of a single combination, such as 4.5.")
+
+    when, race_no = _day_and_number(day, race)
+    cards = journal.cards(when)
+    race_no = race_named(race_no, [card.race_no for card in cards]) or race_no
+    # The simulation that stands in for an empty store says nothing of a real meeting.
+    real = stored.store == journal.store
+    key = Race(when, race_no, _venue(history if real else None, rules.venues, when, cards, venue))
+    card = cards.get(key) or cards.get(key._replace(venue="")) or {}
+    evenly = dict.fromkeys(map(written, backed.combinations), 1)
+    stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
+    ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named(numbers, as_list(horses))})
+    if real:
+        _check_runners(history, ticket, numbers, card, as_list(horses))
+    return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
+
+
+def journal_remove(*numbers: int) -> pd.DataFrame:
+    """Strike out tickets that were not placed, and give them back. `predict` will not record them again."""
+    journal = Journal.of(Store.home())
+    standing = journal.bets()
+    journal.remove(numbers)
+    return tickets(standing[standing["ticket"].isin(numbers)])
+
+
+def _day_and_number(day: Day, race: int | str) -> tuple[date, int]:
+    try:
+        when, race_no = as_day(day), RACE_NO(str(race))
+    except BadCell as error:
+        raise GayauError(f"'{race}' {error}. Give one such as 3.") from None
+    if when is None or race_no is None:
+        raise GayauError("A ticket needs the day and the number of its race.")
+    return when, int(race_no)
+
+
+def _venue(
+    history: History | None, listed: Iterable[str], day: date, cards: Iterable[Race], given: str | None
+) -> str:
+    """The ticket's venue, or the empty string where only one can be meant. `listed` are the circuit's."""
+    races = pd.DataFrame(columns=["date", "venue"]) if history is None else history.races
+    stored = set(races["venue"][races["date"] == pd.Timestamp(day)])
+    today = (stored or {race.venue for race in cards}) - {""}
+    several = races.tail(_RECENT_RACES).groupby("date")["venue"].nunique().max() > 1
+    if not given:
+        if len(today) > 1 or (several and not stored):
+            raise GayauError("Several venues race on one day here. Say which with --venue.")
+        return min(today, default="")
+    named = conditions.venue(given) or ""
+    if today and named not in today and (stored or not several):
+        raise unknown(f"venue on {day}", given, sorted(today))
+    known = {*listed, *races["venue"].unique(), *today} - {""}
+    # Where the rules list no venues, a new one may yet race.
+    if named not in known and (listed or get_close_matches(named, known, cutoff=_MISTYPED)):
+        raise unknown("venue", named, sorted(known))
+    return named
+
+
+def _named(numbers: list[int], horses: list[str]) -> Horses:
+    if not horses:
+        return {}
+    if len(horses) != len(numbers):
+        raise GayauError(f"Give --horse once for each of {', '.join(map(str, numbers))}, in that order.")
+    return {number: Horse(None, names.horse_name(name)) for number, name in zip(numbers, horses, strict=True)}
+
+
+def _check_runners(
+    history: History, ticket: Ticket, numbers: list[int], card: Horses, horses: list[str]
+) -> None:
+    """Refuse a runner that the race's card or its stored result lacks."""
+    matches, named = match(history, [ticket]), ticket.horses.keys() >= set(numbers)
+    (race,) = races_of([ticket], history.races)
+    if horses and race >= 0 and (runners := horses_in(history, race).values()):
+        for horse in _named(numbers, horses).values():
+            if not same_field([horse], runners):
+                raise unknown(
+                    "runner in that race", horse.horse or "", [each.horse for each in runners if each.horse]
+                )
+    if (matches.races and not matches.faults) or COUPLED in matches.faults.values():
+        return
+    if not named and (history.made_up[race] if race >= 0 else history.made_up[-1] and not card):
+        say("The stored results have no runners' numbers. Without them or --horse, this ticket stays open.")
+    elif (race >= 0 and history.fields.sizes[race]) or (card and not named):
+        raise GayauError(
+            f"That race has no such runner as {ticket.selection}. Check the race and the numbers."
+        )

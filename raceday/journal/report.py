@@ -1,0 +1,238 @@
+"""`journal`: the recorded bets, paid by the engine wherever their results are stored."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest import statistics
+from gayau.backtest.engine import settle
+from gayau.backtest.settlement import OPEN
+from gayau.backtest.slip import tickets
+from gayau.backtest.staking import Staking
+from gayau.backtest.statistics.money import refunded
+from gayau.backtest.tote import Tote
+from gayau.data.history import History
+from gayau.data.rules import Rules, load_rules
+from gayau.data.source import Source
+from gayau.data.store import Store
+from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
+from gayau.data.tables import RACE_KEY
+from gayau.raceday.journal import questions
+from gayau.raceday.journal.matching import match
+from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.races import Stored, open_races
+from gayau.support.arguments import Day, as_day, check_period
+from gayau.support.errors import GayauError
+from gayau.support.notebook import Displayed
+from gayau.support.words import counted
+
+_EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
+_EXPORTED += [*PRICES, "price", "strategy", "entered_at", "outcome", "horses", "hindsight"]
+_PROVES_NOTHING = "These bets were advised after their races were off, so they prove nothing."
+
+
+@dataclass(frozen=True, eq=False)
+class JournalReport(Displayed):
+    rules: Rules
+    history: History
+    bets: pd.DataFrame
+    """One row a combination. `payout` and `rebate` are empty while it is open."""
+    ledger: pd.DataFrame
+    """The settled bets, as a backtest's ledger."""
+    source: Source | None
+    """None while nothing is settled."""
+    summary: statistics.Summary
+    """The money of all the settled bets, with the verdict of those that were in time."""
+    in_time: statistics.Summary | None
+    """The settled bets that were in time, where the journal holds hindsight as well."""
+    breakdowns: dict[str, pd.DataFrame]
+    expected: list[questions.Expected]
+    moves: questions.Moves | None
+    warnings: list[str]
+    outside: int
+    """How many tickets lie outside the period that was asked for."""
+
+    def __repr__(self) -> str:
+        totals = self.summary.totals
+        return f"Journal: {totals.bets:,} settled, {len(self.open):,} open, profit {totals.profit:+,.2f}."
+
+    @property
+    def open(self) -> pd.DataFrame:
+        return self.bets[self.bets["payout"].isna()]
+
+    @property
+    def tickets(self) -> pd.DataFrame:
+        """One row a ticket, with what it `returned` unless it is open."""
+        returned = self.bets.assign(returned=self.bets["payout"] + self.bets["rebate"])
+        shared = {name: (name, "first") for name in ("strategy", "hindsight")}
+        table = tickets(returned, **shared, returned=("returned", "sum"))
+        return table.assign(returned=table["returned"].mask(table["ticket"].isin(self.open["ticket"])))
+
+    def export(self) -> pd.DataFrame:
+        return self.bets[_EXPORTED]
+
+    def figures(self) -> dict[str, Any]:
+        """The result as plain values, for JSON. The money is that of the settled bets."""
+        listed = self.tickets
+        return {
+            **self.summary.figures(),
+            "in_time": self.in_time and self.in_time.figures(),
+            "open": len(self.open),
+            "open_stake": float(self.open["stake"].sum()),
+            "source": self.source and asdict(self.source),
+            "expected": [asdict(each) for each in self.expected],
+            "moves": self.moves and asdict(self.moves),
+            "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
+            "tickets": listed.assign(date=listed["date"].dt.date).to_dict("records"),
+            "warnings": self.warnings,
+        }
+
+
+def journal(
+    *,
+    start: Day = None,
+    end: Day = None,
+    rebate: bool = False,
+    commission: float | None = None,
+    by: str | Iterable[str] | None = None,
+) -> JournalReport:
+    """Report the journal. Rebates, commission and rules are by default those that `predict` was given."""
+    first, last = as_day(start), as_day(end)
+    check_period(first, last)
+    stored = open_races(recorded=False)
+    history, names = stored.history, statistics.breakdown_names(by or "pool", stored.history)
+    standing, warnings = _standing(history)
+    asked = [ticket for ticket in standing if (first or date.min) <= ticket.race.date <= (last or date.max)]
+    rules, paid, closing, faults = _settled(stored, asked, standing, rebate, commission)
+
+    placed = paid.loc[closing.index]
+    # A bet that was added by hand has no forecast of its own, and keeps the closing market's.
+    then = placed[["odds", "probability"]][~refunded(closing)]
+    ledger = closing.assign(
+        **then.reindex(closing.index).fillna(closing),
+        final_odds=closing["odds"],
+        preoff=~placed["hindsight"],
+        strategy=placed["strategy"],
+        choices=placed["choices"],
+    )
+    races = np.unique(ledger["race"].to_numpy())
+    ordered = ledger.reset_index(drop=True)
+    # Hindsight is left out of every judgement, unless there is nothing else to report.
+    judged = ledger["preoff"] | ~ledger["preoff"].any()
+    if late := int(placed["hindsight"].sum()):
+        faults.append(
+            f"Hindsight, which proves nothing: {counted(late, 'bet')} advised after the off. "
+            "'gayau journal --list' marks the tickets, and 'gayau journal remove' takes them out."
+        )
+    summary, in_time = _summaries(ordered, history)
+    shown = ordered.assign(combination=placed["combination"].array).drop(columns="choices")
+    return JournalReport(
+        rules=rules,
+        history=history,
+        bets=paid,
+        ledger=shown,
+        source=replace(Source.of(history, races), left_out={}) if len(races) else None,
+        summary=summary,
+        in_time=in_time,
+        breakdowns={name: statistics.breakdown(ordered, history, name) for name in names if len(races)},
+        expected=questions.expectations(ledger[judged]) if len(races) else [],
+        moves=questions.moves(placed[judged], closing[judged]),
+        warnings=warnings + faults,
+        outside=len(standing) - len(asked),
+    )
+
+
+def _standing(history: History) -> tuple[list[Ticket], list[str]]:
+    """The tickets to report, and a warning for each that cannot be read."""
+    journal = Journal.of(Store.home())
+    standing, damaged = journal.standing()
+    # A rehearsal on simulated races has nothing to do with real ones of the same date.
+    kept = [ticket for ticket in standing if history.simulated or not ticket.simulated]
+    return kept, [
+        f"Ticket {number} is damaged, and is left out. Restore {journal.database.path} from a backup, "
+        "or remove the ticket and add it again."
+        for number in damaged
+    ]
+
+
+def _summaries(
+    ledger: pd.DataFrame, history: History
+) -> tuple[statistics.Summary, statistics.Summary | None]:
+    """The report's `summary` and `in_time`."""
+
+    def summarise(bets: pd.DataFrame) -> statistics.Summary:
+        summary = statistics.summarise(bets.reset_index(drop=True), history, bets["race"].nunique())
+        return replace(summary, drift=None)
+
+    summary = summarise(ledger)
+    if ledger["preoff"].all():
+        return summary, None
+    if not ledger["preoff"].any():
+        verdict = replace(summary.verdict, word="unproven", sentence=_PROVES_NOTHING, races_needed=None)
+        return replace(summary, verdict=verdict, suspect=True), None
+    in_time = summarise(ledger[ledger["preoff"]])
+    conclusion = {name: getattr(in_time.verdict, name) for name in ("word", "sentence", "races_needed")}
+    return replace(summary, verdict=replace(summary.verdict, **conclusion)), in_time
+
+
+def _settled(
+    stored: Stored, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
+) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
+    """The rules that pay the `asked` tickets, their bets with returns, the engine's ledger of the settled
+    ones under the same labels, and warnings.
+    """
+    advised = sorted(filter(lambda ticket: ticket.choices, standing), key=_precedence)
+    rules, warnings = stored.history.rules, []
+    try:
+        rules = load_rules(json.loads(advised[-1].choices or "{}").get("rules") if advised else None, rules)
+    except GayauError as error:
+        warnings.append(
+            f"These bets are paid by the store's rules, not by those they were advised under. {error}"
+        )
+    # The simulation that stands in for an empty store says nothing of a real race.
+    payable = asked if stored.store == Store.home() else [ticket for ticket in asked if ticket.simulated]
+    bets, matches = as_bets(asked), match(stored.history, payable)
+    due = matches.as_stored(bets)
+    tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
+    placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms(advised, due["date"])
+    ledgers = [
+        settle(
+            tote,
+            placed[(terms == each).to_numpy()],
+            Staking.of(
+                rebate=rebate or each.rebate, commission=each.commission if commission is None else commission
+            ),
+        )
+        for each in set(terms) or [Staking()]
+    ]
+    closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable").dropna(subset="payout")
+    paid = bets.join(closing[["payout", "rebate", "outcome"]]).fillna({"outcome": OPEN})
+    for number in paid["ticket"][paid["outcome"] == OPEN].unique():
+        if number in matches.faults:
+            warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
+        elif number in matches.races and stored.history.was_run[matches.races[number]]:
+            warnings.append(f"Ticket {number} stays open: its pool's dividends are not stored. Import them.")
+    return rules, paid, closing, warnings
+
+
+def _precedence(ticket: Ticket) -> tuple[int, int]:
+    """Advice sets the terms of payment in this order: what was in time prevails, and then the latest."""
+    return -ticket.timing, ticket.number or 0
+
+
+def _terms(advised: list[Ticket], days: pd.Series) -> pd.Series:
+    """The rebate and commission of each day's last advice; on a day without any, those that came before."""
+    last = {ticket.race.date: ticket.choices or "{}" for ticket in advised}
+    advised_days = sorted(last)
+    terms = [
+        Staking(rebate=given.get("rebate", False), commission=given.get("commission"))
+        for given in (json.loads(last[day]) for day in advised_days)
+    ] or [Staking()]
+    found = [terms[max(bisect_right(advised_days, day) - 1, 0)] for day in days.dt.date]
+    return pd.Series(found, days.index, object)

@@ -1,0 +1,1 @@
+"""Stored fits, the run log, sweeps, comparisons and audits."""

@@ -1,0 +1,80 @@
+"""How many variants have been tried on some races. Fifty backtests by hand are a sweep."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from gayau.backtest.statistics import Verdict
+from gayau.research.runs.log import LogEntry
+from gayau.support.digests import digest
+from gayau.support.words import counted
+
+_MONEY_OPTIONS = re.compile(r" --(stake |bankroll |set stake=)\S+")
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A result as one of all the variants that have been tried on its races."""
+
+    variants: int
+    verdict: str
+    """The verdict, with the interval widened for that many tries."""
+    roi_low: float
+    roi_high: float
+    sentence: str
+
+    @classmethod
+    def of(cls, variants: int, alone: Verdict, widened: Verdict) -> "Tried":
+        sentence = f"{counted(variants, 'variant')} on these races, this one included."
+        if variants == 1:
+            sentence = "No other variant on these races."
+        elif alone.word == "profit":
+            stands = "the profit stands" if widened.word == "profit" else "the profit is unproven"
+            interval = f"{widened.roi_low:+.1%} to {widened.roi_high:+.1%}"
+            sentence += f" Allowing for that, the ROI is {interval}, and {stands}."
+        else:
+            sentence += " The more there are, the more a profit has to show."
+        word = widened.word if alone.word == "profit" else alone.word
+        return cls(variants, word, widened.roi_low, widened.roi_high, sentence)
+
+
+def result_digest(bets: int, winners: int, roi: float) -> str:
+    """The same for the same bets and returns, and empty for no bets."""
+    return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
+
+
+def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
+    """This run and the others on its races, counting each cell of another sweep.
+
+    A result that has been seen is no new try. Nor is a variant's first result on other data or at another
+    stake. A second one there is new: something changed that the log cannot see, such as an imported module.
+    A sweep's own cells do not count against it, since it chooses among them only on earlier races.
+    """
+    results, tries = {""}, 1
+    run_under: dict[str, set[object]] = defaultdict(set)
+    # The latest come first, since an entry of 0.2.0 can be matched to a later one only by its command.
+    for entry in (this, *(each for each in reversed(earlier) if _overlap(each, this))):
+        command = _MONEY_OPTIONS.sub("", entry.command)
+        for index, result in enumerate(entry.results):
+            conditions = entry.generation, entry.command, index, bool(entry.variants)
+            by_command = f"{index} {command}"
+            variant = entry.variants[index] if entry.variants else by_command
+            rerun = bool(run_under[variant]) and conditions not in run_under[variant]
+            if entry is not this and result not in results and not rerun:
+                tries += 1
+            results.add(result)
+            if result:
+                run_under[variant].add(conditions)
+                run_under[by_command].add(conditions)
+    return tries
+
+
+def _overlap(one: LogEntry, other: LogEntry) -> bool:
+    """Whether they share at least half of the shorter one's period."""
+    (first, last), (start, end) = (
+        [date.fromisoformat(day).toordinal() for day in (each.first, each.last)] for each in (one, other)
+    )
+    shared = min(last, end) - max(first, start) + 1
+    return one.data == other.data and 2 * shared >= min(last - first, end - start) + 1

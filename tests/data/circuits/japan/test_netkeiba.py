@@ -1,0 +1,278 @@
+"""Invented races in netkeiba's shapes: tables, result pages and cards."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gayau import api
+from gayau.data.circuits.japan import spellings
+from gayau.data.circuits.japan.margins import lengths_behind
+from gayau.support.errors import GayauError
+
+RACE = {
+    "race_id": "202305010211",
+    "race_number": "11",
+    "race_name": "テストステークス(3勝)",
+    "surface": "ダ",
+    "distance_m": "1600",
+    "going": "稍重",
+    "start_time": "09:55",
+    "race_date": "2023-01-29",
+    "racecourse": "東京",
+    "course": "ダ左1600m",
+    "conditions": "4歳以上3勝クラス (混)(ハンデ)",
+}
+HEADERS = {
+    "finish_pos": "着<br>順",
+    "waku": "枠<br>番",
+    "umaban": "馬<br>番",
+    "horse_name": "馬名",
+    "sex_age": "性齢",
+    "kinryo": "斤量",
+    "jockey_name": "騎手",
+    "time": "タイム",
+    "margin": "着差",
+    "passing_order": "通過",
+    "last_3f": "上り",
+    "odds_final": "単勝",
+    "popularity": "人<br>気",
+    "weight": "馬体重",
+    "trainer_name": "調教師",
+    "prize": "賞金<br>(万円)",
+}
+RUNNERS = """\
+1,3,3,ウマア,牡4,57,騎手甲一,1:36.0,,2-2,35.5,3.0,2,500(+4),[東]調教師甲,"1,840.0"
+2,1,1,ウマイ,牝5,54.5,騎手乙一,1:36.3,1.1/4+1/2,1-1,36.1,2.0,1,452(-2),[西]調教師乙,740.0
+3(降),2,2,ウマウ,セ6,56,騎手丙一,1:36.2,,3-3,35.6,5.0,3,480(0),[地]調教師丙,460.0
+4,4,4,ウマエ,牡4,56,騎手丁一,1:38.3,大,4-4,37.0,8.0,4,470(0),[東]調教師甲,
+中,5,5,ウマオ,牡4,56,騎手戊一,,,5,,10.0,5,466(+2),[東]調教師甲,
+取,6,6,ウマカ,牡4,56,騎手己一,,,,,---,,計不,[西]調教師乙,
+"""
+PAYOUTS = [
+    ("単勝", "3", "300"),
+    ("複勝", "3", "130"),
+    ("複勝", "1", "110"),
+    ("枠連", "1 - 3", "420"),
+    ("三連単", "3 → 1 → 2", "1,250"),
+]
+
+
+def results():
+    rows = pd.read_csv(io.StringIO(RUNNERS), names=list(HEADERS), dtype=str).fillna("")
+    number = rows["umaban"]
+    trainer = rows["trainer_name"].map(
+        {"[東]調教師甲": "01001", "[西]調教師乙": "01002", "[地]調教師丙": "05003"}
+    )
+    return rows.assign(**RACE, horse_id="201910000" + number, jockey_id="0110" + number, trainer_id=trainer)
+
+
+def payouts():
+    return pd.DataFrame(PAYOUTS, columns=["bet_type", "combination", "payout"]).assign(
+        race_id=RACE["race_id"]
+    )
+
+
+def page():
+    def cell(row, column):
+        kind = column.removesuffix("_name")
+        if kind == column:
+            return f"<td>{row[column]}</td>"
+        stable, _, name = row[column].rpartition("]")
+        path = kind if kind == "horse" else f"{kind}/result/recent"
+        return f'<td>{stable and stable + "]"}\n<a href="/{path}/{row[kind + "_id"]}/">{name}</a></td>'
+
+    rows = ["".join(f"<th>{header}</th>" for header in HEADERS.values())]
+    rows += ["".join(cell(row, column) for column in HEADERS) for _, row in results().iterrows()]
+    pools = payouts().groupby("bet_type", sort=False).agg("<br />".join).itertuples()
+    paid = "".join(f"<tr><th>{p.Index}</th><td>{p.combination}</td><td>{p.payout}</td></tr>" for p in pools)
+    return f"""<html><head><meta charset="euc-jp"></head><body><div class="data_intro">
+    <dl class="racedata fc"><dt>11 R</dt><dd><h1>{RACE["race_name"]}</h1>
+    <span>ダ左1600m&nbsp;/&nbsp;天候 : 晴&nbsp;/&nbsp;ダート : 稍重&nbsp;/&nbsp;発走 : 09:55</span></dd></dl>
+    <p class="smalltxt">2023年01月29日 1回東京2日目 {RACE["conditions"]}</p></div>
+    <table class="race_table_01"><tr>{"</tr><tr>".join(rows)}</tr></table>
+    <dl class="pay_block"><dd><table>{paid}</table></dd></dl></body></html>"""
+
+
+def card_page(odds_title=""):
+    rows = [
+        f"""<tr class="HorseList"><td>{n}</td><td>{n}</td>
+        <td>{"取消" if n == 3 else "<select><option>消</option></select>"}</td>
+        <td><a href="https://db.netkeiba.com/horse/201910000{n}">{horse}</a></td><td>牡4</td><td>55.0</td>
+        <td><a href="https://db.netkeiba.com/jockey/result/recent/0110{n}/">▲{jockey}</a></td>
+        <td><span>美浦</span><a href="https://db.netkeiba.com/trainer/result/recent/01001/">調教</a></td>
+        <td>486<small>(+4)</small></td><td>{odds}</td></tr>"""
+        for n, horse, jockey, odds in [
+            (1, "ウマイ", "騎乙", 1.5),
+            (2, "ウマウ", "騎丙", 1.7),
+            (3, "ウマア", "騎甲", "--"),
+        ]
+    ]
+    return f"""<html><head><title>テスト杯 出馬表 | 2023年3月5日 中山11R レース情報(JRA)</title></head><body>
+    <div class="RaceList_Item02"><div class="RaceName">テスト杯<span class="Icon_GradeType Icon_GradeType2">
+    </span></div><div class="RaceData01">15:45発走 /<span> 芝2000m</span> (右) / 天候:晴 / 馬場:重</div>
+    <div class="RaceData02"><span>2回</span><span>オープン</span><span>別定</span>
+    <span>本賞金:1600万円</span></div></div>
+    <table class="Shutuba_Table RaceTable01 ShutubaTable">
+    <tr><th><span id="odds_title">{odds_title}</span></th></tr>
+    {"".join(rows)}</table></body></html>"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / "tables").mkdir()
+    results().to_csv(folder / "results.csv", index=False)
+    payouts().to_csv(folder / "payouts.csv", index=False)
+    return folder
+
+
+def stored(tmp_path, monkeypatch, *places):
+    """The tables of a fresh store that has imported the places."""
+    monkeypatch.setenv("GAYAU_HOME", str(tmp_path / f"home-{places[0].name}"))
+    api.import_data(*places)
+    return api.tables()
+
+
+def test_a_table_is_read_into_the_stores_words_and_units(folder):
+    imported = api.import_data(folder)
+    tables = api.tables()
+    races, runners, dividends = tables.races, tables.runners, tables.dividends
+    assert not imported.remarks
+    assert not imported.own_columns
+    race = races.iloc[0]
+    assert (race["venue"], race["race_no"], str(race["off_time"])) == ("東京", 11, "2023-01-29 09:55:00")
+    assert (race["race_class"], race["surface"], race["direction"]) == ("Class 2 (3勝)", "DIRT", "left")
+    assert (race["handicap"], race["jumps"], race["going"]) == (1, 0, "GOOD TO YIELDING")
+    assert np.isnan(race["prize"])
+    assert runners["status"].tolist() == [*["finished"] * 4, "DNF", "WV"]
+    assert runners["position"].tolist()[:4] == [2, 3, 1, 4]
+    assert runners["lengths_behind"].tolist()[:4] == [1.75, 1.2, 0, 13.75]
+    assert runners["carried_weight"][0] == pytest.approx(120.15)
+    assert runners["body_weight"][0] == pytest.approx(996.49)
+    assert runners.loc[0, ["sex", "age", "stable", "trainer", "running_positions", "last_600"]].tolist() == [
+        *("female", 5, "West", "調教師乙", "1 1 2", 36.1)
+    ]
+    assert set(dividends[["pool", "combination", "dividend"]].itertuples(index=False, name=None)) == {
+        ("win", "3", 30),
+        ("place", "3", 13),
+        ("place", "1", 11),
+        ("bracket_quinella", "1-3", 42),
+        ("tierce", "3-1-2", 125),
+    }
+
+
+@pytest.mark.parametrize("encoding", ["euc_jp", "utf-8"])
+def test_a_page_agrees_with_the_table_of_its_race(folder, tmp_path, monkeypatch, encoding):
+    (saved := tmp_path / "202305010211.bin").write_bytes(page().encode(encoding))
+    for (_, paged), (_, tabled) in zip(
+        *(stored(tmp_path, monkeypatch, p) for p in (saved, folder)), strict=True
+    ):
+        pd.testing.assert_frame_equal(paged, tabled)
+
+
+def test_the_table_that_pandas_reads_from_a_page_needs_only_its_race(folder, tmp_path, monkeypatch):
+    table, saved = pd.read_html(io.StringIO(page()))[0], tmp_path / "read.csv"
+    table.to_csv(saved)
+    with pytest.raises(GayauError, match="Add a date column"):
+        api.import_data(saved)
+    table.assign(日付="2023年1月29日", race_id=RACE["race_id"]).to_csv(saved, encoding="cp932")
+    read, tabled = (stored(tmp_path, monkeypatch, place).runners for place in (saved, folder))
+    pd.testing.assert_frame_equal(read.drop(columns="horse_id"), tabled.drop(columns="horse_id"))
+
+
+def test_a_fault_in_a_table_with_japanese_headers_is_the_users_to_mend_or_map(tmp_path):
+    table, saved = pd.read_html(io.StringIO(page()))[0], tmp_path / "read.csv"
+    table.assign(いつ="01/02/2023", race_id=RACE["race_id"], 上り="速い").to_csv(saved)
+    with pytest.raises(GayauError, match="row 2, column '上り'"):
+        api.import_data(saved, mapping={"いつ": "date"})
+    api.import_data(saved, mapping={"いつ": "date", "上り": "ignore"}, date_order="dmy")
+    assert str(api.tables().races["date"][0].date()) == "2023-02-01"
+
+
+def test_half_a_page_is_refused(tmp_path):
+    (saved := tmp_path / "race.html").write_text(page().partition("三連単")[0], encoding="utf-8")
+    with pytest.raises(GayauError, match="no end"):
+        api.import_data(saved)
+
+
+def test_payouts_without_their_results_say_what_to_do(folder):
+    with pytest.raises(GayauError, match="in one command"):
+        api.import_data(folder / "payouts.csv")
+
+
+@pytest.mark.parametrize(("odds_title", "odds"), [("オッズ", [1.5, 1.7]), ("予想オッズ", [])])
+def test_a_card_names_the_stored_horses_and_people_however_it_shortens_them(
+    folder, tmp_path, odds_title, odds
+):
+    from gayau.data.cards import read_card
+    from gayau.data.store import Store
+
+    api.import_data(folder)
+    (saved := tmp_path / "shutuba.html").write_bytes(card_page(odds_title).encode("euc_jp"))
+    card = read_card(saved, Store.home())
+    assert card.races.loc[0, ["venue", "race_class", "distance", "going", "direction"]].tolist() == [
+        *("中山", "Group Two", 2000, "SOFT", "right")
+    ]
+    assert card.runners["horse_id"].tolist() == ["2019100001", "2019100002", "2019100003"]
+    assert card.runners["jockey"].tolist() == ["騎手乙一", "騎手丙一", "騎手甲一"]
+    assert set(card.runners["trainer"]) == {"調教師甲"}
+    assert card.runners["status"].fillna("").tolist() == ["", "", "WV"]
+    assert card.runners["preoff_odds"].dropna().tolist() == odds
+
+
+def test_a_typed_card_finds_its_horses_and_people_by_name(folder):
+    from gayau.data.cards import read_card
+    from gayau.data.store import Store
+
+    api.import_data(folder)
+    (saved := folder / "card.csv").write_text(
+        "日付,競馬場,R,枠,馬番,馬名,性齢,斤量,騎手,オッズ\n"
+        "2023/3/5,Nakayama,1R,1,1,ウマア,牡4,57,騎手甲,1.5\n"
+        "2023/3/5,Nakayama,1R,2,2,ウマイ,牝5,55,☆騎手乙一郎,1.7\n",
+        encoding="utf-8",
+    )
+    runners = read_card(saved, Store.home()).runners
+    assert runners[["venue", "horse_id", "jockey", "preoff_odds"]].to_numpy().tolist() == [
+        ["中山", "2019100003", "騎手甲一", 1.5],
+        ["中山", "2019100001", "騎手乙一", 1.7],
+    ]
+
+
+def test_two_jockeys_of_one_name_stay_two(tmp_path):
+    results().assign(jockey_name="騎手甲一")[:2].to_csv(tmp_path / "results.csv")
+    api.import_data(tmp_path / "results.csv")
+    assert api.tables().runners["jockey"].nunique() == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("3歳以上500万下", "特別(1勝)"), ("4歳以上1000万下", "3歳以上2勝クラス"), ("記念(GI)", "大障害(J・GⅠ)")],
+)
+def test_a_class_is_the_same_under_each_of_its_names(old, new):
+    assert spellings.race_class(old) == spellings.race_class(new) is not None
+
+
+@given(st.lists(st.sampled_from([0.05, 0.3, 1.25, 4.0]), min_size=1, max_size=17), st.randoms())
+def test_margins_add_up_however_the_rows_are_shuffled_or_repeated(margins, random):
+    rows = [*range(len(margins) + 1)] * 2
+    random.shuffle(rows)
+    rows = np.array(rows)
+    behind = lengths_behind(0 * rows, rows + 1.0, np.array([np.nan, *margins])[rows], 90.0 + rows)
+    assert behind == pytest.approx(np.cumsum([0, *margins])[rows])
+
+
+def test_a_daily_table_shows_jumps_only_by_the_name_or_the_last_section(tmp_path):
+    races = [("障害4歳以上未勝利", ""), ("某JS(OP)", 13.5), ("某ステークス(GII)", 35.5)]
+    rows = [
+        f"20230501010{race},2023-01-29,{name},芝,3400,{number},{number},57,ウマ{race}{number},1.6,{last}"
+        for race, (name, last) in enumerate(races, 1)
+        for number in (1, 2)
+    ]
+    header = "race_id,race_date,race_name,surface,distance_m,finish_pos,umaban,kinryo,馬名,単勝,last_3f"
+    (tmp_path / "day.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+    api.import_data(tmp_path / "day.csv")
+    assert api.tables().races["jumps"].tolist() == [1, 1, 0]
+    assert api.tables().runners["last_600"].dropna().tolist() == [35.5, 35.5]
