@@ -11,17 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = sorted(marker.parent.name for marker in ROOT.glob("*/py.typed"))
-    "api",
-    "backtest",
-    "cli",
-    "data",
-    "model",
-    "papers",
-    "raceday",
-    "research",
-    "strategies",
-    "support",
-]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gayau.support import limits
-from gayau.support.errors import Damaged, GayauError
+from gayau.support.errors import GayauError, damaged
 from gayau.support.progress import say
 
 
@@ -71,7 +71,7 @@ def _opened(name: str, source: bytes | Path, path: Path | None) -> _Archive:
     try:
         return _Archive(source, path)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def _members(name: str, archive: _Archive, pattern: str) -> list[NamedFile]:
@@ -94,7 +94,7 @@ def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> byt
     except RuntimeError as error:
         raise GayauError(f"Cannot unpack {member.filename} in {name}. Unpack the archive first.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def _in_folder(folder: Path) -> list[NamedFile]:

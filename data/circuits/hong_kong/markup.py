@@ -11,7 +11,7 @@ from gayau.data.importing.cells import dates
 from gayau.data.importing.cells.text import BadCell
 from gayau.data.importing.sheets.encoding import as_utf8
 from gayau.data.importing.sheets.headers import recognise
-from gayau.support.errors import Damaged, GayauError, NotATable
+from gayau.support.errors import GayauError, NotATable, damaged
 
 VENUE = re.compile("Sha Tin|Happy Valley|沙田|跑馬地")
 RACE_NO = re.compile(r"(?:RACE|第) ?(\d+)", re.IGNORECASE)
@@ -31,7 +31,7 @@ def parse(name: str, content: bytes) -> HtmlElement:
     content = as_utf8(name, content)
     # Half a page still parses, to half a field or half a dividend.
     if _OPENED.search(content) and not _CLOSED.search(content):
-        raise Damaged(name, "the page has no end")
+        raise damaged(name, "the page has no end")
     try:
         parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
         document = lxml.html.document_fromstring(content, parser=parser)

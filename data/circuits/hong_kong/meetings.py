@@ -7,7 +7,7 @@ from gayau.data.circuits.hong_kong.club import club_format, handicaps
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.readers.formats import CARDS, Sheets, marked
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.support.errors import Damaged
+from gayau.support.errors import damaged
 
 _CHINESE = [
     {"race_meeting_no", "distance_m", "actual_wt_lbs"},
@@ -36,7 +36,7 @@ def read_json(name: str, content: bytes) -> Sheets:
         meeting = json.loads(content)
     except (ValueError, RecursionError) as error:
         if b'"raceNo"' in content[:1024]:
-            raise Damaged(name, error) from error
+            raise damaged(name, error) from error
         return []
     races = meeting if isinstance(meeting, list) else [meeting]
     if not (races and all(_is_race(race) for race in races)):

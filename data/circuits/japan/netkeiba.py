@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 from gayau.data.circuits.japan.spellings import narrow
 from gayau.data.importing.sheets.encoding import UTF8, as_utf8
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.support.errors import Damaged, NotATable
+from gayau.support.errors import NotATable, damaged
 
 _DAY = r"(\d{4}年\d\d?月\d\d?日)"
 _LINKED = {"horse_id": "馬名", "jockey_id": "騎手", "trainer_id": "調教師"}
@@ -39,14 +39,14 @@ def read_result(name: str, content: bytes) -> list[Sheet]:
 
     headers = [narrow(_text(cell)) for cell in rows[0]]
     if not {*_ENTERED, "着順"} <= set(headers) or any(len(row) != len(headers) for row in rows):
-        raise Damaged(name, "its table of runners is not laid out as netkeiba's")
+        raise damaged(name, "its table of runners is not laid out as netkeiba's")
     runners = [dict(zip(headers, row, strict=True)) for row in rows[1:]]
 
     paid = []
     for row in page.xpath(_within("dl", "pay_block", "tr")):
         pool, combinations, payouts = (_lines(cell) for cell in [*_cells(row), row, row][:3])
         if len(combinations) != len(payouts):
-            raise Damaged(name, "its payouts do not match their combinations")
+            raise damaged(name, "its payouts do not match their combinations")
         paid += [[*race[:3], *pool[:1], *ticket] for ticket in zip(combinations, payouts, strict=True)]
     payouts_sheet = Sheet.of_records(name, [*_RACE[:3], "pool", "combination", "payout"], paid)
     return [_runners(name, race, runners, _ENTERED + _RESULT), *[payouts_sheet] * bool(paid)]
@@ -78,7 +78,7 @@ def read_card(name: str, content: bytes) -> list[Sheet]:
 def _parsed(name: str, content: bytes, part: slice = slice(None)) -> Element:
     # Half a page still parses, to half a field or half a payout.
     if b"<html" in content[:4096].lower() and b"</html>" not in content and b"</HTML>" not in content:
-        raise Damaged(name, "the page has no end")
+        raise damaged(name, "the page has no end")
     parser = lxml.etree.HTMLParser(encoding="utf-8", remove_comments=True)
     return lxml.etree.fromstring(_as_utf8(name, content[part]), parser)
 
@@ -139,4 +139,4 @@ def _lines(element: Element) -> list[str]:
 def _needed(name: str, pattern: str, text: str, what: str) -> re.Match[str]:
     if found := re.search(pattern, text):
         return found
-    raise Damaged(name, f"{what} cannot be found in it")
+    raise damaged(name, f"{what} cannot be found in it")

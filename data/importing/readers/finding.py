@@ -21,7 +21,7 @@ from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.importing.sheets.tally import Tally
 from gayau.data.rules import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
-from gayau.support.errors import Damaged, GayauError, NotATable
+from gayau.support.errors import GayauError, NotATable
 from gayau.support.files.archives import NamedFile, archived, files_in
 from gayau.support.jobs import Workers
 
@@ -141,10 +141,10 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
         try:
             inner = archived(name, data) if depth <= _DEEPEST_ARCHIVE else None
             contents = Contents() if inner else recognise_file(name, data, hints, meant)
-        except (NotATable, Damaged) as error:
-            if meant:
+        except GayauError as error:
+            if meant or error.kind not in ("not_a_table", "damaged"):
                 raise
-            telling = isinstance(error, Damaged) or _TABLE_ENDING.search(name)
+            telling = error.kind == "damaged" or _TABLE_ENDING.search(name)
             found.skipped[name] = error.brief if telling else _OTHER_KIND
             continue
         if inner:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gayau.data.importing.sheets.layout import from_records
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.support.errors import Damaged, NotATable
+from gayau.support.errors import NotATable, damaged
 
 _TABLES = """SELECT name FROM sqlite_master
 WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND sql NOT LIKE 'CREATE VIRTUAL%'"""
@@ -23,7 +23,7 @@ def from_database(name: str, content: bytes) -> list[Sheet]:
                 headers = [column[0] for column in rows.description]
                 sheets.append(from_records(f"{name}, table {table}", headers, rows, first_row=1))
     except sqlite3.Error as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
     if not sheets:
         raise NotATable(f"{name} is empty.")
     return sheets

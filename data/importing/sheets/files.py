@@ -17,7 +17,7 @@ from gayau.data.importing.sheets.layout import as_written, from_columns, from_ro
 from gayau.data.importing.sheets.nested import from_json
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support import limits
-from gayau.support.errors import Damaged, NotATable
+from gayau.support.errors import NotATable, damaged
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PARQUET, _SQLITE = b"PAR1", b"SQLite format 3\0"
@@ -40,7 +40,7 @@ def unzipped(name: str, content: bytes) -> bytes:
     try:
         return limits.read_stream(name, gzip.open(io.BytesIO(content)))
     except (OSError, EOFError, zlib.error) as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def is_text(content: bytes) -> bool:
@@ -83,7 +83,7 @@ def _from_parquet(name: str, content: bytes) -> Sheet:
         limits.check_size(name, max(4 * cells, sum(group.total_byte_size for group in groups)))
         table = file.read()
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
     return from_columns(name, table.column_names, table.columns, 1)
 
 

@@ -12,7 +12,7 @@ from gayau.data.importing.sheets.layout import from_records
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
 from gayau.support import limits
-from gayau.support.errors import Damaged, NotATable
+from gayau.support.errors import NotATable, damaged
 
 Record = dict[str, Any]
 Path = tuple[str, ...]
@@ -50,7 +50,7 @@ def _parsed(name: str, content: bytes) -> Any:
                 raise
             return [json.loads(line) for line in content.splitlines() if line.strip()]
     except ValueError as error:
-        raise Damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def _by_row(top: Any) -> Any:

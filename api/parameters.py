@@ -1,0 +1,54 @@
+"""The keywords shared by the functions that run a strategy, documented once."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from textwrap import indent
+from typing import Any, TypeVar, cast
+
+from gayau.research.spec import Choices
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_DESCRIPTIONS = {
+    "strategy": "A built-in strategy's name, a `.py` file, a `Strategy` subclass or an instance of one.",
+    "settings": "Values for the strategy's fields, such as `{'threshold': 0.1}`.",
+    "model": "A built-in model, a named fit or a `.py` file. The default is `ensemble`.",
+    "forecasts": "Your own forecasts in place of a model's, as a file or a data frame.",
+    "blend": "Whether to blend your forecasts or model with `ensemble`.",
+    "odds": "The odds that each race is decided on: `preoff`, `none`, `final` or `any`.",
+    "at": "Use the last board read this long before the off (`'10m'`), or by this time (`'12:00'`).",
+    "start": "The first day, as a date or text such as `'2018-09-01'`.",
+    "end": "The last day, included.",
+    "venues": "Only races at these venues.",
+    "where": "Only races that meet these conditions, such as `'distance >= 1600'`.",
+    "pools": "The pools to bet in. The default is Win.",
+    "stake": "The stake on each bet. The default is 100.",
+    "bankroll": "The money to start with. The default is no limit, or 100,000 for `kelly`.",
+    "rebate": "Whether to apply the tote's rebates on large losing tickets.",
+    "flexi": "Whether to spread a ticket's total over its combinations, at under a unit each.",
+    "commission": "An exchange's charge on net winnings, as a fraction. The default is the circuit's.",
+    "rules": "A circuit's name or a `.toml` file, in place of the store's rules.",
+    "late_money": "The cut that a profit must survive in the returns of bets chosen on final odds.",
+    "by": "What to break the result down by: `season`, `month`, `odds`, `pool` or a pre-race column.",
+    "jobs": "The number of processes to use. The default is one for each core.",
+    "scheduler": "The address of a Dask cluster to run on instead.",
+}
+
+
+def documented(function: Function) -> Function:
+    """Append the descriptions of the function's shared keywords to its docstring, which ends with `Args:`."""
+    own = inspect.getdoc(function) or ""
+    shared = [
+        f"{name}: {_DESCRIPTIONS[name]}"
+        for name in inspect.signature(function).parameters
+        if name in _DESCRIPTIONS and f"\n    {name}: " not in own
+    ]
+    function.__doc__ = own + "\n" + indent("\n".join(shared), "    ")
+    return function
+
+
+def run_choices(arguments: Mapping[str, Any]) -> Choices:
+    """Pick the keywords of `RunSpec.of` from a function's `locals()`."""
+    return cast(
+        Choices, {name: value for name, value in arguments.items() if name in Choices.__annotations__}
+    )
