@@ -3,11 +3,11 @@
 import gc
 import sys
 from functools import partial
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
-from gayau.cli.command import install
 from gayau.cli.commands import (
     audit,
     backtest,
@@ -25,6 +25,20 @@ from gayau.cli.commands import (
 )
 from gayau.support.errors import GayauError
 
+_GIVEN_TWICE = "It is given twice, and takes one value. Keep one."
+
+
+class _StrictCommand(TyperCommand):
+    """A command that refuses a single-valued option given twice, where Typer would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise typer.BadParameter(_GIVEN_TWICE, ctx, option)
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     name="gayau",
     no_args_is_help=True,
@@ -40,7 +54,9 @@ app.add_typer(journal.app, name="journal")
 app.add_typer(fits.app, name="fits")
 app.add_typer(reproduce.app, name="reproduce")
 app.add_typer(data.app, name="data")
-install(app)
+for group in (app, journal.app, fits.app, reproduce.app, data.app):
+    for registered in group.registered_commands:
+        registered.cls = _StrictCommand
 
 
 def _show_version(asked: bool) -> None:
@@ -72,35 +88,33 @@ def gayau(
     """
     if store:
         if len(store) > 1:
-            raise typer.BadParameter(
-                "It is given twice, and takes one value. Keep one.", param_hint="--store"
-            )
+            raise typer.BadParameter(_GIVEN_TWICE, param_hint="--store")
         from gayau import api
 
         context.call_on_close(partial(api.use_store, api.use_store(store[0])))
 
 
 def main() -> NoReturn:
-    # pandas and torch make many lasting objects, which the collector would go over again and again.
+    # pandas and torch create many long-lived objects, which frequent garbage collection would rescan.
     gc.set_threshold(100_000)
-    # A pipe on Windows cannot take every name.
+    # A pipe on Windows cannot encode every horse's name.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         sys.exit(app(prog_name="gayau", standalone_mode=False))
     except GayauError as error:
-        _refuse(f"Error: {error}")
+        _exit_with_error(f"Error: {error}")
     except typer.TyperException as error:
         message, context = error.format_message(), getattr(error, "ctx", None)
         if message.startswith("Usage:"):
-            _refuse(message)
+            _exit_with_error(message)
         if message.startswith("No such option: --store") or "No such option '--store'" in message:
-            _refuse("Error: --store goes before the command, as in: gayau --store japan data info")
-        _refuse(f"Error: {message}\nSee '{context.command_path if context else 'gayau'} --help'.")
+            _exit_with_error("Error: --store goes before the command, as in: gayau --store japan data info")
+        _exit_with_error(f"Error: {message}\nSee '{context.command_path if context else 'gayau'} --help'.")
     finally:
-        # Spares the collector one last pass over everything on the way out.
+        # Skip the garbage collector's full pass at exit.
         gc.freeze()
 
 
-def _refuse(message: str) -> NoReturn:
+def _exit_with_error(message: str) -> NoReturn:
     print(message, file=sys.stderr)
     sys.exit(2)

@@ -1,26 +1,10 @@
 """Options that several commands share."""
 
-from enum import StrEnum
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
-
-
-class BoardChoice(StrEnum):
-    preoff = "preoff"
-    none = "none"
-    final = "final"
-    any = "any"
-
-
-def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
-    """A repeated KEY=VALUE option as a dict."""
-    for text in texts or []:
-        if "=" not in text:
-            raise typer.BadParameter(f"'{text}' has no '='. Write it as KEY=VALUE.", param_hint=option)
-    return dict(text.split("=", 1) for text in texts or [])
-
 
 From = Annotated[str | None, typer.Option("--from", metavar="DATE", help="The first day.")]
 To = Annotated[str | None, typer.Option("--to", metavar="DATE", help="The last day, included.")]
@@ -35,7 +19,7 @@ ForecastsFile = Annotated[
     ),
 ]
 Odds = Annotated[
-    BoardChoice | None,
+    Literal["preoff", "none", "final", "any"] | None,
     typer.Option(
         "--odds",
         help="What a race is decided on: its last board before the off, the card alone, the final odds "
@@ -94,3 +78,67 @@ DateOrder = Annotated[
     str | None,
     typer.Option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024."),
 ]
+StrategyName = Annotated[
+    str,
+    typer.Option(
+        "--strategy", metavar="NAME|FILE.py", help="top-pick, ev, profit-loss, kelly, or a file of your own."
+    ),
+]
+Pools = Annotated[
+    list[str] | None,
+    typer.Option("--pool", metavar="POOL", help="A pool to bet in. Repeatable. [default: win]"),
+]
+Stake = Annotated[float | None, typer.Option("--stake", metavar="MONEY", help="The stake. [default: 100]")]
+Bankroll = Annotated[
+    float | None,
+    typer.Option(
+        "--bankroll", metavar="MONEY", help="The money to start with. [default: no limit; kelly: 100000]"
+    ),
+]
+Rebate = Annotated[bool, typer.Option("--rebate", help="Apply the tote's rebates on large losing tickets.")]
+Flexi = Annotated[
+    bool, typer.Option("--flexi", help="Spread a ticket's total over its combinations, at under a unit each.")
+]
+Commission = Annotated[
+    float | None,
+    typer.Option(metavar="FRACTION", help="An exchange's charge on net winnings. [default: the circuit's]"),
+]
+Blend = Annotated[bool, typer.Option("--blend", help="Blend your forecasts or model with ensemble.")]
+Rules = Annotated[
+    str | None,
+    typer.Option(
+        "--rules", metavar="NAME|FILE.toml", help="Other rules for this run. [default: the store's]"
+    ),
+]
+LateMoney = Annotated[
+    float,
+    typer.Option(
+        "--late-money",
+        metavar="FRACTION",
+        help="The cut that a profit must survive in the returns of bets chosen on final odds.",
+    ),
+]
+By = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--by",
+        metavar="WHAT",
+        help="Break results down by season, month, odds, pool, or any column known before the off, such as "
+        "draw, going or trainer. Repeatable.",
+    ),
+]
+
+
+def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
+    """Parse a repeated KEY=VALUE option."""
+    for text in texts or []:
+        if "=" not in text:
+            raise typer.BadParameter(f"'{text}' has no '='. Write it as KEY=VALUE.", param_hint=option)
+    return dict(text.split("=", 1) for text in texts or [])
+
+
+def api_keywords(arguments: Mapping[str, Any], *left_out: str) -> dict[str, Any]:
+    """Turn a command's `locals()` into its API function's keywords, less those that shape the output."""
+    omitted = {"export", "html", "json", *left_out}
+    keywords = {name: value for name, value in arguments.items() if name not in omitted}
+    return keywords | {"settings": pairs(arguments["settings"])}

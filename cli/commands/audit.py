@@ -1,21 +1,36 @@
 """`gayau audit`"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gayau.cli import options, run_options
+from gayau.cli import options
 
 
-@run_options.runs_a_strategy()
 def audit(
-    strategy: run_options.StrategyName = "ev",
+    strategy: options.StrategyName = "ev",
+    settings: options.Set = None,
+    model: options.ModelName = None,
+    forecasts: options.ForecastsFile = None,
+    blend: options.Blend = False,
+    odds: options.Odds = None,
+    at: options.At = None,
+    start: options.From = None,
+    end: options.To = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
+    pools: options.Pools = None,
+    stake: options.Stake = None,
+    bankroll: options.Bankroll = None,
+    rebate: options.Rebate = False,
+    flexi: options.Flexi = False,
+    commission: options.Commission = None,
+    rules: options.Rules = None,
     columns: options.Columns = None,
     features: options.FeaturesFile = None,
     cuts: Annotated[int, typer.Option(metavar="N", help="How many cut points to try.")] = 4,
     jobs: options.Jobs = None,
     json: options.Json = False,
-    **choices: Any,
 ) -> None:
     """Look for look-ahead in features, forecasts and bets.
 
@@ -26,9 +41,10 @@ def audit(
     Example:
       gayau audit --strategy my_idea.py
     """
+    keywords = options.api_keywords(locals()) | {"columns": columns or ()}
     from gayau import api
     from gayau.cli.reports import audit as report
 
-    result = api.audit(strategy, columns=columns or (), features=features, cuts=cuts, jobs=jobs, **choices)
+    result = api.audit(**keywords)
     (report.show_json if json else report.show)(result)
     raise typer.Exit(0 if result.clean else 1)

@@ -1,24 +1,39 @@
 """`gayau backtest`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gayau.cli import options, run_options
+from gayau.cli import options
 
 
-@run_options.runs_a_strategy()
 def backtest(
-    strategy: run_options.StrategyName,
-    late_money: run_options.LateMoney = 0.04,
-    by: run_options.By = None,
+    strategy: options.StrategyName,
+    settings: options.Set = None,
+    model: options.ModelName = None,
+    forecasts: options.ForecastsFile = None,
+    blend: options.Blend = False,
+    odds: options.Odds = None,
+    at: options.At = None,
+    start: options.From = None,
+    end: options.To = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
+    pools: options.Pools = None,
+    stake: options.Stake = None,
+    bankroll: options.Bankroll = None,
+    rebate: options.Rebate = False,
+    flexi: options.Flexi = False,
+    commission: options.Commission = None,
+    rules: options.Rules = None,
+    late_money: options.LateMoney = 0.04,
+    by: options.By = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the ledger, as CSV or Parquet.")
     ] = None,
     html: options.Html = None,
     json: options.Json = False,
-    **choices: Any,
 ) -> None:
     """Replay a strategy against the tote, and judge the result.
 
@@ -26,11 +41,12 @@ def backtest(
     Example:
       gayau backtest --strategy ev --set threshold=0.1 --by odds --html ev.html
     """
+    keywords = options.api_keywords(locals())
     from gayau import api
     from gayau.cli.reports import backtest as report
     from gayau.cli.reports.files import Files
 
-    files = Files(export, html, reading=[choices["forecasts"]])
-    result = api.backtest(strategy, late_money=late_money, by=by, **choices)
+    files = Files(export, html, reading=[forecasts])
+    result = api.backtest(**keywords)
     files.write(result, result.export())
     (report.show_json if json else report.show)(result)

@@ -31,6 +31,6 @@ def compare(
     from gayau.cli.reports.workbench import compare as report
 
     files = Files(html=html)
-    result = api.compare(a, b, start=start, end=end, odds=odds.value if odds else None, at=at)
+    result = api.compare(a, b, start=start, end=end, odds=odds, at=at)
     files.write(result)
     (report.show_json if json else report.show)(result)

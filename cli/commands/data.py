@@ -85,7 +85,7 @@ def import_(
 
 @app.command()
 def fetch(start: options.From = None, end: options.To = None, json: options.Json = False) -> None:
-    """Import results, sectional times, gear and comments from the HKJC's site, from the last stored day on.
+    """Import results, sectional times, gear and comments from the circuit's site, since the last stored day.
 
     \b
     Example:
@@ -105,7 +105,7 @@ def record(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Keep a meeting's odds from the HKJC as they move, until its last race closes.
+    """Record a meeting's live odds as they move, until its last race closes.
 
     It waits for betting to open. Once the results are stored, 'gayau backtest --at 2m' bets on the odds.
 

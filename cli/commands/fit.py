@@ -51,22 +51,9 @@ def fit(
       gayau fit --set hidden=64 --name wide
       gayau compare ensemble wide
     """
+    keywords = options.api_keywords(locals()) | {"columns": columns or ()}
     from gayau import api
     from gayau.cli.reports import fit as report
 
-    result = api.fit(
-        model,
-        name=name,
-        start=start,
-        odds=odds.value if odds else None,
-        at=at,
-        seed=seed,
-        settings=options.pairs(settings),
-        columns=columns or (),
-        features=features,
-        accelerator=accelerator,
-        jobs=jobs,
-        scheduler=scheduler,
-        refit=refit,
-    )
+    result = api.fit(**keywords)
     (report.show_json if json else report.show)(result)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options, run_options
+from gayau.cli import options
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -16,9 +16,9 @@ def journal(
     listed: Annotated[bool, typer.Option("--list", help="List every ticket, with its number.")] = False,
     start: options.From = None,
     end: options.To = None,
-    by: run_options.By = None,
-    rebate: run_options.Rebate = False,
-    commission: run_options.Commission = None,
+    by: options.By = None,
+    rebate: options.Rebate = False,
+    commission: options.Commission = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the bets, as CSV or Parquet.")
     ] = None,

@@ -3,14 +3,13 @@
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gayau.cli import options, run_options
+from gayau.cli import options
 
 
-@run_options.runs_a_strategy("start", "end")
 def predict(
     card: Annotated[
         str, typer.Argument(metavar="CARD", help="A race card's file, or a date whose card to fetch.")
@@ -19,7 +18,7 @@ def predict(
         Path | None, typer.Option(metavar="FILE", help="Current odds in any pool, typed or pasted.")
     ] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="Follow the HKJC's odds, race by race, and record them.")
+        bool, typer.Option("--live", help="Follow the circuit's live odds, race by race, and record them.")
     ] = False,
     watch: Annotated[
         bool, typer.Option("--watch", help="Redraw whenever the odds file is saved, until Ctrl-C.")
@@ -33,14 +32,28 @@ def predict(
     form: Annotated[
         bool, typer.Option("--form", help="Show each runner's last runs, rating and age.")
     ] = False,
-    strategy: run_options.StrategyName = "ev",
+    strategy: options.StrategyName = "ev",
+    settings: options.Set = None,
+    model: options.ModelName = None,
+    forecasts: options.ForecastsFile = None,
+    blend: options.Blend = False,
+    odds: options.Odds = None,
+    at: options.At = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
+    pools: options.Pools = None,
+    stake: options.Stake = None,
+    bankroll: options.Bankroll = None,
+    rebate: options.Rebate = False,
+    flexi: options.Flexi = False,
+    commission: options.Commission = None,
+    rules: options.Rules = None,
     mapping: options.Map = None,
     date_order: options.DateOrder = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the runners and stakes, as CSV or Parquet.")
     ] = None,
     json: options.Json = False,
-    **choices: Any,
 ) -> None:
     """Probabilities and tickets for races not yet run, as the backtest would have bet them.
 
@@ -51,21 +64,24 @@ def predict(
       gayau predict card.json --odds-file odds.txt --strategy kelly
       gayau predict 2026-07-15 --live --journal
     """
+    keywords = options.api_keywords(
+        locals(), "card", "odds_file", "live", "watch", "form", "mapping", "date_order"
+    )
+    keywords["races"] = races or ()
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
     if live and (odds_file or mapping or date_order):
         raise typer.BadParameter(
-            "The Club gives the card and the odds, so name no file.", param_hint="--live"
+            "The feed gives the card and the odds, so name no file.", param_hint="--live"
         )
     from gayau import api
     from gayau.cli.reports.files import Files
     from gayau.cli.reports.race_day import predict as report
 
-    files = Files(export, reading=[card, odds_file, choices["forecasts"]])
+    files = Files(export, reading=[card, odds_file, forecasts])
     rewrite = partial(files.write, None, quietly=True)
-    choices |= {"strategy": strategy, "races": races or (), "journal": journal}
     if live:
-        with closing(api.predict_live(card, **choices)) as night:
+        with closing(api.predict_live(card, **keywords)) as night:
             if not json:
                 report.follow(night, "Ctrl-C stops.", rewrite, form)
                 return
@@ -74,7 +90,7 @@ def predict(
             raise result
     else:
         day = api.RaceDay.open(
-            card, mapping=options.pairs(mapping, "--map"), date_order=date_order, **choices
+            card, mapping=options.pairs(mapping, "--map"), date_order=date_order, **keywords
         )
         if watch and odds_file:
             report.follow(day.watch(odds_file), f"Save {odds_file} to redraw; Ctrl-C stops.", rewrite, form)

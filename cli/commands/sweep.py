@@ -1,16 +1,15 @@
 """`gayau sweep`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gayau.cli import options, run_options
+from gayau.cli import options
 
 
-@run_options.runs_a_strategy()
 def sweep(
-    strategy: run_options.StrategyName,
+    strategy: options.StrategyName,
     grid: Annotated[
         list[str],
         typer.Option(
@@ -18,8 +17,25 @@ def sweep(
             help="Values to try for a setting, model or pool. FIRST:LAST:STEP is a range. Repeatable.",
         ),
     ],
-    late_money: run_options.LateMoney = 0.04,
-    by: run_options.By = None,
+    settings: options.Set = None,
+    model: options.ModelName = None,
+    forecasts: options.ForecastsFile = None,
+    blend: options.Blend = False,
+    odds: options.Odds = None,
+    at: options.At = None,
+    start: options.From = None,
+    end: options.To = None,
+    venues: options.Venues = None,
+    where: options.Where = None,
+    pools: options.Pools = None,
+    stake: options.Stake = None,
+    bankroll: options.Bankroll = None,
+    rebate: options.Rebate = False,
+    flexi: options.Flexi = False,
+    commission: options.Commission = None,
+    rules: options.Rules = None,
+    late_money: options.LateMoney = 0.04,
+    by: options.By = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     export: Annotated[
@@ -27,7 +43,6 @@ def sweep(
     ] = None,
     html: options.Html = None,
     json: options.Json = False,
-    **choices: Any,
 ) -> None:
     """Try many settings, and judge the choice among them.
 
@@ -35,6 +50,7 @@ def sweep(
     Example:
       gayau sweep --strategy ev --grid threshold=0:0.2:0.05 --grid pool=win,place
     """
+    keywords = options.api_keywords(locals(), "grid")
     from gayau import api
     from gayau.cli.reports import sweep as report
     from gayau.cli.reports.files import Files
@@ -42,9 +58,7 @@ def sweep(
     axes = options.pairs(grid, "--grid")
     if len(axes) < len(grid):
         raise typer.BadParameter("A key is given twice. List its values in one place.", param_hint="--grid")
-    files = Files(export, html, reading=[choices["forecasts"]])
-    result = api.sweep(
-        strategy, axes, late_money=late_money, by=by, jobs=jobs, scheduler=scheduler, **choices
-    )
+    files = Files(export, html, reading=[forecasts])
+    result = api.sweep(grid=axes, **keywords)
     files.write(result, result.cells)
     (report.show_json if json else report.show)(result)
