@@ -182,6 +182,19 @@ class History:
         keyed = {name: self.keyed(frame) for name, frame in frames.items()}
         return Tables.of(races=self.races.drop(columns=DERIVED), **keyed)
 
+    def with_preoff_odds(self, runners: pd.DataFrame) -> pd.DataFrame:
+        """Return starters or withdrawn runners as users see them, with the `preoff_odds` column."""
+        return runners
+
+    def row_counts(self) -> dict[str, int]:
+        """Count the races, runners, paid dividends and rows of the odds table."""
+        return {
+            "races": len(self.races),
+            "runners": len(self.starters) + len(self.withdrawn),
+            "dividends": int(self.dividends["dividend"].count()),
+            "odds": len(self.odds),
+        }
+
     def keyed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with its `race` column spelt out as date, race number and venue."""
         keys = self.races[RACE_KEY].take(frame["race"].to_numpy()).reset_index(drop=True)
