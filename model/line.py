@@ -16,7 +16,7 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.model.inputs import Arrays, probability_on
 from gayau.model.metrics import log_probability
-from gayau.support.running_fit import running_fit, steps
+from gayau.support.regression import logit_derivatives, running_fit, steps
 
 _Weights = tuple[float, float, float]
 LearntWeights = dict[int, np.ndarray]
@@ -188,11 +188,11 @@ def _evidence(
     A closing market scatters about its line by `spread`, so it tells as much as 1 / spread**2 winners would.
     """
     line = fields.softmax(known[:-1] @ logs)
-    means = np.add.reduceat(logs * line, fields.offsets[:-1], axis=1)
-    information = np.diag([0, 0, 0, float(len(fields))])
-    information[:-1, :-1] = ((logs * line) @ logs.T - means @ means.T) / spread**2
+    gradient, information = (part / spread**2 for part in logit_derivatives(fields, logs, line, closing))
+    information = np.pad(information, (0, 1))
+    information[-1, -1] = len(fields)
     surprise = _variance(closing, line) - len(fields) * known[-1]
-    return np.append(logs @ (closing - line) / spread**2, surprise), information
+    return np.append(gradient, surprise), information
 
 
 def _ages(history: History, board: Board) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import Board, History
-from gayau.model.blend import weigh
 from gayau.model.folds import folds
 from gayau.model.metrics import Mean, log_loss
+from gayau.support.regression import fit_logit
 
 _RECENT_RACES = 8000
 _POWER_SD = 0.1
@@ -38,7 +38,7 @@ def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarra
         if fold.races[-1] >= races[0] and fold.races[0] <= races[-1]:
             recent = fold.train[-_RECENT_RACES:]
             rows = fields.rows(recent)
-            weights, _ = weigh(fields.select(recent), scores[rows], won[rows], np.ones(1), _POWER_SD)
+            weights, _ = fit_logit(fields.select(recent), scores[rows], won[rows], np.ones(1), _POWER_SD)
             power[fields.rows(fold.races)] = weights[0]
     return fields.normalise(board.market**power)
 
@@ -66,8 +66,8 @@ def addition(
     known = [np.log(board.market[rows]), *([] if beside is None else [beside[rows]])]
     both, old = np.column_stack([*known, scores[rows]]), len(known)
     prior = np.eye(both.shape[1])[0]
-    power, _ = weigh(fields, both[:, :old], won, prior[:old], _NO_PRIOR)
-    weights, errors = weigh(fields, both, won, prior, _NO_PRIOR)
+    power, _ = fit_logit(fields, both[:, :old], won, prior[:old], _NO_PRIOR)
+    weights, errors = fit_logit(fields, both, won, prior, _NO_PRIOR)
     alone, blended = (log_loss(fields, fields.softmax(both[:, : len(w)] @ w), won) for w in (power, weights))
     # Akaike's correction: each weight fitted here is worth one nat of false gain.
     flattery = (len(weights) - old) / len(races)

@@ -14,10 +14,10 @@ import numpy as np
 
 from gayau.data.fields import Fields
 from gayau.data.history import History
-from gayau.model.blend import weigh
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays
 from gayau.model.metrics import log_probability
+from gayau.support.regression import fit_logit
 
 _RECENT_RACES = 8000
 _PRIOR, _PRIOR_SD = np.array([1.0, 0.0]), np.array([0.02, 0.3])
@@ -49,7 +49,7 @@ def blended(history: History, model: Arrays, other: np.ndarray) -> Blend:
         slopes = _least_squares(earlier, known[rows], opinion[rows])
         own = model["power"][rows] * closing[rows] + model["edge"][rows]
         scores = np.column_stack([own, opinion[rows] - known[rows] @ slopes])
-        (trust, weight), _ = weigh(earlier, scores, won[rows], _PRIOR, _PRIOR_SD)
+        (trust, weight), _ = fit_logit(earlier, scores, won[rows], _PRIOR, _PRIOR_SD)
         rows = fields.rows(fold.races)
         edge[rows] = trust * edge[rows] + weight * (opinion[rows] - (known[rows, 1:] * slopes[1:]).sum(1))
         power[rows] = trust * power[rows] - weight * slopes[0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gayau.data.earlier_runs import EarlierRuns
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import key_of
 
@@ -11,14 +12,7 @@ def lags(entries: Entries, depth: int, *parts: np.ndarray) -> np.ndarray:
 
     A race of the same day counts once its result is official.
     """
-    race, races, key = entries.fields.race, len(entries.fields), key_of(*parts)
-    ran = np.flatnonzero(entries.ran & (key >= 0))[::-1]
-    # In order of key and then of race, with the last row of a key that has several in one race.
-    visits, first = np.unique(key[ran] * races + race[ran], return_index=True)
-    official = np.searchsorted(entries.history.known_from, race, side="right")
-    earliest, beyond = np.searchsorted(visits, key * races), np.searchsorted(visits, key * races + official)
-    wanted = beyond[:, None] - 1 - np.arange(depth)
-    return np.append(ran[first], -1)[np.where(wanted >= earliest[:, None], wanted, -1)]
+    return EarlierRuns(entries.history, key_of(*parts)).latest(depth)
 
 
 def finishing_positions(entries: Entries) -> np.ndarray:

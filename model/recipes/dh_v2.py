@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from gayau.data.history import History
 from gayau.model.base import Calibration, Model
-from gayau.model.blend import weigh
 from gayau.model.features.raw_runs import raw_runs
 from gayau.model.inputs import Inputs
 from gayau.model.metrics import LEAST_PROBABILITY
@@ -18,6 +17,7 @@ from gayau.model.recipes.recency import weighted_by_age
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import cross_entropy, placing_loss
 from gayau.model.training.schedule import Schedule
+from gayau.support.regression import fit_logit
 
 _WIDTH = 48
 _HALF_LIFE = 5.0
@@ -68,7 +68,7 @@ class DhV2(Model):
         prior = np.array([0, 0.55, 0.1, 1.03] if self.board else [1, 0.55, 0.1])
         prior_sd = np.array([0.1, 0.3, 0.3, 0.1])[: len(prior)]
         won = earlier.outcome["position"] == 1
-        weights, _ = weigh(earlier.fields, self._evidence(scores, earlier), won, prior, prior_sd)
+        weights, _ = fit_logit(earlier.fields, self._evidence(scores, earlier), won, prior, prior_sd)
         return lambda scores, inputs: {
             "probability": inputs.fields.softmax((self._evidence(scores, inputs) * weights).sum(1))
         }

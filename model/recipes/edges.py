@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.fields import Fields
-from gayau.model.blend import weigh
 from gayau.model.inputs import Arrays, Inputs, probability_on
+from gayau.support.regression import fit_logit
 
 _POWER, _POWER_SD = 1.03, 0.05
 """A tote's favourites win a little more often than their odds say."""
@@ -36,7 +36,9 @@ def calibrate_edge(evidence: np.ndarray, earlier: Inputs, prior: np.ndarray, pri
     """Weigh each column of out-of-sample `evidence` against the closing market of those earlier races."""
     scores = np.column_stack([np.log(earlier.outcome["closing"]), evidence])
     won = earlier.outcome["position"] == 1
-    weights, _ = weigh(earlier.fields, scores, won, np.append(_POWER, prior), np.append(_POWER_SD, prior_sd))
+    weights, _ = fit_logit(
+        earlier.fields, scores, won, np.append(_POWER, prior), np.append(_POWER_SD, prior_sd)
+    )
     return Edge(weights[0], weights[1:])
 
 
@@ -59,5 +61,5 @@ def calibrate_places(evidence: np.ndarray, earlier: Inputs, columns: Arrays) -> 
     prior = np.append(_DISCOUNTS, np.zeros(count))
     prior_sd = np.repeat([_DISCOUNT_SD, _PLACE_SD], [len(_DISCOUNTS), count])
     contests = Fields.of_sizes(np.concatenate(sizes))
-    weights, _ = weigh(contests, np.concatenate(scores), np.concatenate(took), prior, prior_sd)
+    weights, _ = fit_logit(contests, np.concatenate(scores), np.concatenate(took), prior, prior_sd)
     return Edge(weights[0], weights[len(_DISCOUNTS) :])

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from gayau.model.base import Calibration, Checkpoint
-from gayau.model.blend import weigh
 from gayau.model.inputs import Inputs
 from gayau.model.networks.race_table import EachRunner, RaceTable
 from gayau.model.recipes.limits import within
@@ -16,6 +15,7 @@ from gayau.model.recipes.tabular import Tabular
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import placing_loss
 from gayau.model.training.schedule import Schedule
+from gayau.support.regression import fit_logit
 
 _STEPS = 300
 _BATCH = 256
@@ -46,7 +46,7 @@ class Logit(Tabular):
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         # Minor places are less predictable than wins, so sub-races make the scores too timid.
         won = earlier.outcome["position"] == 1
-        [sharpness], _ = weigh(earlier.fields, scores[:, None], won, prior=np.ones(1), prior_sd=0.2)
+        [sharpness], _ = fit_logit(earlier.fields, scores[:, None], won, prior=np.ones(1), prior_sd=0.2)
         return lambda scores, inputs: {"probability": inputs.fields.softmax(scores * sharpness)}
 
     def coefficients(self, checkpoint: Checkpoint, inputs: Inputs) -> pd.Series:

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from gayau.data.forecasts import Policy
 from gayau.data.history import History
 from gayau.model.base import Calibration, Checkpoint, Model, run
-from gayau.model.blend import weigh
 from gayau.model.features.groups import own_features
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import log_probability
@@ -18,6 +17,7 @@ from gayau.model.networks.staker import Staker
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import log_chances, profit_loss
 from gayau.model.training.schedule import Schedule
+from gayau.support.regression import fit_logit
 
 _RECENT_RACES = 4000
 
@@ -45,7 +45,7 @@ class ProfitLoss(Model):
         opinions = log_probability(opinions)
         market, departure = opinions[:, 0], opinions[:, 1] - opinions[:, 0]
         won = recent.outcome["position"] == 1
-        (power, trust), _ = weigh(
+        (power, trust), _ = fit_logit(
             recent.fields,
             np.column_stack([market, departure]),
             won,

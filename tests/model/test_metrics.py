@@ -8,8 +8,8 @@ from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.data.tables import Tables
 from gayau.model import market, metrics
-from gayau.model.blend import weigh
 from gayau.model.calibration import calibration
+from gayau.support.regression import fit_logit
 
 
 def test_log_loss_averages_dead_heaters_and_is_finite_for_a_winner_given_no_chance():
@@ -33,13 +33,13 @@ def test_a_blend_recovers_the_true_weights_from_any_start(start):
     fields, scores = Fields.of_sizes(np.full(5000, 8)), random.normal(size=(40_000, 2))
     won = np.zeros(40_000, bool)
     won[fields.argmax(scores @ [1.0, 0.3] + random.gumbel(size=40_000))] = True
-    weights, errors = weigh(fields, scores, won, np.full(2, start), 100.0)
+    weights, errors = fit_logit(fields, scores, won, np.full(2, start), 100.0)
     assert (np.abs(weights - [1.0, 0.3]) < 3 * errors).all()
     assert (errors < 0.03).all()
 
 
 def test_a_blend_of_no_races_is_its_prior():
-    weights, errors = weigh(
+    weights, errors = fit_logit(
         Fields.of_sizes(np.zeros(0, int)), np.zeros((0, 1)), np.zeros(0, bool), np.ones(1), 0.1
     )
     assert (weights[0], errors[0]) == pytest.approx((1, 0.1))

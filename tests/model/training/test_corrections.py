@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from gayau.data.fields import Fields
-from gayau.model.blend import weigh
 from gayau.model.training.corrections import ridge
+from gayau.support.regression import fit_logit
 
 RACES, RUNNERS = 20_000, 8
 
@@ -34,8 +34,8 @@ def test_the_blend_starts_at_its_prior_and_ends_at_the_truth():
     strength = scores @ truth + random.gumbel(size=len(scores))
     won = strength == fields.max(strength)[fields.race]
 
-    weights, errors = weigh(fields.select(np.arange(0)), scores[:0], won[:0], prior, 0.5)
+    weights, errors = fit_logit(fields.select(np.arange(0)), scores[:0], won[:0], prior, 0.5)
     assert (weights, errors) == (pytest.approx(prior), pytest.approx([0.5, 0.5]))
-    weights, errors = weigh(fields, scores, won, prior, 0.5)
+    weights, errors = fit_logit(fields, scores, won, prior, 0.5)
     assert (np.abs(weights - truth) < 3 * errors).all()
     assert errors.max() < 0.02

@@ -1,0 +1,113 @@
+"""The conditional logit, and regressions that are refitted as races go by.
+
+A conditional logit gives each member of a group the probability `softmax(weights @ predictors)` of being the
+one chosen (McFadden, 1974). Bolton and Chapman (1986) and Benter (1994) apply it to the runners of a race.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+_MAX_ITERATIONS = 50
+_TOLERANCE = 1e-9
+"""Newton's method stops when a step would improve the loss by less than this fraction."""
+_RACES_PER_STEP = 200
+"""A judgement: about a quarter of a Hong Kong season, so that twenty seasons take under 100 updates."""
+_HALF_LIFE_RACES = 3000
+"""A judgement: about four Hong Kong seasons, since takeouts change and crowds learn."""
+
+Derivatives = tuple[np.ndarray, np.ndarray]
+"""The gradient of a log likelihood, and its Fisher information."""
+
+
+class Groups(Protocol):
+    """Arithmetic within groups of consecutive rows. `data.fields.Fields` does this for races."""
+
+    def sum(self, values: np.ndarray) -> np.ndarray: ...
+
+    def normalise(self, values: np.ndarray) -> np.ndarray: ...
+
+    def softmax(self, scores: np.ndarray) -> np.ndarray: ...
+
+
+def logit_derivatives(
+    groups: Groups, predictors: np.ndarray, probability: np.ndarray, target: np.ndarray
+) -> Derivatives:
+    """Return a conditional logit's derivatives with respect to its weights, at the given probabilities.
+
+    `predictors` is `[weights, rows]`. In each group `probability` and `target` both sum to 1, or are both 0
+    throughout to leave the group out.
+    """
+    weighted = predictors * probability
+    means = groups.sum(weighted.T)
+    return predictors @ (target - probability), weighted @ predictors.T - means.T @ means
+
+
+def fit_logit(
+    groups: Groups, scores: np.ndarray, won: np.ndarray, prior_mean: np.ndarray, prior_sd: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit `softmax(scores @ weights)` to the winners, and return the weights and their standard errors.
+
+    This finds the posterior mode under independent normal priors, by Newton's method with step halving.
+    """
+    target = groups.normalise(won.astype(np.float64))
+    precision = np.broadcast_to(1 / np.square(prior_sd), prior_mean.shape)
+
+    def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        probability = groups.softmax(scores @ weights)
+        log_loss = -target[won] @ np.log(np.maximum(probability[won], np.finfo(float).tiny))
+        return log_loss + precision @ np.square(weights - prior_mean) / 2, probability
+
+    weights = prior_mean.astype(np.float64)
+    loss, probability = evaluate(weights)
+    for _ in range(_MAX_ITERATIONS):
+        gradient, information = logit_derivatives(groups, scores.T, probability, target)
+        gradient -= precision * (weights - prior_mean)
+        information += np.diag(precision)
+        step = np.linalg.solve(information, gradient)
+        if gradient @ step < _TOLERANCE * max(1, loss):
+            break
+        # A full step overshoots when the start is far off, as with a user's overconfident forecasts.
+        while (trial := evaluate(weights + step))[0] > loss:
+            step /= 2
+        weights += step
+        loss, probability = trial
+    return weights, np.sqrt(np.linalg.inv(information).diagonal())
+
+
+def steps(days: np.ndarray) -> np.ndarray:
+    """Return each race's step of a running fit. A step holds whole days, and no later race changes it."""
+    return np.searchsorted(days, days) // _RACES_PER_STEP
+
+
+def running_fit(
+    step: np.ndarray,
+    observed: np.ndarray,
+    derivatives: Callable[[slice, np.ndarray], Derivatives],
+    prior_mean: np.ndarray,
+    prior_sd: np.ndarray,
+    lower_by: float = 0,
+) -> np.ndarray:
+    """Return the coefficients for each step, fitted on earlier steps only, by an extended Kalman filter.
+
+    `observed` is the race of each observation, in order. `derivatives` takes a slice of the observations and
+    the current coefficients. Once there are observations, each coefficient is lowered by `lower_by` standard
+    errors.
+    """
+    bounds = np.searchsorted(step[observed], np.arange(step[-1] + 1)).tolist()
+    fitted = np.tile(prior_mean, (len(bounds), 1))
+    errors = np.zeros(fitted.shape)
+    precision = np.diag(1 / prior_sd**2)
+    accumulated = np.zeros_like(precision)
+    decay = 0.5 ** (_RACES_PER_STEP / _HALF_LIFE_RACES)
+    for at, (first, last) in enumerate(pairwise(bounds)):
+        fitted[at + 1], errors[at + 1] = fitted[at], errors[at]
+        if last > first:
+            gradient, information = derivatives(slice(first, last), fitted[at])
+            accumulated = decay * accumulated + information
+            fitted[at + 1] += np.linalg.solve(precision + accumulated, gradient)
+            if lower_by:
+                errors[at + 1] = np.sqrt(np.linalg.inv(precision + accumulated).diagonal())
+    return fitted - lower_by * errors
