@@ -23,9 +23,8 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     races = history.races.drop(
         columns=["state", "sound_preoff", "made_up", *history.starters.columns], errors="ignore"
     )
-    runners = history.starters.assign(**{name: shown(history, name) for name in GUARDED}).join(
-        races, on="race"
-    )
+    guarded = {name: shown(history, name) for name in GUARDED}
+    runners = history.with_preoff_odds(history.starters).assign(**guarded).join(races, on="race")
     for name in columns:
         own[name] = _numbers(_column(runners, name), f"The column '{name}'")
     if file:

@@ -46,7 +46,7 @@ class Logit(Tabular):
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         # Minor places are less predictable than wins, so sub-races make the scores too timid.
         won = earlier.outcome["position"] == 1
-        [sharpness], _ = fit_logit(earlier.fields, scores[:, None], won, prior=np.ones(1), prior_sd=0.2)
+        [sharpness], _ = fit_logit(earlier.fields, scores[:, None], won, prior_mean=np.ones(1), prior_sd=0.2)
         return lambda scores, inputs: {"probability": inputs.fields.softmax(scores * sharpness)}
 
     def coefficients(self, checkpoint: Checkpoint, inputs: Inputs) -> pd.Series:
