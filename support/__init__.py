@@ -1,1 +1,1 @@
-"""What knows nothing of racing."""
+"""General utilities, which know nothing of racing."""

@@ -1,6 +1,5 @@
-"""Recording the files that a user's code reads or imports, to tell later whether its results still hold."""
+"""Tracking the files that a user's code reads or imports, so that its cached results can be invalidated."""
 
-import hashlib
 import inspect
 import os
 import re
@@ -16,37 +15,24 @@ from typing import Any
 
 import numpy as np
 
-from gayau.support.digests import digest
+from gayau.support.cache import file_digest
+from gayau.support.user_code import MODULE_PREFIX
 
 Reads = dict[str, str]
 """The `file_digest` of each file or folder, by its absolute path."""
 
-_SCRIPT = "gayau_user_"
-"""How `user_code.Script` starts the name of a user's module."""
-_NOT_THE_USERS = ("gayau.", "importlib._bootstrap", "importlib.metadata")
-"""Modules that read files on their own account, even when the user's code calls them."""
-_SYSTEM = sysconfig.get_path("stdlib"), str(Path(np.__file__).parents[1]), "/proc", "/sys", "/dev"
-_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
-_QUOTED = re.compile(r"""(?<=["'}])[^"'{}\n]*\w[^"'{}\n]*(?=["'])""")
+_UNTRACKED_MODULES = ("gayau.", "importlib._bootstrap", "importlib.metadata")
+"""Reads by these modules are not tracked, even when the user's code calls them."""
+_SYSTEM_FOLDERS = sysconfig.get_path("stdlib"), str(Path(np.__file__).parents[1]), "/proc", "/sys", "/dev"
+_AUDIT_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
+_STRING_LITERAL = re.compile(r"""(?<=["'}])[^"'{}\n]*\w[^"'{}\n]*(?=["'])""")
 
 _recordings: list[tuple[Reads, set[str]]] = []
 """For each active recording, the files that were read and those that were written."""
 
 
-def file_digest(path: str) -> str:
-    """A digest of a file's content or of the names in a folder. It is empty if there is neither."""
-    with suppress(OSError, ValueError):
-        if Path(path).is_dir():
-            names = {each.name for each in Path(path).iterdir()} - {"__pycache__"}
-            return digest(repr(sorted(names)))
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    return ""
-
-
-def changed(reads: Reads) -> bool:
-    """Whether any of the files differs from what was read."""
+def any_changed(reads: Reads) -> bool:
+    """Return whether any of the files has changed since it was read."""
     return any(file_digest(path) != known for path, known in reads.items())
 
 
@@ -61,7 +47,7 @@ def recording_reads() -> Iterator[Reads]:
     reads: Reads = {}
     written: set[str] = set()
     before = _user_modules()
-    hidden = {name: sys.modules.pop(name) for name in before if not name.startswith(_SCRIPT)}
+    hidden = {name: sys.modules.pop(name) for name in before if not name.startswith(MODULE_PREFIX)}
     _recordings.append((reads, written))
     try:
         yield reads
@@ -78,12 +64,12 @@ def recording_reads() -> Iterator[Reads]:
 
 @cache
 def _install_hook() -> None:
-    """An audit hook (PEP 578) cannot be removed, so there is one, which is idle outside a recording."""
+    """Install the audit hook (PEP 578) once. It cannot be removed, so it is idle outside a recording."""
     sys.addaudithook(_on_event)
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if not (_recordings and event in _EVENTS) or isinstance(arguments[0], int):
+    if not (_recordings and event in _AUDIT_EVENTS) or isinstance(arguments[0], int):
         return
     if _called_by_user(sys._getframe(1)):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)
@@ -100,8 +86,8 @@ def _record(path: Path, writes: bool = False) -> None:
 
 
 def _called_by_user(frame: FrameType | None) -> bool:
-    """Whether the innermost caller that is not a library is the user's code."""
-    while frame and not str(frame.f_globals.get("__name__")).startswith(_NOT_THE_USERS):
+    """Return whether the innermost caller that is not a library is the user's code."""
+    while frame and not str(frame.f_globals.get("__name__")).startswith(_UNTRACKED_MODULES):
         if (file := frame.f_globals.get("__file__")) and not _is_installed(file):
             return True
         frame = frame.f_back
@@ -110,26 +96,28 @@ def _called_by_user(frame: FrameType | None) -> bool:
 
 @cache
 def _is_installed(path: str) -> bool:
-    """Whether the path belongs to Python, a library or the system."""
+    """Return whether the path belongs to Python, a library or the system."""
     in_library = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
-    return in_library or any(Path(path).is_relative_to(folder) for folder in _SYSTEM)
+    return in_library or any(Path(path).is_relative_to(folder) for folder in _SYSTEM_FOLDERS)
 
 
 def _user_modules() -> dict[str, ModuleType]:
-    """The loaded modules that are neither installed nor gayau's own."""
+    """Return the loaded modules that are neither installed nor gayau's own."""
     found = {}
     for name, module in list(sys.modules.items()):
-        # `getattr` would wake the modules that libraries load lazily.
+        # `getattr` would import the modules that libraries load lazily.
         spec = inspect.getattr_static(module, "__spec__", None)
         places = [spec.origin] if spec and spec.has_location else spec and spec.submodule_search_locations
-        own = any(not _is_installed(place) for place in places or [])
-        if name.startswith(_SCRIPT) or (own and name.partition(".")[0] not in ("gayau", "__main__")):
+        is_local = any(not _is_installed(place) for place in places or [])
+        if name.startswith(MODULE_PREFIX) or (
+            is_local and name.partition(".")[0] not in ("gayau", "__main__")
+        ):
             found[name] = module
     return found
 
 
 def _files_named_in(module: ModuleType) -> Iterator[Path]:
-    """A module's source, and the files that its text or its globals name.
+    """Yield a module's source file, and the files that its text or its globals name.
 
     Compiled readers, such as Arrow's and DuckDB's, open files without raising an audit event.
     """
@@ -137,7 +125,7 @@ def _files_named_in(module: ModuleType) -> Iterator[Path]:
         return
     yield Path(file)
     values = [str(each) for each in vars(module).values() if isinstance(each, str | Path) and str(each)]
-    names = {*values, *_QUOTED.findall(Path(file).read_text(errors="replace"))}
+    names = {*values, *_STRING_LITERAL.findall(Path(file).read_text(errors="replace"))}
     folders = {".", str(Path(file).parent), *filter(os.path.isdir, names)}
     for folder, name in product(folders, names | {name.lstrip("/") for name in names}):
         with suppress(OSError, ValueError, RuntimeError):
@@ -146,3 +134,6 @@ def _files_named_in(module: ModuleType) -> Iterator[Path]:
                 yield path
             elif name in names and (parts := list(path.glob("*.parquet"))):
                 yield from (path, *parts)
+
+
+changed = any_changed  # SHIM

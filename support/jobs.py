@@ -1,7 +1,7 @@
-"""Running many tasks over the same data: here, on the local cores, or on a Dask cluster.
+"""Running many tasks over the same data: in this process, on the local cores, or on a Dask cluster.
 
-This calls loky and Dask as joblib would, but joblib leaves idle workers holding their copies of the data,
-lets them outlive a killed parent, and runs the tasks here when a cluster has a single core.
+loky and Dask are called directly, because joblib leaves idle workers holding their copies of the data, lets
+them outlive a killed parent, and runs the tasks locally when a cluster has a single core.
 """
 
 import os
@@ -18,7 +18,7 @@ from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from gayau.support.errors import GayauError
-from gayau.support.progress import track
+from gayau.support.messages import track
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -27,12 +27,13 @@ Submit = Callable[[Any], Future[Any]]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _CONNECT_SECONDS = 10
+"""A judgement: long enough for a slow network, and short enough to report a mistyped address soon."""
 
 
 @dataclass(frozen=True)
 class Workers:
     jobs: int | None = None
-    """How many local processes; by default one a core."""
+    """The number of local processes. The default is one for each core."""
     scheduler: str | None = None
     """The address of a Dask scheduler to use instead."""
 
@@ -43,7 +44,7 @@ class Workers:
     def run(
         self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task], description: str
     ) -> Iterator[tuple[int, Result]]:
-        """Each task's index and result, as they finish. `shared` travels once to each worker."""
+        """Yield each task's index and result as it finishes. `shared` is sent once to each worker."""
         if tasks:
             yield from track(self._results(work, shared, tasks), description, len(tasks))
 
@@ -54,7 +55,7 @@ class Workers:
         if jobs == 1 and not self.scheduler:
             yield from enumerate(work(shared, task) for task in tasks)
             return
-        job = _Work(work, shared)
+        job = _Job(work, shared)
         with _cluster(self.scheduler, job) if self.scheduler else _processes(jobs, job) as submit:
             futures = {submit(task): index for index, task in enumerate(tasks)}
             for future in as_completed(futures):
@@ -68,26 +69,28 @@ def _cores() -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class _Work:
+class _Job:
+    """A function, with the data that all of its tasks share."""
+
     work: Callable[..., Any]
     shared: Any
 
-    def do(self, task: Any) -> Any:
+    def run(self, task: Any) -> Any:
         return self.work(self.shared, task)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "_Work"], tuple[bytes]]:
-        # Plain pickle, which Dask tries first, would name a user's class instead of carrying it.
+    def __reduce__(self) -> tuple[Callable[[bytes], "_Job"], tuple[bytes]]:
+        # Plain pickle, which Dask tries first, would pickle a user's class by name and not by value.
         import cloudpickle
 
-        return _unpack, (cloudpickle.dumps((self.work, self.shared)),)
+        return _unpickle, (cloudpickle.dumps((self.work, self.shared)),)
 
 
-def _unpack(packed: bytes) -> _Work:
-    return _Work(*pickle.loads(packed))
+def _unpickle(packed: bytes) -> _Job:
+    return _Job(*pickle.loads(packed))
 
 
 @contextmanager
-def _processes(jobs: int, job: _Work) -> Iterator[Submit]:
+def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
     import loky
 
     executor = loky.ProcessPoolExecutor(
@@ -95,24 +98,26 @@ def _processes(jobs: int, job: _Work) -> Iterator[Submit]:
     )
 
     def submit(task: Any) -> Future[Any]:
-        with _deaf_to_interrupts():
-            return executor.submit(_work_on_held, task)
+        with _sigint_blocked():
+            return executor.submit(_run_in_worker, task)
 
     try:
         yield submit
     except BrokenExecutor as error:
-        raise GayauError("A worker process died, probably for lack of memory. Try --jobs 1.") from error
+        raise GayauError(
+            "A worker process died, probably for lack of memory. Try --jobs 1.", "too_large"
+        ) from error
     finally:
         executor.shutdown(kill_workers=True)
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    """A worker started in here never hears Ctrl-C, so it prints no traceback. Its parent stops it."""
+def _sigint_blocked() -> Iterator[None]:
+    """Block SIGINT. Workers started meanwhile inherit that, so Ctrl-C makes them print no traceback."""
     if sys.platform == "win32":
         yield
         return
-    # Starting the tracker unblocks the signal, so that must be over with.
+    # Starting the resource tracker unblocks the signal, so it must start first.
     resource_tracker.ensure_running()
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
@@ -121,27 +126,28 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
-_held: list[_Work] = []
+_worker_job: list[_Job] = []
+"""In a worker process, the one job that it was started with."""
 
 
-def _start_worker(parent: int, job: _Work) -> None:
-    def leave_with_parent() -> None:
+def _start_worker(parent: int, job: _Job) -> None:
+    def exit_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
-        threading.Thread(target=leave_with_parent, daemon=True).start()
-    _held.append(job)
+        threading.Thread(target=exit_with_parent, daemon=True).start()
+    _worker_job.append(job)
 
 
-def _work_on_held(task: Any) -> Any:
-    return _held[0].do(task)
+def _run_in_worker(task: Any) -> Any:
+    return _worker_job[0].run(task)
 
 
 @contextmanager
-def _cluster(address: str, job: _Work) -> Iterator[Submit]:
+def _cluster(address: str, job: _Job) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -149,14 +155,14 @@ def _cluster(address: str, job: _Work) -> Iterator[Submit]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise GayauError(f"No Dask scheduler answers at {address}. Check the address.") from error
+        raise GayauError(f"No Dask scheduler answers at {address}. Check the address.", "network") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError as error:
             raise GayauError(
-                f"The scheduler at {address} has no workers. Start some with 'dask worker'."
+                f"The scheduler at {address} has no workers. Start some with 'dask worker'.", "network"
             ) from error
-        [held] = client.scatter([job], broadcast=True, hash=False)
+        [remote_job] = client.scatter([job], broadcast=True, hash=False)
         executor = client.get_executor(pure=False)
-        yield lambda task: executor.submit(_Work.do, held, task)
+        yield lambda task: executor.submit(_Job.run, remote_job, task)

@@ -1,37 +1,42 @@
-"""How much gayau will read. Twenty years of one circuit's racing come to 0.05 GB."""
+"""Limits on the size of input, and reading within them.
+
+The limits are judgements, set far above real use: twenty years of one circuit's racing come to 0.05 GB.
+"""
 
 import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from gayau.support.errors import GayauError
+from gayau.support.errors import GayauError, Kind
 
 FILE_BYTES = 2**30
-"""One file or download, before and after unpacking."""
+"""The largest file or download, before and after unpacking."""
 UNEVEN_BYTES = 2**28
-"""A CSV file that must be read row by row."""
+"""The largest CSV file with rows of uneven length, which must be parsed row by row."""
 ARCHIVE_BYTES = 8 * 2**30
-"""All that one archive unpacks to."""
+"""The most that one archive may unpack to."""
 COLUMNS = 2000
 FILES = 200_000
-"""In one archive or folder."""
+"""The most files in one archive or folder."""
 
 
 def check_size(name: str, size: int, limit: int | None = None) -> None:
     limit = limit or FILE_BYTES
     if size > limit:
-        raise GayauError(f"{name} holds more than the limit of {limit / 2**30:g} GB. Split it into parts.")
+        raise GayauError(
+            f"{name} holds more than the limit of {limit / 2**30:g} GB. Split it into parts.", "too_large"
+        )
 
 
 def gather(name: str, chunks: Iterable[bytes]) -> bytes:
-    """All of a stream that may not know, or may misstate, its length."""
-    gathered, size = [], 0
+    """Join the chunks of a stream whose length is unknown or untrusted, stopping at the size limit."""
+    parts, size = [], 0
     for chunk in chunks:
         size += len(chunk)
         check_size(name, size)
-        gathered.append(chunk)
-    return b"".join(gathered)
+        parts.append(chunk)
+    return b"".join(parts)
 
 
 def read_stream(name: str, stream: io.BufferedIOBase | IO[bytes]) -> bytes:
@@ -44,4 +49,10 @@ def read_file(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read() if path.is_file() else read_stream(str(path), file)
     except OSError as error:
-        raise GayauError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: Path, error: OSError) -> GayauError:
+    """Return the error for a file or folder that could not be read."""
+    kind: Kind = "not_found" if isinstance(error, FileNotFoundError) else "storage"
+    return GayauError(f"Cannot read {path}: {error.strerror}.", kind)

@@ -1,4 +1,4 @@
-"""Running a user's Python file, and pointing at their own line when it fails."""
+"""Running a user's Python file, and reporting the line of it that failed."""
 
 import linecache
 import sys
@@ -9,14 +9,17 @@ from pathlib import Path
 from types import ModuleType
 
 from gayau.support.errors import GayauError
+from gayau.support.limits import unreadable
 
-FAILURES = (Exception, SystemExit)
-"""A call of `sys.exit()` would end a command with no report and no complaint."""
+USER_EXCEPTIONS = (Exception, SystemExit)
+"""What to catch around a user's code. An uncaught `sys.exit()` would end the command silently."""
+MODULE_PREFIX = "gayau_user_"
+"""The start of the name of each module that is made from a user's file."""
 
 
 @dataclass(frozen=True)
 class Script:
-    """A file's text, which can be run again, or on a worker that lacks the file."""
+    """The source of a user's file, which can be run repeatedly, even on a worker that lacks the file."""
 
     path: Path
     source: bytes
@@ -26,27 +29,27 @@ class Script:
         try:
             return cls(path, path.read_bytes())
         except OSError as error:
-            raise GayauError(f"Cannot read {path}: {error.strerror}.") from error
+            raise unreadable(path, error) from error
 
     def run(self) -> ModuleType:
-        """A new module, whose classes and functions travel to workers by value."""
+        """Execute the source as a new module, whose classes and functions are pickled by value."""
         import cloudpickle
 
-        module = ModuleType(f"gayau_user_{self.path.stem}")
+        module = ModuleType(f"{MODULE_PREFIX}{self.path.stem}")
         module.__file__ = str(self.path)
         # dataclasses look their module up by name while the file is still running.
         sys.modules[module.__name__] = module
         try:
             with redirect_stdout(sys.stderr):
                 exec(compile(self.source, self.path, "exec"), module.__dict__)
-        except FAILURES as error:
-            raise blame(error, str(self.path)) from error
+        except USER_EXCEPTIONS as error:
+            raise user_code_error(error, str(self.path)) from error
         cloudpickle.register_pickle_by_value(module)
         return module
 
 
-def blame(error: BaseException, file: str, when: str = "") -> GayauError:
-    """The error as the user should see it: the last line of their file that ran, and what went wrong."""
+def user_code_error(error: BaseException, file: str, when: str = "") -> GayauError:
+    """Return an error that names the cause and the last line of the user's file that ran."""
     linecache.checkcache(file)
     # Code that has been pickled has lost its file's name, but its globals have not.
     lines: list[tuple[int | None, str]] = [
@@ -60,4 +63,9 @@ def blame(error: BaseException, file: str, when: str = "") -> GayauError:
         cause = f"SyntaxError: {error.msg}"
     number, code = lines[-1] if lines else (None, "")
     place = ", ".join(part for part in (file, f"line {number}" if number else "", when) if part)
-    return GayauError(f"{place}: {cause}" + (f"\n    {code}" if code else ""))
+    kind = error.kind if isinstance(error, GayauError) else "user_code"
+    return GayauError(f"{place}: {cause}" + (f"\n    {code}" if code else ""), kind)
+
+
+FAILURES = USER_EXCEPTIONS  # SHIM
+blame = user_code_error  # SHIM

@@ -1,1 +1,1 @@
-"""Files on disk: finding what a user names, and writing so that nothing is lost."""
+"""Files on disk: listing folders and archives, atomic writes, SQLite, and exports."""

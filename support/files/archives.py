@@ -1,4 +1,4 @@
-"""The files in whatever a user names: a file, a folder, a zip archive or a URL.
+"""Listing the files in whatever a user names: a file, a folder, a zip archive or a URL.
 
 Archives are read in memory, so no entry is ever written anywhere.
 """
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gayau.support import limits
 from gayau.support.errors import GayauError, damaged
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 
 class NamedFile(NamedTuple):
@@ -23,7 +23,7 @@ class NamedFile(NamedTuple):
 
 
 def files_in(place: str | Path) -> list[NamedFile]:
-    """The place's files, in order of name. A single file keeps the name that it was given by."""
+    """List the files at a path or URL, sorted by name. A single file keeps the name that it was given."""
     name, file = str(place), None
     if not name:
         raise GayauError("An empty name was given for a file. Is a shell variable unset?")
@@ -37,12 +37,12 @@ def files_in(place: str | Path) -> list[NamedFile]:
         return _in_folder(path)
     else:
         content, file = limits.read_file(path), path if path.is_file() else None
-    found = archived(name, content, file)
+    found = zip_members(name, content, file)
     return [NamedFile(name, lambda: content)] if found is None else found
 
 
 class _Archive(zipfile.ZipFile):
-    """An archive that another process can be sent: as its path, if it has one."""
+    """A zip archive that can be pickled for a worker process, as its path if it has one."""
 
     def __init__(self, source: bytes | Path, path: Path | None = None) -> None:
         super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source)
@@ -52,22 +52,22 @@ class _Archive(zipfile.ZipFile):
         return _Archive, (self._source,)
 
 
-def archived(name: str, content: bytes, path: Path | None = None) -> list[NamedFile] | None:
-    """The files in a zip archive, or None if the content is anything else, such as a workbook."""
+def zip_members(name: str, content: bytes, path: Path | None = None) -> list[NamedFile] | None:
+    """List the files in a zip archive, or return None if the content is anything else, such as a workbook."""
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    archive = _opened(name, content, path)
+    archive = _open_archive(name, content, path)
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return None
     return _members(name, archive, "")
 
 
-def matching(name: str, path: Path, pattern: str) -> list[NamedFile]:
-    """The files of a zip archive whose paths match. The others are neither read nor counted."""
-    return _members(name, _opened(name, path, path), pattern)
+def matching_members(name: str, path: Path, pattern: str) -> list[NamedFile]:
+    """List the files in a zip archive whose paths match. The others are neither read nor counted."""
+    return _members(name, _open_archive(name, path, path), pattern)
 
 
-def _opened(name: str, source: bytes | Path, path: Path | None) -> _Archive:
+def _open_archive(name: str, source: bytes | Path, path: Path | None) -> _Archive:
     try:
         return _Archive(source, path)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -83,7 +83,7 @@ def _members(name: str, archive: _Archive, pattern: str) -> list[NamedFile]:
     return [
         NamedFile(f"{name}/{member.filename}", partial(_unpack, name, archive, member))
         for member in sorted(members, key=lambda member: member.filename)
-        if not any(map(_hidden, PurePosixPath(member.filename).parts))
+        if not any(map(_is_hidden, PurePosixPath(member.filename).parts))
     ]
 
 
@@ -92,7 +92,9 @@ def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> byt
         with archive.open(member) as file:
             return limits.read_stream(name, file)
     except RuntimeError as error:
-        raise GayauError(f"Cannot unpack {member.filename} in {name}. Unpack the archive first.") from error
+        raise GayauError(
+            f"Cannot unpack {member.filename} in {name}. Unpack the archive first.", "damaged"
+        ) from error
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
         raise damaged(name, error) from error
 
@@ -107,9 +109,9 @@ def _in_folder(folder: Path) -> list[NamedFile]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     try:
-        paths = sorted(path for path in folder.iterdir() if not _hidden(path.name))
+        paths = sorted(path for path in folder.iterdir() if not _is_hidden(path.name))
     except OSError as error:
-        raise GayauError(f"Cannot read {folder}: {error.strerror}.") from error
+        raise limits.unreadable(folder, error) from error
     for path in paths:
         if path.is_file():
             yield path
@@ -117,11 +119,17 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield from _walk(path)
 
 
-def _hidden(part: str) -> bool:
-    """What systems leave beside a user's files: .git, ._runners.csv, Excel's ~$runners.xlsx."""
+def _is_hidden(part: str) -> bool:
+    """Return whether a name is a system's own, such as .git, ._runners.csv or Excel's ~$runners.xlsx."""
     return part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..")
 
 
 def _check_count(name: str, files: int) -> None:
     if files > limits.FILES:
-        raise GayauError(f"{name} holds more than the limit of {limits.FILES:,} files. Name a part of it.")
+        raise GayauError(
+            f"{name} holds more than the limit of {limits.FILES:,} files. Name a part of it.", "too_large"
+        )
+
+
+archived = zip_members  # SHIM
+matching = matching_members  # SHIM

@@ -1,4 +1,4 @@
-"""A small SQLite file, for what is added to a little at a time and must outlive a kill or a second writer."""
+"""A SQLite file, for data that grows a little at a time and must survive a kill or a second writer."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,8 @@ import pandas as pd
 
 from gayau.support.errors import GayauError
 
-_WAIT_SECONDS = 30
+_BUSY_TIMEOUT_SECONDS = 30
+"""How long to wait for another writer. A judgement: far longer than any one transaction."""
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,11 @@ class Database:
     tables: Mapping[str, str]
     """Each table's columns and constraints in SQL, by its name. A table that the file lacks is empty."""
     indexes: tuple[str, ...] = ()
-    """Each as SQL writes it: `by_race ON tickets (date, race_no)`."""
+    """Each index in SQL, such as `by_race ON tickets (date, race_no)`."""
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which happens wholly or not at all. Another writer waits for it."""
+        """Open an atomic write transaction. Other writers wait for it."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(_connect(self.path)) as db, db:
@@ -36,16 +37,18 @@ class Database:
                     db.execute(f"CREATE INDEX IF NOT EXISTS {index}")
                 yield db
         except (sqlite3.Error, OSError) as error:
-            raise GayauError(f"Cannot write {self.path}: {error}. What it held is unchanged.") from error
+            raise GayauError(
+                f"Cannot write {self.path}: {error}. What it held is unchanged.", "storage"
+            ) from error
 
     def read(self, query: str, *values: Any) -> pd.DataFrame:
-        """The query's rows. A file that was never written has none, and is not created."""
+        """Return the query's rows as a frame. A missing file has none, and is not created."""
         with self._reading() as db:
             rows = db.execute(query, values)
             return pd.DataFrame(rows.fetchall(), columns=[column[0] for column in rows.description])
 
     def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
-        """The same as `read`, with each cell as it is stored."""
+        """Return the query's rows with each cell as it is stored, without pandas' type inference."""
         with self._reading() as db:
             db.row_factory = sqlite3.Row
             return db.execute(query, values).fetchall()
@@ -61,12 +64,12 @@ class Database:
                 yield db
         except (sqlite3.Error, UnicodeDecodeError) as error:
             raise GayauError(
-                f"Cannot read {self.path}: {error}.\nRestore it from a backup, or move it aside."
+                f"Cannot read {self.path}: {error}.\nRestore it from a backup, or move it aside.", "damaged"
             ) from error
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path, _BUSY_TIMEOUT_SECONDS, isolation_level=None)
     # One damaged byte must spoil only its own row.
     db.text_factory = partial(str, encoding="utf-8", errors="replace")
     return db

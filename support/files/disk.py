@@ -1,4 +1,4 @@
-"""Writing files so that a kill, a full disk or a second command leaves them whole."""
+"""Atomic writes and locks, so that a kill, a full disk or a second command corrupts no file."""
 
 import os
 from collections.abc import Iterator
@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gayau.support.errors import GayauError
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is wholly on disk."""
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file, which replaces `path` only once it is complete and flushed to disk."""
     draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +34,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer, waiting for any other to finish."""
+    """Hold the folder's write lock, waiting for any other process that has it."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / ".lock")
@@ -52,22 +52,28 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def writable(folder: Path) -> bool:
-    """Whether files may be made in the folder, which need not exist yet."""
+def is_writable(folder: Path) -> bool:
+    """Return whether files may be made in the folder, which need not exist yet."""
     return os.access(next(each for each in (folder, *folder.absolute().parents) if each.exists()), os.W_OK)
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         table = pa.Table.from_pandas(frame, preserve_index=False)
         pq.write_table(table, file, write_statistics=False, write_page_checksum=True)
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
-    """A file from `write_parquet`. Damage raises `OSError` or `ValueError`."""
+    """Read a file from `write_parquet`. A damaged one raises `OSError` or `ValueError`."""
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         return file.read().to_pandas()
 
 
 def _unwritable(path: Path, error: OSError) -> GayauError:
-    return GayauError(f"Cannot write {path}: {error.strerror or error}. What was there before is unchanged.")
+    return GayauError(
+        f"Cannot write {path}: {error.strerror or error}. What was there before is unchanged.", "storage"
+    )
+
+
+replacing = atomic_write  # SHIM
+writable = is_writable  # SHIM

@@ -7,6 +7,7 @@ import pytest
 
 from gayau.api import GayauError
 from gayau.support.jobs import Workers
+from tests.errors import refused
 
 
 def results(workers, work, shared, tasks):
@@ -18,7 +19,7 @@ def test_results_keep_their_tasks_order(jobs):
     assert results(Workers(jobs), lambda base, task: base**task, 2, range(6)) == [1, 2, 4, 8, 16, 32]
 
 
-def test_the_data_travels_once_to_each_worker(cluster):
+def test_the_data_is_sent_once_to_each_worker(cluster):
     for workers in (Workers(2), Workers(scheduler=cluster.scheduler_address)):
         copies = results(workers, lambda data, task: (os.getpid(), id(data)), bytearray(1000), range(20))
         assert len(set(copies)) == len({pid for pid, _ in copies}) <= 2
@@ -40,16 +41,16 @@ def test_a_cluster_finishes_the_work_of_a_killed_worker(cluster):
     assert done == {task: 100 + task for task in range(30)}
 
 
-def test_a_users_mistake_in_a_worker_arrives_as_itself():
+def test_an_error_in_a_worker_keeps_its_kind_and_message():
     def refuse(shared, task):
-        raise GayauError("That will not do.")
+        raise GayauError("Race 3 has no runners.", "no_data")
 
-    with pytest.raises(GayauError, match="That will not do"):
+    with refused("no_data", "Race 3"):
         results(Workers(2), refuse, None, range(2))
 
 
 def test_a_dead_local_worker_is_explained():
-    with pytest.raises(GayauError, match="worker process died"):
+    with refused("too_large", "--jobs 1"):
         results(Workers(2), lambda shared, task: os._exit(1), None, range(2))
 
 
@@ -58,5 +59,5 @@ def test_an_address_with_no_scheduler_is_named(monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(GayauError, match="No Dask scheduler answers"):
+        with refused("network", address):
             results(Workers(scheduler=address), max, 1, [2])

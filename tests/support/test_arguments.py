@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 import pytest
 
-from gayau.api import GayauError
-from gayau.support.settings import configure
+from gayau.support.arguments import configure
+from tests.errors import refused
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,16 @@ def test_text_is_read_as_the_fields_type(key, given, value):
 
 
 @pytest.mark.parametrize(
-    ("key", "given", "message"),
+    ("key", "given", "kind", "fact"),
     [
-        ("longets", "2", "Did you mean 'longest'"),
-        ("longest", "far", "cannot be 'far'"),
-        ("longest", "nan", "takes a number"),
-        ("picks", "1.5", "cannot be '1.5'"),
-        ("stakes", "big", "one of flat, proportional"),
-        ("labels", "1,2,3", "cannot be"),
+        ("longets", "2", "unknown_name", "'longest'"),
+        ("longest", "far", "invalid_argument", "'far'"),
+        ("longest", "nan", "invalid_argument", "'nan'"),
+        ("picks", "1.5", "invalid_argument", "'1.5'"),
+        ("stakes", "big", "invalid_argument", "flat, proportional"),
+        ("labels", "1,2,3", "invalid_argument", "1,2,3"),
     ],
 )
-def test_a_wrong_setting_is_named(key, given, message):
-    with pytest.raises(GayauError, match=message):
+def test_a_wrong_setting_is_named(key, given, kind, fact):
+    with refused(kind, key, fact):
         configure(Idea(), {key: given})
