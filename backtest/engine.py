@@ -18,7 +18,7 @@ from gayau.backtest.bets import Bet
 from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, cards
 from gayau.backtest.card.quotes import Quotes
 from gayau.backtest.isolation import isolate
-from gayau.backtest.ledger import ledger
+from gayau.backtest.ledger import RESULT_COLUMNS, ledger
 from gayau.backtest.pools.combinations import numbers_in
 from gayau.backtest.settlement import OPEN, Combination
 from gayau.backtest.staking import Staking
@@ -28,7 +28,6 @@ from gayau.support.errors import GayauError
 from gayau.support.user_code import FAILURES, blame
 
 _AS_IT_LIKES = Staking()
-_RETURNS = ["payout", "rebate", "commission", "outcome"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,7 @@ def advise(
         isolate(run.strategy)
     object.__setattr__(run.strategy, "already_staked", staked)
     run.over(races, settle=False, since=races[0] if heard and len(races) else -1)
-    return ledger(run.tote, run.account.entries).drop(columns=_RETURNS, errors="ignore")
+    return ledger(run.tote, run.account.entries).drop(columns=RESULT_COLUMNS, errors="ignore")
 
 
 def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> pd.DataFrame:
@@ -115,7 +114,8 @@ def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> p
     entries.settle_all()
     paid = ledger(tote, entries).set_axis(bets.index)
     waiting = list(map(entries.is_open, range(len(bets))))
-    paid.loc[np.array(waiting, bool), ["payout", "rebate", "outcome"]] = np.nan, 0, OPEN
+    paid.loc[np.array(waiting, bool), ["payout", "profit", "dividend"]] = np.nan
+    paid.loc[np.array(waiting, bool), ["rebate", "outcome"]] = 0, OPEN
     return paid.assign(ticket=bets["ticket"].array) if given else paid
 
 

@@ -231,7 +231,7 @@ class PoolHistory:
 
     def sensitivity(self, market: np.ndarray) -> np.ndarray | float:
         """How far a price moves, in spreads. Its picks move apart from each other, each by its discount."""
-        picks, places, _ = self.kind
+        picks, places = self.kind.picks, self.kind.places
         each = np.mean([1, *USUAL_DISCOUNTS[0]][:places]) * (1 - market if picks < places else 1)
         if picks > 1:
             return math.sqrt(picks) * each

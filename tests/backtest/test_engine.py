@@ -67,7 +67,7 @@ def test_scrambling_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulat
     guessed, races = guesses(simulated), np.arange(600, 604)
     real, scrambled = (
         run(on_the_line(history, *guessed, odds), strategy, races, pools=TOTE_POOLS).ledger.drop(
-            columns=["payout", "outcome"]
+            columns=["payout", "outcome", "profit", "dividend"]
         )
         for history in (simulated, scramble(simulated, simulated.board(odds), races[-1]))
     )
@@ -102,7 +102,9 @@ def test_a_race_not_yet_run_gets_the_bets_that_the_backtest_gives_it(simulated, 
     advised = advise(tonight, strategy, races, Staking.of(TOTE_POOLS))
     tested = run(on_the_line(simulated, *guessed), strategy, races, pools=TOTE_POOLS).ledger
     assert len(advised)
-    pd.testing.assert_frame_equal(advised, tested.drop(columns=["payout", "rebate", "outcome"]))
+    pd.testing.assert_frame_equal(
+        advised, tested.drop(columns=["payout", "rebate", "outcome", "profit", "dividend"])
+    )
 
 
 def test_a_strategy_hears_each_race_before_and_between_those_of_its_run_once():
