@@ -40,6 +40,11 @@ class Money:
         return money(value if abs(value) < _CENTS_UNDER else round(value, 0), self.currency, signed)
 
 
+def capital(text: str) -> str:
+    """Capitalise the first letter, and leave the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def plus_minus(value: float, error: float) -> str:
     """A gain with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"

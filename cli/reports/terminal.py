@@ -6,18 +6,58 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from rich import box
-from rich.console import Console, JustifyMethod, RenderableType
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from gayau.cli.reports.report import Facts, Report, Section
 from gayau.support.words import counted
 
 if TYPE_CHECKING:
     from gayau.api.vocabulary import Source
 
 _SHORT_HEADING = 14
+_VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
 console = Console(markup=False, highlight=False, emoji=False)
+
+
+def show_report(report: Report) -> None:
+    """Print a report, ending with its answers, warnings and conclusion so that they stay on screen."""
+    title(report.title)
+    for line in report.setup:
+        console.print(line)
+
+    blocks = [block for section in report.sections for block in _printed_blocks(section)]
+    if report.answers:
+        answers = (
+            (question, Text.assemble((short, f"bold {colour}"), " ", reasons))
+            for question, short, colour, reasons in report.answers
+        )
+        blocks.append(labelled(answers, style="bold"))
+    for block in blocks:
+        console.line()
+        console.print(block)
+
+    console.line()
+    warn(report.warnings)
+    label = Text(f"Verdict: {report.word}. ", _VERDICT_STYLES[report.word]) if report.word else ""
+    for sentence in report.sentences:
+        console.print(Text.assemble(label, (sentence, "bold")))
+
+
+def _printed_blocks(section: Section) -> list[RenderableType]:
+    """Return what the terminal shows of a section, with its note directly under the last block."""
+    if section.compact is not None:
+        return [section.compact]
+    blocks: list[RenderableType] = [
+        labelled(block.lines) if isinstance(block, Facts) else block
+        for block in section.blocks
+        if isinstance(block, Facts | Table)
+    ]
+    if blocks and section.note:
+        blocks[-1] = Group(blocks[-1], Text(section.note, "dim"))
+    return blocks
 
 
 def title(text: str) -> None:
@@ -29,6 +69,11 @@ def period(source: "Source") -> str:
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
     circuit = "" if source.simulated else f"{source.circuit}: "
     return f"{circuit}{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
+
+
+def data_of(source: "Source") -> str:
+    """Describe the races for a page's last section, marking simulated ones."""
+    return f"{source.label}: {period(source)}" if source.simulated else period(source)
 
 
 def describe(source: "Source") -> None:
@@ -95,7 +140,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], lef
 
 
 def labelled(
-    notes: Iterable[tuple[str, str | Text]], justify: JustifyMethod = "left", style: str = "dim"
+    notes: Iterable[tuple[str | Text, str | Text]], justify: JustifyMethod = "left", style: str = "dim"
 ) -> Table:
     """Lines of text, each beside its label."""
     grid = Table.grid(padding=(0, 2))

@@ -12,8 +12,9 @@ from gayau.cli.reports import backtest_parts as parts
 from gayau.cli.reports.answers import Answer
 from gayau.cli.reports.figures import Money, count, percent
 from gayau.cli.reports.html import charts
-from gayau.cli.reports.html.ledger import MOST_BETS, Ledger
+from gayau.cli.reports.html.ledger import MOST_BETS
 from gayau.cli.reports.html.page import Notes, Page, Section, Tile, data_of
+from gayau.cli.reports.report import Ledger
 from gayau.cli.reports.terminal import period
 from gayau.raceday.journal.report import JournalReport
 from gayau.research import details

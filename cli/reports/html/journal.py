@@ -12,7 +12,11 @@ def page(result: JournalReport) -> Page:
     unsettled = [Section("Open tickets", "", [report.ticket_table(waiting, result)])] * (len(waiting) > 0)
     if result.source is None:
         return Page(
-            title, report.standing(result), unsettled, "No settled bets.", None, warnings=result.warnings
+            title=title,
+            sentences=report.standing(result),
+            sections=unsettled,
+            data="No settled bets.",
+            warnings=result.warnings,
         )
     curves = [("journal", result.summary.curve)]
     sections = [

@@ -1,8 +1,6 @@
 """The ledger as the page's script reads it: by column, with each distinct text written once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -44,30 +42,27 @@ class Filter(NamedTuple):
     choices: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Ledger:
-    bets: pd.DataFrame
-    currency: str
+def ledger_columns(bets: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return each column's heading, kind and values, as `ledger.js` reads them."""
+    bets = bets.head(MOST_BETS)
+    return [
+        {"heading": heading, "kind": kind, **_values(bets[name], kind)}
+        for name, (heading, kind) in _COLUMNS.items()
+        if name in bets
+    ]
 
-    @cached_property
-    def columns(self) -> list[dict[str, Any]]:
-        bets = self.bets.head(MOST_BETS)
-        return [
-            {"heading": heading, "kind": kind, **_values(bets[name], kind)}
-            for name, (heading, kind) in _COLUMNS.items()
-            if name in bets
-        ]
 
-    def filters(self) -> Iterator[Filter]:
-        for column in self.columns:
-            name, words = column["heading"], list(filter(None, column.get("words", ())))
-            if name in _RANGES:
-                box, least, most = _RANGES[name]
-                yield from (Filter(least, name, "least", box, []), Filter(most, name, "most", box, []))
-            elif column["kind"] == "number":
-                yield Filter(name, name, "equal", "number", [])
-            elif words:
-                yield Filter(name, name, "equal", "search" if len(words) > _MOST_CHOICES else "select", words)
+def ledger_filters(columns: list[dict[str, Any]]) -> Iterator[Filter]:
+    """Yield the inputs that filter the ledger: a range for dates and odds, and one value for the others."""
+    for column in columns:
+        name, words = column["heading"], list(filter(None, column.get("words", ())))
+        if name in _RANGES:
+            box, least, most = _RANGES[name]
+            yield from (Filter(least, name, "least", box, []), Filter(most, name, "most", box, []))
+        elif column["kind"] == "number":
+            yield Filter(name, name, "equal", "number", [])
+        elif words:
+            yield Filter(name, name, "equal", "search" if len(words) > _MOST_CHOICES else "select", words)
 
 
 def _values(column: pd.Series, kind: str) -> dict[str, list[Any]]:

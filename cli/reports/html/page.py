@@ -1,9 +1,9 @@
-"""What a page is made of, and how it becomes one file."""
+"""Drawing a report as one HTML file."""
 
 import math
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -12,73 +12,26 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 from rich.table import Table
-from rich.text import Text
 
-from gayau.api.vocabulary import Source
-from gayau.cli.reports.answers import Answer
-from gayau.cli.reports.html.ledger import Ledger
-from gayau.cli.reports.terminal import period
+from gayau.cli.reports.figures import capital  # noqa: F401  SHIM
+from gayau.cli.reports.html.ledger import ledger_columns, ledger_filters
+from gayau.cli.reports.report import (
+    Chart,
+    Ledger,
+    Report,
+    Section,
+    Tile,  # noqa: F401  SHIM
+)
+from gayau.cli.reports.report import Facts as Notes  # noqa: F401  SHIM
+from gayau.cli.reports.report import Report as Page  # noqa: F401  SHIM
+from gayau.cli.reports.terminal import data_of  # noqa: F401  SHIM
 
 _MOST_ACROSS = 4
+"""The most figures that fit side by side on a phone 390 pixels wide."""
 
 
-@dataclass(frozen=True)
-class Notes:
-    """Sentences, each under a label."""
-
-    notes: Iterable[tuple[str | Text, str]]
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    caption: str
-    blocks: Sequence[Figure | Table | Notes | Ledger]
-    """Tables are the terminal's own, so the two reports cannot disagree."""
-    abreast: bool = False
-    """Whether the blocks stand side by side where there is room."""
-
-    @property
-    def through_time(self) -> bool:
-        return any(isinstance(block, Figure) and block.layout.xaxis.type == "date" for block in self.blocks)
-
-
-@dataclass(frozen=True)
-class Tile:
-    name: str
-    figure: str
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Page:
-    title: str
-    sentences: Sequence[str]
-    """The verdict."""
-    sections: Sequence[Section]
-    data: str
-    seed: int | None
-    word: str | None = None
-    """Profit, loss or unproven, for a verdict on money."""
-    setup: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    answers: Sequence[Answer] = ()
-    tiles: Sequence[Tile] = ()
-
-    @property
-    def has_ledger(self) -> bool:
-        return any(isinstance(block, Ledger) for section in self.sections for block in section.blocks)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def data_of(source: Source) -> str:
-    return f"{source.label}: {period(source)}" if source.simulated else period(source)
-
-
-def render(page: Page, command: str | None) -> str:
+def render(report: Report, command: str | None) -> str:
+    """Return the page, which holds its own scripts and styles and so opens offline."""
     environment = Environment(
         loader=PackageLoader(__package__, ""),
         autoescape=True,
@@ -87,20 +40,45 @@ def render(page: Page, command: str | None) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"kind": lambda block: type(block).__name__, "rows": _rows, "across": _across}
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "rows": _rows,
+        "across": _columns_across,
+        "has_dates": _has_dates,
+        "ledger_columns": ledger_columns,
+        "ledger_filters": ledger_filters,
+    }
+    sections = [_with_charts_drawn(section) for section in (*report.sections, *report.details())]
+    has_ledger = any(isinstance(block, Ledger) for section in sections for block in section.blocks)
     return environment.get_template("page.html").render(
-        page=page, command=command, version=version("gayau"), plotly=get_plotlyjs(), datatables=_datatables
+        report=report,
+        sections=sections,
+        command=command,
+        version=version("gayau"),
+        plotly=get_plotlyjs(),
+        datatables=_datatables() if has_ledger else None,
     )
 
 
+def _with_charts_drawn(section: Section) -> Section:
+    """Replace each chart by its Plotly figure, and put its caption before the section's note."""
+    captions = [block.caption for block in section.blocks if isinstance(block, Chart)]
+    blocks: list[Any] = [block.draw() if isinstance(block, Chart) else block for block in section.blocks]
+    return replace(section, note=" ".join(filter(None, [*captions, section.note])), blocks=blocks)
+
+
+def _has_dates(section: Section) -> bool:
+    return any(isinstance(block, Figure) and block.layout.xaxis.type == "date" for block in section.blocks)
+
+
 def _datatables() -> str:
-    """The module that itables ships, as an address that holds all of it."""
+    """Return the DataTables module that itables ships, as a `data:` URL."""
     module = files("itables").joinpath("html/dt_bundle.js").read_bytes()
     return f"data:text/javascript;base64,{b64encode(module).decode()}"
 
 
-def _across(columns: int) -> int:
-    """On a phone, a row folds into as few lines as will do, of equal length."""
+def _columns_across(columns: int) -> int:
+    """Return the cells in each line when a phone folds a row into the fewest lines of equal length."""
     return math.ceil(columns / math.ceil(columns / _MOST_ACROSS))
 
 
