@@ -105,10 +105,9 @@ def test_bets_that_were_placed_are_settled_as_in_a_replay_but_lower_no_dividend(
     placed = replayed[["race", "pool", "combination", "stake", "ticket"]].sample(frac=1, random_state=0)
     assert replayed["rebate"].any()
     paid = settle(prepared, placed, Staking.of(rebate=True))
-    pd.testing.assert_frame_equal(
-        paid.drop(columns=["payout", "profit", "dividend"]), replayed.drop(columns="payout")
-    )
-    official = paid.merge(simulated.dividends, how="left")["dividend"].fillna(0) * 1000
+    money = ["payout", "profit", "dividend"]
+    pd.testing.assert_frame_equal(paid.drop(columns=money), replayed.drop(columns=money))
+    official = paid.drop(columns=money).merge(simulated.dividends, how="left")["dividend"].fillna(0) * 1000
     assert paid["payout"].tolist() == pytest.approx(official.tolist())
     assert paid["payout"].sum() > replayed["payout"].sum()
 
