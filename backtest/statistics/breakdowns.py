@@ -32,7 +32,10 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
     """The breakdowns that a user means, so that a wrong name can be refused before any work."""
     if not given:
         return []
-    columns = [*race_conditions(history), *history.starters.columns.drop(["race", "win_odds", "preoff_odds"])]
+    columns = [
+        *race_conditions(history),
+        *history.starters.columns.drop(["race", "win_odds", "preoff_odds"], errors="ignore"),
+    ]
     known = {name.lower(): name for name in [*_OF_THE_BET, "class", *columns] if name not in AFTER_THE_OFF}
     names = []
     for by in as_list(given):

@@ -88,7 +88,7 @@ def test_a_mistyped_breakdown_suggests_the_right_one(simulated, ledger):
 
 
 def test_picks_that_shortened_show_it_only_if_chosen_before_the_off(simulated):
-    starters = simulated.starters
+    starters = simulated.with_preoff_odds(simulated.starters)
     ledger = backing(simulated, np.flatnonzero(starters["win_odds"] < 0.9 * starters["preoff_odds"]))
     found = drift(ledger, simulated, simulated.board())
     assert found.shortened == 1
