@@ -1,10 +1,9 @@
 """The tables that everything else is read from: their columns, their types and the field's codes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -123,32 +122,49 @@ SIMULATED_ID = "SIM_"
 ODDS_CAP = 99
 """Some sources show all longer odds as this."""
 
-BRACKET_POOL = "bracket_quinella"
-"""The one pool whose combinations name brackets and not runners, and so may hold a number twice."""
 
-
-class Pool(NamedTuple):
-    """A ticket names `picks` runners, which must be among the first `places`, in order if `ordered`."""
+@dataclass(frozen=True)
+class Pool:
+    """The shape of a bet: it names `picks` runners, which must be among the first `places`."""
 
     picks: int
     places: int
-    ordered: bool
+    ordered: bool = False
+    """The runners must finish in the order named."""
+    by_bracket: bool = False
+    """The bet names brackets instead of runners, and may name one twice."""
+    at_win_odds: bool = False
+    """The bet is paid from the final Win odds, and has no dividends of its own."""
+    against: bool = False
+    """The bet wins when its runner loses."""
+
+    def _replace(self, places: int) -> "Pool":  # SHIM
+        return replace(self, places=places)
+
+    def __len__(self) -> int:  # SHIM
+        return 3
+
+    def __getitem__(self, index: int) -> int:  # SHIM
+        return (self.picks, self.places, self.ordered)[index]
 
 
 POOLS = {
-    "win": Pool(1, 1, False),
-    "place": Pool(1, 3, False),
-    "quinella": Pool(2, 2, False),
-    "quinella_place": Pool(2, 3, False),
-    "forecast": Pool(2, 2, True),
-    "trio": Pool(3, 3, False),
-    "tierce": Pool(3, 3, True),
-    "first4": Pool(4, 4, False),
-    "quartet": Pool(4, 4, True),
-    BRACKET_POOL: Pool(2, 2, False),
-    "each_way": Pool(1, 3, False),
-    "lay": Pool(1, 1, False),
+    "win": Pool(1, 1),
+    "place": Pool(1, 3),
+    "quinella": Pool(2, 2),
+    "quinella_place": Pool(2, 3),
+    "forecast": Pool(2, 2, ordered=True),
+    "trio": Pool(3, 3),
+    "tierce": Pool(3, 3, ordered=True),
+    "first4": Pool(4, 4),
+    "quartet": Pool(4, 4, ordered=True),
+    "bracket_quinella": Pool(2, 2, by_bracket=True),
+    "each_way": Pool(1, 3, at_win_odds=True),
+    "lay": Pool(1, 1, at_win_odds=True, against=True),
 }
+BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
+"""The pools whose combinations do not name runners."""
+BRACKET_POOL = "bracket_quinella"  # SHIM
 
 
 @dataclass(frozen=True, eq=False)
