@@ -1,12 +1,16 @@
-"""Seeded, invented racing in the manner of Hong Kong's: careers, races, a crowd and its tote."""
+"""Seeded, simulated racing under the default circuit's rules: careers, races, a crowd and its tote.
+
+Unless it says otherwise, each constant in this package is a judgement, made so that the results resemble real
+ones. The tests pin the resemblance: favourites win 31% of races, and a field's 1/odds sum to 1.23.
+"""
 
 import numpy as np
 import pandas as pd
 
 from gayau.data.rules import load_rules
-from gayau.data.simulation import meetings, write_up
+from gayau.data.simulation import meetings, tabulation
 from gayau.data.simulation.careers import Population, Runs
-from gayau.data.simulation.edge import Planted
+from gayau.data.simulation.edge import PlantedEdge
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
 
@@ -26,28 +30,28 @@ def simulate(
     field_size: int = 14,
     figure_5: bool = False,
 ) -> Tables:
-    """Exactly `races` races of up to `field_size` runners, the last of them in 2023/24.
+    """Simulate exactly `races` races of up to `field_size` runners, the last of them in 2023/24.
 
     `edge` scales what the crowd misses; at 0, nothing beats the take. `figure_5` also hides from the crowd
     the rule of weight and class changes in Figure 5 of the Ga Yau paper.
     """
-    _check("The number of races", races, 1, MOST_RACES)
-    _check("The edge", edge, 0, MOST_EDGE, whole=False)
-    _check("The seed", seed, 0, 2**63 - 1)
-    _check("The field size", field_size, *FIELD_SIZES)
+    _check_range("The number of races", races, 1, MOST_RACES)
+    _check_range("The edge", edge, 0, MOST_EDGE, whole=False)
+    _check_range("The seed", seed, 0, 2**63 - 1)
+    _check_range("The field size", field_size, *FIELD_SIZES)
 
     rng, rules = np.random.default_rng(seed), load_rules()
     regions = meetings.regions_for(races)
-    population = Population(rng, regions, field_size, Planted(edge, figure_5))
+    population = Population(rng, regions, field_size, PlantedEdge(edge, figure_5))
     calendar, seasons = list(meetings.seasons(races, regions)), []
-    for to_come, days in zip(range(len(calendar), 0, -1), calendar, strict=True):
-        runs = Runs.joined([population.race_day(day) for day in days], first=races)
-        seasons.append(write_up.write_up(runs, rules, rng, timed=to_come <= _TIMED_SEASONS))
+    for seasons_left, days in zip(range(len(calendar), 0, -1), calendar, strict=True):
+        runs = Runs.concatenate([population.race_day(day) for day in days], limit=races)
+        seasons.append(tabulation.tabulate(runs, rules, rng, timed=seasons_left <= _TIMED_SEASONS))
         races -= len(runs.day)
     return Tables.of(**{name: pd.concat([season[name] for season in seasons]) for name in seasons[0]})
 
 
-def _check(what: str, value: float, low: float, high: float, whole: bool = True) -> None:
+def _check_range(what: str, value: float, low: float, high: float, whole: bool = True) -> None:
     kinds = (int, np.integer) if whole else (int, float, np.integer, np.floating)
     if not isinstance(value, kinds) or not low <= value <= high:
         kind = "whole number" if whole else "number"

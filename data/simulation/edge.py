@@ -1,4 +1,4 @@
-"""What is planted for models to find: parts of a runner's strength that the crowd never sees."""
+"""The planted edge: parts of a runner's strength that the crowd never sees, for models to find."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,9 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gayau.data.history import History
-
-_WELL_DRAWN_WINNER = 1.0
-_FIGURE_5 = 1.0
 
 
 class LastRun(NamedTuple):
@@ -21,23 +18,24 @@ class LastRun(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Planted:
+class PlantedEdge:
     edge: float
     figure_5: bool
 
     def strength(
         self, last: LastRun, inside: np.ndarray, weight: np.ndarray, grade: np.ndarray
     ) -> np.ndarray:
-        """In log odds. The crowd underrates a last-start winner that is drawn in the inner half.
+        """Return the hidden strength in log odds. It goes to last-start winners drawn in the inner half.
 
-        A large effect on few, short-priced runners can be learnt from a few seasons.
+        A large effect on a few short-priced runners can be learnt from a few seasons. A small effect on many
+        gave thousands of bets at long odds and no provable profit.
         """
-        missed = self.edge * _WELL_DRAWN_WINNER * ((last.position == 1) & (inside > 0))
-        return missed + _FIGURE_5 * _figure_5(last, weight, grade) if self.figure_5 else missed
+        hidden = self.edge * ((last.position == 1) & (inside > 0))
+        return hidden + _figure_5(last, weight, grade) if self.figure_5 else hidden
 
 
 def planted_runners(history: History) -> np.ndarray:
-    """For each starter of a simulated history, 1 if `Planted.edge` applied to it and otherwise 0."""
+    """Return 1 for each starter of a simulated history that has the planted edge, and 0 for the others."""
     starters, fields = history.starters, history.fields
     won_last = starters.groupby("horse_id")["position"].shift() == 1
     inner_half = 2 * starters["draw"] <= fields.sizes[fields.race]
@@ -45,7 +43,7 @@ def planted_runners(history: History) -> np.ndarray:
 
 
 def _figure_5(last: LastRun, weight: np.ndarray, grade: np.ndarray) -> np.ndarray:
-    """1 where the paper's rule gives a higher chance, -1 where a lower, and otherwise 0.
+    """Return 1 where Figure 5 of the Ga Yau paper gives a higher chance, -1 where a lower, and otherwise 0.
 
     The paper is silent on a loser that changes class. Here the rule is reversed for it, so that a model
     that knows weights and placings, but not classes, finds nothing.

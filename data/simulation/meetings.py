@@ -1,4 +1,4 @@
-"""When and where the races are run."""
+"""The simulated calendar, courses and classes, which imitate the default circuit's."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -15,23 +15,24 @@ _BETWEEN_RACES = np.timedelta64(30, "m")
 
 
 class Course(NamedTuple):
-    venue: str
+    venue: int
+    """An index into the venues of the circuit's rules."""
     surface: str
     distances: tuple[int, ...]
-    room: float
-    """Its largest field, as a share of the largest anywhere."""
-    bend: float
+    capacity: float
+    """The course's largest field, as a share of the largest anywhere."""
+    draw_bias: float
     """How much an inside draw is worth."""
 
 
 SUNDAY_TURF, SUNDAY_DIRT, MIDWEEK = range(3)
 COURSES = (
-    Course("ST", "TURF", (1000, 1200, 1400, 1600, 1800, 2000, 2400), 1, 0.4),
-    Course("ST", "AWT", (1200, 1650, 1800), 1, 0.2),
-    Course("HV", "TURF", (1000, 1200, 1650, 1800, 2200), 12 / 14, 1.0),
+    Course(0, "TURF", (1000, 1200, 1400, 1600, 1800, 2000, 2400), 1, 0.4),
+    Course(0, "AWT", (1200, 1650, 1800), 1, 0.2),
+    Course(1, "TURF", (1000, 1200, 1650, 1800, 2200), 12 / 14, 1.0),
 )
 GOINGS = {"GOOD TO FIRM": 0.15, "GOOD": 0.73, "GOOD TO YIELDING": 0.07, "YIELDING": 0.04, "SOFT": 0.01}
-"""From fastest to slowest, with how often each is met."""
+"""The probability of each going, from fastest to slowest."""
 RAILS = ("A", "A+3", "B", "B+2", "C", "C+3")
 
 
@@ -40,7 +41,7 @@ class RaceClass(NamedTuple):
     rating_band: str
     prize: int
     share: float
-    """Of all horses."""
+    """The share of all horses that are in this class."""
 
 
 CLASSES = (
@@ -53,12 +54,12 @@ CLASSES = (
 
 
 def regions_for(races: int) -> int:
-    """How many pairs of venues race side by side, so that a huge simulation still fits in 21 seasons."""
+    """Return how many pairs of venues must race side by side for the simulation to fit in 21 seasons."""
     return ceil(races / (_MOST_SEASONS * _MEETINGS_A_SEASON * RACES_A_MEETING))
 
 
 def seasons(races: int, regions: int) -> Iterator[np.ndarray]:
-    """Each season's race days, Sundays and Wednesdays from September on, and just enough for the races."""
+    """Yield each season's race days: Sundays and Wednesdays from September, until there are enough."""
     days = ceil(races / (regions * RACES_A_MEETING))
     for season in range(_LAST_SEASON + 1 - ceil(days / _MEETINGS_A_SEASON), _LAST_SEASON + 1):
         meetings = np.arange(min(days, _MEETINGS_A_SEASON))
@@ -72,7 +73,7 @@ def off_times(days: np.ndarray, race_no: np.ndarray) -> np.ndarray:
 
 
 def courses(day: np.datetime64, races: int, rng: np.random.Generator) -> np.ndarray:
-    """The course of each of the day's races."""
+    """Draw the index in `COURSES` of each of the day's races."""
     if np.is_busday(day, weekmask="Wed"):
         return np.full(races, MIDWEEK)
     return np.where(rng.random(races) < 0.15, SUNDAY_DIRT, SUNDAY_TURF)
@@ -87,7 +88,7 @@ def nearest_distance(course: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def field_sizes(course: np.ndarray, largest: int, rng: np.random.Generator) -> np.ndarray:
-    """Most fields are full or nearly so, and a few are small enough to change how the pools pay."""
-    full = np.round(np.array([each.room for each in COURSES])[course] * largest).astype(np.int64)
+    """Draw field sizes. Most are nearly full, and a few are small enough to change how the pools pay."""
+    full = np.round(np.array([each.capacity for each in COURSES])[course] * largest).astype(np.int64)
     sizes = np.maximum(full - rng.geometric(0.65, len(course)) + 1, 5)
     return np.where(rng.random(len(course)) < 0.06, rng.integers(5, full), sizes)

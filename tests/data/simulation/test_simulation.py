@@ -10,7 +10,7 @@ from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.simulation import meetings, running, simulate, tote
 from gayau.data.tables import KEYS, SECTIONS, WITHDRAWN
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def planted():
 
 def runs(history):
     """Every starter, with its last start and what a Win bet on it returned."""
-    starters = history.starters.assign(
+    starters = history.with_preoff_odds(history.starters).assign(
         grade=history.races["race_class"].str[-1].astype(int).to_numpy()[history.fields.race],
         margin=history.starters["lengths_behind"].where(history.starters["position"] == 2),
         market=history.board("final").market,
@@ -41,7 +41,7 @@ def against_market(starters):
 
 
 def paid(pool, shares, position):
-    """A pool's dividends in one race, by combination, averaged over the crowd's unevenness."""
+    """A pool's dividends in one race, by combination, averaged over the noise in dividends."""
     rows = 300
     days = np.full(rows, np.datetime64("2024-01-01"))
     shares, position = (np.tile(np.array(values, float), (rows, 1)) for values in (shares, position))
@@ -77,7 +77,7 @@ def test_the_seed_alone_decides_the_races():
     "wrong", [{"races": 0}, {"races": 10**9}, {"races": 2.5}, {"edge": -1}, {"edge": np.nan}, {"seed": -1}]
 )
 def test_absurd_settings_are_refused(wrong):
-    with pytest.raises(GayauError, match=r"cannot be .* Choose a"):
+    with refused("invalid_argument", *map(repr, wrong.values())):
         simulate(**wrong)
 
 
@@ -88,7 +88,7 @@ def test_a_huge_simulation_adds_venues_and_not_years():
     assert np.datetime64("2003-08-01") < days[0] < days[-1] < np.datetime64("2024-08-01")
 
 
-def test_the_market_is_like_hong_kongs(fair):
+def test_the_market_resembles_the_default_circuits(fair):
     board, won = fair.board("final"), fair.starters["position"].to_numpy() == 1
     assert won[fair.fields.argmax(board.market)].mean() == pytest.approx(0.31, abs=0.02)
     assert fair.fields.sum(1 / board.odds).mean() == pytest.approx(1.23, abs=0.01)
@@ -109,7 +109,7 @@ def test_most_meetings_have_boards_that_move_as_far_as_real_ones(fair):
 
 
 def test_late_money_is_informed(fair):
-    starters = fair.starters
+    starters = fair.with_preoff_odds(fair.starters)
     drift = np.log(starters["win_odds"] / starters["preoff_odds"])
     assert -0.07 < drift[starters["position"] == 1].mean() < -0.015
     assert drift[starters["preoff_odds"] >= 8].std() == pytest.approx(0.29, abs=0.04)
@@ -118,7 +118,11 @@ def test_late_money_is_informed(fair):
 def test_horses_are_scratched_fall_and_dead_heat(fair):
     assert len(fair.withdrawn) > 100
     assert fair.withdrawn["status"].isin(WITHDRAWN).all()
-    assert fair.withdrawn[["draw", "preoff_odds", "win_odds", "position"]].isna().all(axis=None)
+    assert (
+        fair.with_preoff_odds(fair.withdrawn)[["draw", "preoff_odds", "win_odds", "position"]]
+        .isna()
+        .all(axis=None)
+    )
     assert fair.starters["position"].isna().equals(fair.starters["status"] != "finished")
     assert fair.starters["position"].isna().sum() > 20
     assert (fair.fields.sum(fair.starters["position"].to_numpy() == 1) == 2).any()
