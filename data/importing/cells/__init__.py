@@ -1,4 +1,8 @@
-"""Each kind of cell, parsed in one place.
+"""One parser for each kind of cell.
 
-A parser takes a cell's tidied text and gives a value or None, or raises `BadCell`.
+A parser takes a cell's cleaned text and returns a value or None, or raises `BadCell`.
 """
+
+
+class BadCell(ValueError):
+    """A cell cannot be parsed. The message follows the cell's text in a sentence: 'is not a date'."""

@@ -2,8 +2,9 @@
 
 import re
 
-from gayau.data.importing.cells.text import BadCell, plain
+from gayau.data.importing.cells import BadCell
 from gayau.data.tables import BRACKET_POOL, POOLS, REFUND
+from gayau.data.text import canonical
 
 _SPELLINGS = {
     "win": "獨贏 単勝",
@@ -32,20 +33,20 @@ _OTHER_POOLS = re.compile(
 
 
 def pool_named(name: str) -> str | None:
-    return _POOLS.get(re.sub(r"[\s_-]", "", plain(name)))
+    return _POOLS.get(re.sub(r"[\s_-]", "", canonical(name)))
 
 
 def pool(cell: str) -> str | None:
     """One of `POOLS`, or None for a pool that spans races or groups horses."""
     named = pool_named(cell)
-    if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", plain(cell)))):
+    if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", canonical(cell)))):
         raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
     return named
 
 
 def refund(cell: str) -> str | None:
     """`REFUND` if a cell of a table of dividends says that its pool was refunded."""
-    return REFUND if plain(cell) in _REFUNDS else None
+    return REFUND if canonical(cell) in _REFUNDS else None
 
 
 def paid_combination(cell: str, pool: str) -> str | None:
@@ -58,7 +59,7 @@ def combination(cell: str, pool: str) -> str | None:
     F stands for any horse, and a last M for any order.
     """
     picks, ordered = POOLS[pool].picks, POOLS[pool].ordered
-    text = plain(cell).removesuffix(".0")
+    text = canonical(cell).removesuffix(".0")
     if not text:
         return None
     named = [pick.lstrip("0") for pick in _BETWEEN.split(text.strip("[]()"))]

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, get_args
 
-from gayau.data.importing.cells.text import BadCell, plain
+from gayau.data.importing.cells import BadCell
+from gayau.data.text import canonical
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
@@ -23,7 +24,7 @@ YEARS = range(1900, 2200)
 
 def day(cell: str, orders: Iterable[DateOrder] = DATE_ORDERS) -> date | None:
     """The cell's date, which must be the same in each of the orders that can read it."""
-    if not plain(cell):
+    if not canonical(cell):
         return None
     readings = _readings(cell)
     days = sorted({readings[order] for order in orders if order in readings})
@@ -47,7 +48,7 @@ def possible_orders(cells: Iterable[str]) -> list[DateOrder]:
 
 @lru_cache(maxsize=2**16)
 def _readings(cell: str) -> dict[DateOrder, date]:
-    text = _CLUTTER.sub(" ", plain(cell)).strip()
+    text = _CLUTTER.sub(" ", canonical(cell)).strip()
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):
         return dict.fromkeys(DATE_ORDERS, _SPREADSHEET_EPOCH + timedelta(int(text[:5])))
     # pandas writes a day to JSON as the milliseconds from 1970 to its midnight.

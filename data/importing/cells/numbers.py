@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gayau.data.clock import clock_number
 from gayau.data.coupling import lettered_number
-from gayau.data.importing.cells.text import BadCell, plain
+from gayau.data.importing.cells import BadCell
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
+from gayau.data.text import canonical
 
 METRES_A_YARD = 0.9144
 
@@ -52,7 +54,7 @@ class Number:
 
     def __call__(self, cell: str, mark: str | None = None) -> float | None:
         """The cell's value. `mark` is the decimal mark, where the rest of its column shows it."""
-        text = plain(cell)
+        text = canonical(cell)
         spelt = self.spelt(text) if self.spelt else None
         if (spelt is None and not text) or (spelt is not None and math.isnan(spelt)):
             return None
@@ -71,7 +73,7 @@ class Number:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that a column's numbers use before their decimals, if any of them shows it."""
-    shown = (_readings(plain(cell)) for cell in cells)
+    shown = (_readings(canonical(cell)) for cell in cells)
     return next((next(iter(readings)) for readings in shown if len(readings) == 1), None)
 
 
@@ -161,17 +163,10 @@ def _per_ticket(text: str) -> float | None:
 
 
 def _numbered_race(text: str) -> float | None:
-    # Where races go by their start, 2:30 becomes race 1430, which keeps the day in order across venues.
-    # A table's times are placed by their meeting instead: see `sheets.clock`.
-    clock = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
-    if start := _match(r"(\d\d?):([0-5]\d)(?::00)? ?(?:[AP]M)?", clock):
-        hour, minute = start
-        if clock.endswith("M"):
-            hour = hour % 12 + 12 * clock.endswith("PM")
-        elif hour > 0 and (clock[1] == ":" or (clock == text and hour <= 7)):
-            hour += 12
-        return 100 * hour + minute or 2400
-    parts = _match(r"(?:RACE|R|第)? ?(\d+) ?[場R]?(?: ?\(\d+\))?", clock)
+    undated = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
+    if number := clock_number(undated, dated=undated != text):
+        return number
+    parts = _match(r"(?:RACE|R|第)? ?(\d+) ?[場R]?(?: ?\(\d+\))?", undated)
     return parts[0] if parts else None
 
 

@@ -2,9 +2,10 @@
 
 import re
 
+from gayau.data.importing.cells import BadCell
 from gayau.data.importing.cells.numbers import FLAG, RESERVE, SCRATCHED
-from gayau.data.importing.cells.text import BadCell, plain
 from gayau.data.tables import FINISHED, NON_FINISHERS, VOID, WITHDRAWN
+from gayau.data.text import canonical
 
 _WON = ("WINNER", "WON", "TRUE", "Y", "YES")
 _LOST = ("LOSER", "LOST", "UNPLACED", "FALSE", "N", "NO")
@@ -25,7 +26,7 @@ _PLACED = re.compile(r"=?0?(?!99$)([1-9][0-9]?)(?:[.,]0)?(?:ST|ND|RD|TH)? ?(?:\(
 
 def status(cell: str) -> str | None:
     """`finished`, or the code of a runner that did not."""
-    text = plain(cell)
+    text = canonical(cell)
     if _PLACED.fullmatch(text):
         return FINISHED
     if text not in _CODES and RESERVE.fullmatch(text):
@@ -36,13 +37,13 @@ def status(cell: str) -> str | None:
 
 
 def position(cell: str) -> float | None:
-    placed = _PLACED.fullmatch(plain(cell))
-    return float(placed[1]) if placed else 1.0 if plain(cell) in _WON else None
+    placed = _PLACED.fullmatch(canonical(cell))
+    return float(placed[1]) if placed else 1.0 if canonical(cell) in _WON else None
 
 
 def placed(cell: str) -> float | None:
     """1 for a winner or a placed horse, in a table that gives no order of finish."""
-    text = plain(cell)
+    text = canonical(cell)
     return 1 if text in (*_WON, "PLACED") else 0 if text in _LOST else FLAG(cell)
 
 
@@ -50,7 +51,7 @@ _BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))
 
 
 def running_positions(cell: str) -> str | None:
-    text = plain(cell)
+    text = canonical(cell)
     calls = text.replace(".0", "").translate(_BETWEEN_CALLS).split()
     if not all(map(str.isdecimal, calls)):
         raise BadCell("is not a horse's running positions, such as 6 6 7 1")
@@ -59,4 +60,4 @@ def running_positions(cell: str) -> str | None:
 
 def scratching(cell: str) -> str | None:
     """The status of a runner whose odds read SCR or the like."""
-    return "WV" if _CODES.get(plain(cell)) in WITHDRAWN else None
+    return "WV" if _CODES.get(canonical(cell)) in WITHDRAWN else None

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from gayau.data.importing.cells import dates
-from gayau.data.importing.cells.text import BadCell, plain
+from gayau.data.clock import to_24_hour
+from gayau.data.importing.cells import BadCell, dates
+from gayau.data.text import canonical
 
 _TIME = re.compile(
     r"(?:(?P<day>.{5,}?)[T ] ?)?(?P<hour>\d\d?)(?:[:時H]|\.(?=\d\d(?: ?[AP]|$)))(?P<minute>[0-5]\d)分?"
@@ -23,7 +24,7 @@ def moment(
     cell: str, orders: Iterable[dates.DateOrder] = dates.DATE_ORDERS, zone: str | None = None
 ) -> datetime | timedelta | None:
     """The time by the clocks of `zone` or, if the cell gives no day, how long after midnight it is."""
-    if not (text := _with_colon(plain(cell))):
+    if not (text := _with_colon(canonical(cell))):
         return None
     if re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", text, re.ASCII):
         return _local(datetime.fromtimestamp(int(text[:10]), UTC), zone)
@@ -36,7 +37,7 @@ def moment(
     if hour > (12 if time["half"] else 23):
         raise BadCell(_NOT_A_TIME)
     if time["half"]:
-        hour = hour % 12 + 12 * (time["half"] == "P")
+        hour = to_24_hour(hour, time["half"] == "P")
     clock = timedelta(hours=hour, minutes=int(time["minute"]), seconds=int(time["second"] or 0))
     if not (time["zone"] or time["sign"]):
         return _midnight(time["day"], orders) + clock if time["day"] else clock
@@ -45,16 +46,6 @@ def moment(
     ahead = timedelta(hours=int(time["ahead"] or 0), minutes=int(time["and_minutes"] or 0))
     written = timezone(-ahead if time["sign"] == "-" else ahead)
     return _local((_midnight(time["day"], orders) + clock).replace(tzinfo=written), zone)
-
-
-def has_am_or_pm(cell: str) -> bool:
-    time = _TIME.fullmatch(plain(cell))
-    return bool(time and time["half"])
-
-
-def is_padded(cell: str) -> bool:
-    """Whether the hour has two digits, as in 01:25. A spreadsheet's times have, however they were typed."""
-    return not re.match(r"[1-9]\D", plain(cell))
 
 
 def minutes_before(text: str) -> float | None:

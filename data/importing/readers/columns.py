@@ -6,16 +6,16 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from gayau.data.importing.cells import bets, conditions, times
+from gayau.data.clock import resolve_hours, shifted_time_remark
+from gayau.data.importing.cells import BadCell, bets, conditions, times
 from gayau.data.importing.cells.dates import AmbiguousDate
-from gayau.data.importing.cells.text import BadCell, spelling
 from gayau.data.importing.readers.hints import AT, Hints, board_name
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.sheets import wide
-from gayau.data.importing.sheets.clock import hours_into_day, moved_time
 from gayau.data.importing.sheets.headers import column_of, recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
+from gayau.data.text import name_key
 
 HORSE = ("number", "horse", "horse_id")
 OF_A_RUNNER = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
@@ -113,7 +113,7 @@ def _disambiguate_time(sheet: Sheet, table: str, columns: dict[str, str], hints:
     for header in sheet.headers:
         if hints.tells(header) or header == columns["race_no"]:
             continue
-        off = spelling(header) == "time" and header == columns.get("off_time")
+        off = name_key(header) == "time" and header == columns.get("off_time")
         stamp = off or (header not in columns.values() and _STAMP.search(header))
         if (
             stamp
@@ -161,13 +161,15 @@ def _name_afternoon_boards(sheet: Sheet, columns: dict[str, str], hints: Hints) 
     shown = [pd.Timedelta(times.moment(cell)) / pd.Timedelta(hours=1) for cell in cells.values()]
     rows = pd.DataFrame({"cell": list(cells.values()), "hours": shown, "order": range(len(cells))})
     rows = rows.assign(file="", venue="", date=pd.Timestamp(0))
-    hours = hours_into_day(rows, boards=True, beside_24_hour_offs=hints.beside_24_hour_offs)
+    hours = resolve_hours(rows, boards=True, has_24_hour_offs=hints.has_24_hour_offs)
     moved = {
         name: after for name, before, after in zip(cells, shown, hours, strict=True) if before < after < 24
     }
     if first := next(iter(moved), None):
         cure = f"as in --map '{columns[first]}={first}am'"
-        sheet.tally.remarks.append(f"{sheet.name}: '{columns[first]}' {moved_time(moved[first])}, {cure}.")
+        sheet.tally.remarks.append(
+            f"{sheet.name}: '{columns[first]}' {shifted_time_remark(moved[first])}, {cure}."
+        )
     for name, after in moved.items():
         clock = pd.Timestamp(round(after * 3600), unit="s")
         columns[f"{name.partition(AT)[0]}{AT}{clock:%H:%M:%S}"] = columns.pop(name)
@@ -199,7 +201,7 @@ def _has_results(sheet: Sheet, columns: dict[str, str]) -> bool:
 
 def _place_is_a_pool(sheet: Sheet, columns: dict[str, str]) -> bool:
     header = columns.get("position", "")
-    cells = sheet.distinct(header) if spelling(header) == "place" else []
+    cells = sheet.distinct(header) if name_key(header) == "place" else []
     return any(re.fullmatch(r"\d+[.,]\d*[1-9]\d*", cell) for cell in cells)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.importing.cells import conditions, names, numbers, results
-from gayau.data.importing.cells.text import words
 from gayau.data.importing.cells.units import OPTIONS
 from gayau.data.importing.readers import likely_units
 from gayau.data.importing.readers.columns import WHEN_READ
@@ -16,6 +15,7 @@ from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.readers.prices import odds_in
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
+from gayau.data.text import free_text
 from gayau.support.errors import GayauError
 
 Parser = Callable[[str], Any]
@@ -45,11 +45,11 @@ _PARSERS: dict[str, Parser] = {
     "finish_time": numbers.SECONDS,
     "running_positions": results.running_positions,
     **dict.fromkeys(SECTIONS, numbers.SECONDS),
-    "comment": words,
+    "comment": free_text,
 }
 # These headers often mean something else. If the cells do not fit, the column is kept as the user's own.
 _IF_THEY_FIT: dict[str, Parser] = {
-    "off_time": words,
+    "off_time": free_text,
     "direction": conditions.direction,
     "jumps": numbers.FLAG,
     "handicap": numbers.FLAG,
@@ -58,10 +58,10 @@ _IF_THEY_FIT: dict[str, Parser] = {
     "age": numbers.AGE,
     "sex": names.sex,
     "country": names.country,
-    "sire": words,
-    "dam_sire": words,
+    "sire": free_text,
+    "dam_sire": free_text,
     "bracket": numbers.BRACKET,
-    "stable": words,
+    "stable": free_text,
     "last_600": numbers.SECONDS,
     "placed": results.placed,
     "place_odds": numbers.ODDS,

@@ -6,10 +6,10 @@ import pandas as pd
 
 from gayau.data.coupling import LETTER_STEP, lettered_number
 from gayau.data.importing.cells.numbers import HORSE_NO
-from gayau.data.importing.cells.text import plain
 from gayau.data.importing.readers.hints import IGNORE
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import RACE_KEY, WITHDRAWN
+from gayau.data.text import canonical
 
 
 def with_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
@@ -38,9 +38,9 @@ def with_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -
 
 
 def _has_letters(sheet: Sheet, header: str) -> bool:
-    return any(lettered_number(plain(cell)) for cell in sheet.distinct(header))
+    return any(lettered_number(canonical(cell)) for cell in sheet.distinct(header))
 
 
 def _only_numbers(sheet: Sheet, header: str) -> bool:
-    cells = map(plain, sheet.distinct(header))
+    cells = map(canonical, sheet.distinct(header))
     return all(re.fullmatch(r"[1-9][0-9]?", cell) or lettered_number(cell) for cell in cells)

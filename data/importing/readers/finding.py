@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 import pandas as pd
 
-from gayau.data.importing.cells.text import spelling
+from gayau.data.clock import is_24_hour
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.importing.readers.parts import Part
@@ -21,6 +21,7 @@ from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.importing.sheets.tally import Tally
 from gayau.data.rules import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
+from gayau.data.text import name_key
 from gayau.support.errors import GayauError, NotATable
 from gayau.support.files.archives import NamedFile, archived, files_in
 from gayau.support.jobs import Workers
@@ -73,7 +74,7 @@ class Found:
         for format, sheet in _stacked(self.sheets):
             stacks[format].append(self._answering(format, sheet))
             if format is OWN and _has_24_hour_offs(sheet, hints):
-                hints = replace(hints, beside_24_hour_offs=True)
+                hints = replace(hints, has_24_hour_offs=True)
         parts = [
             part
             for format, sheets in stacks.items()
@@ -177,7 +178,7 @@ def _together(batches: list[_Batch]) -> Found:
 
 def _has_24_hour_offs(sheet: Sheet, hints: Hints) -> bool:
     header = recognise(sheet.headers, hints.mapping).get("off_time")
-    return header is not None and any(re.match(r"(1[3-9]|2[0-3]):", cell) for cell in sheet.distinct(header))
+    return header is not None and any(map(is_24_hour, sheet.distinct(header)))
 
 
 def _hints_for(format: Format, hints: Hints) -> Hints:
@@ -187,7 +188,7 @@ def _hints_for(format: Format, hints: Hints) -> Hints:
 
 
 def _in_our_words(sheet: Sheet) -> bool:
-    return any({*map(spelling, sheet.headers)} <= {*map(spelling, table)} for table in COLUMNS.values())
+    return any({*map(name_key, sheet.headers)} <= {*map(name_key, table)} for table in COLUMNS.values())
 
 
 def _stacked(sheets: Sheets) -> Sheets:

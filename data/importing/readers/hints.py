@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from gayau.data.importing.cells import times
+from gayau.data.importing.cells import BadCell, times
 from gayau.data.importing.cells.bets import pool_named
 from gayau.data.importing.cells.dates import DATE_ORDERS, DateOrder
-from gayau.data.importing.cells.text import BadCell, spelling
 from gayau.data.importing.cells.units import Units
+from gayau.data.importing.readers.formats import Format
 from gayau.data.importing.sheets.encoding import codec
 from gayau.data.importing.sheets.headers import NAMES
+from gayau.data.text import name_key
 from gayau.support.errors import GayauError, unknown
 
 IGNORE = "ignore"
@@ -31,7 +32,9 @@ class Hints:
     """The circuit's, to which a time that names its own zone is converted."""
     card: bool = False
     """Whether the tables are a race card, whose results are not used."""
-    beside_24_hour_offs: bool = False
+    has_24_hour_offs: bool = False
+    formats: tuple[Format, ...] = ()
+    """The published formats to try, in order."""
 
     @classmethod
     def of(
@@ -49,12 +52,12 @@ class Hints:
 
     def tells(self, header: str) -> str | None:
         """What the user says that the header stands for."""
-        return next((name for told, name in self.mapping.items() if spelling(told) == spelling(header)), None)
+        return next((name for told, name in self.mapping.items() if name_key(told) == name_key(header)), None)
 
     def check_used(self, headers: set[str]) -> None:
-        known = set(map(spelling, headers))
+        known = set(map(name_key, headers))
         for header in self.mapping:
-            if spelling(header) not in known:
+            if name_key(header) not in known:
                 raise GayauError(f"--map names the header '{header}', which none of these tables has.")
 
 
@@ -77,14 +80,14 @@ def _is_clock(text: str) -> bool:
 
 def _meaning(header: str, name: str) -> tuple[str, str]:
     """A header and what it stands for, whichever way round they were given."""
-    names = {spelling(column): column for column in [*NAMES, IGNORE]}
-    if spelling(name) in names and AT not in name:
-        return header, names[spelling(name)]
-    if AT in name or (pool_named(name) and (name.islower() or spelling(header) not in names)):
+    names = {name_key(column): column for column in [*NAMES, IGNORE]}
+    if name_key(name) in names and AT not in name:
+        return header, names[name_key(name)]
+    if AT in name or (pool_named(name) and (name.islower() or name_key(header) not in names)):
         try:
             return header, board_name(name)
         except BadCell as error:
             raise GayauError(f"In --map, '{name}' {error}.") from None
-    if spelling(header) in names:
-        return name, names[spelling(header)]
+    if name_key(header) in names:
+        return name, names[name_key(header)]
     raise unknown("column", name, names.values())

@@ -9,21 +9,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.data.importing.cells import BadCell
 from gayau.data.importing.cells.dates import DateOrder
 from gayau.data.importing.cells.numbers import NUMBER
-from gayau.data.importing.cells.text import BadCell, spelling, words
 from gayau.data.importing.sheets.sheet import Sheet, as_text
+from gayau.data.text import free_text, name_key
 
 ID_MARK = " #"
 
 
 def headers_of(sheet: Sheet, aliases: dict[str, str]) -> dict[str, str]:
     """Each name's header: itself, or else the first of its aliases ('a, b') that the sheet has."""
-    headers = {spelling(header): header for header in reversed(sheet.headers)}
+    headers = {name_key(header): header for header in reversed(sheet.headers)}
     return {
         name: headers[alias]
         for name, others in aliases.items()
-        for alias in map(spelling, reversed([name, *others.split(", ")]))
+        for alias in map(name_key, reversed([name, *others.split(", ")]))
         if alias and alias in headers
     }
 
@@ -35,7 +36,7 @@ class Named:
     sheet: Sheet
     columns: dict[str, str]
 
-    def text(self, names: str, parser: Callable[[str], str | None] = words) -> pd.Series:
+    def text(self, names: str, parser: Callable[[str], str | None] = free_text) -> pd.Series:
         """What the first of the named columns ('a b') that says anything of a row says."""
         first, *others = [self.columns[name] for name in names.split() if name in self.columns] or [""]
         if not first:

@@ -5,12 +5,12 @@ from typing import NoReturn
 import pandas as pd
 
 from gayau.data.importing.cells import results
-from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.importing.readers.parts import Part
 from gayau.data.importing.sheets.headers import column_of
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import RACE_KEY
+from gayau.data.text import name_key
 from gayau.support.errors import GayauError
 
 _RANK = "rank"
@@ -27,7 +27,7 @@ _LEAST_FIELDS = 10
 def disambiguate_rank(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> None:
     """Leave `rank` as the user's own column on a card, or where a column of results has other winners."""
     header = columns.get("position", "")
-    if spelling(header) != _RANK or hints.tells(header):
+    if name_key(header) != _RANK or hints.tells(header):
         return
     if hints.card and not any(map(results.scratching, sheet.distinct(header))):
         del columns["position"]
@@ -48,7 +48,7 @@ def check_placings(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame,
         fields = runners[name].groupby(race).sum().round(4).nunique()
         if fields >= _LEAST_FIELDS and _share_in_order(runners.assign(race=race), name) >= _NEARLY_ALL:
             _refuse(sheet, header, "is the order of the odds")
-    if spelling(header) not in _AMBIGUOUS:
+    if name_key(header) not in _AMBIGUOUS:
         return None
     evidence = _other_results(sheet, columns, race, hints)
     for name in runners.columns.intersection(["finish_time", "lengths_behind"]):
@@ -62,7 +62,7 @@ def check_placings(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame,
             _refuse(sheet, header, f"has other winners than '{other}'")
     if "draw" in runners and (runners["position"] == runners["draw"]).mean() >= _NEARLY_ALL:
         _refuse(sheet, header, f"is the same as '{columns['draw']}'")
-    return header if spelling(header) == _RANK else None
+    return header if name_key(header) == _RANK else None
 
 
 def refuse_unconfirmed_ranks(parts: list[Part]) -> None:
@@ -87,8 +87,8 @@ def _other_results(
     """The winners by each unread column that is headed as a result and has one winner a race."""
     found = {}
     for header in sheet.headers:
-        named = column_of(header) == "position" or spelling(header) in _MAYBE_RESULTS
-        if named and spelling(header) != _RANK and header not in columns.values() and not hints.tells(header):
+        named = column_of(header) == "position" or name_key(header) in _MAYBE_RESULTS
+        if named and name_key(header) != _RANK and header not in columns.values() and not hints.tells(header):
             won = _winners(sheet, header)[race.index]
             winners = won.groupby(race).sum()
             if (winners[winners > 0] == 1).mean() > 0.5:

@@ -142,7 +142,7 @@ def _when_read(
     read_at, before = (columns.get(name) for name in WHEN_READ)
     untimed = {"read_at": np.full(len(sheet), np.datetime64("NaT"), DATE)}
     if read_at:
-        read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.beside_24_hour_offs)
+        read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.has_24_hour_offs)
         return {"read_at": read}
     return untimed | {BEFORE: sheet.numbers(before, numbers.MINUTES)} if before else untimed
 

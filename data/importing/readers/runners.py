@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.importing.cells import names
-from gayau.data.importing.cells.text import plain
 from gayau.data.importing.readers.prices import is_wording
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
+from gayau.data.text import canonical
 from gayau.support.errors import GayauError
 from gayau.support.words import counted
 
@@ -36,8 +36,8 @@ def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame
         if "lengths_behind" in runners:
             won = (runners["position"] == 1) & anyone(known("lengths_behind"))
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
-        if "placed" not in runners and "PLACED" in map(plain, sheet.distinct(columns["position"])):
-            said = sheet.text(columns["position"], plain)[runners.index] == "PLACED"
+        if "placed" not in runners and "PLACED" in map(canonical, sheet.distinct(columns["position"])):
+            said = sheet.text(columns["position"], canonical)[runners.index] == "PLACED"
             runners["placed"] = (
                 (said | known("position")).astype(float).where(~runners["status"].isin(WITHDRAWN))
             )

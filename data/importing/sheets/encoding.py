@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from gayau.data.importing.cells.bets import pool_named
 from gayau.data.importing.cells.conditions import is_venue
-from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.sheets.headers import column_of
+from gayau.data.text import name_key
 from gayau.support.errors import GayauError, NotATable
 
 UTF8 = "utf-8"
@@ -66,7 +66,7 @@ def _spelling_known_words(content: bytes) -> list[str]:
 
 
 def _is_known(cell: str) -> bool:
-    worded = not spelling(cell).isascii() and (column_of(cell) or pool_named(cell) or is_venue(cell))
+    worded = not name_key(cell).isascii() and (column_of(cell) or pool_named(cell) or is_venue(cell))
     return bool(worded or _FIGURE.fullmatch(cell))
 
 

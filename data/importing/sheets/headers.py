@@ -1,7 +1,7 @@
 """What users and scrapers call each column."""
 
-from gayau.data.importing.cells.text import ordinary, spelling
 from gayau.data.tables import COLUMNS
+from gayau.data.text import name_key, normalise_text
 
 # Where a table has two headers for one column, the one that comes first here is used.
 _ALIASES = {
@@ -67,7 +67,7 @@ NAMES = {
 """Each column, and the headers that stand for it."""
 
 _MEANINGS = {
-    spelling(alias): (name, rank)
+    name_key(alias): (name, rank)
     for name, aliases in NAMES.items()
     for rank, alias in enumerate(aliases)
     if alias
@@ -80,16 +80,16 @@ def column_of(header: str) -> str | None:
 
 
 def _meaning(header: str) -> tuple[str | None, int]:
-    return _MEANINGS.get(spelling(ordinary(header)), (None, 0))
+    return _MEANINGS.get(name_key(normalise_text(header)), (None, 0))
 
 
 def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict[str, str]:
     """Each column that the headers hold, and its header. `mapping` gives the user's own meanings."""
-    told = {spelling(header): name for header, name in (mapping or {}).items()}
-    untold = [header for header in headers if spelling(header) not in told]
+    told = {name_key(header): name for header, name in (mapping or {}).items()}
+    untold = [header for header in headers if name_key(header) not in told]
     best_last = sorted(untold, key=lambda header: _meaning(header)[1])[::-1]
     found = {name: header for header in best_last if (name := column_of(header))}
-    found |= {told[spelling(header)]: header for header in headers if spelling(header) in told}
+    found |= {told[name_key(header)]: header for header in headers if name_key(header) in told}
     if stand_in := found.get("off_time") or found.get("race_id"):
         found.setdefault("race_no", stand_in)
     return found

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.importing.cells.text import tidy
 from gayau.data.importing.sheets.headers import column_of
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.text import clean
 from gayau.support import limits
 from gayau.support.errors import NotATable
 
@@ -81,7 +81,7 @@ def from_columns(name: str, headers: Sequence[str], columns: Sequence[Any], firs
     check_width(name, headers)
     named: dict[str, Any] = {}
     for header, column in zip(headers, columns, strict=True):
-        label = tidy(header)
+        label = clean(header)
         if label and not label.startswith(("Unnamed: ", "__index_level_")):
             while label in named:
                 label += "'"

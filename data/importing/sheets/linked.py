@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from gayau.data.importing.cells.text import identifier
 from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import RACE_KEY
+from gayau.data.text import identifier
 
 
 def with_races(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]:

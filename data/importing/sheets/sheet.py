@@ -13,13 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.importing.cells import dates, times
+from gayau.data.clock import resolve_hours, shifted_time_remark
+from gayau.data.importing.cells import BadCell, dates, times
 from gayau.data.importing.cells.dates import DateOrder
 from gayau.data.importing.cells.numbers import NUMBER, Number, decimal_mark
-from gayau.data.importing.cells.text import BadCell, tidy, tidy_all, words
-from gayau.data.importing.sheets.clock import hours_into_day, moved_time
 from gayau.data.importing.sheets.tally import Tally
 from gayau.data.tables import DATE
+from gayau.data.text import clean, clean_all, free_text
 from gayau.support.errors import GayauError
 
 WRITE_ISO = "Write dates like 2018-09-02"
@@ -102,7 +102,7 @@ class Sheet:
         """The column's different cells."""
         return list(filter(None, self._distinct(header)[0]))
 
-    def text(self, header: str, parser: Callable[[str], str | None] = words) -> pd.Series:
+    def text(self, header: str, parser: Callable[[str], str | None] = free_text) -> pd.Series:
         cells, codes = self._distinct(header)
         values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
         return pd.Series(values.take(codes), dtype="str")
@@ -148,7 +148,7 @@ class Sheet:
         order: DateOrder | None = None,
         zone: str | None = None,
         races: pd.DataFrame | None = None,
-        beside_24_hour_offs: bool = False,
+        has_24_hour_offs: bool = False,
     ) -> np.ndarray:
         """The column as local datetimes. A time alone is on its row's race day.
 
@@ -168,9 +168,9 @@ class Sheet:
             rows = rows.assign(date=days, venue="", order=rows.index)
             if races is not None:
                 rows = rows.assign(venue=races["venue"].array, order=races["race_no"].array)
-            hours[known] = hours_into_day(rows[known], races is None, beside_24_hour_offs)
+            hours[known] = resolve_hours(rows[known], races is None, has_24_hour_offs)
             if (moved := np.flatnonzero(hours > rows["hours"])).size:
-                remark = self.fault(moved[0], header, moved_time(hours[moved[0]]))
+                remark = self.fault(moved[0], header, shifted_time_remark(hours[moved[0]]))
                 if remark not in self.tally.remarks:
                     self.tally.remarks.append(remark)
         clocks = pd.to_timedelta(np.round(hours * _HOUR.seconds), "s").to_numpy("timedelta64[us]")
@@ -195,7 +195,7 @@ class Sheet:
         place = f"{self.files[row]}, row {self.rows[row]}"
         if not header:
             return f"{place}: {cause}."
-        text = tidy(str(self.cells[header][row].as_py())) or ""
+        text = clean(str(self.cells[header][row].as_py())) or ""
         quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
         return f"{place}, column '{header}': {quote} {cause}."
 
@@ -221,7 +221,7 @@ class Sheet:
 def _encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
     encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
     cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
-    return tidy_all(cells), encoded.indices.to_numpy()
+    return clean_all(cells), encoded.indices.to_numpy()
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:

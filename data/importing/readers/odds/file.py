@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gayau.data.clock import same_clock_time
 from gayau.data.importing.cells import bets, conditions, names, results
 from gayau.data.importing.cells.numbers import ODDS, RACE_NO
-from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
 from gayau.data.importing.sheets.encoding import decoded
 from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
 from gayau.data.importing.sheets.headers import column_of, recognise
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.locating import find_races, same_on_the_dial
+from gayau.data.locating import find_races
 from gayau.data.tables import POOLS, RACE_KEY
+from gayau.data.text import name_key
 from gayau.support import limits
 from gayau.support.errors import GayauError
 
@@ -75,7 +76,7 @@ class _Card:
     row: dict[tuple[int, str], int]
     """Each runner's, by its race and number."""
     horses: dict[str, tuple[int, str]]
-    """Each runner's race and number, by the `spelling` of its name."""
+    """Each runner's race and number, by the `name_key` of its name."""
 
     @classmethod
     def of(cls, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> "_Card":
@@ -86,7 +87,7 @@ class _Card:
             races,
             np.isin(races.index, races.index if chosen is None else find_races(chosen, races)),
             {key: row for row, key in enumerate(keys)},
-            {spelling(name): key for name, key in named if isinstance(name, str)},
+            {name_key(name): key for name, key in named if isinstance(name, str)},
         )
 
     def locate(self, sheet: Sheet, columns: dict[str, str], pool: str) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +98,7 @@ class _Card:
         if "race_no" in columns:
             given = sheet.numbers(columns["race_no"], RACE_NO)[:, None]
             listed = self.races["race_no"].to_numpy()
-            alike = same_on_the_dial(given, listed) & ~np.isin(given, listed)
+            alike = same_clock_time(given, listed) & ~np.isin(given, listed)
             fits &= np.isnan(given) | (given == listed) | alike
         if "venue" in columns:
             venue = sheet.text(columns["venue"], conditions.venue).fillna("").to_numpy(object)[:, None]
@@ -108,7 +109,7 @@ class _Card:
         if header := columns.get("combination") or columns.get("number"):
             combination = sheet.text(header, partial(bets.combination, pool=pool)).fillna("").to_numpy(object)
         if "horse" in columns and POOLS[pool].picks == 1:
-            spelt = sheet.text(columns["horse"], lambda cell: spelling(names.horse_name(cell) or ""))
+            spelt = sheet.text(columns["horse"], lambda cell: name_key(names.horse_name(cell) or ""))
             for row, name in enumerate(spelt):
                 if name in self.horses:
                     own_race, number = self.horses[name]

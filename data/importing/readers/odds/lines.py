@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gayau.data.importing.cells import bets, conditions, results
-from gayau.data.importing.cells.text import BadCell, ordinary, spelling
+from gayau.data.importing.cells import BadCell, bets, conditions, results
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import POOLS
+from gayau.data.text import name_key, normalise_text
 from gayau.support.errors import GayauError
 
 CURE = "Give one runner a line, as race, number, odds: 1, 7, 4.5. For a scratching write SCR as the odds."
@@ -28,7 +28,7 @@ _LEAST_GRID = 5
 def pool_in_heading(text: str) -> str | None:
     """The pool in a heading or a header, such as 'QIN' or 'Place odds'."""
     try:
-        return bets.pool(re.sub(r"(?i)odds|賠率|オッズ", "", ordinary(text)).strip(" \t:,;-_"))
+        return bets.pool(re.sub(r"(?i)odds|賠率|オッズ", "", normalise_text(text)).strip(" \t:,;-_"))
     except BadCell:
         return None
 
@@ -45,7 +45,7 @@ def has_headings(text: str) -> bool:
 def read_lines(name: str, text: str, venues: Collection[str], horses: Collection[str], lone: bool) -> Sheet:
     """One row a price: venue, race, pool, combination, horse and odds, as far as the lines give them.
 
-    `horses` are the card's, by their `spelling`. With a `lone` race, lines need not say which.
+    `horses` are the card's, by their `name_key`. With a `lone` race, lines need not say which.
     """
     lines = _lines(text)
     numbered = any(re.match(rf"\d+{_GAP}+\d+{_GAP}+\S", line) for line in lines.values())
@@ -62,7 +62,7 @@ def read_lines(name: str, text: str, venues: Collection[str], horses: Collection
 
 
 def _lines(text: str) -> dict[int, str]:
-    stripped = (line.replace('"', "").strip(" \t,;|") for line in ordinary(text).splitlines())
+    stripped = (line.replace('"', "").strip(" \t,;|") for line in normalise_text(text).splitlines())
     return {row: line for row, line in enumerate(stripped, 1) if line and line[0] != "#"}
 
 
@@ -147,7 +147,7 @@ class _Reader:
     def _horse_in(self, line: str) -> str | None:
         """The longest name on the card that the line's first words spell."""
         words = re.split(f"{_GAP}+", line.lstrip("0123456789. \t,;|"))
-        names = (spelling("".join(words[:count])) for count in range(min(len(words), 8), 0, -1))
+        names = (name_key("".join(words[:count])) for count in range(min(len(words), 8), 0, -1))
         return next((name for name in names if name in self.horses), None)
 
 

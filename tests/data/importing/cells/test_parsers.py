@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.importing.cells import bets, conditions, dates, names, numbers, results, text
-from gayau.data.importing.cells.text import BadCell, tidy
+from gayau.data.importing.cells import BadCell, bets, conditions, dates, names, numbers, results
 from gayau.data.tables import POOLS
+from gayau.data.text import clean, clean_all
 
 KINDS = [kind for kind in vars(numbers).values() if isinstance(kind, numbers.Number)]
 MODULES = (bets, conditions, names, results)
@@ -97,7 +97,7 @@ def test_only_unordered_combinations_are_sorted():
 
 @given(CELLS)
 def test_any_text_gives_a_value_in_range_or_a_named_error(text):
-    cell = tidy(text) or "-"
+    cell = clean(text) or "-"
     for parser in [
         *KINDS,
         *WORDS,
@@ -116,7 +116,7 @@ def test_any_text_gives_a_value_in_range_or_a_named_error(text):
 
 @given(CELLS)
 def test_tidy_text_stays_as_it_is(text):
-    assert tidy(tidy(text) or "") == tidy(text)
+    assert clean(clean(text) or "") == clean(text)
 
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), st.sampled_from(["%d/%m/%Y", "%d.%m.%y", "%d %b %Y"]))
@@ -132,4 +132,4 @@ def test_a_dividend_is_read_back_under_either_decimal_mark(cents):
 
 @given(st.lists(st.text("a= '\t\xa0e\u0301") | st.just("NA"), max_size=4))
 def test_cells_are_tidied_together_as_they_are_one_by_one(cells):
-    assert text.tidy_all(cells) == list(map(text.tidy, cells))
+    assert clean_all(cells) == list(map(clean, cells))

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gayau import api
+from gayau.data.clock import match_race_number
 from gayau.data.importing.readers.keys import race_keys
 from gayau.data.importing.readers.odds.file import read_odds
 from gayau.data.importing.sheets.files import read_table
-from gayau.data.locating import find_races, race_named
+from gayau.data.locating import find_races
 from gayau.data.store import Store
 from tests.data.invented import bring, meetings
 
@@ -115,7 +116,7 @@ def test_one_race_is_found_by_its_time_on_either_clock():
     races = pd.DataFrame({"date": DAY, "race_no": [1210, 1325, 2250, 125], "venue": ["A", "A", "A", "B"]})
     asked = pd.DataFrame({"date": DAY, "race_no": [125, 1050, 10, 125], "venue": ["A", "A", "A", "B"]})
     assert find_races(asked, races).tolist() == [1, 2, -1, 3]
-    assert [race_named(number, races["race_no"]) for number in (1050, 125, 10)] == [2250, 125, None]
+    assert [match_race_number(number, races["race_no"]) for number in (1050, 125, 10)] == [2250, 125, None]
 
 
 @pytest.mark.parametrize(("time", "race_no"), [("01:25", 1325), ("10:50", 2250)])
