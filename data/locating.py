@@ -1,14 +1,15 @@
 """Finding a race by its date, number and venue, and a runner by its race and number."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gayau.data.clock import FIRST_CLOCK_NUMBER as FIRST_CLOCK_NUMBER
+from gayau.data.clock import clock_slot, same_clock_time
+from gayau.data.clock import match_race_number as race_named  # noqa: F401  SHIM
+from gayau.support.keys import pair_keys
+
 NO_RACE, SEVERAL_RACES = -1, -2
-FIRST_CLOCK_NUMBER, _HALF_DAY = 100, 1200
-"""Where races go by their off time, these are the numbers of 1:00 and of 12:00."""
 
 
 def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
@@ -30,27 +31,13 @@ def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
 
     found = np.full(len(starts), NO_RACE)
     # Each kind of match overrules those before it.
-    for alike in (same_on_the_dial(*numbers), np.equal(*numbers)):
+    for alike in (same_clock_time(*numbers), np.equal(*numbers)):
         vague = alike & np.asarray((ours == "") | (theirs == ""))
         found[run[vague]] = row[vague]
         found[np.bincount(run[vague], minlength=len(starts)) > 1] = SEVERAL_RACES
         exact = alike & np.asarray(ours == theirs)
         found[run[exact]] = row[exact]
     return np.repeat(found, np.diff(starts, append=len(keys)))
-
-
-def same_on_the_dial(ours: ArrayLike, theirs: ArrayLike) -> np.ndarray:
-    """Whether race numbers are equal, or are off times that a 12-hour clock shows alike, as 125 and 1325."""
-    low, high = np.minimum(ours, theirs), np.maximum(ours, theirs)
-    apart = high - low
-    twins = ((apart == _HALF_DAY) & (low >= FIRST_CLOCK_NUMBER)) | (apart == 2 * _HALF_DAY)
-    return (apart == 0) | (twins & (high < 3 * _HALF_DAY))
-
-
-def race_named(race_no: float, listed: Iterable[int]) -> int | None:
-    """The listed race number that is meant: the same, or else the same off time on a 12-hour clock."""
-    alike = [number for number in listed if same_on_the_dial(race_no, number)]
-    return min(alike, key=lambda number: number != race_no, default=None)
 
 
 def superseded(keys: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
@@ -61,25 +48,20 @@ def superseded(keys: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
 
 
 def _slots(dates: ArrayLike, race_nos: ArrayLike) -> np.ndarray:
-    """One integer for each day and race number, which numbers that may be the same off time share."""
+    """Return a key for each day and race number. Numbers that may be the same off time share one."""
     days = np.asarray(dates).astype("datetime64[D]").astype(np.int64)
-    numbers = np.asarray(race_nos).astype(np.int64)
-    return days << 32 | np.where(numbers < 3 * _HALF_DAY, numbers % _HALF_DAY, numbers)
+    return pair_keys(days, clock_slot(np.asarray(race_nos).astype(np.int64)))
 
 
 class RunnerIndex:
     """Of runners that are sorted by `race` and `number`."""
 
     def __init__(self, runners: pd.DataFrame) -> None:
-        keys = _runner_keys(runners["race"].to_numpy(), runners["number"].to_numpy())
+        keys = pair_keys(runners["race"].to_numpy(), runners["number"].to_numpy())
         self._keys = np.append(keys, np.iinfo(np.int64).max)
 
     def rows(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The row of each race's numbered runner, or -1."""
-        wanted = _runner_keys(races, numbers)
+        wanted = pair_keys(races, numbers)
         rows = np.searchsorted(self._keys, wanted)
         return np.where(self._keys[rows] == wanted, rows, -1)
-
-
-def _runner_keys(races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    return races.astype(np.int64, copy=False) << 32 | numbers

@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.locating import FIRST_CLOCK_NUMBER
+from gayau.data.clock import misread_days
 
 OFFICIAL_AFTER = np.timedelta64(10, "m")
 """From the off to the weigh-in."""
-_LONGEST_MEETING = 9
-"""In hours. Japan's, which are long, take under seven."""
 _WEEK = np.timedelta64(7, "D")
 
 
@@ -35,15 +33,6 @@ def known_from(races: pd.DataFrame) -> np.ndarray:
     return np.select(
         [misread_days(races), timed, lone], [tomorrow, by_clock, np.arange(len(day)) + 1], tomorrow
     )
-
-
-def misread_days(races: pd.DataFrame) -> np.ndarray:
-    """Whether each race's day has a meeting too long to be real, as when 1:25 pm is stored as 01:25."""
-    by_number = races["race_no"].where(races["race_no"].between(FIRST_CLOCK_NUMBER, 2359)) / 100
-    hours = ((races["off_time"] - races["date"]) / pd.Timedelta(hours=1)).fillna(by_number).dropna()
-    meetings = hours.groupby([races["date"][hours.index], races["venue"][hours.index]])
-    too_long = meetings.transform("max") - meetings.transform("min") > _LONGEST_MEETING
-    return races["date"].isin(races["date"][hours.index[too_long]]).to_numpy()
 
 
 def _timed(day: np.ndarray, off: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
-from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, POOLS
+from gayau.data.tables import DIVIDEND_STAKE, POOLS
 
 
 def ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series]]:
@@ -24,24 +24,24 @@ def ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series
     if _jumbled(history, races):
         return
     for name, paid in dividends[["race", "pool", "combination", "dividend"]].groupby("pool", sort=False):
-        count, places, ordered = POOLS[name]
-        if name == BRACKET_POOL:
+        pool = POOLS[name]
+        if pool.by_bracket:
             continue
         row, number = picks(paid["combination"])
         race = paid["race"].to_numpy()
         share = market[history.locate(race[row], number)]
         named = np.bincount(row, minlength=len(race))
         # Harville's chance of one order, with each horse ahead taken to hold the named horses' mean share.
-        mean = np.bincount(row, share, len(race)) / count
+        mean = np.bincount(row, share, len(race)) / pool.picks
         chance = np.exp(np.bincount(row, np.log(share), len(race)))
-        for ahead in range(1, count):
+        for ahead in range(1, pool.picks):
             chance /= 1 - ahead * mean
         # Place may pay two horses or four.
-        ways = np.bincount(race)[race] if name == "place" else comb(places, count)
-        chance *= 1 if ordered else factorial(count) * ways
-        chance = -np.expm1(-chance) if count < places else chance
+        ways = np.bincount(race)[race] if name == "place" else comb(pool.places, pool.picks)
+        chance *= 1 if pool.ordered else factorial(pool.picks) * ways
+        chance = -np.expm1(-chance) if pool.picks < pool.places else chance
         implied = DIVIDEND_STAKE / (chance * history.books[race])
-        ratio = (paid["dividend"] / implied).where(named == count).groupby(race).median().dropna()
+        ratio = (paid["dividend"] / implied).where(named == pool.picks).groupby(race).median().dropna()
         if len(ratio):
             yield name, ratio
 

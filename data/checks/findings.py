@@ -11,7 +11,7 @@ from gayau.data.history import History
 from gayau.data.importing.merging.duplicates import duplicate_races
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
-from gayau.data.tables import BRACKET_POOL, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
+from gayau.data.tables import BY_BRACKET, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
 _SECONDS_ASTRAY = 0.5
 _METRES_A_SECOND = (8, 24)
@@ -28,7 +28,7 @@ class Finding:
 
 def coverage(history: History) -> pd.DataFrame:
     """By season: its races, those that can be scored, and the share filled of each column and pool."""
-    races, starters = history.races, history.starters
+    races, starters = history.races, history.with_preoff_odds(history.starters)
     season = races["season"].to_numpy()
     facts = races.drop(columns=[*RACE_KEY, *DERIVED]).notna()
     runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
@@ -70,7 +70,7 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
             what + ", so used only for form" * (kind != soundness.UNRUN),
             np.flatnonzero(state == kind),
         )
-    priced = fields.sum(starters["preoff_odds"].notna().to_numpy()) > 0
+    priced = np.zeros(len(races), dtype=bool)
     priced[history.odds["race"][history.odds["pool"] == "win"]] = True
     partial = priced & ~races["sound_preoff"].to_numpy() & history.sound
     yield (
@@ -107,13 +107,15 @@ def _mispaid(history: History) -> np.ndarray:
 
 
 def _misplaced(history: History) -> np.ndarray:
-    dividends = history.dividends[history.dividends["pool"] != BRACKET_POOL]
+    dividends = history.dividends[~history.dividends["pool"].isin(BY_BRACKET)]
     row, number = picks(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, number)
     position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]
-    _, places, ordered = np.array(list(POOLS.values()))[pool_codes(dividends)[row]].T
-    reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & (ordered == 1)
+    pool = pool_codes(dividends)[row]
+    places = np.array([shape.places for shape in POOLS.values()])[pool]
+    ordered = np.array([shape.ordered for shape in POOLS.values()])[pool]
+    reversed_ = (np.diff(row, prepend=-1) == 0) & (np.diff(position, prepend=0) < 0) & ordered
     run = history.was_run[race]
     placed = np.append(history.starters["placed"].to_numpy(), np.nan)[starter] == 1
     return race[run & ~placed & (~(position <= places) | reversed_)]

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import Board, History
-from gayau.data.tables import AFTER_THE_OFF, BRACKET_POOL, FINISHED, POOLS, SECTIONS
+from gayau.data.tables import AFTER_THE_OFF, FINISHED, POOLS, SECTIONS
 
 _MEASURES = ["lengths_behind", "finish_time", *SECTIONS, "last_600", "win_volume", "place_volume"]
 _IDENTITIES = ["race", "number", "horse_id", "horse"]
-_ODDS = ["preoff_odds", "win_odds"]
 
 
 def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History:
@@ -30,22 +29,18 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     # Each field is rotated, so that every runner takes another's result.
     turn = random.integers(1, np.maximum(fields.sizes, 2))[race]
     other = fields.offsets[race] + (rows - fields.offsets[race] + turn) % fields.sizes[race]
-    for column in starters.columns.difference(_IDENTITIES + _ODDS):
+    for column in starters.columns.difference([*_IDENTITIES, "win_odds"]):
         moved = unrun if column in AFTER_THE_OFF else unknown
         starters[column] = starters[column].array.take(np.where(moved, other, rows))
     for column in _MEASURES:
         starters[column] *= np.where(unrun, random.uniform(0.8, 1.2, len(rows)), 1)
     _change_last(starters, history, unrun)
 
-    untimed = _unseen(pd.DataFrame({"race": race, "read_at": pd.NaT}), board, cut)
+    odds = starters["win_odds"].to_numpy()
+    # The overround is kept, so that the field still passes as complete.
+    chance = fields.normalise(random.uniform(0.5, 1, len(rows)) / odds[other]) * fields.sum(1 / odds)[race]
     closing = unknown | ((race == cut) & board.preoff[cut])
-    for column, moved in (("preoff_odds", untimed), ("win_odds", closing)):
-        odds = starters[column].to_numpy()
-        # The same overround, so that the race still passes for whole.
-        chance = (
-            fields.normalise(random.uniform(0.5, 1, len(rows)) / odds[other]) * fields.sum(1 / odds)[race]
-        )
-        starters[column] = np.where(moved, 1 / chance, odds)
+    starters["win_odds"] = np.where(closing, 1 / chance, odds)
 
     distortion = partial(_scramble_boards, board, cut, seed)
     boards = {name: distortion(getattr(history, name)) for name in ("odds", "win_boards", "pool_boards")}
@@ -98,7 +93,7 @@ def _repaid(
     )
 
     def inherited(race: int, pool: str, combination: str) -> str:
-        if pool == BRACKET_POOL:
+        if POOLS[pool].by_bracket:
             return combination
         picks = [heirs.get((race, pick), pick) for pick in combination.split("-")]
         return "-".join(picks if POOLS[pool].ordered else sorted(picks, key=lambda pick: (len(pick), pick)))

@@ -3,7 +3,7 @@
 import re
 
 from gayau.data.importing.cells import BadCell
-from gayau.data.tables import BRACKET_POOL, POOLS, REFUND
+from gayau.data.tables import POOLS, REFUND
 from gayau.data.text import canonical
 
 _SPELLINGS = {
@@ -16,7 +16,7 @@ _SPELLINGS = {
     "tierce": "TCE TRIFECTA 三重彩 三連単 3連単",
     "first4": "FF FIRSTFOUR 四連環",
     "quartet": "QTT SUPERFECTA 四重彩",
-    BRACKET_POOL: "枠連",
+    "bracket_quinella": "枠連",
 }
 _POOLS = {
     spelt: pool
@@ -67,7 +67,7 @@ def combination(cell: str, pool: str) -> str | None:
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
     # A bracket may hold both of the first two.
-    distinct = len(set(numbers)) == len(numbers) or pool == BRACKET_POOL
+    distinct = len(set(numbers)) == len(numbers) or POOLS[pool].by_bracket
     valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
