@@ -18,7 +18,7 @@ from gayau.model import metrics
 from gayau.model.folds import LEAST_RACES, Fold
 from gayau.model.inputs import Inputs, probability_on
 from gayau.model.metrics import Mean
-from gayau.model.networks.handicapper import Size
+from gayau.model.networks.ensemble import Size
 from gayau.model.recipes.ensemble import Ensemble
 from gayau.model.walk import FoldTrainer, assemble, unpack, walk
 from gayau.research.races import open_races

@@ -1,4 +1,4 @@
-"""What a model is: features, a network, a loss, and a way from scores to probabilities."""
+"""What a model is."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from gayau.data.history import History
 from gayau.model.inputs import Arrays, Inputs
-from gayau.model.training.batches import Batch, Batches
-from gayau.model.training.schedule import Schedule
+from gayau.model.training.batches import Batch, Batches, Schedule
+from gayau.support.errors import GayauError
 
 Checkpoint = dict[str, Any]
 """Tensors, numbers and text, in lists and dicts: what `torch.load` accepts without running code."""
@@ -28,6 +28,8 @@ A model that takes odds gives `probability`, and the staking network `share`. On
 
 _SCORING_BATCH = 256
 _GENERATOR = threading.RLock()
+
+_YEAR = 365.25
 
 
 @dataclass(frozen=True)
@@ -113,3 +115,19 @@ def repeatable(seed: int = 0) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(threads)
+
+
+def within(recipe: object, **limits: tuple[float, float]) -> None:
+    """Refuse any setting, or any entry of one, outside its least and greatest values."""
+    for name, (least, most) in limits.items():
+        value = getattr(recipe, name)
+        entries = value if isinstance(value, tuple) else (value,)
+        if not entries or not all(least <= entry <= most for entry in entries):
+            given = ",".join(map(str, entries))
+            raise GayauError(f"The setting {name} cannot be '{given}'. It takes {least:g} to {most:g}.")
+
+
+def weighted_by_age(train: Inputs, half_life: float) -> Inputs:
+    """The races with a `weight` that averages 1 and halves for every `half_life` years of age."""
+    weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _YEAR / half_life)
+    return train.adding(race={"weight": weight / weight.mean()})

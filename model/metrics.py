@@ -11,6 +11,8 @@ from gayau.data.history import History
 LEAST_PROBABILITY = 1e-6
 """A winner that was given no chance costs this much, so that one race cannot make a mean infinite."""
 
+_BAND_EDGES = np.array([0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1])
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -67,3 +69,22 @@ def log_probability(probability: np.ndarray) -> np.ndarray:
 def log_loss(fields: Fields, probability: np.ndarray, won: np.ndarray) -> np.ndarray:
     """Each race's log loss on its winner in nats, averaged over dead-heaters."""
     return fields.sum(-log_probability(probability) * won) / fields.sum(won)
+
+
+def calibration_table(history: History, probability: np.ndarray, races: np.ndarray) -> pd.DataFrame:
+    """Each `band` of probability: its `runners`, their `predicted` and `actual` win rate, and an `error`."""
+    won = history.fields.normalise(history.starters["position"].to_numpy() == 1)
+    rows = history.fields.rows(races)
+    chance = probability[rows]
+    runners = pd.DataFrame({"predicted": chance, "actual": won[rows], "variance": chance * (1 - chance)})
+    bands = runners.groupby(np.searchsorted(_BAND_EDGES[1:-1], chance, side="right"))
+    means, counts = bands.mean(), bands.size()
+    return pd.DataFrame(
+        {
+            "band": [f"{100 * _BAND_EDGES[band]:.0f}-{_BAND_EDGES[band + 1]:.0%}" for band in means.index],
+            "runners": counts,
+            "predicted": means["predicted"],
+            "actual": means["actual"],
+            "error": np.sqrt(means["variance"] / counts),
+        }
+    ).reset_index(drop=True)

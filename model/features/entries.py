@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gayau.data.earlier_runs import EarlierRuns
 from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.model.features.past import Past, at, key_of
@@ -74,6 +75,13 @@ class Entries:
         """The value at each horse's last run."""
         return at(values, self.previous)
 
+    def earlier_runs(self, depth: int, *parts: np.ndarray) -> np.ndarray:
+        """Return `[starters, depth]`: a row from each of the latest races that match in every part, or -1.
+
+        Unlike `past`, this includes a race of the same day once its result is official.
+        """
+        return EarlierRuns(self.history, key_of(*parts)).latest(depth)
+
     def changed(self, key: np.ndarray) -> np.ndarray:
         """Whether the key differs from that of the horse's last run; NaN if either is unknown."""
         last = self.last(key)
@@ -99,6 +107,10 @@ class Entries:
         """For each starter, the largest value in its race."""
         best = self.fields.max(np.where(np.isnan(values), -np.inf, values))
         return np.where(best > -np.inf, best, np.nan)[self.fields.race]
+
+    def race_min(self, values: np.ndarray) -> np.ndarray:
+        """Return, for each starter, the smallest value in its race."""
+        return -self.race_best(-values)
 
     def _declared(self, values: np.ndarray) -> np.ndarray:
         # Sources often lack a value just for the horses that fell, so one blank blanks the whole race.

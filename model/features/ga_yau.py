@@ -1,13 +1,15 @@
-"""The 33 features of Ga Yau's Figure 4, under its names."""
+"""x"""
 
 import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.model.features.entries import Entries
-from gayau.model.features.lags import finishing_positions, lags
+from gayau.model.features.entries import Entries, log_of_positive, number_in
 from gayau.model.features.past import Columns, at, key_of
+from gayau.model.features.results import calls, sections
 from gayau.model.inputs import Inputs
+
+_RIDES = 32
 
 
 def ga_yau_features(history: History) -> Inputs:
@@ -15,15 +17,14 @@ def ga_yau_features(history: History) -> Inputs:
     entries = Entries(history)
     fields, horse, trainer, course = entries.fields, entries.horse, entries.trainer, entries.course
     distance, going = (key_of(history.races[name])[fields.race] for name in ("distance", "going"))
-    position = finishing_positions(entries)
+    position = _finishing_positions(entries)
     # A trainer's result in a race is that of the best stablemate.
     best = pd.Series(position).groupby(key_of(fields.race, trainer)).transform("min").to_numpy()
     time = history.starters["finish_time"].to_numpy()
     time = np.where(time > 0, time, np.nan)
-    fastest = -fields.max(np.nan_to_num(-time, nan=-np.inf))[fields.race]
 
     def recent(name: str, values: np.ndarray, depth: int, *parts: np.ndarray) -> Columns:
-        past = at(values, lags(entries, depth, *parts))
+        past = at(values, entries.earlier_runs(depth, *parts))
         return {f"{name}_{lag + 1}": past[:, lag] for lag in range(depth)}
 
     columns = {
@@ -31,7 +32,7 @@ def ga_yau_features(history: History) -> Inputs:
         "d_actual_weight": entries.weight - entries.last(entries.weight),
         "d_horse_weight": entries.body_weight - entries.last(entries.body_weight),
         **recent("horse_rec", position, 3, horse),
-        **recent("horse_relative_finish_time", time / fastest, 3, horse),
+        **recent("horse_relative_finish_time", time / entries.race_min(time), 3, horse),
         "d_horse_date": entries.rest,
         "horse_seniority": entries.day - pd.Series(entries.day).groupby(horse).transform("first").to_numpy(),
         **recent("jockey_rec", position, 3, entries.jockey),
@@ -45,3 +46,97 @@ def ga_yau_features(history: History) -> Inputs:
     }
     form = np.stack(list(columns.values()), axis=1, dtype=np.float32)
     return Inputs(fields, {"form": form}, names={"form": list(columns)})
+
+
+def raw_runs(history: History, depth: int) -> Inputs:
+    """`today`; the horse's `runs` and their `riders`; the jockey's and trainer's `rides`; and identities.
+
+    The latest run comes first. Identities are coded in order of first appearance, so codes never change.
+    """
+    entries = Entries(history)
+    terms, line = _terms(entries), _line(entries)
+    rows = entries.earlier_runs(depth, entries.horse)
+    keys = {
+        "horse": entries.horse,
+        "jockey": entries.jockey,
+        "trainer": entries.trainer,
+        "trip": pd.factorize(entries.trip)[0],
+    }
+    setting = {
+        "starters": entries.size,
+        "draw": entries.stall,
+        "weight in the field": entries.centred(entries.weight),
+    }
+
+    kinds = {
+        "class": key_of(history.races["race_class"].fillna(""))[entries.fields.race],
+        "course": entries.course,
+        "jockey": entries.jockey,
+        "trainer": entries.trainer,
+    }
+
+    def past(values: np.ndarray, less: np.ndarray | int = 0) -> np.ndarray:
+        return (at(values, rows).T - less).T.astype(np.float16)
+
+    runs = {
+        "days ago": np.log1p(entries.day[:, None] - at(entries.day, rows)).astype(np.float16),
+        **{name: past(values) for name, values in (setting | line).items()},
+        **{f"{name} against today's": past(values, less=values) for name, values in terms.items()},
+        **{
+            f"same {name}": np.where(rows >= 0, key[rows] == key[:, None], np.nan).astype(np.float16)
+            for name, key in kinds.items()
+        },
+    }
+    today = setting | terms | {"starts": np.log1p(entries.runs)}
+    # Prizes rise with the years, so only their change from run to run means anything.
+    del today["prize"]
+    rides = [
+        past_rides.astype(np.float16)
+        for earlier in (entries.earlier_runs(_RIDES, key) for key in (entries.jockey, entries.trainer))
+        for past_rides in (at(line["price"], earlier), at(line["position"], earlier))
+    ]
+    arrays = {
+        "today": np.stack(list(today.values()), -1, dtype=np.float32),
+        "runs": np.stack(list(runs.values()), -1),
+        "rides": np.stack(rides, -1),
+        "riders": np.append(entries.jockey, -1).astype(np.int32)[rows],
+        **{name: key.astype(np.int32) for name, key in keys.items()},
+    }
+    return Inputs(entries.fields, arrays, names={"today": list(today), "runs": list(runs)})
+
+
+def _terms(entries: Entries) -> Columns:
+    """Known before the off."""
+    return {
+        "distance": log_of_positive(entries.distance),
+        "class": entries.grade,
+        "top rating": number_in(entries.races["rating_band"], r"^\D*([0-9]{1,3})")[entries.fields.race],
+        "prize": log_of_positive(entries.of_race("prize")),
+        "weight": entries.weight,
+        "body weight": entries.body_weight,
+    }
+
+
+def _line(entries: Entries) -> Columns:
+    """A run's line in the results. Only later races may see these."""
+    starters, fields = entries.history.starters, entries.fields
+    position = _finishing_positions(entries)
+    behind = np.where(position == 1, np.nan, np.abs(starters["lengths_behind"].to_numpy()))
+    lead = entries.race_min(behind)
+    margin = np.where((position == 1) & np.isfinite(lead), lead, -behind)
+    _, last = sections(entries)
+    early, turn = calls(entries)
+    return {
+        "price": -log_of_positive(fields.normalise(1 / starters["win_odds"].to_numpy())),
+        "position": position,
+        "won": position == 1,
+        "margin": np.arcsinh(margin),
+        "first call": early,
+        "last call": turn,
+        "last section": np.arcsinh(100 * entries.centred(log_of_positive(last))),
+    }
+
+
+def _finishing_positions(entries: Entries) -> np.ndarray:
+    """Return each starter's position, with a non-finisher last. Only later races may see these."""
+    return np.fmin(entries.position, entries.size)

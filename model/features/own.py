@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gayau.data.fields import Fields
 from gayau.data.gaps import GUARDED, shown
 from gayau.data.history import History
 from gayau.data.tables import AFTER_THE_OFF
@@ -31,6 +32,20 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
         for name, values in _call(file, runners).items():
             own[str(name)] = _numbers(values, f"{file}: the feature '{name}'")
     return own
+
+
+def impute(fields: Fields, own: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {str(name): _without_blanks(fields, own[name].to_numpy(float)) for name in own}
+
+
+def _without_blanks(fields: Fields, values: np.ndarray) -> np.ndarray:
+    """Each blank filled with a rival's value, since being blank may itself give the result away."""
+    known = np.isfinite(values)
+    counts = fields.sum(known).astype(np.int64)[fields.race]
+    before = np.append(0, known.cumsum())[fields.offsets[fields.race]]
+    slot = np.arange(len(values)) - fields.offsets[fields.race]
+    rival = np.where(counts > 0, before + slot % np.maximum(counts, 1), -1)
+    return np.where(known, values, np.append(values[known], np.nan)[rival])
 
 
 def _column(runners: pd.DataFrame, name: str) -> pd.Series:

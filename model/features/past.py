@@ -1,24 +1,15 @@
 """Looking back: what happened before each row to whatever it shares a key with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
+from gayau.model.features.smoothing import Memory
+
 Columns = dict[str, np.ndarray]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Memory:
-    """How a mean of the past is taken."""
-
-    half_life: float
-    """The days after which a row counts half as much."""
-    prior_rows: float
-    """The mean is shrunk as if by this many rows of zero, so that a short record says little."""
 
 
 class Past:

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from scipy.special import ndtri
 
 from gayau.data.tables import SECTIONS
-from gayau.model.features import memories
+from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries, field_mean, log_of_positive
 from gayau.model.features.past import Columns, Past, at, key_of
 
@@ -91,12 +91,12 @@ def _luck(entries: Entries, marks: Columns) -> Columns:
 
 def running_style(entries: Entries, marks: Columns) -> np.ndarray:
     """How far forward the horse has raced before today."""
-    return np.nan_to_num(entries.career.mean(marks["early position"], memories.STYLE))
+    return np.nan_to_num(entries.career.mean(marks["early position"], smoothing.STYLE))
 
 
 def _backing(entries: Entries, marks: Columns) -> Columns:
     """The money for a horse that its last run and its jockey do not account for."""
-    support, following = marks["support"], entries.rides.mean(marks["support"], memories.FOLLOWING)
+    support, following = marks["support"], entries.rides.mean(marks["support"], smoothing.FOLLOWING)
     reasons = np.nan_to_num([entries.last(support), entries.last(marks["margin"]), following])
     expected = entries.centred((_SUPPORT_WEIGHTS * reasons).sum(0))
     return {"support over expected": np.where(entries.runs > 0, support - expected, np.nan)}
@@ -127,8 +127,8 @@ def _times(entries: Entries) -> Columns:
         pace = -100 * log_of_positive(seconds)
         pace = np.maximum(pace, entries.race_best(pace) - worst)
         usual = field_mean(entries.fields, pace)
-        fast = np.clip(usual - trips.mean(usual, memories.PAR), -2 * worst, 2 * worst)
-        day = pd.Series(fast - grades.mean(fast, memories.CLASS_PAR)).groupby(track_today)
+        fast = np.clip(usual - trips.mean(usual, smoothing.PAR), -2 * worst, 2 * worst)
+        day = pd.Series(fast - grades.mean(fast, smoothing.CLASS_PAR)).groupby(track_today)
         track = (day.transform("sum") / (day.transform("count") + 0.5)).to_numpy()
         return pace - usual[race], (fast - track)[race]
 

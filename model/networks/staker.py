@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from gayau.data.forecasts import Policy
 from gayau.model.metrics import LEAST_PROBABILITY
-from gayau.model.networks.standardise import Standardise
+from gayau.model.networks.layers import Standardise
 from gayau.model.training.batches import Batch
 from gayau.model.training.losses import log_chances
 

@@ -7,16 +7,13 @@ import pandas as pd
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Model
-from gayau.model.features.raw_runs import raw_runs
+from gayau.model.base import Calibration, Model, weighted_by_age, within
+from gayau.model.features.ga_yau import raw_runs
 from gayau.model.inputs import Inputs
 from gayau.model.metrics import LEAST_PROBABILITY
-from gayau.model.networks.end_to_end import EndToEnd
-from gayau.model.recipes.limits import within
-from gayau.model.recipes.recency import weighted_by_age
-from gayau.model.training.batches import Batch
+from gayau.model.networks.dh_v2 import EndToEnd
+from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import cross_entropy, placing_loss
-from gayau.model.training.schedule import Schedule
 from gayau.support.regression import fit_logit
 
 _WIDTH = 48

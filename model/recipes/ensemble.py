@@ -1,4 +1,4 @@
-"""The default model: a morning line and an edge, both from the card alone."""
+"""x"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,20 +8,15 @@ import pandas as pd
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Checkpoint, Model, repeatable, run
-from gayau.model.features.groups import RACE
-from gayau.model.features.handicapping import handicapping
-from gayau.model.features.past_runs import DEPTH
-from gayau.model.inputs import Arrays, Inputs
-from gayau.model.networks.handicapper import Handicapper, Size
-from gayau.model.networks.reader import Reader
-from gayau.model.recipes.edges import calibrate_edge, calibrate_places
-from gayau.model.recipes.limits import within
-from gayau.model.recipes.recency import weighted_by_age
-from gayau.model.training.batches import Batch, Batches
+from gayau.model.base import Calibration, Checkpoint, Model, repeatable, run, weighted_by_age, within
+from gayau.model.edge import calibrate_edge, calibrate_places
+from gayau.model.features.ensemble import DEPTH, handicapping
+from gayau.model.features.table import RACE
+from gayau.model.inputs import Arrays, Inputs, probability_on
+from gayau.model.networks.ensemble import Handicapper, Reader, Size
+from gayau.model.training.batches import Batch, Batches, Schedule
 from gayau.model.training.corrections import correction_losses, ridge
 from gayau.model.training.losses import cross_entropy
-from gayau.model.training.schedule import Rate, Schedule
 
 PAST_RUNS = "past runs, line by line"
 
@@ -31,9 +26,9 @@ _BATCH = 128
 _PRICERS_SHARE = 0.3
 """How much the pricer learns from results, against 1 for prices, which are far less noisy."""
 _RATES = {
-    "guides": Rate(learning_rate=3e-3, weight_decay=0.3),
-    "pricers": Rate(learning_rate=6e-3, weight_decay=0.3),
-    "slant": Rate(learning_rate=3e-3, weight_decay=0.0),
+    "guides": {"lr": 3e-3, "weight_decay": 0.3},
+    "pricers": {"lr": 6e-3, "weight_decay": 0.3},
+    "slant": {"lr": 3e-3, "weight_decay": 0.0},
 }
 _USUAL_MIX = np.array([0, 0, 0.15, 0.25, 0.5, 0.5, 0.25])
 """The network's scores as a long history weighs them.
@@ -83,7 +78,9 @@ class Ensemble(Model):
         return network.eval()
 
     def schedule(self, races: int) -> Schedule:
-        return Schedule(self.epochs, _BATCH, learning_rate=3e-3, weight_decay=1.0, anneal=True, parts=_RATES)
+        return Schedule(
+            self.epochs, _BATCH, learning_rate=3e-3, weight_decay=1.0, anneal=True, overrides=_RATES
+        )
 
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
         assert isinstance(network, Handicapper)
@@ -131,3 +128,15 @@ def _reader(inputs: Inputs) -> Reader:
 
 def _evidence(scores: np.ndarray) -> np.ndarray:
     return np.column_stack([(scores * _USUAL_MIX).sum(1), scores])
+
+
+@dataclass(frozen=True)
+class Form(Ensemble):
+    def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
+        calibration = super().calibrate(scores, earlier)
+
+        def columns(scores: np.ndarray, inputs: Inputs) -> Arrays:
+            free = calibration(scores, inputs)
+            return free | {"probability": probability_on(inputs.fields, free, free["morning"])}
+
+        return columns

@@ -1,4 +1,4 @@
-"""The user's own model: an estimator or a network, from the `model()` of a file."""
+"""x"""
 
 import ast
 import inspect
@@ -6,7 +6,8 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -18,17 +19,14 @@ from torch import Tensor, nn
 
 from gayau.data.history import History
 from gayau.model.base import Calibration, Checkpoint, Model, repeatable, run
-from gayau.model.features.groups import RACE
-from gayau.model.features.handicapping import handicapping
-from gayau.model.features.named import identifiers
+from gayau.model.edge import calibrate_edge
+from gayau.model.features.ensemble import handicapping
+from gayau.model.features.table import RACE, identifiers
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import log_probability
-from gayau.model.networks.own import OwnNetwork
-from gayau.model.networks.standardise import Standardise
-from gayau.model.recipes.edges import calibrate_edge
-from gayau.model.training.batches import Batch
+from gayau.model.networks.layers import Standardise
+from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import cross_entropy, place_labels
-from gayau.model.training.schedule import Schedule
 from gayau.support import user_code
 from gayau.support.errors import GayauError, unknown
 from gayau.support.file_reads import recording_reads
@@ -41,6 +39,33 @@ _WIDTH = "features"
 """The parameter through which `model()` may ask how many features there are."""
 
 
+class OwnNetwork(nn.Module):
+    """The user's reads `[runners, features]` or, if it takes a `mask` too, `[races, slots, features]`."""
+
+    def __init__(self, own: nn.Module, features: int) -> None:
+        super().__init__()
+        self.own, self.standardise = own, Standardise(features)
+        self.whole_fields = "mask" in inspect.signature(own.forward).parameters
+        # Lazy layers take their sizes from the first batch, and the optimiser must not come before it.
+        with torch.no_grad():
+            self.eval()({"features": torch.zeros(2, 2, features), "mask": torch.ones(2, 2, dtype=torch.bool)})
+        self.train()
+
+    def forward(self, batch: Batch) -> Tensor:
+        mask, features = batch["mask"], self.standardise(batch["features"])
+        given = features * mask[..., None] if self.whole_fields else features[mask]
+        scores = self.own(given, mask=mask) if self.whole_fields else self.own(given)
+        if scores.numel() != given.shape[:-1].numel():
+            raise GayauError(
+                f"the network must give one score for each runner, not the shape {tuple(scores.shape)}."
+            )
+        return (
+            scores.view_as(mask)
+            if self.whole_fields
+            else features.new_zeros(mask.shape).masked_scatter(mask, scores)
+        )
+
+
 @dataclass(frozen=True)
 class Own(Model):
     """Its inputs must be given the ensemble's `morning` line, which only the calibration reads."""
@@ -49,8 +74,7 @@ class Own(Model):
     settings: Mapping[str, Any]
 
     def features(self, history: History, own: pd.DataFrame) -> Inputs:
-        whole = handicapping(history, own)
-        return replace(whole, runner={"features": whole.runner["features"]})
+        return handicapping(history, own)
 
     def network(self, inputs: Inputs) -> nn.Module:
         return OwnNetwork(self._made(inputs), len(inputs.names["features"]))
@@ -103,22 +127,13 @@ class Own(Model):
         """From races to the log of each runner's probability."""
         with self._blamed("in restoring its fit, which --refit makes again"):
             if "estimator" in checkpoint:
-                estimator, scaler = (
-                    pickle.loads(checkpoint["estimator"].numpy()),
-                    Standardise(len(checkpoint["names"])),
-                )
-                scaler.load_state_dict(checkpoint["scaler"])
+                predict = _restore_estimator(checkpoint)
             else:
-                network = self.restore(checkpoint, inputs)
+                predict = partial(_network_probability, self.restore(checkpoint, inputs))
 
         def score(inputs: Inputs) -> np.ndarray:
             with self._blamed("in forecasting"), _seeded(0):
-                if "estimator" in checkpoint:
-                    chance = _wins(
-                        estimator.predict_proba(_table(inputs, scaler, checkpoint["names"])), inputs
-                    )
-                else:
-                    chance = inputs.fields.softmax(run(network, inputs))
+                chance = predict(inputs)
                 if not (np.isfinite(chance) & (chance >= 0) & (chance <= 1)).all():
                     raise GayauError("its probabilities must be numbers from 0 to 1, and some are not.")
             return np.log(inputs.fields.normalise(np.exp(log_probability(chance))))
@@ -201,13 +216,25 @@ def _table(inputs: Inputs, scaler: Standardise, names: list[str]) -> pd.DataFram
     return pd.DataFrame(values.numpy(), columns=names, copy=False)
 
 
-def _wins(given: Any, inputs: Inputs) -> np.ndarray:
-    chances, runners = np.asarray(given, np.float64), len(inputs.fields.race)
-    if chances.shape not in ((runners,), (runners, 1), (runners, 2)):
-        raise GayauError(
-            f"predict_proba must give {runners} rows of (lose, win), not the shape {chances.shape}."
-        )
-    return chances.reshape(runners, -1)[:, -1]
+def _restore_estimator(checkpoint: Checkpoint) -> Callable[[Inputs], np.ndarray]:
+    """Return a function from races to the stored estimator's probability for each runner."""
+    estimator, scaler = pickle.loads(checkpoint["estimator"].numpy()), Standardise(len(checkpoint["names"]))
+    scaler.load_state_dict(checkpoint["scaler"])
+
+    def predict(inputs: Inputs) -> np.ndarray:
+        table = _table(inputs, scaler, checkpoint["names"])
+        given, rows = np.asarray(estimator.predict_proba(table), np.float64), len(table)
+        if given.shape not in ((rows,), (rows, 1), (rows, 2)):
+            raise GayauError(
+                f"predict_proba must give {rows} rows of (lose, win), not the shape {given.shape}."
+            )
+        return given.reshape(rows, -1)[:, -1]
+
+    return predict
+
+
+def _network_probability(network: nn.Module, inputs: Inputs) -> np.ndarray:
+    return inputs.fields.softmax(run(network, inputs))
 
 
 def _opinions(scores: np.ndarray, inputs: Inputs) -> np.ndarray:

@@ -10,13 +10,12 @@ from torch import Tensor, nn
 from gayau.data.forecasts import Policy
 from gayau.data.history import History
 from gayau.model.base import Calibration, Checkpoint, Model, run
-from gayau.model.features.groups import own_features
+from gayau.model.features.own import impute
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import log_probability
 from gayau.model.networks.staker import Staker
-from gayau.model.training.batches import Batch
+from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import log_chances, profit_loss
-from gayau.model.training.schedule import Schedule
 from gayau.support.regression import fit_logit
 
 _RECENT_RACES = 4000
@@ -25,7 +24,7 @@ _RECENT_RACES = 4000
 @dataclass(frozen=True)
 class ProfitLoss(Model):
     def features(self, history: History, own: pd.DataFrame) -> Inputs:
-        columns = own_features(history.fields, own)
+        columns = impute(history.fields, own)
         values = np.array(list(columns.values()), np.float32).reshape(len(columns), len(history.starters)).T
         return Inputs(history.fields, {"own": values}, names={"own": list(columns)})
 

@@ -1,9 +1,11 @@
-"""Inputs as padded, masked batches of races."""
+"""Batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from torch import nn
 
 from gayau.model.inputs import Arrays, Inputs
 
@@ -51,3 +53,28 @@ def _tensors(arrays: Arrays) -> Batch:
 
 def _single(values: torch.Tensor) -> torch.Tensor:
     return values.float() if values.is_floating_point() else values
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW, at a steady rate or one that falls in a straight line to zero."""
+
+    epochs: int
+    batch_size: int = 128
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    anneal: bool = False
+    overrides: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """AdamW's `lr` and `weight_decay` for particular parts of the network, by attribute name."""
+
+    def optimiser(
+        self, network: nn.Module, steps: int
+    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+        parts: dict[str, list[nn.Parameter]] = {}
+        for name, parameter in network.named_parameters():
+            parts.setdefault(name.partition(".")[0], []).append(parameter)
+        groups = [
+            {"params": parameters, **self.overrides.get(part, {})} for part, parameters in parts.items()
+        ]
+        optimiser = torch.optim.AdamW(groups, self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        return optimiser, torch.optim.lr_scheduler.LinearLR(optimiser, 1, float(not self.anneal), steps)

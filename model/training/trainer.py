@@ -1,4 +1,4 @@
-"""Running Lightning's trainer without its banners, tips and log folders."""
+"""Lightning."""
 
 import logging
 import signal
@@ -6,16 +6,47 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import torch
 from lightning.fabric.plugins.environments import LightningEnvironment
-from lightning.pytorch import Trainer
+from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
-from torch import nn
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
 
 from gayau.model.inputs import Inputs
+from gayau.model.training.batches import Batch, Batches, Schedule
 from gayau.model.training.losses import Loss
-from gayau.model.training.module import RaceData, RaceModule
-from gayau.model.training.schedule import Schedule
 from gayau.support.errors import GayauError
+
+
+class RaceModule(LightningModule):
+    def __init__(self, network: nn.Module, loss: Loss, schedule: Schedule) -> None:
+        super().__init__()
+        self.network, self.loss, self.schedule = network, loss, schedule
+        self._losses: dict[str, dict[int, list[Tensor]]] = {}
+
+    def training_step(self, batch: Batch) -> Tensor:
+        return self._step("train", batch)
+
+    def validation_step(self, batch: Batch) -> Tensor:
+        return self._step("dev", batch)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        steps = int(self.trainer.estimated_stepping_batches)
+        optimiser, rates = self.schedule.optimiser(self.network, steps)
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": rates, "interval": "step"}}
+
+    def curves(self) -> dict[str, list[float]]:
+        """The mean loss of each epoch, for `train` and, if there was one, `dev`."""
+        return {
+            part: [torch.stack(losses).mean().item() for losses in epochs.values()]
+            for part, epochs in self._losses.items()
+        }
+
+    def _step(self, part: str, batch: Batch) -> Tensor:
+        loss = self.loss(self.network(batch), batch)
+        self._losses.setdefault(part, {}).setdefault(self.current_epoch, []).append(loss.detach())
+        return loss
 
 
 def train(
@@ -34,7 +65,6 @@ def train(
                 accelerator=accelerator,
                 devices=1,
                 max_epochs=schedule.epochs,
-                gradient_clip_val=schedule.clip,
                 limit_val_batches=1.0 if dev else 0,
                 barebones=True,
                 # Every fit is one process, whatever cluster manager happens to be around it.
@@ -42,7 +72,8 @@ def train(
             )
         except (MisconfigurationException, ValueError) as error:
             raise GayauError(f"The accelerator '{accelerator}' is not available. Try 'cpu'.") from error
-        trainer.fit(module, datamodule=RaceData(races, dev, schedule.batch_size))
+        dev_batches = Batches(dev, schedule.batch_size) if dev else None
+        trainer.fit(module, Batches(races, schedule.batch_size, shuffle=True), dev_batches)
     return module.curves()
 
 

@@ -5,8 +5,7 @@ import pandas as pd
 
 from gayau.papers.football import bets, experiment
 from gayau.papers.football.experiment import CROSS_ENTROPY, PROFIT_LOSS, PUBLISHED, Bets, gain_claim
-from gayau.papers.football.inputs import match_inputs
-from gayau.papers.football.matches import PRICES, Matches
+from gayau.papers.football.matches import PRICES, Matches, match_inputs
 from gayau.papers.football.networks import Market
 from gayau.papers.results import ProfitLoss
 from gayau.support.jobs import Workers
@@ -25,7 +24,7 @@ def rerun_article(
     enough = len(frame) >= _LEAST_MATCHES and earlier.sum() >= _LEAST_MATCHES / 2
     experiment.need(enough, matches, f"at least {_LEAST_MATCHES}, over several days")
 
-    odds = bets.derived_odds(frame[PRICES].to_numpy())
+    odds = bets.derived_odds(frame.reindex(columns=PRICES).to_numpy())
     market = Market(match_inputs(matches), odds, frame["result"].to_numpy())
     random = np.random.default_rng(seed)
     seen = np.array([random.permutation(len(frame)) < count for _ in range(splits)])

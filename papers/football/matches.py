@@ -1,4 +1,4 @@
-"""Football matches: the profit-loss article's file, or football-data.co.uk's seasons."""
+"""x"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,10 @@ import pandas as pd
 
 from gayau.data.importing.cells.numbers import Number
 from gayau.data.importing.cells.text import BadCell
-from gayau.data.importing.sheets.files import NotATable, read_sheets, unzipped
+from gayau.data.importing.sheets.files import read_sheets
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.model.features.past import Past, key_of
+from gayau.model.features.smoothing import Memory
 from gayau.support.errors import GayauError
 from gayau.support.files.archives import files_in
 from gayau.support.progress import say
@@ -32,12 +34,15 @@ SENTIMENT = [
     for team in "ab"
 ]
 
-_ARTICLE = ["open_date", "home", "away", "backp1_a", "backp1_b", "final_result", "total_matched", *SENTIMENT]
-_SEASON = ["date", "hometeam", "awayteam", "fthg", "ftag"]
-_BOOKMAKERS = ("b365", "wh", "bw", "iw", "lb", "ps")
-"""A match is priced by the first of these that quotes all three results."""
+_MEASURES = ["total_matched", *SENTIMENT]
+_ARTICLE = ["open_date", "home", "away", "backp1_a", "backp1_b", "final_result", "date_odds", *_MEASURES]
+_SEASON_PRICES = ["b365h", "b365d", "b365a"]
+"""Bet365's prices, which every Premier League match from 2002/03 to 2019/20 has."""
+_SEASON = ["date", "hometeam", "awayteam", "fthg", "ftag", *_SEASON_PRICES]
 _PRICE = Number("decimal odds, such as 2.5", 0, 1e4)
 _GOALS = Number("a number of goals", 0, 99, whole=True)
+
+_HALF_LIVES = (30, 365)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +65,11 @@ def read_matches(source: str | Path) -> Matches:
     """The matches in a file, a folder or a zip archive. One that is listed twice counts once."""
     frames = []
     for entry in files_in(source):
-        found = [
-            frame for sheet in _sheets(entry.name, entry.read()) if (frame := _matches(sheet)) is not None
-        ]
-        if not found:
-            say(f"Skipped {entry.name}: it is not a table of matches.")
-        frames += found
+        frame = _read_csv(entry.name, entry.read()) if entry.name.lower().endswith(".csv") else None
+        if frame is None:
+            say(f"Skipped {entry.name}: it is not a CSV file of matches.")
+        else:
+            frames.append(frame)
     if not frames:
         raise GayauError(
             f"{source} holds no football matches.\nGive the article's file (open_date, backp1_a, "
@@ -74,23 +78,15 @@ def read_matches(source: str | Path) -> Matches:
     if len({tuple(frame.columns) for frame in frames}) > 1:
         raise GayauError(f"{source} holds both the article's matches and seasons. Give one at a time.")
     listed = pd.concat(frames)
-    usable = listed["result"].notna() & (listed[["home_price", "away_price"]] > 1).all(axis=1)
+    usable = listed["result"].notna() & (listed.filter(PRICES) > 1).all(axis=1)
     key = ["date", "home", "away"]
     frame = listed[usable].drop_duplicates(key).sort_values(key, ignore_index=True)
     return Matches(frame.astype({"result": np.int64}), int((~usable).sum()))
 
 
-def _sheets(name: str, content: bytes) -> list[Sheet]:
-    if name.lower().endswith(".csv"):
-        # football-data.co.uk has stray Windows-1252 bytes among referees' names.
-        return read_sheets(name, content.decode(errors="replace").encode())
-    try:
-        return read_sheets(name, unzipped(name, content))
-    except NotATable:
-        return []
-
-
-def _matches(sheet: Sheet) -> pd.DataFrame | None:
+def _read_csv(file: str, content: bytes) -> pd.DataFrame | None:
+    # football-data.co.uk has stray Windows-1252 bytes among referees' names.
+    sheet = read_sheets(file, content.decode(errors="replace").encode())[0]
     header = {name.lower(): name for name in sheet.headers}
     for marker, needed, read in (("backp1_a", _ARTICLE, _article), ("hometeam", _SEASON, _season)):
         if marker in header:
@@ -112,28 +108,21 @@ def _article(sheet: Sheet, header: dict[str, str]) -> pd.DataFrame:
             "away": sheet.text(header["away"]),
             "result": sheet.numbers(header["final_result"], _article_result),
             "home_price": sheet.numbers(header["backp1_a"], _PRICE),
-            "draw_price": np.nan,
             "away_price": sheet.numbers(header["backp1_b"], _PRICE),
-            "late_odds": sheet.dates(header["date_odds"]) > day if "date_odds" in header else False,
-            **{name: sheet.numbers(header[name]) for name in ("total_matched", *SENTIMENT)},
+            "late_odds": sheet.dates(header["date_odds"]) > day,
+            **{name: sheet.numbers(header[name]) for name in _MEASURES},
         }
     )
 
 
 def _article_result(cell: str) -> float:
-    result = {"1": "home", "2": "away", "3": "draw"}.get(cell.removesuffix(".0"))
+    result = {"1": "home", "2": "away", "3": "draw"}.get(cell)
     if result is None:
         raise BadCell("is not 1 (home win), 2 (away win) or 3 (draw)")
     return RESULTS.index(result)
 
 
 def _season(sheet: Sheet, header: dict[str, str]) -> pd.DataFrame:
-    prices = np.full((len(sheet), len(RESULTS)), np.nan)
-    for bookmaker in reversed(_BOOKMAKERS):
-        columns = [bookmaker + result[0] for result in RESULTS]
-        if all(column in header for column in columns):
-            quoted = np.column_stack([sheet.numbers(header[column], _PRICE) for column in columns])
-            prices = np.where((quoted > 1).all(1, keepdims=True), quoted, prices)
     home, away = (sheet.numbers(header[column], _GOALS) for column in ("fthg", "ftag"))
     return pd.DataFrame(
         {
@@ -141,8 +130,27 @@ def _season(sheet: Sheet, header: dict[str, str]) -> pd.DataFrame:
             "home": sheet.text(header["hometeam"]),
             "away": sheet.text(header["awayteam"]),
             "result": 1 - np.sign(home - away),
-            **dict(zip(PRICES, prices.T, strict=True)),
+            **{
+                name: sheet.numbers(header[column], _PRICE)
+                for name, column in zip(PRICES, _SEASON_PRICES, strict=True)
+            },
             "home_goals": home,
             "away_goals": away,
         }
     )
+
+
+def match_inputs(matches: Matches) -> np.ndarray:
+    """The article's 21 columns or, for seasons, the prices and each team's goals in earlier matches."""
+    frame = matches.frame
+    if matches.from_article:
+        return frame[["total_matched", "home_price", "away_price", *SENTIMENT]].to_numpy()
+    teams = pd.Series(frame[["home", "away"]].to_numpy().ravel())
+    goals = frame[["home_goals", "away_goals"]].to_numpy()
+    past = Past(key_of(teams), frame["date"].to_numpy().astype("datetime64[D]").astype(np.int64).repeat(2))
+    form = [
+        past.mean(values.ravel(), Memory(half_life=half_life, prior_rows=0)).reshape(-1, 2)
+        for values in (goals, goals[:, ::-1])
+        for half_life in _HALF_LIVES
+    ]
+    return np.column_stack([1 / frame[PRICES].to_numpy(), *form])

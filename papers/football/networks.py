@@ -11,12 +11,10 @@ from torch import Tensor, nn
 from gayau.data.fields import Fields
 from gayau.model.base import repeatable, run
 from gayau.model.inputs import Inputs
-from gayau.model.networks.perceptron import perceptron
-from gayau.model.networks.standardise import Standardise
+from gayau.model.networks.layers import Standardise, perceptron
 from gayau.model.training import trainer
-from gayau.model.training.batches import Batch
+from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import Loss, cross_entropy, profit_loss
-from gayau.model.training.schedule import Schedule
 from gayau.papers.football import bets
 from gayau.papers.football.matches import RESULTS
 

@@ -5,8 +5,7 @@ import pandas as pd
 
 from gayau.papers.football import bets, experiment
 from gayau.papers.football.experiment import CROSS_ENTROPY, PROFIT_LOSS, PUBLISHED, Bets, Bettor, gain_claim
-from gayau.papers.football.inputs import match_inputs
-from gayau.papers.football.matches import PRICES, Matches
+from gayau.papers.football.matches import PRICES, Matches, match_inputs
 from gayau.papers.football.networks import Market, stake_for_profit
 from gayau.papers.results import ProfitLoss
 from gayau.support.jobs import Workers

@@ -79,10 +79,8 @@ def rerun_ga_yau(history: History, seed: int, seeds: int, workers: Workers) -> G
 
 def _trainings(history: History, seed: int, seeds: int) -> list[_Training]:
     """The slowest first, so that no core is left waiting at the end."""
-    from gayau.model.recipes.dh_v1 import DhV1
     from gayau.model.recipes.dh_v2 import DhV2
-    from gayau.model.recipes.logit import Logit
-    from gayau.model.recipes.single_horse import SingleHorse
+    from gayau.model.recipes.tabular import DhV1, Logit, SingleHorse
 
     soft = DhV1(slots=max(DhV1.slots, int(history.fields.sizes.max())))
     repeated = {

@@ -8,7 +8,7 @@ from gayau.data.fields import Fields
 from gayau.data.history import History
 from gayau.data.tables import Tables
 from gayau.model import market, metrics
-from gayau.model.calibration import calibration
+from gayau.model.metrics import calibration_table
 from gayau.support.regression import fit_logit
 
 
@@ -47,7 +47,7 @@ def test_a_blend_of_no_races_is_its_prior():
 
 def test_calibration_accounts_for_every_runner_and_winner(simulated):
     races = np.flatnonzero(simulated.sound)
-    bands = calibration(simulated, simulated.board().market, races)
+    bands = calibration_table(simulated, simulated.board().market, races)
     assert bands["runners"].sum() == simulated.fields.sizes[races].sum()
     assert bands["runners"] @ bands["actual"] == pytest.approx(len(races))
     assert bands["runners"] @ bands["predicted"] == pytest.approx(len(races))

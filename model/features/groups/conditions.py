@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gayau.model.features import memories
+from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries, log_of_positive, number_in
 from gayau.model.features.past import Columns, at, key_of
 
@@ -13,26 +13,26 @@ def draw(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     surprise = wide * result["margin over odds"]
     slopes = {"margin": wide * result["margin"], "margin over odds": surprise}
     rail = key_of(entries.races["rail"].fillna(""))[entries.fields.race]
-    by_trip = entries.trips.means(slopes, memories.TRACK)
+    by_trip = entries.trips.means(slopes, smoothing.TRACK)
     luck = wide * by_trip["margin"]
     return {
         "draw": wide,
-        "on the rail": entries.stall == -entries.race_best(-entries.stall),
+        "on the rail": entries.stall == entries.race_min(entries.stall),
         "outermost": entries.stall == entries.race_best(entries.stall),
         **{f"{name} at this trip": wide * slope for name, slope in by_trip.items()},
-        "at this trip lately": wide * entries.trips.mean(surprise, memories.TRACK_LATELY),
+        "at this trip lately": wide * entries.trips.mean(surprise, smoothing.TRACK_LATELY),
         "at this trip and rail": wide
-        * entries.past(entries.trip, rail).mean(surprise, memories.TRACK_BY_RAIL),
+        * entries.past(entries.trip, rail).mean(surprise, smoothing.TRACK_BY_RAIL),
         "at this trip for its style": wide
-        * entries.past(entries.trip, style > 0).mean(surprise, memories.TRACK_BY_STYLE),
+        * entries.past(entries.trip, style > 0).mean(surprise, smoothing.TRACK_BY_STYLE),
         # Where even stalls are loaded last, their horses wait least.
         "even stall": 1 - entries.stall % 2,
         "bracket": entries.past(entries.key("bracket"), entries.surface).mean(
-            result["margin over odds"], memories.PEERS
+            result["margin over odds"], smoothing.PEERS
         ),
         "last draw": entries.last(wide),
         "last draw's worth": entries.last(luck),
-        "recent draws' worth": entries.career.mean(luck, memories.RECENT),
+        "recent draws' worth": entries.career.mean(luck, smoothing.RECENT),
     }
 
 
@@ -51,10 +51,10 @@ def handicap(entries: Entries, result: Columns) -> Columns:
         "claim": allotted - weight,
         "place in the handicap": place,
         "mark raised": np.clip(mark - entries.last(mark), -15, 15),
-        "mark over usual": np.clip(mark - entries.career.mean(mark, memories.LONG_LEVEL), -30, 30),
+        "mark over usual": np.clip(mark - entries.career.mean(mark, smoothing.LONG_LEVEL), -30, 30),
         "mark over last win": np.clip(mark - at(mark, entries.career.latest(result["won"] > 0)), -30, 30),
         "class dropped": np.clip(grade - entries.last(grade), -1, 1),
-        "class below usual": grade - entries.career.mean(grade, memories.LEVEL),
+        "class below usual": grade - entries.career.mean(grade, smoothing.LEVEL),
         "prize raised": prize - entries.last(prize),
     }
 
@@ -72,7 +72,7 @@ def race(entries: Entries, result: Columns, traits: Columns) -> Columns:
         "jumps": entries.jumps,
         "off turf": entries.off_turf,
         "left-handed": (races["direction"] == "left").to_numpy()[of],
-        **entries.trips.means(suited, memories.TRACK),
+        **entries.trips.means(suited, smoothing.TRACK),
         "sprint": entries.sprint,
         "rail out": races["rail"].str.startswith("C").to_numpy(bool)[of],
         "soft": entries.soft,

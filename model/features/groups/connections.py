@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gayau.model.features import memories
+from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries
 from gayau.model.features.past import Columns, Past, at, only
 
@@ -26,15 +26,15 @@ def jockey(entries: Entries, result: Columns, style: np.ndarray) -> Columns:
     return {
         **record,
         **_habits(past, result, occasions),
-        "on this course": entries.past(key, entries.course).mean(_surprise(result), memories.HABIT),
+        "on this course": entries.past(key, entries.course).mean(_surprise(result), smoothing.HABIT),
         "better than the last": skill - entries.last(skill),
-        "earlier riders": entries.career.mean(skill, memories.USUAL),
+        "earlier riders": entries.career.mean(skill, smoothing.USUAL),
         "last rider's edge": entries.last(record["long-run ran over odds"]),
-        "earlier riders' edge": entries.career.mean(edge, memories.USUAL),
+        "earlier riders' edge": entries.career.mean(edge, smoothing.USUAL),
         "change": change,
         "rides on this horse": np.log1p(entries.past(key, entries.horse).total(entries.ran, half_life=_YEAR)),
-        "forward riding": past.mean(result["early position"] - style, memories.TACTICS),
-        "weight over the usual": entries.weight - past.mean(entries.weight, memories.LEVEL),
+        "forward riding": past.mean(result["early position"] - style, smoothing.TACTICS),
+        "weight over the usual": entries.weight - past.mean(entries.weight, smoothing.LEVEL),
     }
 
 
@@ -58,25 +58,27 @@ def trainer(entries: Entries, result: Columns) -> Columns:
     return {
         **_record(entries, past, result),
         **_habits(past, result, occasions),
-        "this week": past.mean(surprise, memories.THIS_WEEK),
+        "this week": past.mean(surprise, smoothing.THIS_WEEK),
         "days since a win": np.log(entries.day - at(entries.day, past.latest(result["won"] > 0))),
         "new to the stable": np.where(for_stable < entries.runs, 1 / (1 + for_stable), 0),
-        "with this jockey": pairing.mean(surprise, memories.HABIT),
-        "support with this jockey": pairing.mean(result["support"], memories.PARTNERSHIP),
+        "with this jockey": pairing.mean(surprise, smoothing.HABIT),
+        "support with this jockey": pairing.mean(result["support"], smoothing.PARTNERSHIP),
         "use of this jockey": share(pairing),
         "use of this venue": share(entries.past(key, entries.venue)),
-        "its training centre at this venue": entries.past(base, entries.venue).mean(surprise, memories.PEERS),
-        "its training centre": entries.past(base).mean(result["margin"], memories.PEERS),
+        "its training centre at this venue": entries.past(base, entries.venue).mean(
+            surprise, smoothing.PEERS
+        ),
+        "its training centre": entries.past(base).mean(result["margin"], smoothing.PEERS),
         **{
-            f"{name} first time out or not": past.mean_of_kind(newcomer, result[name], memories.NEWCOMERS)
+            f"{name} first time out or not": past.mean_of_kind(newcomer, result[name], smoothing.NEWCOMERS)
             for name in ("support", "margin")
         },
-        "at this trip": entries.past(key, entries.trip).mean(surprise, memories.HABIT),
+        "at this trip": entries.past(key, entries.trip).mean(surprise, smoothing.HABIT),
         **{
             f"{name} on this course": mean
-            for name, mean in course.means(only(result, *_SURPRISES), memories.HABIT).items()
+            for name, mean in course.means(only(result, *_SURPRISES), smoothing.HABIT).items()
         },
-        "on this course lately": course.mean(result["ran over odds"], memories.THIS_TERM),
+        "on this course lately": course.mean(result["ran over odds"], smoothing.THIS_TERM),
     }
 
 
@@ -84,11 +86,11 @@ def _record(entries: Entries, past: Past, result: Columns) -> Columns:
     marks = only(result, "won", "margin", "support", "won over odds", *_SURPRISES)
     lately = only(result, "won", "support", "won over odds", *_SURPRISES)
     return {
-        **{f"long-run {name}": mean for name, mean in past.means(marks, memories.LONG_RUN).items()},
-        **{f"recent {name}": mean for name, mean in past.means(lately, memories.THIS_MONTH).items()},
-        "this year's ran over odds": past.mean(result["ran over odds"], memories.THIS_YEAR),
-        "following": past.mean(result["support"], memories.FOLLOWING),
-        "support over expected": past.mean(result["support over expected"], memories.BACKING),
+        **{f"long-run {name}": mean for name, mean in past.means(marks, smoothing.LONG_RUN).items()},
+        **{f"recent {name}": mean for name, mean in past.means(lately, smoothing.THIS_MONTH).items()},
+        "this year's ran over odds": past.mean(result["ran over odds"], smoothing.THIS_YEAR),
+        "following": past.mean(result["support"], smoothing.FOLLOWING),
+        "support over expected": past.mean(result["support over expected"], smoothing.BACKING),
         "runners lately": np.log1p(past.total(entries.ran, half_life=30)),
     }
 
@@ -96,7 +98,7 @@ def _record(entries: Entries, past: Past, result: Columns) -> Columns:
 def _habits(past: Past, result: Columns, occasions: Columns) -> Columns:
     """How the runners on each kind of occasion have done against their odds."""
     surprise = _surprise(result)
-    return {name: past.mean_of_kind(kind, surprise, memories.HABIT) for name, kind in occasions.items()}
+    return {name: past.mean_of_kind(kind, surprise, smoothing.HABIT) for name, kind in occasions.items()}
 
 
 def _surprise(result: Columns) -> np.ndarray:

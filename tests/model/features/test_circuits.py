@@ -7,8 +7,7 @@ import pytest
 from gayau.data.history import History
 from gayau.data.tables import RACE_KEY, Tables
 from gayau.model.features.entries import Entries
-from gayau.model.features.lags import lags
-from gayau.model.features.named import named_features
+from gayau.model.features.table import named_features
 
 WEEKS = pd.date_range("2020-01-05", periods=4, freq="7D")
 
@@ -84,4 +83,4 @@ def test_age_and_sex_count_only_where_the_whole_field_has_them():
 )
 def test_a_result_of_the_same_day_counts_once_it_is_official(first, second, known):
     entries = Entries(history(first, second | {"date": WEEKS[0], "race_no": 2}))
-    assert lags(entries, 1, entries.horse)[4:, 0].tolist() == ([0, 1, 2, 3] if known else [-1] * 4)
+    assert entries.earlier_runs(1, entries.horse)[4:, 0].tolist() == ([0, 1, 2, 3] if known else [-1] * 4)

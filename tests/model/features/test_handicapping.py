@@ -7,7 +7,7 @@ import pytest
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, Tables
-from gayau.model.features.handicapping import handicapping
+from gayau.model.features.ensemble import handicapping
 
 
 def features(history, **own):

@@ -7,8 +7,7 @@ import pytest
 from gayau.data.checks.scramble import scramble
 from gayau.data.history import History
 from gayau.data.tables import Tables
-from gayau.model.features.ga_yau import ga_yau_features
-from gayau.model.features.raw_runs import raw_runs
+from gayau.model.features.ga_yau import ga_yau_features, raw_runs
 
 NAN = np.nan
 BUILDERS = pytest.mark.parametrize("build", [ga_yau_features, lambda history: raw_runs(history, 8)])

@@ -3,7 +3,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.model.features.past import Memory, Past, key_of
+from gayau.model.features.past import Past, key_of
+from gayau.model.features.smoothing import Memory
 
 rows = st.lists(
     st.tuples(st.integers(-1, 3), st.integers(-5, 9), st.sampled_from([np.nan, -2.5, 0.0, 0.3, 7.0])),

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.model.networks.identities import Identities
+from gayau.model.networks.layers import Identities
 
 
 @given(st.lists(st.integers(-1, 20), max_size=30))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gayau.data.fields import Fields
+from gayau.model.edge import calibrate_edge, calibrate_places
 from gayau.model.inputs import Inputs
-from gayau.model.recipes.edges import calibrate_edge, calibrate_places
 
 RACES, RUNNERS = 4000, 8
 

@@ -7,8 +7,7 @@ from gayau.data.tables import AFTER_THE_OFF
 from gayau.model.folds import folds
 from gayau.model.inputs import probability_on
 from gayau.model.metrics import log_loss
-from gayau.model.recipes.ensemble import PAST_RUNS, Ensemble
-from gayau.model.recipes.form import Form
+from gayau.model.recipes.ensemble import PAST_RUNS, Ensemble, Form
 from gayau.model.walk import FoldTrainer, assemble, unpack, walk
 
 

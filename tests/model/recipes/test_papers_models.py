@@ -10,10 +10,8 @@ from gayau.data.simulation import simulate
 from gayau.data.tables import RACE_KEY, Tables
 from gayau.model import metrics
 from gayau.model.inputs import Inputs
-from gayau.model.recipes.dh_v1 import DhV1
 from gayau.model.recipes.dh_v2 import DhV2
-from gayau.model.recipes.logit import Logit
-from gayau.model.recipes.single_horse import SingleHorse
+from gayau.model.recipes.tabular import DhV1, Logit, SingleHorse
 from gayau.model.training.batches import Batches
 from gayau.model.walk import assemble
 from gayau.support.errors import GayauError

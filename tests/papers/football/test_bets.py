@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from gayau.model.training.losses import profit_loss
 from gayau.papers.football import bets
-from gayau.papers.football.inputs import match_inputs
-from gayau.papers.football.matches import PRICES, read_matches
+from gayau.papers.football.matches import PRICES, match_inputs, read_matches
 from tests.papers.football.invented import season_file
 
 HOME, DRAW, AWAY = range(3)

@@ -25,10 +25,10 @@ def test_ragged_rows_stray_bytes_and_both_spellings_of_the_year_are_read(tmp_pat
     assert frame[PRICES].to_numpy().tolist() == [[2, 3, 4], [1.5, 4, 7]]
 
 
-def test_one_bookmaker_gives_all_three_prices_and_unusable_rows_are_counted(tmp_path):
+def test_rows_without_a_result_or_all_three_prices_are_left_out_and_counted(tmp_path):
     matches = read(
         tmp_path,
-        "E0,01/09/21,Ash,Elm,0,3,,1.5,,7,1.4,4,8\nE0,02/09/21,Oak,Yew,1,1,,0,0,0\nE0,03/09/21,Fir,Box,,,,2,3,4\n",
+        "E0,01/09/21,Ash,Elm,0,3,,1.4,4,8\nE0,02/09/21,Oak,Yew,1,1,,2,,3\nE0,03/09/21,Fir,Box,,,,2,3,4\n",
     )
     assert matches.frame[["result", *PRICES]].to_numpy().tolist() == [[RESULTS.index("away"), 1.4, 4, 8]]
     assert matches.left_out == 2

@@ -1,12 +1,11 @@
-"""Networks over Ga Yau's race table, which has a row of 33 features for each runner."""
+"""x"""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gayau.model.inputs import Inputs
-from gayau.model.networks.perceptron import perceptron
-from gayau.model.networks.standardise import Standardise
+from gayau.model.networks.layers import Standardise, perceptron
 from gayau.model.training.batches import Batch
 
 

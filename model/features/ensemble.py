@@ -1,11 +1,19 @@
-"""Each horse's last runs, line by line, for a network to read."""
+"""x"""
+
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
+import pandas as pd
+import torch
 
-from gayau.model.features import memories
+from gayau.data.history import History
+from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries, log_of_positive
-from gayau.model.features.lags import lags
+from gayau.model.features.own import impute
 from gayau.model.features.past import Columns, only
+from gayau.model.features.results import results
+from gayau.model.features.table import OWN, feature_groups
 from gayau.model.inputs import Inputs
 
 DEPTH = 10
@@ -22,12 +30,32 @@ STANDING = ("ratings: steady", "ratings: by the market", "fitness: body weight g
 """The features that a run's line keeps, to say how the horse stood before it."""
 
 
+def handicapping(history: History, own: pd.DataFrame, runs: bool = False) -> Inputs:
+    """`features`, with each column's group in `names["groups"]`; and if asked, what `past_runs` gives."""
+    entries = Entries(history)
+    result = results(entries)
+    # Half precision halves what each worker holds, but a user's own numbers may be of any size.
+    precision = torch.float32 if len(own.columns) else torch.float16
+    columns, groups = {}, []
+    for group, features in chain(feature_groups(entries, result), [(OWN, impute(history.fields, own))]):
+        groups += [group] * len(features)
+        for name, values in features.items():
+            # Torch converts to half precision four times as fast as numpy: 0.6 s saved on 700,000 runners.
+            converted = torch.tensor(np.asarray(values, np.float32), dtype=precision)
+            columns[f"{group}: {name}"] = converted.numpy()
+    inputs = Inputs(history.fields)
+    if runs:
+        inputs = past_runs(entries, result, {name: columns[name] for name in STANDING})
+    inputs = replace(inputs, names=inputs.names | {"features": list(columns), "groups": groups})
+    return inputs.adding({"features": np.stack(list(columns.values()), axis=1)})
+
+
 def past_runs(entries: Entries, result: Columns, standing: Columns) -> Inputs:
     """Today's `terms`, the rows of the latest `runs`, and the `links` from each of those to today.
 
     The table `runs` has a line for each run: its terms, and then how it went.
     """
-    rows, terms = lags(entries, DEPTH, entries.horse), _terms(entries, result)
+    rows, terms = entries.earlier_runs(DEPTH, entries.horse), _terms(entries, result)
     # A run's marks are measured against its whole day, so they are not known until the next.
     rows[entries.day[rows] >= entries.day[:, None]] = -1
     line = terms | only(result, *_MARKS) | standing
@@ -59,10 +87,10 @@ def _terms(entries: Entries, result: Columns) -> Columns:
         "weight": entries.weight,
         "weight in the field": entries.centred(entries.weight),
         "body weight": entries.body_weight,
-        "jockey": entries.rides.mean(result["margin"], memories.LONG_RUN),
+        "jockey": entries.rides.mean(result["margin"], smoothing.LONG_RUN),
         "rest": np.log(entries.rest),
         "runs": np.log1p(entries.runs),
         "rivals' speed": entries.race_mean(
-            np.nan_to_num(entries.career.mean(result["speed"], memories.USUAL))
+            np.nan_to_num(entries.career.mean(result["speed"], smoothing.USUAL))
         ),
     }

@@ -1,12 +1,11 @@
-"""DH_v2's network: identities, a reading of each horse's past runs, and attention across the field."""
+"""x"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, pad, silu
 
 from gayau.model.inputs import Inputs
-from gayau.model.networks.identities import Identities
-from gayau.model.networks.standardise import Standardise
+from gayau.model.networks.layers import Identities, Standardise
 from gayau.model.training.batches import Batch
 
 _VECTOR, _RIDER, _HORSE = 6, 2, 4

@@ -1,8 +1,19 @@
 """How far back each kind of mean looks, and how much evidence it needs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from gayau.model.features.past import Memory
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """How a mean of the past is taken."""
+
+    half_life: float
+    """The days after which a row counts half as much."""
+    prior_rows: float
+    """The mean is shrunk as if by this many rows of zero, so that a short record says little."""
+
 
 # A horse's own runs, which are few.
 RECENT = Memory(half_life=60, prior_rows=0.3)
