@@ -13,7 +13,7 @@ from gayau.data.importing.cells import bets, conditions, names, results
 from gayau.data.importing.cells.numbers import ODDS, RACE_NO
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
-from gayau.data.importing.sheets.encoding import decoded
+from gayau.data.importing.sheets.encoding import as_utf8
 from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
 from gayau.data.importing.sheets.headers import column_of, recognise
 from gayau.data.importing.sheets.sheet import Sheet
@@ -138,7 +138,7 @@ def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
     content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
     if len(content) > _LONGEST_TYPED or is_json(content) or not is_text(content):
         return read_table(source)
-    text = decoded(str(source), content)
+    text = as_utf8(str(source), content).decode()
     if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
         with suppress(GayauError):
             table = read_sheets(str(source), content)[0]

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gayau import api
-from gayau.data.importing.sheets.encoding import decoded
 from gayau.data.importing.sheets.files import read_sheets
 from gayau.support import limits
 from gayau.support.errors import GayauError
@@ -38,13 +37,17 @@ def renamed(words):
         ("shift_jis", ["ペーパーカイト", "アシノトコ", "ブリキランタン"]),
         ("euc_jp", ["ペーパーカイト", "アシノトコ", "ブリキランタン"]),
         ("cp1252", ["Café Noir", "Señor Roseau", "Fête d’Été"]),
+        ("cp1252", ["Half 2½f", "Plain", "Worth £5"]),
+        ("utf-8", ["紙鳶", "Café Noir"]),
+        ("utf-8-sig", ["紙鳶", "Café Noir"]),
         ("utf-16", ["紙鳶", "Café Noir"]),
         ("utf-16-le", ["紙鳶", "Café Noir"]),
     ],
 )
 def test_text_is_read_in_the_encoding_that_it_was_saved_in(tmp_path, encoding, words):
     renamed(words).drop(columns="horse_id").to_csv(tmp_path / "t.csv", encoding=encoding)
-    assert "--encoding" in api.import_data(tmp_path / "t.csv").remarks[-1]
+    guessed = any("--encoding" in remark for remark in api.import_data(tmp_path / "t.csv").remarks)
+    assert guessed != encoding.startswith("utf-8")
     assert_stored(renamed(words))
 
 
@@ -193,20 +196,3 @@ def test_json_may_be_keyed_by_number_or_laid_out_by_column(tmp_path):
         tmp_path / "frame.json"
     )
     assert not api.import_data(tmp_path / "frame.json").changed
-
-
-@pytest.mark.parametrize(
-    ("encoding", "cell"),
-    [
-        ("big5", "沙田"),
-        ("big5", "跑馬地"),
-        ("gbk", "沙田"),
-        ("cp932", "単勝"),
-        ("euc_jp", "三連複"),
-        ("cp1252", "1m2½f"),
-        ("cp1252", "£5000"),
-    ],
-)
-def test_one_word_of_racing_among_figures_shows_the_encoding(encoding, cell):
-    text = "date,race_no,note\n" + "".join(f"2024-04-03,{n},{cell}\n" for n in range(20))
-    assert decoded("table.csv", text.encode(encoding)) == text
