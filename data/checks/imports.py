@@ -1,8 +1,6 @@
 """What is wrong with an import as a whole. A file that is faulty throughout agrees with itself everywhere."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,37 +10,16 @@ from gayau.data.checks import dividends
 from gayau.data.checks.market import refuse_other_market
 from gayau.data.checks.selection_bias import picked_by_result, too_many_won
 from gayau.data.history import History
+from gayau.data.importing.cells.units import DIVIDEND_STAKES, ODDS_UNITS, STRETCH, likely_odds_unit, stretches
 from gayau.data.rules import CIRCUITS, load_rules
 from gayau.data.tables import DIVIDEND_STAKE, POOLS
 from gayau.support.errors import GayauError
 from gayau.support.words import counted
 
-_STRETCH, _LONG_STRETCH = 20, 100
-"""Races in a row. One wrong file among many is found by its stretch."""
-
-
-class _Unit(NamedTuple):
-    words: str
-    chance: Callable[[np.ndarray], np.ndarray]
-    """What a number in this unit stands for."""
-    fit: float = 0.08
-    """How near to the usual book those chances must sum."""
-    misfit: float = 0.17
-    """How far from it the numbers must sum as odds."""
-
-
-_UNITS = {
-    "per-10": _Unit("dividends for a stake of 10", lambda odds: 10 / odds),
-    "per-100": _Unit("dividends for a stake of 100", lambda odds: 100 / odds),
-    "to-1": _Unit("odds to one, without the stake", lambda odds: 1 / (odds + 1)),
-    # Percentages and odds are numbers of much the same size.
-    "percent": _Unit("percentages", lambda odds: odds / 100, fit=0.03, misfit=0.05),
-}
-"""By the value of --odds-unit that converts each."""
+_LONG_STRETCH = 100
 _NEAR_STAKE = 0.08
 _MEETING = 9
 """In fewer races, a few long shots can take a pool's median far from what the odds imply."""
-_STAKES = np.array([0.1, 1, 2, 5, 20, 50, 100, 1000])
 _OVERPAID = 1.3
 """Dividends of this many times those implied would more than give back a pool's takeout."""
 _MOST_PAID = {"win": {50: 1.12}, "place": {10: 1.25, 50: 1.05}, "": {20: 1.7, 50: 1.35}}
@@ -109,25 +86,22 @@ def _refuse_other_circuit(history: History, imported: np.ndarray) -> None:
 
 
 def _refuse_odds_unit(history: History, run: np.ndarray) -> None:
+    """Refuse odds that fit the circuit's market only in another unit. `run` marks the races to judge."""
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
-    usual = history.rules.usual_book(fields.sizes, history.days)
-    astray = np.abs(history.books / usual - 1)
-    for unit, (words, chance, fit, misfit) in _UNITS.items():
-        fits = (astray > misfit) & (np.abs(fields.sum(chance(odds)) / usual - 1) < fit)
-        stretch = _stretches(pd.Series(fits, dtype=float)[run], _STRETCH).mean() > 0.5
-        if stretch.any():
-            race = int(np.argmax(fits & run))
-            raise GayauError(
-                f"These odds look like {words}: 1/odds sums to {history.books[race]:.2f} in "
-                f"{history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
-                f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules."
-            )
+    usual, rows = history.rules.usual_book(fields.sizes, history.days), run[fields.race]
+    if likely := likely_odds_unit(odds[rows], fields.race[rows], usual[run]):
+        unit, race = likely
+        raise GayauError(
+            f"These odds look like {ODDS_UNITS[unit].description}: 1/odds sums to {history.books[race]:.2f} "
+            f"in {history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
+            f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules."
+        )
 
 
 def _refuse_dividend_stake(history: History, pool: str, ratio: pd.Series) -> None:
     """Over 64,000 real races, no median of 20 left 0.28 to 1.46, and none of 100 rose above 1.12."""
     low, high = (1 / 1.5, 1.5) if pool == "win" else (1 / 6, 3) if len(ratio) >= _MEETING else (0, 6)
-    median = _stretches(ratio, _STRETCH).median()
+    median = stretches(ratio).median()
     wrong = ((median < low) | (median > high)) & (pool == "win" or len(ratio) >= 3)
     wrong |= ratio.rolling(_LONG_STRETCH).median() > _OVERPAID
     # Here and there, as when a source gives some dividends on another stake. Real races reach 2 in 100.
@@ -136,8 +110,8 @@ def _refuse_dividend_stake(history: History, pool: str, ratio: pd.Series) -> Non
         return
     last = (wrong | scattered).idxmax()
     seen = ratio.loc[:last].tail(_LONG_STRETCH)
-    odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(_STRETCH)
-    stake = _STAKES[np.abs(np.log(_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
+    odd = seen[seen > 4] if scattered[last] else seen[(seen > _OVERPAID) | (seen < low)].tail(STRETCH)
+    stake = DIVIDEND_STAKES[np.abs(np.log(DIVIDEND_STAKES / DIVIDEND_STAKE / odd.median())).argmin()]
     # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
     unexplained = abs(odd.median() * DIVIDEND_STAKE / stake - 1) > _NEAR_STAKE
     if pool == "win" and (unexplained or history.sound[odd.index].all()):
@@ -158,10 +132,6 @@ def _refuse_overpaid(history: History, pool: str, ratio: pd.Series) -> None:
                 f"races to {history.race_name(median.idxmax())}.\nEach must be what a stake of 10 returned "
                 "in that pool, counting the stake once. --dividend-stake converts them from another stake."
             )
-
-
-def _stretches(values: pd.Series, length: int) -> "pd.api.typing.Rolling":
-    return values.rolling(max(1, min(length, len(values))))
 
 
 def _refuse_winners_boards(history: History, imported: np.ndarray) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.importing.cells import conditions, names, numbers, results
-from gayau.data.importing.cells.units import OPTIONS
-from gayau.data.importing.readers import likely_units
+from gayau.data.importing.cells.units import ODDS_UNITS, QUANTITIES, likely_odds_unit
 from gayau.data.importing.readers.columns import WHEN_READ
 from gayau.data.importing.readers.hints import AT, IGNORE, Hints
 from gayau.data.importing.readers.parts import BEFORE
@@ -83,6 +82,10 @@ _ASIDES: list[tuple[str, str, Parser]] = [
 ]
 _TAKEN = {"race", *DERIVED, "layer", "priority", BEFORE}
 """Names that the history and the merge give to columns of their own."""
+_TYPICAL_BOOK = 1.2
+"""About what 1/odds sums to on a tote or with bookmakers. It stands in for the rules while files are read."""
+_MOST_USUAL_KILOMETRES, _MOST_FURLONGS = 4.5, 40
+"""Few races are longer than 4.5 km or shorter than 4.5 furlongs, and none is five miles long."""
 
 
 def described(
@@ -101,10 +104,9 @@ def described(
             values = _read(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
         except GayauError as error:
             if not unsure:
-                unit = f"name its unit with {OPTIONS[parser]}, " if parser in OPTIONS else ""
-                cure = f"Correct it, {unit}or, if the column is not {source}, use --map '{header}={IGNORE}'."
-                cure = likely_units.cure(sheet, header, parser, keys) or cure
-                raise GayauError(f"{error}\n{cure}") from None
+                raise GayauError(
+                    f"{error}\n{_cure(sheet, header, source, parser, keys)}", error.kind
+                ) from None
             sheet.tally.remarks.append(f"{error} So that column is not read as {name}.")
             del columns[source]
             continue
@@ -145,11 +147,30 @@ def _read(
         return pd.Series(offs).mask(offs == days)
     if parser is numbers.ODDS:
         return pd.Series(odds_in(sheet, header, hints))
-    return (
-        sheet.text(header, parser)
-        if kind == TEXT
-        else pd.Series(sheet.numbers(header, hints.units.reader(parser)))
-    )
+    if isinstance(parser, numbers.Number):
+        parser = hints.units.applied_to(parser)
+    return sheet.text(header, parser) if kind == TEXT else pd.Series(sheet.numbers(header, parser))
+
+
+def _cure(sheet: Sheet, header: str, name: str, parser: Parser, keys: pd.DataFrame) -> str:
+    """Return the advice for a column with a bad cell, naming a unit if the whole column fits one."""
+    figures = sheet.bare_numbers(header)
+    if parser is numbers.DISTANCE and figures.max() < _MOST_FURLONGS:
+        unit = "km" if figures.median() < _MOST_USUAL_KILOMETRES else "furlongs"
+        return f"If these distances are in {unit}, import them with --distance-unit {unit}."
+    if parser is numbers.ODDS:
+        odds = figures.where(figures > 0).to_numpy()
+        race = keys.groupby(RACE_KEY, dropna=False).ngroup().to_numpy()
+        # Percentages may also have been rescaled to sum to 100.
+        if likely := likely_odds_unit(odds, race, _TYPICAL_BOOK) or likely_odds_unit(
+            odds, race, 1, ["percent"]
+        ):
+            unit, _ = likely
+            return (
+                f"These odds look like {ODDS_UNITS[unit].description}. Import them with --odds-unit {unit}."
+            )
+    option = f"name its unit with --{QUANTITIES[parser]}-unit, " if parser in QUANTITIES else ""
+    return f"Correct it, {option}or, if the column is not {name}, use --map '{header}={IGNORE}'."
 
 
 def _varies_in_a_race(keys: pd.DataFrame, values: pd.Series) -> bool:

@@ -10,33 +10,37 @@ import pandas as pd
 
 from gayau.data.importing.cells import bets, numbers, results, times
 from gayau.data.importing.cells.numbers import Number
-from gayau.data.importing.readers import likely_units
+from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
 from gayau.data.importing.readers.columns import WHEN_READ
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.readers.parts import BEFORE, Part
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import find_races
-from gayau.data.tables import DATE, RACE_KEY, REFUND, TEXT
+from gayau.data.tables import DATE, DIVIDEND_STAKE, RACE_KEY, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
 _NO_PRICE = "without a price"
 
 
-def odds_in(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
-    """A column as decimal odds. Words in the place of a price, such as 'No Odds', are no price."""
-    cells, units = sheet.distinct(header), hints.units
+def odds_parser(sheet: Sheet, header: str, units: Units) -> Number:
+    """Return the parser for a column of odds: in the user's unit, or American if the cells are signed."""
+    cells = sheet.distinct(header)
     if not units.odds and any(map(_SIGNED.fullmatch, cells)):
         if any(re.fullmatch(r"[1-9]\d?([.,]\d+)?", cell) for cell in cells):
             signed = sheet.text(header, lambda cell: cell if _SIGNED.fullmatch(cell) else None)
             sheet.refuse(signed.notna().to_numpy(), header, "is not decimal odds, as the others are")
         else:
-            units = replace(units, odds="american")
-    kind = units.reader(numbers.ODDS)
-    assert isinstance(kind, Number)
+            units = Units(odds="american")
+    return units.applied_to(numbers.ODDS)
+
+
+def odds_in(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
+    """A column as decimal odds. Words in the place of a price, such as 'No Odds', are no price."""
+    kind = odds_parser(sheet, header, hints.units)
     # A column that has nothing but words in it is not one of odds.
-    if any(re.search("[0-9]", cell) for cell in cells):
+    if any(re.search("[0-9]", cell) for cell in sheet.distinct(header)):
         kind = replace(kind, spelt=lambda text: np.nan if is_wording(text) else numbers.fractional_odds(text))
     return sheet.numbers(header, kind)
 
@@ -53,23 +57,22 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
     refunded = (frame["combination"] == REFUND).to_numpy()
     priced = frame["combination"].notna().to_numpy() & ~refunded
     frame["dividend"] = np.nan
+    paid, header = sheet.where(priced), columns["dividend"]
     try:
-        kind = hints.units.reader(numbers.DIVIDEND)
-        frame.loc[priced, "dividend"] = sheet.where(priced).numbers(columns["dividend"], kind)
+        frame.loc[priced, "dividend"] = paid.numbers(header, hints.units.applied_to(numbers.DIVIDEND))
     except GayauError as error:
-        stake = (
-            likely_units.stake(sheet.where(priced), columns["dividend"])
-            if not hints.units.dividend_stake
-            else None
-        )
-        cure = "Correct it or, if dividends are quoted on another stake, give that with --dividend-stake."
-        cure = (
-            f"If they are for a stake of {stake}, import them with --dividend-stake {stake}."
-            if stake
-            else cure
-        )
-        raise GayauError(f"{error}\n{cure}") from None
+        raise GayauError(f"{error}\n{_dividend_cure(paid.bare_numbers(header), hints)}", error.kind) from None
     return _priced(sheet, frame, "dividend", refunded)
+
+
+def _dividend_cure(amounts: pd.Series, hints: Hints) -> str:
+    """Return the advice for a bad dividend. If many are too low, the least is just above their stake."""
+    many_low = (amounts < DIVIDEND_STAKE).sum() >= max(2, 0.02 * len(amounts))
+    least = amounts[amounts > 0].min()
+    if many_low and 1 <= least < DIVIDEND_STAKE and not hints.units.dividend_stake:
+        stake = DIVIDEND_STAKES[least >= DIVIDEND_STAKES].max()
+        return f"If they are for a stake of {stake:g}, import them with --dividend-stake {stake:g}."
+    return "Correct it or, if dividends are quoted on another stake, give that with --dividend-stake."
 
 
 def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:

@@ -122,6 +122,10 @@ class Sheet:
             parser = partial(parser, mark=decimal_mark(filter(None, cells)))
         return np.array(self._parse(header, cells, codes, parser), dtype=np.float64)[codes]
 
+    def bare_numbers(self, header: str) -> pd.Series:
+        """Return the cells that are plain numbers, and NaN for the others, without reporting any."""
+        return pd.to_numeric(self.text(header).str.replace(",", "."), errors="coerce").astype(float)
+
     def dates(self, header: str, order: DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
         """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
         column = self.cells[header]
