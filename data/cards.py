@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gayau.data.circuits.hong_kong.formats import PAGES
+from gayau.data.circuits.circuit import load_circuit, published_formats
 from gayau.data.importing.cells import dates
 from gayau.data.importing.cells.text import BadCell
 from gayau.data.importing.merging.merge import Merged, identify, merge
 from gayau.data.importing.merging.stack import STORED, stack
 from gayau.data.importing.readers.finding import Found, find
-from gayau.data.importing.readers.formats import CARDS, OWN
+from gayau.data.importing.readers.formats import CARDS, OWN, Sheets
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.importing.readers.parts import Part
 from gayau.data.importing.sheets.files import read_table
@@ -60,14 +60,21 @@ def _find(card: str | Path | date | pd.DataFrame, hints: Hints, rules: Rules) ->
     if isinstance(card, pd.DataFrame):
         found.add("card", [(OWN, read_table(card))])
     elif day := _as_date(card):
-        if rules.name != PAGES.circuit:
-            raise GayauError(f"gayau cannot fetch race cards for {rules.title}. Give the card as a file.")
-        from gayau.data.circuits.hong_kong.fetch.hkjc import race_card
-
-        found.add("card", [(CARDS, sheet) for sheet in race_card(day)])
+        found.add("card", _fetch(day, rules))
     else:
-        return find([str(card)], hints)
+        return find([str(card)], replace(hints, formats=published_formats()))
     return found
+
+
+def _fetch(day: date, rules: Rules) -> Sheets:
+    from gayau.support.web.client import connect
+
+    make_fetcher = load_circuit(rules.name).fetcher
+    if not make_fetcher:
+        message = f"gayau cannot fetch race cards for {rules.title}. Give the card as a file."
+        raise GayauError(message, "no_data")
+    with connect() as client:
+        return make_fetcher(client).card(day)
 
 
 def _as_date(card: str | Path | date) -> date | None:

@@ -16,11 +16,12 @@ from gayau.data.rules.schema import Dated, PoolRules, Rules
 from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError, unknown
 
-DEFAULT_CIRCUIT = "hong-kong"
-CIRCUIT_FILE = "circuit.toml"
-"""The rules that an export leaves beside its tables."""
+CIRCUITS = ("hong-kong", "japan", "britain", "exchange", "generic")
+"""The built-in circuits. Each is a folder of `data/circuits/`, with _ for - in its name."""
+DEFAULT_CIRCUIT = CIRCUITS[0]
 _GENERIC = "generic"
-CIRCUITS = (DEFAULT_CIRCUIT, "japan", "britain", "exchange", _GENERIC)
+CIRCUIT_FILE = "circuit.toml"
+"""The file of rules that an export writes beside its tables."""
 
 _LARGEST_FILE = 1_000_000
 _BASED_ON = "based_on"
@@ -80,8 +81,7 @@ def parse_rules(text: str, base: Rules) -> Rules:
         # A store keeps one text, which must also hold the changes that this one was read over.
         text = "".join(f"{name} = {_toml(getattr(rules, name))}\n" for name in _types(Rules))
         text = f'{_BASED_ON} = "{rules.name}"\n{text}'
-    # The only live odds are those of the default circuit's feed.
-    return replace(rules, source=text, live_odds=rules.live_odds and rules.name == DEFAULT_CIRCUIT)
+    return replace(rules, source=text, live_odds=rules.live_odds and _built_in(rules.name).live_odds)
 
 
 def rules_toml(rules: Rules) -> str:
@@ -104,11 +104,16 @@ def _toml(value: Any) -> str:
     return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
 
 
-@cache
-def _built_in(name: str) -> Rules:
+def circuit_folder(name: str) -> Path:
+    """Return the folder of a built-in circuit."""
     if name not in CIRCUITS:
         raise unknown("circuit", name, CIRCUITS)
-    entries = tomllib.loads(Path(__file__).with_name(f"{name.replace('-', '_')}.toml").read_text("utf-8"))
+    return Path(__file__).parents[1] / "circuits" / name.replace("-", "_")
+
+
+@cache
+def _built_in(name: str) -> Rules:
+    entries = tomllib.loads((circuit_folder(name) / "rules.toml").read_text("utf-8"))
     return _changed(Rules, {"name": name}, entries, "", entries["season_starts"])
 
 

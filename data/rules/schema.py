@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from gayau.support import words
+from gayau.data.tables import POOLS
+from gayau.support.messages import money
 
 POUNDS_A_KILOGRAM = 2.20462262
 
@@ -115,8 +116,13 @@ class Rules:
     source: str = field(default="", compare=False, repr=False)
     """The user's file that changed the built-in circuit, as text."""
 
+    @property
+    def allows_laying(self) -> bool:
+        """Whether some pool takes bets against a horse."""
+        return any(POOLS[name].against for name in self.pools)
+
     def money(self, amount: float, signed: bool = False) -> str:
-        return words.money(amount, self.currency, signed)
+        return money(amount, self.currency, signed)
 
     def season_of(self, dates: ArrayLike | date) -> np.ndarray:
         """The year in which each date's season starts."""

@@ -15,7 +15,6 @@ from socksio import SOCKSError
 from gayau.support import limits
 from gayau.support.errors import GayauError
 from gayau.support.progress import say
-from gayau.support.web.watchdog import Stalled, Watchdog
 
 T = TypeVar("T")
 
@@ -23,6 +22,8 @@ INTERVAL = 1.0
 """Seconds between requests, and the first wait after a failure."""
 TIMEOUT = 20.0
 ATTEMPTS = 5
+LEAST_RATE = 2000
+"""Bytes a second below which a reply has stalled: a third of what a dial-up modem gave."""
 _PASSING = {408, 425, 429, 500, 502, 503, 504}
 _HOPELESS = (httpx.UnsupportedProtocol, httpx.ProxyError)
 
@@ -41,7 +42,7 @@ class Unreachable(GayauError):
 @dataclass
 class Client:
     http: httpx.Client
-    watchdog: Watchdog
+    timeout: float
     attempts: int
     longest_wait: float
     not_before: float = field(default=0.0, init=False)
@@ -59,14 +60,10 @@ class Client:
         """What `read` makes of the response and its body. It is called afresh for each attempt."""
 
         def attempt() -> T:
-            trace = {"trace": self.watchdog.trace}
-            with (
-                self.watchdog.watching(),
-                self.http.stream(method, url, extensions=trace, **request) as reply,
-            ):
+            with self.http.stream(method, url, **request) as reply:
                 if reply.status_code != httpx.codes.NOT_MODIFIED:
                     reply.raise_for_status()
-                return read(reply, self.watchdog.counting(reply.iter_bytes()))
+                return read(reply, _with_deadline(reply.iter_bytes(), self.timeout))
 
         def announce(state: tenacity.RetryCallState) -> None:
             say(f"{url}: {_fault(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s.")
@@ -81,7 +78,7 @@ class Client:
         )
         try:
             return retrying(attempt)
-        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, Stalled) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
             raise Unreachable(url, error) from error
 
     def pace(self, _: httpx.Request) -> None:
@@ -92,7 +89,7 @@ class Client:
         error = _error(state)
         if isinstance(error, httpx.HTTPStatusError):
             return error.response.status_code in _PASSING and _retry_after(error) <= self.longest_wait
-        if isinstance(error, Stalled | httpx.TimeoutException):
+        if isinstance(error, httpx.TimeoutException):
             # Each of these has already cost the user a whole timeout.
             return state.attempt_number == 1
         return isinstance(error, httpx.TransportError) and not isinstance(error, _HOPELESS)
@@ -113,10 +110,25 @@ def connect(
             "Write it as http://, https://, socks5:// or socks5h://HOST:PORT, or unset it."
         ) from error
     with http:
-        client = Client(http, Watchdog(timeout), attempts, longest_wait)
+        client = Client(http, timeout, attempts, longest_wait)
         # As a hook, the pace holds for redirects too.
         http.event_hooks["request"].append(client.pace)
         yield client
+
+
+def _with_deadline(body: Iterator[bytes], timeout: float) -> Iterator[bytes]:
+    """Yield the body's chunks, unless they arrive below `LEAST_RATE` for `timeout` seconds.
+
+    httpx applies its timeout to each read, so a server that sends a byte at a time would never meet it.
+    """
+    deadline, received = time.monotonic() + timeout, 0
+    for chunk in body:
+        yield chunk
+        received += len(chunk)
+        if received >= LEAST_RATE * timeout:
+            deadline, received = time.monotonic() + timeout, 0
+        elif time.monotonic() > deadline:
+            raise httpx.ReadTimeout(f"it sent next to nothing for {timeout:g} s")
 
 
 def _whole(reply: httpx.Response, body: Iterator[bytes]) -> bytes:

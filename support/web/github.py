@@ -14,15 +14,19 @@ from gayau.support.errors import GayauError
 from gayau.support.progress import track
 from gayau.support.web.client import Client, Unreachable
 
-LATEST = "HEAD"
 _MEGABYTE = 10**6
 
 
 @dataclass(frozen=True)
-class Archive:
+class RepositoryZip:
     repository: str
-    ref: str
+    commit: str | None
+    """None stands for the latest commit of the default branch."""
     folder: Path
+
+    @property
+    def ref(self) -> str:
+        return self.commit or "HEAD"
 
     @property
     def path(self) -> Path:
@@ -36,7 +40,7 @@ class Archive:
     def update(self, client: Client) -> None:
         """Have the current archive at `path`. After a failure, what was there is still there."""
         whole = zipfile.is_zipfile(self.path)
-        if whole and self.ref != LATEST:
+        if whole and self.commit:
             return
         try:
             self._download(client, _tag(self.path) if whole else "")

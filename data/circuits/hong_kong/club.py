@@ -5,18 +5,21 @@ from typing import Any
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.readers.formats import Format
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.rules import load_rules
 
-VENUES = ("ST", "HV")
-CLUB = "The results are the Hong Kong Jockey Club's, and have no open licence."
+NAME = "hong-kong"
+VENUES = load_rules(NAME).venues
+CREDIT = "The results are the Hong Kong Jockey Club's, and have no open licence."
 
 
-def club_format(name: str, rank: int, collector: str | None = None, **how: Any) -> Format:
-    credit = f"{CLUB} Collected by {collector}." if collector else CLUB
-    return Format(name, rank, credit, "hong-kong", **how)
+def club_format(name: str, rank: int, collector: str | None = None, **options: Any) -> Format:
+    """Return a format of Hong Kong's results, credited to the Club and to whoever collected them."""
+    credit = f"{CREDIT} Collected by {collector}." if collector else CREDIT
+    return Format(name, rank, credit, NAME, **options)
 
 
 def handicaps(sheet: Sheet) -> dict[str, Any]:
-    """The `handicap` column for `Sheet.having`, if the sheet gives the Club's titles of its races."""
+    """Return the `handicap` column for `Sheet.having`, if the sheet has the Club's titles of its races."""
     if "race_name" not in sheet.headers:
         return {}
     return {"handicap": sheet.numbers("race_name", conditions.titled_handicap)}

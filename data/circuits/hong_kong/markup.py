@@ -51,6 +51,11 @@ def text(element: HtmlElement) -> str:
     return " ".join(" ".join(element.itertext()).split())
 
 
+def first_text(page: HtmlElement, css_class: str, path: str) -> str:
+    """Return the text of the first element that `within` finds, or "" if there is none."""
+    return next(map(text, within(page, css_class, path)), "")
+
+
 def search(name: str, pattern: re.Pattern[str], printed: str, what: str) -> re.Match[str]:
     if found := pattern.search(printed):
         return found

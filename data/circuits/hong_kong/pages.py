@@ -40,7 +40,7 @@ class NotRun(NotATable):
     """The page says that its race was not run, but not which race that is."""
 
 
-class Key(NamedTuple):
+class RaceKey(NamedTuple):
     date: date
     venue: str
     """Empty on the pages that only add to a result."""
@@ -52,7 +52,7 @@ class RacePage:
     """One race, as the page itself names it."""
 
     kind: str
-    key: Key
+    key: RaceKey
     sheets: list[Sheet]
     races: set[int] = field(default_factory=set)
     """The meeting's races that the page links to."""
@@ -60,7 +60,7 @@ class RacePage:
     """Whether the race was void, abandoned or cancelled. Its bets are refunded."""
 
 
-def abandoned(name: str, key: Key, races: set[int]) -> RacePage:
+def abandoned_page(name: str, key: RaceKey, races: set[int]) -> RacePage:
     """The result of a race that was not run, and whose page lists no runners."""
     refund = {"pool": "win", "combination": REFUND, "dividend": REFUND}
     return RacePage(RESULT, key, [_sheet(name, key, [refund])], races, void=True)
@@ -99,14 +99,14 @@ def _result(name: str, page: HtmlElement) -> RacePage | None:
         raise NotRun(f"{name} shows a race that was not run.")
     if not rows and any(map(markup.NOTHING.search, notices)):
         return None
-    meeting = " ".join(map(text, within(page, "raceMeeting_select", "span[1]")[:1]))
+    meeting = markup.first_text(page, "raceMeeting_select", "span[1]")
     day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
     if re.search(r"\bS\d\b", meeting) and not VENUE.search(meeting):
         return None
     number = number or search(name, RACE_NO, rows[0][0] if rows else "", "the race's heading")
-    key = Key(day, _venue(search(name, VENUE, meeting, "the venue")), int(number[1]))
+    key = RaceKey(day, _venue(search(name, VENUE, meeting, "the venue")), int(number[1]))
     if void and not tables:
-        return abandoned(name, key, _linked(page, key))
+        return abandoned_page(name, key, _linked(page, key))
     if not (tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
         raise NotUnderstood(name, "the race's heading or its placings")
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
@@ -155,7 +155,7 @@ def _card(name: str, page: HtmlElement) -> RacePage:
     when, track, terms = [*lines, "", "", ""][:3]
     venue = search(name, VENUE, when, "the venue")
     number = search(name, RACE_NO, text(headings[0]), "the race number")
-    key = Key(markup.day(name, when[: venue.start()]), _venue(venue), int(number[1]))
+    key = RaceKey(markup.day(name, when[: venue.start()]), _venue(venue), int(number[1]))
     distance = search(name, re.compile(r"\d{3,4} ?[M米]"), track, "the distance")
     prize, off = re.search(r"\$[\d,]*\d", terms), re.search(r"\d\d?:\d\d", when)
     facts = {
@@ -173,10 +173,10 @@ def _card(name: str, page: HtmlElement) -> RacePage:
 
 
 def _sections(name: str, table: HtmlElement) -> RacePage:
-    meeting = " ".join(map(text, within(table.getroottree().getroot(), "search", "span[1]")[:1]))
+    meeting = markup.first_text(table.getroottree().getroot(), "search", "span[1]")
     day = markup.day(name, search(name, DAY, meeting, "the meeting's date")[0])
     headings = " ".join(map(text, table.xpath("preceding-sibling::*")))
-    key = Key(day, "", int(search(name, RACE_NO, headings, "the race's heading")[1]))
+    key = RaceKey(day, "", int(search(name, RACE_NO, headings, "the race's heading")[1]))
     runners = []
     for row in table.xpath("./tr | ./tbody/tr"):
         if len(row) < 4 + len(SECTIONS):
@@ -206,7 +206,7 @@ def _comments(name: str, page: HtmlElement) -> RacePage | None:
     runners = [
         {column: row[column] for column in kept} for row in markup.runners(name, tables[0], {*kept[3:]})
     ]
-    key = Key(day, "", int(number[1]))
+    key = RaceKey(day, "", int(number[1]))
     return RacePage(COMMENTS, key, [_sheet(name, key, runners)])
 
 
@@ -218,10 +218,10 @@ def _venue(printed: re.Match[str]) -> str:
     return conditions.venue(printed[0]) or ""
 
 
-def _linked(page: HtmlElement, key: Key) -> set[int]:
+def _linked(page: HtmlElement, key: RaceKey) -> set[int]:
     links = " ".join(within(page, "top_races", "a/@href"))
     return set(map(int, re.findall(rf"Racecourse={key.venue}&RaceNo=(\d+)", links, re.IGNORECASE)))
 
 
-def _sheet(name: str, key: Key, rows: list[dict[str, Any]]) -> Sheet:
-    return Sheet.of_records(name, [*Key._fields, *rows[0]], [[*key, *row.values()] for row in rows])
+def _sheet(name: str, key: RaceKey, rows: list[dict[str, Any]]) -> Sheet:
+    return Sheet.of_records(name, [*RaceKey._fields, *rows[0]], [[*key, *row.values()] for row in rows])

@@ -7,8 +7,9 @@ import unicodedata
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.cells.numbers import NUMBER, POUNDS_A_KILOGRAM
 from gayau.data.importing.cells.text import identifier, words
+from gayau.data.rules import load_rules
 
-_CODES = {f"{code:02}": name for code, name in enumerate(conditions.JAPANESE_VENUES.values(), 1)}
+_CODES = {f"{code:02}": name for code, name in enumerate(load_rules("japan").venues, 1)}
 _LEFT_HANDED = ("新潟", "東京", "中京")
 
 RACE_ID = re.compile(r"(?<!\d)(?:19|20)\d\d(\d\d)\d{4}(\d\d)(?!\d)")

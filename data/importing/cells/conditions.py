@@ -5,22 +5,12 @@ import re
 
 from gayau.data.importing.cells.numbers import DISTANCE
 from gayau.data.importing.cells.text import BadCell, ordinary, plain, words
+from gayau.data.rules.spellings import all_spellings
 
-JAPANESE_VENUES = {
-    "SAPPORO": "札幌",
-    "HAKODATE": "函館",
-    "FUKUSHIMA": "福島",
-    "NIIGATA": "新潟",
-    "TOKYO": "東京",
-    "NAKAYAMA": "中山",
-    "CHUKYO": "中京",
-    "KYOTO": "京都",
-    "HANSHIN": "阪神",
-    "KOKURA": "小倉",
-}
-"""In the order of the JRA's codes for them."""
-_VENUES = {"SHATIN": "ST", "沙田": "ST", "HAPPYVALLEY": "HV", "跑馬地": "HV", "谷": "HV", **JAPANESE_VENUES}
-_AFTER_A_VENUE = re.compile(r" ?\((AW|GB|IRE)\)|競馬場$")
+_VENUES = {printed: venue for circuit in all_spellings() for printed, venue in circuit.venues.items()}
+_VENUE_SUFFIX = re.compile("|".join(ends for circuit in all_spellings() for ends in circuit.venue_suffixes))
+_GOINGS = {printed: going for circuit in all_spellings() for printed, going in circuit.goings.items()}
+_CLASSES = {printed: name for circuit in all_spellings() for printed, name in circuit.classes.items()}
 
 
 def is_venue(cell: str) -> bool:
@@ -29,31 +19,8 @@ def is_venue(cell: str) -> bool:
 
 def venue(cell: str) -> str | None:
     """DUNDALK, from 'Dundalk (AW) (IRE)'."""
-    text = _AFTER_A_VENUE.sub("", plain(cell))
+    text = _VENUE_SUFFIX.sub("", plain(cell))
     return _VENUES.get(text.replace(" ", ""), text) or None
-
-
-_GOINGS = {
-    "好地": "GOOD",
-    "好地至快地": "GOOD TO FIRM",
-    "好地至黏地": "GOOD TO YIELDING",
-    "黏地": "YIELDING",
-    "黏地至軟地": "YIELDING TO SOFT",
-    "軟地": "SOFT",
-    "大爛地": "HEAVY",
-    "快地": "FAST",
-    "慢地": "SLOW",
-    "濕快地": "WET FAST",
-    "濕慢地": "WET SLOW",
-    "封地": "SEALED",
-    "G": "GOOD",
-    "GF": "GOOD TO FIRM",
-    "GY": "GOOD TO YIELDING",
-    "Y": "YIELDING",
-    "YS": "YIELDING TO SOFT",
-    "WF": "WET FAST",
-    "WS": "WET SLOW",
-}
 
 
 def going(cell: str) -> str | None:
@@ -107,17 +74,6 @@ def rail(cell: str) -> str | None:
 # A result page describes its race in one line: 'Class 4 - 1200M - (60-40)'.
 _DISTANCE = re.compile(r"[ ,-]*\b([0-9]{3,4}) ?(?:M\b|米).*", re.IGNORECASE)
 _BAND = re.compile(r"(?<![0-9])([0-9]{1,3} ?(?:- ?[0-9]{1,3}(?![0-9M米])|\+))")
-_CLASSES = {
-    **{f"第{chinese}班": f"Class {n}" for n, chinese in enumerate("一二三四五六", 1)},
-    **{
-        f"{local}{chinese}級賽": f"{english}Group {word}"
-        for local, english in (("香港", "Hong Kong "), ("國際", ""), ("", ""))
-        for chinese, word in zip("一二三", ("One", "Two", "Three"), strict=True)
-    },
-    "新馬賽": "Griffin Race",
-    "四歲": "4 Year Olds",
-    "(條件限制)": " (Restricted)",
-}
 _GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Three"), 1)}
 
 
@@ -125,8 +81,8 @@ def race_class(cell: str) -> str | None:
     text = _DISTANCE.sub("", ordinary(cell))
     if numbered := re.fullmatch(r"(?:(?:race )?class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
         return f"Class {numbered[1]}"
-    for chinese, english in _CLASSES.items():
-        text = text.replace(chinese, english)
+    for printed, name in _CLASSES.items():
+        text = text.replace(printed, name)
     return words(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
 
 

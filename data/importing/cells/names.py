@@ -3,10 +3,12 @@
 import re
 
 from gayau.data.importing.cells.text import BadCell, identifier, plain, words
+from gayau.data.rules.spellings import all_spellings
 
-_BRANDED = re.compile(r"(.*?) ?[(（]([A-Z]{1,2}[0-9]{3})[)）]", re.IGNORECASE)
+_SCHEMES = [circuit.brands for circuit in all_spellings() if circuit.brands]
+_BRAND = "|".join(scheme.pattern for scheme in _SCHEMES)
+_BRANDED = re.compile(rf"(.*?) ?[(（][A-Z]?({_BRAND})[)）]", re.IGNORECASE)
 _BRED = re.compile(r" ?\(([A-Z]{2,3})\)$")
-_CLUB_ID = re.compile(r"(HK_[0-9]{4}_[A-Z][0-9]{3})|[B-D]?([A-Z][0-9]{3})")
 _SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNORECASE)
 
 
@@ -22,13 +24,15 @@ def horse_name(cell: str) -> str | None:
 def brand(cell: str) -> str | None:
     """H130, from 'LUCKY (H130)'."""
     branded = cell[-1] in ")）" and _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
-    return branded[2][-4:].upper() if branded else None
+    return branded[2].upper() if branded else None
 
 
 def horse_id(cell: str) -> str | None:
-    """The Club's id or brand number, less the prefix that a retired brand gains, or a user's own id."""
-    club = _CLUB_ID.fullmatch(cell.upper())
-    return club[1] or club[2] if club else identifier(cell)
+    """Return an official id or brand number in its stored form, or else the user's own id."""
+    for scheme in _SCHEMES:
+        if official := scheme.parse(cell.upper()):
+            return official
+    return identifier(cell)
 
 
 def scratched_name(cell: str) -> str | None:

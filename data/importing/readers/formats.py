@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -39,18 +40,18 @@ class Format:
     """For files that name a horse and a day but no race: their rows, which merging matches with runs."""
 
     def __post_init__(self) -> None:
-        _FORMATS[self.name, self.circuit] = self
+        _FORMATS.setdefault((self.name, self.circuit), self)
 
-    def __reduce__(self) -> tuple[Callable[..., "Format"], tuple[str, str | None]]:
-        # Formats are told apart by identity, which must outlast a file's being read in another process.
-        return _format, (self.name, self.circuit)
+    def __reduce__(self) -> tuple[Callable[..., "Format"], tuple[dict[str, Any]]]:
+        # Formats are compared by identity, which must survive the reading of files in worker processes.
+        return _unpickle, (vars(self),)
 
 
 _FORMATS: dict[tuple[str, str | None], Format] = {}
 
 
-def _format(name: str, circuit: str | None) -> Format:
-    return _FORMATS[name, circuit]
+def _unpickle(fields: dict[str, Any]) -> Format:
+    return _FORMATS.get((fields["name"], fields["circuit"])) or Format(**fields)
 
 
 def marked(*marks: Set[str]) -> Callable[[Sheet], bool]:

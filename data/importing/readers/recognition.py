@@ -4,10 +4,6 @@ import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 
-from gayau.data.circuits.britain import formats as britain
-from gayau.data.circuits.exchange import formats as exchange
-from gayau.data.circuits.hong_kong import formats as hong_kong
-from gayau.data.circuits.japan import formats as japan
 from gayau.data.importing.readers.columns import one_row_a_runner, which_table
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
 from gayau.data.importing.readers.hints import AT, IGNORE, Hints
@@ -17,9 +13,6 @@ from gayau.data.importing.sheets.linked import with_races
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, RACE_KEY
 from gayau.support.errors import GayauError, NotATable
-
-PUBLISHED = [*japan.FORMATS, *hong_kong.FORMATS, *britain.FORMATS, *exchange.FORMATS]
-"""A file is of the first of these that recognises it, or else is the user's own."""
 
 _PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
 _A_BOARD = re.compile(rf"{AT}|^\d\d?:\d\d")
@@ -46,8 +39,8 @@ def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Cont
         if hints.encoding or found.guessed_encoding or content.startswith(BOM_UTF8):
             content = as_utf8(name, content, encoding)
     if _PAGE.match(content):
-        _read_pages(name, content, found)
-    elif is_json(content) and (sheets := _published(name, content)):
+        _read_pages(name, content, hints, found)
+    elif is_json(content) and (sheets := _published(name, content, hints)):
         found.sheets = sheets
     else:
         _read_tables(with_races(read_sheets(name, content, UTF8), hints.mapping), hints, named, found)
@@ -56,21 +49,21 @@ def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Cont
     return found
 
 
-def _read_pages(name: str, content: bytes, found: Contents) -> None:
+def _read_pages(name: str, content: bytes, hints: Hints, found: Contents) -> None:
     """A scraper may append page after page to one file."""
     starts = [start.start() for start in _PAGE_START.finditer(content)][1:]
     for n, (start, end) in enumerate(zip([0, *starts], [*starts, None], strict=True), 1):
         page = f"{name}, page {n}" if starts else name
         try:
-            if not (sheets := _published(page, content[start:end])):
+            if not (sheets := _published(page, content[start:end], hints)):
                 raise NotATable(f"{page} is not a result page or race card that shows a race.")
             found.sheets += sheets
         except NotATable as error:
             found.skipped[page] = str(error)
 
 
-def _published(name: str, content: bytes) -> Sheets:
-    for format in PUBLISHED:
+def _published(name: str, content: bytes, hints: Hints) -> Sheets:
+    for format in hints.formats:
         signed = format.sign and re.search(format.sign, content)
         if signed and format.read and (sheets := format.read(name, content)):
             return sheets
@@ -87,7 +80,7 @@ def _read_tables(sheets: list[Sheet], hints: Hints, named: bool, found: Contents
 
 def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
     lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
-    for format in PUBLISHED:
+    for format in hints.formats:
         if format.is_table and format.is_table(lowered):
             return format, _as_told(lowered, hints) if format.hand_made else lowered
     sheet = one_row_a_runner(sheet, hints)

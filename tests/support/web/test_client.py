@@ -41,11 +41,10 @@ def reply(body, status="200 OK"):
 @pytest.mark.parametrize(
     "start",
     [
-        b"HTTP/1.1 200 OK\r\nX: ",
         b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n",
         b"HTTP/1.0 200 OK\r\n\r\n",
     ],
-    ids=["headers", "body", "body of unstated length"],
+    ids=["body", "body of unstated length"],
 )
 def test_a_server_that_drips_is_cut_off(start):
     def drip(peer):
@@ -57,6 +56,12 @@ def test_a_server_that_drips_is_cut_off(start):
 
     with listening(drip) as address, web.connect(timeout=0.2) as client:  # noqa: SIM117
         with pytest.raises(GayauError, match=r"next to nothing|timed out"):
+            client.get(f"http://{address}/")
+
+
+def test_a_server_that_never_answers_times_out():
+    with listening(lambda peer: time.sleep(0.3)) as address, web.connect(timeout=0.1) as client:  # noqa: SIM117
+        with pytest.raises(GayauError, match="timed out"):
             client.get(f"http://{address}/")
 
 

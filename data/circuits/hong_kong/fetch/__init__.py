@@ -1,1 +1,1 @@
-"""Reading races from the web."""
+from gayau.data import updating as hkjc  # noqa: F401  SHIM

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
+from gayau.data import updating
 from gayau.data.cards import read_card
-from gayau.data.circuits.hong_kong.fetch import hkjc
 from gayau.data.store import Store
 from gayau.data.tables import RACE_KEY
 from gayau.support.errors import GayauError
@@ -51,7 +51,7 @@ def site(monkeypatch):
         return site.faults[key].pop(0) if site.faults[key] else site.pages.get(key, invented.NO_INFORMATION)
 
     monkeypatch.setattr(web, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: site.now, time=lambda: 0))
-    monkeypatch.setattr(hkjc, "today", lambda: site.today)
+    monkeypatch.setattr(updating, "today", lambda _: site.today)
     with invented.serving(answer) as url:
         monkeypatch.setenv("GAYAU_HKJC_URL", url)
         yield site
@@ -93,7 +93,7 @@ def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
 
 def test_a_store_of_another_circuit_is_refused_before_any_request(site, tmp_path):
     invented.bring(tmp_path, RUNNERS.assign(venue="Tokyo"), rules="japan")
-    with pytest.raises(GayauError, match="circuit is Japan"):
+    with pytest.raises(GayauError, match="Japan"):
         api.fetch(DAYS[0])
     assert not site.asked
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.circuits.hong_kong.fetch import repositories
-from gayau.data.circuits.hong_kong.fetch.repositories import REPOSITORIES
+from gayau.data.circuits import downloads
+from gayau.data.circuits.hong_kong.circuit import REPOSITORIES
 from gayau.data.store import Store
 from gayau.data.tables import SECTIONS
 from gayau.support.errors import GayauError
@@ -68,7 +68,7 @@ def github(monkeypatch):
 def test_the_five_are_merged_and_a_second_run_brings_only_what_is_new(github, home, capsys):
     imported = api.import_data("hong-kong")
     assert "Jockey Club's, and have no open licence" in capsys.readouterr().err
-    assert github.sent == {repository.name: (repository.ref, 0) for repository in REPOSITORIES}
+    assert github.sent == {repository.name: (repository.commit or "HEAD", 0) for repository in REPOSITORIES}
     assert (imported.check.info.sound, imported.check.info.horses, imported.skipped) == (12, 16, {})
     runners = api.tables().runners.sort_values([*KEY, "position"])
     columns = ["horse_id", "horse", "jockey", "win_odds", "lengths_behind"]
@@ -90,7 +90,7 @@ def test_the_five_are_merged_and_a_second_run_brings_only_what_is_new(github, ho
 
 def test_the_archives_are_read_again_once_the_readers_have_changed(github, monkeypatch, tmp_path):
     first = api.import_data("hong-kong").read
-    monkeypatch.setattr(repositories, "_CODE", tmp_path)
+    monkeypatch.setattr(downloads, "_READERS", tmp_path)
     assert api.import_data("hong-kong").read == first
 
 
@@ -114,7 +114,7 @@ def test_a_download_that_was_cut_short_goes_on_from_its_last_byte(github):
     assert any(PENGUIN in remark for remark in api.import_data("hong-kong").remarks)
     github.cut, github.sent = set(), {}
     assert api.import_data("hong-kong").read == {"results by race": 1}
-    assert github.sent == {PENGUIN: (REPOSITORIES[2].ref, 500)}
+    assert github.sent == {PENGUIN: (REPOSITORIES[2].commit, 500)}
 
 
 def test_an_interrupted_run_downloads_nothing_twice(github, monkeypatch):

@@ -1,9 +1,10 @@
 import pytest
 
-from gayau.data.circuits.hong_kong.live.feed import Feed
+from gayau.data.circuits.following import follow
+from gayau.data.rules import load_rules
 
 
 @pytest.fixture
 def feed(club):
-    with Feed.open(club.first_off.date()) as feed:
+    with follow(load_rules(), club.first_off.date()) as feed:
         yield feed

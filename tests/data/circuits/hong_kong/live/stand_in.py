@@ -14,7 +14,8 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from gayau.data.circuits.hong_kong.live import club, feed
+from gayau.data.circuits import following
+from gayau.data.circuits.feed import Feed
 from gayau.support.web import client as web
 from tests.data.invented import serving
 
@@ -236,12 +237,12 @@ def _displayed(odds):
 
 
 @contextmanager
-def standing_in(stand_in, monkeypatch, interval=feed.INTERVAL):
+def standing_in(stand_in, monkeypatch, interval=following.INTERVAL):
     """Serve the meeting, and put the feed on its clock."""
     clock = SimpleNamespace(sleep=stand_in.sleep, monotonic=lambda: stand_in.now.timestamp())
-    monkeypatch.setattr(club, "now", lambda: stand_in.now)
-    monkeypatch.setattr(feed, "time", clock)
-    monkeypatch.setattr(feed, "INTERVAL", interval)
+    monkeypatch.setattr(Feed, "now", lambda _: stand_in.now)
+    monkeypatch.setattr(following, "time", clock)
+    monkeypatch.setattr(following, "INTERVAL", interval)
     monkeypatch.setattr(web, "INTERVAL", 0)
     with serving(stand_in.answer) as url:
         monkeypatch.setenv("GAYAU_ODDS_URL", url)

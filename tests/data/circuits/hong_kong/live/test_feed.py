@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.circuits.hong_kong.live.feed import Feed
+from gayau.data.circuits.following import follow
 from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.store import Store
@@ -40,7 +40,7 @@ def final_sizes():
 
 def test_the_card_has_allowances_off_and_no_reserves(club):
     club.scratched = {(1, 3)}
-    with Feed.open(DAY) as feed:
+    with follow(load_rules(), DAY) as feed:
         card, (first, _) = feed.meeting.card.astype({"carried_weight": float}), feed.read()
     assert card["carried_weight"].tolist() == RUNNERS["carried_weight"].tolist()
     assert card.dropna(subset="status")[["race_no", "number"]].to_numpy().tolist() == [["1", "3"]]

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from gayau import api
 from gayau.data.cards import read_card
-from gayau.data.circuits.hong_kong.live.feed import Feed
+from gayau.data.circuits.following import follow
 from gayau.data.horses import Horse
+from gayau.data.rules import load_rules
 from gayau.data.store import Store
 from gayau.data.store.journal import Journal
 from gayau.support.errors import GayauError
@@ -89,7 +90,7 @@ def test_the_clubs_own_replies_before_betting_opens_are_not_the_end(real_data, c
         for name in ("meeting", "odds")
     )
     club.now, club.faults = datetime(2026, 3, 24, 9), [meeting, odds]
-    with Feed.open(date(2026, 3, 25)) as feed:
+    with follow(load_rules(), date(2026, 3, 25)) as feed:
         assert feed.read() == []
         assert (feed.over, feed.followed, feed.obstacle(1)) == (False, [1], "Betting has not opened")
         runners = read_card(feed.meeting.card, Store.home()).runners.set_index(["race_no", "number"])
@@ -155,7 +156,7 @@ def test_a_stray_result_is_not_passed_on(club, feed):
 
 def test_a_first_reply_that_lacks_a_race_is_asked_for_again(club):
     club.faults = [ODD_REPLIES["a missing race"]]
-    with Feed.open(DAY) as feed:
+    with follow(load_rules(), DAY) as feed:
         assert list(feed.meeting.races) == [1, 2]
 
 
@@ -190,7 +191,7 @@ def test_one_odd_field_in_a_race_costs_the_other_races_nothing(club, place, odd)
         container[key] = odd
 
     club.now, club.faults = OFF - timedelta(minutes=2), [spoil] * 4
-    with Feed.open(DAY) as feed:
+    with follow(load_rules(), DAY) as feed:
         club.faults = []
         assert feed.read()[0].odds
         assert feed.obstacle(1) is None

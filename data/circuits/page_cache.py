@@ -1,4 +1,4 @@
-"""The meetings that are not yet wholly fetched and stored, each a folder of the pages read so far."""
+"""The pages fetched for days that are not yet completely stored, so that a fetch can be resumed."""
 
 import shutil
 from collections.abc import Iterable
@@ -10,28 +10,32 @@ from gayau.support.files.disk import replacing
 
 
 @dataclass(frozen=True)
-class Unfinished:
+class PageCache:
+    """A folder of pages for each unfinished day."""
+
     folder: Path
     today: date
+    """The date on the circuit."""
 
-    def days(self) -> list[date]:
+    def unfinished_days(self) -> list[date]:
         return sorted(date.fromisoformat(day.name) for day in self.folder.glob("[0-9]*-[01][0-9]-[0-3][0-9]"))
 
     def begin(self, day: date) -> None:
-        self.keep(day, "begun", b"")
+        """Mark the day as unfinished, so that the next fetch tries it again even if no page is cached."""
+        self.put(day, "begun", b"")
 
-    def keep(self, day: date, page: str, content: bytes) -> None:
+    def put(self, day: date, page: str, content: bytes) -> None:
         with replacing(self._path(day, page)) as file:
             file.write(content)
 
-    def kept(self, day: date, page: str) -> bytes | None:
+    def get(self, day: date, page: str) -> bytes | None:
         path = self._path(day, page)
         return path.read_bytes() if path.exists() else None
 
-    def finish(self, days: Iterable[date]) -> None:
+    def remove(self, days: Iterable[date]) -> None:
         for day in days:
             shutil.rmtree(self.folder / str(day), ignore_errors=True)
 
     def _path(self, day: date, page: str) -> Path:
-        # The Club fills in and corrects a page after the last race, so an earlier copy is good only that day.
+        # A page is completed and corrected after the last race, so a copy made on race day expires with it.
         return self.folder / str(day) / (f"early-{page}" if day >= self.today else page)

@@ -1,6 +1,7 @@
 """Britain and Ireland's published formats."""
 
 from gayau.data.circuits.britain import racing_post
+from gayau.data.circuits.circuit import Circuit
 from gayau.data.importing.readers.formats import Format, marked
 
 _CREDIT = "The results are the Racing Post's, and have no open licence."
@@ -22,4 +23,4 @@ RPSCRAPE = Format(
     convert=racing_post.convert,
 )
 
-FORMATS = [RACING_DATA, RPSCRAPE]
+CIRCUIT = Circuit(formats=(RACING_DATA, RPSCRAPE))

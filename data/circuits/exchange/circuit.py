@@ -1,5 +1,6 @@
 """The exchanges' published formats."""
 
+from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.exchange import australia, daily
 from gayau.data.importing.readers.formats import Format, marked
 from gayau.data.importing.sheets.sheet import Sheet
@@ -24,4 +25,4 @@ AUSTRALIA = Format(
 )
 DAILY = Format("Betfair's daily price files", 4, _CREDIT, "exchange", _is_daily, convert=daily.convert)
 
-FORMATS = [AUSTRALIA, DAILY]
+CIRCUIT = Circuit(formats=(AUSTRALIA, DAILY))

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.japan import tables
 from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.readers.formats import CARDS as ANY_CARDS
@@ -44,4 +45,4 @@ CARDS = _japanese("netkeiba's cards", ANY_CARDS.rank, sign=rb"RaceTable01 Shutub
 TABLES = _japanese("netkeiba's tables", 4, is_table=_is_scraped)
 HEADED = _japanese("tables with Japanese headers", 3, is_table=_is_headed, hand_made=True)
 
-FORMATS = [PAGES, CARDS, TABLES, HEADED]
+CIRCUIT = Circuit(formats=(PAGES, CARDS, TABLES, HEADED))

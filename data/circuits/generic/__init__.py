@@ -1,0 +1,1 @@
+"""A tote of no particular country, which has rules and nothing else."""
