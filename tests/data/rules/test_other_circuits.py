@@ -59,7 +59,7 @@ def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_f
         (lambda: next(api.predict_live("2026-03-25", model="market")), "no live odds"),
         (lambda: api.record("2026-03-25"), "no live odds"),
         (lambda: api.fetch("2024-03-25"), "cannot fetch results"),
-        (lambda: api.import_data("hong-kong"), "cannot fetch results"),
+        (lambda: api.import_data("hong-kong"), "another store"),
     ],
     ids=["predict", "live", "record", "fetch", "import"],
 )
