@@ -15,7 +15,6 @@ _VARIANT_CHARACTERS = str.maketrans(
 """Typographic punctuation to ASCII, and the simplified characters of racing terms to traditional ones."""
 _PUNCTUATION = re.compile(r"[\W_]")
 _MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None"])
-_BATCH = 64
 
 
 def clean(cell: str) -> str | None:
@@ -26,19 +25,6 @@ def clean(cell: str) -> str | None:
     if cell.startswith("'"):
         cell = _FORMULA_ESCAPE.sub("", cell)
     return None if cell in _MISSING else cell
-
-
-def clean_all(cells: list[str]) -> list[str | None]:
-    """Apply `clean` to every cell."""
-    cleaned: list[str | None] = []
-    for start in range(0, len(cells), _BATCH):
-        some = cells[start : start + _BATCH]
-        joined = f" {' '.join(some)} "
-        if clean(joined) == joined[1:-1] and " '" not in joined:
-            cleaned += [None if cell in _MISSING else cell for cell in some]
-        else:
-            cleaned += map(clean, some)
-    return cleaned
 
 
 def normalise_text(cell: str) -> str:

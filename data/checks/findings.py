@@ -65,11 +65,8 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     races, starters, fields = history.races, history.starters, history.fields
     state, race = races["state"].to_numpy(), fields.race
     for kind, what in soundness.WHY.items():
-        yield (
-            kind,
-            what + ", so used only for form" * (kind != soundness.UNRUN),
-            np.flatnonzero(state == kind),
-        )
+        consequence = "" if kind == soundness.UNRUN else ", so used only for form"
+        yield kind, what + consequence, np.flatnonzero(state == kind)
     priced = np.zeros(len(races), dtype=bool)
     priced[history.odds["race"][history.odds["pool"] == "win"]] = True
     partial = priced & ~races["sound_preoff"].to_numpy() & history.sound

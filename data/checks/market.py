@@ -6,7 +6,8 @@ import numpy as np
 
 from gayau.data import soundness
 from gayau.data.history import History
-from gayau.data.rules import Rules
+from gayau.data.importing.cells.units import ODDS_UNITS, likely_odds_unit
+from gayau.data.rules import CIRCUITS, Rules, load_rules
 from gayau.support.errors import GayauError
 
 
@@ -36,3 +37,43 @@ def refuse_other_market(history: History, races: np.ndarray, misfit: np.ndarray,
         f"These odds do not fit the rules of {rules.title}: 1/odds sums to about "
         f"{np.nanmedian(history.books[wrong]):.2f}, where {expected}.\n{cure}"
     )
+
+
+def refuse_odds_unit(history: History, run: np.ndarray) -> None:
+    """Refuse odds that fit the circuit's market only in another unit. `run` marks the races to judge."""
+    fields, odds = history.fields, history.starters["win_odds"].to_numpy()
+    usual, rows = history.rules.usual_book(fields.sizes, history.days), run[fields.race]
+    if likely := likely_odds_unit(odds[rows], fields.race[rows], usual[run]):
+        unit, race = likely
+        raise GayauError(
+            f"These odds look like {ODDS_UNITS[unit].description}: 1/odds sums to {history.books[race]:.2f} "
+            f"in {history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
+            f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules."
+        )
+
+
+def refuse_other_circuit(history: History, imported: np.ndarray) -> None:
+    """A user's own table does not say its circuit, but its venues may."""
+    venues, rules = history.races["venue"], history.rules
+    strangers = venues[imported & ~venues.isin(venues[~imported]) & ~venues.isin(rules.venues)]
+    if imported.all() or len(strangers) <= imported.sum() / 2:
+        return
+    for other in map(load_rules, CIRCUITS):
+        if other.name != rules.name and strangers.isin(other.venues).all():
+            raise GayauError(
+                f"This store's circuit is {rules.title}, and {strangers.iloc[0]} is in {other.title}.\n"
+                f"Use another store, with --store NAME: gayau --store {other.name} data import "
+                f"--rules {other.name} ..."
+            )
+
+
+def unknown_venues(history: History, imported: np.ndarray) -> list[str]:
+    """A user's own table gets the store's rules, whose rebates and least dividend may not be its own."""
+    venues, rules = history.races["venue"], history.rules
+    known = venues.isin(["", *rules.venues, *venues[~imported].unique()])
+    if not (rules.venues and imported.any()) or known[imported].any() or rules != load_rules(rules.name):
+        return []
+    return [
+        f"These races will be paid by the rules of {rules.title}, which has no course "
+        f"{venues[imported].iloc[0]}. Another circuit's need a store of their own (--store) and --rules."
+    ]

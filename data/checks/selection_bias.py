@@ -1,9 +1,13 @@
 """Whether races were kept or dropped for their results. Each one may be whole, and the table still wrong."""
 
+import math
+
 import numpy as np
 
 from gayau.data.history import History
 from gayau.data.soundness import INCOMPLETE, MISPRICED
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
 
 _BEYOND_LUCK = 3
 """In standard errors."""
@@ -57,3 +61,22 @@ def _blind_profit(history: History, races: np.ndarray) -> str | None:
                 f"odds imply {due.sum():,.0f}. Import every race, with each runner's own odds."
             )
     return None
+
+
+def refuse_winners_boards(history: History, imported: np.ndarray) -> None:
+    """Odds that are listed mostly for the combinations that won would give the results away."""
+    key = ["race", "pool", "combination"]
+    odds = history.odds[imported[history.odds["race"].to_numpy()] & (history.odds["pool"] != "win")]
+    for pool, quoted in odds.drop_duplicates(key, keep="last").groupby("pool"):
+        paid = history.dividends.loc[history.dividends["pool"] == pool, key].drop_duplicates()
+        share = (1 / quoted["odds"]).groupby(quoted["race"]).transform("sum")
+        partial = quoted[
+            (share < math.comb(POOLS[pool].places, POOLS[pool].picks)) & quoted["race"].isin(paid["race"])
+        ]
+        won, expected = len(partial.merge(paid, on=key)), (1 / partial["odds"]).sum()
+        if too_many_won(won, expected):
+            raise GayauError(
+                f"These odds give {pool} results away: {won:,} of {len(partial):,} combinations won, where "
+                f"their odds imply at most {expected:,.0f}.\n"
+                "Import the losers' odds too or, if these are dividends, name their column with --map."
+            )

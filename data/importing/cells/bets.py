@@ -4,7 +4,7 @@ import re
 
 from gayau.data.importing.cells import BadCell
 from gayau.data.tables import POOLS, REFUND
-from gayau.data.text import canonical
+from gayau.data.text import canonical, normalise_text
 
 _SPELLINGS = {
     "win": "獨贏 単勝",
@@ -24,6 +24,7 @@ _POOLS = {
     for spelt in [pool.upper().replace("_", ""), *others.split()]
     if pool in POOLS
 }
+_ODDS_WORD = re.compile("(pre-?off.?)?odds|賠率|オッズ", re.IGNORECASE)
 _REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
 _BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
 _A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
@@ -34,6 +35,12 @@ _OTHER_POOLS = re.compile(
 
 def pool_named(name: str) -> str | None:
     return _POOLS.get(re.sub(r"[\s_-]", "", canonical(name)))
+
+
+def pool_in_header(header: str, default: str | None = None) -> str | None:
+    """Return the pool that a header such as 'QIN' or 'Place odds' names, or `default` for 'Odds' alone."""
+    name = _ODDS_WORD.sub("", normalise_text(header)).strip(" \t:,;-_")
+    return pool_named(name) if name else default
 
 
 def pool(cell: str) -> str | None:
@@ -63,7 +70,7 @@ def combination(cell: str, pool: str) -> str | None:
     if not text:
         return None
     named = [pick.lstrip("0") for pick in _BETWEEN.split(text.strip("[]()"))]
-    any_order = ["M"] * ("M" in named and ordered)
+    any_order = ["M"] if "M" in named else []
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
     # A bracket may hold both of the first two.

@@ -11,8 +11,8 @@ from gayau.data.importing.cells import BadCell, bets, conditions, times
 from gayau.data.importing.cells.dates import AmbiguousDate
 from gayau.data.importing.readers.hints import AT, Hints, board_name
 from gayau.data.importing.readers.keys import require
-from gayau.data.importing.sheets import wide
 from gayau.data.importing.sheets.headers import column_of, recognise
+from gayau.data.importing.sheets.reshaping import SET, sets_of, unfolded
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS
 from gayau.data.text import name_key
@@ -43,7 +43,8 @@ def which_table(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
         table = "odds" if priced and "dividend" not in columns else "dividends"
         if table == "odds" and "number" in columns:
             columns.setdefault("combination", columns["number"])
-        require(sheet, columns, ["pool", "combination", *["dividend"] * (table == "dividends")], _CURE)
+        needed = ["pool", "combination"] if table == "odds" else ["pool", "combination", "dividend"]
+        require(sheet, columns, needed, _CURE)
         return table, columns
     if "combination" in columns:
         return "odds", columns
@@ -55,21 +56,21 @@ def which_table(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
 
 def one_row_a_runner(sheet: Sheet, hints: Hints) -> Sheet:
     """The sheet, unfolded if it has a set of columns for each horse."""
-    sets = list(wide.sets_of(sheet.headers))
+    sets = list(sets_of(sheet.headers))
     fields = recognise(sets, hints.mapping)
     if not (fields.keys() & HORSE and fields.keys() & OF_A_RUNNER - set(HORSE)):
         return sheet
     if recognise(sheet.headers, hints.mapping).keys() >= {"horse", "win_odds"}:
         return sheet
-    sheet = wide.unfolded(sheet)
+    sheet = unfolded(sheet)
     # What lies outside the sets is the race's, whatever it is called.
     kept = {
         f"race {header}" if header not in sets and column_of(header) in OF_A_RUNNER else header: header
         for header in sheet.headers
-        if header != wide.SET or hints.tells(header)
+        if header != SET or hints.tells(header)
     }
-    if wide.SET not in kept and "number" not in fields and not _sets_are_sorted(sheet, fields):
-        kept["number"] = wide.SET
+    if SET not in kept and "number" not in fields and not _sets_are_sorted(sheet, fields):
+        kept["number"] = SET
     return sheet.having(kept)
 
 
@@ -186,7 +187,7 @@ def _timed_pools(
         if not (again or "preoff_odds" in columns or hints.tells(when)):
             return {}
     else:
-        pools = {pool: header for header in free if (pool := bets.pool_named(re.sub("(?i)odds", "", header)))}
+        pools = {pool: header for header in free if (pool := bets.pool_in_header(header))}
         for name in columns.keys() & {"position", "place_odds"}:
             pools["place"] = columns.pop(name)
     wins = [name for name in ("preoff_odds", "win_odds") if name in columns]

@@ -94,7 +94,6 @@ def described(
     """The table's columns that the sheet has. Any that turns out to be another is taken out of `columns`."""
     found: dict[str, pd.Series] = {}
     direct = [(name, name, parser) for name, parser in (_PARSERS | _IF_THEY_FIT).items()]
-    sheet.look_over(header for name, header in columns.items() if COLUMNS[table].get(name) == TEXT)
     for name, source, parser in [*direct, *_ASIDES]:
         if name not in COLUMNS[table] or source not in columns:
             continue

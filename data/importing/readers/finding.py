@@ -11,14 +11,12 @@ import pandas as pd
 from gayau.data.clock import is_24_hour
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
 from gayau.data.importing.readers.hints import Hints
-from gayau.data.importing.readers.parts import Part
+from gayau.data.importing.readers.parts import Part, timed_by_the_off
 from gayau.data.importing.readers.placings import refuse_unconfirmed_ranks
-from gayau.data.importing.readers.prices import timed_by_the_off
 from gayau.data.importing.readers.recognition import Contents, recognise_file
 from gayau.data.importing.readers.table import read_parts
 from gayau.data.importing.sheets.headers import recognise
-from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.importing.sheets.tally import Tally
+from gayau.data.importing.sheets.sheet import Sheet, Tally
 from gayau.data.rules import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS
 from gayau.data.text import name_key

@@ -1,11 +1,10 @@
 """What a user says about their own tables: `--map`, the order of dates, the encoding and the units."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from gayau.data.importing.cells import BadCell, times
-from gayau.data.importing.cells.bets import pool_named
+from gayau.data.importing.cells.bets import pool_in_header, pool_named
 from gayau.data.importing.cells.dates import DATE_ORDERS, DateOrder
 from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.formats import Format
@@ -63,8 +62,8 @@ class Hints:
 
 def board_name(text: str) -> str:
     """'win@12:00' from 'Win Odds @ 12:00', and 'place@' from 'place'."""
-    pool, _, time = (part.strip() for part in text.partition(AT))
-    pool = pool_named(re.sub("(?i)(pre-?off.?)?odds", "", pool) or "win") or ""
+    header, _, time = (part.strip() for part in text.partition(AT))
+    pool = pool_in_header(header, default="win")
     timed = not time or times.minutes_before(time) is not None or (":" in time and _is_clock(time))
     if not (pool and timed):
         raise BadCell("is not a board, such as win@12:00, place@10m or quinella")

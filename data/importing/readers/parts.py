@@ -1,13 +1,15 @@
 """What readers give: parts of the tables, each from a known kind of source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from gayau.data.importing.readers.columns import HORSE
 from gayau.data.importing.readers.formats import Format
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import COLUMNS
+from gayau.data.locating import find_races
+from gayau.data.tables import COLUMNS, DATE, KEYS, RACE_KEY
 
 ANONYMOUS = "anon:"
 """Starts the id of a horse, jockey or trainer whose source withholds the name."""
@@ -36,3 +38,50 @@ class Part:
 
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         self.sheet.tally.leave_out(self.frame.index[rows].nunique(), why)
+
+
+def deduplicated_part(format: Format, table: str, frame: pd.DataFrame, sheet: Sheet) -> Part:
+    """A row given twice is one row. One file that says two things of one runner is at fault."""
+    key = [*RACE_KEY, *_telling_columns(frame)] if table == "runners" else KEYS[table]
+    if BEFORE in frame:
+        key = [*key, BEFORE]
+    if not frame.duplicated(key).any():
+        return Part(format, table, frame, sheet)
+    part = Part(format, table, frame.drop_duplicates(), sheet)
+    sheet.tally.leave_out(frame.index.nunique() - part.frame.index.nunique(), "repeats of an earlier row")
+    twice = part.frame.assign(layer=sheet.files[part.frame.index]).duplicated([*key, "layer"])
+    thing = {"races": "race", "runners": "runner", "pool_sizes": "pool"}.get(table, "combination")
+    more = "a read_at column if they are two boards" if table == "odds" else "a venue column if they are two"
+    part.refuse(twice.to_numpy(), f"an earlier row gives this {thing} other values. Keep one, or add {more}")
+    return part
+
+
+def _telling_columns(runners: pd.DataFrame) -> list[str]:
+    """The columns that tell one runner of a race from another."""
+    given = [name for name in HORSE if name in runners]
+    return given[:1] if runners[given[0]].notna().all() else given
+
+
+def timed_by_the_off(parts: list[Part], stored_races: pd.DataFrame | None) -> list[Part]:
+    """The parts, with a time of day for each board that was read so many minutes before the off."""
+    if not any(BEFORE in part.frame for part in parts):
+        return parts
+    known = [stored_races, *(part.frame for part in parts if part.table == "races")]
+    offs = [
+        frame[[*RACE_KEY, "off_time"]].dropna()
+        for frame in known
+        if frame is not None and "off_time" in frame
+    ]
+    return [_timed(part, offs) if BEFORE in part.frame else part for part in parts]
+
+
+def _timed(part: Part, offs: list[pd.DataFrame]) -> Part:
+    off = np.full(len(part.frame), np.datetime64("NaT"), DATE)
+    for races in offs:
+        rows = find_races(part.frame, races)
+        off[rows >= 0] = races["off_time"].to_numpy()[rows[rows >= 0]]
+    before = pd.to_timedelta(part.frame[BEFORE].to_numpy() * 60, "s").round("s").to_numpy()
+    cause = "this board is timed from the off, but the race has no off time. Add an off_time column"
+    part.refuse(np.isnat(off) & ~np.isnat(before), cause)
+    read_at = np.where(np.isnat(before), part.frame["read_at"], (off - before).astype(DATE))
+    return replace(part, frame=part.frame.drop(columns=BEFORE).assign(read_at=read_at))

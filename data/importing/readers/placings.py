@@ -1,7 +1,9 @@
 """Whether the column that was taken for the placings really is the order of finish."""
 
+from datetime import date, timedelta
 from typing import NoReturn
 
+import numpy as np
 import pandas as pd
 
 from gayau.data.importing.cells import results
@@ -22,6 +24,7 @@ _MAYBE_RESULTS = ("winner", "fp", "outcome")
 _NEARLY_ALL = 0.9
 _LEAST_FIELDS = 10
 """So many different races do not all finish in the order of their odds. Fewer may be a made-up example."""
+_FEW_RACES = 3
 
 
 def disambiguate_rank(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> None:
@@ -118,3 +121,68 @@ def _refuse(sheet: Sheet, header: str, cause: str) -> NoReturn:
         f"{sheet.name}: which column is the placing? '{header}' {cause}.\n"
         f"Name it with --map HEADER=position, even if it is '{header}', or else use --map '{header}=ignore'."
     )
+
+
+def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> None:
+    """Refuse results that cannot be what the table says that they are."""
+    if "position" not in runners:
+        return
+    # It is already tomorrow somewhere.
+    later = runners["date"] > pd.Timestamp(date.today() + timedelta(days=1))
+    future = sheet.marked(runners.index[later & runners["position"].notna()])
+    sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
+    _refuse_other_placings(sheet, columns["position"], runners)
+    horse = next(
+        (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all()), None
+    )
+    if horse:
+        first_three = runners[runners["position"] <= 3]
+        _refuse_fused_races(sheet, first_three, horse, "venue" in columns)
+        _refuse_venue_spelt_twice(sheet, columns, first_three[first_three["position"] == 1], horse)
+
+
+def _refuse_other_placings(sheet: Sheet, header: str, runners: pd.DataFrame) -> None:
+    """Refuse a column that marks the placed horses, or counts from 0. Either would crown the wrong ones."""
+    race, position = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy(), runners["position"].to_numpy()
+    winners, placings = np.bincount(race, position == 1), np.bincount(race, position > 0)
+    if (run := winners > 0).sum() < _FEW_RACES:
+        return
+    if ((winners > 1) & (winners == placings))[run].mean() > 0.5:
+        raise GayauError(
+            f"{sheet.name}, column '{header}': most races have several winners and no other placing.\n"
+            f"If it says who was placed, use --map '{header}=placed', and map the winners to position."
+        )
+    if "0" in sheet.distinct(header):
+        noughts = np.bincount(race, (sheet.text(header) == "0").to_numpy(bool, na_value=False)[runners.index])
+        if ((noughts == 1) & (placings > 2))[run].mean() > 0.9 and run.sum() >= 2 * _FEW_RACES:
+            raise GayauError(
+                f"{sheet.name}, column '{header}': race after race has one runner placed 0.\n"
+                "If that is the winner, add 1 to every placing. If it did not finish, write DNF."
+            )
+
+
+def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has_venue: bool) -> None:
+    """A dead heat has two winners, but not two seconds and two thirds as well."""
+    winners = first_three[first_three["position"] == 1]
+    if not winners.duplicated(RACE_KEY).any():
+        return
+    # Two files may give one horse two names, but hardly two numbers or prices as well.
+    mark = next((name for name in ("number", "win_odds") if name in first_three), horse)
+    horses = first_three.drop_duplicates([*RACE_KEY, horse]).drop_duplicates([*RACE_KEY, "position", mark])
+    won = horses["position"] == 1
+    races = won.groupby([horses[name] for name in RACE_KEY])
+    fused = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
+    cure = "Give each its own race number or venue" if has_venue else "Add a venue column"
+    cause = f"this race already has another first, second and third, so two races share its number. {cure}"
+    sheet.refuse(sheet.marked(horses.index[fused]), None, cause)
+
+
+def _refuse_venue_spelt_twice(
+    sheet: Sheet, columns: dict[str, str], winners: pd.DataFrame, horse: str
+) -> None:
+    winners = winners[winners["venue"] != ""].drop_duplicates([*RACE_KEY, horse])
+    key = ["date", "race_no", horse]
+    if (again := winners.duplicated(key)).any():
+        venue = winners.merge(winners.loc[again, key].head(1))["venue"].iloc[0]
+        cause = f"has the race that an earlier row gives at {venue}. If they are one venue, spell it one way"
+        sheet.refuse(sheet.marked(winners.index[again]), columns["venue"], cause)

@@ -14,10 +14,9 @@ from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
 from gayau.data.importing.readers.columns import WHEN_READ
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.keys import require
-from gayau.data.importing.readers.parts import BEFORE, Part
+from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.locating import find_races
-from gayau.data.tables import DATE, DIVIDEND_STAKE, RACE_KEY, REFUND, TEXT
+from gayau.data.tables import DATE, DIVIDEND_STAKE, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
@@ -112,31 +111,6 @@ def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints:
     when = _when_read(sheet, columns, keys["date"].to_numpy(), hints)
     pool, size = sheet.text(columns["pool"], bets.pool), sheet.numbers(columns["size"], numbers.VOLUME)
     return _priced(sheet, keys.assign(**when, pool=pool, size=size), "size")
-
-
-def timed_by_the_off(parts: list[Part], stored_races: pd.DataFrame | None) -> list[Part]:
-    """The parts, with a time of day for each board that was read so many minutes before the off."""
-    if not any(BEFORE in part.frame for part in parts):
-        return parts
-    known = [stored_races, *(part.frame for part in parts if part.table == "races")]
-    offs = [
-        frame[[*RACE_KEY, "off_time"]].dropna()
-        for frame in known
-        if frame is not None and "off_time" in frame
-    ]
-    return [_timed(part, offs) if BEFORE in part.frame else part for part in parts]
-
-
-def _timed(part: Part, offs: list[pd.DataFrame]) -> Part:
-    off = np.full(len(part.frame), np.datetime64("NaT"), DATE)
-    for races in offs:
-        rows = find_races(part.frame, races)
-        off[rows >= 0] = races["off_time"].to_numpy()[rows[rows >= 0]]
-    before = pd.to_timedelta(part.frame[BEFORE].to_numpy() * 60, "s").round("s").to_numpy()
-    cause = "this board is timed from the off, but the race has no off time. Add an off_time column"
-    part.refuse(np.isnat(off) & ~np.isnat(before), cause)
-    read_at = np.where(np.isnat(before), part.frame["read_at"], (off - before).astype(DATE))
-    return replace(part, frame=part.frame.drop(columns=BEFORE).assign(read_at=read_at))
 
 
 def _when_read(

@@ -1,19 +1,19 @@
 """The rules that look at a runner's whole row or race."""
 
-from datetime import date, timedelta
+import re
 
 import numpy as np
 import pandas as pd
 
+from gayau.data.coupling import LETTER_STEP, lettered_number
 from gayau.data.importing.cells import names
+from gayau.data.importing.cells.numbers import HORSE_NO
+from gayau.data.importing.readers.hints import IGNORE
 from gayau.data.importing.readers.prices import is_wording
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
 from gayau.data.text import canonical
-from gayau.support.errors import GayauError
 from gayau.support.words import counted
-
-_FEW_RACES = 3
 
 
 def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
@@ -63,71 +63,6 @@ def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame
     return runners[kept]
 
 
-def refuse_the_impossible(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> None:
-    """Refuse results that cannot be what the table says that they are."""
-    if "position" not in runners:
-        return
-    # It is already tomorrow somewhere.
-    later = runners["date"] > pd.Timestamp(date.today() + timedelta(days=1))
-    future = sheet.marked(runners.index[later & runners["position"].notna()])
-    sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
-    _refuse_other_placings(sheet, columns["position"], runners)
-    horse = next(
-        (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all()), None
-    )
-    if horse:
-        first_three = runners[runners["position"] <= 3]
-        _refuse_fused_races(sheet, first_three, horse, "venue" in columns)
-        _refuse_venue_spelt_twice(sheet, columns, first_three[first_three["position"] == 1], horse)
-
-
-def _refuse_other_placings(sheet: Sheet, header: str, runners: pd.DataFrame) -> None:
-    """Refuse a column that marks the placed horses, or counts from 0. Either would crown the wrong ones."""
-    race, position = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy(), runners["position"].to_numpy()
-    winners, placings = np.bincount(race, position == 1), np.bincount(race, position > 0)
-    if (run := winners > 0).sum() < _FEW_RACES:
-        return
-    if ((winners > 1) & (winners == placings))[run].mean() > 0.5:
-        raise GayauError(
-            f"{sheet.name}, column '{header}': most races have several winners and no other placing.\n"
-            f"If it says who was placed, use --map '{header}=placed', and map the winners to position."
-        )
-    if "0" in sheet.distinct(header):
-        noughts = np.bincount(race, (sheet.text(header) == "0").to_numpy(bool, na_value=False)[runners.index])
-        if ((noughts == 1) & (placings > 2))[run].mean() > 0.9 and run.sum() >= 2 * _FEW_RACES:
-            raise GayauError(
-                f"{sheet.name}, column '{header}': race after race has one runner placed 0.\n"
-                "If that is the winner, add 1 to every placing. If it did not finish, write DNF."
-            )
-
-
-def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has_venue: bool) -> None:
-    """A dead heat has two winners, but not two seconds and two thirds as well."""
-    winners = first_three[first_three["position"] == 1]
-    if not winners.duplicated(RACE_KEY).any():
-        return
-    # Two files may give one horse two names, but hardly two numbers or prices as well.
-    mark = next((name for name in ("number", "win_odds") if name in first_three), horse)
-    horses = first_three.drop_duplicates([*RACE_KEY, horse]).drop_duplicates([*RACE_KEY, "position", mark])
-    won = horses["position"] == 1
-    races = won.groupby([horses[name] for name in RACE_KEY])
-    fused = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
-    cure = "Give each its own race number or venue" if has_venue else "Add a venue column"
-    cause = f"this race already has another first, second and third, so two races share its number. {cure}"
-    sheet.refuse(sheet.marked(horses.index[fused]), None, cause)
-
-
-def _refuse_venue_spelt_twice(
-    sheet: Sheet, columns: dict[str, str], winners: pd.DataFrame, horse: str
-) -> None:
-    winners = winners[winners["venue"] != ""].drop_duplicates([*RACE_KEY, horse])
-    key = ["date", "race_no", horse]
-    if (again := winners.duplicated(key)).any():
-        venue = winners.merge(winners.loc[again, key].head(1))["venue"].iloc[0]
-        cause = f"has the race that an earlier row gives at {venue}. If they are one venue, spell it one way"
-        sheet.refuse(sheet.marked(winners.index[again]), columns["venue"], cause)
-
-
 def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: np.ndarray) -> np.ndarray:
     """The starters whose final odds are words. The user is told what that does to their races."""
     header = columns.get("win_odds")
@@ -140,3 +75,37 @@ def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: 
         races = counted(len(np.unique(race[worded])), "race")
         sheet.tally.remarks.append(f"{first} Without a starter's odds, {races} cannot be scored or bet on.")
     return worded
+
+
+def with_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
+    """The runners, with the bare number on the first starter of each entry, since that is what is bet on.
+
+    A column that is not read as the numbers still gives them in the races where it shows coupled horses.
+    """
+    read = {header for name, header in columns.items() if name != IGNORE}
+    unread = [header for header in sheet.headers if header not in read]
+    headers = [columns["number"]] if "number" in columns else (h for h in unread if _only_numbers(sheet, h))
+    header = next((header for header in headers if _has_letters(sheet, header)), None)
+    if header is None:
+        return runners
+    number = pd.Series(sheet.numbers(header, HORSE_NO))[runners.index]
+    rows = runners.reindex(columns=["status", "win_odds"]).assign(
+        race=runners.groupby(RACE_KEY).ngroup(), number=number, entry=number % LETTER_STEP
+    )
+    rows = rows.assign(out=rows["status"].isin(WITHDRAWN)).sort_values(["out", "number"])
+    first = rows.groupby(["race", "entry"])["number"].transform("first")
+    number = number.mask(number.eq(rows["entry"]), first).mask(number.eq(first), rows["entry"])
+    if "number" in columns:
+        return runners.assign(number=number)
+    coupled = rows.duplicated(["race", "entry", "win_odds"]).groupby(rows["race"]).transform("any")
+    repeated = rows.duplicated(["race", "number"]) | rows["number"].isna()
+    return runners.assign(number=number.where(coupled & ~repeated.groupby(rows["race"]).transform("any")))
+
+
+def _has_letters(sheet: Sheet, header: str) -> bool:
+    return any(lettered_number(canonical(cell)) for cell in sheet.distinct(header))
+
+
+def _only_numbers(sheet: Sheet, header: str) -> bool:
+    cells = map(canonical, sheet.distinct(header))
+    return all(re.fullmatch(r"[1-9][0-9]?", cell) or lettered_number(cell) for cell in cells)

@@ -2,21 +2,17 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from gayau.data.importing.readers import prices
 from gayau.data.importing.readers.columns import HORSE, OF_A_RUNNER, WHEN_READ, disambiguate, which_table
 from gayau.data.importing.readers.described import described, own_columns
-from gayau.data.importing.readers.entries import with_entries
 from gayau.data.importing.readers.formats import OWN, Format
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.keys import race_keys
-from gayau.data.importing.readers.parts import BEFORE, Part
-from gayau.data.importing.readers.placings import check_placings, disambiguate_rank
-from gayau.data.importing.readers.runners import complete_fields, refuse_the_impossible
-from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.importing.sheets.tally import Tally
-from gayau.data.tables import KEYS, RACE_KEY, REFUND
+from gayau.data.importing.readers.parts import Part, deduplicated_part
+from gayau.data.importing.readers.placings import check_placings, disambiguate_rank, refuse_the_impossible
+from gayau.data.importing.readers.runners import complete_fields, with_entries
+from gayau.data.importing.sheets.sheet import Sheet, Tally
+from gayau.data.tables import RACE_KEY, REFUND
 
 
 def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
@@ -28,12 +24,12 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     columns = disambiguate(sheet, table, columns, hints)
     keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
     if table == "dividends":
-        paid = _part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)
+        paid = deduplicated_part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)
         # A refund may be a source's only record of an abandoned race.
         races = paid.frame.loc[paid.frame["combination"] == REFUND, RACE_KEY].drop_duplicates()
         return [paid, Part(format, "races", races, sheet)] if len(races) else [paid]
     if table == "pool_sizes":
-        return [_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
+        return [deduplicated_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
     has_boards = any(AT in name for name in columns)
     lists_runners = columns.keys() & OF_A_RUNNER - {"number"} or not has_boards
     main = "odds" if table == "runners" and (columns.keys() & WHEN_READ or not lists_runners) else table
@@ -42,7 +38,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     parts = []
     if main == "odds" or has_boards:
         counted = sheet if main == "odds" else aside
-        parts.append(_part(format, "odds", prices.boards(counted, columns, keys, hints), counted))
+        parts.append(deduplicated_part(format, "odds", prices.boards(counted, columns, keys, hints), counted))
     if main == "odds" and not (table == "runners" and lists_runners):
         columns = {name: header for name, header in columns.items() if name == "off_time"}
     keyed = keys["date"].notna() & keys["race_no"].notna()
@@ -51,7 +47,7 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     facts = described(sheet, columns, "races", keys, hints)
     if table == "races":
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
-        return [_part(format, table, keys.assign(**facts, **own)[keyed], sheet)]
+        return [deduplicated_part(format, table, keys.assign(**facts, **own)[keyed], sheet)]
     if table == "runners" and lists_runners:
         disambiguate_rank(sheet, columns, keys, hints)
         runners = with_entries(sheet, columns, keys.assign(**described(sheet, columns, table, keys, hints)))
@@ -67,33 +63,10 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         if format is OWN:
             unconfirmed = check_placings(sheet, columns, runners, hints)
             refuse_the_impossible(sheet, columns, runners)
-        part = _part(format, table, runners, sheet if main == table else aside)
+        part = deduplicated_part(format, table, runners, sheet if main == table else aside)
         parts.insert(0, replace(part, unconfirmed_rank=unconfirmed))
     if facts:
         rows = keys.assign(**facts, row=keys.index, file=sheet.files[keys.index])[keyed]
         races = rows.groupby([*RACE_KEY, "file"], sort=False, as_index=False).first().drop(columns="file")
         parts.append(Part(format, "races", races.set_index("row"), parts[0].sheet))
     return parts
-
-
-def _part(format: Format, table: str, frame: pd.DataFrame, sheet: Sheet) -> Part:
-    """A row given twice is one row. One file that says two things of one runner is at fault."""
-    if table == "runners":
-        key = [*RACE_KEY, *_telling_columns(frame)]
-    else:
-        key = [*KEYS[table], *[BEFORE] * (BEFORE in frame)]
-    if not frame.duplicated(key).any():
-        return Part(format, table, frame, sheet)
-    part = Part(format, table, frame.drop_duplicates(), sheet)
-    sheet.tally.leave_out(frame.index.nunique() - part.frame.index.nunique(), "repeats of an earlier row")
-    twice = part.frame.assign(layer=sheet.files[part.frame.index]).duplicated([*key, "layer"])
-    thing = {"races": "race", "runners": "runner", "pool_sizes": "pool"}.get(table, "combination")
-    more = "a read_at column if they are two boards" if table == "odds" else "a venue column if they are two"
-    part.refuse(twice.to_numpy(), f"an earlier row gives this {thing} other values. Keep one, or add {more}")
-    return part
-
-
-def _telling_columns(runners: pd.DataFrame) -> list[str]:
-    """The columns that tell one runner of a race from another."""
-    given = [name for name in HORSE if name in runners]
-    return given[:1] if runners[given[0]].notna().all() else given

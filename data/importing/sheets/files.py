@@ -3,8 +3,10 @@
 import gzip
 import io
 import re
+import sqlite3
 import zipfile
 import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +15,7 @@ import pyarrow.parquet as pq
 
 from gayau.data.importing.sheets.delimited import from_csv
 from gayau.data.importing.sheets.encoding import as_utf8
-from gayau.data.importing.sheets.layout import as_written, from_columns, from_rows, header_score
+from gayau.data.importing.sheets.layout import as_written, from_columns, from_records, from_rows, header_score
 from gayau.data.importing.sheets.nested import from_json
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support import limits
@@ -22,15 +24,25 @@ from gayau.support.errors import NotATable, damaged
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PARQUET, _SQLITE = b"PAR1", b"SQLite format 3\0"
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
+_LIST_TABLES = """SELECT name FROM sqlite_master
+WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND sql NOT LIKE 'CREATE VIRTUAL%'"""
 
 
 def read_table(source: str | Path | pd.DataFrame) -> Sheet:
     """The table in a file, recognised by its content, or a data frame's."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source)
-    content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
-    sheets = read_sheets(str(source), content)
-    return max(sheets, key=lambda sheet: header_score(sheet.headers))
+    return main_sheet(str(source), read_content(source))
+
+
+def read_content(path: str | Path) -> bytes:
+    """Return a file's bytes, decompressed if it is gzipped."""
+    return unzipped(str(path), limits.read_file(Path(path).expanduser()))
+
+
+def main_sheet(name: str, content: bytes) -> Sheet:
+    """Return the table in a file's content that has the most known headers."""
+    return max(read_sheets(name, content), key=lambda sheet: header_score(sheet.headers))
 
 
 def unzipped(name: str, content: bytes) -> bytes:
@@ -59,9 +71,7 @@ def read_sheets(name: str, content: bytes, encoding: str | None = None) -> list[
     if content.startswith(_PARQUET):
         return [_from_parquet(name, content)]
     if content.startswith(_SQLITE):
-        from gayau.data.importing.sheets.database import from_database
-
-        return from_database(name, content)
+        return _from_database(name, content)
     return _from_workbook(name, content)
 
 
@@ -108,3 +118,31 @@ def _from_workbook(name: str, content: bytes) -> list[Sheet]:
     if not sheets:
         raise NotATable(f"{name} is empty.")
     return sheets
+
+
+def _from_database(name: str, content: bytes) -> list[Sheet]:
+    try:
+        with closing(_open_database(name, content)) as database:
+            database.text_factory = lambda text: text.decode(errors="replace")
+            sheets = []
+            for (table,) in database.execute(_LIST_TABLES).fetchall():
+                quoted = table.replace('"', '""')
+                rows = database.execute(f'SELECT * FROM "{quoted}"')
+                headers = [column[0] for column in rows.description]
+                sheets.append(from_records(f"{name}, table {table}", headers, rows, first_row=1))
+    except sqlite3.Error as error:
+        raise damaged(name, error) from error
+    if not sheets:
+        raise NotATable(f"{name} is empty.")
+    return sheets
+
+
+def _open_database(name: str, content: bytes) -> sqlite3.Connection:
+    path = Path(name).expanduser()
+    # While a program has the database open, its latest rows may be only in the log that lies beside it.
+    if Path(f"{path}-wal").is_file():
+        return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+    database = sqlite3.connect(":memory:")
+    # Bytes 18 and 19 say that there is such a log, which a database in memory cannot have.
+    database.deserialize(content[:18] + b"\x01\x01" + content[20:])
+    return database

@@ -1,7 +1,7 @@
 """A table's cells as they were saved, each knowing where it came from."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -17,14 +17,26 @@ from gayau.data.clock import resolve_hours, shifted_time_remark
 from gayau.data.importing.cells import BadCell, dates, times
 from gayau.data.importing.cells.dates import DateOrder
 from gayau.data.importing.cells.numbers import NUMBER, Number, decimal_mark
-from gayau.data.importing.sheets.tally import Tally
 from gayau.data.tables import DATE
-from gayau.data.text import clean, clean_all, free_text
+from gayau.data.text import clean, free_text
 from gayau.support.errors import GayauError
 
 WRITE_ISO = "Write dates like 2018-09-02"
 _LONGEST_QUOTE = 40
 _HOUR = timedelta(hours=1)
+
+
+@dataclass
+class Tally:
+    read: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many rows each reason holds for. A reason follows '12 rows:'."""
+    remarks: list[str] = field(default_factory=list)
+    """Where rows were not taken quite as they were written."""
+
+    def leave_out(self, rows: int, why: str) -> None:
+        if rows:
+            self.left_out[why] += rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +102,6 @@ class Sheet:
         cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
 
-    def look_over(self, headers: Iterable[str]) -> None:
-        """Find these columns' distinct cells now, side by side, since Arrow can use every core for that."""
-        headers = [header for header in dict.fromkeys(headers) if header not in self._encoded]
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            self._encoded.update(
-                zip(headers, pool.map(_encode, self.cells.select(headers).columns), strict=True)
-            )
-
     def distinct(self, header: str) -> list[str]:
         """The column's different cells."""
         return list(filter(None, self._distinct(header)[0]))
@@ -128,12 +132,6 @@ class Sheet:
 
     def dates(self, header: str, order: DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
         """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
-        column = self.cells[header]
-        if column.type == pa.string():
-            with suppress(pa.ArrowException, OverflowError):
-                days = column.cast(pa.date32())
-                if all(end.is_valid and end.as_py().year in dates.YEARS for end in pc.min_max(days).values()):
-                    return np.require(days.cast(pa.timestamp("us")).to_numpy(), requirements="W")
         cells, codes = self._distinct(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
 
@@ -225,7 +223,7 @@ class Sheet:
 def _encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
     encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
     cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
-    return clean_all(cells), encoded.indices.to_numpy()
+    return list(map(clean, cells)), encoded.indices.to_numpy()
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -10,17 +10,18 @@ import pandas as pd
 
 from gayau.data.clock import same_clock_time
 from gayau.data.importing.cells import bets, conditions, names, results
-from gayau.data.importing.cells.numbers import ODDS, RACE_NO
+from gayau.data.importing.cells.numbers import RACE_NO
+from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.keys import require
-from gayau.data.importing.readers.odds.lines import CURE, has_headings, pool_in_heading, read_lines
+from gayau.data.importing.readers.odds.lines import CURE, has_headings, read_lines
+from gayau.data.importing.readers.prices import odds_parser
 from gayau.data.importing.sheets.encoding import as_utf8
-from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, read_table, unzipped
+from gayau.data.importing.sheets.files import is_json, is_text, main_sheet, read_content, read_table
 from gayau.data.importing.sheets.headers import column_of, recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import find_races
 from gayau.data.tables import POOLS, RACE_KEY
 from gayau.data.text import name_key
-from gayau.support import limits
 from gayau.support.errors import GayauError
 
 _LONGEST_TYPED, _HEAD = 2**20, 1000
@@ -55,7 +56,7 @@ def read_odds(
         race, combination = card.locate(part, columns, pool)
         days = card.races["date"].to_numpy()[race]
         read_at = part.times(columns["read_at"], days, None, zone) if "read_at" in columns else _UNTIMED
-        odds = part.numbers(header, ODDS)
+        odds = part.numbers(header, odds_parser(part, header, Units()))
         rows = card.races.take(race).assign(read_at=read_at, pool=pool, combination=combination, odds=odds)
         twice = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
         part.refuse(twice.to_numpy(), None, "an earlier row prices this runner too. Keep one of them")
@@ -135,22 +136,22 @@ def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
     """A file that has no header, or has headings between its rows, is read line by line."""
     if isinstance(source, pd.DataFrame):
         return read_table(source)
-    content = unzipped(str(source), limits.read_file(Path(source).expanduser()))
+    name, content = str(source), read_content(source)
     if len(content) > _LONGEST_TYPED or is_json(content) or not is_text(content):
-        return read_table(source)
-    text = as_utf8(str(source), content).decode()
+        return main_sheet(name, content)
+    text = as_utf8(name, content).decode()
     if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
         with suppress(GayauError):
-            table = read_sheets(str(source), content)[0]
-            if sum(bool(column_of(header) or pool_in_heading(header)) for header in table.headers) > 1:
+            table = main_sheet(name, content)
+            if sum(bool(column_of(header) or bets.pool_in_header(header)) for header in table.headers) > 1:
                 return table
-    return read_lines(str(source), text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
+    return read_lines(name, text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
 
 
 def _columns(sheet: Sheet) -> dict[str, str]:
     """As `recognise` gives them, with the name of a pool for each column of its odds."""
     columns = recognise(sheet.headers)
-    pools = {pool: header for header in sheet.headers if (pool := pool_in_heading(header))}
+    pools = {pool: header for header in sheet.headers if (pool := bets.pool_in_header(header))}
     if header := columns.get("preoff_odds") or pools.get("win") or columns.get("win_odds"):
         pools["win"] = header
     if "horse" in columns and sheet.text(columns["horse"]).str.fullmatch(r"[\d.]+").all():

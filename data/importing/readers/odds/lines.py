@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gayau.data.importing.cells import BadCell, bets, conditions, results
+from gayau.data.importing.cells import BadCell, conditions, results
+from gayau.data.importing.cells.bets import pool_in_header
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import POOLS
 from gayau.data.text import name_key, normalise_text
@@ -25,19 +26,11 @@ _ENDS_AS_A_ROW = re.compile(rf"{_GAP}\d\d?{_GAP}+\d+\.\d+$")
 _LEAST_GRID = 5
 
 
-def pool_in_heading(text: str) -> str | None:
-    """The pool in a heading or a header, such as 'QIN' or 'Place odds'."""
-    try:
-        return bets.pool(re.sub(r"(?i)odds|賠率|オッズ", "", normalise_text(text)).strip(" \t:,;-_"))
-    except BadCell:
-        return None
-
-
 def has_headings(text: str) -> bool:
     """Whether some line names a race or a pool, and gives no price."""
     lines = _lines(text).values()
     marked = filter(None, map(_RACE.fullmatch, lines))
-    return any(map(pool_in_heading, lines)) or any(
+    return any(map(pool_in_header, lines)) or any(
         not (found[4] or re.search(r"[,;\t]", found[0]) or found[5][:1].isdigit()) for found in marked
     )
 
@@ -89,9 +82,9 @@ class _Reader:
             race, line = marked[2] or marked[3] or marked[4], marked[5]
             if not (_FIRST_NUMBER.fullmatch(line) or _pool_first(line)):
                 self.venue, self.race, self.race_known = venue, race, True
-                self.pool, self.grid = pool_in_heading(line) or "win", []
+                self.pool, self.grid = pool_in_header(line) or "win", []
                 return []
-        elif named := pool_in_heading(line):
+        elif named := pool_in_header(line):
             self.pool, self.grid = named, []
             return []
         elif (first := _FIRST_NUMBER.fullmatch(line)) and not self.race_known:
@@ -154,7 +147,7 @@ class _Reader:
 def _pool_first(line: str) -> tuple[str, str] | None:
     """The pool that a row starts with, and the rest of the row."""
     found = _POOL.fullmatch(line)
-    pool = found and pool_in_heading(found[1])
+    pool = found and pool_in_header(found[1])
     return (pool, found[2]) if found and pool else None
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gayau.data.importing.cells import BadCell, bets, conditions, dates, names, numbers, results
 from gayau.data.tables import POOLS
-from gayau.data.text import clean, clean_all
+from gayau.data.text import clean
 
 KINDS = [kind for kind in vars(numbers).values() if isinstance(kind, numbers.Number)]
 MODULES = (bets, conditions, names, results)
@@ -128,8 +128,3 @@ def test_a_date_written_day_first_is_read_back(day, form):
 def test_a_dividend_is_read_back_under_either_decimal_mark(cents):
     english = f"{cents / 100:,.2f}"
     assert numbers.DIVIDEND(english) == numbers.DIVIDEND(english.translate({44: 46, 46: 44})) == cents / 100
-
-
-@given(st.lists(st.text("a= '\t\xa0e\u0301") | st.just("NA"), max_size=4))
-def test_cells_are_tidied_together_as_they_are_one_by_one(cells):
-    assert clean_all(cells) == list(map(clean, cells))

@@ -49,6 +49,7 @@ def typed(tmp_path_factory):
         "Tonight\nRace 1 - 1200M, 19:10\nLast update 19:02\n1 3.5\n2 SCR\n",
         "第1場\n1\t3.5\n2\t退出",
         "Kite A 5/2\nKite B NR",
+        "race,number,odds\n1,1,+250\n1,2,SCR\n",
         "horse,win\nKITE A,3.5\nKITE B,SCR",
         "date,race,number,odds\n2026-07-12,1,1,9\n2026-07-15,1,1,3.5\n2026-07-15,1,2,SCR",
     ],
