@@ -1,5 +1,65 @@
-"""The public functions for journaling."""
+"""`journal`: the tickets that were advised or placed, and how they did."""
 
-from gayau.raceday.journal.editing import journal_add as journal_add
-from gayau.raceday.journal.editing import journal_remove as journal_remove
-from gayau.raceday.journal.report import journal as journal
+from collections.abc import Iterable
+
+import pandas as pd
+
+from gayau.api.parameters import documented
+from gayau.raceday.journal import editing, report
+from gayau.raceday.journal.report import JournalReport
+from gayau.support.arguments import Day
+
+
+@documented
+def journal(
+    *,
+    start: Day = None,
+    end: Day = None,
+    rebate: bool = False,
+    commission: float | None = None,
+    by: str | Iterable[str] | None = None,
+) -> JournalReport:
+    """Settle the journal by the stored results, and return its `tickets`, `bets`, `ledger` and `summary`.
+
+    Args:
+        rebate: Whether to apply the tote's rebates even on days when `predict` was not given them.
+        commission: An exchange's charge on net winnings. The default is the one that `predict` was given.
+    """
+    return report.journal(start=start, end=end, rebate=rebate, commission=commission, by=by)
+
+
+def journal_add(
+    day: Day,
+    race: int | str,
+    pool: str,
+    selection: str | int | Iterable[int],
+    stake: float,
+    *,
+    venue: str | None = None,
+    odds: float | None = None,
+    flexi: bool = False,
+    horses: str | Iterable[str] | None = None,
+) -> pd.DataFrame:
+    """Record a ticket that was placed, and return it as one row with its `ticket` number.
+
+    Args:
+        day: The day of the race.
+        race: The race's number or, where races go by it, its off time.
+        pool: The pool's name, such as `win` or `quinella`.
+        selection: The runners, such as `7`, `'3-7'`, `'box 1, 3, 7'` or `'banker 3 with 1, 7'`.
+        stake: The money on each combination.
+        venue: The course, which is needed where several race on one day.
+        odds: The odds on show when a single bet was placed.
+        flexi: Whether `stake` is the total for the whole ticket.
+        horses: The selection's horses, lowest number first, for results that lack the runners' numbers.
+    """
+    return editing.add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses)
+
+
+def journal_remove(*numbers: int) -> pd.DataFrame:
+    """Strike out tickets that were not placed, and return them. `predict` will not record them again.
+
+    Args:
+        numbers: The tickets' numbers in the journal. If any is unknown, none is removed.
+    """
+    return editing.remove_tickets(numbers)

@@ -1,1 +1,1 @@
-"""`predict`: from a card to bets."""
+"""Race day: from a card and its odds to tickets, and the journal of what was bet."""

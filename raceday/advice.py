@@ -1,8 +1,7 @@
-"""From a meeting's tote to a prediction: which races may be bet on, their tickets, and the journal."""
+"""Assembling a prediction: which races may be bet on, their tickets, and the entry in the journal."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -10,23 +9,29 @@ import pandas as pd
 
 from gayau.backtest.slip import on_slip
 from gayau.backtest.tote import Tote
+from gayau.data.coupling import has_coupled_entry
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.horses import horses_in
 from gayau.data.rules import Rules
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Advice, Race, Ticket, Timing
-from gayau.raceday import card_checks, card_tables, frozen, timing
+from gayau.data.tables import RACE_KEY
+from gayau.raceday import timing
 from gayau.raceday.journal.matching import race_keys
 from gayau.raceday.meeting import Meeting
+from gayau.raceday.odds_sources import Restrictions
+from gayau.raceday.runners import runner_table
 from gayau.raceday.ticket_book import TicketBook
+from gayau.raceday.tickets import merge_bets, new_bets, placed_bets, ticket_table, with_prices_to_watch
+from gayau.research.fits.forecasts import Pipeline
 from gayau.research.strategies import strategy_name
 from gayau.support.errors import GayauError
+from gayau.support.messages import plural
 from gayau.support.notebook import Displayed
-from gayau.support.words import counted
 
-_SHORTLY = timedelta(minutes=5)
-"""Advice so near its cut-off may have been placed as final. Earlier advice is only a first look."""
+_RACE_COLUMNS = [*RACE_KEY, "off_time", "race_class", "distance", "surface", "going"]
+_IS_OFF = "The race is off"
 _NO_RACE = "No race can be bet on just now."
 _LATE = "Advice after the off is hindsight. The journal takes it only for a race that had none in time."
 _UNRECORDED = (
@@ -37,6 +42,8 @@ _UNRECORDED = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction(Displayed):
+    """The probabilities and tickets for a card, at one moment."""
+
     source: Source
     """The card's days and races, and whether the history is simulated."""
     strategy: str
@@ -48,7 +55,7 @@ class Prediction(Displayed):
     `scratched` numbers and a `note`."""
     runners: pd.DataFrame
     """The starters, with `probability`, `place_probability`, `fair_odds`, `odds`, `market`, `expected_odds`,
-    the `expected_return` on 1 to win, the `stake` to win, all the `bets` that they head, and `reasons`."""
+    the `expected_return` on 1 to win, the `stake` to win, the `bets` that pick them first, and `reasons`."""
     bets: pd.DataFrame
     """Each combination's `ticket`, stake, expected `odds`, `probability` and `expected_return` on 1."""
     tickets: pd.DataFrame
@@ -59,68 +66,55 @@ class Prediction(Displayed):
     fixed: bool
     """Whether the probabilities stay as they are when the odds move."""
     no_bets: str | None
-    """Why there are none."""
+    """The reason, if there are no bets."""
     as_of: datetime
-    """By the circuit's clocks."""
+    """The circuit's local time when the advice was given."""
     changes: list[str] = field(default_factory=list)
     """Changes of jockey since a live feed was first read."""
 
 
-@dataclass(frozen=True)
-class Closed:
-    """What must not be bet on, by the row of each race in the card."""
-
-    races: Mapping[int, str] = field(default_factory=dict)
-    """With the reason."""
-    pools: Mapping[int, Collection[str]] = field(default_factory=dict)
-    ended: Collection[int] = ()
-    """The races that are closed for good or abandoned, whose frozen tickets are no longer shown."""
-    once_off: bool = False
-    """Whether races that are off get no bets while others are still to come."""
-
-
-def advice(
-    meeting: Meeting, tote: Tote, chosen: np.ndarray, book: TicketBook, closed: Closed, now: datetime
+def advise_races(
+    meeting: Meeting,
+    tote: Tote,
+    chosen: np.ndarray,
+    book: TicketBook,
+    restrictions: Restrictions,
+    now: datetime,
 ) -> Prediction:
-    """The prediction for the `chosen` rows of the card."""
-    spec, forecasts = meeting.spec, tote.forecasts
-    history, races = forecasts.history, meeting.races[chosen]
+    """Return the prediction for the `chosen` rows of the card, and enter its tickets in the book."""
+    forecasts, history, races = tote.forecasts, tote.forecasts.history, meeting.races[chosen]
     if not history.fields.sizes[races].any():
-        raise GayauError("Every runner is scratched, so there is nothing to predict.")
-    table = _races(meeting, forecasts, chosen, closed, now)
+        raise GayauError("Every runner is scratched, so there is nothing to predict.", "no_data")
+    table = _race_table(meeting, forecasts, chosen, restrictions, now)
 
     warnings, standing, keyed = list(meeting.warnings), None, table
     try:
         standing, keyed = book.standing(set(table["date"].dt.date)), book.as_recorded(table, history)
     except GayauError as error:
         warnings.append(f"Today's stakes in the journal are not counted. {error}")
-    held = {}
-    for row, latest in zip(table.itertuples(), book.latest(keyed, standing), strict=True):
-        held[row.Index] = own = frozen.among(latest, now, row, history)
-        if row.advised and (obstacle := frozen.obstacle(own, row)):
-            note = f"{obstacle}, so no bets beyond its {counted(len(own), 'ticket')}."
-            table.loc[row.Index, ["advised", "note"]] = False, note
-    advised, ended = table["advised"].to_numpy(), table["off"] | np.isin(chosen, list(closed.ended))
+    frozen = {}
+    for race, latest in zip(table.itertuples(), book.latest(keyed, standing), strict=True):
+        frozen[race.Index] = held = timing.frozen_tickets(latest, race, history, now)
+        if race.advised and (reason := _why_no_additions(held, race)):
+            note = f"{reason}, so no bets beyond its {plural(len(held), 'ticket')}."
+            table.loc[race.Index, ["advised", "note"]] = False, note
+    advised, ended = table["advised"].to_numpy(), table["off"] | np.isin(chosen, list(restrictions.ended))
 
     staked = book.staked_elsewhere(keyed[advised], standing or [], in_time=not table["off"].all())
-    placed = frozen.bets(tote, {race: held[race] for race in races[~ended]})
-    ledger = frozen.further_bets(meeting, tote, races[advised], staked, placed)
-    shut = {(meeting.races[row], pool) for row, pools in closed.pools.items() for pool in pools}
-    ledger = ledger[
-        np.array([bet not in shut for bet in zip(ledger["race"], ledger["pool"], strict=True)], bool)
-    ]
+    placed = placed_bets(tote, {race: frozen[race] for race in races[~ended]})
+    new = new_bets(meeting, tote, races[advised], staked, placed)
+    for row, pools in restrictions.shut_pools.items():
+        new = new[(new["race"] != meeting.races[row]) | ~new["pool"].isin(pools)]
     fixed = forecasts.fixed and not meeting.pipeline.takes_odds
     freezing = races[(table["freezes"] <= now) & ~table["off"]]
     # With fixed probabilities each combination has its own price to watch, which a box would hide.
-    bets = card_tables.bets(
-        tote, frozen.with_further(placed, on_slip(ledger, join=not fixed), freezing), fixed
-    )
-    tickets = card_tables.tickets(bets)
+    bets = with_prices_to_watch(tote, merge_bets(placed, on_slip(new, join=not fixed), freezing), fixed)
+    tickets = ticket_table(bets)
 
     entered = keyed[advised | table.index.isin(bets["race"])]
     entries = [
-        _entry(history, key, row, bets[bets["race"] == row.Index], held[row.Index], now)
-        for key, row in zip(race_keys(entered), entered.itertuples(), strict=True)
+        _journal_entry(history, key, race, bets[bets["race"] == race.Index], frozen[race.Index], now)
+        for key, race in zip(race_keys(entered), entered.itertuples(), strict=True)
     ]
     try:
         tickets["journal"] = pd.array(book.enter(entries), "Int64")
@@ -131,61 +125,124 @@ def advice(
             warnings.append(_LATE)
         if book.journalled and tickets["journal"].isna().any():
             warnings.append(_UNRECORDED)
-    running = bets[bets["refund"] == 0]
+
+    no_bets = None
+    if bets.empty:
+        no_bets = meeting.spec.staked().why_no_bets() if advised.any() else _NO_RACE
+    reasons = meeting.pipeline.reasons(forecasts)
     return Prediction(
         source=replace(Source.of(history, races), left_out={}),
-        strategy=strategy_name(spec.strategy),
+        strategy=strategy_name(meeting.spec.strategy),
         rules=tote.rules,
         warnings=warnings,
         races=table.drop(columns="timing").reset_index(drop=True),
-        runners=card_tables.runners(tote, races, meeting.pipeline.reasons(forecasts), meeting.form, running),
+        runners=runner_table(tote, races, reasons, meeting.last_runs, bets[bets["refund"] == 0]),
         bets=bets.drop(columns=["race", "runner", "preoff"]),
         tickets=tickets,
         fixed=fixed,
-        no_bets=None if len(bets) else spec.staked().why_no_bets() if advised.any() else _NO_RACE,
+        no_bets=no_bets,
         as_of=now,
     )
 
 
-def _races(
-    meeting: Meeting, forecasts: Forecasts, chosen: np.ndarray, closed: Closed, now: datetime
+def _race_table(
+    meeting: Meeting, forecasts: Forecasts, chosen: np.ndarray, restrictions: Restrictions, now: datetime
 ) -> pd.DataFrame:
-    """A prediction's races with the `timing` of advice on them, labelled by their rows in the history."""
+    """Return `Prediction.races` with the `timing` of advice on each, indexed by its row in the history."""
     races, stored = meeting.races[chosen], meeting.stored.history
-    table = card_tables.races(forecasts, races).set_axis(races)
-    table["off_time"] = timing.off_times(stored, table)
+    history, board = forecasts.history, forecasts.board
+    withdrawn_from, withdrawn = (history.withdrawn[name].to_numpy() for name in ("race", "number"))
+    table = history.races[_RACE_COLUMNS].take(races).set_axis(races)
+    table = table.assign(
+        off_time=timing.off_times(stored, table),
+        scratched=[withdrawn[withdrawn_from == race].tolist() for race in races],
+        model=forecasts.name,
+        priced=board.priced(history.fields)[races],
+        read_at=board.read_at[races],
+    )
     timings = timing.timings(stored, table, now)
     off = timings != Timing.IN_TIME
-    barred = dict.fromkeys(chosen[~meeting.selected[races]].tolist(), "--where leaves it out")
-    if closed.once_off and not off.all():
-        barred |= dict.fromkeys(chosen[off].tolist(), frozen.OFF)
-    barred |= closed.races
-    judged = [
+    barred = dict.fromkeys(chosen[~meeting.passes_filter[races]].tolist(), "--where leaves it out")
+    if restrictions.bar_once_off and not off.all():
+        barred |= dict.fromkeys(chosen[off].tolist(), _IS_OFF)
+    barred |= restrictions.barred
+    verdicts = [
         (False, f"{barred[row]}, so no bets.")
         if row in barred
-        else card_checks.bettable(forecasts, meeting.pipeline, race)
+        else _can_bet(forecasts, meeting.pipeline, race)
         for row, race in zip(chosen.tolist(), races.tolist(), strict=True)
     ]
-    advised, notes = map(list, zip(*judged, strict=True))
-    freezes = timing.freezing_times(meeting.spec, forecasts.history, races)
+    advised, notes = map(list, zip(*verdicts, strict=True))
+    freezes = timing.freezing_times(meeting.spec, history, races)
     return table.assign(advised=advised, note=notes, off=off, freezes=freezes, timing=timings)
 
 
-def _entry(
-    history: History, key: Race, race: Any, bets: pd.DataFrame, held: list[Ticket], now: datetime
+def _can_bet(forecasts: Forecasts, pipeline: Pipeline, race: int) -> tuple[bool, str]:
+    """Return whether a race can be bet on, and any note on its odds."""
+    history = forecasts.history
+    rows = slice(*history.fields.offsets[race : race + 2])
+    if rows.stop - rows.start < 2:
+        return False, "Fewer than two runners, so no bets."
+    if has_coupled_entry(history.starters["number"].to_numpy()[rows]):
+        return False, "Coupled entries, such as 1 and 1A, so no bets."
+    priced = np.isfinite(forecasts.board.odds[rows]).all()
+    # Faulty odds mean that the user made a mistake, so the advice must not fall back on the card alone.
+    if not priced and pipeline.odds != "none" and (fault := _odds_fault(history, race, rows)):
+        return False, fault
+    by_cut_off = f" known to precede --at {pipeline.at}" if pipeline.at else ""
+    lacks_line = np.array_equal(forecasts.line[rows], forecasts.probability[rows], equal_nan=True)
+    if not priced and lacks_line and pipeline.odds in ("any", "final"):
+        cure = "With --odds preoff, prices are estimated from the card."
+        return False, f"No odds{by_cut_off}, so no bets. {cure}"
+    if np.isnan(forecasts.probability[rows]).any():
+        return False, f"{forecasts.name} does not forecast every runner, so no bets."
+    return True, "" if priced else f"No odds{by_cut_off}: decided on the card alone."
+
+
+def _odds_fault(history: History, race: int, rows: slice) -> str | None:
+    """Return what is wrong with the race's last Win board, if it has boards and none is sound."""
+    given = history.odds[slice(*history.odds["race"].searchsorted([race, race + 1]))]
+    given = given[given["pool"] == "win"]
+    if given.empty or history.races["sound_preoff"].iloc[race]:
+        return None
+    last = given["read_at"].max()
+    if last >= history.races["off_time"].iloc[race]:
+        return "Its odds were read after the off, so no bets."
+    odds = given[(given["read_at"] == last) | pd.isna(last)].set_index("combination")["odds"]
+    odds = odds[~odds.index.duplicated()].reindex(history.starters["number"][rows].astype("str"))
+    if odds.isna().any():
+        listed = ", ".join(odds.index[odds.isna()])
+        return f"No odds for no. {listed}, so no bets. Give them, or SCR for a scratching."
+    total, usual = (1 / odds).sum(), history.rules.usual_book(len(odds), history.days[race])
+    bargain = ", which makes every runner look a bargain" if total < usual else ""
+    return f"1/odds sum to {total:.2f}, where {usual:.2f} is usual{bargain}, so no bets. Check them."
+
+
+def _why_no_additions(frozen: list[Ticket], race: Any) -> str | None:
+    """Return the reason, if nothing may be added to a race's frozen tickets."""
+    if frozen and race.off:
+        return _IS_OFF
+    # An odds file that is saved after the cut-off no longer has the board that was bet on.
+    if not race.priced and any(ticket.on_board for ticket in frozen):
+        return "Its odds are no longer known"
+    return None
+
+
+def _journal_entry(
+    history: History, key: Race, race: Any, bets: pd.DataFrame, frozen: list[Ticket], now: datetime
 ) -> Advice:
-    """The advice on one race. The first of its bets are those of the tickets that it `held` already."""
+    """Return the advice on one race. Its `bets` begin with those of its already `frozen` tickets."""
     off_time = None if pd.isna(race.off_time) else race.off_time.to_pydatetime()
     starters = horses_in(history, race.Index, withdrawn=False)
-    blank = Ticket(key, "", "", {}, horses=starters, on_board=race.priced)
+    template = Ticket(key, "", "", {}, horses=starters, on_board=race.priced)
     if not race.off:
-        cut_off = race.freezes.to_pydatetime() if race.freezes - now <= _SHORTLY else None
-        blank = replace(blank, off_time=off_time, cut_off=cut_off)
+        cut_off = race.freezes.to_pydatetime() if race.freezes - now <= timing.NEAR_CUT_OFF else None
+        template = replace(template, off_time=off_time, cut_off=cut_off)
     tickets: dict[int, Ticket] = {}
     for bet in bets.itertuples():
         if bet.ticket not in tickets:
             own = {name: getattr(bet, name) for name in ("pool", "selection", "frozen", "addition")}
-            tickets[bet.ticket] = replace(blank, bets={}, **own)
+            tickets[bet.ticket] = replace(template, bets={}, **own)
         tickets[bet.ticket].bets[bet.combination] = [getattr(bet, name) for name in ("stake", *PRICES)]
-    listed = [*(replace(ticket, frozen=True) for ticket in held), *list(tickets.values())[len(held) :]]
+    listed = [*(replace(ticket, frozen=True) for ticket in frozen), *list(tickets.values())[len(frozen) :]]
     return Advice(key, listed, horses_in(history, race.Index), race.priced, Timing(race.timing), off_time)

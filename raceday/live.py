@@ -1,146 +1,159 @@
-"""`predict --live`: a meeting followed race by race on the Club's odds."""
+"""The source of odds for `predict --live`: a circuit's feed, followed race by race and recorded."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.storing.recording import open_feed
 from gayau.data.cards import read_card
-from gayau.data.circuits.hong_kong.live import club
-from gayau.data.circuits.hong_kong.live.feed import STALE, Feed
+from gayau.data.circuits.following import STALE, Follower, follow
+from gayau.data.history import History
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
 from gayau.data.tables import FINISHED, WITHDRAWN, Tables
-from gayau.raceday import card_changes, card_checks
-from gayau.raceday.advice import Closed, Prediction, advice
-from gayau.raceday.meeting import Meeting
-from gayau.raceday.ticket_book import TicketBook
+from gayau.raceday.card import check_not_real_card_on_simulation, parse_race_numbers, with_scratchings
+from gayau.raceday.odds_sources import Restrictions, Update
 from gayau.research.races import Stored
-from gayau.research.spec import RunSpec
-from gayau.research.strategies import AnyStrategy
-from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 
-_ENDED = (club.State.CLOSED, club.State.ABANDONED)
-
-
-def predict_live(
-    day: Day,
-    *,
-    strategy: AnyStrategy = "ev",
-    races: Iterable[int | str] = (),
-    journal: bool = False,
-    **choices: Any,
-) -> Generator[Prediction | GayauError, None, None]:
-    """A prediction for the next race to go, or for the `races`, after each reading, until betting closes.
-
-    Every board is recorded. `choices` are as in `backtest`. A mistake that may pass is given, not raised.
-    """
-    spec = RunSpec.of(strategy, **choices)
-    stored = spec.open()
-    book = TicketBook.open(stored, spec, journal)
-    with open_feed(stored.store.rules(), as_day(day)) as feed, TemporaryDirectory() as spare:
-        feed.wanted = tuple(card_checks.race_numbers(races, pd.Series(list(feed.meeting.races))))
-        night = _Night(stored, spec, feed, book, Recordings.of(Store.home()), Store(Path(spare)))
-        night.read()
-        # What stops the very first prediction is a wrong choice, and will not pass.
-        yield night.prediction()
-        while not feed.over:
-            feed.wait()
-            night.read()
-            try:
-                yield night.prediction()
-            except GayauError as error:
-                yield error
+_RECENT_RACES = 400
+"""How far back to look for a similar race. A judgement: enough races to cover most classes and distances."""
+_CLASS_COLUMNS = ["prize", "rating_band", "handicap"]
+_HORSE_COLUMNS = ["sex", "country", "sire", "dam_sire", "age"]
 
 
 @dataclass(eq=False)
-class _Night:
-    stored: Stored
-    spec: RunSpec
-    feed: Feed
-    book: TicketBook
-    recordings: Recordings
-    spare: Store
-    """Takes the readings if the user's store cannot."""
-    unrecorded: list[str] = field(default_factory=list)
-    jockeys: dict[tuple[int, int], str] = field(default_factory=dict)
-    """As they were first read."""
-    _card: tuple[Stored, pd.DataFrame, Tables] | None = None
-    _meeting: Meeting | None = None
+class FeedSource:
+    """Records each round of a feed's readings, and supplies the recorded boards, as a backtest sees them."""
 
-    def read(self) -> None:
-        readings = self.feed.read()
-        try:
-            self.recordings.add(readings)
-        except GayauError as error:
-            self.unrecorded = [f"The odds are not being recorded. {error}"]
-            self.recordings = Recordings.of(self.spare)
-            self.recordings.add(readings)
+    follower: Follower
+    has_cut_off: bool
+    """Whether the run has `--at`, and so decides on an older board on purpose."""
+    _recordings: Recordings
+    _fallback: Store
+    """A temporary store, which takes the readings if the user's cannot be written."""
+    _recording_warnings: list[str] = field(default_factory=list)
+    _first_jockeys: dict[tuple[int, int], str] = field(default_factory=dict)
+    _parsed: tuple[Stored, pd.DataFrame, Tables] | None = None
+    """The stored races and the feed's card as last seen, and the tables that were parsed from them."""
 
-    def prediction(self) -> Prediction:
-        self.stored, feed = self.stored.current(), self.feed
-        numbers, day = list(feed.meeting.races), feed.meeting.day
-        followed = feed.followed or [max(feed.wanted or numbers)]
-        card = self._current_card(min(followed))
+    @classmethod
+    @contextmanager
+    def open(
+        cls, stored: Stored, day: date | None, races: Iterable[int | str], has_cut_off: bool
+    ) -> Iterator["FeedSource"]:
+        """Connect to the feed and take the first round of readings."""
+        with follow(stored.store.rules(), day) as follower, TemporaryDirectory() as fallback:
+            follower.wanted = tuple(parse_race_numbers(races, follower.meeting.races))
+            source = cls(follower, has_cut_off, Recordings.of(Store.home()), Store(Path(fallback)))
+            source._record_round()
+            yield source
+
+    def read(self, stored: Stored) -> Update:
+        follower, day = self.follower, self.follower.meeting.day
+        followed = follower.followed or [max(follower.wanted or follower.meeting.races)]
+        card = self._with_news(self._parsed_card(stored), min(followed))
         chosen = np.flatnonzero(card.races["race_no"].isin(followed))
         if not len(chosen):
-            raise GayauError(f"The Club lists no runners for race {followed[0]}.")
-        self._meeting = meeting = Meeting.again(self._meeting, self.stored, self.spec, card, chosen[0])
-        tote = meeting.tote(*self.recordings.readings(day, day, thinned=True, race_nos=followed))
+            raise GayauError(f"{follower.publisher} lists no runners for race {followed[0]}.", "no_data")
+        odds, pool_sizes = self._recordings.readings(day, day, thinned=True, race_nos=followed)
+        warnings = list(self._recording_warnings)
+        if follower.fault:
+            warnings.append(f"{follower.fault} Still trying.")
+        return Update(card, chosen, odds, pool_sizes, warnings, self._jockey_changes(card, followed))
 
-        # Only now are the odds' ages judged, since a first forecast or a scratching takes a while.
-        now, closed, shut = club.now(), {}, {}
-        for row, race_no in zip(chosen.tolist(), card.races["race_no"].take(chosen), strict=True):
-            passed_over = not self.spec.at and tote.forecasts.board.read_at[
-                meeting.races[row]
-            ] < np.datetime64(now - STALE)
-            if obstacle := feed.obstacle(race_no) or ("The latest odds are faulty" if passed_over else None):
-                closed[row] = obstacle
-            shut[row] = feed.shut_pools(race_no)
-        ended = card.races["race_no"].map(lambda no: feed.meeting.races[no].state in _ENDED)
-        result = advice(meeting, tote, chosen, self.book, Closed(closed, shut, ended.index[ended]), now)
-        fault = [f"{feed.fault} Still trying."] if feed.fault else []
-        return replace(
-            result,
-            warnings=[*result.warnings, *self.unrecorded, *fault],
-            changes=self._changes(result.runners),
-        )
+    def now(self) -> datetime:
+        return self.follower.now()
 
-    def _current_card(self, first: int) -> Tables:
-        """With the scratchings so far, and the placings of the races before the `first` to be advised on."""
-        meeting, history = self.feed.meeting, self.stored.history
-        if not (self._card and self._card[0] is self.stored and self._card[1].equals(meeting.card)):
-            tables = read_card(meeting.card, self.stored.store)
-            card_checks.refuse_real_card_on_simulation(history, tables)
-            self._card = self.stored, meeting.card, card_changes.completed(tables, history)
-        card = self._card[2]
+    def restrictions(self, update: Update, read_at: np.ndarray) -> Restrictions:
+        follower, stale_before = self.follower, np.datetime64(self.now() - STALE)
+        barred, shut_pools, ended = {}, {}, []
+        for row, board_time in zip(update.chosen.tolist(), read_at, strict=True):
+            race_no = update.card.races["race_no"].iloc[row]
+            if obstacle := follower.obstacle(race_no):
+                barred[row] = obstacle
+            elif board_time < stale_before and not self.has_cut_off:
+                # The feed is current, so its newer boards must have been rejected as unsound.
+                barred[row] = "The latest odds are faulty"
+            shut_pools[row] = follower.shut_pools(race_no)
+            if follower.meeting.races[race_no].has_ended:
+                ended.append(row)
+        return Restrictions(barred, shut_pools, ended)
+
+    def wait(self, deadline: datetime | None) -> bool:
+        """Take the next round of readings. Near the off they are seconds apart, so no deadline is needed."""
+        if self.follower.over:
+            return False
+        self.follower.wait()
+        self._record_round()
+        return True
+
+    def _record_round(self) -> None:
+        readings = self.follower.read()
+        try:
+            self._recordings.add(readings)
+        except GayauError as error:
+            self._recording_warnings = [f"The odds are not being recorded. {error}"]
+            self._recordings = Recordings.of(self._fallback)
+            self._recordings.add(readings)
+
+    def _parsed_card(self, stored: Stored) -> Tables:
+        text = self.follower.meeting.card
+        if not (self._parsed and self._parsed[0] is stored and self._parsed[1].equals(text)):
+            tables = read_card(text, stored.store)
+            check_not_real_card_on_simulation(tables, stored.history)
+            self._parsed = stored, text, _fill_from_history(tables, stored.history)
+        return self._parsed[2]
+
+    def _with_news(self, card: Tables, first_race: int) -> Tables:
+        """Apply the latest scratchings and off times, and the placings of the races before `first_race`."""
+        meeting = self.follower.meeting
         keys = list(zip(card.runners["race_no"].tolist(), card.runners["number"].tolist(), strict=True))
-        card = card_changes.scratched(card, pd.Series(keys).isin(self.feed.scratched()).to_numpy())
-        results = [meeting.results.get(key) if key[0] < first else None for key in keys]
+        card = with_scratchings(card, pd.Series(keys).isin(self.follower.scratched()).to_numpy())
+        results = [meeting.results.get(key) if key[0] < first_race else None for key in keys]
         position, odds = np.array([result or (None, None) for result in results], float).T
-        ran = ~card.runners["status"].isin(WITHDRAWN)
-        runners = card.runners.assign(
-            position=position,
-            win_odds=odds,
-            status=card.runners["status"].mask(ran & (position > 0), FINISHED),
-        )
-        offs = [meeting.races[race_no].off_time for race_no in card.races["race_no"]]
+        finished = ~card.runners["status"].isin(WITHDRAWN) & (position > 0)
+        status = card.runners["status"].mask(finished, FINISHED)
+        off_times = [meeting.races[race_no].off_time for race_no in card.races["race_no"]]
         return replace(
-            card, runners=runners, races=card.races.assign(off_time=np.array(offs, "datetime64[us]"))
+            card,
+            runners=card.runners.assign(position=position, win_odds=odds, status=status),
+            races=card.races.assign(off_time=np.array(off_times, "datetime64[us]")),
         )
 
-    def _changes(self, runners: pd.DataFrame) -> list[str]:
-        assert self._card
-        for runner in self._card[2].runners.dropna(subset="jockey").itertuples():
-            self.jockeys.setdefault((runner.race_no, runner.number), runner.jockey)
-        return [
-            f"Race {runner.race_no}, no. {runner.number}: {runner.jockey} rides in place of {was}."
-            for runner in runners.dropna(subset="jockey").itertuples()
-            if (was := self.jockeys[runner.race_no, runner.number]) != runner.jockey
-        ]
+    def _jockey_changes(self, card: Tables, followed: list[int]) -> list[str]:
+        """Describe each starter of the followed races whose jockey is not the one that was first listed."""
+        changes = []
+        for runner in card.runners.dropna(subset="jockey").itertuples():
+            first = self._first_jockeys.setdefault((runner.race_no, runner.number), runner.jockey)
+            if first != runner.jockey and runner.race_no in followed and runner.status not in WITHDRAWN:
+                changes.append(
+                    f"Race {runner.race_no}, no. {runner.number}: {runner.jockey} rides in place of {first}."
+                )
+        return changes
+
+
+def _fill_from_history(card: Tables, history: History) -> Tables:
+    """Fill in the columns that the model was trained on and that a feed does not give.
+
+    A race copies the last one of its class and distance, and a horse copies its own last run.
+    """
+    races, recent = card.races, history.races.tail(_RECENT_RACES)
+    for keys, columns in (
+        (["race_class", "distance"], _CLASS_COLUMNS),
+        (["race_class"], _CLASS_COLUMNS),
+        (["venue"], ["direction", "jumps"]),
+    ):
+        races = races.fillna(races[keys].join(recent.groupby(keys)[columns].last(), on=keys)[columns])
+    runners = card.runners
+    runs = history.starters[history.starters["horse_id"].isin(runners["horse_id"].dropna())]
+    # A horse is taken to age by one year each season.
+    born = history.races["season"].to_numpy()[runs["race"]] - runs["age"]
+    last = runs.assign(age=history.rules.season_of(races["date"])[0] - born).groupby("horse_id").last()
+    known = runners[["horse_id"]].join(last[_HORSE_COLUMNS], on="horse_id")
+    return replace(card, races=races, runners=runners.fillna(known))

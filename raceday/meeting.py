@@ -1,6 +1,6 @@
-"""A card with one set of runners, and all about it that stays the same as the odds change."""
+"""A card appended to the stored history, which is all that sets a prediction apart from a backtest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,85 +12,85 @@ from gayau.backtest.tote import Tote
 from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.data.locating import find_races
+from gayau.data.order import running_order
 from gayau.data.tables import Tables, by_race, with_columns
-from gayau.raceday import card_checks, card_tables
-from gayau.raceday.appending import past_of
+from gayau.raceday.card import has_result, stored_rows
+from gayau.raceday.runners import last_runs
 from gayau.research.fits.forecasts import Pipeline
 from gayau.research.races import Stored
 from gayau.research.spec import RunSpec
-from gayau.support.digests import digest
+from gayau.support.cache import digest
+
+_LEAST_KNOWN_SHARE = 0.6
+"""A judgement, well below the nine runners in ten that have run before on an ordinary card."""
+_MAX_GAP_DAYS, _MAX_OFF_SEASON_DAYS = 14, 75
+"""Judgements of how long racing may pause, within a season and between two, before results seem missing."""
 
 
-@dataclass(eq=False)
 class Meeting:
-    """Slow to give its first tote, and quick to give one for each new set of boards."""
+    """A card with one set of runners, and a cache of all about it that stays the same as the odds move.
 
-    stored: Stored
-    spec: RunSpec
-    card: Tables
-    """Without odds."""
-    first: int
-    """The row in the card of the first race to advise on."""
-    _tote: Tote | None = None
-    _strategy: Strategy | None = None
+    The first `tote` takes seconds. Later ones only price the new boards.
+    """
 
-    @classmethod
-    def again(
-        cls, last: "Meeting | None", stored: Stored, spec: RunSpec, card: Tables, first: int
-    ) -> "Meeting":
-        """The last meeting, unless the store, the card or its first race has changed since."""
-        same_card = last and last.card.races.equals(card.races) and last.card.runners.equals(card.runners)
-        if last and same_card and last.stored is stored and last.first == first:
-            return last
-        return cls(stored, spec, card, first)
+    def __init__(self, stored: Stored, spec: RunSpec, card: Tables, first: int) -> None:
+        """The `card` has no odds, and `first` is its row of the first race to advise on."""
+        self.stored, self.spec, self.card, self.first = stored, spec, card, first
+        past, appended_from = _split_history(stored.history, card.races, first)
+        races = card.races[appended_from:]
+        runners = card.runners[find_races(card.runners, races) >= 0]
+        appended = replace(card, races=races, runners=runners, pool_sizes=card.pool_sizes[:0])
+        self.history = past.followed_by(appended)
+        start = self.history.days.searchsorted(card.races["date"].to_numpy()[0])
+        self.races: np.ndarray = start + find_races(card.races, self.history.races[start:])
+        """The row in `history` of each of the card's races, which is valid from `first` on."""
+        self._past_races = len(past.races)
+        self._tote: Tote | None = None
+        self._strategy: Strategy | None = None
 
-    @cached_property
-    def history(self) -> History:
-        """The past, and then the card."""
-        return self._past.followed_by(self._coming)
-
-    @cached_property
-    def races(self) -> np.ndarray:
-        """The row in the history of each of the card's races, from the first to be advised on."""
-        start = self.history.days.searchsorted(self.card.races["date"].to_numpy()[0])
-        return start + find_races(self.card.races, self.history.races[start:])
+    def matches(self, stored: Stored, card: Tables, first: int) -> bool:
+        """Return whether the store, the card and its first race are still those of this meeting."""
+        same_card = self.card.races.equals(card.races) and self.card.runners.equals(card.runners)
+        return same_card and self.stored is stored and self.first == first
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        appended = np.arange(len(self._past.races), len(self.history.races))
+        appended = np.arange(self._past_races, len(self.history.races))
         card = (frame.to_csv() for frame in (self.card.races, self.card.runners))
         key = digest(self.stored.generation, str(appended[[0, -1]]), *card)
         return self.spec.pipeline(self.stored).on(self.history, appended, key=key)
 
     @cached_property
-    def selected(self) -> np.ndarray:
+    def passes_filter(self) -> np.ndarray:
+        """Whether `--where` selects each race of the history."""
         return self.spec.race_filter.races(self.history)
 
     @cached_property
     def warnings(self) -> list[str]:
-        """What is wrong with the forecasts or the history. Ask for a `tote` first."""
+        """What is wrong with the forecasts or the history. Call `tote` first."""
         assert self._tote
-        stale = card_checks.history_warnings(self.stored.history, self.history, self.races[self.first :])
-        return [*self.pipeline.suspicions(self._tote.forecasts), *stale]
+        return [*self.pipeline.suspicions(self._tote.forecasts), *self._history_warnings()]
 
     @cached_property
-    def form(self) -> pd.Series:
-        return card_tables.last_runs(self.history, self.races[self.first :])
+    def last_runs(self) -> pd.Series:
+        return last_runs(self.history, self.races[self.first :])
 
-    def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame | None = None) -> Tote:
-        """The tote with these rows of the odds table, and of the pools' sizes, for the card's races."""
-        given = {"odds": odds, "pool_sizes": self.card.pool_sizes if pool_sizes is None else pool_sizes}
-        rows = (self._numbered(table, frame) for table, frame in given.items())
-        history = self.history.with_last_boards(len(self._past.races), *rows)
-        history, board = self._decided_on(history)
+    def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame) -> Tote:
+        """Return the tote with these rows of the odds and pool sizes tables for the card's races."""
+        boards = self._by_race("odds", odds), self._by_race("pool_sizes", pool_sizes)
+        history, board = self._deciding_board(self.history.with_last_boards(self._past_races, *boards))
         forecasts = replace(self.pipeline.forecasts(board), history=history)
-        learnt = None if self.spec.odds == "final" else self._tote
-        self._tote = learnt.on(forecasts) if learnt else self.spec.tote(forecasts)
+        if self._tote and self.spec.odds != "final":
+            self._tote = self._tote.on(forecasts)
+        else:
+            self._tote = self.spec.tote(forecasts)
         return self._tote
 
     def bets(self, tote: Tote, races: np.ndarray, staked: float, committed: float = 0) -> pd.DataFrame:
-        """The strategy's bets. `staked` is the day's money in other races, and `committed` is money in these
-        races that it no longer chooses to bet, which comes off its bankroll too.
+        """Return the ledger of the strategy's bets on these rows of the history.
+
+        `staked` is the day's money in other races. `committed` is money already placed in these races that
+        the strategy would no longer bet, which also comes off its bankroll.
         """
         staking = self.spec.staking
         if self._strategy is None:
@@ -101,34 +101,64 @@ class Meeting:
             races = races if left >= tote.rules.unit else races[:0]
         return advise(tote, self._strategy, races, staking, staked + committed, heard=True)
 
-    def _numbered(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
-        race = self.races[find_races(rows, self.card.races)]
-        return with_columns(rows.assign(race=race), by_race(table))[race >= len(self._past.races)][
-            list(by_race(table))
-        ]
+    def _by_race(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return the rows of the appended races, keyed by their `race` as the history's tables are."""
+        race, columns = self.races[find_races(rows, self.card.races)], by_race(table)
+        return with_columns(rows.assign(race=race), columns).loc[race >= self._past_races, list(columns)]
 
-    def _decided_on(self, history: History) -> tuple[History, Board]:
-        """A race not yet run has no final odds, so `final` takes its board for them."""
+    def _deciding_board(self, history: History) -> tuple[History, Board]:
+        """Return the board to decide on. For `--odds final`, coming races take theirs as the final odds."""
         coming = np.arange(len(history.races)) >= self.races[self.first]
         if self.spec.odds == "final":
-            final = history.starters["win_odds"].mask(
-                coming[history.fields.race], history.board("preoff").odds
-            )
+            latest = history.board("preoff").odds
+            final = history.starters["win_odds"].mask(coming[history.fields.race], latest)
             history = replace(history, starters=history.starters.assign(win_odds=final))
         board = history.board(self.pipeline.odds, self.spec.at)
         boardless = coming & np.isnan(history.fields.sum(board.market))
         return history, replace(board, preoff=board.preoff | boardless)
 
-    @cached_property
-    def _split(self) -> tuple[History, int]:
-        return past_of(self.stored.history, self.card.races, self.first)
+    def _history_warnings(self) -> list[str]:
+        """Return the ways in which the stored history is a poor guide to the card."""
+        history, races, warnings = self.history, self.races[self.first :], []
+        day, first_runner = history.days[races[0]], history.fields.offsets[races[0]]
+        if history.was_run.any():
+            last = history.days[history.was_run][-1]
+            gap = (day - last).astype(int)
+            same_season = history.rules.season_of(day) == history.rules.season_of(last)
+            if gap > (_MAX_GAP_DAYS if same_season else _MAX_OFF_SEASON_DAYS):
+                warnings.append(
+                    f"The stored results end on {last}, {gap:,} days before this card, so recent form is "
+                    "missing. Import or fetch the results since then."
+                )
+        horses = history.starters["horse_id"]
+        earlier, today = horses[:first_runner], horses[first_runner:]
+        known = today.isin(earlier[earlier.isin(today)])
+        if known.mean() < _LEAST_KNOWN_SHARE:
+            warnings.append(
+                f"Only {known.sum():,} of the card's {len(known):,} runners have a stored run. "
+                "The others are taken for first starters, so trust these figures little."
+            )
+        if has_result(self.stored.history, history.races.take(races)).any():
+            warnings.append("This card has been run. Results from its first race on are ignored.")
+        return warnings
 
-    @property
-    def _past(self) -> History:
-        return self._split[0]
 
-    @property
-    def _coming(self) -> Tables:
-        races = self.card.races[self._split[1] :]
-        runners = self.card.runners[find_races(self.card.runners, races) >= 0]
-        return replace(self.card, races=races, runners=runners, pool_sizes=self.card.pool_sizes[:0])
+def _split_history(history: History, card: pd.DataFrame, first: int) -> tuple[History, int]:
+    """Return the stored races that precede row `first` of the card, and the first row of the card to append.
+
+    The card is in running order. Its earlier races are taken from the store if that has their results.
+    """
+    day, days = card["date"].iloc[first], history.races["date"].to_numpy()
+    if not len(days) or days[-1] < card["date"].iloc[0]:
+        return history, 0
+    stored = stored_rows(history, card)
+    run = has_result(history, card) & (np.arange(len(card)) < first)
+    others = np.setdiff1d(np.flatnonzero((days >= card["date"].iloc[0]) & (days <= day)), stored)
+    rank = np.argsort(running_order(pd.concat([card, history.races.take(others)], ignore_index=True)))
+    card_rank, other_rank = rank[: len(card)], rank[len(card) :]
+    earlier = other_rank < card_rank[first]
+    is_past = days < card["date"].iloc[0]
+    is_past[others[earlier]] = is_past[stored[run]] = True
+    last_past = max(other_rank[earlier].max(initial=-1), card_rank[run].max(initial=-1))
+    past = history if is_past.all() else history.only(is_past)
+    return past, min(int((card_rank <= last_past).sum()), first)

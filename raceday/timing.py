@@ -1,7 +1,8 @@
-"""Whether advice on a race comes in time, and whether it is final."""
+"""Whether advice on a race comes in time, and when its tickets freeze."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,27 +10,31 @@ import pandas as pd
 
 from gayau.data.boards import cut_offs
 from gayau.data.history import History
+from gayau.data.horses import horses_in
 from gayau.data.locating import find_races
 from gayau.data.rules import Rules
 from gayau.data.store import Store
-from gayau.data.store.journal import Journal, Timing
+from gayau.data.store.journal import Journal, Ticket, Timing
 from gayau.data.store.recordings import Recordings
-from gayau.raceday.appending import stored_as
+from gayau.raceday.card import stored_rows
 from gayau.research.spec import RunSpec
 from gayau.support.errors import GayauError
 
+NEAR_CUT_OFF = timedelta(minutes=5)
+"""Advice this near its cut-off may have been placed as final. A judgement: earlier advice is a first look."""
+
 
 def local_time(rules: Rules) -> datetime:
-    """The time by the circuit's clocks, without a zone, as the tables keep it."""
+    """Return the circuit's local time without a zone, as the tables store it."""
     return datetime.now(ZoneInfo(rules.time_zone)).replace(tzinfo=None)
 
 
 def off_times(stored: History, races: pd.DataFrame) -> pd.Series:
-    """Each race's off time: on the card, or else as the recordings, the journal or the store last had it."""
+    """Return each race's off time from the card or, failing that, the recordings, journal or store."""
     off, home = races["off_time"], Store.home()
     for day in set(races["date"][off.isna()].dt.date):
         known = [stored.races[stored.between(day, day)]]
-        # Whoever needs a damaged file says so.
+        # A damaged file is reported by the code that cannot do without it.
         with suppress(GayauError):
             known.insert(0, Journal.of(home).off_times(day))
         with suppress(GayauError):
@@ -41,7 +46,7 @@ def off_times(stored: History, races: pd.DataFrame) -> pd.Series:
 
 
 def timings(stored: History, races: pd.DataFrame, now: datetime) -> np.ndarray:
-    """The `Timing` of advice that is given now on each of a card's races, which have their `off_times`.
+    """Return the `Timing` of advice that is given now on each race. The races have their `off_times`.
 
     A race without an off time is off once its day is over, or a later race of its meeting has a result.
     """
@@ -53,11 +58,30 @@ def timings(stored: History, races: pd.DataFrame, now: datetime) -> np.ndarray:
     passed = (races["date"] < pd.Timestamp(now.date())) | (races["race_no"] < last_run["last"])
     off = races["off_time"]
     is_off = (off <= now).where(off.notna(), passed).to_numpy(bool)
-    has_result = stored_as(stored, races, decided) >= 0
+    has_result = stored_rows(stored, races, decided) >= 0
     return np.select([has_result, is_off], [Timing.AFTER_RESULT, Timing.AFTER_OFF], Timing.IN_TIME)
 
 
 def freezing_times(spec: RunSpec, history: History, races: np.ndarray) -> np.ndarray:
-    """When `--at` makes the advice on each race final; NaT if it never does."""
+    """Return when `--at` makes the advice on each race final, or NaT if it never does."""
     moments = cut_offs(history.races, spec.odds, spec.at)
     return np.full(len(races), np.datetime64("NaT", "us")) if moments is None else moments[races]
+
+
+def frozen_tickets(tickets: list[Ticket], race: Any, history: History, now: datetime) -> list[Ticket]:
+    """Return those of a race's tickets that count as placed. `race` is its row of `Prediction.races`.
+
+    A ticket is frozen once its off time has come, even if the race is then delayed. It is also frozen once
+    its cut-off has come, unless there is final advice on the same runners and off time to replace it.
+    """
+    starters = horses_in(history, race.Index, withdrawn=False).keys() if tickets else ()
+
+    def is_frozen(ticket: Ticket) -> bool:
+        if ticket.frozen or (ticket.off_time or datetime.max) <= now:
+            return True
+        same_time = ticket.off_time == race.off_time or pd.isna(race.off_time)
+        as_informed = race.advised and (race.priced or not ticket.on_board)
+        replaceable = as_informed and same_time and ticket.horses.keys() == starters
+        return (ticket.cut_off or datetime.max) <= now and not replaceable
+
+    return list(filter(is_frozen, tickets))

@@ -1,7 +1,7 @@
 """Adding the tickets that were really placed to the journal, and striking out those that were not."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
@@ -33,24 +33,18 @@ _MISTYPED = 0.8
 """How like a stored venue's name a new one must be to count as a slip. One wrong letter in five gives 0.8."""
 
 
-def journal_add(
+def add_ticket(
     day: Day,
     race: int | str,
     pool: str,
     selection: str | int | Iterable[int],
     stake: float,
-    *,
-    venue: str | None = None,
-    odds: float | None = None,
-    flexi: bool = False,
-    horses: str | Iterable[str] | None = None,
+    venue: str | None,
+    odds: float | None,
+    flexi: bool,
+    horses: str | Iterable[str] | None,
 ) -> pd.DataFrame:
-    """Record a ticket that was placed, and give it back as one row with its `ticket` number.
-
-    `selection` is in the slip's words: 7, 3-7, 'box 1, 3, 7' or 'banker 3 with 1, 7'. `stake` is on each
-    combination or, with `flexi`, on the whole ticket. `odds` are those that were on show. `horses` names the
-    selection's horses, lowest number first, for results that come without the runners' numbers.
-    """
+    """Validate, record and return a placed ticket. `api.journal_add` describes the arguments."""
     stored, journal, pool = open_races(recorded=False), Journal.of(Store.home()), pool_name(pool)
     history, rules = stored.history, stored.history.rules
     if pool not in rules.pools:
@@ -83,8 +77,8 @@ def journal_add(
     return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
 
 
-def journal_remove(*numbers: int) -> pd.DataFrame:
-    """Strike out tickets that were not placed, and give them back. `predict` will not record them again."""
+def remove_tickets(numbers: Sequence[int]) -> pd.DataFrame:
+    """Strike out standing tickets, and return them."""
     journal = Journal.of(Store.home())
     standing = journal.bets()
     journal.remove(numbers)

@@ -30,6 +30,12 @@ def odds_of(history, races):
     return history.keyed(board[board["race"].isin(races)]).dropna()[["race_no", "number", "odds"]]
 
 
+def timed_boards(history, races):
+    """The races' rows of the odds table."""
+    odds = history.rows()["odds"]
+    return history.keyed(odds[odds["race"].isin(races)])
+
+
 def placed(bets):
     """The bets in a form that compares equal whatever their order."""
     return sorted(map(tuple, bets[TICKET].to_numpy().tolist()))

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.circuits.hong_kong.live.club import now as club_time
 from gayau.data.tables import Tables
+from gayau.raceday.timing import local_time
 from tests.data.circuits.hong_kong.live.stand_in import SIZES, Club, standing_in
 from tests.data.invented import serving
 from tests.raceday.meeting import before, last_meeting, placed
@@ -130,7 +130,7 @@ def test_the_night_goes_on_when_the_odds_cannot_be_recorded(eve, home, club, mon
 
 
 def test_the_command_follows_the_real_clock_until_ctrl_c(eve, club, started, gayau, monkeypatch):
-    club.now = club_time()
+    club.now = local_time(eve.rules)
     club.first_off = (club.now + timedelta(minutes=9)).replace(microsecond=0)
     command = "predict", club.first_off.date(), "--live", "--model", "market", "--strategy", "top-pick"
     with serving(club.answer) as url:

@@ -18,7 +18,7 @@ from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
-from tests.raceday.meeting import before, card_of, last_meeting, odds_of, placed
+from tests.raceday.meeting import before, card_of, last_meeting, odds_of, placed, timed_boards
 
 EAGER = {"settings": {"threshold": -0.15}}
 HOT_JOCKEY = Path(__file__).parents[2] / "examples/hot_jockey.py"
@@ -57,7 +57,7 @@ def test_each_races_tickets_are_the_backtests_in_every_pool_and_with_memory(
     ledgers = {name: api.backtest(name, start=day, model="quick", **run).ledger for name, run in runs.items()}
     card, odds, pools = card_of(simulated, meeting), odds_of(simulated, meeting), set()
     # The simulation has boards of other pools too, which an odds file would have to repeat.
-    boards = simulated.keyed(simulated.odds[simulated.odds["race"].isin(meeting)])
+    boards = timed_boards(simulated, meeting)
     for race in races:
         keep(before(simulated, race))
         for name, run in runs.items():
@@ -107,7 +107,7 @@ def test_every_way_to_a_forecast_leads_to_the_backtests_bets(fitted_home, keep, 
     ledger = api.backtest(start=simulated.days[-300].item(), **run).ledger
     race = ledger["race"].iloc[-1]
     keep(before(simulated, race))
-    boards = simulated.keyed(simulated.odds[simulated.odds["race"] == race])
+    boards = timed_boards(simulated, [race])
     bets = api.predict(card_of(simulated, [race]), odds_file=boards if len(boards) else None, **run).bets
     assert placed(bets) == placed(ledger[ledger["race"] == race])
 

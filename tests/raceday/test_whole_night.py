@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.circuits.hong_kong.fetch import hkjc
+from gayau.data import updating
 from gayau.support.web import client as web
 from tests.data import invented
 from tests.data import invented_sets as sets
@@ -73,7 +73,7 @@ def archive(monkeypatch):
         return (404, {}, "") if address.path.endswith(".zip") else invented.NO_INFORMATION
 
     monkeypatch.setattr(web, "INTERVAL", 0)
-    monkeypatch.setattr(hkjc, "today", lambda: date.fromisoformat(DAY) + timedelta(days=1))
+    monkeypatch.setattr(updating, "today", lambda _: date.fromisoformat(DAY) + timedelta(days=1))
     with invented.serving(answer) as url:
         monkeypatch.setenv("GAYAU_GITHUB_URL", url)
         monkeypatch.setenv("GAYAU_HKJC_URL", url)

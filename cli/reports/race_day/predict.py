@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
+from gayau.api.predicting import Prediction
 from gayau.api.vocabulary import RACE_KEY
 from gayau.cli.reports.figures import figure, percent
 from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.terminal import console, print_json, title, warn
-from gayau.raceday.advice import Prediction
 from gayau.support.errors import GayauError
 
 _NEAR = timedelta(days=1)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from gayau.api.storing.recording import Recorded
+from gayau.api.recording import Recorded
 from gayau.cli.reports.terminal import console, print_json
 from gayau.support.words import counted
 

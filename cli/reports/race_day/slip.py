@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.api.predicting import Prediction
 from gayau.api.vocabulary import RACE_KEY, Rules
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
-from gayau.raceday.advice import Prediction
 from gayau.support.words import counted
 
 HEADINGS = ["race", "pool", "selection", "stake"]
