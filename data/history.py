@@ -212,6 +212,11 @@ class History:
         """Each race's date, as `datetime64[D]`."""
         return self.races["date"].to_numpy().astype("datetime64[D]")
 
+    @property
+    def period(self) -> tuple[date, date]:
+        """The dates of the first and last races."""
+        return self.days[0].item(), self.days[-1].item()
+
     @cached_property
     def sound(self) -> np.ndarray:
         """Whether each race may be trained on, scored and bet on. The others only feed form."""

@@ -12,8 +12,8 @@ from gayau.cli.reports.terminal import console, labelled, print_json, table, tit
 from gayau.support.words import counted
 
 if TYPE_CHECKING:
+    from gayau.api.data import DataCheck, Info
     from gayau.api.storing.importing import Imported, Rows
-    from gayau.api.storing.inspecting import DataCheck, Info
 
 _MOST_LINES = 8
 _BY_SEASON = {

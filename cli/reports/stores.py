@@ -10,7 +10,7 @@ from gayau.cli.reports.terminal import console, print_json, table
 from gayau.support.words import counted
 
 if TYPE_CHECKING:
-    from gayau.api.storing.managing import Change, StoreSummary
+    from gayau.api.data import Change, StoreSummary
 
 
 def show_stores(stores: list[StoreSummary], json: bool) -> None:

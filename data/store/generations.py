@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,8 +15,10 @@ import pandas as pd
 from gayau.data.history import BY_RACE, History
 from gayau.data.rules import DEFAULT_CIRCUIT, Rules, load_rules, parse_rules
 from gayau.data.store import homes
+from gayau.data.store.migration.databases import adopt_stray_file
 from gayau.data.tables import COLUMNS, by_race, with_columns
 from gayau.support.errors import GayauError
+from gayau.support.files.database import Database
 from gayau.support.files.disk import locked, read_parquet, replacing, write_parquet
 from gayau.support.progress import say
 
@@ -59,6 +61,12 @@ class Store:
     def home(cls) -> "Store":
         """The store that `GAYAU_STORE` names in `GAYAU_HOME`, which is by default the user's data folder."""
         return cls(homes.folder_of(homes.chosen_name()))
+
+    def database(self, kind: str, tables: Mapping[str, str], indexes: tuple[str, ...] = ()) -> Database:
+        """Return the store's `journal` or `recordings`. No import, removal or undo touches these files."""
+        database = Database(self.folder / homes.FILES[kind], tables, indexes)
+        adopt_stray_file(database, kind)
+        return database
 
     def manifest(self) -> Manifest | None:
         """What the store holds, or None if nothing was ever written to it."""
@@ -139,7 +147,7 @@ class Store:
             circuit=history.rules.name,
             rules=history.rules.source,
             races=len(history.races),
-            period=tuple(history.days[[0, -1]].tolist()) if len(history.races) else None,
+            period=history.period if len(history.races) else None,
             change=change,
             previous=previous,
         )
@@ -175,7 +183,7 @@ class Store:
         if manifest.format == FORMAT:
             return self._history(manifest), None
         # Migration imports the readers, which most commands do without.
-        from gayau.data.store import migration
+        from gayau.data.store.migration import formats as migration
 
         notes = self._notes(manifest)
         if manifest.format == 1:

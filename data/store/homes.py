@@ -1,4 +1,4 @@
-"""The stores in `GAYAU_HOME`: the default one at its top, and each other under `stores/`."""
+"""The stores in `GAYAU_HOME`: the default one at its top, and the others under `stores/`."""
 
 import os
 import re
@@ -7,28 +7,27 @@ from pathlib import Path
 from gayau.support.errors import GayauError, unknown
 
 DEFAULT = "default"
-VARIABLE = "GAYAU_STORE"
-_FILES = {"races": "store.json", "recordings": "recordings.sqlite", "journal": "journal.sqlite"}
+FILES = {"races": "store.json", "recordings": "recordings.sqlite", "journal": "journal.sqlite"}
+"""The file in a store's folder that each kind of content is read through."""
+_VARIABLE = "GAYAU_STORE"
 
 
 def chosen_name() -> str:
-    """The store that commands work on."""
-    return checked(os.environ.get(VARIABLE) or DEFAULT)
+    """Return the name of the store that commands use."""
+    return _validate_name(os.environ.get(_VARIABLE) or DEFAULT)
+
+
+def select_store(name: str) -> str:
+    """Make this process and its workers use another store, and return the previous one's name."""
+    previous = chosen_name()
+    os.environ[_VARIABLE] = _validate_name(name)
+    return previous
 
 
 def check_exists() -> None:
-    """Refuse a chosen store that holds nothing. Only an import makes a named store."""
+    """Raise if the selected store is a named one that holds nothing. Only an import creates such a store."""
     if (name := chosen_name()) != DEFAULT and not contents(name):
-        raise unknown("store", name, dict.fromkeys([DEFAULT, *names()]))
-
-
-def checked(name: str) -> str:
-    """The name in lower case, since some disks do not tell the cases apart."""
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
-        raise GayauError(
-            f"A store cannot be called {name!r:.70}. Use letters, digits, - and _, as in 'japan'."
-        )
-    return name.lower()
+        raise unknown("store", name, dict.fromkeys([DEFAULT, *store_names()]))
 
 
 def folder_of(name: str) -> Path:
@@ -36,14 +35,23 @@ def folder_of(name: str) -> Path:
 
 
 def contents(name: str) -> list[str]:
-    """Which of races, recordings and a journal have been written to the store."""
-    return [kind for kind, file in _FILES.items() if (folder_of(name) / file).exists()]
+    """Return the kinds of content in `FILES` that have been written to the store."""
+    return [kind for kind, file in FILES.items() if (folder_of(name) / file).exists()]
 
 
-def names() -> list[str]:
-    """The stores that have been written to, the default first."""
+def store_names() -> list[str]:
+    """Return the stores that have been written to, the default first."""
     others = sorted(path.name for path in _home().glob("stores/*"))
     return [name for name in (DEFAULT, *others) if contents(name)]
+
+
+def _validate_name(name: str) -> str:
+    """Return a valid name in lower case, since some file systems ignore case."""
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise GayauError(
+            f"A store cannot be called {name!r:.70}. Use letters, digits, - and _, as in 'japan'."
+        )
+    return name.lower()
 
 
 def _home() -> Path:

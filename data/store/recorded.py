@@ -17,8 +17,6 @@ from gayau.data.store.recordings import Recordings, remark
 from gayau.data.tables import KEYS, POOLS, RACE_KEY, TEXT, Tables, conform
 from gayau.support.errors import GayauError
 
-RECORDED_TABLES = ("odds", "pool_sizes")
-
 _EVERY = -1
 """As a count of boards, which is how SQLite writes no limit."""
 _SEARCH = {1: 2000, 8: 500, _EVERY: 100}
@@ -101,9 +99,11 @@ class RecordedRaces:
         off_times[self._stored["row"]] = self._stored["off_time"]
         return self.history.races.assign(off_time=off_times)
 
-    def unstored_races(self) -> pd.DataFrame:
-        """Rows of the races table for the recorded races that the history lacks."""
-        return conform("races", self._races.loc[self._races["row"] < 0, [*RACE_KEY, "off_time"]])
+    def stored_tables(self) -> Tables:
+        """Return the history's tables, with a row in `races` for each recorded race that it lacks."""
+        tables = replace(self.history, races=self.timed_races).tables()
+        unstored = conform("races", self._races.loc[self._races["row"] < 0, [*RACE_KEY, "off_time"]])
+        return replace(tables, races=pd.concat([tables.races, unstored], ignore_index=True))
 
     def race_keys(self) -> pd.DataFrame:
         """The date, number and venue of every recorded race."""

@@ -5,11 +5,9 @@ Five seasons hold 150 million prices, so every query names its races and goes th
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +17,6 @@ import pyarrow.compute as pc
 from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
 from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, with_columns
-from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from gayau.support.progress import say
 
@@ -98,12 +95,7 @@ class Recordings:
 
     @classmethod
     def of(cls, store: Store) -> "Recordings":
-        recordings = cls(Database(store.folder / "recordings.sqlite", _TABLES))
-        # While the store was empty, `predict --live` of 0.2.0 recorded beside the simulation.
-        if (stray := store.folder / "simulation" / "recordings.sqlite").exists():
-            with suppress(GayauError, OSError):
-                recordings._adopt(stray)
-        return recordings
+        return cls(store.database("recordings", _TABLES))
 
     def add(self, readings: Iterable[Reading]) -> None:
         """Keep the readings. One that is already kept, perhaps by another command, is kept once."""
@@ -203,21 +195,6 @@ class Recordings:
             remark(f"{self.database.path} has damaged rows, which are passed over and left as they are.")
         whole = {name: WHOLE for name in ("race", "race_no", "number") if name in cells}
         return cells[intact].astype(whole).reset_index(drop=True)
-
-    def _adopt(self, stray: Path) -> None:
-        """Take in another file's readings, and rename it so that this is done once."""
-        with self.database.writing() as db:
-            db.execute("ATTACH ? AS stray", (str(stray),))
-            db.execute(
-                "INSERT OR IGNORE INTO races SELECT NULL, date, race_no, venue, off_time FROM stray.races"
-            )
-            for table, values in {"boards": "combinations, odds", "pool_sizes": "size"}.items():
-                db.execute(
-                    f"INSERT OR IGNORE INTO {table} SELECT races.race, pool, read_at, {values}"
-                    " FROM stray.races theirs JOIN races USING (date, race_no, venue)"
-                    f" JOIN stray.{table} readings ON readings.race = theirs.race"
-                )
-        stray.rename(stray.with_suffix(".moved"))
 
 
 @cache
