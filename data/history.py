@@ -33,12 +33,14 @@ from gayau.data.tables import (
     DIVIDEND_STAKE,
     RACE_KEY,
     SIMULATED_ID,
+    WHOLE,
     WITHDRAWN,
     Tables,
     by_race,
     race_name,
     with_columns,
 )
+from gayau.support.keys import pair_keys
 
 BY_RACE = ("starters", "withdrawn", "dividends", "odds", "pool_sizes", "win_boards", "pool_boards")
 """The frames of a history that have a `race` column."""
@@ -57,7 +59,10 @@ class History:
     withdrawn: pd.DataFrame
     dividends: pd.DataFrame
     odds: pd.DataFrame
-    """Every board as it was given, sound or not. Decide races on `board`, never on this."""
+    """Every board as it was given, sound or not. Decide races on `board`, never on this.
+
+    `from_runners` marks the prices that were given as `preoff_odds`, and are exported there again.
+    """
     pool_sizes: pd.DataFrame
     win_boards: pd.DataFrame
     pool_boards: pd.DataFrame
@@ -99,6 +104,7 @@ class History:
         dividends, odds, sizes = (
             frame.sort_values("race", kind="stable", ignore_index=True) for frame in rest
         )
+        starters, withdrawn, odds = move_preoff_odds(starters, withdrawn, odds)
         races, unjudged = with_columns(races, COLUMNS["races"]), pd.DataFrame()
         made_up = races.get("made_up", False)
         races = races.drop(columns=DERIVED, errors="ignore").assign(season=rules.season_of(races["date"]))
@@ -139,7 +145,7 @@ class History:
             old, new = getattr(self, name), getattr(later, name)
             frames[name] = pd.concat([old, new.assign(race=new["race"] + first)], ignore_index=True)
         history = replace(self, **frames)
-        if later.odds.empty and later.starters["preoff_odds"].isna().all():
+        if later.odds.empty:
             return history
         return history.with_last_boards(
             first, frames["odds"][len(self.odds) :], frames["pool_sizes"][len(self.pool_sizes) :]
@@ -154,6 +160,7 @@ class History:
             return frame[:at], frame[at:]
 
         starters, withdrawn = (split(name)[1] for name in ("starters", "withdrawn"))
+        odds = odds.assign(from_runners=odds.get("from_runners", False))
         odds, sizes = (frame.sort_values("race", kind="stable") for frame in (odds, pool_sizes))
         win, others = sound_boards(
             self.races, self.fields, starters, withdrawn, odds, self.dividends[:0], self.limits
@@ -169,9 +176,9 @@ class History:
         """The tables but that of races, as `of_rows` takes them."""
         runners = pd.concat([self.starters, self.withdrawn], ignore_index=True)
         return {
-            "runners": runners,
+            "runners": self.with_preoff_odds(runners),
             "dividends": self.dividends,
-            "odds": self.odds,
+            "odds": self.odds[~self.odds["from_runners"]].drop(columns="from_runners").reset_index(drop=True),
             "pool_sizes": self.pool_sizes,
         }
 
@@ -184,6 +191,12 @@ class History:
 
     def with_preoff_odds(self, runners: pd.DataFrame) -> pd.DataFrame:
         """Return starters or withdrawn runners as users see them, with the `preoff_odds` column."""
+        board = self.odds[self.odds["from_runners"]]
+        priced = pair_keys(board["race"].to_numpy(), board["combination"].astype(WHOLE).to_numpy())
+        wanted = pair_keys(runners["race"].to_numpy(), runners["number"].to_numpy())
+        odds = pd.Series(board["odds"].to_numpy(), priced).reindex(wanted).to_numpy()
+        runners = runners.copy(deep=False)
+        runners.insert(list(runners).index("win_odds"), "preoff_odds", odds)
         return runners
 
     def row_counts(self) -> dict[str, int]:
@@ -192,7 +205,7 @@ class History:
             "races": len(self.races),
             "runners": len(self.starters) + len(self.withdrawn),
             "dividends": int(self.dividends["dividend"].count()),
-            "odds": len(self.odds),
+            "odds": int((~self.odds["from_runners"]).sum()),
         }
 
     def keyed(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -317,6 +330,26 @@ class History:
         frames = self.starters, self.withdrawn, self.odds, self.dividends
         win, others = sound_boards(self.races, self.fields, *frames, limits)
         return replace(self, races=_marked(self.races, win), win_boards=win, pool_boards=others)
+
+
+def move_preoff_odds(
+    starters: pd.DataFrame, withdrawn: pd.DataFrame, odds: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Move the runners' `preoff_odds` into the odds table, as a Win board with no time.
+
+    A race has one such board at most, so one that is already in the odds table takes precedence.
+    """
+    columns = ["race", "number", "preoff_odds"]
+    given = pd.concat([frame.reindex(columns=columns) for frame in (starters, withdrawn)]).dropna()
+    untimed = odds["race"][odds["read_at"].isna() & (odds["pool"] == "win")]
+    given = given[~given["race"].isin(untimed)].reset_index(drop=True)
+    board = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
+    board = with_columns(board, by_race("odds")).assign(from_runners=True)
+    odds = pd.concat([board, odds.assign(from_runners=False)])
+    starters, withdrawn = (
+        frame.drop(columns="preoff_odds", errors="ignore") for frame in (starters, withdrawn)
+    )
+    return starters, withdrawn, odds.sort_values("race", kind="stable", ignore_index=True)
 
 
 def _marked(races: pd.DataFrame, win_boards: pd.DataFrame) -> pd.DataFrame:

@@ -74,7 +74,7 @@ def sound_boards(
     odds = with_columns(odds, by_race("odds"))[list(by_race("odds"))].dropna(subset=["odds", "combination"])
     odds = odds[_before_the_off(races, odds)]
     is_win = (odds["pool"] == "win").to_numpy()
-    win = _lay_out(_with_untimed(odds[is_win], starters, withdrawn), starters, withdrawn)
+    win = _lay_out(odds[is_win], starters, withdrawn)
     as_read, remaining = win.books
     least, most = limits.least_board[win.race], limits.most_board[win.race]
     # A tote shows no less than this, however much of the pool is on one horse.
@@ -105,15 +105,6 @@ def _before_the_off(races: pd.DataFrame, odds: pd.DataFrame) -> np.ndarray:
     """Whether each row may have been read before the off. Without an off time, any hour of race day may."""
     latest = races["off_time"].fillna(races["date"] + pd.Timedelta(days=1)).to_numpy()
     return ~(odds["read_at"].to_numpy() >= latest[odds["race"].to_numpy()])
-
-
-def _with_untimed(win: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> pd.DataFrame:
-    """The Win rows and `preoff_odds`, which gives way to an untimed reading of the same race."""
-    columns = ["race", "number", "preoff_odds"]
-    given = pd.concat([starters[columns], withdrawn[columns]], ignore_index=True).dropna()
-    given = given[~given["race"].isin(win["race"][win["read_at"].isna()])]
-    rows = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
-    return pd.concat([with_columns(rows, by_race("odds")), win], ignore_index=True)
 
 
 def _lay_out(rows: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> _Prices:

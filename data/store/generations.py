@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from gayau.data.history import BY_RACE, History
+from gayau.data.history import BY_RACE, History, move_preoff_odds
 from gayau.data.rules import DEFAULT_CIRCUIT, Rules, load_rules, parse_rules
 from gayau.data.store import homes
 from gayau.data.store.migration.databases import adopt_stray_file
@@ -26,7 +26,8 @@ FORMAT = 3
 _IN_MEMORY = f"-as-{FORMAT}"
 """Ends the generation of races that migration changed but could not write, to keep their caches apart."""
 _FRAMES = ("races", *BY_RACE)
-_TYPES = {"races": COLUMNS["races"], "starters": by_race("runners"), "withdrawn": by_race("runners")}
+_RUNNERS = {name: kind for name, kind in by_race("runners").items() if name != "preoff_odds"}
+_TYPES = {"races": COLUMNS["races"], "starters": _RUNNERS, "withdrawn": _RUNNERS}
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,10 @@ class Store:
 
     def _history(self, manifest: Manifest) -> History:
         frames = {name: self._frame(manifest, name) for name in _FRAMES}
+        if "from_runners" not in frames["odds"]:
+            # Earlier layouts hold `preoff_odds` among the runners. Moving it is quick, so the files stay.
+            names = ("starters", "withdrawn", "odds")
+            frames |= zip(names, move_preoff_odds(*(frames[name] for name in names)), strict=True)
         for name, types in _TYPES.items():
             if not types.keys() <= set(frames[name]):
                 frames[name] = with_columns(frames[name], types)

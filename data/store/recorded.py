@@ -156,12 +156,6 @@ class RecordedRaces:
             return races
         return races[~made_up | races["row"].isin(self.numbers["race"])]
 
-    @cached_property
-    def _runners(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The starters and the withdrawn, without the untimed board that `preoff_odds` would make."""
-        starters, withdrawn = self.history.starters, self.history.withdrawn
-        return starters.assign(preoff_odds=np.nan), withdrawn.assign(preoff_odds=np.nan)
-
     def _asked(self, races: pd.DataFrame, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
         """The races, each with its post time and the last moment `until` which its boards count."""
         off_times = post_times[races["row"]]
@@ -187,7 +181,13 @@ class RecordedRaces:
         # A board read live is no copy of the dividends, and a chance match must not give a winner away.
         dividends = history.dividends[:0]
         win, others = sound_boards(
-            self.timed_races, history.fields, *self._runners, odds, dividends, history.limits
+            self.timed_races,
+            history.fields,
+            history.starters,
+            history.withdrawn,
+            odds,
+            dividends,
+            history.limits,
         )
         boards = win if pool == "win" else others
         return self.distortion(boards) if self.distortion else boards

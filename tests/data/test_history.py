@@ -7,6 +7,8 @@ import pytest
 
 from gayau.data.history import History
 from gayau.data.rules import load_rules
+from gayau.data.simulation import simulate
+from tests.data.invented import assert_same_tables
 
 RACE = 500
 
@@ -21,8 +23,16 @@ def favourite(history):
 
 def test_tables_survive_the_round_trip(simulated):
     again = History.of(simulated.tables())
-    for name in ("races", "starters", "withdrawn", "dividends"):
+    for name in ("races", "starters", "withdrawn", "dividends", "odds"):
         pd.testing.assert_frame_equal(getattr(again, name), getattr(simulated, name))
+
+
+def test_preoff_odds_are_held_as_a_board_and_shown_as_a_column():
+    tables = simulate(races=60)
+    history = History.of(tables)
+    assert "preoff_odds" not in history.starters
+    assert history.odds["read_at"].isna().sum() == tables.runners["preoff_odds"].count() > 0
+    assert_same_tables(history.tables(), tables)
 
 
 def test_a_season_runs_from_august_to_july():
@@ -47,12 +57,10 @@ def test_a_dividend_on_an_absent_horse_makes_a_race_incomplete(simulated):
 
 @pytest.mark.parametrize("price", [np.nan, 500.0, 1.01])
 def test_a_preoff_board_with_a_gap_or_a_stale_price_gives_way_to_the_final_odds(simulated, price):
-    starters = simulated.starters.copy()
-    starters.loc[favourite(simulated), "preoff_odds"] = price
-    board, rows = (
-        changed(simulated, starters=starters, odds=simulated.odds[:0]).board(),
-        simulated.fields.rows(np.array([RACE])),
-    )
+    odds, starters = simulated.odds[simulated.odds["from_runners"]].copy(), simulated.starters
+    number = str(starters["number"][favourite(simulated)])
+    odds.loc[(odds["race"] == RACE) & (odds["combination"] == number), "odds"] = price
+    board, rows = changed(simulated, odds=odds).board(), simulated.fields.rows(np.array([RACE]))
     assert not board.preoff[RACE]
     assert board.preoff[RACE + 1]
     assert (board.odds[rows] == starters["win_odds"][rows]).all()
@@ -60,7 +68,7 @@ def test_a_preoff_board_with_a_gap_or_a_stale_price_gives_way_to_the_final_odds(
 
 def test_bookmakers_uneven_overrounds_are_not_taken_for_missing_starters(simulated):
     margin = np.random.default_rng(0).uniform(0.88, 1.12, len(simulated.races))[simulated.fields.race]
-    starters = simulated.starters.assign(win_odds=simulated.starters["win_odds"] * margin, preoff_odds=np.nan)
+    starters = simulated.starters.assign(win_odds=simulated.starters["win_odds"] * margin)
     assert changed(simulated, starters=starters).sound.sum() == simulated.sound.sum()
 
 

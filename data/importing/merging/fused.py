@@ -54,7 +54,7 @@ def without_placeholders(
     copied_terms = fused & races.index.isin(both["race"][both["distance"] == both["distance_before"]])
     races = races.assign(**{name: races[name].mask(copied_terms) for name in TERMS})
     # Boards were read of the real race, which keeps a blank row for them.
-    kept = ~lost | races.index.isin(history.odds["race"]) | races.index.isin(history.pool_sizes["race"])
+    kept = ~lost | races.index.isin(rows["odds"]["race"]) | races.index.isin(history.pool_sizes["race"])
     races = races[~lost].reindex(races.index).fillna(races[RACE_KEY]).assign(made_up=history.made_up & ~lost)
     return History.of_rows(races, rows, history.rules, history.planted_edge).only(kept), kept
 

@@ -68,13 +68,8 @@ def stack(history: History, ranks: np.ndarray, parts: list[Part]) -> Stack:
     given = {format: _given_races([part for part in parts if part.format is format]) for format in formats}
     keys = _known_races(history.races[RACE_KEY], *given.values())
     stored = find_races(history.races, keys)
-    old = {
-        "races": history.races.drop(columns=[*RACE_KEY, *DERIVED]).assign(race=np.arange(len(stored))),
-        "runners": pd.concat([history.starters, history.withdrawn], ignore_index=True),
-        "dividends": history.dividends,
-        "odds": history.odds,
-        "pool_sizes": history.pool_sizes,
-    }
+    races = history.races.drop(columns=[*RACE_KEY, *DERIVED]).assign(race=np.arange(len(stored)))
+    old = {"races": races} | history.rows()
     layers = {
         table: [frame.assign(race=stored[frame["race"]], layer=STORED, priority=ranks[frame["race"]] * RANK)]
         for table, frame in old.items()
