@@ -124,7 +124,7 @@ ODDS_CAP = 99
 
 
 @dataclass(frozen=True)
-class Pool:
+class PoolShape:
     """The shape of a bet: it names `picks` runners, which must be among the first `places`."""
 
     picks: int
@@ -138,7 +138,7 @@ class Pool:
     against: bool = False
     """The bet wins when its runner loses."""
 
-    def _replace(self, places: int) -> "Pool":  # SHIM
+    def _replace(self, places: int) -> "PoolShape":  # SHIM
         return replace(self, places=places)
 
     def __len__(self) -> int:  # SHIM
@@ -149,21 +149,22 @@ class Pool:
 
 
 POOLS = {
-    "win": Pool(1, 1),
-    "place": Pool(1, 3),
-    "quinella": Pool(2, 2),
-    "quinella_place": Pool(2, 3),
-    "forecast": Pool(2, 2, ordered=True),
-    "trio": Pool(3, 3),
-    "tierce": Pool(3, 3, ordered=True),
-    "first4": Pool(4, 4),
-    "quartet": Pool(4, 4, ordered=True),
-    "bracket_quinella": Pool(2, 2, by_bracket=True),
-    "each_way": Pool(1, 3, at_win_odds=True),
-    "lay": Pool(1, 1, at_win_odds=True, against=True),
+    "win": PoolShape(1, 1),
+    "place": PoolShape(1, 3),
+    "quinella": PoolShape(2, 2),
+    "quinella_place": PoolShape(2, 3),
+    "forecast": PoolShape(2, 2, ordered=True),
+    "trio": PoolShape(3, 3),
+    "tierce": PoolShape(3, 3, ordered=True),
+    "first4": PoolShape(4, 4),
+    "quartet": PoolShape(4, 4, ordered=True),
+    "bracket_quinella": PoolShape(2, 2, by_bracket=True),
+    "each_way": PoolShape(1, 3, at_win_odds=True),
+    "lay": PoolShape(1, 1, at_win_odds=True, against=True),
 }
 BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
 """The pools whose combinations do not name runners."""
+Pool = PoolShape  # SHIM
 BRACKET_POOL = "bracket_quinella"  # SHIM
 
 

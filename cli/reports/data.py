@@ -13,7 +13,7 @@ from gayau.support.words import counted
 
 if TYPE_CHECKING:
     from gayau.api.data import DataCheck, Info
-    from gayau.api.storing.importing import Imported, Rows
+    from gayau.api.importing import Imported, Rows
 
 _MOST_LINES = 8
 _BY_SEASON = {
