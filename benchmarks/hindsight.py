@@ -17,7 +17,7 @@ from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import judge, totals
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import Mean, score
-from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.pipeline import load_forecasts
 from gayau.strategies.ev import ExpectedValue
 from gayau.support.arguments import as_day
 

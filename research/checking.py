@@ -7,7 +7,7 @@ from functools import cache
 
 from gayau.data.boards import Odds
 from gayau.data.forecasts import Forecasts
-from gayau.research.fits.forecasts import Pipeline
+from gayau.research.pipeline import Pipeline
 from gayau.research.plausibility import knows_final_odds
 from gayau.support.progress import say
 
@@ -23,12 +23,12 @@ _LATE_MOVE_TESTS: dict[Odds, list[tuple[Odds, Odds]]] = {
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """One or more sets of forecasts, all on the same odds."""
+    """One or more sets of forecasts, all on the same odds and tested for look-ahead."""
 
     pipelines: list[Pipeline]
     forecasts: list[Forecasts]
     hindsight: list[str]
-    """Why the odds are later ones than were asked for."""
+    """Warnings that explain why later odds are used than were asked for."""
     suspicions: list[str]
     """Signs that the forecasts know the results. A run with any is never a profit."""
 
@@ -55,29 +55,30 @@ def load_checked(
     load, hindsight = cache(Pipeline.forecasts), []
     odds = "any" if any(each.odds == "any" for each in pipelines) else pipelines[0].odds
     for pipeline in pipelines:
-        if later := _later_odds(pipeline.changed(odds=odds), load, start, end):
-            odds, where = later, "every race is" if later == "final" else "races without a board are"
-            found = (
+        if later := _later_odds(pipeline.with_odds(odds), load, start, end):
+            odds = later
+            affected = "every race is" if later == "final" else "races without a board are"
+            warning = (
                 f"{pipeline.subject} seem to know the final odds: they follow the late moves too closely. "
-                f"So {where} decided on the final odds, as hindsight. To avoid that, remake them without."
+                f"So {affected} decided on the final odds, as hindsight. To avoid that, remake them without."
             )
             if default_odds and odds == "any":
-                say(found)
+                say(warning)
             else:
-                hindsight.append(found)
-    pipelines = [each.changed(odds=odds) for each in pipelines]
-    suspicions = [found for each in pipelines for found in each.suspicions(load(each), start, end)]
+                hindsight.append(warning)
+    pipelines = [each.with_odds(odds) for each in pipelines]
+    suspicions = [text for each in pipelines for text in each.suspicions(load(each), start, end)]
     return Checked(pipelines, [load(each) for each in pipelines], hindsight, list(dict.fromkeys(suspicions)))
 
 
 def _later_odds(
     pipeline: Pipeline, load: Callable[[Pipeline], Forecasts], start: date | None, end: date | None
 ) -> Odds | None:
-    """The odds that a user's forecasts or model must be judged on, if they follow later ones than its own."""
-    if pipeline.own is None and not pipeline.models.own:
+    """Return the later odds to use, if a user's forecasts follow moves that they should not have seen."""
+    if not pipeline.source.user_made:
         return None
     for tested_on, later in _LATE_MOVE_TESTS[pipeline.odds]:
-        forecasts = load(pipeline.changed(odds=tested_on, blend=False, shares=False))
+        forecasts = load(pipeline.bare().with_odds(tested_on))
         if knows_final_odds(forecasts, forecasts.races(start, end)):
             return later
     return None

@@ -1,4 +1,4 @@
-"""The test for look-ahead: scramble the future, and see whether anything before it moves."""
+"""The test for look-ahead: scramble the future, and see whether anything before it changes."""
 
 import os
 import tempfile
@@ -6,33 +6,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import pandas as pd
 
 from gayau.data.checks.scramble import ending_at, scramble
 from gayau.data.history import Board, History
 from gayau.data.store import Store
 from gayau.model.features.own import own_features
-from gayau.research.races import as_the_recordings
+from gayau.research.stored_races import scrambled_recordings
 from gayau.support.errors import GayauError
 
-Moved = dict[str, int]
-"""The name of each thing that moved, with the first race in which it did."""
+Changes = dict[str, int]
+"""The name of each thing that changed, with the first race in which it did."""
 
 _MOST_NAMED = 4
-# A user's pandas arithmetic may differ in its last bits with rows that do not enter the result.
-_ROUNDING = 1e-6
+_TOLERANCE = 1e-6
+"""Well above the rounding by which a user's pandas arithmetic varies with rows that do not enter a result."""
 
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
-    """Races spread over those given, and over those with a board, with none and on final odds."""
+    """Return races to cut at, spread over those given and over each kind of odds that they had."""
     kind = (board.preoff * (1 + board.priced(history.fields)))[races]
     kinds = [races[kind == each] for each in np.unique(kind)[::-1]]
     # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
-    followed = (
+    has_later_stablemate = (
         history.starters.duplicated(["race", "trainer"], keep="last") & history.starters["trainer"].notna()
     )
-    telling = history.fields.sum((followed & (history.starters["position"] == 1)).to_numpy()) > 0
-    kinds = [kind[telling[kind]] if telling[kind].sum() >= count else kind for kind in kinds]
+    revealing = (
+        history.fields.sum((has_later_stablemate & (history.starters["position"] == 1)).to_numpy()) > 0
+    )
+    kinds = [kind[revealing[kind]] if revealing[kind].sum() >= count else kind for kind in kinds]
     cuts = set()
     for index in range(count):
         kind = kinds[index % len(kinds)]
@@ -41,40 +42,47 @@ def cut_points(history: History, board: Board, races: np.ndarray, count: int) ->
 
 
 @contextmanager
-def as_the_store(history: History) -> Iterator[History]:
-    """The history, standing in for the store too, where a user's code might go and look."""
+def temporary_store(history: History) -> Iterator[History]:
+    """Replace the store with one that holds this history, in case a user's code reads it."""
     home = os.environ.get("GAYAU_HOME", "")
-    with tempfile.TemporaryDirectory() as folder, as_the_recordings(history.recorded):
+    with tempfile.TemporaryDirectory() as folder:
         os.environ["GAYAU_HOME"] = folder
+        token = scrambled_recordings.set(history.recorded)
         try:
             Store.home().write(history)
             yield history
         finally:
+            scrambled_recordings.reset(token)
             os.environ["GAYAU_HOME"] = home
 
 
-def moved(before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.ndarray, cut: int) -> Moved:
+as_the_store = temporary_store  # SHIM
+
+
+def changed_columns(
+    before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.ndarray, cut: int
+) -> Changes:
     """Compare arrays up to and including the cut. `race` is the race of each of their rows."""
     rows = np.searchsorted(race, cut, side="right")
-    found = {}
+    changes = {}
     for name, either in (before | after).items():
         # A column that one side lacks, such as a dummy for a value yet to be seen, is all zeros there.
         zeros = np.broadcast_to(0, either.shape)
         old, new = (values.get(name, zeros)[:rows] for values in (before, after))
         if old.shape != new.shape:
-            found[name] = 0
+            changes[name] = 0
             continue
         # Nearly every value is exactly the same, which is far quicker to tell.
         unequal = (old != new).nonzero()
-        close = np.isclose(old[unequal], new[unequal], _ROUNDING, _ROUNDING, equal_nan=True)
+        close = np.isclose(old[unequal], new[unequal], _TOLERANCE, _TOLERANCE, equal_nan=True)
         if not close.all():
-            found[name] = int(race[unequal[0][close.argmin()]])
-    return found
+            changes[name] = int(race[unequal[0][close.argmin()]])
+    return changes
 
 
-def finding(history: History, moves: dict[int, Moved]) -> str | None:
-    """What moved at the first cut that moved anything, in words."""
-    for cut, names in sorted(moves.items()):
+def describe_changes(history: History, changes: dict[int, Changes]) -> str | None:
+    """Describe what changed at the first cut that changed anything."""
+    for cut, names in sorted(changes.items()):
         if names:
             listed = ", ".join(list(names)[:_MOST_NAMED])
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
@@ -88,29 +96,26 @@ def finding(history: History, moves: dict[int, Moved]) -> str | None:
     return None
 
 
-def own_features_finding(history: History, file: str | None, cuts: int = 2) -> str | None:
-    """What the user's feature function knows too early, if anything."""
+def find_feature_leak(history: History, file: str | None, cuts: int = 2) -> str | None:
+    """Describe any look-ahead in the user's feature function."""
     if not file:
         return None
 
     def features(history: History) -> dict[str, np.ndarray]:
-        return columns_of(own_features(history, (), file))
+        return {f"'{name}'": each.to_numpy() for name, each in own_features(history, (), file).items()}
 
     # One fit serves every --odds, so a feature may use none of its own race's.
-    before, moves, board = features(history), {}, history.board("none")
+    before, changes, board = features(history), {}, history.board("none")
     for cut in cut_points(history, board, np.flatnonzero(history.sound), cuts):
-        # Nonsense would leave it known which horses run again, so the later races go altogether.
-        with as_the_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
-            moves[cut] = moved(before, features(scrambled), history.fields.race, cut)
-    return finding(history, moves)
+        # Scrambling would still show which horses run again, so the later races are removed.
+        with temporary_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
+            changes[cut] = changed_columns(before, features(scrambled), history.fields.race, cut)
+    return describe_changes(history, changes)
 
 
 def refuse_leaky_features(history: History, file: str | None) -> None:
-    if leak := own_features_finding(history, file):
+    if leak := find_feature_leak(history, file):
         raise GayauError(
-            f"{file} looks ahead: {leak}\nMake each feature from earlier races only, odds included."
+            f"{file} looks ahead: {leak}\nMake each feature from earlier races only, odds included.",
+            "user_code",
         )
-
-
-def columns_of(frame: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {f"'{name}'": values.to_numpy() for name, values in frame.items()}

@@ -1,4 +1,4 @@
-"""A run as the user asked for it, read and checked once. Every command that bets shares it."""
+"""The options of a run, parsed and validated once for every command that bets."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,10 +20,10 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.source import Source
 from gayau.data.store import Store
 from gayau.research.checking import Checked, load_checked
-from gayau.research.fits.forecasts import OwnForecasts, Pipeline
-from gayau.research.fits.models import check_model
+from gayau.research.forecast_sources import OwnForecasts, check_model
+from gayau.research.pipeline import Pipeline
 from gayau.research.race_filter import RaceFilter
-from gayau.research.races import Stored, open_races
+from gayau.research.stored_races import StoredRaces, open_races
 from gayau.research.strategies import (
     AnyStrategy,
     load_strategy,
@@ -37,7 +37,8 @@ from gayau.support.errors import unknown
 from gayau.support.file_reads import file_digest
 from gayau.support.jobs import Workers
 
-_FIRST_ROWS = 100
+_IDENTIFYING_ROWS = 100
+"""A file of forecasts grows with the store, so its first rows identify it. Any small number would do."""
 
 
 class Choices(TypedDict, total=False):
@@ -64,6 +65,8 @@ class Choices(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class RunSpec:
+    """A strategy, with the forecasts, races, stakes and rules that it is to run on."""
+
     given: AnyStrategy
     """The strategy's name, file, class or object."""
     settings: Mapping[str, Any]
@@ -82,7 +85,7 @@ class RunSpec:
 
     @classmethod
     def of(cls, strategy: AnyStrategy, **choices: Unpack[Choices]) -> "RunSpec":
-        """A fit can take minutes, so whatever can be refused without one is refused here."""
+        """Parse the options. A fit can take minutes, so every error that needs none is raised here."""
         for name in choices.keys() - Choices.__annotations__:
             raise unknown("keyword", name, Choices.__annotations__)
         get = cast(dict[str, Any], choices).get
@@ -116,55 +119,60 @@ class RunSpec:
 
     @cached_property
     def odds(self) -> Odds:
-        """As asked or else the default. `pipeline` and `checked` may find that a run needs later odds."""
+        """The odds asked for, or the default. `pipeline` and `checked` may fall back on later ones."""
         default = "any" if check_model(self.model).takes_odds else cast(Odds, self.strategy.default_odds)
         return self.asked_odds or default
 
     def staked(self) -> Strategy:
-        """A fresh copy of the strategy that knows its stake and its pools."""
+        """Return a fresh copy of the strategy, with its stake and its pools set."""
         return self.staking.start(self.strategy, self.rules)[0]
 
     def reloaded(self) -> "RunSpec":
-        """With the strategy made again, so that whatever it reads as it is made, it reads again."""
+        """Return the spec with its strategy loaded again, so that it rereads whatever it reads on loading."""
         return replace(self, strategy=load_strategy(self.given, self.settings))
 
-    def open(self) -> Stored:
-        """The stored races, under the run's rules."""
-        return open_races().under(self.rules)
+    def open(self) -> StoredRaces:
+        """Read the stored races, under the run's rules."""
+        return open_races().with_rules(self.rules)
 
-    def pipeline(self, stored: Stored, workers: Workers | None = None) -> Pipeline:
-        """The way from the stored history, or from another, to the run's forecasts."""
-        given = self.model, self.forecasts, self.odds, self.strategy.needs_shares
-        pipeline = Pipeline.of(*given, at=self.at, blend=self.blend, stored=stored, workers=workers)
-        return self._with_prices(pipeline)
+    def pipeline(self, stored: StoredRaces, workers: Workers | None = None) -> Pipeline:
+        """Return the pipeline from the stored history to the run's forecasts."""
+        pipeline = Pipeline.of(stored, self.model, self.forecasts, self.odds, self.at, workers)
+        if self.blend:
+            pipeline = pipeline.with_blend()
+        if self.strategy.needs_shares:
+            pipeline = pipeline.with_shares()
+        return self._with_usable_odds(pipeline)
 
     def checked(self, pipelines: Sequence[Pipeline]) -> Checked:
-        """The forecasts to bet on, tested for look-ahead. A fit that is missing or stale is run first."""
+        """Load the forecasts and test them for look-ahead. A missing or stale fit is run first."""
         history = pipelines[0].history
-        # A condition that cannot be read is better heard of before the fit.
+        # An invalid condition should fail before the fit, not after it.
         self.race_filter.races(history)
         period = history.between(self.start, self.end)
-        priced = [self._with_prices(each, period) for each in pipelines]
+        priced = [self._with_usable_odds(each, period) for each in pipelines]
         return load_checked(priced, self.start, self.end, default_odds=self.asked_odds is None)
 
-    def _with_prices(self, pipeline: Pipeline, period: np.ndarray | None = None) -> Pipeline:
-        """By default, a run that can have no line takes the final odds where it has no board."""
-        unpriced = self.asked_odds is None and pipeline.odds == "preoff" and pipeline.lacks_line(period)
-        return pipeline.changed(odds="any") if unpriced else pipeline
+    def _with_usable_odds(self, pipeline: Pipeline, period: np.ndarray | None = None) -> Pipeline:
+        """Fall back on `any` if the user chose no odds and no line can price the races without a board."""
+        defaulted = self.asked_odds is None and pipeline.odds == "preoff"
+        if defaulted and pipeline.source.lacks_line(pipeline.history, period):
+            return pipeline.with_odds("any")
+        return pipeline
 
     def tote(self, forecasts: Forecasts) -> Tote:
         return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
 
-    def load(self, stored: Stored, workers: Workers | None = None) -> Tote:
-        """The forecasts to bet on, under the rules."""
+    def load(self, stored: StoredRaces, workers: Workers | None = None) -> Tote:
+        """Return the tote of the run's forecasts and rules."""
         return self.tote(self.checked([self.pipeline(stored, workers)]).forecasts[0])
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
-        """The races to bet on."""
+        """Return the races to bet on."""
         return self.race_filter.among(forecasts.history, forecasts.races(self.start, self.end))
 
     def variant(self, forecasts: Forecasts) -> str:
-        """A digest of what is being tried. It leaves out the stake, the bankroll and the stored races."""
+        """Return a digest of what is being tried, without the stake, the bankroll or the stored races."""
         strategy, fit = self.staked(), check_model(self.model).fit
         options = (
             strategy_name(strategy),
@@ -174,10 +182,8 @@ class RunSpec:
             fit.settings if fit else self.model,
         )
         files = [*(fit.settings.files if fit else []), *strategy_files(self.given)]
-        # A file of forecasts grows with the store, so it is known by its first rows.
-        own = (
-            b"" if self.forecasts is None else forecasts.probability[forecasts.probability > 0][:_FIRST_ROWS]
-        )
+        rows = forecasts.probability[forecasts.probability > 0][:_IDENTIFYING_ROWS]
+        own = b"" if self.forecasts is None else rows
         return digest(repr(options), own, *map(file_digest, files))[:16]
 
     def source(self, history: History, races: np.ndarray, end: date | None = None) -> Source:
@@ -185,7 +191,7 @@ class RunSpec:
 
 
 def _features(history: History) -> pd.DataFrame:
-    # They bring in scipy, which only a strategy that asks for them should wait for.
+    # The features import scipy, which only a strategy that asks for them should wait for.
     from gayau.model.features.named import named_features
 
     return named_features(history)

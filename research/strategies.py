@@ -16,11 +16,12 @@ AnyStrategy = str | Path | type[Strategy] | Strategy
 
 
 def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
-    """The strategy with its settings applied."""
+    """Return an instance of the strategy with its settings applied."""
     cls = strategy_class(strategy)
     if settings and not names_of(cls):
         raise GayauError(
-            f"{cls.__name__} has no settings. Put @dataclass above it, and give each field a type."
+            f"{cls.__name__} has no settings. Put @dataclass above it, and give each field a type.",
+            "user_code",
         )
     try:
         if isinstance(strategy, Strategy):
@@ -33,13 +34,15 @@ def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = No
 
 
 def strategy_class(strategy: AnyStrategy) -> type[Strategy]:
-    """`ideas.py:Name` picks one class of several in a file."""
-    found = _named(str(strategy)) if isinstance(strategy, str | Path) else strategy
+    """Return the strategy's class. `ideas.py:Name` picks one of several in a file."""
+    found = _find_class(str(strategy)) if isinstance(strategy, str | Path) else strategy
     cls = found if isinstance(found, type) else type(found)
     if not issubclass(cls, Strategy):
-        raise GayauError(f"{cls.__name__} is not a strategy. Make it a subclass of gayau.api.Strategy.")
+        raise GayauError(
+            f"{cls.__name__} is not a strategy. Make it a subclass of gayau.api.Strategy.", "user_code"
+        )
     if inspect.isabstract(cls):
-        raise GayauError(f"{cls.__name__} needs a method on_race(self, race, bankroll).")
+        raise GayauError(f"{cls.__name__} needs a method on_race(self, race, bankroll).", "user_code")
     return cls
 
 
@@ -49,18 +52,18 @@ def strategy_name(strategy: Strategy) -> str:
 
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
-    """The fields that `--set` could have spelt, which leaves out a strategy's memory and its tables."""
+    """Return the fields that `--set` could give, which leaves out a strategy's state and its tables."""
     values = {name: getattr(strategy, name) for name in names_of(type(strategy))}
     return {name: value for name, value in values.items() if _is_plain(value)}
 
 
 def plain_attributes(strategy: Strategy) -> dict[str, Any]:
-    """Its settings, and the numbers and text that a strategy which is no dataclass was made with."""
+    """Return the settings, and also any other attributes that are numbers or text."""
     return {name: value for name, value in vars(strategy).items() if _is_plain(value)} | settings_of(strategy)
 
 
 def strategy_files(strategy: AnyStrategy) -> list[str]:
-    """The user's file, if the strategy was given as one."""
+    """Return the user's file, if the strategy was given as one."""
     file, ending, _ = str(strategy).rpartition(".py")
     return [str(Path(file + ending).expanduser())] if ending and isinstance(strategy, str | Path) else []
 
@@ -70,18 +73,18 @@ def _is_plain(value: object) -> bool:
     return all(isinstance(part, str | int | float | None) for part in parts)
 
 
-def _named(name: str) -> type[Strategy]:
+def _find_class(name: str) -> type[Strategy]:
     file, colon, chosen = name.rpartition(":")
     if colon and file.lower().endswith(".py"):
-        return _in_file(Path(file).expanduser(), chosen)
+        return _class_in_file(Path(file).expanduser(), chosen)
     if name.lower().endswith(".py"):
-        return _in_file(Path(name).expanduser(), None)
-    if (plain := name.strip().lower().replace("_", "-")) not in BUILT_IN:
+        return _class_in_file(Path(name).expanduser(), None)
+    if (key := name.strip().lower().replace("_", "-")) not in BUILT_IN:
         raise unknown("strategy", name, [*BUILT_IN, "FILE.py"])
-    return BUILT_IN[plain]
+    return BUILT_IN[key]
 
 
-def _in_file(path: Path, chosen: str | None) -> type[Strategy]:
+def _class_in_file(path: Path, chosen: str | None) -> type[Strategy]:
     script = user_code.Script.read(path)
     module = script.run()
     classes = {
@@ -91,15 +94,17 @@ def _in_file(path: Path, chosen: str | None) -> type[Strategy]:
     }
     if chosen and chosen not in classes:
         raise unknown(f"strategy in {path}", chosen, classes)
-    name = chosen or _only(classes, path)
+    name = chosen or _only_leaf_class(classes, path)
     record_origin(classes[name], script, name)
     return classes[name]
 
 
-def _only(classes: dict[str, type[Strategy]], path: Path) -> str:
+def _only_leaf_class(classes: dict[str, type[Strategy]], path: Path) -> str:
     leaves = [name for name, cls in classes.items() if not set(cls.__subclasses__()) & set(classes.values())]
     if not leaves:
-        raise GayauError(f"{path} has no strategy. It needs a subclass of gayau.api.Strategy.")
+        raise GayauError(f"{path} has no strategy. It needs a subclass of gayau.api.Strategy.", "user_code")
     if len(leaves) > 1:
-        raise GayauError(f"{path} has several strategies: {', '.join(leaves)}.\nName one: {path}:{leaves[0]}")
+        raise GayauError(
+            f"{path} has several strategies: {', '.join(leaves)}.\nName one: {path}:{leaves[0]}", "ambiguous"
+        )
     return leaves[0]

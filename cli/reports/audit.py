@@ -1,4 +1,4 @@
-"""What an audit found."""
+"""The report of `audit`."""
 
 from dataclasses import asdict
 

@@ -1,48 +1,42 @@
-"""Forecasts' quality beside the market's."""
+"""The report of `evaluate`: the quality of forecasts beside the market's."""
 
 from dataclasses import asdict
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING
 
+import pandas as pd
 from rich.columns import Columns
 from rich.table import Table
-from rich.text import Text
 
 from gayau.api.evaluating import Evaluation
+from gayau.cli.reports import charts
 from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
-from gayau.cli.reports.terminal import basis, console, describe, print_json, table, title, warn
+from gayau.cli.reports.report import Chart, Report, Section
+from gayau.cli.reports.terminal import basis, data_of, period, print_json, show_report, table
 
-SCORES = (
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_SCORES = (
     "Accuracy and top-3 are how often the top pick won, and came in the first three. "
     f"A lower log loss is better, and R² is how far it lies below a blind guess's. {GAIN_AND_ERROR}"
 )
-
-_MODELS_ABREAST = 3
+_MODELS_PER_TABLE = 3
+"""As many columns of gains as fit in a terminal of 80 characters."""
 
 
 def show(result: Evaluation) -> None:
-    title(heading(result))
-    describe(result.source)
-    console.print(*setup(result), "", scores(result), Text(SCORES, "dim"), sep="\n")
-    if len(result.pairs):
-        console.print("", pairs(result))
-    models = list(result.seasons["model"].unique())
-    for first in range(0, len(models), _MODELS_ABREAST):
-        console.print("", seasons(result, models[first : first + _MODELS_ABREAST]))
-    console.print("", Columns([calibration(result, model) for model in models], padding=(1, 4)), "")
-    for verdict in conclusions(result):
-        console.print(verdict, style="bold")
-    warn(result.warnings)
+    show_report(report(result))
 
 
 def show_json(result: Evaluation) -> None:
+    setup = ("odds", "at", "preoff_races", "card_races", "where", "against")
     frames = ("pairs", "additions", "calibration", "seasons")
     print_json(
         {
             **asdict(result.source),
-            **{
-                name: getattr(result, name)
-                for name in ("odds", "at", "preoff_races", "card_races", "where", "against")
-            },
-            **result.scores.iloc[0],
+            **{name: getattr(result, name) for name in setup},
             "models": result.scores.to_dict("records"),
             **{name: getattr(result, name).to_dict("records") for name in frames},
             "ensemble_addition": result.ensemble_addition,
@@ -53,22 +47,30 @@ def show_json(result: Evaluation) -> None:
     )
 
 
-def heading(result: Evaluation) -> str:
-    return f"Forecasts on {result.source.label}"
-
-
-def setup(result: Evaluation) -> list[str]:
+def report(result: Evaluation) -> Report:
     against = "the final market."
     if result.against == "board":
         against = "those same odds, and an early board is easier to beat than the final market."
-    return [*basis(result, result.source, "Forecasts made"), f"Gains are over {against}"]
+    sections = [Section("Scores", _SCORES, [_scores_table(result.scores)])]
+    if len(result.pairs):
+        note = "Each pair is scored on the same races."
+        sections.append(Section("Model against model", note, [_pairs_table(result.pairs)]))
+    return Report(
+        title=f"Forecasts on {result.source.label}",
+        setup=[
+            period(result.source),
+            *basis(result, result.source, "Forecasts made"),
+            f"Gains are over {against}",
+        ],
+        sections=[*sections, _seasons_section(result.seasons), _calibration_section(result.calibration)],
+        warnings=result.warnings,
+        sentences=[*result.ranking, *result.verdicts],
+        data=data_of(result.source),
+        seed=result.seed,
+    )
 
 
-def conclusions(result: Evaluation) -> list[str]:
-    return [*result.ranking, *result.verdicts]
-
-
-def scores(result: Evaluation) -> Table:
+def _scores_table(scores: pd.DataFrame) -> Table:
     rows = [
         (
             row.model,
@@ -78,30 +80,54 @@ def scores(result: Evaluation) -> Table:
             f"{row.r2:.4f}",
             plus_minus(row.gain, row.gain_error),
         )
-        for row in result.scores.itertuples()
+        for row in scores.itertuples()
     ]
     return table(["model", "accuracy", "top-3", "log loss", "R²", "gain ± error"], rows)
 
 
-def pairs(result: Evaluation) -> Table:
+def _pairs_table(pairs: pd.DataFrame) -> Table:
     rows = [
         (row.better, row.worse, f"{row.gain:+.4f}", f"{row.low:+.4f} to {row.high:+.4f}")
-        for row in result.pairs.itertuples()
+        for row in pairs.itertuples()
     ]
     return table(["better", "worse", "gain", "95% interval"], rows, left=2)
 
 
-def seasons(result: Evaluation, models: list[str]) -> Table:
-    chosen = result.seasons[result.seasons["model"].isin(models)]
+def _seasons_section(seasons: pd.DataFrame) -> Section:
+    models = list(seasons["model"].unique())
+    tables = [
+        _seasons_table(seasons, models[first : first + _MODELS_PER_TABLE])
+        for first in range(0, len(models), _MODELS_PER_TABLE)
+    ]
+    chart = Chart(partial(_seasons_chart, seasons), "Gain over the market. Each whisker is a 95% interval.")
+    return Section("By season", "", [chart, *tables], abreast=True)
+
+
+def _seasons_table(seasons: pd.DataFrame, models: list[str]) -> Table:
     rows = [
         (season, count(part["races"].iloc[0]), *map(plus_minus, part["gain"], part["gain_error"]))
-        for season, part in chosen.groupby("season")
+        for season, part in seasons[seasons["model"].isin(models)].groupby("season")
     ]
     return table(["season", "races", *(f"{model} gain" for model in models)], rows)
 
 
-def calibration(result: Evaluation, model: str) -> Table:
-    bands = result.calibration[result.calibration["model"] == model]
+def _seasons_chart(seasons: pd.DataFrame) -> "Figure":
+    traces = [
+        charts.points(model, part["season"], part["gain"], 2 * part["gain_error"], colour)
+        for (model, part), colour in zip(seasons.groupby("model", sort=False), cycle(charts.COLOURS))
+    ]
+    return charts.by_group(traces, ".3~f", "gain", showlegend=True).update_yaxes(hoverformat="+.4f")
+
+
+def _calibration_section(calibration: pd.DataFrame) -> Section:
+    by_model = dict(tuple(calibration.groupby("model", sort=False)))
+    tables = [_calibration_table(model, bands) for model, bands in by_model.items()]
+    blocks = [Chart(partial(charts.calibration, by_model)), *tables]
+    compact = Columns(tables, padding=(1, 4))
+    return Section("Calibration", charts.CALIBRATION, blocks, abreast=True, compact=compact)
+
+
+def _calibration_table(model: str, bands: pd.DataFrame) -> Table:
     rows = [
         (row.band, count(row.runners), percent(row.predicted), percent(row.actual))
         for row in bands.itertuples()

@@ -1,4 +1,4 @@
-"""What a fit gained and which features earned it, and the stored fits side by side."""
+"""The reports of `fit` and `fits`."""
 
 import shlex
 from dataclasses import asdict
@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 from rich.filesize import decimal
 
+from gayau.api.fitting import Fit
 from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
-from gayau.research.fits.fit import Fit
 from gayau.support.words import counted
 
 
@@ -26,7 +26,7 @@ def show(fit: Fit) -> None:
         console.print(f"See what that made with: gayau backtest --strategy profit-loss{model}")
         warn(fit.warnings)
         return
-    placed = f", and made the first three in {percent(fit.top3)}" * bool(fit.top3 > fit.accuracy)
+    placed = f", and made the first three in {percent(fit.top3)}" if fit.top3 > fit.accuracy else ""
     console.print(f"Its top pick won {percent(fit.accuracy)} of races{placed}.")
     console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)}.")
     if fit.preoff_races:

@@ -1,1 +1,1 @@
-"""`fit`, the stored fits, and the forecasts that other commands load."""
+"""Fitted models: their names, their cached forecasts and checkpoints, and their training."""

@@ -1,7 +1,6 @@
-"""What a walk forward is asked for, and what it gives."""
+"""The inputs and the output of one walk forward. Unlike `training.py`, this imports no torch."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,11 +8,9 @@ import numpy as np
 from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.model.inputs import Arrays
-from gayau.research.fits.files import FitFiles, Version
-from gayau.research.fits.fingerprint import Fingerprint, read_by
-from gayau.research.fits.names import NamedFit
+from gayau.research.fits.cache import Fingerprint, FitCache, Version, source_stamp
+from gayau.research.fits.registry import NamedFit
 from gayau.support.digests import digest
-from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
 if TYPE_CHECKING:
@@ -21,64 +18,53 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Training:
-    workers: Workers = field(default_factory=Workers)
-    accelerator: str = "cpu"
-    refit: bool = False
-    asked: bool = False
-    """Whether the user asked for this very fit, and so needs no notice of it."""
+class FitRequest:
+    """The fit that `gayau fit` was asked for. Other fits that it needs are trained with the defaults."""
+
+    fit: NamedFit
+    accelerator: str
+    refit: bool
 
 
 @dataclass(frozen=True, eq=False)
 class FitJob:
-    """All that a walk is made from."""
-
     fit: NamedFit
-    files: FitFiles
+    cache: FitCache
     history: History
     board: Board | None
-    """For a model that takes odds."""
+    """The odds, for a model that takes them as an input."""
     given: Arrays
-    """What it takes from another model, for each starter."""
-    races: np.ndarray | None
-    """On another history than the stored one, the races that are asked about."""
+    """The inputs that come from another model, for each starter."""
+    workers: Workers
+    request: FitRequest | None
 
-    def stamp(self, data: Fingerprint) -> str:
-        """A name for the forecasts that changes with anything they are made from."""
+    @property
+    def refit(self) -> bool:
+        return bool(self.request and self.request.refit)
+
+    def stamp(self, fingerprint: Fingerprint, card_races: np.ndarray | bytes = b"") -> str:
+        """Return the cache key of the job's forecasts."""
         board = (self.board.odds, self.board.preoff[self.history.fields.race]) if self.board else ()
-        rest = digest(*board, *self.given.values(), b"" if self.races is None else self.races)
-        return f"{source_stamp(self.fit, data)}-{rest[:16]}"
-
-
-def source_stamp(fit: NamedFit, data: Fingerprint) -> str:
-    """A name for a fit's settings, the user's files and the races that it reads."""
-    settings = fit.settings
-    try:
-        files = [Path(file).read_bytes() for file in settings.files]
-    except OSError as error:
-        raise GayauError(
-            f"Cannot read {error.filename}, which {fit.name} is made from: {error.strerror}.\n"
-            "Put it there, or fit again without it."
-        ) from error
-    read = read_by(data, settings.columns, everything=settings.features is not None)
-    return digest(repr((settings, settings.entry.revision, read)), *files)[:16]
+        inputs = digest(*board, *self.given.values(), card_races)
+        return f"{source_stamp(self.fit, fingerprint)}-{inputs[:16]}"
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FitOutput:
     columns: Arrays
+    """The model's forecast for each starter."""
     version: Version | None = None
-    """None if nothing is to be kept."""
-    without: Arrays = field(default_factory=dict)
-    """For a card's starters, `GROUP/COLUMN`: the columns when a group of features tells the model nothing."""
+    """None if the forecasts were not meant for the cache."""
+    ablations: Arrays = field(default_factory=dict)
+    """For a card's starters, the columns with one group of features blanked, as `GROUP/COLUMN`."""
     trained: int = 0
+    """The number of folds that had no checkpoint."""
     walk: "Walk | None" = None
-    """None if the forecasts were only read."""
+    """None if the forecasts were read from the cache."""
 
-    def groups(self) -> dict[str, Arrays]:
-        """`without`, by group."""
+    def ablations_by_group(self) -> dict[str, Arrays]:
         groups: dict[str, Arrays] = {}
-        for key, values in self.without.items():
+        for key, values in self.ablations.items():
             group, _, name = key.rpartition("/")
             groups.setdefault(group, {})[name] = values
         return groups

@@ -1,31 +1,49 @@
-"""The log of runs. Writers need no lock: each takes a number by creating its file, and adds a line."""
+"""The log of backtests and sweeps, in one SQLite file."""
 
+import io
 import json
+import sqlite3
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
-from itertools import count
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from gayau.data.store import Store
+from gayau.research.migration import delete_old_runs, read_old_runs
 from gayau.support.digests import digest
 from gayau.support.errors import GayauError
-from gayau.support.files.disk import replacing
+from gayau.support.files.database import Database
+from gayau.support.notebook import Displayed
+from gayau.support.progress import say
+
+_TABLES = {
+    # Every backtest reads all of `runs`, so the large values have tables of their own.
+    "runs": "id INTEGER PRIMARY KEY, entry TEXT NOT NULL",
+    "details": "id INTEGER PRIMARY KEY, figures TEXT NOT NULL, races TEXT NOT NULL, money TEXT NOT NULL",
+    # An array is named by its digest, so runs on the same races share one row.
+    "arrays": "digest TEXT PRIMARY KEY, npy BLOB NOT NULL",
+}
+_ENTRIES = "SELECT id, entry FROM runs ORDER BY id"
+_LISTED = ["id", "when", "kind", "command", "data", "first", "last", "races", "odds", "hindsight", "bets"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LogEntry:
-    """A line of the log."""
+    """The summary of a run. The fields are the keys of its JSON in the log."""
 
-    id: int
+    id: int = 0
+    """The run's number, which the log gives it."""
     when: str
     kind: str
     command: str
     data: str
-    """The kind of races."""
+    """The kind of races, such as simulated ones."""
     generation: str
     """The state of the store."""
     first: str
@@ -40,83 +58,159 @@ class LogEntry:
     verdict: str
     results: list[str]
     """A digest of each result that was seen: the run's own, and then its cells'."""
-    arrays: dict[str, str]
-    """The names of the files that hold its races and its money."""
     variants: list[str] = field(default_factory=list)
     """For each of the `results`, a digest of what was tried. Empty in the entries of 0.2.0."""
+    arrays: Any = None  # SHIM
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LoggedRun(Displayed):
+    id: int
+    when: str
+    command: str
+    data: str
+    figures: dict[str, Any]
+    """What `--json` gave at the time."""
+
+    def __repr__(self) -> str:
+        return f"Run {self.id}: {self.command}\n{self.figures['no_bets'] or self.figures['sentence']}"
 
 
 @dataclass(frozen=True)
-class Log:
-    folder: Path
+class RunLog:
+    database: Database
+    scratch: TemporaryDirectory[str] | None = None
+    """The folder that holds the log of 0.2.0 once converted, if the store cannot be written to."""
 
     @classmethod
-    def of(cls, store: Store) -> "Log":
-        return cls(store.folder / "runs")
+    def of(cls, store: Store) -> "RunLog":
+        """Open the store's log, first converting any that 0.2.0 wrote."""
+        log, old = cls(Database(store.folder / "runs.sqlite", _TABLES)), store.folder / "runs"
+        if not (old / "log.jsonl").exists():
+            return log
+        try:
+            log._import(old)
+        except GayauError:
+            scratch = TemporaryDirectory()
+            log = cls(Database(Path(scratch.name, "runs.sqlite"), _TABLES), scratch)
+            with suppress(GayauError):
+                log._import(old)
+        else:
+            delete_old_runs(old)
+        return log
 
     def entries(self) -> list[LogEntry]:
-        """In order, without any line that a kill or a full disk cut short."""
-        found, decoder = [], msgspec.json.Decoder(LogEntry)
-        with suppress(OSError):
-            for line in (self.folder / "log.jsonl").read_bytes().splitlines():
-                with suppress(msgspec.DecodeError, UnicodeError):
-                    found.append(decoder.decode(line))
-        return sorted(found, key=lambda entry: entry.id)
+        """Return the readable entries in order. A damaged log draws a notice, and stops no backtest."""
+        try:
+            return _parse_entries(self.database.rows(_ENTRIES))
+        except GayauError as error:
+            say(str(error))
+            return []
 
     def entry(self, number: int) -> LogEntry:
-        entries = self.entries()
-        for entry in entries:
-            if entry.id == number:
-                return entry
-        latest = (
-            f"The latest is {entries[-1].id}: see 'gayau runs'." if entries else "None has been logged yet."
-        )
-        raise GayauError(f"There is no run {number}. {latest}")
+        entries = {entry.id: entry for entry in self.entries()}
+        if number not in entries:
+            hint = (
+                f"The latest is {max(entries)}: see 'gayau runs'." if entries else "None has been logged yet."
+            )
+            raise GayauError(f"There is no run {number}. {hint}", "not_found")
+        return entries[number]
 
-    def add(self, entry: LogEntry, figures: dict[str, Any], arrays: dict[str, np.ndarray]) -> int | None:
-        """Log a run under the first free number from its `id`. None if the store cannot be written to."""
-        with suppress(OSError, GayauError):
-            self.folder.mkdir(exist_ok=True)
-            names = {part: self._keep(values) for part, values in arrays.items()}
-            for number in count(entry.id):
-                with suppress(FileExistsError), (self.folder / f"{number}.json").open("x") as file:
-                    file.write(json.dumps(figures | {"run_id": number}, default=_plain))
-                    break
-            # The line break comes first, so that a line which was cut short spoils no other.
-            line = "\n" + json.dumps(asdict(replace(entry, id=number, arrays=names)))
-            with (self.folder / "log.jsonl").open("ab", buffering=0) as log:
-                log.write(line.encode())
-            return number
-        return None
+    def table(self) -> pd.DataFrame:
+        frame = pd.DataFrame(map(vars, self.entries()), columns=[*_LISTED, "staked", "profit", "verdict"])
+        roi = frame["profit"] / frame["staked"].where(frame["staked"] > 0)
+        frame.insert(len(frame.columns) - 1, "roi", roi)
+        return frame
+
+    def run(self, given: int | str) -> LoggedRun:
+        if (number := parse_run_number(given)) is None:
+            raise GayauError(f"'{given}' is not the number of a run. See 'gayau runs'.")
+        entry = self.entry(number)
+        return LoggedRun(entry.id, entry.when, entry.command, entry.data, self.figures(entry))
 
     def figures(self, entry: LogEntry) -> dict[str, Any]:
-        try:
-            return json.loads((self.folder / f"{entry.id}.json").read_bytes())
-        except (OSError, ValueError) as error:
-            raise _damaged(entry) from error
-
-    def array(self, entry: LogEntry, part: str) -> np.ndarray:
-        with suppress(OSError, ValueError, EOFError):
-            values = np.load(self.folder / f"{entry.arrays[part]}.npy")
-            if _name(values) == entry.arrays[part]:
-                return values
+        for (text,) in self.database.rows("SELECT figures FROM details WHERE id = ?", entry.id):
+            with suppress(ValueError, TypeError):
+                return json.loads(text) | {"run_id": entry.id}
         raise _damaged(entry)
 
-    def _keep(self, values: np.ndarray) -> str:
-        """Named by its content, so that runs on the same races share one file."""
-        name = _name(values)
-        with replacing(self.folder / f"{name}.npy") as file:
-            np.save(file, values)
-        return name
+    def array(self, entry: LogEntry, part: str) -> np.ndarray:
+        """Return the run's `races` or its `money`."""
+        query = f"SELECT digest, npy FROM details JOIN arrays ON digest = details.{part} WHERE id = ?"
+        for name, npy in self.database.rows(query, entry.id):
+            with suppress(ValueError, TypeError, EOFError):
+                values = np.load(io.BytesIO(npy))
+                if _array_digest(values) == name:
+                    return values
+        raise _damaged(entry)
+
+    def add(self, entry: LogEntry, figures: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> int | None:
+        """Log a run and return its number, or None if the store cannot be written to."""
+        if self.scratch:
+            return None
+        files = {part: (_array_digest(values), _npy(values)) for part, values in arrays.items()}
+        try:
+            with self.database.writing() as db:
+                return _insert(db, None, entry, json.dumps(figures, default=_to_json), files)
+        except GayauError:
+            return None
+
+    def _import(self, folder: Path) -> None:
+        """Add the runs in a folder of 0.2.0, unless another command has just done so."""
+        with self.database.writing() as db:
+            logged = {(entry.when, entry.command) for entry in _parse_entries(db.execute(_ENTRIES))}
+            (latest,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()
+            for old in read_old_runs(folder):
+                with suppress(msgspec.ValidationError, sqlite3.IntegrityError):
+                    entry = msgspec.convert(old.entry, LogEntry)
+                    if (entry.when, entry.command) not in logged:
+                        _insert(db, latest + entry.id, entry, old.figures, old.arrays)
 
 
-def _name(values: np.ndarray) -> str:
+Log = RunLog  # SHIM
+
+
+def parse_run_number(given: object) -> int | None:
+    text = str(given).strip().removeprefix("#")
+    return int(text) if text.isdecimal() and len(text) < 20 else None
+
+
+def _parse_entries(rows: Iterable[Any]) -> list[LogEntry]:
+    entries, decoder = [], msgspec.json.Decoder(LogEntry)
+    for number, text in rows:
+        with suppress(msgspec.DecodeError, UnicodeError):
+            entries.append(replace(decoder.decode(text), id=number))
+    return entries
+
+
+def _insert(
+    db: sqlite3.Connection,
+    number: int | None,
+    entry: LogEntry,
+    figures: str,
+    arrays: Mapping[str, tuple[str, bytes]],
+) -> int | None:
+    """Insert a run under this number, or else the next. Each array is a digest and a `.npy` file."""
+    number = db.execute("INSERT INTO runs VALUES (?, ?)", (number, json.dumps(vars(entry)))).lastrowid
+    details = number, figures, arrays["races"][0], arrays["money"][0]
+    db.execute("INSERT INTO details VALUES (?, ?, ?, ?)", details)
+    db.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?)", arrays.values())
+    return number
+
+
+def _npy(values: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    np.save(file, values)
+    return file.getvalue()
+
+
+def _array_digest(values: np.ndarray) -> str:
     return digest(values.tobytes())[:24]
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _damaged(entry: LogEntry) -> GayauError:
-    return GayauError(f"The record of run {entry.id} is damaged. Run it again:\n{entry.command}")
+    return GayauError(f"The record of run {entry.id} is damaged. Run it again:\n{entry.command}", "damaged")

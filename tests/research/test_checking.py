@@ -15,8 +15,8 @@ from gayau.data.simulation.edge import planted_runners
 from gayau.data.store import Store
 from gayau.model import market
 from gayau.research import plausibility
-from gayau.research.fits.forecasts import load_forecasts
-from gayau.research.races import open_races
+from gayau.research.pipeline import load_forecasts
+from gayau.research.stored_races import open_races
 from tests.raceday.meeting import card_of, last_meeting
 
 SHORT_PRICES = Path(__file__).parents[2] / "examples/short_prices.py"

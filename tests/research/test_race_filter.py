@@ -1,7 +1,7 @@
 import pytest
 
 from gayau import api
-from gayau.api import GayauError
+from tests.errors import refused
 
 
 @pytest.fixture
@@ -32,21 +32,21 @@ def test_class_may_be_written_though_python_reserves_the_word(run, simulated):
 
 
 @pytest.mark.parametrize(
-    ("choices", "message"),
+    ("choices", "kind", "fact"),
     [
-        ({"where": "position == 1"}, "not known before the off"),
-        ({"where": "win_odds < 3"}, "not known before the off"),
-        ({"where": "draw < 3"}, "describes a runner"),
-        ({"where": "distnce > 1"}, "Did you mean 'distance'"),
-        ({"where": "distance >"}, "cannot read"),
-        ({"where": "distance"}, "not true or false"),
-        ({"where": "distance > 9000"}, "No stored race"),
-        ({"venues": "Ascot"}, "Choose from: HV, ST"),
-        ({"by": "finish_time"}, "not known before the off"),
+        ({"where": "position == 1"}, "invalid_argument", "'position' is not known"),
+        ({"where": "win_odds < 3"}, "invalid_argument", "'win_odds' is not known"),
+        ({"where": "draw < 3"}, "invalid_argument", "--by draw"),
+        ({"where": "distnce > 1"}, "unknown_name", "'distance'"),
+        ({"where": "distance >"}, "invalid_argument", "'distance >'"),
+        ({"where": "distance"}, "invalid_argument", "--where 'distance'"),
+        ({"where": "distance > 9000"}, "no_data", "distance > 9000"),
+        ({"venues": "Ascot"}, "unknown_name", "HV, ST"),
+        ({"by": "finish_time"}, "invalid_argument", "finish_time"),
     ],
 )
-def test_a_condition_that_cannot_select_is_explained(run, choices, message):
-    with pytest.raises(GayauError, match=message):
+def test_a_condition_that_cannot_select_is_explained(run, choices, kind, fact):
+    with refused(kind, fact):
         run(**choices)
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from gayau.api import GayauError
 from gayau.research.strategies import load_strategy, settings_of, strategy_name
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import meeting, run, stakes, tote
+from tests.errors import refused
 
 IDEA = """\
 from collections.abc import Iterable
@@ -47,31 +47,35 @@ def test_a_file_may_build_on_its_own_base_class_and_name_one_of_several(idea):
     assert strategy_name(load_strategy(idea(more))) == "One"
     file = idea(more + "class Two(ShortPrices): pass\n")
     assert strategy_name(load_strategy(f"{file}:Two")) == "Two"
-    with pytest.raises(GayauError, match="several strategies: One, Two"):
+    with refused("ambiguous", "One, Two"):
         load_strategy(file)
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "message"),
+    ("right", "wrong", "fact"),
     [
-        ("race.odds", "race.position", "line 10, in 2022-01-01 race 1: AttributeError.*position"),
+        ("race.odds", "race.position", "line 10, in 2022-01-01 race 1: AttributeError"),
         ("stake=100", "stake=1 / 0", "line 11, in 2022-01-01 race 1: ZeroDivisionError"),
-        ("win(number,", "win(number + 20,", "line 11, in 2022-01-01 race 1: This race has no runner 21"),
-        ("longest: float = 3.0", "longest: float", "missing 1 required .* 'longest'"),
+        ("longest: float = 3.0", "longest: float", "'longest'"),
         ("stake=100", "stake=__import__('sys').exit()", "line 11, in 2022-01-01 race 1: SystemExit"),
-        ("def on_race", "def on_card", "needs a method on_race"),
-        ("(Strategy)", "", "has no strategy"),
+        ("def on_race", "def on_card", "on_race"),
+        ("(Strategy)", "", "idea.py"),
     ],
 )
-def test_a_mistake_in_the_file_is_shown_with_its_line_and_race(idea, right, wrong, message):
-    with pytest.raises(GayauError, match=message):
+def test_a_mistake_in_the_file_is_shown_with_its_line_and_race(idea, right, wrong, fact):
+    with refused("user_code", fact):
         run(tote(meeting()), load_strategy(idea(IDEA.replace(right, wrong))))
 
 
-@pytest.mark.parametrize("lacking", ["@dataclass", ": float = 3.0"])
-def test_settings_need_a_dataclass_with_typed_fields(idea, lacking):
-    with pytest.raises(GayauError, match="Put @dataclass"):
-        load_strategy(idea(IDEA.replace(lacking, " = 3.0" * ("=" in lacking))), {"longest": 2})
+def test_an_invalid_bet_in_the_file_is_shown_with_its_line_and_race(idea):
+    with refused("invalid_bet", "line 11, in 2022-01-01 race 1", "runner 21"):
+        run(tote(meeting()), load_strategy(idea(IDEA.replace("win(number,", "win(number + 20,"))))
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("@dataclass", ""), (": float = 3.0", " = 3.0")])
+def test_settings_need_a_dataclass_with_typed_fields(idea, right, wrong):
+    with refused("user_code", "@dataclass"):
+        load_strategy(idea(IDEA.replace(right, wrong)), {"longest": 2})
 
 
 @pytest.mark.parametrize("memory", ["self.seen", "Counting.seen", "SEEN"])
@@ -91,5 +95,5 @@ def test_no_run_of_a_file_remembers_the_one_before(idea, memory):
 
 
 def test_a_mistyped_name_suggests_the_right_one():
-    with pytest.raises(GayauError, match="Did you mean 'kelly'"):
+    with refused("unknown_name", "'kelly'"):
         load_strategy("kely")

@@ -1,10 +1,10 @@
-"""The features, group by group."""
+"""The report of `features`, group by group."""
 
 import pandas as pd
 
+from gayau.api.fitting import RESULT_PREFIX
 from gayau.cli.reports.figures import count, percent
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title
-from gayau.research.fits.feature_table import RESULT
 from gayau.support.words import counted
 
 
@@ -34,4 +34,4 @@ def _groups(features: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _results(features: pd.DataFrame) -> list[str]:
-    return [name for name in features.columns if name.startswith(RESULT)]
+    return [name for name in features.columns if name.startswith(RESULT_PREFIX)]

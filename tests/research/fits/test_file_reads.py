@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.pipeline import load_forecasts
 from gayau.support.file_reads import changed, recording_reads
 from gayau.support.user_code import Script
 

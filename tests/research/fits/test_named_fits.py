@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,9 +7,10 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.api import GayauError
 from gayau.data.checks.scramble import ending_at
-from gayau.research.fits.forecasts import Pipeline, load_forecasts
+from gayau.research.pipeline import Pipeline, load_forecasts
+from gayau.research.stored_races import open_races
+from tests.errors import refused
 
 QUICK = {"members": 2, "epochs": 2}
 
@@ -33,7 +33,7 @@ def test_other_settings_leave_the_default_alone(keep, simulated, fitted_home):
     assert listed.loc[other.name, "bytes"] > 10_000
     assert api.remove_fits(other.name) == [other.name]
     assert states() == {"ensemble": "current", "quick": "current"}
-    with pytest.raises(GayauError, match="No model is called"):
+    with refused("unknown_name", other.name):
         load_forecasts(other.name)
 
 
@@ -45,7 +45,7 @@ def test_a_default_spelt_out_is_the_default_and_a_second_name_trains_nothing(fit
 
 
 def test_a_fit_that_fails_leaves_the_name_as_it_was(fitted_home):
-    with pytest.raises(GayauError, match="only after the race"):
+    with refused("invalid_argument", "position"):
         api.fit(name="quick", columns=["position"])
     assert load_forecasts("quick").settings["settings"] == QUICK
 
@@ -53,7 +53,7 @@ def test_a_fit_that_fails_leaves_the_name_as_it_was(fitted_home):
 @pytest.mark.parametrize("name", ["12", "mine.py", "../up", "", "a b", "form", "market"])
 def test_names_that_would_be_misread_are_refused(keep, simulated, name):
     keep(simulated)
-    with pytest.raises(GayauError, match=r"cannot be called|always means"):
+    with refused("invalid_argument", f"'{name}'"):
         api.fit(name=name, seed=3)
 
 
@@ -82,15 +82,16 @@ def test_an_import_undone_needs_no_new_fit(keep, simulated, fitted_home, capsys)
 
 def test_a_resumed_walk_is_the_whole_walk(simulated, fitted_home):
     history, races = ending_at(simulated, 880), np.arange(875, 881)
-    resumed, whole = (Pipeline.of("quick").on(history, races, afresh) for afresh in (False, True))
+    stored = Pipeline.of(open_races(), "quick")
+    resumed, whole = stored.for_card(history, races, "card"), stored.for_audit(history, 880)
     assert np.array_equal(resumed.forecasts().probability, whole.forecasts().probability, equal_nan=True)
-    assert len(resumed.outcome(resumed.models.fit).walk.stages) == 1
+    assert len(resumed.fits.load(stored.source.fit).walk.stages) == 1
 
-    again = Pipeline.of("quick").on(history, races)
+    again = stored.for_card(history, races, "card")
     made = again.forecasts()
     pd.testing.assert_frame_equal(again.reasons(made), resumed.reasons(made))
     assert "jockey" in again.reasons(made)
-    assert again.outcome(again.models.fit).walk is None
+    assert again.fits.load(stored.source.fit).walk is None
 
 
 def test_a_fit_with_nothing_to_train_imports_no_torch(fitted_home):
@@ -110,14 +111,3 @@ def test_a_store_that_cannot_be_written_to_still_answers(keep, simulated, fitted
     monkeypatch.setattr("os.access", lambda *_: False)
     assert load_forecasts("quick").races()[-1] == 880
     assert {path: path.stat().st_mtime_ns for path in fitted_home.rglob("*")} == before
-
-
-def test_the_last_settings_of_0_1_0_become_a_named_fit(keep, simulated, home, capsys):
-    keep(simulated)
-    usual = {"seed": 0, "start": "2020-01-01", "settings": {}, "columns": [], "features": None}
-    for model, settings in (("ensemble", usual | {"seed": 4, "settings": QUICK}), ("form", usual)):
-        (home / "fits" / model / "preoff").mkdir(parents=True)
-        (home / "fits" / model / "settings.json").write_text(json.dumps(settings))
-    assert states() == {"ensemble-0.1.0": "stale"}
-    assert "--model ensemble-0.1.0" in capsys.readouterr().err
-    assert load_forecasts("ensemble-0.1.0").settings == {"seed": 4, "settings": QUICK}

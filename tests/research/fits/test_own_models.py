@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.api import GayauError
-from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.pipeline import load_forecasts
+from tests.errors import refused
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 LOGISTIC = """
@@ -98,22 +98,26 @@ def test_a_network_may_be_lazy_and_see_whole_fields(file):
 
 
 @pytest.mark.parametrize(
-    ("source", "settings", "message"),
+    ("source", "fact"),
     [
-        ("x = 1", {}, r"no function 'model\(\)'"),
-        ("def model(): return 3", {}, "fit and predict_proba, or a torch.nn.Module, not int"),
-        ("import no_such_library", {}, "line 1: ModuleNotFoundError"),
-        (BY_HAND, {}, "line 9, in forecasting: KeyError: 'own_tip'"),
-        (BY_HAND.replace('table["own_tip"].to_numpy()', "np.ones(3)"), {}, "predict_proba must give"),
-        (BY_HAND.replace('table["own_tip"].to_numpy()', "np.full(len(table), np.nan)"), {}, "from 0 to 1"),
-        (LOGISTIC, {"alfa": 1}, "Did you mean 'alpha'"),
-        (WHOLE_FIELDS.replace("Linear(1)", "Linear(2)"), {}, "one score for each runner"),
+        ("x = 1", "model()"),
+        ("def model(): return 3", "not int"),
+        ("import no_such_library", "line 1: ModuleNotFoundError"),
+        (BY_HAND, "line 9, in forecasting: KeyError: 'own_tip'"),
+        (BY_HAND.replace('table["own_tip"].to_numpy()', "np.ones(3)"), "predict_proba"),
+        (BY_HAND.replace('table["own_tip"].to_numpy()', "np.full(len(table), np.nan)"), "from 0 to 1"),
+        (WHOLE_FIELDS.replace("Linear(1)", "Linear(2)"), "one score"),
     ],
-    ids=range(8),
+    ids=["no model", "no estimator", "import", "exception", "shape", "blank", "two scores"],
 )
-def test_a_faulty_model_is_refused_with_its_cause(file, source, settings, message):
-    with pytest.raises(GayauError, match=message):
-        api.fit(file(source), settings=settings, jobs=1)
+def test_a_faulty_model_is_refused_with_its_cause(file, source, fact):
+    with refused("user_code", fact):
+        api.fit(file(source), jobs=1)
+
+
+def test_a_mistyped_setting_suggests_the_models_own(file):
+    with refused("unknown_name", "'alpha'"):
+        api.fit(file(LOGISTIC), settings={"alfa": 1}, jobs=1)
 
 
 def test_a_class_of_the_users_own_fits_on_a_cluster_as_it_does_here(file, cluster):

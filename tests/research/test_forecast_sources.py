@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.api import GayauError
 from gayau.model import second_opinion
 from gayau.model.market import gains
-from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.pipeline import Pipeline, load_forecasts
+from gayau.research.stored_races import open_races
+from tests.errors import refused
 
 
 @pytest.fixture
@@ -25,9 +26,13 @@ def hint(history):
     return 0.5 * (history.starters["position"].to_numpy() == 1) + noise(history)
 
 
+def blended(forecasts, odds):
+    return Pipeline.of(open_races(), forecasts=forecasts, odds=odds).with_blend().forecasts()
+
+
 def lead(forecasts, odds):
     """The blend's mean gain over the ensemble, once there are races to learn it from."""
-    blend, alone = load_forecasts(forecasts=forecasts, odds=odds, blend=True), load_forecasts(odds=odds)
+    blend, alone = blended(forecasts, odds), load_forecasts(odds=odds)
     races = blend.races()
     assert np.allclose(gains(blend, races[:300]), gains(alone, races[:300]))
     return (gains(blend, races[320:]) - gains(alone, races[320:])).mean(), blend
@@ -58,10 +63,10 @@ def test_no_result_moves_the_weights_of_its_own_or_an_earlier_race(simulated):
 
 
 def test_a_blend_needs_something_to_blend_and_says_when_it_has_too_little(forecasts, simulated, capsys):
-    with pytest.raises(GayauError, match="needs something to blend"):
+    with refused("conflicting_arguments", "--blend"):
         api.backtest("ev", blend=True)
     few = forecasts(hint(simulated)).query("date >= @simulated.days[800]")
-    blend = load_forecasts(forecasts=few, blend=True)
+    blend = blended(few, "any")
     assert "ensemble stands alone" in capsys.readouterr().err
     assert simulated.days[blend.races()[0]] == simulated.days[800]
 
@@ -79,4 +84,4 @@ def test_own_forecasts_are_priced_by_the_ensembles_line_only_without_hindsight(f
 def test_a_model_that_takes_odds_is_given_the_line_where_there_is_no_board(fitted_home, model):
     made = load_forecasts(model, odds="none")
     assert np.array_equal(made.races(), load_forecasts(odds="none").races())
-    assert made.share is None or made.share.any()
+    assert (made.share is not None and made.share.any()) == (model == "profit-loss")

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.api import GayauError
 from gayau.data.history import History
 from gayau.data.tables import Tables
-from gayau.research.fits.forecasts import load_forecasts
+from gayau.research.pipeline import load_forecasts
+from tests.errors import refused
 
 LAGGED = """
 def features(runners):
@@ -99,45 +99,45 @@ def test_own_features_are_learnt_from_and_an_edit_makes_the_fit_stale(keep, simu
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    ("source", "fact"),
     [
-        (LAGGED.replace("shift()", "transform('mean')"), "looks ahead: 'last_position' moved"),
+        (LAGGED.replace("shift()", "transform('mean')"), "'last_position'"),
         (LAGGED.replace("horse_id", "hoarse"), "line 3: KeyError"),
-        ("def features(runners): return runners[['draw']].head()", "one row for each runner"),
-        ("def features(runners): return runners[['horse']]", "'horse' is not numeric"),
-        ("x = 1", "no function"),
+        ("def features(runners): return runners[['draw']].head()", "one row"),
+        ("def features(runners): return runners[['horse']]", "'horse'"),
+        ("x = 1", "features(runners)"),
     ],
 )
-def test_a_faulty_features_file_is_refused(keep, simulated, quick_fit, tmp_path, source, message):
+def test_a_faulty_features_file_is_refused(keep, simulated, quick_fit, tmp_path, source, fact):
     keep(simulated)
     (tmp_path / "mine.py").write_text(source)
-    with pytest.raises(GayauError, match=message):
+    with refused("user_code", fact):
         quick_fit(features=tmp_path / "mine.py")
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "kind", "fact"),
     [
-        ({"model": "ensamble"}, "Did you mean 'ensemble'"),
-        ({"model": "market"}, "needs no fit"),
-        ({"columns": ["Position"]}, "only after the race"),
-        ({"columns": ["drew"]}, "Did you mean 'draw'"),
-        ({"model": "dh-v1", "columns": ["draw"]}, "fixed set of features"),
-        ({"start": date(2090, 1, 1)}, "No race is stored from 2090"),
-        ({"start": "1/2/2020"}, "not a date"),
-        ({"accelerator": "abacus"}, "not available"),
-        ({"jobs": 0}, "at least 1"),
+        ({"model": "ensamble"}, "unknown_name", "'ensemble'"),
+        ({"model": "market"}, "invalid_argument", "--model market"),
+        ({"columns": ["Position"]}, "invalid_argument", "osition"),
+        ({"columns": ["drew"]}, "unknown_name", "'draw'"),
+        ({"model": "dh-v1", "columns": ["draw"]}, "conflicting_arguments", "dh-v1"),
+        ({"start": date(2090, 1, 1)}, "no_data", "2090-01-01"),
+        ({"start": "1/2/2020"}, "invalid_argument", "1/2/2020"),
+        ({"accelerator": "abacus"}, "invalid_argument", "abacus"),
+        ({"jobs": 0}, "invalid_argument", "--jobs"),
     ],
 )
-def test_mistakes_are_named(keep, simulated, quick_fit, options, message):
+def test_mistakes_are_named(keep, simulated, quick_fit, options, kind, fact):
     keep(simulated)
-    with pytest.raises(GayauError, match=message):
+    with refused(kind, fact):
         quick_fit(**options)
 
 
 def test_too_short_a_history_says_what_is_needed(keep, simulated):
     keep(before(simulated, 100))
-    with pytest.raises(GayauError, match="needs 300 sound races"):
+    with refused("no_data", "ensemble", "300"):
         api.fit()
 
 

@@ -1,15 +1,18 @@
 import json
 import shlex
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from gayau import api
-from gayau.api import Bet, GayauError, Strategy
+from gayau.api import Bet, Strategy
 from gayau.cli.main import app
 from gayau.data.checks.scramble import ending_at
+from tests.errors import refused
 
 
 class Numbered(Strategy):
@@ -29,6 +32,11 @@ def run(strategy="top-pick", **choices):
     return api.backtest(strategy, **{"model": "market", "odds": "final"} | choices)
 
 
+def change_log(home, statement):
+    with closing(sqlite3.connect(home / "runs.sqlite")) as db, db:
+        db.execute(statement)
+
+
 def command(*words):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
 
@@ -45,7 +53,7 @@ def test_a_run_is_logged_with_a_command_that_repeats_it_and_is_shown_again(keep,
     assert {name: shown[name] for name in again} == again
     assert simulated.rules.money(row["profit"], signed=True) in command("runs", 1)
     assert "top-pick" in command("runs")
-    with pytest.raises(GayauError, match=r"no run 3\. The latest is 2"):
+    with refused("not_found", "run 3", "is 2"):
         api.logged_run(3)
 
 
@@ -94,15 +102,11 @@ def test_a_sweeps_cells_count_once_across_imports(keep, simulated):
     assert run().tried.variants == 3
 
 
-def test_runs_logged_by_0_2_0_still_count(keep, home, simulated):
+def test_runs_without_a_variant_as_0_2_0_logged_them_still_count(keep, home, simulated):
     keep(ending_at(simulated, 800))
     for number, stake in [(0, 100), (1, 100), (2, 100), (2, 50_000)]:
         run(Numbered(number), stake=stake)
-    log = home / "runs/log.jsonl"
-    entries = [json.loads(line) | {"variant": "0" * 16} for line in log.read_text().split("\n")[1:]]
-    log.write_text(
-        "\n".join(json.dumps({k: v for k, v in each.items() if k != "variants"}) for each in entries)
-    )
+    change_log(home, "UPDATE runs SET entry = json_remove(entry, '$.variants')")
     keep(simulated)
     assert run(pools="place").tried.variants == 4
     assert run(Numbered(2)).tried.variants == 4
@@ -142,17 +146,25 @@ def test_a_profit_that_many_tries_could_find_is_said_to_be_unproven(simulated):
     assert "the profit stands" in run(Tipped(0.65)).tried.sentence
 
 
-def test_writers_at_once_and_a_torn_line_lose_no_run(home):
-    run()
-    with (home / "runs/log.jsonl").open("ab") as log:
-        log.write(b'\n{"id": 2, "wh\xff')
+def test_writers_at_once_lose_no_run():
     with ThreadPoolExecutor(4) as pool:
         numbers = sorted(result.run_id for result in pool.map(lambda n: run(Numbered(n)), range(8)))
-    assert api.runs()["id"].tolist() == [1, *numbers] == list(range(1, 10))
-    assert api.compare(2, 9).races > 800
+    assert api.runs()["id"].tolist() == numbers == list(range(1, 9))
+    assert api.compare(1, 8).races > 800
 
 
-def test_a_log_that_cannot_be_written_costs_only_the_number(home):
-    (home / "runs").touch()
+def test_a_damaged_row_spoils_no_other_run(home):
+    for number in range(3):
+        run(Numbered(number))
+    change_log(home, "UPDATE runs SET entry = '{' WHERE id = 1")
+    change_log(home, "UPDATE arrays SET npy = x'00' WHERE digest = (SELECT money FROM details WHERE id = 2)")
+    assert api.runs()["id"].tolist() == [2, 3]
+    with refused("damaged", "run 2"):
+        api.compare(2, 3)
+
+
+def test_a_log_that_cannot_be_used_costs_only_the_number(home, capsys):
+    (home / "runs.sqlite").write_text("This is no database, though it is long enough to have a header.")
     assert run().run_id is None
+    assert "runs.sqlite" in capsys.readouterr().err
     assert api.runs().empty

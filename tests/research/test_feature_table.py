@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from gayau import api
-from gayau.api import GayauError
 from gayau.data.checks.scramble import ending_at, scramble
 from gayau.model.features.named import identifiers
+from tests.errors import refused
 
 
 def test_only_the_marked_columns_know_how_a_race_went(keep, simulated):
@@ -37,7 +36,7 @@ def test_a_feature_means_what_its_name_says(keep, simulated, tmp_path):
 def test_a_feature_that_looks_ahead_is_not_exported(keep, simulated, tmp_path):
     keep(simulated)
     (tmp_path / "mine.py").write_text("def features(runners):\n    return runners[['position']]")
-    with pytest.raises(GayauError, match="looks ahead"):
+    with refused("user_code", "mine.py", "'position'"):
         api.features(features=tmp_path / "mine.py")
 
 

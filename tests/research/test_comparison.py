@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gayau import api
-from gayau.api import GayauError
-from gayau.research.runs.paired import Series, difference
+from gayau.research.paired import RaceOutcomes, difference
+from tests.errors import refused
 
 
 def run(**choices):
@@ -16,7 +16,7 @@ def run(**choices):
 
 
 def bets(won, odds, backed):
-    return Series(backed * (won * odds - 1), backed * 1.0, backed * np.sqrt(odds - 1))
+    return RaceOutcomes(backed * (won * odds - 1), backed * 1.0, backed * np.sqrt(odds - 1))
 
 
 def season(random, races, shared, odds):
@@ -39,19 +39,27 @@ def test_runs_are_compared_on_the_races_that_they_share(keep, simulated):
     assert result.curve["b"].iloc[-1] == pytest.approx(result.b.figure)
     assert any("hindsight" in warning for warning in result.warnings)
     assert api.compare(a, a).sentence.startswith("No difference:")
-    with pytest.raises(GayauError, match="share no race"):
+    with refused("no_data", "run 1"):
         api.compare(a, run(start=simulated.days[800].item()))
-    with pytest.raises(GayauError, match="two runs"):
+    with refused("conflicting_arguments"):
         api.compare(a, "ensemble")
 
 
-def test_fits_differ_by_what_evaluate_gives_them(fitted_home):
+def test_fits_differ_by_the_gain_and_interval_that_evaluate_gives(fitted_home):
     result = api.compare("uniform", "quick", odds="final")
-    gains = api.evaluate(["uniform", "quick"], odds="final").scores.set_index("model")["gain"]
-    assert result.difference == pytest.approx(gains["quick"] - gains["uniform"])
+    [pair] = api.evaluate(["uniform", "quick"], odds="final").pairs.itertuples()
+    assert (result.difference, result.low, result.high) == pytest.approx((pair.gain, pair.low, pair.high))
     assert result.better == "quick"
     assert "quick beats uniform" in result.sentence
     assert api.compare("quick", "ensemble").better is None
+
+
+def test_one_day_has_an_interval_but_no_winner(keep, simulated):
+    day = keep(simulated).days[-1].item()
+    result = api.compare("uniform", "market", start=day)
+    assert result.low < result.difference < result.high
+    assert result.better is None
+    assert api.evaluate(["uniform", "market"], start=day).ranking[0].startswith("Neither")
 
 
 def test_a_leak_draws_a_warning_wherever_its_fit_or_its_run_is_judged(keep, simulated, quick_fit):
@@ -77,7 +85,7 @@ def test_the_command_gives_json_and_a_page(fitted_home, gayau, tmp_path):
 def test_equal_strategies_are_told_apart_about_one_time_in_twenty_at_most(races, shared, odds):
     random, days = np.random.default_rng(0), np.arange(races) // 10
     leads = [difference(*season(random, races, shared, odds), days) for _ in range(3000)]
-    assert np.mean([not lead.too_few and (lead.low > 0 or lead.high < 0) for lead in leads]) < 0.065
+    assert np.mean([lead.significant for lead in leads]) < 0.065
 
 
 @given(st.integers(0, 10**6), st.floats(0.01, 1000))
@@ -86,6 +94,6 @@ def test_the_order_only_changes_the_sign_and_the_stake_changes_nothing(seed, sta
     days = np.arange(100) // 10
     forth, back = (
         difference(a, b, days),
-        difference(Series(b.made * stake, b.weight * stake, b.spread * stake), a, days),
+        difference(RaceOutcomes(b.made * stake, b.weight * stake, b.implied_sd * stake), a, days),
     )
-    assert (forth.low, forth.high) == pytest.approx((-back.high, -back.low), abs=1e-9)
+    assert (forth.value, forth.error) == pytest.approx((-back.value, back.error), abs=1e-9)

@@ -60,7 +60,7 @@ def test_exported_forecasts_score_the_same_when_brought_back(fitted_home, gayau,
     assert {"date", "race_no", "number", "probability"} <= set(pd.read_csv(tmp_path / "out.csv").columns)
     report = gayau("evaluate", "--forecasts", "out.csv").stdout
     [row] = [line for line in report.splitlines() if line.startswith("out.csv  ")]
-    assert f"{first['log_loss']:.4f}" in row
+    assert f"{first['models'][0]['log_loss']:.4f}" in row
     assert max(map(len, report.splitlines())) <= 80
 
 

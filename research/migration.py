@@ -1,0 +1,68 @@
+"""Reading the fits of 0.1.0 and the run log of 0.2.0. `data/store/migration.py` converts the tables."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gayau.support.files.disk import locked, replacing, writable
+from gayau.support.progress import say
+
+
+def name_old_fits(fits: Path) -> None:
+    """Turn each model's last settings into a named fit, unless they are its defaults.
+
+    In 0.1.0 a model's name meant the settings that it was last fitted with.
+    """
+    for old in fits.glob("*/settings.json"):
+        if not writable(fits):
+            return
+        model, name = old.parent.name, f"{old.parent.name}-0.1.0"
+        with locked(fits), suppress(OSError, ValueError, AttributeError):
+            settings = {key: value for key, value in json.loads(old.read_bytes()).items() if key != "start"}
+            if any(settings.values()) and not (fits / name).exists():
+                with replacing(fits / name / "fit.json") as file:
+                    file.write(json.dumps({"model": model, **settings}).encode())
+                say(f"'{model}' now means the default settings. Your last fit of it is --model {name}")
+            old.unlink()
+
+
+class OldRun(NamedTuple):
+    """A run as 0.2.0 logged it. A file that cannot be read is empty here."""
+
+    entry: dict[str, Any]
+    figures: str
+    arrays: dict[str, tuple[str, bytes]]
+    """The digest and the `.npy` file of its `races` and of its `money`."""
+
+
+def read_old_runs(folder: Path) -> Iterator[OldRun]:
+    """Yield a run for each whole line of `log.jsonl`, with what its other files hold."""
+    with suppress(FileNotFoundError):
+        for line in (folder / "log.jsonl").read_bytes().splitlines():
+            with suppress(ValueError, TypeError, KeyError, AttributeError):
+                entry = json.loads(line)
+                names = entry.pop("arrays")
+                arrays = {
+                    part: (names[part], _read(folder / f"{names[part]}.npy")) for part in ("races", "money")
+                }
+                yield OldRun(entry, _read(folder / f"{entry['id']}.json").decode(errors="replace"), arrays)
+
+
+def delete_old_runs(folder: Path) -> None:
+    """Delete the files of the old log, and leave any that the user put beside them."""
+    with suppress(OSError):
+        (folder / "log.jsonl").unlink()
+        for path in folder.iterdir():
+            if re.fullmatch(r"\d+\.json|[0-9a-f]{24}\.npy", path.name):
+                path.unlink()
+        folder.rmdir()
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
