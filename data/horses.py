@@ -1,58 +1,78 @@
-"""Finding a stored runner by its horse, where its number cannot be relied on."""
+"""Matching runners by their horse, for use where numbers differ between sources or were generated."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.importing.cells.text import spelling
+from gayau.data.text import name_key
+
+NOT_LATIN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]"
+"""Matches a Japanese, Chinese or Korean letter. Names in different scripts cannot be compared."""
 
 
 class Horse(NamedTuple):
-    """A horse as a card names it. Either part may be unknown."""
+    """A horse's id and name. Either may be unknown."""
 
     horse_id: str | None
     horse: str | None
 
 
-def stored_numbers(history: History, runners: pd.DataFrame) -> np.ndarray:
-    """The number under which each runner is stored, or 0 if it cannot be told.
+def match_horses(wanted: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
+    """Return the position in `known` of each wanted runner's horse within the same `race`, or -1.
 
-    `runners` has each one's stored `race`, and the `number`, `horse_id` and `horse` that it had on the day.
-    A runner whose horse is not found keeps its number, unless gayau made up that race's numbers.
+    Horses match by `horse_id`, or failing that by `horse`, ignoring case, spaces and punctuation.
     """
-    found, race = numbers_of_horses(history, runners), runners["race"].to_numpy(np.int64)
-    return np.where((found > 0) | history.made_up[race], found, runners["number"].to_numpy(np.int64))
+    found = np.full(len(wanted), -1)
+    for column in [name for name in Horse._fields if name in wanted]:
+        ours, theirs = (frame[["race"]].assign(key=name_keys(frame[column])) for frame in (wanted, known))
+        found = np.where(found >= 0, found, match_rows(ours, theirs, ["key"]))
+    return found
 
 
-def numbers_of_horses(history: History, runners: pd.DataFrame) -> np.ndarray:
-    """The stored number of each `horse_id`, or else `horse`, in its `race`; 0 if neither is found there."""
-    race = runners["race"].to_numpy(np.int64)
-    by_id, by_name = (numbers_by(name, runners[name].astype("str"), history, race) for name in Horse._fields)
-    return np.where(by_id > 0, by_id, by_name)
+def match_rows(wanted: pd.DataFrame, known: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    """Return the position of the only row in `known` with each wanted row's `race` and columns, or -1."""
+    key = ["race", *columns]
+    unique = known[key].assign(row=np.arange(len(known))).dropna().drop_duplicates(key, keep=False)
+    return wanted[key].merge(unique, how="left", on=key)["row"].fillna(-1).to_numpy(np.int64)
 
 
-def numbers_by(column: str, given: pd.Series, history: History, race: np.ndarray) -> np.ndarray:
-    """The number of the one runner in each race whose `column` is as given, whatever its case, or 0."""
-    runners = declared(history, race)
-    codes, written = pd.concat([runners[column], given]).factorize()
-    spelt = np.append(pd.factorize(np.array([spelling(name) for name in written], object))[0], -1)[codes] + 1
-    theirs, ours = spelt[len(runners) :], spelt[: len(runners)]
-    keys = pd.Index(runners["race"].to_numpy() << 32 | ours)
-    alone = ~keys.duplicated(keep=False) & (ours > 0)
-    return np.append(runners["number"].to_numpy()[alone], 0)[keys[alone].get_indexer(race << 32 | theirs)]
+def name_keys(names: pd.Series) -> pd.Series:
+    """Return the names in the form in which they are compared."""
+    return map_distinct(names.astype("str"), lambda name: name_key(name) or name)
 
 
-def declared(history: History, races: np.ndarray) -> pd.DataFrame:
-    """The `race`, `number`, `horse_id` and `horse` of these races' runners, withdrawn ones included."""
+def map_distinct(values: pd.Series, convert: Callable[[str], Any], dtype: str = "str") -> pd.Series:
+    """Apply the function once to each distinct value. Missing values stay missing."""
+    codes, distinct = values.factorize()
+    converted = pd.array([convert(value) for value in distinct.tolist()], dtype=dtype)
+    return pd.Series(converted.take(codes, allow_fill=True), values.index)
+
+
+def find_numbers(history: History, runners: pd.DataFrame) -> np.ndarray:
+    """Return the stored number of each runner's horse in its `race`, or 0 if it is not found there."""
+    declared = declared_runners(history, runners["race"].unique())
+    return np.append(declared["number"], 0)[match_horses(runners, declared)]
+
+
+def same_field(ours: Iterable[Horse], theirs: Iterable[Horse]) -> bool:
+    """Return whether more than half of our horses are among theirs."""
+    wanted, known = (
+        pd.DataFrame(list(side), columns=Horse._fields).assign(race=0) for side in (ours, theirs)
+    )
+    return 2 * int((match_horses(wanted, known) >= 0).sum()) > len(wanted)
+
+
+def declared_runners(history: History, races: np.ndarray) -> pd.DataFrame:
+    """Return the `race`, `number`, `horse_id` and `horse` of the races' runners, withdrawn ones included."""
     columns, frames = ["race", "number", *Horse._fields], (history.starters, history.withdrawn)
     return pd.concat([frame.loc[frame["race"].isin(races), columns] for frame in frames])
 
 
 def horses_in(history: History, race: int, withdrawn: bool = True) -> dict[int, Horse]:
-    """The horse that carries each number in the race, with or without those that were `withdrawn`."""
+    """Return the horse that carries each number in the race, with or without the `withdrawn` ones."""
     horses = {}
     for frame in (history.starters, history.withdrawn) if withdrawn else (history.starters,):
         runners = frame[["number", *Horse._fields]][slice(*frame["race"].searchsorted([race, race + 1]))]
@@ -61,8 +81,9 @@ def horses_in(history: History, race: int, withdrawn: bool = True) -> dict[int, 
     return horses
 
 
-def same_field(ours: Iterable[Horse], theirs: Iterable[Horse]) -> bool:
-    """Whether most of our horses are among theirs, by id or by name."""
-    known = {spelling(label) for horse in theirs for label in horse if label}
-    shared = [any(label and spelling(label) in known for label in horse) for horse in ours]
-    return 2 * sum(shared) > len(shared)
+def numbers_by(column: str, given: pd.Series, history: History, race: np.ndarray) -> np.ndarray:  # SHIM
+    return find_numbers(history, pd.DataFrame({"race": race, column: given.array}))
+
+
+numbers_of_horses = find_numbers  # SHIM
+declared = declared_runners  # SHIM

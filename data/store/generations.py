@@ -188,7 +188,7 @@ class Store:
 
         notes = self._notes(manifest)
         if manifest.format == 1:
-            frames = {name: self._frame(manifest, name) for name in migration.FRAMES} | notes
+            frames = {name: self._frame(manifest, name) for name in migration.FORMAT_1_FRAMES} | notes
             return migration.from_format_1(frames, manifest.planted_edge), notes
         stored = self._history(manifest)
         history, notes = migration.from_format_2(stored, notes, tell)

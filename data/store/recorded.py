@@ -10,7 +10,7 @@ import pandas as pd
 
 from gayau.data.boards import Distortion
 from gayau.data.history import History
-from gayau.data.horses import stored_numbers
+from gayau.data.horses import find_numbers
 from gayau.data.locating import find_races
 from gayau.data.soundness.readings import sound_boards
 from gayau.data.store.recordings import Recordings, remark
@@ -132,7 +132,10 @@ class RecordedRaces:
     def numbers(self) -> pd.DataFrame:
         """Each `race`'s recorded `number`s, and the `stored` number of the same horse, or 0."""
         horses = self._by_row(self.recordings.horses(self._stored), self._stored)
-        return horses[["race", "number"]].assign(stored=stored_numbers(self.history, horses))
+        found = find_numbers(self.history, horses)
+        # A horse that is not found keeps its number, unless the race's stored numbers were generated.
+        stored = np.where((found > 0) | self.history.made_up[horses["race"]], found, horses["number"])
+        return horses[["race", "number"]].assign(stored=stored)
 
     @cached_property
     def _races(self) -> pd.DataFrame:

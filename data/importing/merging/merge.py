@@ -11,7 +11,6 @@ from gayau.data.history import History
 from gayau.data.importing.merging.by_horse import look_up
 from gayau.data.importing.merging.dividends import whole_pools
 from gayau.data.importing.merging.false_results import drop_false_results
-from gayau.data.importing.merging.fused import without_placeholders
 from gayau.data.importing.merging.horses import link_horses
 from gayau.data.importing.merging.names import NOT_LATIN, all_different
 from gayau.data.importing.merging.numbering import give_numbers
@@ -60,7 +59,7 @@ class Merged:
             "origins": _origins(history, np.full(len(history.races), OWN.rank), False),
             "aliases": pd.DataFrame(columns=["role", "alias", "name"], dtype="str"),
         }
-        return cls(history, blank | notes)
+        return cls(history, blank | notes, imported=np.zeros(len(history.races), dtype=bool))
 
 
 def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
@@ -121,10 +120,6 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     )
     listed = listed.take(running_order(listed))
     history, present = _history(listed, flat, stored.history.rules), listed.index.to_numpy()
-    if layers.has_placeholders.any():
-        # The meeting that shows a stored race to be fused with its placeholder may only now have come.
-        history, kept = without_placeholders(history)
-        present = present[kept]
 
     ranks = ranks.loc[present]
     notes = stored.notes | {
@@ -136,6 +131,26 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         notes |= noted(table, frame, layers.keys, run)
     remarks += _untranslated(runners)
     return Merged(history, notes, remarks, disagreements + over_races, +left_out, np.isin(present, new))
+
+
+def identify_card(stored: Merged, card: Part) -> dict[str, pd.Series]:
+    """Return the card's `horse_id`, `jockey` and `trainer` as they are stored.
+
+    An import may rename what is stored, but a card must not.
+    """
+    layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
+    rows = layers.frames["runners"]
+    old = (rows["layer"] == STORED).to_numpy()
+    made_up = np.isin(rows["race"], layers.stored[stored.history.made_up])
+    linked, _ = identify(
+        layers, rows.assign(number=rows["number"].mask(old & made_up)), stored.notes["aliases"]
+    )
+    known = {}
+    for column in ("horse_id", *_PEOPLE):
+        was = rows[column][old].groupby(linked[column][old]).last()
+        now = linked[column][~old]
+        known[column] = now.map(was).astype("str").fillna(now).set_axis(card.frame.index)
+    return known
 
 
 def _stored_races(frame: pd.DataFrame) -> np.ndarray:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.importing.merging.fused import TERMS
 from gayau.data.importing.merging.names import spelt
 from gayau.data.importing.merging.ranks import CellRanks
 from gayau.data.importing.merging.stack import RANK, STORED, Stack
@@ -11,6 +10,8 @@ from gayau.data.importing.readers.formats import OWN
 from gayau.data.importing.readers.parts import Part
 from gayau.data.tables import ODDS_CAP
 
+TERMS = ["race_class", "rating_band", "distance", "rail"]
+"""The conditions that some real races leave blank, and so could inherit from a placeholder."""
 _HORSE = {"horse", "horse_id"}
 _ROUNDING, _FEW = 0.03, 2
 

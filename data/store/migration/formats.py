@@ -1,6 +1,6 @@
-"""Converting the stores of earlier releases to the current format.
+"""Converting the tables of formats 1 and 2 to the current format.
 
-Format 1 had no circuit and no times. Format 2 has today's files, but its readers stored some wrong values.
+Format 1 had no circuit and no times. Format 2 has the same files as 3, but some wrong values.
 """
 
 from collections.abc import Callable
@@ -8,28 +8,31 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gayau.data.circuits.hong_kong.glossary import ENGLISH
-from gayau.data.circuits.hong_kong.meetings import CHINESE
+from gayau.data.clock import FIRST_CLOCK_NUMBER, misread_days
 from gayau.data.history import History
+from gayau.data.horses import NOT_LATIN
 from gayau.data.importing.cells import conditions
-from gayau.data.importing.merging.fused import without_placeholders
-from gayau.data.importing.merging.names import NOT_LATIN
+from gayau.data.importing.merging.merge import Merged
 from gayau.data.importing.merging.ranks import stored_race_ranks
 from gayau.data.importing.readers.formats import OWN
 from gayau.data.importing.sheets.headers import column_of
-from gayau.data.locating import FIRST_CLOCK_NUMBER
-from gayau.data.order import misread_days
 from gayau.data.rules import load_rules
+from gayau.data.rules.spellings import load_spellings
+from gayau.data.store.migration.placeholders import remove_placeholders
 from gayau.data.tables import COLUMNS, DERIVED, TEXT
 
-FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")
+FORMAT_1_FRAMES = ("races", "starters", "withdrawn", "dividends", "odds")
+_PLACEHOLDER_RANK = 3
+"""The rank that format 2 gave to its one source with placeholders, Hong Kong's meetings in Chinese."""
 
 
 def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -> History:
-    """The history in those frames, under the default rules. Every race and every cell is kept."""
-    races = _make_way(frames["races"].drop(columns=["season", "state", "sound_preoff"]), COLUMNS["races"])
+    """Build a history from format 1's frames, under the default rules. Every race and cell is kept."""
+    races = _rename_clashes(
+        frames["races"].drop(columns=["season", "state", "sound_preoff"]), COLUMNS["races"]
+    )
     runners = pd.concat([frames["starters"], frames["withdrawn"]], ignore_index=True)
-    runners = _make_way(runners, COLUMNS["races"] | COLUMNS["runners"])
+    runners = _rename_clashes(runners, COLUMNS["races"] | COLUMNS["runners"])
     # A table of runners may have described their races in columns of the user's own.
     for name in runners.columns.intersection(list(COLUMNS["races"])):
         of_race = runners.groupby("race")[name]
@@ -46,10 +49,10 @@ def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -
 def from_format_2(
     history: History, notes: dict[str, pd.DataFrame], tell: Callable[[str], object]
 ) -> tuple[History, dict[str, pd.DataFrame]]:
-    """The mended history and notes. The history is the same object if it needs no mending."""
+    """Return the repaired history and notes. The history is the same object if nothing needs repair."""
     rules = history.rules
-    if rules.source or "lay" in rules.pools or history.made_up.any():
-        # These may now be judged otherwise: a user's circuit, odds that are laid, and unnumbered runners.
+    if rules.source or rules.allows_laying or history.made_up.any():
+        # Format 3 classifies races differently under a user's rules, with laying, or without numbers.
         judged = history.judged_by(rules)
         history = history if judged.races.equals(history.races) else judged
     if (misread := misread_days(history.races)).any():
@@ -59,45 +62,54 @@ def from_format_2(
         )
     if "origins" not in notes:
         return history, notes
-    handicap = _mended_handicaps(history, notes)
+    handicap = _repaired_handicaps(history, notes)
     if not handicap.equals(history.races["handicap"]):
         history = replace(history, races=history.races.assign(handicap=handicap))
-    mended, kept = without_placeholders(history, notes["origins"]["rank"].to_numpy() < OWN.rank)
-    if mended is not history:
+    ranks = notes["origins"]["rank"].to_numpy()
+    stored = Merged.of(history, notes)
+    repaired = remove_placeholders(stored, published=ranks < OWN.rank)
+    if repaired is not stored:
+        history = repaired.history
         tell(
             "The store held a race-day placeholder, a copy of an earlier race, which is now left out. "
             "Import that day again, as with 'gayau data import hong-kong', to have its race 1 whole."
         )
-    aliases, chinese = notes["aliases"], (notes["origins"]["rank"] == CHINESE.rank).any()
-    if rules.name == "hong-kong" and chinese and (false := _doubtful_aliases(aliases)).any():
+    aliases = notes["aliases"]
+    if (
+        rules.name == "hong-kong"
+        and _PLACEHOLDER_RANK in ranks
+        and (false := _doubtful_aliases(aliases)).any()
+    ):
         alias, name = aliases.loc[false, ["alias", "name"]].iloc[0]
         tell(
             f"A race-day placeholder may have joined two people, such as {alias} and {name}. "
             "'gayau data import hong-kong' tells them apart again."
         )
-        # Notes are written only with a new history.
-        mended, aliases = replace(mended), aliases[~false].reset_index(drop=True)
-    return mended, notes | {"origins": notes["origins"][kept].reset_index(drop=True), "aliases": aliases}
+        # The caller writes the notes only if the history is a new object.
+        history, aliases = replace(history), aliases[~false].reset_index(drop=True)
+    return history, repaired.notes | {"aliases": aliases}
 
 
 def _doubtful_aliases(aliases: pd.DataFrame) -> pd.Series:
-    """Which aliases give a jockey or trainer a second Chinese name. An import learns the true ones again."""
-    chinese = aliases[aliases["role"].isin(list(ENGLISH)) & aliases["alias"].str.contains(NOT_LATIN)]
-    in_glossary = chinese["name"].isin([name for names in ENGLISH.values() for name in names.values()])
+    """Mark the aliases that give a person a second Chinese name. An import learns the true ones again."""
+    glossary = load_spellings("hong-kong").people
+    chinese = aliases[aliases["role"].isin(list(glossary)) & aliases["alias"].str.contains(NOT_LATIN)]
+    in_glossary = chinese["name"].isin([name for names in glossary.values() for name in names.values()])
     doubtful = in_glossary | chinese.duplicated(["role", "name"], keep=False)
     return doubtful.reindex(aliases.index, fill_value=False)
 
 
-def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Series:
-    """The `handicap` column, less the zeros that format 2 gave to races whose names it could not read."""
+def _repaired_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Series:
+    """Return `handicap` without the zeros that format 2 gave to races whose names it could not read."""
     races, starters = history.races, history.starters
-    handicap, denied = races["handicap"], races["handicap"] == 0
-    if not denied.any():
+    handicap, zero = races["handicap"], races["handicap"] == 0
+    if not zero.any():
         return handicap
-    published = denied & (stored_race_ranks(races, notes, "handicap") < OWN.rank)
-    if history.rules.name == "hong-kong":
+    published = zero & (stored_race_ranks(races, notes, "handicap") < OWN.rank)
+    source = load_spellings(history.rules.name).handicap_from
+    if source == "rating_band":
         handicap = handicap.mask(published, races["rating_band"].map(conditions.banded_handicap))
-    if history.rules.name == "exchange":
+    if source == "race_class":
         terms = races["race_class"].fillna("").map(conditions.handicap).astype(float)
         handicap = handicap.mask(published & (races["race_no"] < FIRST_CLOCK_NUMBER), terms)
     # A user's table keeps its races' names, in a column of their own.
@@ -105,14 +117,12 @@ def _mended_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.Se
         for header in frame.select_dtypes(TEXT):
             if column_of(str(header)) == "race_name":
                 names = frame[header].groupby(race).first().dropna()
-                handicap = handicap.mask(
-                    denied & names.map(conditions.handicap).reindex(races.index).eq(1), 1
-                )
+                handicap = handicap.mask(zero & names.map(conditions.handicap).reindex(races.index).eq(1), 1)
     return handicap
 
 
-def _make_way(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
-    """A user's column that has the name of a new one becomes it if their types agree, and else gains a _."""
+def _rename_clashes(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
+    """Append _ to each user's column that has the name of a new column, unless their types agree."""
     clashes = [
         name for name in frame if name in DERIVED or (name in types and frame[name].dtype != types[name])
     ]
