@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.britain import spellings
-from gayau.data.circuits.britain.clock import minutes_of_day
 from gayau.data.importing.cells import names, results
 from gayau.data.importing.cells.conditions import titled_handicap
 from gayau.data.importing.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
-from gayau.data.importing.cells.text import plain
 from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.text import canonical
 
 # Nothing else is read. The Racing Post's own ratings and the prize won are given after the race, and
 # RacingData's WeightInPounds counts 16 pounds to the stone.
@@ -54,7 +53,22 @@ _HEADERS = {
 }
 _COPIED = ("rating_band", "going", "horse_id", "jockey", "trainer", "draw", "age", "carried_weight", "rating")
 _SHORTEST_JUMPS = 2400
+"""Metres. No race under jumps rules is shorter than a mile and a half."""
 _SECONDS = replace(SECONDS, low=0)
+_HALF_DAY = 12 * 60
+_FIRST_HOUR_AT_HOME = 10
+_FIRST_HOURS = {
+    country: hour
+    for hour, countries in {
+        0: "AUS NZ",
+        1: "JPN KOR MAC MAL SIN",
+        4: "HK IND",
+        8: "BHR KSA MAU OMN QA UAE",
+        15: "ARG BRZ CAN CHI PER URU USA",
+    }.items()
+    for country in countries.split()
+}
+"""The hour in Britain at which each country's racing begins. It is over within twelve."""
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
@@ -64,12 +78,12 @@ def convert(sheets: list[Sheet]) -> list[Sheet]:
 def _read(table: Named) -> list[Sheet]:
     keys = _keys(table)
     race, horse = race_of(keys), table.text("horse")
-    again = pd.DataFrame({"race": race, "horse": horse}).duplicated(keep="last").to_numpy()
+    repeated = pd.DataFrame({"race": race, "horse": horse}).duplicated(keep="last").to_numpy()
 
-    placing = table.text("result_status", spellings.fate).fillna(table.text("position"))
+    placing = table.text("result_status", spellings.status).fillna(table.text("position"))
     position = table.numbers("position", results.position)
     finished = ~np.isnan(position)
-    numbered, whole = _sound_fields(table, race, position, ~again)
+    numbered, complete = _check_fields(table, race, position, ~repeated)
     odds = pd.Series(table.numbers("odds", ODDS)).fillna(pd.Series(table.numbers("decimal_odds", ODDS)))
 
     def of_finishers(name: str, kind: Number) -> np.ndarray:
@@ -86,35 +100,44 @@ def _read(table: Named) -> list[Sheet]:
         "dam_sire": table.text("dam_sire", names.horse_name),
         "sex": table.text("sex", spellings.sex),
         "gear": table.text("gear", spellings.gear).fillna("--" if "gear" in table.columns else np.nan),
-        "win_odds": odds.where(numbered & whole),
+        "win_odds": odds.where(numbered & complete),
         "position": placing,
         "lengths_behind": of_finishers("lengths_behind", MARGIN),
         "finish_time": np.where(timed, seconds, np.nan),
     }
     columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "race_name", "horse", "comment")
     return [
-        table.sheet.having(columns | number).where(chosen).without(again[chosen], "repeat a runner")
+        table.sheet.having(columns | number).where(chosen).without(repeated[chosen], "repeat a runner")
         for chosen, number in ((numbered, table.copied("number")), (~numbered, {}))
         if chosen.any()
     ]
 
 
 def _keys(table: Named) -> dict[str, Any]:
-    """A race's number is its off time, 1410 for 2:10, which no other race's absence can change."""
+    """Return the races' keys. A race's number is its off time, 1410 for 2:10, so a gap shifts none."""
     sheet = table.sheet
     if "date" in table.columns:
         days = table.dates("date")
     else:
         days = table.without("off", r" \d\d?:.*").dates("off", "mdy")
-    country = table.text("course", spellings.country).fillna(table.text("region", plain)).fillna("GB")
-    minutes = minutes_of_day(table.numbers("off", clock) // 60, country)
-    place = sheet.having({"country": country}).text("country", spellings.abroad)
+    country = table.text("course", spellings.country).fillna(table.text("region", canonical)).fillna("GB")
+    minutes = _minutes_of_day(table.numbers("off", clock) // 60, country)
+    place = sheet.having({"country": country}).text("country", spellings.country_suffix)
     return {
         "date": days,
         "venue": table.text("course", spellings.course) + place,
         "race_no": np.maximum(100 * (minutes // 60) + minutes % 60, 1),
         "off_time": days + pd.to_timedelta(minutes, "min").to_numpy("timedelta64[us]"),
     }
+
+
+def _minutes_of_day(shown: np.ndarray, country: pd.Series) -> np.ndarray:
+    """Return the minutes from midnight to each off, which is printed on Britain's clock without am or pm.
+
+    A race in the Americas may be run after Britain's midnight, and so give more than a day's minutes.
+    """
+    first = 60 * country.map(_FIRST_HOURS).fillna(_FIRST_HOUR_AT_HOME).to_numpy(float)
+    return first + (shown - first) % _HALF_DAY
 
 
 def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
@@ -136,10 +159,10 @@ def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _sound_fields(
-    table: Named, race: np.ndarray, position: np.ndarray, kept: np.ndarray
+def _check_fields(
+    table: Named, race: np.ndarray, position: np.ndarray, unique: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each row's race has a number to a horse, and whether it lists all who ran.
+    """Return whether each row's race has a distinct number for each horse, and whether it lists all who ran.
 
     Abroad, coupled horses share a number and a price, and only the first few home may be listed. Such
     races are kept for their form, without their odds.
@@ -147,8 +170,8 @@ def _sound_fields(
     number = table.numbers(
         "number", lambda cell: float(cell) if cell.removesuffix(".0").isdecimal() else None
     )
-    shared = pd.DataFrame({"race": race, "number": number, "kept": kept}).duplicated().to_numpy()
-    faulty = kept & (shared | ~(number > 0)) & ("number" in table.columns)
-    listed = np.bincount(race, kept)[race]
-    lacking = np.fmax(position, table.numbers("ran")) > listed
-    return np.bincount(race, faulty)[race] == 0, np.bincount(race, lacking)[race] == 0
+    shared = pd.DataFrame({"race": race, "number": number, "unique": unique}).duplicated().to_numpy()
+    faulty = unique & (shared | ~(number > 0)) & ("number" in table.columns)
+    listed = np.bincount(race, unique)[race]
+    incomplete = np.fmax(position, table.numbers("ran")) > listed
+    return np.bincount(race, faulty)[race] == 0, np.bincount(race, incomplete)[race] == 0

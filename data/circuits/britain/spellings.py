@@ -1,28 +1,28 @@
-"""Cells as the Racing Post prints them, each read into the store's words."""
+"""Parsers from the Racing Post's cells to the store's vocabulary."""
 
 import re
 
 from gayau.data.importing.cells import conditions
-from gayau.data.importing.cells.text import plain
+from gayau.data.text import canonical
 
 _AT_HOME = ("GB", "IRE")
 _SUFFIX = re.compile(r" ?\((?!AW\))([A-Z]{2,3})\)")
 
 
 def country(cell: str) -> str | None:
-    """IRE, from 'Dundalk (AW) (IRE)'."""
-    found = _SUFFIX.search(plain(cell))
+    """Return IRE for 'Dundalk (AW) (IRE)'."""
+    found = _SUFFIX.search(canonical(cell))
     return found[1] if found else None
 
 
 def course(cell: str) -> str | None:
-    """Older versions of rpscrape write a course as in its address: market-rasen, kempton-aw."""
+    """Return a course's name. Older versions of rpscrape write it as in its URL: market-rasen, kempton-aw."""
     name = cell.removesuffix("-aw").replace("-", " ") if cell.islower() else cell
-    return conditions.venue(_SUFFIX.sub("", plain(name)))
+    return conditions.venue(_SUFFIX.sub("", canonical(name)))
 
 
-def abroad(country: str) -> str:
-    """What follows a course's name, since there is an Ascot in Australia too."""
+def country_suffix(country: str) -> str:
+    """Return the suffix of a foreign course's name, since there is an Ascot in Australia too."""
     return "" if country in _AT_HOME else f" ({country})"
 
 
@@ -35,7 +35,7 @@ def surface(cell: str) -> str | None:
 
 
 def pattern(cell: str) -> str | None:
-    """The top races, which are all of Class 1. Over jumps and abroad a group is called a grade."""
+    """Return the group of a top race, all of which are Class 1. Over jumps and abroad it is called a grade."""
     if group := re.search(r"(?:Group|Grade) ([123])", cell):
         return f"G{group[1]}"
     return "Listed" if "Listed" in cell else None
@@ -49,17 +49,17 @@ _GEAR = {"e/s": "ES", "b": "B", "v": "V", "h": "H", "t": "TT", "p": "CP", "e": "
 
 
 def gear(cell: str) -> str | None:
-    """TT/CP1, from 'tp1'."""
+    """Return TT/CP1 for 'tp1'."""
     items = re.findall(r"(e/s|[a-z])([12]?)", cell.lower())
     return "/".join(_GEAR.get(item, item.upper()) + use for item, use in items) or None
 
 
 def sex(cell: str) -> str | None:
-    """A gelding counts as a male: a page read today may show an operation that came after its race."""
+    """Return male or female. A page may show a gelding that came after its race, so geldings count as male."""
     return (dict.fromkeys("FM", "female") | dict.fromkeys("CHRG", "male")).get(cell.upper())
 
 
-_FATES = {
+_STATUSES = {
     "PulledUp": "PU",
     "Fell": "FE",
     "BroughtDown": "FE",
@@ -73,6 +73,6 @@ _FATES = {
 }
 
 
-def fate(cell: str) -> str | None:
-    """The code of a runner that did not finish."""
-    return _FATES.get(cell, "DNF")
+def status(cell: str) -> str | None:
+    """Return the status of a runner that did not finish."""
+    return _STATUSES.get(cell, "DNF")

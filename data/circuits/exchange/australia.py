@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.exchange import markets
-from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.text import name_key
 
 # Every other price comes from during the race, or sums up the betting until the off, so none is read.
 # A selection's id is not its horse's: it changes with the number that the horse wears.
@@ -32,14 +32,16 @@ _DAY = 86_400
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(_once(Named(sheet, headers_of(sheet, _HEADERS))))]
+    return [
+        part for sheet in sheets for part in _read(_deduplicate(Named(sheet, headers_of(sheet, _HEADERS))))
+    ]
 
 
-def _once(table: Named) -> Named:
-    """A race whose Place market was opened again is listed for each, and only one was settled."""
+def _deduplicate(table: Named) -> Named:
+    """Keep the settled rows of a race that is listed twice because its Place market was opened again."""
     rows = pd.DataFrame({name: table.text(name) for name in ("date", "venue", "race_no", "number", "placed")})
-    again = rows.sort_values("placed", kind="stable").duplicated(list(rows)[:-1]).sort_index()
-    return Named(table.sheet.without(again.to_numpy(), "repeat a runner"), table.columns)
+    repeated = rows.sort_values("placed", kind="stable").duplicated(list(rows)[:-1]).sort_index()
+    return Named(table.sheet.without(repeated.to_numpy(), "repeat a runner"), table.columns)
 
 
 def _read(table: Named) -> list[Sheet]:
@@ -73,13 +75,14 @@ def _read(table: Named) -> list[Sheet]:
     }
     # Where a race went off early, the prices at its scheduled time are from the running.
     boards = table.sheet.having(keys | board).where((late > 0) & (offered > 1))
-    return [table.sheet.having(keys | markets.described(table) | runners), *[boards] * bool(len(boards))]
+    results = table.sheet.having(keys | markets.race_columns(table) | runners)
+    return [results, boards] if len(boards) else [results]
 
 
 def _names(table: Named, days: np.ndarray) -> pd.Series:
-    """One name that runs in both countries on one day is two horses."""
+    """Return the horses' names. One that runs in both countries on one day is two horses, so gains 'NZ'."""
     names = table.text("horse")
-    twice = pd.DataFrame({"day": days, "name": table.text("horse", spelling)}).duplicated(keep=False)
+    twice = pd.DataFrame({"day": days, "name": table.text("horse", name_key)}).duplicated(keep=False)
     return names.mask(twice & (table.text("state") == "NZ"), names + " NZ")
 
 

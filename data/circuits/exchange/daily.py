@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.exchange import markets
-from gayau.data.importing.cells.text import words
 from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.text import free_text
 from gayau.support.errors import GayauError
 
 # The other prices are averages and extremes, known only at the off or later, and the volumes are not at BSP.
@@ -25,7 +25,7 @@ _HEADERS = {
 _MEETING = re.compile(r"(?:([A-Z]{2,3}) ?/ ?)?(.*?)(?: \(([A-Z]{2,3})\))?(?: (\d\d?)(?:st|nd|rd|th) \w+.*)?")
 _SELECTION = re.compile(r"(?:(\d+)\. ?)?(.*)")
 _PLACE_MARKET = r"(?i)\bTBP\b|\bplaced?\b"
-_DOWN_UNDER = ("AUS", "NZL", "NZ")
+_AUSTRALASIA = ("AUS", "NZL", "NZ")
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
@@ -36,14 +36,15 @@ def _read(table: Named) -> list[Sheet]:
     name, odds = table.text("market").fillna(""), markets.prices(table, "bsp")
     # A dead heat's winners may be marked 2.
     won = np.minimum(table.numbers("won"), 1)
-    again = pd.DataFrame({name: table.text(name) for name in ("event_id", "selection")}).duplicated(
+    repeated = pd.DataFrame({name: table.text(name) for name in ("event_id", "selection")}).duplicated(
         keep="last"
     )
     market = race_of({"market": table.text("event_id")})
-    places = markets.places(market, np.where(again, np.nan, odds))
+    places = markets.places(market, np.where(repeated, np.nan, odds))
     to_place = (name.str.contains(_PLACE_MARKET) | (places > 0)).to_numpy()
     if to_place.all() and to_place.any():
-        raise GayauError(f"{table.sheet.name} has only Place markets. Import it with its day's Win file.")
+        message = f"{table.sheet.name} has only Place markets. Import it with its day's Win file."
+        raise GayauError(message, "no_data")
 
     keys = _keys(table)
     race = race_of({name: keys[name] for name in ("venue", "off_time")})
@@ -55,38 +56,42 @@ def _read(table: Named) -> list[Sheet]:
     usual = usual.fillna(pd.Series(market).where(to_place).groupby(race).transform("first"))
     wanted = (to_win | (market == usual)) & keys["race_no"].notna()
 
-    horse = table.text("selection", lambda cell: words(_parts(_SELECTION, cell)[1]))
+    horse = table.text("selection", lambda cell: free_text(_parts(_SELECTION, cell)[1]))
     runner = race_of({"race": race, "horse": horse})
 
-    def placing(values: np.ndarray) -> np.ndarray:
+    def of_place_market(values: np.ndarray) -> np.ndarray:
         return pd.Series(values).where(market == usual).groupby(runner).transform("last").to_numpy()
 
-    # One without a price, among others who have theirs, did not run.
-    out = np.isnan(odds) & (won != 1) & (np.bincount(market, odds > 1)[market] > 0)
+    # A horse that has no price, when the others have theirs, did not run.
+    withdrawn = np.isnan(odds) & (won != 1) & (np.bincount(market, odds > 1)[market] > 0)
     runners = {
         "horse": horse,
-        "position": markets.placings(won).mask(out, "WV"),
+        "position": markets.placings(won).mask(withdrawn, "WV"),
         "win_odds": odds,
-        "places": placing(places),
-        "placed": np.where(out, np.nan, placing(won)),
-        "place_odds": placing(odds),
+        "places": of_place_market(places),
+        "placed": np.where(withdrawn, np.nan, of_place_market(won)),
+        "place_odds": of_place_market(odds),
     }
     number = table.text("selection", lambda cell: _parts(_SELECTION, cell)[0])
     numbered = np.bincount(market, number.isna())[market] == 0
-    sheet = table.sheet.having(keys | markets.described(table) | runners | {"number": number})
+    sheet = table.sheet.having(keys | markets.race_columns(table) | runners | {"number": number})
     sheet.without(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
-    kept = (to_win & wanted & ~again).to_numpy()
-    bare = sheet.having({header: header for header in sheet.headers if header != "number"})
-    return [part for part in (sheet.where(kept & numbered), bare.where(kept & ~numbered)) if len(part)]
+    chosen = (to_win & wanted & ~repeated).to_numpy()
+    unnumbered = sheet.having({header: header for header in sheet.headers if header != "number"})
+    return [
+        part for part in (sheet.where(chosen & numbered), unnumbered.where(chosen & ~numbered)) if len(part)
+    ]
 
 
 def _keys(table: Named) -> dict[str, Any]:
-    """The files are on Britain's clock. Races down under move to Melbourne's, as in its own files."""
+    """Return the races' keys. Australasian times move from Britain's clock to Melbourne's."""
     off = table.dates("off", "dmy") + pd.to_timedelta(table.numbers("off", clock), "s")
     country = table.text("meeting", lambda cell: _parts(_MEETING, cell)[0] or _parts(_MEETING, cell)[2])
-    there = off.tz_localize("Europe/London", ambiguous=np.zeros(len(off), bool), nonexistent="shift_forward")
+    in_britain = off.tz_localize(
+        "Europe/London", ambiguous=np.zeros(len(off), bool), nonexistent="shift_forward"
+    )
     off = pd.Series(
-        off.where(~country.isin(_DOWN_UNDER), there.tz_convert("Australia/Melbourne").tz_localize(None))
+        off.where(~country.isin(_AUSTRALASIA), in_britain.tz_convert("Australia/Melbourne").tz_localize(None))
     )
     # An evening's racing in America runs past Britain's midnight.
     yesterday = off - pd.Timedelta(days=1)
@@ -96,7 +101,7 @@ def _keys(table: Named) -> dict[str, Any]:
     by_clock = 100 * (off.dt.hour + 24 * overnight) + off.dt.minute
     return {
         "date": off.mask(overnight, yesterday).dt.normalize(),
-        "venue": table.text("meeting", lambda cell: words(_parts(_MEETING, cell)[1])),
+        "venue": table.text("meeting", lambda cell: free_text(_parts(_MEETING, cell)[1])),
         "race_no": table.text("market", markets.race_no).astype(float).fillna(by_clock.clip(lower=1)),
         "off_time": off,
     }

@@ -8,8 +8,8 @@ import pandas as pd
 
 from gayau.data.importing.cells.conditions import handicap
 from gayau.data.importing.cells.numbers import Number
-from gayau.data.importing.cells.text import words
 from gayau.data.importing.readers.named import Named
+from gayau.data.text import free_text
 
 _NAME = re.compile(r"(?:R(\d+) )?(\d{3,4}m|\dm(?:\d+f)?|\d+f)\b ?(.*)")
 _JUMPS = re.compile(r"\b(Hrd|Hdl|Chs|Stpl|I?NHF)\b")
@@ -30,18 +30,18 @@ def _race_class(market: str) -> str | None:
     found = _NAME.match(market)
     terms = found[3] if found else ""
     group = re.search(r"Gr[pd] ?([123])", terms)
-    return f"G{group[1]}" if group else "Listed" if "Listed" in terms else words(terms)
+    return f"G{group[1]}" if group else "Listed" if "Listed" in terms else free_text(terms)
 
 
 def _handicap(market: str) -> float | None:
-    """British markets always name a handicap. Numbered ones, from abroad, may give only a class or grade."""
+    """Return 1 for a handicap. British markets always say so, but numbered ones, from abroad, may not."""
     if re.search("Hcap|Nursery|Qlty", market):
         return 1
     return handicap(market) if race_no(market) else 0
 
 
-def described(table: Named) -> dict[str, Any]:
-    """What a Win market's name says of its race."""
+def race_columns(table: Named) -> dict[str, Any]:
+    """Return the columns of a race that its Win market's name gives."""
     return {
         "distance": table.text("market", distance),
         "race_class": table.text("market", _race_class),
@@ -51,17 +51,17 @@ def described(table: Named) -> dict[str, Any]:
 
 
 def prices(table: Named, name: str) -> np.ndarray:
-    """The least price is 1.01, so 0 and 1 stand for none."""
+    """Return a column of prices. The least price is 1.01, so 0 and 1 stand for none."""
     found = table.numbers(name, _PRICE)
     return np.where(found > 1, found, np.nan)
 
 
 def placings(won: np.ndarray) -> pd.Series:
-    """A market says who won, and nothing of the others' order."""
+    """Return "1" or "unplaced", since a market says who won and nothing of the others' order."""
     return pd.Series(won).map({1: "1", 0: "unplaced"}).astype("str")
 
 
 def places(race: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    """How many places each row's market pays. A fair book sums to that, whoever dead-heats."""
+    """Return how many places each row's market pays. A fair book sums to that, even with a dead heat."""
     book = np.bincount(race, np.nan_to_num(1 / odds)).round()[race]
     return np.where(book >= 2, book, np.nan)

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from http import HTTPStatus
 
+from gayau.data.circuits import markup
 from gayau.data.circuits.circuit import Fetched
-from gayau.data.circuits.hong_kong import markup
 from gayau.data.circuits.hong_kong.club import VENUES
-from gayau.data.circuits.hong_kong.markup import NotUnderstood
 from gayau.data.circuits.hong_kong.pages import (
     CARD,
     COMMENTS,
@@ -261,7 +260,7 @@ def read_fixtures(name: str, content: bytes, month: date) -> dict[date, str]:
     page = markup.parse(name, content)
     heading = re.search(r"(\d\d?)/(\d{4})", markup.first_text(page, "fixture_tab", "tr"))
     if not heading or (int(heading[1]), int(heading[2])) != (month.month, month.year):
-        raise NotUnderstood(name, f"the calendar of {month:%B %Y}")
+        raise markup.UnexpectedLayout(name, f"the calendar of {month:%B %Y}")
     meetings = {}
     for cell in page.find_class("calendar"):
         pictures = " ".join(cell.xpath(".//img/@src | .//img/@alt"))
@@ -269,7 +268,7 @@ def read_fixtures(name: str, content: bytes, month: date) -> dict[date, str]:
             try:
                 meetings[month.replace(day=int(markup.text(cell).partition(" ")[0]))] = venue[1]
             except ValueError as error:
-                raise NotUnderstood(name, "the day of a meeting") from error
+                raise markup.UnexpectedLayout(name, "the day of a meeting") from error
     return meetings
 
 

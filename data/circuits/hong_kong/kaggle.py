@@ -9,27 +9,28 @@ import pandas as pd
 from gayau.data.circuits.hong_kong.club import club_format, handicaps
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.cells.numbers import NUMBER
-from gayau.data.importing.cells.text import identifier
 from gayau.data.importing.readers.formats import Format, marked
 from gayau.data.importing.readers.parts import ANONYMOUS
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import SECTIONS
+from gayau.data.text import identifier
 from gayau.support.errors import GayauError
 
-_DISGUISE = np.timedelta64(4123, "D")
+_DATE_SHIFT = np.timedelta64(4123, "D")
+"""Daley's set was published with its dates moved back by this much. Some copies have the real ones."""
 _FIRST_REAL_DAY = np.datetime64("2008-09-15")
 _NOT_MEASURED = 999
 _CLASSES = {"0": "Restricted Race", "6": "Griffin Race", "11": "G1", "12": "G2", "13": "G3"}
 
 
-def gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
-    """Graham Daley's set under its real dates.
+def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
+    """Convert Graham Daley's set, and restore its real dates.
 
     Its gear, ages and ratings are left out: they are each horse's as of 2016, not as of the race.
     """
     days = races.dates("date")
     if (days < _FIRST_REAL_DAY).any():
-        days = days + _DISGUISE
+        days = days + _DATE_SHIFT
     turf = races.numbers("surface") == 0
     races = races.having(
         {name: name for name in races.headers}
@@ -56,38 +57,41 @@ def gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
         values = runners.numbers(header, NUMBER)
         return np.where(values == _NOT_MEASURED, np.nan, values)
 
-    plain = ("horse_no", "result", "declared_weight", "actual_weight", "draw", "finish_time", "win_odds")
+    unchanged = ("horse_no", "result", "declared_weight", "actual_weight", "draw", "finish_time", "win_odds")
     columns = (
-        _race_of(runners, races, key)
-        | {name: name for name in plain}
+        _race_keys(runners, races, key)
+        | {name: name for name in unchanged}
         | {
             name: ANONYMOUS + runners.text(name, identifier)
             for name in ("horse_id", "jockey_id", "trainer_id")
         }
         | {name: measured(f"time{n}") for n, name in enumerate(SECTIONS, 1)}
-        | {"lbw": measured("lengths_behind"), "running_positions": _joined(runners, "position_sec")}
+        | {
+            "lbw": measured("lengths_behind"),
+            "running_positions": _running_positions(runners, "position_sec"),
+        }
     )
     handicap = races.numbers("horse_ratings", conditions.banded_handicap)
     described = races.having(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
     return [described, runners.having(columns), Sheet.stack([_as_text(sheet) for sheet in dividends])]
 
 
-def lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
+def _join_lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
     key = {"date": "race_date", "race_no": "race_number", "venue": "race_course"}
     facts = {name: name for name in ("race_class", "race_distance", "track_condition", "track")}
-    columns = {name: name for name in runners.headers} | _race_of(runners, races, key)
-    columns["running_positions"] = _joined(runners, "running_position_")
+    columns = {name: name for name in runners.headers} | _race_keys(runners, races, key)
+    columns["running_positions"] = _running_positions(runners, "running_position_")
     return [races.having(key | facts | handicaps(races)), runners.having(columns)]
 
 
-def _race_of(runners: Sheet, races: Sheet, key: dict[str, str]) -> dict[str, object]:
+def _race_keys(runners: Sheet, races: Sheet, key: dict[str, str]) -> dict[str, object]:
     ids = races.text("race_id", identifier).drop_duplicates()
     rows = runners.text("race_id", identifier).map(pd.Series(ids.index, ids))
     runners.refuse(rows.isna().to_numpy(), "race_id", f"is not in {races.name}")
     return {name: races.text(header).reindex(rows) for name, header in key.items()}
 
 
-def _joined(runners: Sheet, prefix: str) -> pd.Series:
+def _running_positions(runners: Sheet, prefix: str) -> pd.Series:
     calls = [runners.text(f"{prefix}{n}", identifier).fillna("") for n in range(1, 7)]
     return calls[0].str.cat(calls[1:], sep=" ")
 
@@ -96,40 +100,41 @@ def _as_text(sheet: Sheet) -> Sheet:
     return sheet.having({header: sheet.text(header) for header in sheet.headers})
 
 
-def _pair(
+def _two_file_format(
     name: str,
     rank: int,
     collector: str,
     join: Callable[[Sheet, Sheet], list[Sheet]],
     *marks: set[str],
-    **how: Any,
+    **options: Any,
 ) -> Format:
-    """The format of a set whose file of races has the first mark, and whose file of runners the second."""
+    """Return the format of a set whose races have the first set of headers, and its runners the second."""
 
     def convert(sheets: list[Sheet]) -> list[Sheet]:
         races, runners = (list(filter(marked(mark), sheets)) for mark in marks)
         if not (races and runners):
-            raise GayauError(f"{sheets[0].name} is half of the set '{name}'. Import both files together.")
+            message = f"{sheets[0].name} is half of the set '{name}'. Import both files together."
+            raise GayauError(message, "no_data")
         return join(races[0], runners[0])
 
-    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert, **how)
+    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert, **options)
 
 
-GDALEY = _pair(
+GDALEY = _two_file_format(
     "Kaggle Horse Racing in HK",
     1,
     "Graham Daley",
-    gdaley,
+    _join_gdaley,
     {"race_id", "config", "horse_ratings", "win_combination1"},
     {"race_id", "horse_no", "won", "position_sec1", "trainer_id"},
     # It has its own figures for short margins, and one code for local and international Group races.
     weak={"race_class": 0, "lengths_behind": 0},
 )
-LANTANA = _pair(
+LANTANA = _two_file_format(
     "Kaggle 2014-17",
     2,
     "Lantana Camara",
-    lantana,
+    _join_lantana,
     {"race_id", "src", "race_date", "race_course", "track_condition"},
     {"race_id", "finishing_position", "horse_number", "running_position_1"},
 )

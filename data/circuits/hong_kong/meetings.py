@@ -9,7 +9,7 @@ from gayau.data.importing.readers.formats import CARDS, Sheets, marked
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support.errors import damaged
 
-_CHINESE = [
+_CHINESE_HEADERS = [
     {"race_meeting_no", "distance_m", "actual_wt_lbs"},
     {"date", "venue", "race_no", "pool", "combination", "dividend_hkd"},
     {"sec1_running_pos", "sec1_margin", "sec1_time"},
@@ -17,7 +17,7 @@ _CHINESE = [
 ]
 """Headers that mark the results, dividends, sectional times and comments of tianxi-database."""
 
-_STALE = "finish_pos"
+_UNOFFICIAL_POSITION = "finish_pos"
 """The sectional times list horses as they crossed the line, before dead heats and objections."""
 
 _KEY = ["date", "racecourse", "raceNo"]
@@ -30,8 +30,8 @@ _MOST_SECONDS_FOR_A_NOSE = 0.025
 """In the Club's results a nose is at most 0.01 s, and a neck at least 0.03."""
 
 
-def read_json(name: str, content: bytes) -> Sheets:
-    """A meeting's races, runners and dividends, or nothing if the JSON is of another kind."""
+def _read_json(name: str, content: bytes) -> Sheets:
+    """Return a meeting's races, runners and dividends, or nothing if the JSON is of another kind."""
     try:
         meeting = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -50,7 +50,7 @@ def read_json(name: str, content: bytes) -> Sheets:
         if isinstance(runner.get("finishSeconds"), float):
             runner["finishSeconds"] = round(runner["finishSeconds"], 3)
     dividends = [
-        race | paid | {"dividend": _per_ticket(paid)}
+        race | paid | {"dividend": _dividend(paid)}
         for race in races
         for pool in (race.get("dividends") or {}).values()
         for paid in pool
@@ -77,7 +77,7 @@ def _is_race(race: Any) -> bool:
 
 
 def _restore_necks(runners: list[dict[str, Any]]) -> None:
-    """The set reads N, a neck, as a nose. The clock tells them apart."""
+    """Correct the necks (N) that the set reads as noses. The finishing times tell them apart."""
     timed = [runner for runner in runners if isinstance(runner.get("finishSeconds"), int | float)]
     winning = min((runner["finishSeconds"] for runner in timed), default=0)
     for runner in timed:
@@ -85,15 +85,17 @@ def _restore_necks(runners: list[dict[str, Any]]) -> None:
             runner["lbw"] = _NECK
 
 
-def _per_ticket(paid: dict[str, Any]) -> Any:
-    """A Quartet pays whole dollars on $10, so one with cents was quoted on $1."""
+def _dividend(paid: dict[str, Any]) -> Any:
+    """Return a dividend's cell. A Quartet pays whole dollars on $10, so one with cents is on $1."""
     dividend = paid.get("dividendPer10")
     per_dollar = paid.get("pool") == "QUARTET" and isinstance(dividend, float) and dividend % 1
     return f"{dividend}/$1" if per_dollar else dividend
 
 
-def _chinese(sheet: Sheet) -> Sheet:
-    return sheet.having({name: name for name in sheet.headers if name != _STALE} | handicaps(sheet))
+def _convert_chinese(sheet: Sheet) -> Sheet:
+    return sheet.having(
+        {name: name for name in sheet.headers if name != _UNOFFICIAL_POSITION} | handicaps(sheet)
+    )
 
 
 JSON = club_format(
@@ -101,7 +103,7 @@ JSON = club_format(
     4,
     "SuperLaomiao/hkjc-local-horse-model",
     sign=b'"raceNo"',
-    read=read_json,
+    read=_read_json,
     # It has no name for a restricted race, and a neck stays a nose where a time is missing.
     weak={"race_class": 1, "lengths_behind": 1},
     keeps_out_others=True,
@@ -110,8 +112,8 @@ CHINESE = club_format(
     "Chinese meetings",
     3,
     "sleepingarhat/tianxi-database",
-    is_table=marked(*_CHINESE),
-    convert=lambda sheets: [_chinese(sheet) for sheet in sheets],
+    is_table=marked(*_CHINESE_HEADERS),
+    convert=lambda sheets: [_convert_chinese(sheet) for sheet in sheets],
     has_placeholders=True,
     keeps_out_others=True,
 )

@@ -48,27 +48,27 @@ _SEASONS = {
 }
 
 
-def _wide(sheet: Sheet) -> Sheet:
-    """One row a race, with a set of columns for each horse number."""
+def _convert_wide(sheet: Sheet) -> Sheet:
+    """Convert a table that has one row a race, with a set of columns for each horse number."""
     runners = unfolded(sheet)
     runners = runners.having(_WIDE | handicaps(runners))
     race = pd.Series(runners.rows).groupby([runners.files, runners.rows])
     # The scrape gave a horse that had no number the first one beyond the length of the page's table.
     beyond = runners.numbers("number") > race.transform("size").to_numpy()
     withdrawn = runners.text("position", results.status).isin(WITHDRAWN).to_numpy()
-    return _local(
+    return _local_races(
         runners.without(beyond & withdrawn, "reserves, and horses withdrawn before they had a number")
     )
 
 
-def _season(sheet: Sheet) -> Sheet:
-    """One row a runner. Its race reads 3(306): the day's third, and the season's 306th."""
+def _convert_season(sheet: Sheet) -> Sheet:
+    """Convert a table that has one row a runner. Race 3(306) is the day's third and the season's 306th."""
     race_no = sheet.text("race", lambda cell: cell.partition("(")[0].strip())
     handicap = sheet.numbers("class", conditions.banded_handicap)
-    return _local(sheet.having(_SEASONS | {"race_no": race_no, "handicap": handicap}))
+    return _local_races(sheet.having(_SEASONS | {"race_no": race_no, "handicap": handicap}))
 
 
-def _local(runners: Sheet) -> Sheet:
+def _local_races(runners: Sheet) -> Sheet:
     local = runners.text("venue", conditions.venue).isin(VENUES).to_numpy()
     return runners.without(~local, "of races run outside Hong Kong")
 
@@ -78,7 +78,7 @@ WIDE = club_format(
     2,
     "penguinnnnn/HKJCData",
     is_table=marked({"race_date", "race_place", "race_id_of_day", "horse_1_place", "horse_1_odds"}),
-    convert=lambda sheets: [_wide(sheet) for sheet in sheets],
+    convert=lambda sheets: [_convert_wide(sheet) for sheet in sheets],
     keeps_out_others=True,
 )
 SEASONS = club_format(
@@ -86,6 +86,6 @@ SEASONS = club_format(
     2,
     "heodi510/hk-horse-racing",
     is_table=marked(set(_SEASONS.values())),
-    convert=lambda sheets: [_season(sheet) for sheet in sheets],
+    convert=lambda sheets: [_convert_season(sheet) for sheet in sheets],
     keeps_out_others=True,
 )

@@ -4,12 +4,12 @@ from functools import partial
 
 from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.japan import tables
-from gayau.data.importing.cells.text import spelling
 from gayau.data.importing.readers.formats import CARDS as ANY_CARDS
 from gayau.data.importing.readers.formats import Format, Sheets, marked
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.text import name_key
 
-_japanese = partial(
+_format = partial(
     Format,
     credit="The results are the Japan Racing Association's, published by netkeiba, and have no open licence.",
     circuit="japan",
@@ -22,9 +22,9 @@ def _is_scraped(sheet: Sheet) -> bool:
     return _scraped(sheet) or tables.is_payouts(sheet)
 
 
-def _is_headed(sheet: Sheet) -> bool:
-    """Hong Kong's pages share some of these words, and a file of odds has only the first."""
-    headers = set(map(spelling, sheet.headers))
+def _has_japanese_headers(sheet: Sheet) -> bool:
+    """Return whether a table has a page's headers. 馬番 alone is not enough: a file of odds has that too."""
+    headers = set(map(name_key, sheet.headers))
     return "馬番" in headers and bool(headers & {"着順", "斤量", "性齢", "枠番", "枠"})
 
 
@@ -40,9 +40,9 @@ def _read_card(name: str, content: bytes) -> Sheets:
     return [(CARDS, sheet) for sheet in read_card(name, content)]
 
 
-PAGES = _japanese("netkeiba's result pages", 5, sign=rb"class=.racedata", read=_read_result)
-CARDS = _japanese("netkeiba's cards", ANY_CARDS.rank, sign=rb"RaceTable01 ShutubaTable", read=_read_card)
-TABLES = _japanese("netkeiba's tables", 4, is_table=_is_scraped)
-HEADED = _japanese("tables with Japanese headers", 3, is_table=_is_headed, hand_made=True)
+PAGES = _format("netkeiba's result pages", 5, sign=rb"class=.racedata", read=_read_result)
+CARDS = _format("netkeiba's cards", ANY_CARDS.rank, sign=rb"RaceTable01 ShutubaTable", read=_read_card)
+TABLES = _format("netkeiba's tables", 4, is_table=_is_scraped)
+HEADED = _format("tables with Japanese headers", 3, is_table=_has_japanese_headers, hand_made=True)
 
 CIRCUIT = Circuit(formats=(PAGES, CARDS, TABLES, HEADED))

@@ -1,4 +1,4 @@
-"""Cells as netkeiba prints them, each read into the store's words and units."""
+"""Parsers from netkeiba's cells to the store's vocabulary and units."""
 
 import math
 import re
@@ -6,8 +6,8 @@ import unicodedata
 
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.cells.numbers import NUMBER, POUNDS_A_KILOGRAM
-from gayau.data.importing.cells.text import identifier, words
 from gayau.data.rules import load_rules
+from gayau.data.text import free_text, identifier
 
 _CODES = {f"{code:02}": name for code, name in enumerate(load_rules("japan").venues, 1)}
 _LEFT_HANDED = ("新潟", "東京", "中京")
@@ -17,12 +17,12 @@ RACE_ID = re.compile(r"(?<!\d)(?:19|20)\d\d(\d\d)\d{4}(\d\d)(?!\d)")
 
 
 def narrow(cell: str) -> str:
-    """The cell without spaces, in characters of the usual width."""
+    """Return the cell without spaces, in characters of the usual width."""
     return unicodedata.normalize("NFKC", cell).replace(" ", "")
 
 
 def venue(cell: str) -> str | None:
-    """中山, from 'Nakayama', '1回中山1日目' or a race's id."""
+    """Return 中山 for 'Nakayama', '1回中山1日目' or a race's id."""
     text = narrow(cell)
     if race := RACE_ID.search(text):
         return _CODES.get(race[1])
@@ -31,13 +31,13 @@ def venue(cell: str) -> str | None:
 
 
 def race_no(cell: str) -> str | None:
-    """11, from '11R' or a race's id."""
+    """Return 11 for '11R' or a race's id."""
     race = RACE_ID.search(cell)
     return race[2] if race else re.sub("R$|レース$", "", narrow(cell).upper())
 
 
-def _word(cell: str, meanings: dict[str, str]) -> str | None:
-    """The meaning of the first of the patterns that is in the cell."""
+def _first_match(cell: str, meanings: dict[str, str]) -> str | None:
+    """Return the meaning of the first of the patterns that is in the cell."""
     text = narrow(cell)
     return next((meaning for pattern, meaning in meanings.items() if re.search(pattern, text)), None)
 
@@ -58,60 +58,60 @@ _CLASSES = {
 
 
 def race_class(cell: str) -> str | None:
-    """The class, numbered from the top as on other circuits, from a race's name and conditions."""
-    return _word(cell, _CLASSES)
+    """Return the class, numbered from the top as on other circuits, from a race's name and conditions."""
+    return _first_match(cell, _CLASSES)
 
 
 def handicap(conditions: str) -> str | None:
-    return _word(conditions, {"ハンデ": "1", "馬齢|定量|別定": "0"})
+    return _first_match(conditions, {"ハンデ": "1", "馬齢|定量|別定": "0"})
 
 
 def surface(course: str) -> str | None:
-    """Jumps are on turf, though some of them end on the dirt."""
-    return _word(course, {"^[芝障]|(?i:turf)": "TURF", "ダ|(?i:dirt)": "DIRT"})
+    """Return TURF or DIRT. Jumps are on turf, though some of them end on the dirt."""
+    return _first_match(course, {"^[芝障]|(?i:turf)": "TURF", "ダ|(?i:dirt)": "DIRT"})
 
 
 def jumps(course: str) -> str | None:
-    return _word(course, {"障": "1", ".": "0"})
+    return _first_match(course, {"障": "1", ".": "0"})
 
 
 def named_for_jumps(race_name: str) -> str | None:
-    return _word(race_name, {r"障害|ジャンプ|\(J.?G": "1"})
+    return _first_match(race_name, {r"障害|ジャンプ|\(J.?G": "1"})
 
 
 def distance(course: str) -> str | None:
-    """3600, from '芝右 内2周3600m'."""
+    """Return 3600 for '芝右 内2周3600m'."""
     metres = re.search(r"\d{3,4}", re.sub(r"[.,](?=\d{3})", "", narrow(course)))
     return metres[0] if metres else None
 
 
 def direction(place: str) -> str | None:
-    """Which way a flat race runs, from its venue, surface and distance, as in '新潟TURF1000'."""
+    """Return which way a flat race runs, from its venue, surface and distance, as in '新潟TURF1000'."""
     if place == "新潟TURF1000":
         return "straight"
     return "left" if place.startswith(_LEFT_HANDED) else "right" if place[:2] in _CODES.values() else None
 
 
 def going(cell: str) -> str | None:
-    return _word(cell, {"不": "HEAVY", "稍": "GOOD TO YIELDING", "重": "SOFT", "良": "GOOD"}) or cell
+    return _first_match(cell, {"不": "HEAVY", "稍": "GOOD TO YIELDING", "重": "SOFT", "良": "GOOD"}) or cell
 
 
 def placing(cell: str) -> str | None:
-    """A place or a status. 3(降) was demoted to third, and 12(再) was remounted."""
-    code = _word(cell, {"^取": "WV", "^除": "WX", "^中": "DNF", "^失": "DISQ"})
+    """Return a place or a status. 3(降) was demoted to third, and 12(再) was remounted."""
+    code = _first_match(cell, {"^取": "WV", "^除": "WX", "^中": "DNF", "^失": "DISQ"})
     return code or re.sub(r"\([降再]\)$|着$", "", narrow(cell))
 
 
 def scratching(mark: str) -> str | None:
-    """A card says who is out in its column of tipsters' marks."""
-    return _word(mark, {"取消": "WV", "除外": "WX"})
+    """Return the status of a scratched horse, which a card shows in its column of tipsters' marks."""
+    return _first_match(mark, {"取消": "WV", "除外": "WX"})
 
 
 _MARGINS = {"ハナ": 0.05, "アタマ": 0.2, "クビ": 0.3, "同着": 0.0, "大": math.nan, "大差": math.nan}
 
 
 def margin(cell: str) -> float | None:
-    """Lengths behind the horse in front. 'クビ+1/2' spans a horse that was demoted from between them."""
+    """Return the lengths behind the horse in front. 'クビ+1/2' spans a horse that was demoted."""
     lengths = 0.0
     for part in narrow(cell).replace("\u2044", "/").split("+"):
         if fraction := re.fullmatch(r"(?:(\d+)[.-]?)?(\d)/([1-9])", part):
@@ -127,7 +127,7 @@ def margin(cell: str) -> float | None:
 
 
 def sex(cell: str) -> str | None:
-    return _word(cell, {"牡": "male", "牝": "female", "セ|騸|せ": "gelding"})
+    return _first_match(cell, {"牡": "male", "牝": "female", "セ|騸|せ": "gelding"})
 
 
 def age(cell: str) -> str | None:
@@ -136,7 +136,7 @@ def age(cell: str) -> str | None:
 
 
 def pounds(cell: str) -> float | None:
-    """A weight in kilograms, such as 54 or 438(+4). 計不 was not weighed."""
+    """Convert a weight in kilograms, such as 54 or 438(+4), to pounds. 計不 means not weighed."""
     text = re.sub(r"\(.*|kg$|^[▲△☆★◇]", "", narrow(cell), flags=re.IGNORECASE)
     if text in ("計不", "前計不", "未定"):
         return None
@@ -148,19 +148,19 @@ _STABLE = re.compile(r"^(\[[東西地外]\]|美浦|栗東|地方|海外)[ ・]?"
 
 
 def stable(trainer: str) -> str | None:
-    """Where the trainer is based: at one of the JRA's two centres, on a local circuit, or abroad."""
+    """Return where the trainer is based: at one of the JRA's two centres, on a local circuit, or abroad."""
     found = _STABLE.match(trainer)
     places = {"西|栗": "West", "東|美": "East", "地": "Local", "外": "Foreign"}
-    return _word(found[1], places) if found else None
+    return _first_match(found[1], places) if found else None
 
 
 def person(cell: str) -> str | None:
-    """A name less its stable or its apprentice's mark. 未定 is a jockey not yet booked."""
+    """Return a name without its stable or its apprentice's mark. 未定 is a jockey not yet booked."""
     name = _STABLE.sub("", cell).lstrip("▲△☆★◇ ").replace(" ", "")
-    return None if name in ("未定", "○○") else words(name)
+    return None if name in ("未定", "○○") else free_text(name)
 
 
 def person_id(cell: str) -> str | None:
-    """01170, which a spreadsheet may have made 1170."""
+    """Return a five-digit id, such as 01170, from which a spreadsheet may have dropped the zero."""
     found = identifier(cell)
     return found and found.zfill(5)

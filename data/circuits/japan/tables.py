@@ -1,4 +1,4 @@
-"""Results, cards and payouts with netkeiba's cells, under its own headers or scrapers'."""
+"""Converting results, cards and payouts with netkeiba's cells, under its own headers or scrapers'."""
 
 from typing import Any
 
@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.japan import spellings
-from gayau.data.circuits.japan.margins import lengths_behind
 from gayau.data.importing.cells import results
 from gayau.data.importing.cells.numbers import ODDS, SECONDS
-from gayau.data.importing.cells.text import identifier
 from gayau.data.importing.readers.named import Named, headers_of, race_of, with_id
 from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY
+from gayau.data.text import identifier
 from gayau.support.errors import GayauError
 
 # Any other header means what it does in every table. `prize` and `popularity` are results, and are not read.
@@ -48,27 +47,30 @@ _HEADERS = {
 }
 _PAYOUT_STAKE = 100
 _QUICKEST_600 = 20
+"""Seconds. A last 600 m takes over 30, so a smaller figure is a jumps race's mean time for 200 m."""
+_LENGTHS_A_SECOND = 6
+"""The usual rule of thumb for flat racing."""
 _NO_ODDS = r"^[-.*]+$|取消|除外|倍"
 """A card shows ---.- until betting opens."""
 _COPIED = ("off_time", "bracket", "number", "horse_id", "horse", "preoff_odds", "rating", "sire", "dam_sire")
 
 
-def columns_of(sheet: Sheet) -> dict[str, str]:
-    """Each thing that the table holds, and its header."""
+def _columns_of(sheet: Sheet) -> dict[str, str]:
+    """Return the header of each column that the table holds."""
     own = headers_of(sheet, _HEADERS)
     return recognise([header for header in sheet.headers if header not in own.values()]) | own
 
 
 def is_payouts(sheet: Sheet) -> bool:
-    columns = columns_of(sheet)
+    columns = _columns_of(sheet)
     if not columns.keys() >= {"pool", "combination", "payout"}:
         return False
     return "単勝" in map(str.strip, map(str, sheet.cells[columns["pool"]].unique().to_pylist()))
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
-    """The runners, and then the payouts, which may name their races only by id."""
-    tables = [Named(sheet, columns_of(sheet)) for sheet in sheets]
+    """Convert the runners, and then the payouts, which may name their races only by id."""
+    tables = [Named(sheet, _columns_of(sheet)) for sheet in sheets]
     runners = [(table, _runners(table)) for table in tables if "pool" not in table.columns]
     races = [_races_by_id(table, read) for table, read in runners]
     payouts = [_payouts(table, races) for table in tables if "pool" in table.columns]
@@ -86,10 +88,11 @@ def _keys(table: Named) -> dict[str, Any]:
         "venue": table.text("venue race_id", spellings.venue),
         "race_no": table.text("race_no race_id", spellings.race_no),
     }
-    if lacking := [name for name, values in keys.items() if len(values) and values.isna().all()]:
+    if missing := [name for name, values in keys.items() if len(values) and values.isna().all()]:
         raise GayauError(
-            f"{table.sheet.name} does not give its races' {' or '.join(lacking)}.\n"
-            "Add a date column, and either netkeiba's race_id or the venue and race_no."
+            f"{table.sheet.name} does not give its races' {' or '.join(missing)}.\n"
+            "Add a date column, and either netkeiba's race_id or the venue and race_no.",
+            "missing_column",
         )
     return keys
 
@@ -134,7 +137,7 @@ def _runners(table: Named) -> Sheet:
         # The store's last call is the finish, where netkeiba's is the last corner.
         "running_positions": table.text("running_positions") + (" " + placing).where(position > 0, ""),
         "lengths_behind": lengths_behind(race, position, table.numbers("margin", spellings.margin), seconds),
-        # Over jumps the column holds the mean time of 200 metres, which is another thing.
+        # Over jumps the column holds the mean time of 200 metres.
         "last_600": np.where(flat, last_600, np.nan),
     }
     return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
@@ -164,7 +167,29 @@ def _payouts(table: Named, races: list[pd.DataFrame]) -> Sheet:
     if unknown.all():
         raise GayauError(
             f"{table.sheet.name} names its races by id, and only their results give their dates.\n"
-            "Import the results and the payouts in one command."
+            "Import the results and the payouts in one command.",
+            "missing_column",
         )
     sheet = table.sheet.having({name: keys[name] for name in RACE_KEY} | paid)
     return sheet.without(unknown, "are payouts of races that are not among these results")
+
+
+def lengths_behind(
+    race: np.ndarray, position: np.ndarray, margin: np.ndarray, seconds: np.ndarray
+) -> np.ndarray:
+    """Return the lengths behind the winner, from margins that are each to the horse in front.
+
+    Rows may be in any order, and repeated. Times fill in where no margin is printed, as for 大 (over ten).
+    """
+    rows = pd.DataFrame({"race": race, "position": position, "margin": margin, "seconds": seconds})
+    placed = rows.groupby(["race", "position"])
+    places = placed.max()
+    first = places.index.get_level_values("position") == 1
+    clock = places["seconds"] * _LENGTHS_A_SECOND
+    slowest_so_far = clock.groupby("race").cummax()
+    steps = places["margin"].fillna(slowest_so_far.groupby("race").diff()).mask(first, 0)
+    total = steps.groupby("race").cumsum(skipna=False)
+    # A demoted horse has no margin, and ran faster than some who are placed before it.
+    by_clock = (clock - clock.where(first).groupby("race").transform("min")).clip(lower=0)
+    total = total.mask(places["margin"].isna() & (clock < slowest_so_far), by_clock)
+    return np.append(total.round(2), np.nan)[placed.ngroup().fillna(-1).astype(int)]

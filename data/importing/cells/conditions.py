@@ -1,11 +1,12 @@
-"""Where a race is run and on what terms, brought to the one vocabulary that the store keeps."""
+"""Parsers for where a race is run and on what terms, which give the store's vocabulary."""
 
 import math
 import re
 
+from gayau.data.importing.cells import BadCell
 from gayau.data.importing.cells.numbers import DISTANCE
-from gayau.data.importing.cells.text import BadCell, ordinary, plain, words
 from gayau.data.rules.spellings import all_spellings
+from gayau.data.text import canonical, free_text, normalise_text
 
 _VENUES = {printed: venue for circuit in all_spellings() for printed, venue in circuit.venues.items()}
 _VENUE_SUFFIX = re.compile("|".join(ends for circuit in all_spellings() for ends in circuit.venue_suffixes))
@@ -13,24 +14,20 @@ _GOINGS = {printed: going for circuit in all_spellings() for printed, going in c
 _CLASSES = {printed: name for circuit in all_spellings() for printed, name in circuit.classes.items()}
 
 
-def is_venue(cell: str) -> bool:
-    return venue(cell) in _VENUES.values()
-
-
 def venue(cell: str) -> str | None:
-    """DUNDALK, from 'Dundalk (AW) (IRE)'."""
-    text = _VENUE_SUFFIX.sub("", plain(cell))
+    """Return DUNDALK for 'Dundalk (AW) (IRE)'."""
+    text = _VENUE_SUFFIX.sub("", canonical(cell))
     return _VENUES.get(text.replace(" ", ""), text) or None
 
 
 def going(cell: str) -> str | None:
-    text = plain(cell)
+    text = canonical(cell)
     return _GOINGS.get(text, text) or None
 
 
 def surface(cell: str) -> str | None:
-    """TURF, from 'TURF - "A" Course'."""
-    text = plain(cell)
+    """Return TURF for 'TURF - "A" Course'."""
+    text = canonical(cell)
     if re.search("TURF|草地", text):
         return "TURF"
     if re.search(r"ALL.?WEATHER|\bAWT?\b|全天候|泥地", text):
@@ -44,14 +41,16 @@ _SURFACES = "TURF|GRASS|DIRT|SAND|SYNTHETIC|POLYTRACK|TAPETA|ALL.?WEATHER|AWT?|�
 
 
 def describes_track(cell: str) -> bool:
-    """True of 'TURF - "A" Course' and of 'B+2', but not of 'Ascot' or 'Kempton (AW)'."""
-    return not re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", plain(cell)).strip(' ,/()"-')
+    """Return True for 'TURF - "A" Course' and 'B+2', but not for 'Ascot' or 'Kempton (AW)'."""
+    return not re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", canonical(cell)).strip(
+        ' ,/()"-'
+    )
 
 
 def direction(cell: str) -> str | None:
-    text = plain(cell)
-    for way, spelt in _DIRECTIONS.items():
-        if re.fullmatch(spelt, text):
+    text = canonical(cell)
+    for way, pattern in _DIRECTIONS.items():
+        if re.fullmatch(pattern, text):
             return way
     if text:
         raise BadCell("is not left, right or straight")
@@ -66,8 +65,8 @@ _DIRECTIONS = {
 
 
 def rail(cell: str) -> str | None:
-    """C+3, from 'TURF - "C+3" Course'."""
-    found = re.search(r'(?:^|["\'\s-])([A-C](?:\+[0-9])?)(?:$|["\']| COURSE| ?賽道)', plain(cell))
+    """Return C+3 for 'TURF - "C+3" Course'."""
+    found = re.search(r'(?:^|["\'\s-])([A-C](?:\+[0-9])?)(?:$|["\']| COURSE| ?賽道)', canonical(cell))
     return found[1] if found else None
 
 
@@ -78,21 +77,21 @@ _GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Thr
 
 
 def race_class(cell: str) -> str | None:
-    text = _DISTANCE.sub("", ordinary(cell))
+    text = _DISTANCE.sub("", normalise_text(cell))
     if numbered := re.fullmatch(r"(?:(?:race )?class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
         return f"Class {numbered[1]}"
     for printed, name in _CLASSES.items():
         text = text.replace(printed, name)
-    return words(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
+    return free_text(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
 
 
 def described_distance(cell: str) -> float | None:
-    found = _DISTANCE.search(ordinary(cell))
+    found = _DISTANCE.search(normalise_text(cell))
     return DISTANCE(found[1]) if found else None
 
 
 def rating_band(cell: str) -> str | None:
-    found = _BAND.search(plain(cell))
+    found = _BAND.search(canonical(cell))
     return found[1].replace(" ", "") if found else None
 
 
@@ -105,7 +104,7 @@ _OTHER_TERMS = re.compile(
 
 
 def handicap(race_name: str) -> float | None:
-    """1 if a race's name says that it is a handicap, 0 if it states other terms, and otherwise unknown.
+    """Return 1 if a race's name says that it is a handicap, 0 if it states other terms, and otherwise None.
 
     A nursery is a handicap for two-year-olds. A short name, such as 'Melbourne Cup', does not tell.
     """
@@ -113,7 +112,7 @@ def handicap(race_name: str) -> float | None:
 
 
 def titled_handicap(title: str) -> float:
-    """1 or 0, from a race's full official title, which always says so if the race is a handicap."""
+    """Return 1 or 0 for a race's full official title, which always says so if the race is a handicap."""
     return handicap(title) or 0.0
 
 

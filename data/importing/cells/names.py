@@ -1,9 +1,10 @@
-"""Horses, their gear, and the people who ride and train them."""
+"""Parsers for horses, their gear, and the people who ride and train them."""
 
 import re
 
-from gayau.data.importing.cells.text import BadCell, identifier, plain, words
+from gayau.data.importing.cells import BadCell
 from gayau.data.rules.spellings import all_spellings
+from gayau.data.text import canonical, free_text, identifier
 
 _SCHEMES = [circuit.brands for circuit in all_spellings() if circuit.brands]
 _BRAND = "|".join(scheme.pattern for scheme in _SCHEMES)
@@ -13,16 +14,16 @@ _SCRATCHED = re.compile(r" ?[(（](?:scratched|withdrawn|退出)[)）]", re.IGNO
 
 
 def horse_name(cell: str) -> str | None:
-    """LUCKY, from 'LUCKY (H130)' or 'LUCKY (IRE)'."""
+    """Return LUCKY for 'LUCKY (H130)' or 'LUCKY (IRE)'."""
     if "(" not in cell and "（" not in cell:
-        return words(cell)
+        return free_text(cell)
     cell = _BRED.sub("", _SCRATCHED.sub("", cell))
     branded = _BRANDED.fullmatch(cell)
-    return words(branded[1] if branded else cell)
+    return free_text(branded[1] if branded else cell)
 
 
 def brand(cell: str) -> str | None:
-    """H130, from 'LUCKY (H130)'."""
+    """Return H130 for 'LUCKY (H130)'."""
     branded = cell[-1] in ")）" and _BRANDED.fullmatch(_SCRATCHED.sub("", cell))
     return branded[2].upper() if branded else None
 
@@ -36,7 +37,7 @@ def horse_id(cell: str) -> str | None:
 
 
 def scratched_name(cell: str) -> str | None:
-    """The status of 'LUCKY (Scratched)'."""
+    """Return the status of 'LUCKY (Scratched)'."""
     return "WV" if _SCRATCHED.search(cell) else None
 
 
@@ -44,18 +45,18 @@ _CLAIM = re.compile(r" ?[(（] ?-? ?([0-9]{1,2}) ?[)）]$")
 
 
 def person(cell: str) -> str | None:
-    """C L Chau, from 'C L Chau (-2)'."""
+    """Return C L Chau for 'C L Chau (-2)'."""
     return identifier(_CLAIM.sub("", cell))
 
 
 def allowance(cell: str) -> float | None:
-    """The 2 pounds that 'C L Chau (-2)' claims."""
+    """Return the 2 pounds that 'C L Chau (-2)' claims."""
     claim = _CLAIM.search(cell)
     return float(claim[1]) if claim else None
 
 
 def gear(cell: str) -> str:
-    return plain(cell) or "--"
+    return canonical(cell) or "--"
 
 
 _SEXES = {
@@ -70,18 +71,18 @@ _SEX = {spelt: sex for sex, others in _SEXES.items() for spelt in [sex.upper(), 
 
 
 def sex(cell: str) -> str | None:
-    """'gelding', from 'g'. A circuit's own word, such as 'female', stays as it is."""
-    text = plain(cell)
+    """Return 'gelding' for 'g'. A circuit's own word, such as 'female', stays as it is."""
+    text = canonical(cell)
     if re.search("[0-9]", text):
         raise BadCell("is not a horse's sex")
     return _SEX.get(text, text.lower()) or None
 
 
 def bred(cell: str) -> str | None:
-    """IRE, from 'LUCKY (IRE)'."""
+    """Return IRE for 'LUCKY (IRE)'."""
     found = cell[-1] == ")" and _BRED.search(cell)
     return found[1] if found else None
 
 
 def country(cell: str) -> str | None:
-    return plain(cell).strip("()") or None
+    return canonical(cell).strip("()") or None

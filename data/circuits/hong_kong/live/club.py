@@ -70,18 +70,18 @@ class ClubFeed(Feed):
         query = files(__package__).joinpath(f"{operation}.graphql").read_text().rstrip()
         content = self.client.post(url, {"operationName": operation, "variables": variables, "query": query})
         try:
-            answer = replies.convert(msgspec.json.decode(content), replies.Answer) or replies.Answer()
+            response = replies.convert(msgspec.json.decode(content), replies.Response) or replies.Response()
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise GayauError(f"The reply from {url} cannot be read: {error}.", "network") from error
         # GraphQL reports a fault in one field as an error beside the rest of the data.
-        if answer.data is None or (answer.errors and not answer.data.race_meetings):
-            reason = answer.errors[0].message[:80] if answer.errors else "no data"
+        if response.data is None or (response.errors and not response.data.race_meetings):
+            reason = response.errors[0].message[:80] if response.errors else "no data"
             raise GayauError(
                 f"The Club refused the query ({reason!r}).\n"
                 "If this lasts, its site has changed: use --odds-file.",
                 "network",
             )
-        return answer.data.race_meetings or []
+        return response.data.race_meetings or []
 
     def _meeting(self, day: date, meeting: replies.Meeting, races: list[replies.Race]) -> LiveMeeting:
         self._announcements[day].update(meeting.change_histories)

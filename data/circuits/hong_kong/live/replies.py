@@ -1,4 +1,4 @@
-"""The parts of the Club's replies that gayau reads. Its figures come as text, often padded or empty."""
+"""The parts of the Club's replies that gayau reads. Numbers come as text, often padded or empty."""
 
 from contextlib import suppress
 from datetime import date, datetime
@@ -43,7 +43,7 @@ class Runner(Reply):
     """The final odds, once the race is run."""
 
 
-class Described(Reply):
+class Description(Reply):
     text: str | None = field(name="description_en", default=None)
     display_code: str | None = None
 
@@ -55,8 +55,8 @@ class Race(Reply):
     distance: int | None = None
     race_class: str | None = field(name="raceClass_en", default=None)
     going: str | None = field(name="go_en", default=None)
-    race_track: Described | None = None
-    race_course: Described | None = None
+    race_track: Description | None = None
+    race_course: Description | None = None
     runners: list[Runner] = []
 
 
@@ -111,13 +111,13 @@ class Error(Reply):
     message: str = ""
 
 
-class Answer(Reply):
+class Response(Reply):
     data: Data | None = None
     errors: list[Error] | None = None
 
 
 def convert(value: Any, kind: Any) -> Any:
-    """Convert decoded JSON to `kind`, leaving out fields and items that do not fit. None if nothing does."""
+    """Convert decoded JSON to `kind`, leaving out fields and items that do not fit. None if none does."""
     with suppress(msgspec.ValidationError):
         return msgspec.convert(value, kind, strict=False)
     if isinstance(kind, UnionType):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gayau import api
 from gayau.data.circuits.japan import spellings
-from gayau.data.circuits.japan.margins import lengths_behind
+from gayau.data.circuits.japan.tables import lengths_behind
 from gayau.support.errors import GayauError
 
 RACE = {
