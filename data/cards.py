@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.circuit import load_circuit, published_formats
-from gayau.data.importing.cells import dates
-from gayau.data.importing.cells.text import BadCell
+from gayau.data.importing.cells import BadCell, dates
 from gayau.data.importing.merging.merge import Merged, identify, merge
 from gayau.data.importing.merging.stack import STORED, stack
 from gayau.data.importing.readers.finding import Found, find
@@ -21,8 +20,8 @@ from gayau.data.importing.sheets.files import read_table
 from gayau.data.rules import Rules
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
+from gayau.support.cache import cached_frames
 from gayau.support.errors import GayauError
-from gayau.support.files.cache import remembered
 
 _IDENTITIES = ("horse_id", "jockey", "trainer")
 
@@ -33,17 +32,19 @@ def read_card(
     mapping: dict[str, str] | None = None,
     date_order: str | None = None,
 ) -> Tables:
-    """The card in a file or data frame, or the HKJC's for a date. Scratched horses have the status WV."""
+    """Read a card from a file or data frame, or fetch the one for a date. Scratched horses have status WV."""
     rules = store.rules()
     hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone, card=True)
     parts = [part for part in _find(card, hints, rules).parts(hints) if part.table != "dividends"]
     entered = [part for part in parts if part.table == "runners" and len(part.frame)]
     if not entered:
-        raise GayauError(f"{card if not isinstance(card, pd.DataFrame) else 'The card'} lists no runners.")
+        name = "The card" if isinstance(card, pd.DataFrame) else card
+        raise GayauError(f"{name} lists no runners.", "no_data")
     for part in entered:
         if "number" not in part.frame:
             raise GayauError(
-                f"{part.sheet.name} has no horse numbers, and bets need them. Add a number column."
+                f"{part.sheet.name} has no horse numbers, and bets need them. Add a number column.",
+                "missing_column",
             )
     # Only the stored aliases know whom a source's id stands for.
     aliases = {name: note for name, note in store.notes().items() if name == "aliases"}
@@ -51,7 +52,7 @@ def read_card(
         Merged.of(None, aliases, rules), [_before_the_off(part) for part in parts]
     ).history.tables()
     runners = tables.runners
-    known = _remembered(Part(CARDS, "runners", runners, entered[0].sheet), store)
+    known = _cached_identities(Part(CARDS, "runners", runners, entered[0].sheet), store)
     return replace(tables, runners=runners.assign(**known))
 
 
@@ -85,11 +86,13 @@ def _as_date(card: str | Path | date) -> date | None:
     try:
         return dates.day(str(card))
     except BadCell as error:
-        raise GayauError(f"'{card}' names no file and {error}. Write a date like 2026-07-15.") from None
+        raise GayauError(
+            f"'{card}' names no file and {error}. Write a date like 2026-07-15.", "not_found"
+        ) from None
 
 
 def _before_the_off(part: Part) -> Part:
-    """Whatever odds a card gives are the current ones, and of a result only the scratchings are kept."""
+    """Drop all that is known only after the off, except scratchings. Any odds become pre-off odds."""
     if part.table != "runners":
         return part
     frame = part.frame.reindex(
@@ -103,18 +106,20 @@ def _before_the_off(part: Part) -> Part:
     return replace(part, frame=known)
 
 
-def _remembered(card: Part, store: Store) -> dict[str, pd.Series]:
-    """Matching names against the whole history is slow, and a card whose odds have changed has the same."""
+def _cached_identities(card: Part, store: Store) -> dict[str, pd.Series]:
+    """Cache `_stored_identities`, which reads the whole history, for a card whose odds keep changing."""
     if (manifest := store.manifest()) is None:
-        return _as_stored(card, store)
+        return _stored_identities(card, store)
     names = pd.util.hash_pandas_object(card.frame.drop(columns=["preoff_odds", "status"])).sum()
-    folder, made_from = store.folder / "cards/names", (manifest.generation, names)
-    kept = remembered(folder, made_from, ["ids"], lambda: {"ids": pd.DataFrame(_as_stored(card, store))})
-    return dict(kept["ids"].astype("str"))
+    folder, key = store.folder / "cards/names", (manifest.generation, names)
+    cached = cached_frames(
+        folder, key, ["ids"], lambda: {"ids": pd.DataFrame(_stored_identities(card, store))}
+    )
+    return dict(cached["ids"].astype("str"))
 
 
-def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:
-    """The card's ids and names as stored. An import might rename what is stored; a card must not."""
+def _stored_identities(card: Part, store: Store) -> dict[str, pd.Series]:
+    """Return the card's ids and names as the store has them. Unlike an import, a card renames nothing."""
     found = store.read()
     stored = Merged.of(found[0], store.notes(found[1])) if found else Merged.of(None, {})
     layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
@@ -126,7 +131,7 @@ def _as_stored(card: Part, store: Store) -> dict[str, pd.Series]:
     )
     known = {}
     for column in _IDENTITIES:
-        was = rows[column][old].groupby(linked[column][old]).last()
-        now = linked[column][~old]
-        known[column] = now.map(was).astype("str").fillna(now).set_axis(card.frame.index)
+        stored_as = rows[column][old].groupby(linked[column][old]).last()
+        on_card = linked[column][~old]
+        known[column] = on_card.map(stored_as).astype("str").fillna(on_card).set_axis(card.frame.index)
     return known

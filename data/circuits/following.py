@@ -13,7 +13,7 @@ from gayau.data.circuits.feed import Feed, LiveMeeting, LiveRace, State
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store.recordings import Reading
 from gayau.support.errors import GayauError
-from gayau.support.progress import say
+from gayau.support.messages import say
 from gayau.support.web.client import Unreachable, connect
 
 # Unless a measurement is given, these are judgements that weigh fresh odds against load on the publisher.

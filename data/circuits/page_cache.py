@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from gayau.support.files.disk import replacing
+from gayau.support.files.disk import atomic_write
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class PageCache:
         self.put(day, "begun", b"")
 
     def put(self, day: date, page: str, content: bytes) -> None:
-        with replacing(self._path(day, page)) as file:
+        with atomic_write(self._path(day, page)) as file:
             file.write(content)
 
     def get(self, day: date, page: str) -> bytes | None:

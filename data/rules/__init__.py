@@ -1,4 +1,4 @@
-"""A circuit's rules: one TOML file each, any part of which a user's own file replaces."""
+"""A circuit's rules: a TOML file in its folder, any part of which a user's own file can override."""
 
 from gayau.data.rules.loading import (
     CIRCUIT_FILE,

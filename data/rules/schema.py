@@ -1,4 +1,4 @@
-"""What a circuit's rules say. Each field is an entry of its TOML file, checked against its type."""
+"""The schema of a circuit's rules. Each field is an entry of its TOML file, checked against its type."""
 
 import math
 from dataclasses import dataclass, field
@@ -14,24 +14,25 @@ from gayau.support.messages import money
 
 POUNDS_A_KILOGRAM = 2.20462262
 
-_HUGE = 1e15
+_LARGEST_AMOUNT = 1e15
 _USUAL_FIELD = 10
-_Figure = TypeVar("_Figure")
+"""The size of field for which `paid_out` of the Win pool is stated."""
+_Value = TypeVar("_Value")
 _Count = Annotated[int, Meta(ge=0, le=1000)]
-_Amount = Annotated[float, Meta(ge=0, le=_HUGE)]
+_Amount = Annotated[float, Meta(ge=0, le=_LARGEST_AMOUNT)]
 _Share = Annotated[float, Meta(ge=0, le=0.99)]
 _Fraction = Annotated[float, Meta(ge=0.01, le=1)]
 
 
 @dataclass(frozen=True)
-class Dated(Generic[_Figure]):
-    """A figure that changes: `values[0]` at first, then `values[i + 1]` from the day `changes[i]` on."""
+class Dated(Generic[_Value]):
+    """A value that changes: `values[0]` at first, then `values[i + 1]` from the day `changes[i]` on."""
 
     changes: tuple[date, ...]
-    values: tuple[_Figure, ...]
+    values: tuple[_Value, ...]
 
     def on(self, days: ArrayLike | date) -> np.ndarray:
-        """The figure on a day, or on each of many."""
+        """Return the value on a day, or on each of many."""
         changes = np.array(self.changes, "datetime64[D]")
         return np.array(self.values)[np.searchsorted(changes, np.asarray(days, "datetime64[D]"), "right")]
 
@@ -59,7 +60,7 @@ class EachWay:
     starters: _Count
     places: Annotated[int, Meta(ge=1, le=4)]
     fraction: _Fraction
-    """Of the odds to one, at which the place part is paid."""
+    """The fraction of the odds to one at which the place part is paid."""
     handicap: bool = False
     """Whether only handicaps have these terms."""
 
@@ -72,9 +73,9 @@ class BookRules:
     """What each runner beyond ten adds to the usual sum, and each one fewer takes away."""
     shortfall: _Share
     widest_shortfall: _Share
-    """What is allowed at most, in data whose own sums vary widely."""
+    """How far `shortfall` may widen, in data whose own sums vary widely."""
     excess: _Amount
-    """For boards before the off, whose margin may be greater than at the close."""
+    """How far a board before the off may exceed the sum, since its margin may be greater."""
     held_up: _Amount = 0
     """Odds that are paid however heavily a favourite is backed. Its race's sum may fall as far as 1."""
 
@@ -87,10 +88,10 @@ class Rules:
     currency: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f<>&\[\]\\]{0,6}\Z")]
     time_zone: str
     season_starts: Annotated[int, Meta(ge=1, le=12)]
-    """The month."""
+    """The month in which a season starts."""
     weight_unit: Literal["lb", "kg"]
-    """What reports and the circuit's own files use. The tables hold pounds."""
-    unit: Annotated[float, Meta(ge=0.01, le=_HUGE)]
+    """The unit of reports and of the circuit's own files. The tables hold pounds."""
+    unit: Annotated[float, Meta(ge=0.01, le=_LARGEST_AMOUNT)]
     """The least stake, and the step between stakes."""
     three_places_from: _Count
     """With fewer declared runners than this, withdrawn ones included, Place pays the first two only."""
@@ -104,7 +105,7 @@ class Rules:
     rebate_least_loss: _Amount = 0
     """What a ticket must lose to earn a rebate."""
     commission: _Share = 0
-    """Charged on the net winnings in each market."""
+    """The share that is charged on the net winnings in each market."""
     flexi: bool = False
     """Whether a ticket's total may be spread over its combinations at less than the unit each."""
     odds_cut_off: bool = False
@@ -112,9 +113,9 @@ class Rules:
     live_odds: bool = False
     """Whether gayau can read the circuit's odds as they change."""
     each_way: tuple[EachWay, ...] = ()
-    """The last row that fits a race applies."""
+    """The place terms. The last row that fits a race applies."""
     source: str = field(default="", compare=False, repr=False)
-    """The user's file that changed the built-in circuit, as text."""
+    """The text of the user's file that overrides the built-in circuit."""
 
     @property
     def allows_laying(self) -> bool:
@@ -125,19 +126,19 @@ class Rules:
         return money(amount, self.currency, signed)
 
     def season_of(self, dates: ArrayLike | date) -> np.ndarray:
-        """The year in which each date's season starts."""
+        """Return the year in which each date's season starts."""
         months = np.asarray(dates).astype("datetime64[M]").astype(np.int64)
         return (months - (self.season_starts - 1)) // 12 + 1970
 
     def season_name(self, season: int) -> str:
-        """'2016/17', or '2016' where the year is the season."""
+        """Return '2016/17', or '2016' where the year is the season."""
         return str(season) if self.season_starts == 1 else f"{season}/{(season + 1) % 100:02d}"
 
     def usual_book(self, starters: ArrayLike, days: ArrayLike | date) -> np.ndarray:
-        """What 1/odds sums to over a whole field of this size."""
+        """Return what 1/odds usually sums to over a whole field of this size."""
         growth = self.book.per_runner * (np.asarray(starters) - _USUAL_FIELD)
         return 1 / self.pools["win"].paid_out.on(days) + growth
 
     def lean_book(self, starters: ArrayLike, days: ArrayLike | date) -> np.ndarray:
-        """The same for a market whose margin does not grow in large fields, as a tote's does not."""
+        """Return `usual_book` without its growth beyond ten runners, which a tote's margin lacks."""
         return self.usual_book(np.minimum(starters, _USUAL_FIELD), days)

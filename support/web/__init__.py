@@ -1,1 +1,1 @@
-"""Asking a server politely, and giving up on one that stalls."""
+"""An HTTP client with pacing and retries, and downloads from GitHub."""

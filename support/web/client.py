@@ -14,29 +14,31 @@ from socksio import SOCKSError
 
 from gayau.support import limits
 from gayau.support.errors import GayauError
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 T = TypeVar("T")
 
 INTERVAL = 1.0
-"""Seconds between requests, and the first wait after a failure."""
+"""Seconds between requests, and the first wait after a failure. One a second is the usual courtesy."""
 TIMEOUT = 20.0
 ATTEMPTS = 5
+"""With waits that double, five attempts outlast an outage of 15 seconds."""
 LEAST_RATE = 2000
 """Bytes a second below which a reply has stalled: a third of what a dial-up modem gave."""
-_PASSING = {408, 425, 429, 500, 502, 503, 504}
-_HOPELESS = (httpx.UnsupportedProtocol, httpx.ProxyError)
+_RETRY_STATUSES = {408, 425, 429, 500, 502, 503, 504}
+_PERMANENT_ERRORS = (httpx.UnsupportedProtocol, httpx.ProxyError)
 
 
 class Unreachable(GayauError):
-    """The server did not give what was asked for. `status` is its answer, if it gave one."""
+    """The server did not give what was asked for. `status` is its HTTP status, if it sent one."""
+
+    kind = "network"
 
     def __init__(self, url: str, error: BaseException) -> None:
-        self.fault = _fault(error)
         self.status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
         self.wait = _retry_after(error)
-        """The seconds that it asked to be left alone for."""
-        super().__init__(f"Cannot get {url}: {self.fault}. Check the address, or try again later.")
+        """The seconds in its Retry-After header, or 0."""
+        super().__init__(f"Cannot get {url}: {_describe(error)}. Check the address, or try again later.")
 
 
 @dataclass
@@ -48,28 +50,28 @@ class Client:
     not_before: float = field(default=0.0, init=False)
 
     def get(self, url: str) -> bytes:
-        return self.ask("GET", url, _whole)
+        return self.request("GET", url, _read_body)
 
     def post(self, url: str, json: Any) -> bytes:
-        """The reply to a query that changes nothing, and so may be sent again."""
-        return self.ask("POST", url, _whole, json=json)
+        """Send a query that changes nothing, and so may be retried, and return the reply."""
+        return self.request("POST", url, _read_body, json=json)
 
-    def ask(
-        self, method: str, url: str, read: Callable[[httpx.Response, Iterator[bytes]], T], **request: Any
+    def request(
+        self, method: str, url: str, read: Callable[[httpx.Response, Iterator[bytes]], T], **options: Any
     ) -> T:
-        """What `read` makes of the response and its body. It is called afresh for each attempt."""
+        """Return what `read` makes of the response and its body. It is called again for each attempt."""
 
         def attempt() -> T:
-            with self.http.stream(method, url, **request) as reply:
+            with self.http.stream(method, url, **options) as reply:
                 if reply.status_code != httpx.codes.NOT_MODIFIED:
                     reply.raise_for_status()
                 return read(reply, _with_deadline(reply.iter_bytes(), self.timeout))
 
         def announce(state: tenacity.RetryCallState) -> None:
-            say(f"{url}: {_fault(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s.")
+            say(f"{url}: {_describe(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s.")
 
         retrying = tenacity.Retrying(
-            retry=self._worth_another_try,
+            retry=self._should_retry,
             stop=tenacity.stop_after_attempt(self.attempts),
             wait=lambda state: max(tenacity.wait_exponential(INTERVAL)(state), _retry_after(_error(state))),
             before_sleep=announce,
@@ -85,21 +87,21 @@ class Client:
         time.sleep(max(0, self.not_before - time.monotonic()))
         self.not_before = time.monotonic() + INTERVAL
 
-    def _worth_another_try(self, state: tenacity.RetryCallState) -> bool:
+    def _should_retry(self, state: tenacity.RetryCallState) -> bool:
         error = _error(state)
         if isinstance(error, httpx.HTTPStatusError):
-            return error.response.status_code in _PASSING and _retry_after(error) <= self.longest_wait
+            return error.response.status_code in _RETRY_STATUSES and _retry_after(error) <= self.longest_wait
         if isinstance(error, httpx.TimeoutException):
             # Each of these has already cost the user a whole timeout.
             return state.attempt_number == 1
-        return isinstance(error, httpx.TransportError) and not isinstance(error, _HOPELESS)
+        return isinstance(error, httpx.TransportError) and not isinstance(error, _PERMANENT_ERRORS)
 
 
 @contextmanager
 def connect(
     attempts: int = ATTEMPTS, timeout: float | None = None, longest_wait: float = 600
 ) -> Iterator[Client]:
-    """A client that gives up on a server that stalls for `timeout` seconds, or asks for a longer wait."""
+    """Open a client that gives up on a server that stalls for `timeout` seconds, or asks for a longer wait."""
     agent = f"gayau/{version('gayau')} (open-source race backtester; one request a second)"
     timeout = timeout or TIMEOUT
     try:
@@ -107,7 +109,8 @@ def connect(
     except (ValueError, httpx.InvalidURL) as error:
         raise GayauError(
             "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used.\n"
-            "Write it as http://, https://, socks5:// or socks5h://HOST:PORT, or unset it."
+            "Write it as http://, https://, socks5:// or socks5h://HOST:PORT, or unset it.",
+            "network",
         ) from error
     with http:
         client = Client(http, timeout, attempts, longest_wait)
@@ -131,7 +134,7 @@ def _with_deadline(body: Iterator[bytes], timeout: float) -> Iterator[bytes]:
             raise httpx.ReadTimeout(f"it sent next to nothing for {timeout:g} s")
 
 
-def _whole(reply: httpx.Response, body: Iterator[bytes]) -> bytes:
+def _read_body(reply: httpx.Response, body: Iterator[bytes]) -> bytes:
     limits.check_size(str(reply.url), int(reply.headers.get("Content-Length", 0)))
     return limits.gather(str(reply.url), body)
 
@@ -140,11 +143,12 @@ def _error(state: tenacity.RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _fault(error: BaseException | None) -> str:
+def _describe(error: BaseException | None) -> str:
     if isinstance(error, httpx.HTTPStatusError):
-        wait = _retry_after(error)
-        asked = f", and asks for a wait of {wait / 60:.0f} minutes" * (wait >= 120)
-        return f"it answered {error.response.status_code} {error.response.reason_phrase}{asked}"
+        status, wait = f"{error.response.status_code} {error.response.reason_phrase}", _retry_after(error)
+        if wait >= 120:
+            return f"it answered {status}, and asks for a wait of {wait / 60:.0f} minutes"
+        return f"it answered {status}"
     fault = str(error).rstrip(".") or type(error).__name__
     return f"the proxy failed ({fault})" if isinstance(error, httpx.ProxyError | SOCKSError) else fault
 

@@ -1,4 +1,4 @@
-"""A repository's zip archive from GitHub, kept on disk so that nothing is downloaded twice."""
+"""A repository's zip archive from GitHub, cached on disk so that nothing is downloaded twice."""
 
 import os
 import zipfile
@@ -11,7 +11,7 @@ import httpx
 
 from gayau.support import limits
 from gayau.support.errors import GayauError
-from gayau.support.progress import track
+from gayau.support.messages import track
 from gayau.support.web.client import Client, Unreachable
 
 _MEGABYTE = 10**6
@@ -38,32 +38,32 @@ class RepositoryZip:
         return f"{host}/{self.repository}/archive/{self.ref}.zip"
 
     def update(self, client: Client) -> None:
-        """Have the current archive at `path`. After a failure, what was there is still there."""
-        whole = zipfile.is_zipfile(self.path)
-        if whole and self.commit:
+        """Download the archive to `path` if it has changed. A failure leaves the earlier one in place."""
+        complete = zipfile.is_zipfile(self.path)
+        if complete and self.commit:
             return
         try:
-            self._download(client, _tag(self.path) if whole else "")
+            self._download(client, _etag(self.path) if complete else "")
         except OSError as error:
-            raise GayauError(f"Cannot write in {self.folder}: {error.strerror}.") from error
+            raise GayauError(f"Cannot write in {self.folder}: {error.strerror}.", "storage") from error
 
-    def _download(self, client: Client, current: str) -> None:
+    def _download(self, client: Client, cached_etag: str) -> None:
         part = self.path.with_suffix(".part")
-        tag = _tag(part)
-        # Bytes may be joined to those on disk only if the server vouches that the file is the same.
-        had = part.stat().st_size if tag.startswith('"') and part.exists() else 0
-        headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": current} if current else {})
-        headers |= {"Range": f"bytes={had}-", "If-Range": tag} if had else {}
+        etag = _etag(part)
+        # A download may be resumed only with a strong ETag, which is in quotes.
+        resume_at = part.stat().st_size if etag.startswith('"') and part.exists() else 0
+        headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": cached_etag} if cached_etag else {})
+        headers |= {"Range": f"bytes={resume_at}-", "If-Range": etag} if resume_at else {}
 
         def save(reply: httpx.Response, body: Iterator[bytes]) -> bool:
             if reply.status_code == HTTPStatus.NOT_MODIFIED:
                 return False
-            start = had if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
+            start = resume_at if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
             length = int(reply.headers.get("Content-Length", 0))
             limits.check_size(self.url, start + length, limits.ARCHIVE_BYTES)
             with part.open("ab") as file:
                 file.truncate(start)
-                _tag_file(part).write_text(reply.headers.get("ETag", ""))
+                _etag_file(part).write_text(reply.headers.get("ETag", ""))
                 written = (file.write(chunk) for chunk in body)
                 steps = self._megabytes(written, start)
                 for _ in track(steps, f"Downloading {self.repository} (MB)", length // _MEGABYTE or None):
@@ -71,19 +71,19 @@ class RepositoryZip:
             return True
 
         try:
-            if not client.ask("GET", self.url, save, headers=headers):
+            if not client.request("GET", self.url, save, headers=headers):
                 return
         except Unreachable as error:
-            if not (had and error.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
+            if not (resume_at and error.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
                 raise
             part.unlink()
-            self._download(client, current)
+            self._download(client, cached_etag)
             return
         if not zipfile.is_zipfile(part):
             part.unlink()
-            raise GayauError(f"{self.url} is not a whole zip archive.")
+            raise GayauError(f"{self.url} is not a whole zip archive.", "damaged")
         part.replace(self.path)
-        _tag_file(part).replace(_tag_file(self.path))
+        _etag_file(part).replace(_etag_file(self.path))
 
     def _megabytes(self, sizes: Iterator[int], total: int) -> Iterator[int]:
         for size in sizes:
@@ -92,10 +92,10 @@ class RepositoryZip:
             total += size
 
 
-def _tag_file(path: Path) -> Path:
+def _etag_file(path: Path) -> Path:
     return path.with_name(f"{path.name}.etag")
 
 
-def _tag(path: Path) -> str:
-    """What the server called this version of the file."""
-    return _tag_file(path).read_text() if _tag_file(path).exists() else ""
+def _etag(path: Path) -> str:
+    """Return the ETag that the server gave this version of the file, if any."""
+    return _etag_file(path).read_text() if _etag_file(path).exists() else ""

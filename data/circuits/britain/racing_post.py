@@ -10,7 +10,13 @@ from gayau.data.circuits.britain import spellings
 from gayau.data.importing.cells import names, results
 from gayau.data.importing.cells.conditions import titled_handicap
 from gayau.data.importing.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, Number
-from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
+from gayau.data.importing.readers.published_table import (
+    PublishedTable,
+    any_in_race,
+    headers_of,
+    parse_clock,
+    race_index,
+)
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import canonical
 
@@ -72,12 +78,12 @@ _FIRST_HOURS = {
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(Named(sheet, headers_of(sheet, _HEADERS)))]
+    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
 
 
-def _read(table: Named) -> list[Sheet]:
+def _read(table: PublishedTable) -> list[Sheet]:
     keys = _keys(table)
-    race, horse = race_of(keys), table.text("horse")
+    race, horse = race_index(keys), table.text("horse")
     repeated = pd.DataFrame({"race": race, "horse": horse}).duplicated(keep="last").to_numpy()
 
     placing = table.text("result_status", spellings.status).fillna(table.text("position"))
@@ -94,7 +100,7 @@ def _read(table: Named) -> list[Sheet]:
 
     # Where the winner was not timed, RacingData counts the others' times from 0.
     seconds = of_finishers("finish_time", _SECONDS)
-    timed = np.bincount(race, (position == 1) & (seconds > 0))[race] > 0
+    timed = any_in_race(race, (position == 1) & (seconds > 0))
     runners = {
         "sire": table.text("sire", names.horse_name),
         "dam_sire": table.text("dam_sire", names.horse_name),
@@ -113,15 +119,15 @@ def _read(table: Named) -> list[Sheet]:
     ]
 
 
-def _keys(table: Named) -> dict[str, Any]:
+def _keys(table: PublishedTable) -> dict[str, Any]:
     """Return the races' keys. A race's number is its off time, 1410 for 2:10, so a gap shifts none."""
     sheet = table.sheet
     if "date" in table.columns:
         days = table.dates("date")
     else:
-        days = table.without("off", r" \d\d?:.*").dates("off", "mdy")
+        days = table.stripped("off", r" \d\d?:.*").dates("off", "mdy")
     country = table.text("course", spellings.country).fillna(table.text("region", canonical)).fillna("GB")
-    minutes = _minutes_of_day(table.numbers("off", clock) // 60, country)
+    minutes = _minutes_of_day(table.numbers("off", parse_clock) // 60, country)
     place = sheet.having({"country": country}).text("country", spellings.country_suffix)
     return {
         "date": days,
@@ -140,10 +146,10 @@ def _minutes_of_day(shown: np.ndarray, country: pd.Series) -> np.ndarray:
     return first + (shown - first) % _HALF_DAY
 
 
-def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
+def _race(table: PublishedTable, race: np.ndarray) -> dict[str, Any]:
     distance = table.numbers("distance", DISTANCE)
     # A race's type is guessed from its name, which may not say, or may name a sponsor such as Cruises Chase.
-    drawn = np.bincount(race, table.numbers("draw") > 0)[race] > 0
+    drawn = any_in_race(race, table.numbers("draw") > 0)
     undrawn = ~drawn & ("draw" in table.columns)
     typed = table.text("type", spellings.obstacles).notna()
     short = distance < _SHORTEST_JUMPS
@@ -160,7 +166,7 @@ def _race(table: Named, race: np.ndarray) -> dict[str, Any]:
 
 
 def _check_fields(
-    table: Named, race: np.ndarray, position: np.ndarray, unique: np.ndarray
+    table: PublishedTable, race: np.ndarray, position: np.ndarray, unique: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return whether each row's race has a distinct number for each horse, and whether it lists all who ran.
 
@@ -174,4 +180,4 @@ def _check_fields(
     faulty = unique & (shared | ~(number > 0)) & ("number" in table.columns)
     listed = np.bincount(race, unique)[race]
     incomplete = np.fmax(position, table.numbers("ran")) > listed
-    return np.bincount(race, faulty)[race] == 0, np.bincount(race, incomplete)[race] == 0
+    return ~any_in_race(race, faulty), ~any_in_race(race, incomplete)

@@ -16,7 +16,7 @@ def country(cell: str) -> str | None:
 
 
 def course(cell: str) -> str | None:
-    """Return a course's name. Older versions of rpscrape write it as in its URL: market-rasen, kempton-aw."""
+    """Return a course's name. Older versions of rpscrape put it as in its URL: market-rasen, kempton-aw."""
     name = cell.removesuffix("-aw").replace("-", " ") if cell.islower() else cell
     return conditions.venue(_SUFFIX.sub("", canonical(name)))
 
@@ -35,7 +35,7 @@ def surface(cell: str) -> str | None:
 
 
 def pattern(cell: str) -> str | None:
-    """Return the group of a top race, all of which are Class 1. Over jumps and abroad it is called a grade."""
+    """Return the group of a top race, which is always Class 1. Over jumps and abroad it is a grade."""
     if group := re.search(r"(?:Group|Grade) ([123])", cell):
         return f"G{group[1]}"
     return "Listed" if "Listed" in cell else None
@@ -55,7 +55,7 @@ def gear(cell: str) -> str | None:
 
 
 def sex(cell: str) -> str | None:
-    """Return male or female. A page may show a gelding that came after its race, so geldings count as male."""
+    """Return male or female. A page may show a gelding that came after its race, so a gelding is male."""
     return (dict.fromkeys("FM", "female") | dict.fromkeys("CHRG", "male")).get(cell.upper())
 
 

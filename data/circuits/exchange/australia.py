@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.exchange import markets
-from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
+from gayau.data.importing.readers.published_table import (
+    PublishedTable,
+    headers_of,
+    parse_clock,
+    race_index,
+)
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import name_key
 
@@ -32,25 +37,24 @@ _DAY = 86_400
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [
-        part for sheet in sheets for part in _read(_deduplicate(Named(sheet, headers_of(sheet, _HEADERS))))
-    ]
+    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
 
 
-def _deduplicate(table: Named) -> Named:
+def _deduplicate(table: PublishedTable) -> PublishedTable:
     """Keep the settled rows of a race that is listed twice because its Place market was opened again."""
     rows = pd.DataFrame({name: table.text(name) for name in ("date", "venue", "race_no", "number", "placed")})
     repeated = rows.sort_values("placed", kind="stable").duplicated(list(rows)[:-1]).sort_index()
-    return Named(table.sheet.without(repeated.to_numpy(), "repeat a runner"), table.columns)
+    return PublishedTable(table.sheet.without(repeated.to_numpy(), "repeat a runner"), table.columns)
 
 
-def _read(table: Named) -> list[Sheet]:
+def _read(table: PublishedTable) -> list[Sheet]:
+    table = _deduplicate(table)
     keys = table.copied("date", "venue", "race_no")
-    race = race_of({name: table.text(name) for name in keys})
+    race = race_index({name: table.text(name) for name in keys})
     days = table.dates("date")
-    scheduled = table.numbers("scheduled", clock)
+    scheduled = table.numbers("scheduled", parse_clock)
     # The off may fall on the other side of midnight.
-    late = (table.numbers("off", clock) - scheduled + _DAY / 2) % _DAY - _DAY / 2
+    late = (table.numbers("off", parse_clock) - scheduled + _DAY / 2) % _DAY - _DAY / 2
 
     def at(seconds: np.ndarray) -> np.ndarray:
         return days + pd.to_timedelta(seconds, "s").to_numpy("timedelta64[us]")
@@ -79,7 +83,7 @@ def _read(table: Named) -> list[Sheet]:
     return [results, boards] if len(boards) else [results]
 
 
-def _names(table: Named, days: np.ndarray) -> pd.Series:
+def _names(table: PublishedTable, days: np.ndarray) -> pd.Series:
     """Return the horses' names. One that runs in both countries on one day is two horses, so gains 'NZ'."""
     names = table.text("horse")
     twice = pd.DataFrame({"day": days, "name": table.text("horse", name_key)}).duplicated(keep=False)

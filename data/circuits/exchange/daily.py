@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.exchange import markets
-from gayau.data.importing.readers.named import Named, clock, headers_of, race_of
+from gayau.data.importing.readers.published_table import (
+    PublishedTable,
+    any_in_race,
+    headers_of,
+    parse_clock,
+    race_index,
+)
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import free_text
 from gayau.support.errors import GayauError
@@ -29,17 +35,17 @@ _AUSTRALASIA = ("AUS", "NZL", "NZ")
 
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(Named(sheet, headers_of(sheet, _HEADERS)))]
+    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
 
 
-def _read(table: Named) -> list[Sheet]:
+def _read(table: PublishedTable) -> list[Sheet]:
     name, odds = table.text("market").fillna(""), markets.prices(table, "bsp")
     # A dead heat's winners may be marked 2.
     won = np.minimum(table.numbers("won"), 1)
     repeated = pd.DataFrame({name: table.text(name) for name in ("event_id", "selection")}).duplicated(
         keep="last"
     )
-    market = race_of({"market": table.text("event_id")})
+    market = race_index({"market": table.text("event_id")})
     places = markets.places(market, np.where(repeated, np.nan, odds))
     to_place = (name.str.contains(_PLACE_MARKET) | (places > 0)).to_numpy()
     if to_place.all() and to_place.any():
@@ -47,7 +53,7 @@ def _read(table: Named) -> list[Sheet]:
         raise GayauError(message, "no_data")
 
     keys = _keys(table)
-    race = race_of({name: keys[name] for name in ("venue", "off_time")})
+    race = race_index({name: keys[name] for name in ("venue", "off_time")})
     to_win = ~to_place & (table.text("market", markets.distance).notna() & ~name.str.contains("Trot|Pace"))
     # A Place market does not give its race's number, nor say that it is a trot.
     keys["race_no"] = keys["race_no"].where(to_win).groupby(race).transform("first")
@@ -57,13 +63,13 @@ def _read(table: Named) -> list[Sheet]:
     wanted = (to_win | (market == usual)) & keys["race_no"].notna()
 
     horse = table.text("selection", lambda cell: free_text(_parts(_SELECTION, cell)[1]))
-    runner = race_of({"race": race, "horse": horse})
+    runner = race_index({"race": race, "horse": horse})
 
     def of_place_market(values: np.ndarray) -> np.ndarray:
         return pd.Series(values).where(market == usual).groupby(runner).transform("last").to_numpy()
 
     # A horse that has no price, when the others have theirs, did not run.
-    withdrawn = np.isnan(odds) & (won != 1) & (np.bincount(market, odds > 1)[market] > 0)
+    withdrawn = np.isnan(odds) & (won != 1) & any_in_race(market, odds > 1)
     runners = {
         "horse": horse,
         "position": markets.placings(won).mask(withdrawn, "WV"),
@@ -73,7 +79,7 @@ def _read(table: Named) -> list[Sheet]:
         "place_odds": of_place_market(odds),
     }
     number = table.text("selection", lambda cell: _parts(_SELECTION, cell)[0])
-    numbered = np.bincount(market, number.isna())[market] == 0
+    numbered = ~any_in_race(market, number.isna())
     sheet = table.sheet.having(keys | markets.race_columns(table) | runners | {"number": number})
     sheet.without(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
     chosen = (to_win & wanted & ~repeated).to_numpy()
@@ -83,9 +89,9 @@ def _read(table: Named) -> list[Sheet]:
     ]
 
 
-def _keys(table: Named) -> dict[str, Any]:
+def _keys(table: PublishedTable) -> dict[str, Any]:
     """Return the races' keys. Australasian times move from Britain's clock to Melbourne's."""
-    off = table.dates("off", "dmy") + pd.to_timedelta(table.numbers("off", clock), "s")
+    off = table.dates("off", "dmy") + pd.to_timedelta(table.numbers("off", parse_clock), "s")
     country = table.text("meeting", lambda cell: _parts(_MEETING, cell)[0] or _parts(_MEETING, cell)[2])
     in_britain = off.tz_localize(
         "Europe/London", ambiguous=np.zeros(len(off), bool), nonexistent="shift_forward"

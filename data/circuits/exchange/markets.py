@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.data.importing.cells.conditions import handicap
 from gayau.data.importing.cells.numbers import Number
-from gayau.data.importing.readers.named import Named
+from gayau.data.importing.readers.published_table import PublishedTable
 from gayau.data.text import free_text
 
 _NAME = re.compile(r"(?:R(\d+) )?(\d{3,4}m|\dm(?:\d+f)?|\d+f)\b ?(.*)")
@@ -40,7 +40,7 @@ def _handicap(market: str) -> float | None:
     return handicap(market) if race_no(market) else 0
 
 
-def race_columns(table: Named) -> dict[str, Any]:
+def race_columns(table: PublishedTable) -> dict[str, Any]:
     """Return the columns of a race that its Win market's name gives."""
     return {
         "distance": table.text("market", distance),
@@ -50,7 +50,7 @@ def race_columns(table: Named) -> dict[str, Any]:
     }
 
 
-def prices(table: Named, name: str) -> np.ndarray:
+def prices(table: PublishedTable, name: str) -> np.ndarray:
     """Return a column of prices. The least price is 1.01, so 0 and 1 stand for none."""
     found = table.numbers(name, _PRICE)
     return np.where(found > 1, found, np.nan)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gayau.data.circuits.circuit import Archive, Circuit, Fetcher, Repository
 from gayau.data.circuits.hong_kong import kaggle, meetings, records, scrapes
 from gayau.data.circuits.hong_kong.club import CREDIT, club_format
-from gayau.data.circuits.hong_kong.live.club import ClubFeed
+from gayau.data.circuits.hong_kong.live.feed import ClubFeed
 from gayau.data.importing.readers.formats import CARDS, Sheets
 from gayau.support.errors import NotATable
 

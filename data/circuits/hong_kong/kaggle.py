@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.data.circuits.hong_kong.club import club_format, handicaps
-from gayau.data.importing.cells import conditions
+from gayau.data.circuits.hong_kong.club import banded_handicap, club_format, handicaps
 from gayau.data.importing.cells.numbers import NUMBER
 from gayau.data.importing.readers.formats import Format, marked
 from gayau.data.importing.readers.parts import ANONYMOUS
@@ -71,7 +70,7 @@ def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
             "running_positions": _running_positions(runners, "position_sec"),
         }
     )
-    handicap = races.numbers("horse_ratings", conditions.banded_handicap)
+    handicap = races.numbers("horse_ratings", banded_handicap)
     described = races.having(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
     return [described, runners.having(columns), Sheet.stack([_as_text(sheet) for sheet in dividends])]
 

@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from gayau.data.circuits.hong_kong.club import club_format, handicaps
-from gayau.data.importing.cells import conditions
+from gayau.data.circuits.hong_kong.club import banded_handicap, club_format, handicaps
 from gayau.data.importing.readers.formats import CARDS, Sheets, marked
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support.errors import damaged
@@ -17,7 +16,7 @@ _CHINESE_HEADERS = [
 ]
 """Headers that mark the results, dividends, sectional times and comments of tianxi-database."""
 
-_UNOFFICIAL_POSITION = "finish_pos"
+_UNOFFICIAL = "finish_pos"
 """The sectional times list horses as they crossed the line, before dead heats and objections."""
 
 _KEY = ["date", "racecourse", "raceNo"]
@@ -43,7 +42,7 @@ def _read_json(name: str, content: bytes) -> Sheets:
         return []
     for race in races:
         _restore_necks(race["runners"])
-        race["handicap"] = 1 if conditions.banded_handicap(race.get("ratingBand")) == 1 else None
+        race["handicap"] = banded_handicap(str(race.get("ratingBand")))
     runners = [race | runner for race in races for runner in race["runners"]]
     for runner in runners:
         runner["horseId"] = runner.get("horseId") or runner.get("brandNo")
@@ -93,9 +92,7 @@ def _dividend(paid: dict[str, Any]) -> Any:
 
 
 def _convert_chinese(sheet: Sheet) -> Sheet:
-    return sheet.having(
-        {name: name for name in sheet.headers if name != _UNOFFICIAL_POSITION} | handicaps(sheet)
-    )
+    return sheet.having({name: name for name in sheet.headers if name != _UNOFFICIAL} | handicaps(sheet))
 
 
 JSON = club_format(

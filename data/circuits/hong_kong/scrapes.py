@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gayau.data.circuits.hong_kong.club import VENUES, club_format, handicaps
+from gayau.data.circuits.hong_kong.club import VENUES, banded_handicap, club_format, handicaps
 from gayau.data.importing.cells import conditions, results
 from gayau.data.importing.readers.formats import marked
 from gayau.data.importing.sheets.sheet import Sheet
@@ -64,7 +64,7 @@ def _convert_wide(sheet: Sheet) -> Sheet:
 def _convert_season(sheet: Sheet) -> Sheet:
     """Convert a table that has one row a runner. Race 3(306) is the day's third and the season's 306th."""
     race_no = sheet.text("race", lambda cell: cell.partition("(")[0].strip())
-    handicap = sheet.numbers("class", conditions.banded_handicap)
+    handicap = sheet.numbers("class", banded_handicap)
     return _local_races(sheet.having(_SEASONS | {"race_no": race_no, "handicap": handicap}))
 
 

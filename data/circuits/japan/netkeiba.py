@@ -24,7 +24,7 @@ _GRADES = {"1": "GI", "2": "GII", "3": "GIII", "4": "重賞", "10": "GI", "11": 
 def read_result(name: str, content: bytes) -> list[Sheet]:
     """Return the runners and the payouts on db.netkeiba.com/race/ID."""
     check_complete(name, content)
-    # Parsing only from the heading to the payouts saves 0.6 ms a page, or half a minute for the whole history.
+    # Parsing only from the heading to the payouts saves 0.6 ms a page, and the rest takes 1.8 ms.
     start = content.rfind(b"<", 0, content.find(b'"racedata'))
     end = content.find(b"</dl>", content.find(b'"pay_block"'))
     page = _parse(content[start:end])

@@ -8,7 +8,13 @@ import pandas as pd
 from gayau.data.circuits.japan import spellings
 from gayau.data.importing.cells import results
 from gayau.data.importing.cells.numbers import ODDS, SECONDS
-from gayau.data.importing.readers.named import Named, headers_of, race_of, with_id
+from gayau.data.importing.readers.published_table import (
+    PublishedTable,
+    any_in_race,
+    headers_of,
+    race_index,
+    with_id,
+)
 from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import DIVIDEND_STAKE, RACE_KEY
@@ -70,19 +76,19 @@ def is_payouts(sheet: Sheet) -> bool:
 
 def convert(sheets: list[Sheet]) -> list[Sheet]:
     """Convert the runners, and then the payouts, which may name their races only by id."""
-    tables = [Named(sheet, _columns_of(sheet)) for sheet in sheets]
+    tables = [PublishedTable(sheet, _columns_of(sheet)) for sheet in sheets]
     runners = [(table, _runners(table)) for table in tables if "pool" not in table.columns]
     races = [_races_by_id(table, read) for table, read in runners]
     payouts = [_payouts(table, races) for table in tables if "pool" in table.columns]
     return [read for _, read in runners] + payouts
 
 
-def _races_by_id(table: Named, runners: Sheet) -> pd.DataFrame:
+def _races_by_id(table: PublishedTable, runners: Sheet) -> pd.DataFrame:
     ids = table.text("race_id", identifier).dropna().drop_duplicates()
     return runners.cells.select(RACE_KEY).take(ids.index.to_numpy()).to_pandas().set_axis(ids)
 
 
-def _keys(table: Named) -> dict[str, Any]:
+def _keys(table: PublishedTable) -> dict[str, Any]:
     keys = {
         "date": table.text("date"),
         "venue": table.text("venue race_id", spellings.venue),
@@ -97,21 +103,21 @@ def _keys(table: Named) -> dict[str, Any]:
     return keys
 
 
-def _runners(table: Named) -> Sheet:
+def _runners(table: PublishedTable) -> Sheet:
     keys, facts = _keys(table), _race(table)
     placing = table.text("position", spellings.placing).fillna(
         table.text("mark win_odds", spellings.scratching)
     )
     position = table.numbers("position", lambda cell: results.position(spellings.placing(cell) or ""))
     seconds = table.numbers("finish_time", SECONDS)
-    race = race_of(keys)
-    run = np.bincount(race, ~np.isnan(position))[race] > 0
-    odds = table.without("win_odds", _NO_ODDS).numbers("win_odds", ODDS)
+    race = race_index(keys)
+    run = any_in_race(race, ~np.isnan(position))
+    odds = table.stripped("win_odds", _NO_ODDS).numbers("win_odds", ODDS)
     last_600 = table.numbers("last_600", SECONDS)
     if not table.columns.keys() & {"course", "conditions"}:
         # Such a table calls a jumps course turf, and not every race's name says what it is.
         named = table.text("race_name", spellings.named_for_jumps).notna().to_numpy()
-        over_jumps = np.bincount(race, named | (last_600 < _QUICKEST_600))[race] > 0
+        over_jumps = any_in_race(race, named | (last_600 < _QUICKEST_600))
         facts["jumps"] = facts["jumps"].mask(over_jumps, "1")
     flat = (facts["jumps"] != "1").to_numpy()
     place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
@@ -143,7 +149,7 @@ def _runners(table: Named) -> Sheet:
     return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
 
 
-def _race(table: Named) -> dict[str, pd.Series]:
+def _race(table: PublishedTable) -> dict[str, pd.Series]:
     # A name gives the grade, where the conditions say only that the race is open.
     return {
         "race_class": table.text("race_name conditions race_class", spellings.race_class),
@@ -155,8 +161,8 @@ def _race(table: Named) -> dict[str, pd.Series]:
     }
 
 
-def _payouts(table: Named, races: list[pd.DataFrame]) -> Sheet:
-    yen = table.without("payout", "[,円¥￥]").numbers("payout")
+def _payouts(table: PublishedTable, races: list[pd.DataFrame]) -> Sheet:
+    yen = table.stripped("payout", "[,円¥￥]").numbers("payout")
     paid = table.copied("pool", "combination") | {"dividend": yen * DIVIDEND_STAKE / _PAYOUT_STAKE}
     if "date" in table.columns:
         return table.sheet.having(_keys(table) | paid)

@@ -116,9 +116,5 @@ def titled_handicap(title: str) -> float:
     return handicap(title) or 0.0
 
 
-def banded_handicap(cell: object) -> float:
-    """1 if a Hong Kong race's description has a rating band, and otherwise NaN.
-
-    All 6,606 races with a band in the Club's results of 2016 to 2024 are named as handicaps.
-    """
+def banded_handicap(cell: object) -> float:  # SHIM
     return 1.0 if isinstance(cell, str) and rating_band(cell) else math.nan

@@ -1,1 +1,0 @@
-from gayau.data import updating as hkjc  # noqa: F401  SHIM
