@@ -46,7 +46,7 @@ def draw_terminal(report: str, command: str, image: Path) -> None:
 
 
 def draw_page(page: Path, chromium: str, image: Path) -> None:
-    """The page down to the end of its first section."""
+    """Save a picture of the page, down to the end of its first section."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         tab = browser.new_page(viewport={"width": 1000, "height": 1600})

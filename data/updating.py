@@ -12,8 +12,6 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from gayau.api.storing.inspecting import DataCheck
-from gayau.api.storing.inspecting import check_of as check_history
 from gayau.data.checks.imports import check_import
 from gayau.data.circuits.circuit import load_circuit, published_formats
 from gayau.data.circuits.page_cache import PageCache
@@ -25,6 +23,7 @@ from gayau.data.importing.readers.finding import Found, find
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.rules import CIRCUIT_FILE, CIRCUITS, Rules, load_rules
 from gayau.data.store import Store
+from gayau.data.summary import DataCheck, check_history
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
 

@@ -101,7 +101,7 @@ class Client:
 def connect(
     attempts: int = ATTEMPTS, timeout: float | None = None, longest_wait: float = 600
 ) -> Iterator[Client]:
-    """Open a client that gives up on a server that stalls for `timeout` seconds, or asks for a longer wait."""
+    """Open a client that gives up if a server stalls for `timeout` seconds, or asks for too long a wait."""
     agent = f"gayau/{version('gayau')} (open-source race backtester; one request a second)"
     timeout = timeout or TIMEOUT
     try:
