@@ -127,7 +127,7 @@ def _keys(table: PublishedTable) -> dict[str, Any]:
     else:
         days = table.stripped("off", r" \d\d?:.*").dates("off", "mdy")
     country = table.text("course", spellings.country).fillna(table.text("region", canonical)).fillna("GB")
-    minutes = _minutes_of_day(table.numbers("off", parse_clock) // 60, country)
+    minutes = minutes_of_day(table.numbers("off", parse_clock) // 60, country)
     place = sheet.having({"country": country}).text("country", spellings.country_suffix)
     return {
         "date": days,
@@ -137,7 +137,7 @@ def _keys(table: PublishedTable) -> dict[str, Any]:
     }
 
 
-def _minutes_of_day(shown: np.ndarray, country: pd.Series) -> np.ndarray:
+def minutes_of_day(shown: np.ndarray, country: pd.Series) -> np.ndarray:
     """Return the minutes from midnight to each off, which is printed on Britain's clock without am or pm.
 
     A race in the Americas may be run after Britain's midnight, and so give more than a day's minutes.

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.circuits.britain.clock import minutes_of_day
+from gayau.data.circuits.britain.racing_post import minutes_of_day
 
 RACING_DATA = {
     "RaceId": 1,

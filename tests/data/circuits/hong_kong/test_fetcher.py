@@ -16,7 +16,7 @@ from gayau.support.errors import GayauError
 from gayau.support.web import client as web
 from tests.backtest.racing import tote
 from tests.data import invented
-from tests.data.circuits.hong_kong.fetch import invented_pages as pages
+from tests.data.circuits.hong_kong import invented_pages as pages
 
 RUNNERS = invented.meetings(days=3)
 RUNNERS.loc[RUNNERS["date"] == "2021-09-19", "venue"] = "HV"
