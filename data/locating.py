@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gayau.data.clock import FIRST_CLOCK_NUMBER as FIRST_CLOCK_NUMBER
+from gayau.data.clock import FIRST_CLOCK_NUMBER  # noqa: F401  SHIM
 from gayau.data.clock import clock_slot, same_clock_time
 from gayau.data.clock import match_race_number as race_named  # noqa: F401  SHIM
 from gayau.support.keys import pair_keys

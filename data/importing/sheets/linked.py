@@ -1,1 +1,1 @@
-from gayau.data.importing.sheets.reshaping import with_races as with_races
+from gayau.data.importing.sheets.reshaping import with_races  # noqa: F401  SHIM

@@ -1,2 +1,2 @@
-from gayau.data.importing.sheets.reshaping import SET as SET
-from gayau.data.importing.sheets.reshaping import unfolded as unfolded
+from gayau.data.importing.sheets.reshaping import SET  # noqa: F401  SHIM
+from gayau.data.importing.sheets.reshaping import unfolded  # noqa: F401  SHIM
