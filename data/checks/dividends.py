@@ -94,7 +94,8 @@ def _refuse_dividend_stake(history: History, pool: str, ratio: pd.Series) -> Non
     raise GayauError(
         f"The {pool} dividends are {odd.median():.2g} times what the odds imply, as in "
         f"{history.race_name(odd.index[0])}.\nIf they are all for a stake of {stake:g}, import them with "
-        f"--dividend-stake {stake:g}; gayau takes them to be for {DIVIDEND_STAKE}."
+        f"--dividend-stake {stake:g}; gayau takes them to be for {DIVIDEND_STAKE}.",
+        "inconsistent_data",
     )
 
 
@@ -105,5 +106,6 @@ def _refuse_overpaid(history: History, pool: str, ratio: pd.Series) -> None:
             raise GayauError(
                 f"The {pool} dividends are {median.max():.2f} times what the odds imply, in the {length} "
                 f"races to {history.race_name(median.idxmax())}.\nEach must be what a stake of 10 returned "
-                "in that pool, counting the stake once. --dividend-stake converts them from another stake."
+                "in that pool, counting the stake once. --dividend-stake converts them from another stake.",
+                "inconsistent_data",
             )

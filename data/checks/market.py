@@ -32,10 +32,11 @@ def refuse_other_market(history: History, races: np.ndarray, misfit: np.ndarray,
     if 2 * wrong.sum() <= races.sum():
         return
     usual = np.median(rules.usual_book(history.fields.sizes, history.days)[wrong])
-    expected = "a lay pool needs about 1" if "lay" in rules.pools else f"they expect about {usual:.2f}"
+    expected = "a lay pool needs about 1" if rules.allows_laying else f"they expect about {usual:.2f}"
     raise GayauError(
         f"These odds do not fit the rules of {rules.title}: 1/odds sums to about "
-        f"{np.nanmedian(history.books[wrong]):.2f}, where {expected}.\n{cure}"
+        f"{np.nanmedian(history.books[wrong]):.2f}, where {expected}.\n{cure}",
+        "inconsistent_data",
     )
 
 
@@ -48,7 +49,8 @@ def refuse_odds_unit(history: History, run: np.ndarray) -> None:
         raise GayauError(
             f"These odds look like {ODDS_UNITS[unit].description}: 1/odds sums to {history.books[race]:.2f} "
             f"in {history.race_name(race)}, where {usual[race]:.2f} is usual.\n"
-            f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules."
+            f"Import them with --odds-unit {unit} or, if they are another market's, with its --rules.",
+            "inconsistent_data",
         )
 
 
@@ -63,7 +65,8 @@ def refuse_other_circuit(history: History, imported: np.ndarray) -> None:
             raise GayauError(
                 f"This store's circuit is {rules.title}, and {strangers.iloc[0]} is in {other.title}.\n"
                 f"Use another store, with --store NAME: gayau --store {other.name} data import "
-                f"--rules {other.name} ..."
+                f"--rules {other.name} ...",
+                "inconsistent_data",
             )
 
 

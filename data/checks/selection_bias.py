@@ -78,5 +78,6 @@ def refuse_winners_boards(history: History, imported: np.ndarray) -> None:
             raise GayauError(
                 f"These odds give {pool} results away: {won:,} of {len(partial):,} combinations won, where "
                 f"their odds imply at most {expected:,.0f}.\n"
-                "Import the losers' odds too or, if these are dividends, name their column with --map."
+                "Import the losers' odds too or, if these are dividends, name their column with --map.",
+                "inconsistent_data",
             )

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, get_args
 
-from gayau.data.importing.cells import BadCell
+from gayau.data.importing.cells import AmbiguousCell, BadCell
 from gayau.data.text import canonical
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -29,14 +29,10 @@ def day(cell: str, orders: Iterable[DateOrder] = DATE_ORDERS) -> date | None:
     readings = _readings(cell)
     days = sorted({readings[order] for order in orders if order in readings})
     if len(days) > 1:
-        raise AmbiguousDate(f"could be {days[0]:%d %B %Y} or {days[-1]:%d %B %Y}")
+        raise AmbiguousCell(f"could be {days[0]:%d %B %Y} or {days[-1]:%d %B %Y}")
     if not days:
         raise BadCell("is not a date in the same order as the others" if readings else "is not a date")
     return days[0]
-
-
-class AmbiguousDate(BadCell):
-    pass
 
 
 def possible_orders(cells: Iterable[str]) -> list[DateOrder]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gayau.data.clock import clock_number
 from gayau.data.coupling import lettered_number
-from gayau.data.importing.cells import BadCell
+from gayau.data.importing.cells import AmbiguousCell, BadCell
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 from gayau.data.text import canonical
@@ -67,7 +67,9 @@ class Number:
         if len(set(readings.values())) == 1 or self.grouped:
             return max(readings.values())
         if mark is None and "," in text:
-            raise BadCell(f"could be {readings[',']:g} or {readings['.']:g}. Write the one that you mean")
+            raise AmbiguousCell(
+                f"could be {readings[',']:g} or {readings['.']:g}. Write the one that you mean"
+            )
         return readings[mark or "."]
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from gayau.data.clock import to_24_hour
-from gayau.data.importing.cells import BadCell, dates
+from gayau.data.importing.cells import AmbiguousCell, BadCell, dates
 from gayau.data.text import canonical
 
 _TIME = re.compile(
@@ -64,7 +64,7 @@ def _with_colon(text: str) -> str:
 def _midnight(text: str, orders: Iterable[dates.DateOrder]) -> datetime:
     try:
         day = dates.day(text, orders)
-    except dates.AmbiguousDate:
+    except AmbiguousCell:
         raise
     except BadCell:
         day = None

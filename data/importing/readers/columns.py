@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.clock import resolve_hours, shifted_time_remark
-from gayau.data.importing.cells import BadCell, bets, conditions, times
-from gayau.data.importing.cells.dates import AmbiguousDate
+from gayau.data.importing.cells import AmbiguousCell, BadCell, bets, conditions, times
 from gayau.data.importing.readers.hints import AT, Hints, board_name
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.sheets.headers import column_of, recognise
@@ -130,7 +129,7 @@ def _disambiguate_time(sheet: Sheet, table: str, columns: dict[str, str], hints:
 def _holds_times(sheet: Sheet, header: str) -> bool:
     try:
         found = [times.moment(cell) for cell in sheet.distinct(header)[:_SAMPLE]]
-    except AmbiguousDate:
+    except AmbiguousCell:
         return True
     except BadCell:
         return False

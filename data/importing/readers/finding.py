@@ -56,7 +56,7 @@ class Found:
 
     def add_contents(self, file: str, contents: Contents) -> None:
         self.add(file, contents.sheets)
-        self.skipped |= {part: why.splitlines()[0] for part, why in contents.skipped.items()}
+        self.skipped |= {part: error.brief for part, error in contents.skipped.items()}
         if contents.guessed_encoding:
             self.encodings[file] = contents.guessed_encoding
 
@@ -104,7 +104,9 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     if not found.sheets:
         reasons = [why for why in found.skipped.values() if why != _OTHER_KIND]
         why = reasons[0] if reasons else "It takes tables, result pages and the published sets."
-        raise GayauError(f"{', '.join(map(str, places))} holds no race data that gayau can read.\n{why}")
+        raise GayauError(
+            f"{', '.join(map(str, places))} holds no race data that gayau can read.\n{why}", "no_data"
+        )
     hints.check_used({header for _, sheet in found.sheets for header in sheet.headers})
     return found
 
@@ -141,7 +143,7 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
             inner = archived(name, data) if depth <= _DEEPEST_ARCHIVE else None
             contents = Contents() if inner else recognise_file(name, data, hints, meant)
         except GayauError as error:
-            if meant or error.kind not in ("not_a_table", "damaged"):
+            if meant or not (isinstance(error, NotATable) or error.kind == "damaged"):
                 raise
             telling = error.kind == "damaged" or _TABLE_ENDING.search(name)
             found.skipped[name] = error.brief if telling else _OTHER_KIND
@@ -200,4 +202,6 @@ def _converted(format: Format, sheets: list[Sheet]) -> list[Sheet]:
     try:
         return format.convert(sheets)
     except KeyError as error:
-        raise GayauError(f"The set '{format.name}' lacks a column. {error.args[0]}.") from error
+        raise GayauError(
+            f"The set '{format.name}' lacks a column. {error.args[0]}.", "missing_column"
+        ) from error

@@ -33,7 +33,7 @@ def read_forecasts(
     cure = "Give the columns these headers: date, race_no, number (or horse), probability."
     require(sheet, columns, ["date", "race_no", horse, "probability"], cure)
     if not len(sheet):
-        raise GayauError(f"{sheet.name} has a header but no forecasts.")
+        raise GayauError(f"{sheet.name} has a header but no forecasts.", "no_data")
     starter = _starters(sheet, columns, history)
     used = starter >= 0
 
@@ -47,14 +47,24 @@ def read_forecasts(
         return probability, None
     share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", SHARE)))
     over = history.fields.sum(share) > 1 + _ROUNDING
-    sheet.refuse(used & over[history.fields.race[starter]], None, "this race's shares sum to more than 1")
+    sheet.refuse(
+        used & over[history.fields.race[starter]],
+        None,
+        "this race's shares sum to more than 1",
+        "inconsistent_data",
+    )
     return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
 
 
 def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
     """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
     race = find_races(race_keys(sheet, columns), history.races)
-    sheet.refuse(race == SEVERAL_RACES, None, "two venues ran this race number that day. Add a venue column")
+    sheet.refuse(
+        race == SEVERAL_RACES,
+        None,
+        "two venues ran this race number that day. Add a venue column",
+        "ambiguous",
+    )
 
     stored = race >= 0
     if not stored.any():
@@ -62,7 +72,8 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
         kind = "simulated" if history.simulated else "stored"
         raise GayauError(
             f"No race in {sheet.name} is among the {kind} races, which run from {first} to {last}.\n"
-            "Bring in its results with 'gayau data import'."
+            "Bring in its results with 'gayau data import'.",
+            "no_data",
         )
     if not stored.all():
         say(f"{(~stored).sum():,} of {len(sheet):,} rows in {sheet.name} match no stored race: left out.")
@@ -73,11 +84,13 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
     absent[absent] = RunnerIndex(history.withdrawn).rows(race[absent], number[absent]) < 0
     # A race that is known to lack a starter is never scored, so the forecast for that horse does no harm.
     header = next(columns[name] for name in ("number", "horse", "horse_id") if name in columns)
-    sheet.refuse(absent & history.sound[race], header, "is not a runner in that race")
+    sheet.refuse(absent & history.sound[race], header, "is not a runner in that race", "inconsistent_data")
 
     twice = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
     twice[twice] = pd.Series(starter[twice]).duplicated().to_numpy()
-    sheet.refuse(twice, None, "this runner has a forecast in an earlier row too. Keep one of them")
+    sheet.refuse(
+        twice, None, "this runner has a forecast in an earlier row too. Keep one of them", "inconsistent_data"
+    )
     return starter
 
 
@@ -89,7 +102,7 @@ def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.n
         cause = (
             "this race was imported without horse numbers. Add a horse column, or import it again with them"
         )
-        sheet.refuse(made_up, None, cause)
+        sheet.refuse(made_up, None, cause, "missing_column")
         return filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
     given, found = np.zeros((2, len(sheet)), dtype=np.int64)
     if "number" in columns:
@@ -101,9 +114,14 @@ def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.n
         found = np.where(found > 0, found, by_name)
     header = columns[named[-1]]
     wrong = (found > 0) & (given > 0) & (found != given)
-    sheet.refuse(wrong, header, "has another number in that race. Correct it, or drop the numbers")
     sheet.refuse(
-        (race >= 0) & (given + found == 0) & history.sound[race], header, "is not a runner in that race"
+        wrong, header, "has another number in that race. Correct it, or drop the numbers", "inconsistent_data"
+    )
+    sheet.refuse(
+        (race >= 0) & (given + found == 0) & history.sound[race],
+        header,
+        "is not a runner in that race",
+        "inconsistent_data",
     )
     return np.where(given > 0, given, found)
 
@@ -112,17 +130,20 @@ def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.
     fields = history.fields
     missing = np.isnan(probability)
     if missing.all():
-        raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.")
+        raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.", "no_data")
     covered = history.sound & (fields.sum(~missing) > 0)
     named = history.race_name
     if (gaps := np.flatnonzero(missing & covered[fields.race])).size:
         raise GayauError(
             f"{sheet.name} has no probability for no. {history.starters['number'].iloc[gaps[0]]} in "
-            f"{named(fields.race[gaps[0]])}.\nGive one for every starter, or leave the whole race out."
+            f"{named(fields.race[gaps[0]])}.\nGive one for every starter, or leave the whole race out.",
+            "inconsistent_data",
         )
     total = fields.sum(probability)
     if (empty := np.flatnonzero(covered & (total == 0))).size:
-        raise GayauError(f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.")
+        raise GayauError(
+            f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.", "inconsistent_data"
+        )
     off = covered & (np.abs(total - 1) > _ROUNDING)
     off[history.withdrawn["race"].to_numpy()] = False
     if off.any():

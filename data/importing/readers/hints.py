@@ -57,7 +57,9 @@ class Hints:
         known = set(map(name_key, headers))
         for header in self.mapping:
             if name_key(header) not in known:
-                raise GayauError(f"--map names the header '{header}', which none of these tables has.")
+                raise GayauError(
+                    f"--map names the header '{header}', which none of these tables has.", "unknown_name"
+                )
 
 
 def board_name(text: str) -> str:

@@ -21,7 +21,10 @@ def require(sheet: Sheet, columns: dict[str, str], needed: Iterable[str], cure: 
     """Refuse a table that lacks a needed column."""
     if lacking := [name for name in needed if name not in columns]:
         found = ", ".join(sheet.headers[:12]) or "none"
-        raise GayauError(f"{sheet.name} has no column for {' or '.join(lacking)} (it has: {found}).\n{cure}")
+        raise GayauError(
+            f"{sheet.name} has no column for {' or '.join(lacking)} (it has: {found}).\n{cure}",
+            "missing_column",
+        )
 
 
 def filled(sheet: Sheet, header: str, kind: Number) -> np.ndarray:

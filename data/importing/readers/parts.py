@@ -10,6 +10,7 @@ from gayau.data.importing.readers.formats import Format
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import find_races
 from gayau.data.tables import COLUMNS, DATE, KEYS, RACE_KEY
+from gayau.support.errors import Kind
 
 ANONYMOUS = "anon:"
 """Starts the id of a horse, jockey or trainer whose source withholds the name."""
@@ -33,8 +34,8 @@ class Part:
     def own_columns(self) -> list[str]:
         return [name for name in self.frame if name not in COLUMNS[self.table] and not self.format.by_horse]
 
-    def refuse(self, wrong: np.ndarray, cause: str) -> None:
-        self.sheet.refuse(self.sheet.marked(self.frame.index[wrong]), None, cause)
+    def refuse(self, wrong: np.ndarray, cause: str, kind: Kind = "inconsistent_data") -> None:
+        self.sheet.refuse(self.sheet.marked(self.frame.index[wrong]), None, cause, kind)
 
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         self.sheet.tally.leave_out(self.frame.index[rows].nunique(), why)
@@ -82,6 +83,6 @@ def _timed(part: Part, offs: list[pd.DataFrame]) -> Part:
         off[rows >= 0] = races["off_time"].to_numpy()[rows[rows >= 0]]
     before = pd.to_timedelta(part.frame[BEFORE].to_numpy() * 60, "s").round("s").to_numpy()
     cause = "this board is timed from the off, but the race has no off time. Add an off_time column"
-    part.refuse(np.isnat(off) & ~np.isnat(before), cause)
+    part.refuse(np.isnat(off) & ~np.isnat(before), cause, "missing_column")
     read_at = np.where(np.isnat(before), part.frame["read_at"], (off - before).astype(DATE))
     return replace(part, frame=part.frame.drop(columns=BEFORE).assign(read_at=read_at))

@@ -119,7 +119,8 @@ def _share_in_order(runners: pd.DataFrame, name: str) -> float:
 def _refuse(sheet: Sheet, header: str, cause: str) -> NoReturn:
     raise GayauError(
         f"{sheet.name}: which column is the placing? '{header}' {cause}.\n"
-        f"Name it with --map HEADER=position, even if it is '{header}', or else use --map '{header}=ignore'."
+        f"Name it with --map HEADER=position, even if it is '{header}', or else use --map '{header}=ignore'.",
+        "ambiguous",
     )
 
 
@@ -150,14 +151,16 @@ def _refuse_other_placings(sheet: Sheet, header: str, runners: pd.DataFrame) -> 
     if ((winners > 1) & (winners == placings))[run].mean() > 0.5:
         raise GayauError(
             f"{sheet.name}, column '{header}': most races have several winners and no other placing.\n"
-            f"If it says who was placed, use --map '{header}=placed', and map the winners to position."
+            f"If it says who was placed, use --map '{header}=placed', and map the winners to position.",
+            "ambiguous",
         )
     if "0" in sheet.distinct(header):
         noughts = np.bincount(race, (sheet.text(header) == "0").to_numpy(bool, na_value=False)[runners.index])
         if ((noughts == 1) & (placings > 2))[run].mean() > 0.9 and run.sum() >= 2 * _FEW_RACES:
             raise GayauError(
                 f"{sheet.name}, column '{header}': race after race has one runner placed 0.\n"
-                "If that is the winner, add 1 to every placing. If it did not finish, write DNF."
+                "If that is the winner, add 1 to every placing. If it did not finish, write DNF.",
+                "ambiguous",
             )
 
 
@@ -174,7 +177,7 @@ def _refuse_fused_races(sheet: Sheet, first_three: pd.DataFrame, horse: str, has
     fused = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
     cure = "Give each its own race number or venue" if has_venue else "Add a venue column"
     cause = f"this race already has another first, second and third, so two races share its number. {cure}"
-    sheet.refuse(sheet.marked(horses.index[fused]), None, cause)
+    sheet.refuse(sheet.marked(horses.index[fused]), None, cause, "inconsistent_data")
 
 
 def _refuse_venue_spelt_twice(
@@ -185,4 +188,4 @@ def _refuse_venue_spelt_twice(
     if (again := winners.duplicated(key)).any():
         venue = winners.merge(winners.loc[again, key].head(1))["venue"].iloc[0]
         cause = f"has the race that an earlier row gives at {venue}. If they are one venue, spell it one way"
-        sheet.refuse(sheet.marked(winners.index[again]), columns["venue"], cause)
+        sheet.refuse(sheet.marked(winners.index[again]), columns["venue"], cause, "inconsistent_data")

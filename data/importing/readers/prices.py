@@ -90,7 +90,8 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
     if not named:
         example = "--map HEADER=win, or HEADER=place"
         raise GayauError(
-            f"{sheet.name} says when odds were read, but has no column of them.\nName it with {example}."
+            f"{sheet.name} says when odds were read, but has no column of them.\nName it with {example}.",
+            "missing_column",
         )
     if "combination" not in columns:
         require(sheet, columns, ["number"], "A board names horses by number. Add that column.")

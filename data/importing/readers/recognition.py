@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from gayau.data.importing.readers.columns import one_row_a_runner, which_table
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
 from gayau.data.importing.readers.hints import AT, IGNORE, Hints
-from gayau.data.importing.sheets.encoding import UTF8, as_utf8, encoding_of, is_utf16
+from gayau.data.importing.sheets.encoding import UTF8, as_utf8, detect_encoding, is_utf16
 from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, unzipped
-from gayau.data.importing.sheets.linked import with_races
+from gayau.data.importing.sheets.reshaping import with_races
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, RACE_KEY
 from gayau.support.errors import GayauError, NotATable
@@ -24,7 +24,7 @@ class Contents:
     """What one file holds."""
 
     sheets: Sheets = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, GayauError] = field(default_factory=dict)
     """Each of its sheets or pages that was not read, and why."""
     guessed_encoding: str | None = None
 
@@ -34,7 +34,7 @@ def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Cont
     content, found = unzipped(name, content), Contents()
     # A page says which encoding it is in, or its format knows.
     if is_text(content) and (hints.encoding or is_utf16(content) or not _PAGE.match(content)):
-        encoding = hints.encoding or encoding_of(name, content)
+        encoding = hints.encoding or detect_encoding(name, content)
         found.guessed_encoding = None if hints.encoding or encoding == UTF8 else encoding
         if hints.encoding or found.guessed_encoding or content.startswith(BOM_UTF8):
             content = as_utf8(name, content, encoding)
@@ -45,7 +45,8 @@ def recognise_file(name: str, content: bytes, hints: Hints, named: bool) -> Cont
     else:
         _read_tables(with_races(read_sheets(name, content, UTF8), hints.mapping), hints, named, found)
     if not found.sheets:
-        raise NotATable(next(iter(found.skipped.values())))
+        first = next(iter(found.skipped.values()))
+        raise NotATable(str(first), first.kind)
     return found
 
 
@@ -59,7 +60,7 @@ def _read_pages(name: str, content: bytes, hints: Hints, found: Contents) -> Non
                 raise NotATable(f"{page} is not a result page or race card that shows a race.")
             found.sheets += sheets
         except NotATable as error:
-            found.skipped[page] = str(error)
+            found.skipped[page] = error
 
 
 def _published(name: str, content: bytes, hints: Hints) -> Sheets:
@@ -75,7 +76,7 @@ def _read_tables(sheets: list[Sheet], hints: Hints, named: bool, found: Contents
         try:
             found.sheets.append(_table(sheet, hints, named))
         except GayauError as error:
-            found.skipped[sheet.name] = str(error)
+            found.skipped[sheet.name] = error
 
 
 def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
@@ -86,7 +87,7 @@ def _table(sheet: Sheet, hints: Hints, named: bool) -> tuple[Format, Sheet]:
     sheet = one_row_a_runner(sheet, hints)
     table, columns = which_table(sheet, hints)
     if not len(sheet) and table in ("races", "runners"):
-        raise NotATable(f"{sheet.name} has a header but no rows.")
+        raise NotATable(f"{sheet.name} has a header but no rows.", "no_data")
     telling = columns.keys() & {*COLUMNS[table], "read_at"} - {*RACE_KEY, "number", "off_time"}
     if not (named or telling or any(map(_A_BOARD.search, [*columns, *sheet.headers]))):
         raise NotATable(f"{sheet.name} names races but gives no results.")

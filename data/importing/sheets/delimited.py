@@ -46,7 +46,8 @@ def from_csv(name: str, content: bytes) -> Sheet:
         raise NotATable(
             f"{name} has rows of unequal length, or cells of several lines, and such a file may hold "
             f"{limits.UNEVEN_BYTES // 2**20} MB.\n"
-            f"Give every row one line of {len(headers)} cells, or split the file."
+            f"Give every row one line of {len(headers)} cells, or split the file.",
+            "too_large",
         )
     return from_rows(name, _rows(name, content, separator, len(headers)))
 

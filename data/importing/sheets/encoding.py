@@ -78,6 +78,3 @@ def _is_utf8(content: bytes) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-encoding_of = detect_encoding  # SHIM

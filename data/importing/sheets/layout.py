@@ -32,7 +32,8 @@ def header_row(rows: list[list[str]]) -> int:
 def check_width(name: str, headers: Sequence[str]) -> None:
     if sum(map(bool, headers)) > limits.COLUMNS:
         raise NotATable(
-            f"{name} has more than the limit of {limits.COLUMNS:,} columns. Keep those that you need."
+            f"{name} has more than the limit of {limits.COLUMNS:,} columns. Keep those that you need.",
+            "too_large",
         )
 
 

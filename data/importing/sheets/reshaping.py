@@ -82,6 +82,6 @@ def with_races(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]:
 
 def _joined(sheet: Sheet, header: str, races: Sheet) -> Sheet:
     rows = pd.Index(races.text("id", identifier)).get_indexer(sheet.text(header, identifier))
-    sheet.refuse(rows < 0, header, f"is not in {races.name}")
+    sheet.refuse(rows < 0, header, f"is not in {races.name}", "inconsistent_data")
     keys = {name: races.cells[name].take(rows) for name in races.headers if name != "id"}
     return sheet.having({name: name for name in sheet.headers if name != header} | keys)

@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.clock import resolve_hours, shifted_time_remark
-from gayau.data.importing.cells import BadCell, dates, times
+from gayau.data.importing.cells import AmbiguousCell, BadCell, dates, times
 from gayau.data.importing.cells.dates import DateOrder
 from gayau.data.importing.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.tables import DATE
 from gayau.data.text import clean, free_text
-from gayau.support.errors import GayauError
+from gayau.support.errors import GayauError, Kind
 
 WRITE_ISO = "Write dates like 2018-09-02"
 _LONGEST_QUOTE = 40
@@ -138,8 +138,8 @@ class Sheet:
         def day(cell: str) -> Any:
             try:
                 return dates.day(cell, orders)
-            except dates.AmbiguousDate as error:
-                raise BadCell(f"{error}. {cure}") from None
+            except AmbiguousCell as error:
+                raise AmbiguousCell(f"{error}. {cure}") from None
 
         return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
 
@@ -184,12 +184,12 @@ class Sheet:
         mask[rows] = True
         return mask
 
-    def refuse(self, wrong: np.ndarray, header: str | None, cause: str) -> None:
+    def refuse(self, wrong: np.ndarray, header: str | None, cause: str, kind: Kind = "invalid_cell") -> None:
         """Report the first wrong row, if any."""
         if wrong.any():
             fault = self.fault(int(np.argmax(wrong)), header, cause)
             if self.forgiven is None:
-                raise GayauError(fault)
+                raise GayauError(fault, kind)
             self.forgiven.append(fault)
 
     def fault(self, row: int, header: str | None, cause: str) -> str:
@@ -215,7 +215,7 @@ class Sheet:
             try:
                 values.append(None if cell is None else parser(cell))
             except BadCell as error:
-                self.refuse(codes == code, header, str(error))
+                self.refuse(codes == code, header, str(error), error.kind)
                 values.append(None)
         return values
 

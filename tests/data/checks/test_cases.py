@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
+from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
 from tests.data.invented import KEY, bring
 from tests.errors import refused
@@ -91,7 +92,7 @@ def test_an_unclosed_quotation_mark_is_refused_and_nothing_is_stored(tmp_path):
 
 def test_the_first_four_finishers_are_not_a_whole_field(tmp_path):
     assert "fields are not whole in 60 of 60" in bring(tmp_path, WHOLE.query("position <= 4")).remarks[0]
-    with refused("no_data"):
+    with pytest.raises(GayauError, match="no race that can be scored"):
         favourites()
 
 

@@ -8,6 +8,7 @@ from gayau import api
 from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
 from tests.data.invented import bring
+from tests.errors import refused
 
 RACES = fair_races(120)
 PAID = paid(RACES)
@@ -27,7 +28,7 @@ def test_a_stretch_of_odds_in_another_unit_is_refused_with_the_option_that_conve
     tmp_path, unit, written
 ):
     odds = RACES["win_odds"].mask(LATE, written(RACES["win_odds"]))
-    with pytest.raises(GayauError, match=f"--odds-unit {unit} "):
+    with refused("inconsistent_data", f"--odds-unit {unit} "):
         bring(tmp_path, RACES.assign(win_odds=odds))
 
 
@@ -36,14 +37,14 @@ def test_a_stretch_of_odds_in_another_unit_is_refused_with_the_option_that_conve
 )
 def test_one_pool_on_another_stake_is_refused(tmp_path, pool, stake):
     wrong = PAID.assign(dividend=PAID["dividend"].mask(PAID["pool"] == pool, PAID["dividend"] * stake / 10))
-    with pytest.raises(GayauError, match=f"The {pool} dividends .*\n.*--dividend-stake {stake};"):
+    with refused("inconsistent_data", f"The {pool} dividends", f"--dividend-stake {stake};"):
         bring(tmp_path, RACES, wrong)
 
 
 def test_a_board_of_winners_is_refused_and_one_of_favourites_is_not(tmp_path):
     assert bring(tmp_path, RACES, PAID).remarks == []
     winners = PAID.query("pool == 'quinella'").rename(columns={"dividend": "odds"}).assign(odds=20.0)
-    with pytest.raises(GayauError, match="give quinella results away: 120 of 120"):
+    with refused("inconsistent_data", "quinella", "120 of 120"):
         bring(tmp_path, winners)
     assert bring(tmp_path, winners.assign(combination="1-2")).added["odds"] == 120
 

@@ -48,7 +48,7 @@ def read_odds(
     columns = _columns(sheet)
     if "date" in columns:
         today = np.isin(sheet.dates(columns["date"]), card.races["date"].to_numpy())
-        sheet.refuse(~today & ~today.any(), columns["date"], "is not the card's day")
+        sheet.refuse(~today & ~today.any(), columns["date"], "is not the card's day", "inconsistent_data")
         sheet = sheet.where(today)
 
     boards, scratched = [], np.zeros(len(runners), dtype=bool)
@@ -59,13 +59,18 @@ def read_odds(
         odds = part.numbers(header, odds_parser(part, header, Units()))
         rows = card.races.take(race).assign(read_at=read_at, pool=pool, combination=combination, odds=odds)
         twice = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
-        part.refuse(twice.to_numpy(), None, "an earlier row prices this runner too. Keep one of them")
+        part.refuse(
+            twice.to_numpy(),
+            None,
+            "an earlier row prices this runner too. Keep one of them",
+            "inconsistent_data",
+        )
         boards.append(rows.dropna(subset="odds").drop_duplicates())
         if pool == "win":
             out = part.text(header, results.scratching).notna().to_numpy()
             scratched[[card.row[key] for key in zip(race[out], combination[out], strict=True)]] = True
     if not (scratched.any() or any(map(len, boards))):
-        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}")
+        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}", "no_data")
     return GivenOdds(pd.concat(boards, ignore_index=True), scratched)
 
 
@@ -122,13 +127,19 @@ class _Card:
             fits.sum(axis=1) > 1,
             None,
             "this could be in several races. Name its race, or give --race or --venue",
+            "ambiguous",
         )
         race = fits.argmax(axis=1)
         known = [
             all((own, number) in self.row for number in backed.split("-"))
             for own, backed in zip(race.tolist(), combination, strict=True)
         ]
-        sheet.refuse(~(fits.any(axis=1) & np.array(known, bool)), None, "the card has no such runner")
+        sheet.refuse(
+            ~(fits.any(axis=1) & np.array(known, bool)),
+            None,
+            "the card has no such runner",
+            "inconsistent_data",
+        )
         return race, combination
 
 

@@ -47,7 +47,9 @@ def read_lines(name: str, text: str, venues: Collection[str], horses: Collection
         try:
             prices = reader.read(line)
         except BadCell:
-            raise GayauError(f"{name}, row {row}: '{line[:40]}' cannot be read.\n{CURE}") from None
+            raise GayauError(
+                f"{name}, row {row}: '{line[:40]}' cannot be read.\n{CURE}", "invalid_cell"
+            ) from None
         rows += [row] * len(prices)
         records += prices
     sheet = Sheet.of_records(name, ["venue", "race", "pool", "combination", "horse", "odds"], records)

@@ -6,8 +6,8 @@ from gayau.data.history import History
 from gayau.data.importing.readers.forecasts import read_forecasts
 from gayau.data.store import Store
 from gayau.data.tables import Tables
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, bring, meetings
+from tests.errors import refused
 
 
 @pytest.fixture(scope="module")
@@ -52,26 +52,23 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("spoil", "kind", "fact"),
     [
-        (
-            lambda f: f.assign(probability=-f["probability"]),
-            r"row 1, column 'probability': '-0.02.* from 0 to 1",
-        ),
-        (lambda f: f.assign(probability=100 * f["probability"]), "such as 0.25 or 25%"),
-        (lambda f: f.assign(probability=np.nan), "gives no starter a probability"),
-        (lambda f: pd.concat([f, f[2:3]]), "row 17: this runner has a forecast in an earlier row"),
-        (lambda f: f.assign(number=f["number"] + 1), "row 8, column 'number': '9' is not a runner"),
-        (lambda f: f.drop(10), "no probability for no. 3 in 2021-09-12 ST race 2"),
-        (lambda f: f.assign(probability=0), "every starter in 2021-09-12 ST race 1 a probability of 0"),
-        (lambda f: f.assign(date="2020-01-01"), "which run from 2021-09-12"),
-        (lambda f: f.assign(share=0.5), "shares sum to more than 1"),
-        (lambda f: f.drop(columns="number"), "no column for number"),
+        (lambda f: f.assign(probability=-f["probability"]), "invalid_cell", "row 1, column 'probability'"),
+        (lambda f: f.assign(probability=100 * f["probability"]), "invalid_cell", "25%"),
+        (lambda f: f.assign(probability=np.nan), "no_data", "probability"),
+        (lambda f: pd.concat([f, f[2:3]]), "inconsistent_data", "row 17"),
+        (lambda f: f.assign(number=f["number"] + 1), "inconsistent_data", "row 8, column 'number': '9'"),
+        (lambda f: f.drop(10), "inconsistent_data", "no. 3 in 2021-09-12 ST race 2"),
+        (lambda f: f.assign(probability=0), "inconsistent_data", "2021-09-12 ST race 1"),
+        (lambda f: f.assign(date="2020-01-01"), "no_data", "2021-09-12"),
+        (lambda f: f.assign(share=0.5), "inconsistent_data", "shares"),
+        (lambda f: f.drop(columns="number"), "missing_column", "number"),
     ],
     ids=range(10),
 )
-def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, spoil, message):
-    with pytest.raises(GayauError, match=message):
+def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, spoil, kind, fact):
+    with refused(kind, fact):
         read_forecasts(spoil(forecasts), history)
 
 
@@ -80,9 +77,9 @@ def test_horses_may_be_named_in_the_place_of_their_numbers(history, forecasts):
     named = forecasts.assign(horse=runners["horse"].str.title())
     expected, _ = read_forecasts(forecasts, history)
     assert np.array_equal(read_forecasts(named.drop(columns="number"), history)[0], expected)
-    with pytest.raises(GayauError, match=r"row 1, .* has another number in that race"):
+    with refused("inconsistent_data", "row 1,", "another number"):
         read_forecasts(named.assign(number=9 - named["number"]), history)
-    with pytest.raises(GayauError, match="'Nobody' is not a runner in that race"):
+    with refused("inconsistent_data", "'Nobody'"):
         read_forecasts(named.drop(columns="number").assign(horse="Nobody"), history)
 
 
@@ -91,6 +88,6 @@ def test_forecasts_are_never_matched_to_numbers_that_were_made_up(tmp_path, home
     bring(tmp_path, runners.drop(columns="number"))
     history, _ = Store(home).read()
     forecasts = runners[[*KEY, "number", "horse"]].assign(probability=runners["position"].eq(1) * 1.0)
-    with pytest.raises(GayauError, match="imported without horse numbers"):
+    with refused("missing_column", "horse column"):
         read_forecasts(forecasts.drop(columns="horse"), history)
     assert np.array_equal(read_forecasts(forecasts, history)[0], history.starters["position"] == 1)

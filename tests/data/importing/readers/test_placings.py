@@ -6,8 +6,8 @@ import pytest
 from gayau import api
 from gayau.data.cards import read_card
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, bring, dividends, meetings
+from tests.errors import refused
 
 FIELDS = meetings(days=30).drop(columns="position")
 
@@ -39,7 +39,7 @@ STALL = ranked(FIELDS["win_odds"] * 0 + _RNG.random(len(FIELDS)))
     ],
 )
 def test_a_doubtful_placing_is_asked_about(tmp_path, columns, cause):
-    with pytest.raises(GayauError, match=f"which column is the placing.*{cause}"):
+    with refused("ambiguous", cause, "--map"):
         bring(tmp_path, FIELDS.assign(**columns))
     assert bring(tmp_path, FIELDS.assign(**columns), mapping={next(iter(columns)): "position"}).changed
 
@@ -74,7 +74,7 @@ def test_a_column_of_winners_is_used_instead_of_a_tipsters_rank(tmp_path, header
 
 def test_dividends_confirm_a_rank_only_if_they_pay_its_winners(tmp_path):
     paid = dividends(FIELDS.assign(position=FINISH))
-    with pytest.raises(GayauError, match="which column is the placing"):
+    with refused("ambiguous", "'rank'", "--map"):
         bring(tmp_path, FIELDS.assign(rank=TIP), paid)
     assert bring(tmp_path, FIELDS.assign(rank=FINISH), paid).changed
 

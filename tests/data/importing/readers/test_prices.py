@@ -7,8 +7,8 @@ import pytest
 
 from gayau import api
 from gayau.data.importing.cells import times
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, bring, meetings
+from tests.errors import refused
 
 RUNNERS = meetings(days=1).sort_values([*KEY, "number"], ignore_index=True)
 WHO = RUNNERS[[*KEY, "number"]]
@@ -62,7 +62,7 @@ def test_results_may_have_a_column_for_each_time(tmp_path, late):
 def test_a_board_that_is_timed_from_the_off_needs_off_times(tmp_path):
     bring(tmp_path, RUNNERS)
     boards = WHO.assign(**{"11:00": EARLY, "win@10m": LATE, "place@10m": PLACE})
-    with pytest.raises(GayauError, match=r"row 2: .* no off time"):
+    with refused("missing_column", "row 2", "off_time"):
         bring(tmp_path, boards)
     bring(tmp_path, RUNNERS[KEY].drop_duplicates().assign(off_time="13:00"))
     bring(tmp_path, boards)

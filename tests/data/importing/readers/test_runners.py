@@ -6,8 +6,8 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, assert_same_tables, bring, dividends, meetings, result_page
+from tests.errors import refused
 
 RUNNERS = meetings().sort_values([*KEY, "number"], ignore_index=True)
 ODDS = RUNNERS["win_odds"].mask(RUNNERS.index == 0, 1.5)
@@ -32,17 +32,17 @@ def test_odds_in_another_unit_become_decimal(tmp_path, written, unit):
 
 @pytest.mark.parametrize("cell", ["+450", "-999"])
 def test_an_american_price_among_decimal_ones_is_refused(tmp_path, cell):
-    with pytest.raises(GayauError, match=r"row 5, .* is not decimal odds"):
+    with refused("invalid_cell", "row 5", cell):
         bring(tmp_path, RUNNERS.assign(win_odds=ODDS.astype(str).mask(RUNNERS.index == 3, cell)))
 
 
 def test_dividends_weights_and_distances_are_converted(tmp_path):
     paid = dividends(RUNNERS)
     runners = RUNNERS.assign(carried_weight=57, body_weight="500kg", distance=6)
-    with pytest.raises(GayauError, match="--distance-unit"):
+    with refused("invalid_cell", "--distance-unit"):
         bring(tmp_path, runners)
     per_one = paid.assign(dividend=paid["dividend"] / 10)
-    with pytest.raises(GayauError, match="--dividend-stake"):
+    with refused("invalid_cell", "--dividend-stake"):
         bring(tmp_path, runners, per_one, distance_unit="furlongs")
     bring(tmp_path, runners, per_one, distance_unit="furlongs", dividend_stake=1)
     tables = api.tables()
@@ -63,14 +63,14 @@ def test_words_for_a_price_cost_only_their_race(tmp_path, placing):
 
 
 def test_a_column_of_words_is_not_odds(tmp_path):
-    with pytest.raises(GayauError, match="'long' is not odds"):
+    with refused("invalid_cell", "'long'"):
         bring(tmp_path, RUNNERS.assign(win_odds="long"))
 
 
 @pytest.mark.parametrize("lacking", [["venue"], ["venue", "number"]])
 def test_two_meetings_without_a_venue_are_refused_even_from_two_files(tmp_path, lacking):
     other = meetings(seed=1).assign(horse=lambda runners: "OTHER " + runners["horse"])
-    with pytest.raises(GayauError, match="Add a venue column"):
+    with refused("inconsistent_data", "venue column"):
         bring(tmp_path, *(runners.drop(columns=["horse_id", *lacking]) for runners in (RUNNERS, other)))
 
 
@@ -81,13 +81,13 @@ def test_a_dead_heat_is_not_two_meetings(tmp_path):
 
 def test_a_race_under_two_spellings_of_its_venue_is_refused(tmp_path):
     again = RUNNERS[:8].assign(venue="Northfield Park", win_odds=ODDS + 0.1)
-    with pytest.raises(GayauError, match=r"'Northfield Park' has the race .* at NORTHFIELD\."):
+    with refused("inconsistent_data", "'Northfield Park'", "NORTHFIELD."):
         bring(tmp_path, pd.concat([RUNNERS.assign(venue="Northfield"), again]))
 
 
 def test_a_card_may_be_in_the_future_but_a_result_may_not(tmp_path):
     later = RUNNERS[:8].assign(date="2162-01-15")
-    with pytest.raises(GayauError, match="row 50, column 'date': '2162-01-15' is still to come"):
+    with refused("invalid_cell", "row 50, column 'date': '2162-01-15'"):
         bring(tmp_path, pd.concat([RUNNERS, later]))
     assert bring(tmp_path, later.drop(columns="position")).added["races"] == 1
 
@@ -156,7 +156,7 @@ def test_replace_keeps_the_stored_columns_that_the_file_lacks(tmp_path):
 
 
 def test_a_store_takes_its_circuit_from_the_rules_or_the_format(tmp_path, home):
-    with pytest.raises(GayauError, match="The store is empty"):
+    with refused("no_data"):
         api.import_data(rules="britain")
     bring(tmp_path, RUNNERS.assign(venue="Ascot"))
     assert api.import_data(rules="britain").changed
@@ -164,7 +164,7 @@ def test_a_store_takes_its_circuit_from_the_rules_or_the_format(tmp_path, home):
     assert Store(home).rules().name == "britain"
     assert api.tables().races["off_time"].dt.hour.tolist() == [13] * 6
     (tmp_path / "page.html").write_text(result_page(meetings(start="2022-01-02")[:8]))
-    with pytest.raises(GayauError, match="--store NAME"):
+    with refused("inconsistent_data", "--store NAME"):
         api.import_data(tmp_path / "page.html")
 
 

@@ -6,6 +6,7 @@ from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
 from tests.data.invented import KEY, bring, dividends, in_chinese, meetings
+from tests.errors import refused
 
 RACE = '13/09/2021,1,Class 4 - 1200M - (60-40),Good,TURF - "A" Course'
 SCRAPE = f"""\
@@ -54,7 +55,7 @@ def test_five_columns_are_enough_and_made_up_numbers_do_not_show_the_result(tmp_
 
 def test_dividends_cannot_be_tied_to_made_up_numbers(tmp_path):
     runners = meetings()
-    with pytest.raises(GayauError, match="its runners have none"):
+    with pytest.raises(GayauError, match="horse numbers"):
         bring(tmp_path, runners.drop(columns="number"), dividends(runners))
 
 
@@ -62,9 +63,9 @@ def test_two_venues_may_race_on_one_day(tmp_path):
     first, second = meetings(days=1), meetings(days=1, seed=1).assign(venue="Ascot", horse_id=None)
     both = pd.concat([first, second.assign(horse="OTHER " + second["horse"])])
     assert bring(tmp_path, both.rename(columns={"venue": "Course"})).added["races"] == 4
-    with pytest.raises(GayauError, match=r"row 2: two venues .* Add a venue column"):
+    with pytest.raises(GayauError, match="row 2: two venues"):
         bring(tmp_path, dividends(first))
-    with pytest.raises(GayauError, match="two races share its number"):
+    with refused("inconsistent_data", "venue column"):
         bring(tmp_path, both.drop(columns="venue"))
 
 
@@ -90,19 +91,19 @@ def test_an_import_names_the_columns_that_it_did_not_recognise(tmp_path):
 
 def test_an_ambiguous_date_order_is_asked_about(tmp_path):
     runners = meetings(days=1).assign(date="03/04/2021")
-    with pytest.raises(GayauError, match=r"row 2, column 'date': '03/04/2021' could be .* --date-order"):
+    with refused("ambiguous", "row 2, column 'date': '03/04/2021'", "--date-order"):
         bring(tmp_path, runners)
     assert str(bring(tmp_path, runners, date_order="mdy").check.info.first) == "2021-03-04"
 
 
 def test_map_settles_headers_that_no_alias_covers(tmp_path):
     runners = meetings().rename(columns={"date": "When", "win_odds": "Tote"}).assign(Status="x")
-    with pytest.raises(GayauError, match=r"no column for date(.|\n)*--map"):
+    with refused("missing_column", "date", "--map"):
         bring(tmp_path, runners)
-    with pytest.raises(GayauError, match="Did you mean 'win_odds'"):
+    with refused("unknown_name", "Did you mean 'win_odds'"):
         bring(tmp_path, runners, mapping={"Tote": "winods"})
     meant = {"when": "date", "win_odds": "Tote", "Status": "ignore"}
-    with pytest.raises(GayauError, match="'Totte', which none of these tables has"):
+    with refused("unknown_name", "'Totte'"):
         bring(tmp_path, runners, mapping=meant | {"Totte": "draw"})
     info = bring(tmp_path, runners, mapping=meant).check.info
     assert (info.sound, info.own_columns) == (6, [])
@@ -120,7 +121,7 @@ def test_a_bad_cell_is_named_and_the_store_stays_as_it_was(tmp_path, home, colum
     before = Store(home).manifest()
     runners = meetings(start="2022-09-11", seed=1).astype(object)
     runners.loc[5, column] = cell
-    with pytest.raises(GayauError, match=rf"table-0\.csv, row 7, column '{column}': .* is not"):
+    with refused("invalid_cell", f"table-0.csv, row 7, column '{column}'"):
         bring(tmp_path, runners)
     assert Store(home).manifest() == before
 
@@ -128,7 +129,7 @@ def test_a_bad_cell_is_named_and_the_store_stays_as_it_was(tmp_path, home, colum
 def test_a_runner_of_a_race_that_the_races_table_lacks_is_an_error(tmp_path):
     runners = meetings()
     races = runners[[*KEY, "venue"]].drop_duplicates().assign(distance=1200)
-    with pytest.raises(GayauError, match=r"table-1\.csv, row 2: this race is not among the races"):
+    with refused("inconsistent_data", "table-1.csv, row 2"):
         bring(tmp_path, races[1:], runners.drop(columns="venue"))
 
 

@@ -10,10 +10,10 @@ from gayau.data.importing.readers.finding import find
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.importing.sheets.files import read_table
 from gayau.support import limits
-from gayau.support.errors import GayauError
 from gayau.support.files.archives import files_in
 from gayau.support.files.output import check_destination, write_table
 from tests.data import invented
+from tests.errors import refused
 
 RUNNERS = invented.meetings(days=2)
 CSV = RUNNERS.to_csv(index=False)
@@ -69,31 +69,31 @@ def test_a_file_is_known_by_its_content_not_its_name(tmp_path, save):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("content", "kind", "fact"),
     [
-        (b"", "is empty"),
-        (gzip.compress(CSV.encode())[:-30], "damaged or cut short"),
-        (b"PAR1 and no more", "damaged or cut short"),
-        (b"PK\x03\x04 and no more", "damaged or cut short"),
-        (CSV.replace("PAPER KITE A", "PAPER, KITE").encode(), r"row \d+: there are 12 cells under 11"),
-        (HEADER.encode(), "a header but no rows"),
+        (b"", "not_a_table", "empty"),
+        (gzip.compress(CSV.encode())[:-30], "damaged", "cut short"),
+        (b"PAR1 and no more", "damaged", "cut short"),
+        (b"PK\x03\x04 and no more", "damaged", "cut short"),
+        (CSV.replace("PAPER KITE A", "PAPER, KITE").encode(), "not_a_table", "12 cells under 11"),
+        (HEADER.encode(), "no_data", "no rows"),
     ],
     ids=range(6),
 )
-def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, cause):
+def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, kind, fact):
     (tmp_path / "bad.csv").write_bytes(content)
-    with pytest.raises(GayauError, match=rf"bad\.csv.*{cause}"):
+    with refused(kind, "bad.csv", fact):
         api.import_data(tmp_path / "bad.csv")
 
 
 def test_an_empty_name_is_not_the_working_folder():
-    with pytest.raises(GayauError, match="empty name"):
+    with refused("invalid_argument", "empty name"):
         api.import_data("")
 
 
 def test_a_bad_cell_is_named_by_its_row_in_the_file(tmp_path):
     (tmp_path / "t.csv").write_text("Title\n\ndate,odds\n2021-09-12,4\n\n2021-09-12,four\n")
-    with pytest.raises(GayauError, match=r"t\.csv, row 6, column 'odds': 'four' is not a number"):
+    with refused("invalid_cell", "t.csv, row 6, column 'odds': 'four'"):
         read_table(tmp_path / "t.csv").numbers("odds")
 
 
@@ -107,7 +107,7 @@ class Trap:
 
 def test_nothing_is_unpickled(tmp_path):
     (tmp_path / "runners.pkl").write_bytes(pickle.dumps(Trap(tmp_path / "sprung")))
-    with pytest.raises(GayauError):
+    with refused("not_a_table", "runners.pkl"):
         api.import_data(tmp_path / "runners.pkl")
     assert not (tmp_path / "sprung").exists()
 
@@ -124,7 +124,7 @@ def test_an_archive_entry_that_points_outside_is_read_but_written_nowhere(tmp_pa
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
-    with pytest.raises(GayauError, match="more than the limit of 1 GB"):
+    with refused("too_large", "huge.csv", "1 GB"):
         api.import_data(tmp_path / "huge.csv")
 
 
@@ -135,7 +135,7 @@ def test_files_that_unpack_past_the_limit_are_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", "0" * 30_000)
     for name in ("a.gz", "a.parquet", "a.zip"):
-        with pytest.raises(GayauError, match="more than the limit"):
+        with refused("too_large", name):
             api.import_data(tmp_path / name)
 
 
@@ -144,7 +144,7 @@ def test_an_archive_of_too_many_files_is_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in "abc":
             archive.writestr(name, "")
-    with pytest.raises(GayauError, match="limit of 2 files"):
+    with refused("too_large", "a.zip", "2 files"):
         files_in(tmp_path / "a.zip")
 
 
@@ -157,8 +157,11 @@ def test_text_that_a_spreadsheet_would_run_is_guarded_and_read_back(tmp_path):
     assert read_table(tmp_path / "out.csv").text("horse", str).tolist() == names
 
 
-@pytest.mark.parametrize(("name", "cause"), [("out.xlsx", "End it with"), ("file/out.csv", "not a folder")])
-def test_a_bad_destination_is_refused_before_any_work(tmp_path, name, cause):
+@pytest.mark.parametrize(
+    ("name", "kind", "fact"),
+    [("out.xlsx", "invalid_argument", ".csv"), ("file/out.csv", "storage", "not a folder")],
+)
+def test_a_bad_destination_is_refused_before_any_work(tmp_path, name, kind, fact):
     (tmp_path / "file").touch()
-    with pytest.raises(GayauError, match=cause):
+    with refused(kind, fact):
         check_destination(tmp_path / name)

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from gayau import api
 from gayau.data.importing.sheets.files import read_sheets
 from gayau.support import limits
-from gayau.support.errors import GayauError
 from gayau.support.files.output import write_table
 from tests.data.invented import KEY, dividends, in_chinese, meetings, result_page
+from tests.errors import refused
 
 RUNNERS = meetings()
 COMPARED = ["race_no", "number", "horse", "jockey", "win_odds", "position"]
@@ -54,9 +54,9 @@ def test_text_is_read_in_the_encoding_that_it_was_saved_in(tmp_path, encoding, w
 def test_the_user_may_name_the_encoding(tmp_path):
     runners = renamed(["Бумажный змей"])
     runners.drop(columns="horse_id").to_csv(tmp_path / "t.csv", encoding="koi8-r")
-    with pytest.raises(GayauError, match="No encoding is called 'hex'"):
+    with refused("unknown_name", "'hex'"):
         api.import_data(tmp_path / "t.csv", encoding="hex")
-    with pytest.raises(GayauError, match="line 2: this is not utf-8"):
+    with refused("not_a_table", "line 2", "--encoding"):
         api.import_data(tmp_path / "t.csv", encoding="UTF8")
     api.import_data(tmp_path / "t.csv", encoding="koi8-r")
     assert_stored(runners)
@@ -71,7 +71,7 @@ def test_a_quotation_mark_left_open_is_refused_by_its_row(faults, place):
     rows = [line.split(",") for line in RUNNERS.to_csv(index=False).splitlines()]
     for row, cells in enumerate(rows, -1):
         cells.insert(place, faults.get(row, "comment" if row < 0 else "even"))
-    with pytest.raises(GayauError, match="row 2: a quotation mark is left open"):
+    with refused("not_a_table", "row 2", "quotation mark"):
         read_sheets("t.csv", "\n".join(map(",".join, rows)).encode())
 
 
@@ -85,7 +85,7 @@ def test_cells_that_are_properly_quoted_lose_no_row(comments):
 
 def test_a_large_file_of_uneven_rows_is_refused_unread(monkeypatch):
     monkeypatch.setattr(limits, "UNEVEN_BYTES", 100)
-    with pytest.raises(GayauError, match="rows of unequal length"):
+    with refused("too_large", "t.csv"):
         read_sheets("t.csv", RUNNERS.to_csv().encode() + b"1,2\n")
 
 
@@ -147,10 +147,18 @@ def test_nested_json_gives_its_races_runners_and_dividends(tmp_path, text):
     assert (api.tables().races["distance"] == 1200).all()
 
 
-@pytest.mark.parametrize("text", ["[" * 10**5 + "]" * 10**5, '{"a":' * 900 + "1" + "}" * 900, '[{"a": 1}, {'])
-def test_json_that_is_too_deep_or_cut_short_is_refused(tmp_path, text):
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("[" * 10**5 + "]" * 10**5, "not_a_table"),
+        ('{"a":' * 900 + "1" + "}" * 900, "missing_column"),
+        ('[{"a": 1}, {', "damaged"),
+    ],
+    ids=["deep lists", "deep objects", "truncated"],
+)
+def test_json_that_is_too_deep_or_cut_short_is_refused(tmp_path, text, kind):
     (tmp_path / "t.json").write_text(text)
-    with pytest.raises(GayauError, match=r"t\.json"):
+    with refused(kind, "t.json"):
         api.import_data(tmp_path / "t.json")
 
 

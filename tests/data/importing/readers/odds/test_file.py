@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from gayau.data.importing.readers.odds.file import read_odds
 from gayau.support.errors import GayauError
+from tests.errors import refused
 
 CARD = pd.DataFrame(
     [
@@ -89,32 +90,32 @@ def test_the_race_and_venue_may_be_left_to_the_choice(typed):
     assert typed("1 4\n2 12", chosen="race_no == 2")[0] == {(2, "win", "1"): 4, (2, "win", "2"): 12}
     assert typed("1 1 SCR", TWO_VENUES, "venue == 'ST'")[1] == ["PAPER KITE A"]
     assert typed("Sha Tin Race 1\n1 SCR\nHV R1 2 SCR", TWO_VENUES)[1] == ["KITE B", "PAPER KITE A"]
-    with pytest.raises(GayauError, match="row 1: this could be in several races"):
+    with refused("ambiguous", "row 1", "--venue"):
         typed("1 1 4", TWO_VENUES)
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind", "fact"),
     [
-        ("", "has no odds in it"),
-        ("race,number,odds\n", "has no odds in it"),
-        ("1 1\n1 2", "has no odds in it"),
-        ("1 2 4\none 1 4.5", "row 2: 'one 1 4.5' cannot be read"),
-        ("1 1 4\n1 15 4", "row 2: the card has no such runner"),
-        ("1 1 4\n3 1 4", "row 2: the card has no such runner"),
-        ("Race 1\n1 KITE G 4", "row 2: the card has no such runner"),
-        ("1 1 4\n\n1 1 5", "row 3: an earlier row prices this runner"),
-        ("1 1 0.4", "row 1, column 'odds': '0.4' is not odds"),
-        ("1 1 4\n1 two 4", "row 2: '1 two 4' cannot be read"),
-        ("1 1 4\n1", "row 2: '1' cannot be read"),
-        ("1 1 4.5x", "row 1: '1 1 4.5x' cannot be read"),
-        ("R1 QIN\n2 3 4 5 6\n1 7 8", "row 3: '1 7 8' cannot be read"),
-        ("date,race,number,odds\n2026-07-12,1,1,9", "'2026-07-12' is not the card's day"),
-        ("race,odds\n1,4", "no column for number"),
+        ("", "no_data", "odds.txt"),
+        ("race,number,odds\n", "no_data", "odds.txt"),
+        ("1 1\n1 2", "no_data", "odds.txt"),
+        ("1 2 4\none 1 4.5", "invalid_cell", "row 2: 'one 1 4.5'"),
+        ("1 1 4\n1 15 4", "inconsistent_data", "row 2"),
+        ("1 1 4\n3 1 4", "inconsistent_data", "row 2"),
+        ("Race 1\n1 KITE G 4", "inconsistent_data", "row 2"),
+        ("1 1 4\n\n1 1 5", "inconsistent_data", "row 3"),
+        ("1 1 0.4", "invalid_cell", "row 1, column 'odds': '0.4'"),
+        ("1 1 4\n1 two 4", "invalid_cell", "row 2: '1 two 4'"),
+        ("1 1 4\n1", "invalid_cell", "row 2: '1'"),
+        ("1 1 4.5x", "invalid_cell", "row 1: '1 1 4.5x'"),
+        ("R1 QIN\n2 3 4 5 6\n1 7 8", "invalid_cell", "row 3: '1 7 8'"),
+        ("date,race,number,odds\n2026-07-12,1,1,9", "inconsistent_data", "'2026-07-12'"),
+        ("race,odds\n1,4", "missing_column", "number"),
     ],
 )
-def test_a_mistake_is_named_by_its_row(typed, text, message):
-    with pytest.raises(GayauError, match=message):
+def test_a_mistake_is_named_by_its_row(typed, text, kind, fact):
+    with refused(kind, fact):
         typed(text)
 
 

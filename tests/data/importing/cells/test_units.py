@@ -1,8 +1,8 @@
 import pytest
 
-from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
 from tests.data.invented import bring
+from tests.errors import refused
 
 RACES = fair_races(40)
 ODDS = RACES["win_odds"]
@@ -13,6 +13,8 @@ ODDS = RACES["win_odds"]
     [
         ({"win_odds": 1 / ODDS}, "--odds-unit probability"),
         ({"win_odds": 100 / ODDS}, "--odds-unit percent"),
+        ({"win_odds": 1 / ODDS / 1.23}, "--odds-unit probability"),
+        ({"win_odds": 100 / ODDS / 1.23}, "--odds-unit percent"),
         ({"win_odds": (ODDS - 1).mask(ODDS.min() == ODDS, 0.8)}, "--odds-unit to-1"),
         ({"win_odds": ODDS.mask(ODDS.max() == ODDS, 0.8)}, "Correct it"),
         ({"distance": 6}, "--distance-unit furlongs"),
@@ -20,12 +22,12 @@ ODDS = RACES["win_odds"]
     ],
 )
 def test_figures_that_cannot_be_right_are_refused_with_their_likely_unit(tmp_path, columns, cure):
-    with pytest.raises(GayauError, match=cure):
+    with refused("invalid_cell", cure):
         bring(tmp_path, RACES.assign(**columns))
 
 
 @pytest.mark.parametrize("stake", [1, 2, 5])
 def test_dividends_on_a_small_stake_are_refused_with_that_stake(tmp_path, stake):
     dividends = paid(RACES)
-    with pytest.raises(GayauError, match=rf"--dividend-stake {stake}\."):
+    with refused("invalid_cell", f"--dividend-stake {stake}."):
         bring(tmp_path, RACES, dividends.assign(dividend=dividends["dividend"] * stake / 10))

@@ -1,1 +1,0 @@
-from gayau.data.importing.sheets.reshaping import with_races  # noqa: F401  SHIM
