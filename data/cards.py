@@ -5,13 +5,11 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.circuit import load_circuit, published_formats
 from gayau.data.importing.cells import BadCell, dates
-from gayau.data.importing.merging.merge import Merged, identify, merge
-from gayau.data.importing.merging.stack import STORED, stack
+from gayau.data.importing.merging.merge import Merged, identify_card, merge
 from gayau.data.importing.readers.finding import Found, find
 from gayau.data.importing.readers.formats import CARDS, OWN, Sheets
 from gayau.data.importing.readers.hints import Hints
@@ -22,8 +20,6 @@ from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
 from gayau.support.cache import cached_frames
 from gayau.support.errors import GayauError
-
-_IDENTITIES = ("horse_id", "jockey", "trainer")
 
 
 def read_card(
@@ -119,19 +115,6 @@ def _cached_identities(card: Part, store: Store) -> dict[str, pd.Series]:
 
 
 def _stored_identities(card: Part, store: Store) -> dict[str, pd.Series]:
-    """Return the card's ids and names as the store has them. Unlike an import, a card renames nothing."""
     found = store.read()
     stored = Merged.of(found[0], store.notes(found[1])) if found else Merged.of(None, {})
-    layers = stack(stored.history, stored.notes["origins"]["rank"].to_numpy(), [card])
-    rows = layers.frames["runners"]
-    old = (rows["layer"] == STORED).to_numpy()
-    made_up = np.isin(rows["race"], layers.stored[stored.notes["origins"]["made_up"]])
-    linked, _ = identify(
-        layers, rows.assign(number=rows["number"].mask(old & made_up)), stored.notes["aliases"]
-    )
-    known = {}
-    for column in _IDENTITIES:
-        stored_as = rows[column][old].groupby(linked[column][old]).last()
-        on_card = linked[column][~old]
-        known[column] = on_card.map(stored_as).astype("str").fillna(on_card).set_axis(card.frame.index)
-    return known
+    return identify_card(stored, card)

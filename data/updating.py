@@ -23,6 +23,7 @@ from gayau.data.importing.readers.finding import Found, find
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.rules import CIRCUIT_FILE, CIRCUITS, Rules, load_rules
 from gayau.data.store import Store
+from gayau.data.store.migration.placeholders import remove_placeholders
 from gayau.data.summary import DataCheck, check_history
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
@@ -228,6 +229,8 @@ def _merge_into(
         parts = found.parts(dataclasses.replace(hints, time_zone=rules.time_zone), stored.history.races)
         before, remarks = make_room(stored, parts)
         after = merge(before, parts, replace)
+        if any(part.format.has_placeholders for part in parts):
+            after = remove_placeholders(after)
         if not len(after.history.races):
             raise GayauError("These files hold no races.", "no_data")
         if not official:

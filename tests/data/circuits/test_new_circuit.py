@@ -84,7 +84,7 @@ def test_its_files_are_imported_and_backtested_and_its_live_odds_recorded_and_be
     assert run("data", "stores")["stores"][0]["recordings"]
 
     [bet] = run("predict", off_time.date(), "--live", *favourite)["bets"]
-    assert (bet["venue"], bet["combination"], bet["stake"]) == ("POSEIDONIA", "1", 2)
+    assert (bet["venue"], bet["race_no"], bet["combination"]) == ("POSEIDONIA", 1, "1")
 
 
 def test_its_archive_is_downloaded_and_its_results_and_cards_fetched(run):
