@@ -7,6 +7,7 @@ from typing import Any
 
 from gayau.api.parameters import documented, run_choices
 from gayau.data.boards import Odds
+from gayau.data.tables import POOLS as POOLS
 from gayau.raceday.advice import Prediction
 from gayau.raceday.card import AnyCard, Card
 from gayau.raceday.odds_sources import FileSource, OddsFile

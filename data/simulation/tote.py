@@ -1,5 +1,6 @@
 """The simulated market: the crowd's money, the boards before the off, and the dividends."""
 
+from dataclasses import replace
 from itertools import combinations, permutations
 from math import comb
 from typing import NamedTuple
@@ -79,7 +80,7 @@ def payouts(
     spread = _DIVIDEND_NOISE.get(name, _EXOTIC_DIVIDEND_NOISE)
     paid = []
     for count in sorted(set(places) - {0}):
-        races, shape = np.flatnonzero(places == count), pool._replace(places=count)
+        races, shape = np.flatnonzero(places == count), replace(pool, places=count)
         row, picks, part = _winners(position[races], shape)
         race = races[row]
         backing = _chance(shares[race], picks, shape) / rng.lognormal(-(spread**2) / 2, spread, len(race))

@@ -1,14 +1,14 @@
 """The journal: tickets that were advised or really placed. Unlike the rest of a store, it cannot be rebuilt.
 
-So it is a file of its own, which no import or undo touches. No row of it is ever deleted, and a new format
+So it is a file of its own, which no import or undo touches. No ticket is ever deleted, and a new format
 only adds tables.
 """
 
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -20,18 +20,17 @@ import pandas as pd
 
 from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
-from gayau.data.tables import BRACKET_POOL, DATE, POOLS, RACE_KEY, REAL, TEXT, WHOLE
+from gayau.data.tables import DATE, POOLS, RACE_KEY, REAL, TEXT, WHOLE
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 
 PRICES = ["odds", "probability", "market"]
-"""What is kept of each combination as it stood when it was advised, under the ledger's names."""
+"""The figures that are stored for each combination as it was advised, under the ledger's names."""
 
 State = Literal["standing", "superseded", "removed"]
 Horses = Mapping[int, Horse]
 """A race's card: the horse that carries each number."""
 
-_FILE = "journal.sqlite"
 _TABLES = {
     "tickets": """
         ticket INTEGER PRIMARY KEY, state TEXT NOT NULL, entered_at TEXT NOT NULL,
@@ -53,9 +52,9 @@ _TABLES = {
     """,
 }
 _INDEXES = ("by_race ON tickets (date, race_no, venue)",)
-_TICKETS = "SELECT * FROM tickets LEFT JOIN details USING (ticket) LEFT JOIN cards USING (card)"
+_SELECT_TICKETS = "SELECT * FROM tickets LEFT JOIN details USING (ticket) LEFT JOIN cards USING (card)"
 # One card may name the venue and another not.
-_OF_RACE = "(date, race_no) = (?1, ?2) AND (venue = ?3 OR '' IN (venue, ?3))"
+_MATCHES_RACE = "(date, race_no) = (?1, ?2) AND (venue = ?3 OR '' IN (venue, ?3))"
 _BET_TYPES = {
     "ticket": WHOLE,
     "date": DATE,
@@ -83,7 +82,7 @@ class Race(NamedTuple):
 
 
 class Timing(IntEnum):
-    """When advice was given. Any but the first is hindsight."""
+    """When advice was given. Anything but `IN_TIME` is hindsight."""
 
     IN_TIME = 0
     AFTER_OFF = 1
@@ -92,6 +91,8 @@ class Timing(IntEnum):
 
 @dataclass(frozen=True)
 class Ticket:
+    """A ticket as the journal stores it, whether a strategy advised it or the user added it."""
+
     race: Race
     pool: str
     selection: str
@@ -102,16 +103,16 @@ class Ticket:
     horses: Horses = field(default_factory=dict)
     """The race's runners, as far as they were known."""
     strategy: str | None = None
-    """None for a ticket that was added by hand."""
+    """The strategy that advised it, or None for a ticket that was added by hand."""
     choices: str | None = None
     """The keywords of the backtest that goes with its advice, as JSON."""
     on_board: bool = False
-    """Whether it was worked out from odds."""
+    """Whether it was decided on odds, and not on the card alone."""
     timing: Timing = Timing.IN_TIME
     off_time: datetime | None = None
-    """As it was announced when the ticket was advised, if that was in time."""
+    """The off time that was announced when the ticket was advised, if it was advised in time."""
     cut_off: datetime | None = None
-    """That of `--at`, if the ticket was advised shortly before it."""
+    """The cut-off of `--at`, if the ticket was advised shortly before it."""
     frozen: bool = False
     """Whether it is taken to have been placed, and so never changes."""
     addition: bool = False
@@ -134,15 +135,15 @@ class Advice:
     race: Race
     tickets: list[Ticket]
     horses: Horses
-    """With any that are scratched."""
+    """The race's runners, including any that are scratched."""
     on_board: bool
-    """Whether it was worked out from odds."""
+    """Whether it was decided on odds, and not on the card alone."""
     timing: Timing
     off_time: datetime | None = None
 
 
 class _Choices(msgspec.Struct):
-    """The types of those of a ticket's `choices` that say how it is paid."""
+    """The schema of the part of a ticket's `choices` that decides how it is paid."""
 
     pools: list[str] | None = None
     rules: str | None = None
@@ -157,34 +158,27 @@ class Journal:
 
     @classmethod
     def of(cls, store: Store) -> "Journal":
-        """The journal of the user's own store, which is never that of the built-in simulation."""
-        journal = cls(store, Database(store.folder / _FILE, _TABLES, _INDEXES))
-        if (store.folder / "simulation" / _FILE).exists():
-            # A store that cannot be written keeps both files, until it can.
-            with suppress(GayauError, OSError):
-                journal._adopt(Journal.of(Store(store.folder / "simulation")))
-        return journal
+        """Return a store's journal. Pass the user's own store, and never the built-in simulation's."""
+        return cls(store, store.database("journal", _TABLES, _INDEXES))
 
     def standing(self, day: date | None = None) -> tuple[list[Ticket], list[int]]:
-        """The standing tickets, or one day's, and the numbers of those whose rows are damaged."""
-        query = f"{_TICKETS} WHERE state NOT IN ('superseded', 'removed') AND (?1 IS NULL OR date = ?1)"
+        """Return the standing tickets, or one day's, and the numbers of those whose rows are damaged."""
+        query = (
+            f"{_SELECT_TICKETS} WHERE state NOT IN ('superseded', 'removed') AND (?1 IS NULL OR date = ?1)"
+        )
         rows = self.database.rows(f"{query} ORDER BY ticket", day and day.isoformat())
-        decoded = {row["ticket"]: self._decoded(row) for row in rows}
+        decoded = {row["ticket"]: self._decode(row) for row in rows}
         damaged = [number for number, ticket in decoded.items() if ticket is None]
         return list(filter(None, decoded.values())), damaged
 
-    def bets(self, day: date | None = None) -> pd.DataFrame:
-        """The standing tickets that can be read, or one day's, with a row for each combination."""
-        return as_bets(self.standing(day)[0])
-
     def cards(self, day: date) -> dict[Race, Horses]:
-        """The card of each of the day's real races as it was last advised on."""
+        """Return the card of each of the day's real races as it was last advised on."""
         query = "SELECT * FROM advice JOIN cards USING (card) WHERE date = ? AND NOT simulated"
         rows = self.database.rows(f"{query} AND typeof(race_no) = 'integer' ORDER BY advice.rowid", str(day))
-        return {Race(day, row["race_no"], row["venue"]): _horses(row["horses"]) for row in rows}
+        return {Race(day, row["race_no"], row["venue"]): _decode_horses(row["horses"]) for row in rows}
 
     def off_times(self, day: date) -> pd.DataFrame:
-        """The key and the `off_time` of each of the day's races, as it was last advised on."""
+        """Return the key and the `off_time` of each of the day's races, as it was last advised on."""
         query = "SELECT date, race_no, venue, off_time FROM advice WHERE date = ? AND off_time IS NOT NULL"
         rows = self.database.read(f"{query} ORDER BY rowid", day.isoformat())
         rows = rows.assign(
@@ -196,13 +190,13 @@ class Journal:
 
     @contextmanager
     def editing(self) -> Iterator["Transaction"]:
-        """Changes that happen wholly or not at all."""
+        """Open a transaction, whose changes are atomic."""
         with self.database.writing() as db:
             db.row_factory = sqlite3.Row
             yield Transaction(self, db)
 
     def add(self, ticket: Ticket) -> int:
-        """Record a ticket that was placed, and give its number."""
+        """Record a ticket that was placed, and return its number."""
         with self.editing() as transaction:
             return transaction.save(ticket)
 
@@ -211,24 +205,11 @@ class Journal:
         with self.editing() as transaction:
             for number in dict.fromkeys(numbers):
                 if not transaction.retire(number, "removed"):
-                    raise GayauError(
-                        f"The journal has no ticket {number}. 'gayau journal --list' shows them."
-                    )
+                    message = f"The journal has no ticket {number}. 'gayau journal --list' shows them."
+                    raise GayauError(message, "not_found")
 
-    def _adopt(self, other: "Journal") -> None:
-        """Take in the tickets that format 2 kept with the simulation, where an import lost sight of them."""
-        tickets, _ = other.standing()
-        with self.editing() as transaction:
-            # A kill between the commit and the renaming must not double them.
-            held = {race: transaction.tickets(race) for race in {ticket.race for ticket in tickets}}
-            for ticket in tickets:
-                adopted = replace(ticket, number=None, simulated=ticket.strategy is not None)
-                if adopted not in (replace(each, number=None) for each in held[ticket.race]):
-                    transaction.save(adopted)
-        other.database.path.rename(other.database.path.with_suffix(".adopted"))
-
-    def _decoded(self, row: sqlite3.Row) -> Ticket | None:
-        """The row's ticket, or None if the row is damaged."""
+    def _decode(self, row: sqlite3.Row) -> Ticket | None:
+        """Return the row's ticket, or None if the row is damaged."""
         try:
             race = msgspec.convert([row[name] for name in RACE_KEY], Race)
             ticket = Ticket(
@@ -237,7 +218,7 @@ class Journal:
                 selection=msgspec.convert(row["selection"], str),
                 bets=msgspec.convert(json.loads(row["bets"]), _Bets),
                 price=msgspec.convert(row["price"], float | None),
-                horses=_horses(row["horses"]),
+                horses=_decode_horses(row["horses"]),
                 strategy=msgspec.convert(row["strategy"], str | None),
                 choices=row["choices"],
                 timing=self._timing(row, race.date),
@@ -248,16 +229,16 @@ class Journal:
                 entered_at=msgspec.convert(row["entered_at"], str),
                 **{name: bool(row[name]) for name in ("on_board", "frozen", "addition", "simulated")},
             )
-            _check_choices(ticket.choices or "{}")
+            _validate_choices(ticket.choices or "{}")
             total = ticket.stake
-            whole = (
+            valid = (
                 ticket.state in get_args(State)
                 and all(len(bet.split("-")) == POOLS[ticket.pool].picks for bet in ticket.bets)
                 and all(0 <= stake <= total < float("inf") for stake, *_ in ticket.bets.values())
             )
         except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
             return None
-        return ticket if whole else None
+        return ticket if valid else None
 
     def _timing(self, row: sqlite3.Row, day: date) -> Timing:
         if row["hindsight"]:
@@ -275,26 +256,29 @@ class Journal:
 
 @dataclass(frozen=True)
 class Transaction:
+    """Reads and writes the journal while holding its write lock."""
+
     journal: Journal
     db: sqlite3.Connection
 
     def tickets(self, race: Race) -> list[Ticket]:
-        """The race's standing and struck-out tickets that can be read."""
-        query = f"{_TICKETS} WHERE {_OF_RACE} AND state != 'superseded' ORDER BY ticket"
-        return list(filter(None, map(self.journal._decoded, self.db.execute(query, _key(race)))))
+        """Return the race's standing and struck-out tickets, leaving out damaged rows."""
+        query = f"{_SELECT_TICKETS} WHERE {_MATCHES_RACE} AND state != 'superseded' ORDER BY ticket"
+        return list(filter(None, map(self.journal._decode, self.db.execute(query, _key(race)))))
 
     def advisers(self, race: Race, simulated: bool) -> set[tuple[str, int]]:
-        """Each strategy that is noted as having advised on the race, with the timing of its advice."""
-        query = f"SELECT strategy, timing FROM advice WHERE {_OF_RACE} AND simulated = ?4"
+        """Return each strategy that has advised on the race, with the timing of its advice."""
+        query = f"SELECT strategy, timing FROM advice WHERE {_MATCHES_RACE} AND simulated = ?4"
         return {(strategy, timing) for strategy, timing in self.db.execute(query, (*_key(race), simulated))}
 
     def note_advice(self, advice: Advice, strategy: str, simulated: bool) -> None:
-        seen = self._card(advice.horses), _written(advice.off_time)
+        """Record that a strategy advised on a race, even if it advised no bet."""
+        seen = self._card_id(advice.horses), _isoformat(advice.off_time)
         row = *_key(advice.race), strategy, advice.timing, simulated, *seen
         self.db.execute("REPLACE INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def save(self, ticket: Ticket) -> int:
-        """Write a new ticket or, if it has a number, write over that one. Returns the number."""
+        """Write a new ticket or, if it has a number, overwrite that one. Return the number."""
         row = {
             "ticket": ticket.number,
             "entered_at": ticket.entered_at or datetime.now(UTC).isoformat(timespec="seconds"),
@@ -307,26 +291,27 @@ class Transaction:
             row[name] = getattr(ticket, name)
         query = f"REPLACE INTO tickets ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         number = self.db.execute(query, list(row.values())).lastrowid or 0
-        times = _written(ticket.off_time), _written(ticket.cut_off)
+        times = _isoformat(ticket.off_time), _isoformat(ticket.cut_off)
         flags = ticket.frozen, ticket.addition, ticket.simulated
-        details = number, self._card(ticket.horses), *times, *flags
+        details = number, self._card_id(ticket.horses), *times, *flags
         self.db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?)", details)
         return number
 
     def retire(self, number: int | None, state: State) -> bool:
-        """Supersede or remove a standing ticket. Returns whether there was one."""
+        """Supersede or remove a standing ticket. Return whether there was one."""
         query = "UPDATE tickets SET state = ? WHERE CAST(ticket AS TEXT) = ?"
         standing = "state NOT IN ('superseded', 'removed')"
         return bool(self.db.execute(f"{query} AND {standing}", (state, str(number))).rowcount)
 
-    def _card(self, horses: Horses) -> int:
+    def _card_id(self, horses: Horses) -> int:
+        """Return the id of the card with these horses, inserting it if it is new."""
         text = msgspec.json.encode(dict(sorted(horses.items()))).decode()
         self.db.execute("INSERT OR IGNORE INTO cards VALUES (NULL, ?)", (text,))
         return self.db.execute("SELECT card FROM cards WHERE horses = ?", (text,)).fetchone()[0]
 
 
 def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
-    """The tickets in race order, with a row for each combination."""
+    """Return the tickets in race order, with a row for each combination."""
     rows: list[dict[str, Any]] = []
     for ticket in tickets:
         shared = dict(zip(RACE_KEY, ticket.race, strict=True)) | {
@@ -334,7 +319,7 @@ def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
             for name in ("pool", "selection", "price", "strategy", "choices", "entered_at")
         }
         shared |= {"ticket": ticket.number, "hindsight": ticket.timing != Timing.IN_TIME}
-        card = {} if ticket.pool == BRACKET_POOL else ticket.horses
+        card = {} if POOLS[ticket.pool].by_bracket else ticket.horses
         for combination, figures in ticket.bets.items():
             named = [card.get(int(number)) for number in combination.split("-")]
             horses = " / ".join(horse.horse for horse in named if horse and horse.horse) or None
@@ -349,18 +334,18 @@ def _key(race: Race) -> tuple[str, int, str]:
     return day.isoformat(), race_no, venue
 
 
-def _written(moment: datetime | None) -> str | None:
+def _isoformat(moment: datetime | None) -> str | None:
     return moment.isoformat() if moment else None
 
 
 @lru_cache(maxsize=64)
-def _check_choices(text: str) -> None:
+def _validate_choices(text: str) -> None:
     msgspec.convert(json.loads(text), _Choices)
 
 
 @lru_cache(maxsize=64)
-def _horses(text: str | None) -> Horses:
-    """A race's tickets share their card, which is decoded once. A damaged card names no horses."""
+def _decode_horses(text: str | None) -> Horses:
+    """Decode a card, once for all of its race's tickets. A damaged card names no horses."""
     try:
         return msgspec.json.decode(text or "{}", type=dict[int, Horse])
     except (TypeError, msgspec.MsgspecError):

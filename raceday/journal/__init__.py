@@ -1,1 +1,1 @@
-"""The journal: what was bet, and whether it is working."""
+"""The journal: recording what was bet, settling it, and judging whether it is working."""

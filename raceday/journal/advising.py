@@ -18,7 +18,7 @@ from gayau.strategies import BUILT_IN
 
 @dataclass(frozen=True)
 class Adviser:
-    """A strategy in its pools."""
+    """The author of advice: a strategy in its pools, with the run's options."""
 
     strategy: str
     pools: tuple[str, ...]
@@ -29,30 +29,33 @@ class Adviser:
 
     @classmethod
     def of(cls, spec: RunSpec, simulated: bool) -> "Adviser":
-        """Who gives a run's advice, and how to backtest the same run from any folder."""
+        """Describe a run by keywords that repeat it as a backtest from any working directory."""
         name, staking = strategy_name(spec.strategy), spec.staking
-        named = isinstance(spec.given, str | Path)
+        if isinstance(spec.given, str | Path):
+            strategy, settings = _absolute(spec.given), dict(spec.settings)
+        else:
+            strategy, settings = name if name in BUILT_IN else None, settings_of(spec.strategy)
+        # A data frame cannot be stored with the ticket, so such a run cannot be repeated.
+        in_memory = isinstance(spec.forecasts, pd.DataFrame)
         choices: dict[str, Any] = {
-            "strategy": _anywhere(spec.given) if named else name if name in BUILT_IN else None,
-            "settings": dict(spec.settings) if named else settings_of(spec.strategy),
-            "model": _anywhere(spec.model),
-            "forecasts": None if isinstance(spec.forecasts, pd.DataFrame) else _anywhere(spec.forecasts),
+            "strategy": None if in_memory else strategy,
+            "settings": settings,
+            "model": _absolute(spec.model),
+            "forecasts": None if in_memory else _absolute(spec.forecasts),
             "blend": spec.blend,
             "odds": spec.odds,
             "at": spec.at,
             "where": list(spec.race_filter.conditions),
             "pools": staking.pools and list(staking.pools),
-            "rules": _anywhere(spec.rules_file),
+            "rules": _absolute(spec.rules_file),
         }
         choices |= {
             key: getattr(staking, key) for key in ("stake", "bankroll", "rebate", "flexi", "commission")
         }
-        if isinstance(spec.forecasts, pd.DataFrame):
-            choices["strategy"] = None
         return cls(name, tuple(spec.staked().pools), choices, simulated)
 
     def owns(self, ticket: Ticket) -> bool:
-        """Whether the ticket is this adviser's, and so one that its new advice may replace."""
+        """Return whether the ticket is this adviser's, so that its new advice may replace it."""
         if (ticket.strategy, ticket.simulated) != (self.strategy, self.simulated):
             return False
         same_pools = json.loads(ticket.choices or "{}").get("pools") == self.choices["pools"]
@@ -63,16 +66,16 @@ class Adviser:
         return json.dumps(self.choices, sort_keys=True, default=str)
 
 
-def record(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
-    """Make the adviser's tickets in each race the ones that it now advises, and give their numbers.
+def record_advice(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
+    """Replace the adviser's tickets in each race by its new advice, and return the new tickets' numbers.
 
     A ticket has none if it was struck out, or if the race's earlier advice stands.
     """
     with journal.editing() as transaction:
-        return [number for each in advice for number in _record(transaction, adviser, each)]
+        return [number for each in advice for number in _record_race(transaction, adviser, each)]
 
 
-def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[int | None]:
+def _record_race(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[int | None]:
     recorded = transaction.tickets(advice.race)
     own = list(filter(adviser.owns, recorded))
     removed = (ticket for ticket in own if ticket.state == "removed")
@@ -81,7 +84,7 @@ def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[
     for ticket in own:
         if ticket.state == "standing":
             standing[ticket.pool, ticket.selection, ticket.stake].append(ticket)
-    # Format 2 kept only the tickets, and no note of the advice.
+    # Format 2 stored only tickets, and had no table of advice.
     earlier = transaction.advisers(advice.race, adviser.simulated) | {
         (ticket.strategy, ticket.timing)
         for ticket in recorded
@@ -96,7 +99,7 @@ def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[
         number = old.number if old else None
         wanted = old or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)
         if replaces and wanted and not (old and old.frozen):
-            number = transaction.save(_signed(replace(ticket, number=number), adviser, advice))
+            number = transaction.save(_with_adviser(replace(ticket, number=number), adviser, advice))
         numbers.append(number)
     if replaces:
         for dropped in (ticket for left in standing.values() for ticket in left if not ticket.frozen):
@@ -108,10 +111,10 @@ def _record(transaction: Transaction, adviser: Adviser, advice: Advice) -> list[
 def _earlier_advice_stands(
     earlier: set[tuple[str, int]], adviser: Adviser, advice: Advice, own: list[Ticket]
 ) -> bool:
-    """Whether the journal already holds what was bet in the race, even if that was nothing.
+    """Return whether the journal already holds what was bet in the race, even if that was nothing.
 
-    Late advice gives way to any strategy's that was in time, and to its own from before the result. Advice
-    without odds gives way to its own on odds, which have since left the file.
+    Late advice yields to any strategy's advice that was in time, and to the same strategy's from before the
+    result. Advice without odds yields to the same strategy's advice on odds that have since left the file.
     """
     for strategy, timing in earlier:
         if timing < advice.timing and (timing == Timing.IN_TIME or strategy == adviser.strategy):
@@ -120,8 +123,8 @@ def _earlier_advice_stands(
     return not advice.on_board and any(ticket.on_board for ticket in replaceable)
 
 
-def _signed(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
-    """The ticket with who advised it, and when."""
+def _with_adviser(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
+    """Return the ticket marked with who advised it, and when."""
     return replace(
         ticket,
         strategy=adviser.strategy,
@@ -131,8 +134,8 @@ def _signed(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
     )
 
 
-def _anywhere(name: object) -> str | None:
-    """A name as it is, or a file's whole path."""
+def _absolute(name: object) -> str | None:
+    """Return a file's absolute path, or any other name unchanged."""
     if name is None:
         return None
     path = Path(str(name)).expanduser()

@@ -22,15 +22,16 @@ from gayau.data.importing.cells.text import BadCell
 from gayau.data.locating import race_named
 from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
-from gayau.raceday.journal.matching import COUPLED, match, races_of
+from gayau.raceday.journal.matching import COUPLED, find_ticket_races, match_tickets
 from gayau.research.races import open_races
 from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError, unknown
 from gayau.support.progress import say
 
 _RECENT_RACES = 200
-_MISTYPED = 0.8
-"""How like a stored venue's name a new one must be to count as a slip. One wrong letter in five gives 0.8."""
+"""How many races to look back over for days with several venues. A judgement."""
+_TYPO_SIMILARITY = 0.8
+"""The similarity at which a new venue counts as a typo of a stored one: one wrong letter in five."""
 
 
 def add_ticket(
@@ -49,29 +50,32 @@ def add_ticket(
     history, rules = stored.history, stored.history.rules
     if pool not in rules.pools:
         raise unknown(f"pool of {rules.title}", pool, rules.pools)
-    words = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
-    backed = Selection.read(pool, words)
+    text = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
+    backed = Selection.read(pool, text)
     count, numbers = len(backed.combinations), sorted({*backed.bankers, *backed.legs})
     if not 1 <= numbers[0] <= numbers[-1] <= rules.largest_field:
         raise GayauError(
-            f"No race has such a runner as {backed}. Numbers go from 1 to {rules.largest_field}."
+            f"No race has such a runner as {backed}. Numbers go from 1 to {rules.largest_field}.",
+            "invalid_bet",
         )
     total = stake if flexi else stake * count
     if not (0.01 * count <= total <= MOST_MONEY and math.isclose(stake * 100, round(stake * 100))):
-        raise GayauError(f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.")
+        raise GayauError(
+            f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.", "invalid_bet"
+        )
     if odds is not None and not (count == 1 and 1 <= odds < math.inf):
         raise GayauError("--odds is the price of a single combination, such as 4.5.")
 
-    when, race_no = _day_and_number(day, race)
+    when, race_no = _parse_race(day, race)
     cards = journal.cards(when)
     race_no = race_named(race_no, [card.race_no for card in cards]) or race_no
     # The simulation that stands in for an empty store says nothing of a real meeting.
     real = stored.store == journal.store
-    key = Race(when, race_no, _venue(history if real else None, rules.venues, when, cards, venue))
+    key = Race(when, race_no, _resolve_venue(history if real else None, rules.venues, when, cards, venue))
     card = cards.get(key) or cards.get(key._replace(venue="")) or {}
     evenly = dict.fromkeys(map(written, backed.combinations), 1)
     stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
-    ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named(numbers, as_list(horses))})
+    ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named_horses(numbers, as_list(horses))})
     if real:
         _check_runners(history, ticket, numbers, card, as_list(horses))
     return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
@@ -80,12 +84,12 @@ def add_ticket(
 def remove_tickets(numbers: Sequence[int]) -> pd.DataFrame:
     """Strike out standing tickets, and return them."""
     journal = Journal.of(Store.home())
-    standing = journal.bets()
+    standing = as_bets(journal.standing()[0])
     journal.remove(numbers)
     return tickets(standing[standing["ticket"].isin(numbers)])
 
 
-def _day_and_number(day: Day, race: int | str) -> tuple[date, int]:
+def _parse_race(day: Day, race: int | str) -> tuple[date, int]:
     try:
         when, race_no = as_day(day), RACE_NO(str(race))
     except BadCell as error:
@@ -95,29 +99,30 @@ def _day_and_number(day: Day, race: int | str) -> tuple[date, int]:
     return when, int(race_no)
 
 
-def _venue(
+def _resolve_venue(
     history: History | None, listed: Iterable[str], day: date, cards: Iterable[Race], given: str | None
 ) -> str:
-    """The ticket's venue, or the empty string where only one can be meant. `listed` are the circuit's."""
+    """Return the ticket's venue, or "" where only one can be meant. `listed` are the circuit's venues."""
     races = pd.DataFrame(columns=["date", "venue"]) if history is None else history.races
     stored = set(races["venue"][races["date"] == pd.Timestamp(day)])
     today = (stored or {race.venue for race in cards}) - {""}
     several = races.tail(_RECENT_RACES).groupby("date")["venue"].nunique().max() > 1
     if not given:
         if len(today) > 1 or (several and not stored):
-            raise GayauError("Several venues race on one day here. Say which with --venue.")
+            raise GayauError("Several venues race on one day here. Say which with --venue.", "ambiguous")
         return min(today, default="")
     named = conditions.venue(given) or ""
     if today and named not in today and (stored or not several):
         raise unknown(f"venue on {day}", given, sorted(today))
     known = {*listed, *races["venue"].unique(), *today} - {""}
     # Where the rules list no venues, a new one may yet race.
-    if named not in known and (listed or get_close_matches(named, known, cutoff=_MISTYPED)):
+    if named not in known and (listed or get_close_matches(named, known, cutoff=_TYPO_SIMILARITY)):
         raise unknown("venue", named, sorted(known))
     return named
 
 
-def _named(numbers: list[int], horses: list[str]) -> Horses:
+def _named_horses(numbers: list[int], horses: list[str]) -> Horses:
+    """Pair the numbers with the names that were given by `--horse`."""
     if not horses:
         return {}
     if len(horses) != len(numbers):
@@ -129,10 +134,10 @@ def _check_runners(
     history: History, ticket: Ticket, numbers: list[int], card: Horses, horses: list[str]
 ) -> None:
     """Refuse a runner that the race's card or its stored result lacks."""
-    matches, named = match(history, [ticket]), ticket.horses.keys() >= set(numbers)
-    (race,) = races_of([ticket], history.races)
+    matches, named = match_tickets(history, [ticket]), ticket.horses.keys() >= set(numbers)
+    (race,) = find_ticket_races([ticket], history.races)
     if horses and race >= 0 and (runners := horses_in(history, race).values()):
-        for horse in _named(numbers, horses).values():
+        for horse in _named_horses(numbers, horses).values():
             if not same_field([horse], runners):
                 raise unknown(
                     "runner in that race", horse.horse or "", [each.horse for each in runners if each.horse]
@@ -143,5 +148,6 @@ def _check_runners(
         say("The stored results have no runners' numbers. Without them or --horse, this ticket stays open.")
     elif (race >= 0 and history.fields.sizes[race]) or (card and not named):
         raise GayauError(
-            f"That race has no such runner as {ticket.selection}. Check the race and the numbers."
+            f"That race has no such runner as {ticket.selection}. Check the race and the numbers.",
+            "invalid_bet",
         )

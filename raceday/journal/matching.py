@@ -13,7 +13,7 @@ from gayau.data.horses import Horse, declared, horses_in, numbers_of_horses, sam
 from gayau.data.importing.merging.names import NOT_LATIN
 from gayau.data.locating import FIRST_CLOCK_NUMBER, NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.store.journal import Horses, Race, Ticket
-from gayau.data.tables import BRACKET_POOL, DATE, RACE_KEY
+from gayau.data.tables import DATE, POOLS, RACE_KEY
 
 COUPLED = "its race has coupled entries, which only its dividends can settle. Import them"
 
@@ -35,17 +35,17 @@ _NOT_STORED = 1000
 
 @dataclass(frozen=True)
 class Matches:
-    """Each is keyed by the ticket's number."""
+    """The outcome of matching tickets. Each mapping is keyed by the ticket's number."""
 
     races: dict[int, int]
     """The stored race of each ticket that the engine can be asked to settle."""
     numbers: dict[int, dict[int, int]]
     """For the same tickets, the stored number of each runner."""
     faults: dict[int, str]
-    """What is wrong with a ticket. One that only awaits its result is not here."""
+    """What is wrong with a ticket. One that only awaits its result has no entry."""
 
     def as_stored(self, bets: pd.DataFrame) -> pd.DataFrame:
-        """The bets that can be settled, with their stored `race`, and their `combination` in its numbers."""
+        """Return the bets that can be settled, with the stored `race` and runners' numbers."""
         bets = bets[bets["ticket"].isin(self.races)]
         combinations = [
             written(self.numbers[ticket][number] for number in numbers_in(combination))
@@ -59,27 +59,27 @@ def race_keys(races: pd.DataFrame) -> list[Race]:
     return [Race(day.date(), int(no), venue) for day, no, venue in races[RACE_KEY].itertuples(index=False)]
 
 
-def races_of(tickets: Sequence[Ticket], races: pd.DataFrame) -> list[int]:
-    """The row in `races` of each ticket's race, or `NO_RACE` or `SEVERAL_RACES`."""
+def find_ticket_races(tickets: Sequence[Ticket], races: pd.DataFrame) -> list[int]:
+    """Return the row in `races` of each ticket's race, or `NO_RACE` or `SEVERAL_RACES`."""
     keys = pd.DataFrame([ticket.race for ticket in tickets], columns=RACE_KEY).astype({"date": DATE})
     return find_races(keys, races).tolist()
 
 
 def is_rescheduled(old: Race, old_horses: Horses, new: Race, new_horses: Horses) -> bool:
-    """Whether a race that goes by its off time has only been given another."""
+    """Return whether two races that are numbered by off time are one race whose time has changed."""
     same_meeting = old.date == new.date and (old.venue == new.venue or "" in (old.venue, new.venue))
     by_time = min(old.race_no, new.race_no) >= FIRST_CLOCK_NUMBER
     return same_meeting and by_time and same_field(old_horses.values(), new_horses.values())
 
 
-def match(history: History, tickets: Sequence[Ticket]) -> Matches:
+def match_tickets(history: History, tickets: Sequence[Ticket]) -> Matches:
     """Find each ticket's race, and its runners there by their horses or else their numbers."""
     races = _stored_races(history, tickets)
     last_day = history.races["date"][history.sound].max()
     unpaid = ~history.races.index.isin(history.dividends["race"])
     coupled = (history.races["state"] == soundness.COUPLED).to_numpy() & unpaid
     cards = [(race, tuple(ticket.horses.items())) for race, ticket in zip(races, tickets, strict=True)]
-    fields = _fields(history, {card for card in cards if card[0] >= 0})
+    fields = _match_fields(history, {card for card in cards if card[0] >= 0})
     matches = Matches({}, {}, {})
     for ticket, race, card in zip(tickets, races, cards, strict=True):
         number = ticket.number or 0
@@ -91,12 +91,12 @@ def match(history: History, tickets: Sequence[Ticket]) -> Matches:
         elif coupled[race]:
             matches.faults[number] = COUPLED
         else:
-            field = _brackets(history, race) if ticket.pool == BRACKET_POOL else fields[card]
+            field = _match_brackets(history, race) if POOLS[ticket.pool].by_bracket else fields[card]
             named = {each for bet in ticket.bets for each in numbers_in(bet)}
-            if lacking := named - field.numbers.keys():
+            if missing := named - field.numbers.keys():
                 matches.faults[number] = field.fault
             # A race without a result may have been abandoned, which refunds every ticket.
-            if not (lacking and history.was_run[race]):
+            if not (missing and history.was_run[race]):
                 matches.races[number] = race
                 matches.numbers[number] = {
                     each: field.numbers.get(each, _NOT_STORED + each) for each in named
@@ -105,17 +105,17 @@ def match(history: History, tickets: Sequence[Ticket]) -> Matches:
 
 
 def _stored_races(history: History, tickets: Sequence[Ticket]) -> list[int]:
-    """Each ticket's race by its key or, if that was an off time that has changed, by its horses."""
-    races, moved = races_of(tickets, history.races), {}
-    lost = {
+    """Find each ticket's race by its key or, if that was an off time that has changed, by its horses."""
+    races, rescheduled = find_ticket_races(tickets, history.races), {}
+    unmatched = {
         ticket.race: ticket.horses for ticket, race in zip(tickets, races, strict=True) if race == NO_RACE
     }
-    for key, horses in lost.items():
+    for key, horses in unmatched.items():
         that_day = history.races[history.between(key.date, key.date)]
         for race, other in zip(that_day.index, race_keys(that_day), strict=True):
             if is_rescheduled(key, horses, other, horses_in(history, race)):
-                moved[key] = race
-    return [moved.get(ticket.race, race) for ticket, race in zip(tickets, races, strict=True)]
+                rescheduled[key] = race
+    return [rescheduled.get(ticket.race, race) for ticket, race in zip(tickets, races, strict=True)]
 
 
 _Card = tuple[int, tuple[tuple[int, Horse], ...]]
@@ -124,55 +124,57 @@ _Card = tuple[int, tuple[tuple[int, Horse], ...]]
 
 @dataclass(frozen=True)
 class _Field:
+    """The translation from the numbers on a ticket's card to those of the stored race."""
+
     numbers: dict[int, int]
     """The stored number of each number that a ticket may name."""
     fault: str
     """What is wrong with a ticket that names another."""
 
 
-def _brackets(history: History, race: int) -> _Field:
+def _match_brackets(history: History, race: int) -> _Field:
     runners = pd.concat(
         frame["bracket"][frame["race"] == race] for frame in (history.starters, history.withdrawn)
     )
     return _Field({int(bracket): int(bracket) for bracket in runners.dropna()}, _NO_RUNNER)
 
 
-def _fields(history: History, cards: set[_Card]) -> dict[_Card, _Field]:
-    """Every card's horses are looked up at once, since a long journal has thousands of cards."""
+def _match_fields(history: History, cards: set[_Card]) -> dict[_Card, _Field]:
+    """Match every card's horses in one lookup, since a long journal has thousands of cards."""
     named = pd.DataFrame(
         [(race, *horse) for race, horses in cards for _, horse in horses], columns=["race", *Horse._fields]
     )
     found = iter(numbers_of_horses(history, named).tolist())
     stored = dict(list(declared(history, np.array([race for race, _ in cards])).groupby("race")))
     return {
-        card: _field(history, card, {number: next(found) for number, _ in card[1]}, stored.get(card[0]))
+        card: _match_field(history, card, {number: next(found) for number, _ in card[1]}, stored.get(card[0]))
         for card in cards
     }
 
 
-def _field(history: History, card: _Card, found: dict[int, int], stored: pd.DataFrame | None) -> _Field:
-    """`found` has the stored number of each of the card's horses, or 0, and `stored` the race's runners."""
+def _match_field(history: History, card: _Card, found: dict[int, int], stored: pd.DataFrame | None) -> _Field:
+    """Match one card. `found` has each horse's stored number, or 0, and `stored` has the race's runners."""
     race, horses = card
     if stored is None:
         return _Field({}, _NO_RUNNER)
-    numbers = {number: there for number, there in found.items() if there}
-    if (
-        not numbers
-        and len(horses) > 1
-        and _named_alike(stored["horse"], [horse.horse for _, horse in horses])
-    ):
+    numbers = {number: match for number, match in found.items() if match}
+    names = [horse.horse for _, horse in horses]
+    if not numbers and len(names) > 1 and _in_same_script(stored["horse"], names):
         return _Field({}, _OTHER_HORSES)
     if not history.made_up[race]:
         unclaimed = set(stored["number"]) - set(numbers.values())
         numbers = {number: number for number in unclaimed} | numbers
     starters = history.starters["number"].to_numpy()[history.fields.rows(np.array([race]))]
     if history.sound[race] and set(starters) <= {numbers.get(number) for number in found}:
-        # The field is whole and all of it was on the card, so the card's other horses did not run.
+        # The stored field is complete and all of it was on the card, so the card's other horses did not run.
         numbers = {number: _NOT_STORED + number for number in found} | numbers
     return _Field(numbers, _NO_NUMBERS if history.made_up[race] else _NO_RUNNER)
 
 
-def _named_alike(stored: pd.Series, names: list[str | None]) -> bool:
-    """Whether both sides name every horse in one script, so that a horse on both would have been found."""
+def _in_same_script(stored: pd.Series, names: list[str | None]) -> bool:
+    """Return whether both sides name every horse in one script, so that a shared horse would be found."""
     both = pd.concat([stored, pd.Series(names, dtype="str")])
     return bool(both.notna().all() and both.str.contains(NOT_LATIN).nunique() == 1)
+
+
+match = match_tickets  # SHIM

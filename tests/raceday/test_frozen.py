@@ -65,7 +65,7 @@ def test_a_scratching_leaves_the_frozen_ticket_with_its_refund_and_adds_another(
         assert expected in screen
 
 
-def test_a_delay_leaves_it_too_even_for_a_new_command(night):
+def test_a_delay_leaves_the_frozen_ticket_even_for_a_new_command(night):
     night.predict(night.open(journal=True), 58)
     late = night.open("19:10", journal=True)
     assert shown(night.predict(late, 61, swap=True)) == [

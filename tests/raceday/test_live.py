@@ -92,7 +92,7 @@ def test_a_whole_meeting_from_the_card_to_a_settled_journal(eve, keep, results, 
     assert journal.moves.bets == len(advised)
 
 
-def test_stale_odds_and_a_closed_pool_get_no_advice_and_a_new_jockey_is_told(eve, club, monkeypatch):
+def test_stale_odds_and_a_closed_pool_get_no_advice_and_a_new_jockey_is_reported(eve, club, monkeypatch):
     club.shut = {"QPL"}
     with standing_in(club, monkeypatch, interval=30):
         night = api.predict_live(club.first_off.date(), pools="win,quinella_place", races=[2], **MARKET)

@@ -18,6 +18,7 @@ from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
+from tests.errors import refused
 from tests.raceday.meeting import before, card_of, last_meeting, odds_of, placed, timed_boards
 
 EAGER = {"settings": {"threshold": -0.15}}
@@ -112,18 +113,18 @@ def test_every_way_to_a_forecast_leads_to_the_backtests_bets(fitted_home, keep, 
     assert placed(bets) == placed(ledger[ledger["race"] == race])
 
 
-def test_it_advises_from_the_card_alone_and_is_surer_of_prices_with_odds(eve, card, odds):
+def test_predict_advises_from_the_card_alone_and_is_surer_of_prices_with_odds(eve, card, odds):
     day = RaceDay.open(card, model="quick", strategy="top-pick")
-    blind, seeing = day.predict(), day.predict(odds)
-    assert blind.races["note"].tolist() == ["No odds: decided on the card alone."] * 2
-    assert blind.runners["odds"].isna().all()
-    totals = blind.runners.groupby("race_no")[["probability", "place_probability"]].sum()
+    without_odds, with_odds = day.predict(), day.predict(odds)
+    assert without_odds.races["note"].tolist() == ["No odds: decided on the card alone."] * 2
+    assert without_odds.runners["odds"].isna().all()
+    totals = without_odds.runners.groupby("race_no")[["probability", "place_probability"]].sum()
     np.testing.assert_allclose(totals, [[1, 3], [1, 3]])
-    wide, narrow = (each.tickets["high"] / each.tickets["low"] for each in (blind, seeing))
+    wide, narrow = (each.tickets["high"] / each.tickets["low"] for each in (without_odds, with_odds))
     assert ((wide > narrow) & (narrow > 1)).tolist() == [True, True]
-    assert seeing.tickets["pass_at"].isna().all()
+    assert with_odds.tickets["pass_at"].isna().all()
     pd.testing.assert_frame_equal(
-        seeing.runners, api.predict(card, odds_file=odds, model="quick", strategy="top-pick").runners
+        with_odds.runners, api.predict(card, odds_file=odds, model="quick", strategy="top-pick").runners
     )
 
 
@@ -153,7 +154,7 @@ def test_a_scratching_leaves_the_field(eve, card, odds):
 
 
 @pytest.mark.parametrize("left", [0, 1])
-def test_a_race_that_scratchings_gut_leaves_the_others_alone(eve, card, odds, left):
+def test_a_race_with_under_two_runners_left_does_not_affect_the_others(eve, card, odds, left):
     out = (odds["race_no"] == 2) & (odds.groupby("race_no").cumcount() >= left)
     given = odds.assign(odds=odds["odds"].astype(object).mask(out, "SCR"))
     prediction = api.predict(card, odds_file=given, model="quick", strategy="top-pick")
@@ -219,7 +220,7 @@ def test_another_circuits_day_has_several_venues_and_its_own_money(keep, simulat
     assert both.runners["bets"].str.endswith("¥100").sum() == 2
     assert placed(api.predict(card, venues="kyoto", **MARKET).bets) == placed(both.bets[1:])
     assert placed(api.predict(card, where="venue=京都", **MARKET).bets) == placed(both.bets[1:])
-    with pytest.raises(GayauError, match="No venue on the card is called 'Ascot'"):
+    with refused("unknown_name", "'Ascot'"):
         api.predict(card, venues="Ascot", **MARKET)
 
 
@@ -230,14 +231,14 @@ def test_an_old_history_and_unknown_horses_are_warned_of(eve, keep, card):
     assert f"The stored results end on {eve.days[-1]}" in stale
 
     keep(replace(eve, starters=eve.starters.assign(horse_id="X" + eve.starters["horse_id"], horse=np.nan)))
-    (strangers,) = api.predict(card, **MARKET).warnings
-    assert strangers.startswith("Only 0 of the card's")
+    (unknown_horses,) = api.predict(card, **MARKET).warnings
+    assert unknown_horses.startswith("Only 0 of the card's")
 
 
 def test_real_horses_and_absent_races_are_refused(eve, card):
-    with pytest.raises(GayauError, match="Only simulated races are stored"):
+    with refused("no_data", "simulated"):
         api.predict(card.drop(columns="horse_id").assign(horse=[f"REAL HORSE {row}" for row in card.index]))
-    with pytest.raises(GayauError, match=r"no race 7\. It has 1, 2\."):
+    with refused("not_found", "race 7", "1, 2"):
         api.predict(card, races=[7])
 
 

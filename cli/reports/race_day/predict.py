@@ -16,7 +16,8 @@ from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.terminal import console, print_json, title, warn
 from gayau.support.errors import GayauError
 
-_NEAR = timedelta(days=1)
+_LONGEST_COUNTDOWN = timedelta(days=1)
+"""A time further from now than this belongs to another day's card, and gets no countdown."""
 _LEGEND = (
     "Win and place are chances. Fair odds would break even; likely is what a win should pay once betting "
     "closes; return is the profit to expect of a Win bet."
@@ -33,7 +34,7 @@ def show(result: Prediction, form: bool = False) -> None:
         runners.setdefault(tuple(getattr(runner, name) for name in RACE_KEY), []).append(runner)
     for race in result.races.itertuples():
         console.print()
-        _race(race, runners.get(tuple(getattr(race, name) for name in RACE_KEY), []), result, form)
+        _show_race(race, runners.get(tuple(getattr(race, name) for name in RACE_KEY), []), result, form)
     console.print(f"\n{_LEGEND}", style="dim")
     for change in result.changes:
         console.print(change, style="yellow")
@@ -62,37 +63,37 @@ def follow(
     """Redraw for each result. While there is none, no earlier advice stays on the screen or in the export."""
     exported = None
     for result in results:
-        faults = [str(result)] if isinstance(result, GayauError) else []
+        errors = [str(result)] if isinstance(result, GayauError) else []
         exported = result.runners if isinstance(result, Prediction) else exported
         if exported is not None:
             try:
-                export(exported[:0] if faults else exported)
+                export(exported[:0] if errors else exported)
             except GayauError as error:
-                faults.append(f"{error} The next redraw will try again.")
+                errors.append(f"{error} The next redraw will try again.")
         # One write, so that the screen does not flicker.
         with console:
             console.clear()
             if isinstance(result, Prediction):
                 show(result, form)
-            warn(faults)
+            warn(errors)
             now = result.as_of if isinstance(result, Prediction) else datetime.now()
             console.print(f"\nAs of {now:%H:%M:%S}. {hint}\n")
 
 
-def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None:
+def _show_race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None:
     distance = f"{race.distance:.0f} m" if race.distance > 0 else None
     details = ", ".join(filter(None, map(_text, (race.race_class, distance, race.surface, race.going))))
     name = slip.race_name(race, dated=result.source.first != result.source.last)
     title(f"{name}{': ' if details else ''}{details}")
-    if times := _times(race, result.as_of):
+    if times := _describe_times(race, result.as_of):
         console.print(times)
     if race.note:
         console.print(race.note, style="yellow")
     headings = ["no.", "horse", "win", "place", "fair", "odds", "likely", "return", "stake"]
-    cells = [headings, *(_row(runner, result) for runner in runners)]
+    cells = [headings, *(_runner_row(runner, result) for runner in runners)]
     # A circuit without a Place pool, or a race without a board, has no use for the column.
     columns = [column for column in zip(*cells, strict=True) if set(column[1:]) != {"-"}]
-    _grid(zip(*columns, strict=True), left=2)
+    _print_grid(zip(*columns, strict=True), left=2)
     if race.scratched:
         console.print(f"Scratched: {', '.join(map(str, race.scratched))}.")
     for pick in runners:
@@ -108,46 +109,47 @@ def _race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None
             ]
             for runner in runners
         )
-        _grid([["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], *rows], left=3)
+        _print_grid([["no.", "jockey", "last runs, latest first", "draw", "rating", "age"], *rows], left=3)
 
 
-def _grid(rows: Iterable[Sequence[str]], left: int) -> None:
-    """A table whose cells never wrap. Fitting a whole card's to the screen would take most of a redraw."""
+def _print_grid(rows: Iterable[Sequence[str]], left: int) -> None:
+    """Print a table whose cells never wrap. Laying out a card with rich would take most of a redraw."""
     cells = list(rows)
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
-    def padded(at: int, cell: str) -> str:
-        spaces = " " * (widths[at] - cell_len(cell))
-        return cell + spaces if at < left else spaces + cell
+    def padded(column: int, cell: str) -> str:
+        spaces = " " * (widths[column] - cell_len(cell))
+        return cell + spaces if column < left else spaces + cell
 
     head, *lines = ("  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells)
     console.out(head, style="bold")
     console.out("─" * cell_len(head), *lines, sep="\n")
 
 
-def _times(race: Any, now: datetime) -> str:
-    """The time to the off and the age of the odds, where they are known and near enough to matter."""
-    said = []
+def _describe_times(race: Any, now: datetime) -> str:
+    """Describe the time to the off and the age of the odds, where they are known and near enough to matter."""
+    sentences = []
     if pd.notna(race.off_time):
         to_go = race.off_time - now
-        span = f", in {_span(to_go)}" if to_go > timedelta(0) else f", {_span(-to_go)} ago"
-        said.append(f"Off at {race.off_time:%H:%M}{span * (abs(to_go) < _NEAR)}.")
+        span = f", in {_duration(to_go)}" if to_go > timedelta(0) else f", {_duration(-to_go)} ago"
+        sentences.append(f"Off at {race.off_time:%H:%M}{span if abs(to_go) < _LONGEST_COUNTDOWN else ''}.")
     if race.freezes > now:
-        said.append(f"Advice is final from {race.freezes:%H:%M}.")
+        sentences.append(f"Advice is final from {race.freezes:%H:%M}.")
     if pd.notna(race.read_at):
         age = max(now - race.read_at, timedelta(0))
-        said.append(f"Odds of {race.read_at:%H:%M:%S}{f', {_span(age)} old' * (age < _NEAR)}.")
-    return " ".join(said)
+        how_old = f", {_duration(age)} old" if age < _LONGEST_COUNTDOWN else ""
+        sentences.append(f"Odds of {race.read_at:%H:%M:%S}{how_old}.")
+    return " ".join(sentences)
 
 
-def _span(time: timedelta) -> str:
+def _duration(time: timedelta) -> str:
     minutes, seconds = divmod(int(time.total_seconds()), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
-def _row(runner: Any, result: Prediction) -> list[str]:
+def _runner_row(runner: Any, result: Prediction) -> list[str]:
     return [
         str(runner.number),
         _text(runner.horse),

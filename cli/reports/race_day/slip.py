@@ -1,4 +1,4 @@
-"""Tickets as a betting slip has them: race, pool, selection and stake."""
+"""Printing tickets as a betting slip lists them: race, pool, selection and stake."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import Prediction
+from gayau.api.predicting import POOLS, Prediction
 from gayau.api.vocabulary import RACE_KEY, Rules
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
@@ -46,16 +46,16 @@ def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
     rules = result.rules
     shown, dated = tickets.head(_MOST_SHOWN), result.source.first != result.source.last
     rows = [
-        [*cells(ticket, rules, dated), percent(ticket.expected_return, signed=True), _range(ticket)]
+        [*cells(ticket, rules, dated), percent(ticket.expected_return, signed=True), _likely_range(ticket)]
         for ticket in shown.itertuples()
     ]
-    more = {}
+    optional = {}
     if tickets["pass_at"].notna().any():
-        more["pass below"] = [_pass(ticket) for ticket in shown.itertuples()]
+        optional["pass below"] = [_pass_price(ticket) for ticket in shown.itertuples()]
     if tickets["journal"].notna().any():
-        more["journal"] = ["-" if pd.isna(number) else str(number) for number in shown["journal"]]
-    rows = [[*row, *extra] for row, *extra in zip(rows, *more.values(), strict=True)]
-    console.print(table([*HEADINGS, "return", "likely close", *more], rows, left=3))
+        optional["journal"] = ["-" if pd.isna(number) else str(number) for number in shown["journal"]]
+    rows = [[*row, *extra] for row, *extra in zip(rows, *optional.values(), strict=True)]
+    console.print(table([*HEADINGS, "return", "likely close", *optional], rows, left=3))
     if len(tickets) > _MOST_SHOWN:
         console.print(f"And {len(tickets) - _MOST_SHOWN:,} more, which --export and --json list.")
     for ticket in shown[shown["refund"] > 0].itertuples():
@@ -65,12 +65,15 @@ def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
 
 
 def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
+    """Return a ticket's cells under `HEADINGS`."""
     stake, units = rules.money(ticket.stake), ticket.each / rules.unit
     if ticket.combinations > 1:
         whole = math.isclose(units, round(units))
         stake = f"{ticket.combinations} x {rules.money(ticket.each)}" if whole else f"Flexi {stake}"
     pool = ticket.pool.replace("_", " ").replace("4", " 4").title()
-    race = f"{ticket.date:%Y-%m-%d} " * dated + f"{ticket.venue} {ticket.race_no}".strip()
+    race = f"{ticket.venue} {ticket.race_no}".strip()
+    if dated:
+        race = f"{ticket.date:%Y-%m-%d} {race}"
     return [race, pool, ticket.selection, stake]
 
 
@@ -80,20 +83,20 @@ def race_name(race: Any, dated: bool) -> str:
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """A table's rows for JSON: days without a time, and null for whatever is missing."""
+    """Return a table's rows for JSON. Days have no time, and missing values are null."""
     plain = frame.assign(date=frame["date"].dt.date).astype(object)
     return plain.where(plain.notna(), None).to_dict("records")
 
 
-def _range(ticket: Any) -> str:
+def _likely_range(ticket: Any) -> str:
     unpriced = math.isnan(ticket.low) or math.isclose(ticket.refund, ticket.stake)
     return "-" if unpriced else "-".join(dict.fromkeys(map(_odds, (ticket.low, ticket.high))))
 
 
-def _pass(ticket: Any) -> str:
-    return (
-        "-" if math.isnan(ticket.pass_at) else f"{'above ' * (ticket.pool == 'lay')}{_odds(ticket.pass_at)}"
-    )
+def _pass_price(ticket: Any) -> str:
+    if math.isnan(ticket.pass_at):
+        return "-"
+    return f"above {_odds(ticket.pass_at)}" if POOLS[ticket.pool].against else _odds(ticket.pass_at)
 
 
 def _odds(odds: float) -> str:

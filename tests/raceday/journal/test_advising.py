@@ -13,8 +13,8 @@ from gayau.data.store import Store
 from gayau.data.store.journal import Advice, Journal, Race, Ticket, Timing
 from gayau.data.store.recordings import Reading, Recordings
 from gayau.raceday import timing
-from gayau.raceday.journal.advising import Adviser, record
-from gayau.support.errors import GayauError
+from gayau.raceday.journal.advising import Adviser, record_advice
+from tests.errors import refused
 from tests.raceday.meeting import placed
 
 MARKET = {"model": "market", "strategy": "top-pick", "journal": True}
@@ -106,7 +106,7 @@ def test_a_card_without_off_times_is_late_by_those_that_the_journal_has_seen(clo
     assert placed(api.journal().bets) == placed(real.bets)
 
 
-def test_or_by_the_recorded_post_times(clock, day, home, card, odds):
+def test_a_card_without_off_times_is_late_by_the_recorded_post_times(clock, day, home, card, odds):
     off = datetime.combine(day, time(19))
     Recordings.of(Store(home)).add([Reading((day, 1, card["venue"][0]), off, off, {}, {"win": 1e6})])
     clock(19, 5)
@@ -169,7 +169,7 @@ def test_no_advice_changes_a_frozen_ticket_and_no_late_advice_one_in_time(tmp_pa
         frozen = frozen and when == Timing.IN_TIME
         tickets = [Ticket(race, "win", str(no), {str(no): [10.0]}, frozen=frozen) for no in numbers]
         adviser = Adviser(strategy, ("win",), {"pools": None}, simulated=False)
-        record(journal, adviser, [Advice(race, tickets, {}, True, when)])
+        record_advice(journal, adviser, [Advice(race, tickets, {}, True, when)])
         now = journal.standing()[0]
         assert all(ticket in now for ticket in was if ticket.frozen or ticket.strategy != strategy)
         if when != Timing.IN_TIME and any(ticket.timing == Timing.IN_TIME for ticket in was):
@@ -207,7 +207,7 @@ def test_a_box_that_was_struck_out_does_not_come_back_smaller(day, card, odds):
 def test_a_ticket_that_was_struck_out_is_not_recorded_again(day, card, odds):
     race_day = RaceDay.open(card, **MARKET)
     race_day.predict(odds)
-    with pytest.raises(GayauError, match="no ticket 9"):
+    with refused("not_found", "ticket 9"):
         api.journal_remove(1, 9)
     assert api.journal_remove(1)["race_no"].tolist() == [1]
     assert race_day.predict(odds).tickets["journal"].isna().tolist() == [True, False]

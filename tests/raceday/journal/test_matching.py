@@ -6,7 +6,7 @@ import pytest
 
 from gayau import api
 from gayau.raceday import timing
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 CASE = Path(__file__).parent / "made-up-numbers"
 DAY, RACE = "2024-03-04", "2:10"
@@ -44,7 +44,7 @@ def test_a_ticket_is_settled_on_its_horse_where_numbers_are_made_up(advised, res
     assert journal.ledger["combination"].tolist() == ["1"]
 
 
-def test_it_stays_right_when_the_real_numbers_arrive(advised, results):
+def test_a_ticket_stays_on_its_horse_when_the_real_numbers_arrive(advised, results):
     results()
     results(lambda table: table.assign(No=range(1, 6)))
     assert returned() == [375]
@@ -55,7 +55,7 @@ def test_a_ticket_added_by_hand_takes_its_horse_from_the_card_or_the_option(advi
     api.journal_add(DAY, RACE, "win", 9, 10, horses="PAPER KITE (IRE)")
     results()
     assert returned() == [375, 0, 37.5]
-    with pytest.raises(GayauError, match="No runner in that race is called 'Paper Kit'"):
+    with refused("unknown_name", "'Paper Kit'"):
         api.journal_add(DAY, RACE, "win", 1, 10, horses="Paper Kit")
 
 
@@ -121,5 +121,5 @@ def test_a_course_that_did_not_race_on_a_stored_day_is_refused(results):
             ]
         )
     )
-    with pytest.raises(GayauError, match="No venue on 2024-03-04 is called 'Ascot'"):
+    with refused("unknown_name", DAY, "'Ascot'"):
         api.journal_add(DAY, RACE, "win", 1, 10, venue="Ascot")
