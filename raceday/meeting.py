@@ -58,7 +58,7 @@ class Meeting:
         appended = np.arange(self._past_races, len(self.history.races))
         card = (frame.to_csv() for frame in (self.card.races, self.card.runners))
         key = digest(self.stored.generation, str(appended[[0, -1]]), *card)
-        return self.spec.pipeline(self.stored).on(self.history, appended, key=key)
+        return self.spec.pipeline(self.stored).for_card(self.history, appended, key)
 
     @cached_property
     def passes_filter(self) -> np.ndarray:

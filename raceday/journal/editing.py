@@ -138,7 +138,8 @@ def _check_runners(
     (race,) = find_ticket_races([ticket], history.races)
     if horses and race >= 0 and (runners := horses_in(history, race).values()):
         for horse in _named_horses(numbers, horses).values():
-            if not same_field([horse], runners):
+            # `--horse` may give a name or an id.
+            if not same_field([Horse(horse.horse, horse.horse)], runners):
                 raise unknown(
                     "runner in that race", horse.horse or "", [each.horse for each in runners if each.horse]
                 )

@@ -11,7 +11,7 @@ from gayau.data import updating
 from gayau.support.web import client as web
 from tests.data import invented
 from tests.data import invented_sets as sets
-from tests.data.circuits.hong_kong.fetch import invented_pages as pages
+from tests.data.circuits.hong_kong import invented_pages as pages
 from tests.data.circuits.hong_kong.live.stand_in import Club, standing_in
 
 RUNNERS = sets.timed(invented.meetings(days=4, races=4, field=9))

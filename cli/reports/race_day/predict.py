@@ -127,7 +127,7 @@ def _print_grid(rows: Iterable[Sequence[str]], left: int) -> None:
 
 
 def _describe_times(race: Any, now: datetime) -> str:
-    """Describe the time to the off and the age of the odds, where they are known and near enough to matter."""
+    """Describe the time to the off and the age of the odds, where they are known."""
     sentences = []
     if pd.notna(race.off_time):
         to_go = race.off_time - now
