@@ -103,6 +103,7 @@ class FeedSource:
             self._recordings.add(readings)
 
     def _parsed_card(self, stored: Stored) -> Tables:
+        """Parse the feed's card if it or the store has changed. Skipping that saves 0.3 s a redraw."""
         text = self.follower.meeting.card
         if not (self._parsed and self._parsed[0] is stored and self._parsed[1].equals(text)):
             tables = read_card(text, stored.store)

@@ -17,11 +17,10 @@ from gayau.support.errors import GayauError
 from gayau.support.files.disk import atomic_write, write_parquet
 from gayau.support.messages import FORMULA
 
-TABLE_ENDINGS = (".csv", ".parquet")
 _FORMULA_START = rf"^(\s*(?:{FORMULA}))"
 
 
-def check_destination(path: str | Path, endings: tuple[str, ...] = TABLE_ENDINGS) -> Path:
+def check_destination(path: str | Path, endings: tuple[str, ...] = (".csv", ".parquet")) -> Path:
     """Return the path if it has one of the extensions and is writable. Call this before any long work."""
     path = Path(path).expanduser()
     if path.suffix.lower() not in endings:

@@ -58,7 +58,7 @@ def test_a_scratching_leaves_the_frozen_ticket_with_its_refund_and_adds_another(
     after = night.predict(day, 59, scratch=True)
     assert shown(after) == [[night.favourite, True, False, 100], [night.second, True, True, 0]]
     assert after.runners["stake"].sum() == 100
-    assert api.journal().tickets["selection"].tolist() == [night.favourite, night.second] * journal
+    assert api.journal().tickets["selection"].tolist() == ([night.favourite, night.second] if journal else [])
     report.show(after)
     screen = capsys.readouterr().out
     for expected in ("To place: 1 ticket", "$100 is refunded", "To place in addition: 1 ticket"):

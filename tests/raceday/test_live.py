@@ -54,7 +54,7 @@ def test_a_whole_meeting_from_the_card_to_a_settled_journal(eve, keep, results, 
     def events(club):
         minutes = (club.now - club.first_off) / timedelta(minutes=1)
         club.scratched = {(2, outsider["number"].item())} if minutes >= 5 else set()
-        club.faults = [(503, {}, "")] * (6 <= minutes < 7)
+        club.faults = [(503, {}, "")] if 6 <= minutes < 7 else []
 
     club.on_sleep = events
     with standing_in(club, monkeypatch, interval=45):

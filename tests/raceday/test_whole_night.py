@@ -126,4 +126,4 @@ def test_a_night_of_mishaps_ends_with_the_right_money(archive, monkeypatch):
         [4, "quinella_place", 100, "refunded", 100],
     ]
     assert (journal.summary.totals.profit, journal.summary.totals.hindsight_bets) == (1030, 0)
-    assert journal.warnings == []
+    assert not journal.warnings

@@ -84,7 +84,8 @@ def test_advice_on_a_later_day_never_touches_tickets_that_were_in_time(
     api.predict(card, odds_file=swapped(odds), **MARKET | later, commission=0.5)
     journal = api.journal()
     assert placed(journal.bets) == placed(real.bets)
-    assert (journal.summary.totals.hindsight_bets, journal.warnings) == (0, [])
+    assert journal.summary.totals.hindsight_bets == 0
+    assert not journal.warnings
     assert "commission" not in journal.ledger
 
 
