@@ -1,3 +1,1 @@
-"""The public functions for sweeping."""
-
-from gayau.research.sweeps.sweep import sweep as sweep
+from gayau.api.backtesting import sweep  # noqa: F401  SHIM

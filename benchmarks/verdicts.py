@@ -14,8 +14,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics import judge
-from gayau.backtest.statistics.choosing import choices, leaders
+from gayau.backtest.statistics.verdict import Doubts, reach_verdict
+from gayau.research.sweeps.walk_forward import choices, leaders
 
 LEDGERS = 2000
 SIZES = (50, 200, 1000, 5000)
@@ -114,7 +114,7 @@ def rates(maker: Maker, bets: int, roi: float, ledgers: int, preoff: bool = True
     outcomes = []
     for _ in range(ledgers):
         ledger = maker(random, bets, roi)
-        verdict = judge(ledger if preoff else ledger.assign(preoff=False), bets)
+        verdict = reach_verdict(ledger if preoff else ledger.assign(preoff=False), bets)
         covered = verdict.roi_low <= roi <= verdict.roi_high
         winners = (ledger["outcome"] == "won").sum()
         outcomes.append((covered, verdict.word == "profit", verdict.word == "loss", winners))
@@ -152,9 +152,9 @@ def sweep_rates(
         best = leaders(profit, bets)[-1]
         hindsight = ledger_of(race, odds[best], won[best])
         verdicts = (
-            judge(ledger_of(later, odds[followed], won[followed]), len(later)),
-            judge(hindsight, len(race), tries=cells),
-            judge(hindsight, len(race)),
+            reach_verdict(ledger_of(later, odds[followed], won[followed]), len(later)),
+            reach_verdict(hindsight, len(race), Doubts(best_of=cells)),
+            reach_verdict(hindsight, len(race)),
         )
         outcomes.append([verdict.word == "profit" for verdict in verdicts])
     return SweepRates(*np.mean(outcomes, axis=0))
@@ -167,7 +167,7 @@ def main(ledgers: int = LEDGERS) -> None:
     others = [(name, roi) for roi in (-0.18, 0.2) for name in ("odds of 30 to 99", "odds of 1.5 to 99")]
     for name, roi in [(name, 0.0) for name in MAKERS] + others:
         row = [rates(MAKERS[name], size, roi, ledgers) for size in SIZES]
-        cells = " | ".join(f"{100 * rate.covered:.1f}{'*' * int(rate.winners >= 100)}" for rate in row)
+        cells = " | ".join(f"{100 * rate.covered:.1f}{'*' if rate.winners >= 100 else ''}" for rate in row)
         print(f"| {name} | {roi:+.0%} | {cells} | {max(rate.profit for rate in row):.1%} |", flush=True)
 
     power = rates(MAKERS["odds of 3 to 8"], 2000, 0.2, ledgers, preoff=False).profit

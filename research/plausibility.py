@@ -1,15 +1,13 @@
 """Tests for look-ahead that no rerun can show, because it is in a table or a file of forecasts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics import Summary, Verdict
-from gayau.data.checks.selection_bias import picked_by_result
+from gayau.backtest.statistics.verdict import Verdict, too_good_to_be_true
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -25,8 +23,6 @@ BELIEVABLE_FORESIGHT = 0.7
 
 From early boards in Hong Kong, a model with no odds reaches 0.6, and one made from the final odds 0.9.
 """
-BELIEVABLE_RETURN = 0.5
-"""For the lower end of a strategy's interval."""
 
 _MOST_RACES = 10_000
 _LEAST_RACES = 20
@@ -82,32 +78,8 @@ def suspect_features(history: History, columns: Sequence[str], file: str | None)
     return [sentence for sentence in found if sentence]
 
 
-def suspect_result(history: History, races: np.ndarray, verdict: Verdict) -> list[str]:
-    """What a run's result says of its bets and, if it is a profit, of the stored races of its period."""
-    if verdict.word != "profit":
-        return suspect_bets(verdict)
-    period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1] + 1])
-    return [*filter(None, [picked_by_result(history, period)]), *suspect_bets(verdict)]
-
-
-def suspect_bets(verdict: Verdict) -> list[str]:
-    """Catches results that reach a strategy by a way that an audit cannot scramble."""
-    if not verdict.roi_low > BELIEVABLE_RETURN:
-        return []
-    return [
-        f"The bets are too good to be true: they return {verdict.roi_low:+.0%} or more. "
-        "The strategy, the forecasts or the odds probably know the results."
-    ]
-
-
-def distrusted(summary: Summary, suspicions: Sequence[str]) -> Summary:
-    """The summary, whose verdict is never a profit once anything is suspected."""
-    return replace(summary, verdict=distrusted_verdict(summary.verdict, suspicions), suspect=bool(suspicions))
-
-
-def distrusted_verdict(verdict: Verdict, suspicions: Sequence[str]) -> Verdict:
-    reason = "The result shows signs of look-ahead, so do not trust it: see the warning."
-    return verdict.withheld(reason) if suspicions else verdict
+def suspect_bets(verdict: Verdict) -> list[str]:  # SHIM
+    return list(filter(None, [too_good_to_be_true(verdict.roi_low)]))
 
 
 def _beyond(

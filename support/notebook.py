@@ -47,7 +47,7 @@ def _parts(values: Mapping[Any, Any], path: str) -> Iterator[str]:
 
 def _attributes(value: Any) -> dict[str, Any]:
     named = fields(value) if is_dataclass(value) else ()
-    return {each.name: getattr(value, each.name) for each in named if not each.name.startswith("_")}
+    return {each.name: getattr(value, each.name) for each in named if each.repr and each.name[0] != "_"}
 
 
 def _frame(value: Any) -> pd.DataFrame:

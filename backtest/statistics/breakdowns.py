@@ -1,7 +1,7 @@
 """Results by season, odds band, jockey and so on."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,19 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
         if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_IN_ORDER
         else table
     )
+
+
+def by_pool(closed: pd.DataFrame, closed_races: Mapping[str, int]) -> pd.DataFrame:
+    """Return each pool's profit and its three ROIs before rebates: `predicted`, `worth` and `realised`."""
+    rows = []
+    for pool, races in closed_races.items():
+        bets = closed[closed["pool"] == pool]
+        stake, staked = bets["stake"], bets["stake"].sum()
+        returns = (stake * bets["probability"] * bets["odds"], stake * bets["worth"], bets["payout"])
+        rois = [each.sum(skipna=False) / staked - 1 if staked else np.nan for each in returns]
+        rows.append([pool, races, len(bets), staked, profit_cents(bets).sum() / 100, *rois])
+    columns = ["pool", "closed", "bets", "staked", "profit", "predicted", "worth", "realised"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callable[[Any], str]]:

@@ -24,6 +24,9 @@ import pandas as pd
 from gayau.backtest.statistics.dependence import Dependence, Parts, heat_odds
 from gayau.backtest.statistics.money import refunded, won
 
+LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES = 5, 30, 10
+"""The smallest sample that is judged. These are judgements, which `benchmarks.verdicts` tests."""
+
 _MISS = 0.05
 """How often an interval may miss the true return."""
 
@@ -86,6 +89,14 @@ class Evidence:
     @property
     def roi(self) -> np.ndarray:
         return self._roi(self.strike_rate)
+
+    @property
+    def has_enough_bets(self) -> np.ndarray:
+        return (self.days >= LEAST_DAYS) & (self.races >= LEAST_RACES)
+
+    @property
+    def has_enough_winners(self) -> np.ndarray:
+        return self.has_enough_bets & (self.winning_races >= LEAST_WINNING_RACES)
 
     def interval(self, tries: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The ends of the ROI's 95% interval, wider if it was picked from several tries."""

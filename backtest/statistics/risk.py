@@ -1,13 +1,14 @@
-"""What another period as long could bring, by resampling this one's race days."""
+"""Drawdowns: the worst that happened, and those to expect in another period as long."""
 
 import math
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.money import run_starts, running_profit
-from gayau.backtest.statistics.verdict import LEAST_DAYS
+from gayau.backtest.statistics.evidence import LEAST_DAYS
+from gayau.backtest.statistics.money import below_peak, run_starts, running_profit, won
 
 _FUTURES = 1000
 _STRETCHES = 200
@@ -25,6 +26,39 @@ class Risk:
     """Exceeded one time in twenty."""
     bankroll_needed: float
     """The deepest fall below the start, but for one time in twenty."""
+
+
+@dataclass(frozen=True)
+class WorstStretch:
+    """The largest fall from a peak."""
+
+    fall: float
+    peak: date
+    """The day of the peak, or of the first bet if the fall began there."""
+    trough: date
+    regained: date | None
+    """The day that the peak was reached again."""
+    losing_run: int
+    """The most races in a row that had bets and no winner, whenever that was."""
+
+
+def worst_stretch(ledger: pd.DataFrame) -> WorstStretch | None:
+    """None if the profit never fell."""
+    races, running = running_profit(ledger)
+    below = below_peak(running)
+    if not below.any():
+        return None
+    days, trough = ledger["date"].to_numpy()[races].astype("datetime64[D]"), below.argmax()
+    peaks = np.flatnonzero(below == 0)
+    before, after = np.split(peaks, [peaks.searchsorted(trough)])
+    winning = np.flatnonzero(np.logical_or.reduceat(won(ledger), races))
+    return WorstStretch(
+        fall=int(below[trough]) / 100,
+        peak=days[before.max(initial=0)].item(),
+        trough=days[trough].item(),
+        regained=days[after[0]].item() if after.size else None,
+        losing_run=int(np.diff(winning, prepend=-1, append=len(races)).max()) - 1,
+    )
 
 
 def risk(ledger: pd.DataFrame, bankroll: float | None = None) -> Risk:

@@ -1,34 +1,70 @@
-"""Profit, loss or unproven, and why."""
+"""The verdict on a ledger: profit, loss or unproven. Only `reach_verdict` makes one, and it is final."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.evidence import Evidence
+from gayau.backtest.statistics.evidence import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES, Evidence
+from gayau.backtest.statistics.liquidity import Liquidity
 from gayau.backtest.statistics.money import won
+from gayau.data.checks.selection_bias import picked_by_result
+from gayau.data.history import History
 from gayau.support.errors import GayauError
+from gayau.support.messages import plural
 
 Word = Literal["profit", "loss", "unproven"]
 
 LATE_MONEY = 0.04
-"""A margin and no correction. In Hong Kong, seeing the final odds flatters short prices by 3 points of
-return, the most that was measured, and understates other strategies."""
+"""The default cut in the winnings of bets chosen on final odds. It is a safety margin, not a correction.
 
-_HINDSIGHT = (
-    " It rests on hindsight: {which} chosen on the final odds, which nobody has while betting is open."
-    " --odds preoff shows what could have been placed."
-)
+In Hong Kong, seeing the final odds flatters short prices by 3 points of return, the most that was measured.
+"""
 
-LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES = 5, 30, 10
+_BELIEVABLE_ROI = 0.5
+"""An interval that starts above this ROI suggests look-ahead. It is a judgement, far above honest results."""
+_SIGNIFICANCE = 0.05
+_PERIOD_MULTIPLES = np.geomspace(1, 1e9, 4000)[1:]
+"""The lengths of period that are tried for `races_needed`, each 0.5% longer than the last."""
 
-_LONGER = np.geomspace(1, 1e9, 4000)[1:]
+_ILLIQUID = "This made money on paper, but the volume matched at the starting price could not have borne it."
+_LOOK_AHEAD = "The result shows signs of look-ahead, so do not trust it: see the warning."
+_ADVISED_LATE = "These bets were advised after their races were off, so they prove nothing."
 
 
 @dataclass(frozen=True)
+class RecentSeasons:
+    """The result of the latest seasons, judged by themselves."""
+
+    seasons: str
+    bets: int
+    profit: float
+    roi: float
+    roi_low: float
+    roi_high: float
+    verdict: Word
+    earlier_roi: float
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A result seen as one of all the variants that have been tried on its races."""
+
+    variants: int
+    verdict: Word
+    """The verdict once the interval is widened for that many tries."""
+    roi_low: float
+    roi_high: float
+    sentence: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
+    """The conclusion about a ledger, with the figures that it rests on."""
+
     word: Word
     sentence: str
     roi_low: float
@@ -39,78 +75,175 @@ class Verdict:
     cut_roi_low: float
     races_needed: int | None
     """How many more races like these would prove a profit; None if none would, or it is too soon to say."""
-
-    def withheld(self, reason: str) -> "Verdict":
-        """The verdict, but never `profit`, for a reason that no further races would remove."""
-        if self.word != "profit":
-            return replace(self, races_needed=None)
-        return replace(self, word="unproven", sentence=reason, races_needed=None)
+    certainty: Literal["proven", "weakened", "unproven"]
+    """`weakened` is a profit that does not survive the allowance for the variants tried."""
+    recent: Word | None
+    """The verdict on the latest seasons, allowing for what is known against the whole run."""
+    only_beats_odds: bool
+    """Whether the bets did better than the final odds can explain, yet prove no profit."""
+    suspect: bool
+    """Whether the bets seem to have known what no bettor could."""
+    suspicions: tuple[str, ...]
+    """The signs of look-ahead, as warnings."""
+    tried: Tried | None
 
     def figures(self) -> dict[str, Any]:
-        figures = asdict(self)
-        return {"verdict": figures.pop("word"), **figures}
+        """Return the verdict under the keys of `--json`."""
+        keys = "sentence", "roi_low", "roi_high", "late_money", "cut_roi", "cut_roi_low", "races_needed"
+        return {"verdict": self.word, **{key: getattr(self, key) for key in keys}}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Doubts:
+    """All that is known against a ledger besides its own bets. By default, nothing is."""
+
+    late_money: float = LATE_MONEY
+    best_of: int = 1
+    """How many ledgers this one was picked from for its result, as a sweep's best cell is."""
+    variants: int | None = None
+    """How many variants the run log holds for these races, this one included."""
+    suspicions: Sequence[str] = ()
+    """Signs of look-ahead in the forecasts or the strategy."""
+    replayed: tuple[History, np.ndarray] | None = None
+    """The history and races of a replay, whose result is itself tested for signs of look-ahead."""
+    luck: float = math.nan
+    liquidity: Liquidity | None = None
+    recent: RecentSeasons | None = None
+    advised_late: bool = False
+    """Whether every bet of a journal was advised after the off."""
+    in_time: Verdict | None = None
+    """If only some were, the verdict on the others."""
+
+
+def reach_verdict(ledger: pd.DataFrame, races: int, doubts: Doubts | None = None) -> Verdict:
+    """Judge the ledger of so many races, allowing for all that is known against it."""
+    doubts = doubts or Doubts()
+    evidence = Evidence.of(ledger)
+    cut = _after_late_money(ledger, doubts.late_money) or evidence
+    low, high = (end.item() for end in evidence.interval(doubts.best_of))
+
+    word = _word(evidence, cut, doubts.best_of)
+    applied_cut = 0 if cut is evidence else doubts.late_money
+    sentence = _sentence(word, evidence, low, applied_cut) + _hindsight(ledger)
+    races_needed = 0 if word == "profit" else _races_needed(cut, races, doubts.best_of)
+
+    # No further races would remove these objections, so none are said to be needed.
+    liquidity = doubts.liquidity
+    if word == "profit" and liquidity and not liquidity.borne:
+        word, sentence, races_needed = "unproven", _ILLIQUID, None
+    suspicions = (*doubts.suspicions, *_suspicions_of_result(word, low, doubts))
+    if suspicions:
+        races_needed = None
+    if word == "profit" and suspicions:
+        word, sentence = "unproven", _LOOK_AHEAD
+    if doubts.advised_late:
+        word, sentence, races_needed = "unproven", _ADVISED_LATE, None
+    suspect = bool(suspicions) or doubts.advised_late
+
+    recent = doubts.recent.verdict if doubts.recent else None
+    if word == "profit" and doubts.recent and recent != "profit":
+        how = "lost money" if doubts.recent.profit < 0 else "would not prove it"
+        sentence += f" Taken alone, {doubts.recent.seasons} {how}."
+    if recent == "profit" and (suspect or (liquidity and not liquidity.bearable)):
+        recent = "unproven"
+
+    if in_time := doubts.in_time:
+        word, sentence, races_needed = in_time.word, in_time.sentence, in_time.races_needed
+
+    tried = _allow_for_tries(word, evidence, cut, doubts.variants) if doubts.variants else None
+    weakened = tried is not None and tried.verdict != word
+    if weakened:
+        sentence += f" As one of {doubts.variants:,} variants tried on these races, though, it could be luck."
+
+    return Verdict(
+        word=word,
+        sentence=sentence,
+        roi_low=low,
+        roi_high=high,
+        late_money=doubts.late_money,
+        cut_roi=cut.roi.item(),
+        cut_roi_low=cut.interval(doubts.best_of)[0].item(),
+        races_needed=races_needed,
+        certainty="weakened" if weakened else "unproven" if word == "unproven" else "proven",
+        recent=recent,
+        only_beats_odds=doubts.luck < _SIGNIFICANCE and word != "profit",
+        suspect=suspect,
+        suspicions=suspicions,
+        tried=tried,
+    )
 
 
 def check_late_money(late_money: float) -> None:
+    """Refuse a cut for late money that is not a fraction."""
     if not 0 <= late_money < 1:
         raise GayauError(
             f"--late-money cannot be {late_money:g}. It is a fraction below 1: write 4% as 0.04."
         )
 
 
-def judge(ledger: pd.DataFrame, races: int, late_money: float = LATE_MONEY, tries: int = 1) -> Verdict:
-    """The verdict on a ledger from so many races, which was picked for its result out of so many tries."""
-    check_late_money(late_money)
-    evidence = cut = Evidence.of(ledger)
-    kept = np.where(ledger["preoff"].to_numpy(bool), 1, 1 - late_money)
-    if (kept < 1).any():
-        payout = ledger["payout"].to_numpy(float) * np.where(won(ledger), kept, 1)
-        cut = Evidence.of(ledger.assign(payout=payout, odds=ledger["odds"].to_numpy(float) * kept))
-
-    low, high = (end.item() for end in evidence.interval(tries))
-    word: Word = "unproven"
-    if _proves_profit(cut, tries).item():
-        word = "profit"
-    elif _enough(evidence).item() and high < 0:
-        word = "loss"
-    return Verdict(
-        word=word,
-        sentence=_sentence(word, evidence, low, late_money if cut is not evidence else 0) + hindsight(ledger),
-        roi_low=low,
-        roi_high=high,
-        late_money=late_money,
-        cut_roi=cut.roi.item(),
-        cut_roi_low=cut.interval(tries)[0].item(),
-        races_needed=0 if word == "profit" else _races_needed(cut, races, tries),
+def too_good_to_be_true(roi_low: float) -> str | None:
+    """Return a warning if an interval starts too high. This catches leaks that an audit cannot scramble."""
+    if not roi_low > _BELIEVABLE_ROI:
+        return None
+    return (
+        f"The bets are too good to be true: they return {roi_low:+.0%} or more. "
+        "The strategy, the forecasts or the odds probably know the results."
     )
 
 
-def hindsight(ledger: pd.DataFrame) -> str:
-    """What a verdict must add if any of its bets were chosen on the final odds."""
-    late = int((~ledger["preoff"].to_numpy(bool)).sum())
-    which = "every bet was" if late == len(ledger) else f"{late:,} of the {len(ledger):,} bets were"
-    return _HINDSIGHT.format(which=which) if late else ""
+def _suspicions_of_result(word: Word, roi_low: float, doubts: Doubts) -> list[str]:
+    """Test a replay's return and, if it is a profit, whether its stored races were selected by result."""
+    if doubts.replayed is None:
+        return []
+    history, races = doubts.replayed
+    period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1] + 1])
+    selection_bias = picked_by_result(history, period) if word == "profit" else None
+    return [warning for warning in (selection_bias, too_good_to_be_true(roi_low)) if warning]
 
 
-def _enough(evidence: Evidence) -> np.ndarray:
-    return (evidence.days >= LEAST_DAYS) & (evidence.races >= LEAST_RACES)
+def _after_late_money(ledger: pd.DataFrame, late_money: float) -> Evidence | None:
+    """Return the evidence once bets chosen on final odds are cut, or None if there is nothing to cut."""
+    factor = np.where(ledger["preoff"].to_numpy(bool), 1, 1 - late_money)
+    if not (factor < 1).any():
+        return None
+    payout = ledger["payout"].to_numpy(float) * np.where(won(ledger), factor, 1)
+    return Evidence.of(ledger.assign(payout=payout, odds=ledger["odds"].to_numpy(float) * factor))
 
 
-def _telling(evidence: Evidence) -> np.ndarray:
-    return _enough(evidence) & (evidence.winning_races >= LEAST_WINNING_RACES)
+def _word(evidence: Evidence, cut: Evidence, tries: int) -> Word:
+    """Return the verdict of the interval alone. A profit must survive the cut for late money."""
+    if _proves_profit(cut, tries).item():
+        return "profit"
+    _, high = evidence.interval(tries)
+    return "loss" if (evidence.has_enough_bets & (high < 0)).item() else "unproven"
 
 
 def _proves_profit(evidence: Evidence, tries: int) -> np.ndarray:
     low, _ = evidence.interval(tries)
-    return _telling(evidence) & (low > 0)
+    return evidence.has_enough_winners & (low > 0)
 
 
 def _races_needed(evidence: Evidence, races: int, tries: int) -> int | None:
-    """A handful of results is no ground for supposing that more would be like them."""
-    if not (evidence.roi.item() > 0 and _telling(evidence).item()):
+    """Return how many more races with these results would prove a profit, if they can be extrapolated."""
+    if not (evidence.roi.item() > 0 and evidence.has_enough_winners.item()):
         return None
-    long_enough = _LONGER[_proves_profit(evidence.repeated(_LONGER), tries)]
+    long_enough = _PERIOD_MULTIPLES[_proves_profit(evidence.repeated(_PERIOD_MULTIPLES), tries)]
     return math.ceil(races * (long_enough[0] - 1)) if long_enough.size else None
+
+
+def _allow_for_tries(word: Word, evidence: Evidence, cut: Evidence, variants: int) -> Tried:
+    """Widen the interval for the variants tried. That can only take a profit away."""
+    low, high = (end.item() for end in evidence.interval(variants))
+    count = f"{plural(variants, 'variant')} on these races, this one included."
+    if variants == 1:
+        sentence = "No other variant on these races."
+    elif word == "profit":
+        word = _word(evidence, cut, variants)
+        outcome = "the profit stands" if word == "profit" else "the profit is unproven"
+        sentence = f"{count} Allowing for that, the ROI is {low:+.1%} to {high:+.1%}, and {outcome}."
+    else:
+        sentence = f"{count} The more there are, the more a profit has to show."
+    return Tried(variants, word, low, high, sentence)
 
 
 def _sentence(word: Word, evidence: Evidence, low: float, cut: float) -> str:
@@ -136,3 +269,15 @@ def _sentence(word: Word, evidence: Evidence, low: float, cut: float) -> str:
     if roi > 0:
         return "No edge shown: this made money, but no more than luck can explain."
     return "No edge shown: this made no money, though bad luck could explain that."
+
+
+def _hindsight(ledger: pd.DataFrame) -> str:
+    """Return the sentence to add if any bets were chosen on the final odds."""
+    late = int((~ledger["preoff"].to_numpy(bool)).sum())
+    if not late:
+        return ""
+    which = "every bet was" if late == len(ledger) else f"{late:,} of the {len(ledger):,} bets were"
+    return (
+        f" It rests on hindsight: {which} chosen on the final odds, which nobody has while betting is open."
+        " --odds preoff shows what could have been placed."
+    )

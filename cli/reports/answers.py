@@ -1,129 +1,107 @@
 """The five questions that anyone asks of a betting result, answered in plain words."""
 
-from collections.abc import Iterator
-from datetime import date
-from typing import NamedTuple
+from gayau.api.backtesting import Result, Summary
+from gayau.cli.reports.figures import Money, count, interval, percent
+from gayau.cli.reports.report import Answer
+from gayau.support.messages import plural
 
-from rich.text import Text
-
-from gayau.api.vocabulary import Summary
-from gayau.cli.reports.backtest_parts import interval
-from gayau.cli.reports.figures import Money, count, percent
-from gayau.research.runs.tries import Tried
-from gayau.support.words import counted
-
-PLACEABLE = "Could I bet it?"
-
-_GOOD, _BAD, _UNSURE = "green", "red", "yellow"
+GOOD, BAD, UNSURE = "green", "red", "yellow"
 
 
-class Answer(NamedTuple):
-    question: str
-    short: str
-    """A word or two, for whoever reads no further."""
-    colour: str
-    reasons: str
-
-    @property
-    def note(self) -> tuple[str, Text]:
-        return self.question, Text.assemble((self.short, f"bold {self.colour}"), " ", self.reasons)
-
-
-def answers(
-    summary: Summary, money: Money, bankroll: float | None, ruin: date | None, tried: Tried | None
-) -> Iterator[Answer]:
-    yield Answer("Made money?", *_made(summary, money, bankroll, ruin))
-    yield Answer("How sure?", *_sure(summary, tried))
-    yield Answer(PLACEABLE, *_placeable(summary))
-    yield Answer("Working lately?", *_lately(summary))
-    yield Answer("Worst stretch?", *_worst(summary, money))
+def five_answers(result: Result, money: Money) -> list[Answer]:
+    """Answer all five questions of a result that has bets."""
+    summary = result.summary
+    return [
+        made_money(summary, money, _bankroll_note(result, money)),
+        how_sure(summary),
+        _could_be_bet(summary),
+        working_lately(summary),
+        worst_stretch(summary, money),
+    ]
 
 
-def _made(summary: Summary, money: Money, bankroll: float | None, ruin: date | None) -> tuple[str, str, str]:
-    sums = summary.totals
-    said = (
-        f"{money(sums.profit, signed=True)} on {money(sums.staked)} staked: "
-        f"a return (ROI) of {percent(sums.roi, signed=True)}."
+def made_money(summary: Summary, money: Money, more: str = "") -> Answer:
+    totals = summary.totals
+    short, colour = ("Yes.", GOOD) if totals.profit > 0 else ("No.", BAD)
+    reasons = (
+        f"{money(totals.profit, signed=True)} on {money(totals.staked)} staked: "
+        f"a return (ROI) of {percent(totals.roi, signed=True)}."
     )
-    if ruin:
-        said += f" The bankroll ran out on {ruin}, and the replay stopped there."
-    elif bankroll:
-        said += f" The bankroll went from {money(bankroll)} to {money(bankroll + sums.profit)}."
-    return ("Yes.", _GOOD, said) if sums.profit > 0 else ("No.", _BAD, said)
+    return Answer("Made money?", short, colour, reasons + more)
 
 
-def _sure(summary: Summary, tried: Tried | None) -> tuple[str, str, str]:
-    verdict = summary.verdict
+def _bankroll_note(result: Result, money: Money) -> str:
+    if result.ruin:
+        return f" The bankroll ran out on {result.ruin}, and the replay stopped there."
+    if start := result.bankroll:
+        return f" The bankroll went from {money(start)} to {money(start + result.summary.totals.profit)}."
+    return ""
+
+
+def how_sure(summary: Summary) -> Answer:
+    verdict, tried = summary.verdict, summary.verdict.tried
+    short, colour = {
+        "proven": ("Beyond luck.", GOOD if verdict.word == "profit" else BAD),
+        "weakened": ("Less than it looks.", UNSURE),
+        "unproven": ("Not proven.", UNSURE),
+    }[verdict.certainty]
     span = interval(verdict.roi_low, verdict.roi_high)
-    said = "" if span == "-" else f"The true ROI is probably {span}."
-    if tried and verdict.word == "profit" and tried.verdict != "profit":
-        widened = interval(tried.roi_low, tried.roi_high)
-        return "Less than it looks.", _UNSURE, f"{said} As one of {tried.variants:,} tries, it is {widened}."
-    if verdict.word != "unproven":
-        return "Beyond luck.", _GOOD if verdict.word == "profit" else _BAD, said
+    reasons = "" if span == "-" else f"The true ROI is probably {span}."
+    if tried and verdict.certainty == "weakened":
+        reasons += f" As one of {tried.variants:,} tries, it is {interval(tried.roi_low, tried.roi_high)}."
     if verdict.races_needed:
         about = int(float(f"{verdict.races_needed:.2g}"))
-        said += f" About {counted(about, 'more race')} with the same results would prove a profit."
-    return "Not proven.", _UNSURE, said
+        reasons += f" About {plural(about, 'more race')} with the same results would prove a profit."
+    return Answer("How sure?", short, colour, reasons)
 
 
-def _placeable(summary: Summary) -> tuple[str, str, str]:
-    sums, verdict, volume = summary.totals, summary.verdict, summary.liquidity
-    if summary.suspect:
-        return "Probably not.", _BAD, "It seems to know what no bettor could: see the warning."
-    if sums.hindsight_bets:
-        every = sums.hindsight_bets == sums.bets
-        which = "Every bet" if every else f"{count(sums.hindsight_bets)} of the {count(sums.bets)} bets"
-        said = (
+def _could_be_bet(summary: Summary) -> Answer:
+    totals, verdict, question = summary.totals, summary.verdict, "Could I bet it?"
+    if verdict.suspect:
+        return Answer(
+            question, "Probably not.", BAD, "It seems to know what no bettor could: see the warning."
+        )
+    if totals.hindsight_bets:
+        every = totals.hindsight_bets == totals.bets
+        which = "Every bet" if every else f"{count(totals.hindsight_bets)} of the {count(totals.bets)} bets"
+        reasons = (
             f"{which} used the final odds. With {verdict.late_money * 100:g}% off such bets' payouts, "
             f"as a margin for that, the ROI is {percent(verdict.cut_roi, signed=True)}."
         )
-        return "Not as shown." if every else "Only in part.", _UNSURE, said
-    if volume and not volume.bearable:
-        return (
-            "Not at these stakes.",
-            _UNSURE,
-            "No bet used hindsight, but too little was matched: see Volume.",
-        )
-    return (
-        "Yes.",
-        _GOOD,
-        "Each bet was chosen before the off, without the final odds, and paid at the final price.",
+        return Answer(question, "Not as shown." if every else "Only in part.", UNSURE, reasons)
+    if summary.liquidity and not summary.liquidity.bearable:
+        reasons = "No bet used hindsight, but too little was matched: see Volume."
+        return Answer(question, "Not at these stakes.", UNSURE, reasons)
+    reasons = "Each bet was chosen before the off, without the final odds, and paid at the final price."
+    return Answer(question, "Yes.", GOOD, reasons)
+
+
+def working_lately(summary: Summary) -> Answer:
+    recent, question = summary.lately, "Working lately?"
+    if recent is None:
+        return Answer(question, "Cannot tell.", UNSURE, "There is no earlier season to compare with.")
+    earlier = f"Earlier seasons made {percent(recent.earlier_roi, signed=True)}."
+    if not recent.bets:
+        return Answer(question, "No.", BAD, f"It found no bet in {recent.seasons}. {earlier}")
+    short, colour = {
+        "profit": ("Yes.", GOOD),
+        "loss": ("No.", BAD),
+        "unproven": ("Not proven." if recent.profit > 0 else "No sign of it.", UNSURE),
+    }[summary.verdict.recent or "unproven"]
+    reasons = (
+        f"{recent.seasons} made {percent(recent.roi, signed=True)} on {plural(recent.bets, 'bet')} "
+        f"({interval(recent.roi_low, recent.roi_high)}). {earlier}"
     )
+    return Answer(question, short, colour, reasons)
 
 
-def _lately(summary: Summary) -> tuple[str, str, str]:
-    latest = summary.lately
-    if latest is None:
-        return "Cannot tell.", _UNSURE, "There is no earlier season to compare with."
-    earlier = f"Earlier seasons made {percent(latest.earlier_roi, signed=True)}."
-    if not latest.bets:
-        return "No.", _BAD, f"It found no bet in {latest.seasons}. {earlier}"
-    said = (
-        f"{latest.seasons} made {percent(latest.roi, signed=True)} on {counted(latest.bets, 'bet')} "
-        f"({interval(latest.roi_low, latest.roi_high)}). {earlier}"
-    )
-    if latest.verdict == "loss":
-        return "No.", _BAD, said
-    # Whatever withheld the whole run's profit bears on its latest seasons too.
-    if (
-        latest.verdict == "profit"
-        and not summary.suspect
-        and (not summary.liquidity or summary.liquidity.bearable)
-    ):
-        return "Yes.", _GOOD, said
-    return "Not proven." if latest.profit > 0 else "No sign of it.", _UNSURE, said
-
-
-def _worst(summary: Summary, money: Money) -> tuple[str, str, str]:
-    worst = summary.worst_stretch
+def worst_stretch(summary: Summary, money: Money) -> Answer:
+    worst, question = summary.worst_stretch, "Worst stretch?"
     if worst is None:
-        return "None.", "", "The profit never fell."
+        return Answer(question, "None.", "", "The profit never fell.")
     when = f"On {worst.peak}" if worst.peak == worst.trough else f"From {worst.peak} to {worst.trough}"
-    regained = f"won back by {worst.regained}" if worst.regained else "not won back"
-    run = f" At worst, {worst.losing_run:,} races in a row had no winner." * (worst.losing_run > 1)
-    return (
-        f"{money(worst.fall if worst.fall < 100 else round(worst.fall))} down.",
-        "",
-        f"{when}; {regained}.{run}",
-    )
+    reasons = f"{when}; won back by {worst.regained}." if worst.regained else f"{when}; not won back."
+    if worst.losing_run > 1:
+        reasons += f" At worst, {worst.losing_run:,} races in a row had no winner."
+    fall = worst.fall if worst.fall < 100 else round(worst.fall)
+    return Answer(question, f"{money(fall)} down.", "", reasons)

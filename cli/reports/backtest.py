@@ -1,143 +1,138 @@
-"""A backtest on one screen, ending with its verdict."""
+"""The report on a backtest."""
 
 import math
 from collections.abc import Iterator
-
-import pandas as pd
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
+from dataclasses import asdict
 
 from gayau.api.backtesting import Backtest
-from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.answers import Answer, answers
-from gayau.cli.reports.figures import Money, count, percent
-from gayau.cli.reports.sketch import Sketch
-from gayau.cli.reports.terminal import (
-    basis,
-    console,
-    describe,
-    labelled,
-    print_json,
-    show_blocks,
-    table,
-    title,
-    warn,
-)
-from gayau.support.words import counted
-
-_FEW_SEASONS = 8
-_SEASON_WIDTH = 40
+from gayau.cli.reports import betting, charts
+from gayau.cli.reports.answers import UNSURE, five_answers
+from gayau.cli.reports.figures import count, is_set, key_values, percent, profit_cell, roi_cell
+from gayau.cli.reports.report import Answer, Chart, Report, Section
+from gayau.cli.reports.terminal import basis, print_json, show_report, table
+from gayau.support.messages import plural
 
 
 def show(result: Backtest) -> None:
-    title(heading(result))
-    describe(result.source)
-    console.print(*setup(result), sep="\n")
-    show_blocks([*_blocks(result), labelled((each.note for each in asked(result)), style="bold")])
-    warn(result.warnings)
-    console.print(parts.verdict(result.summary.verdict.word, sentence(result)))
+    show_report(report(result))
 
 
 def show_json(result: Backtest) -> None:
     print_json(result.figures())
 
 
-def heading(result: Backtest) -> str:
-    return f"Backtest of {result.run.strategy} on {result.source.label}"
-
-
-def setup(result: Backtest) -> list[str]:
-    """What was run, and on which odds."""
-    run = result.run
-    fit = f" ({parts.listed(run.fit)})" if run.fit else ""
-    choices = [f"Model: {run.model}{fit}", f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"]
-    if run.bankroll:
-        choices.append(f"Bankroll: {Money(result.source.currency)(run.bankroll)}")
-    choices += parts.charges(run.flexi, run.commission)
-    if run.rules:
-        choices.append(f"Rules: {run.rules}")
-    if settings := {key: value for key, value in run.settings.items() if parts.is_set(value)}:
-        choices.append(f"Settings: {parts.listed(settings)}")
-    return [*basis(run, result.source), ". ".join(choices) + "."]
-
-
-def asked(result: Backtest) -> list[Answer]:
+def report(result: Backtest) -> Report:
     if result.no_bets:
-        return [Answer("What to try?", "No bets.", "yellow", " ".join(_to_try(result)))]
-    money = Money(result.source.currency)
-    return list(answers(result.summary, money, result.run.bankroll, result.ruin, result.tried))
+        answers = [Answer("What to try?", "No bets.", UNSURE, " ".join(_suggestions(result)))]
+    else:
+        answers = five_answers(result, betting.money_of(result))
+    return betting.betting_report(
+        result,
+        title=f"Backtest of {result.run.strategy} on {result.source.label}",
+        setup=[*basis(result.run, result.source), ". ".join(_choices(result)) + "."],
+        sections=_sections(result),
+        answers=answers,
+        details=lambda: _details(result),
+        seed=result.run.seed,
+    )
 
 
-def sentence(result: Backtest) -> str:
-    return f"No bets. {result.no_bets}" if result.no_bets else result.summary.verdict.sentence
+def _choices(result: Backtest) -> Iterator[str]:
+    """Yield phrases that say what was run."""
+    run = result.run
+    yield f"Model: {run.model} ({key_values(run.fit)})" if run.fit else f"Model: {run.model}"
+    yield f"{'Pools' if run.pools[1:] else 'Pool'}: {', '.join(run.pools)}"
+    if run.bankroll:
+        yield f"Bankroll: {betting.money_of(result)(run.bankroll)}"
+    yield from betting.charges(run.flexi, run.commission)
+    if run.rules:
+        yield f"Rules: {run.rules}"
+    if settings := {key: value for key, value in run.settings.items() if is_set(value)}:
+        yield f"Settings: {key_values(settings)}"
 
 
-def totals(result: Backtest) -> Table:
-    ours = ("strategy", result.summary.totals, result.summary.verdict)
-    return parts.compared([ours, ("favourite", result.favourite.totals, None)], Money(result.source.currency))
+def _sections(result: Backtest) -> Iterator[Section]:
+    summary, favourite, money = result.summary, result.favourite, betting.money_of(result)
+    yield betting.totals_section(
+        {"strategy": summary.figures(), "favourite": asdict(favourite.totals)}, money
+    )
+    if not result.no_bets:
+        curves = {
+            result.run.strategy: summary.curve,
+            "favourite": favourite.scaled_curve(summary.totals.staked),
+        }
+        note = "The favourite is a flat Win bet in every race, scaled here to stake as much in all."
+        yield betting.profit_section(result, curves, note)
+        if len(result.seasons) > 1 and "season" not in result.breakdowns:
+            yield betting.seasons_section(result.seasons, money)
+        yield from betting.breakdown_sections(result)
+        if len(result.pools) > 1:
+            yield _pools_section(result)
+    yield betting.notes_section(_notes(result))
 
 
-def pools(result: Backtest) -> Table:
-    money = Money(result.source.currency)
+def _details(result: Backtest) -> Iterator[Section]:
+    if not result.no_bets and "odds" not in result.breakdowns:
+        yield betting.breakdown_section(result.breakdown("odds"), betting.money_of(result))
+    calibration = Chart(lambda: charts.calibration(result.calibrations()), charts.CALIBRATION)
+    yield Section("Calibration", "", [calibration])
+
+
+def _pools_section(result: Backtest) -> Section:
+    money = betting.money_of(result)
     rows = [
         [
             row.pool,
             count(row.bets),
             money(round(row.staked)),
-            parts.gain(round(row.profit), money),
+            profit_cell(round(row.profit), money),
             percent(row.predicted, signed=True),
             percent(row.worth, signed=True),
-            parts.roi(row.realised),
+            roi_cell(row.realised),
         ]
         for row in result.pools.itertuples()
     ]
-    return table(["pool", "bets", "staked", "profit", "predicted", "worth", "realised"], rows)
-
-
-def pools_note(result: Backtest) -> str:
-    return (
+    note = (
         "Predicted is the ROI forecast when betting; worth, the same given the final odds; "
-        f"realised, what they made.{_before(result)}"
+        f"realised, what they made.{_rebate_caveat(result)}"
     )
+    headings = ["pool", "bets", "staked", "profit", "predicted", "worth", "realised"]
+    return Section("Pools", note, [table(headings, rows)])
 
 
-def notes(result: Backtest) -> Iterator[tuple[str, str]]:
-    """What else bears on the verdict, each under a label."""
-    favourite, pool = result.favourite, next(result.pools.itertuples())
+def _notes(result: Backtest) -> Iterator[tuple[str, str]]:
+    """Yield what else bears on the verdict, each under a label."""
+    favourite, pools = result.favourite, list(result.pools.itertuples())
     ours, theirs = f"Won {percent(result.accuracy)}", percent(favourite.accuracy)
     # The two are equal where the data says only who won.
     if favourite.top3 > favourite.accuracy:
         ours, theirs = f"{ours}, top three {percent(result.top3)}", f"{theirs}, {percent(favourite.top3)}"
     yield "Top pick", f"{ours}; the favourite {theirs}."
-    if len(result.pools) == 1 and pool.bets:
+
+    if len(pools) == 1 and (pool := pools[0]).bets:
         predicted, worth, realised = (
             percent(roi, True) for roi in (pool.predicted, pool.worth, pool.realised)
         )
         at_the_close = "" if math.isnan(pool.worth) else f" worth {worth} at the final odds;"
-        yield "Predicted", f"ROI {predicted};{at_the_close} realised {realised}.{_before(result)}"
-    if closed := [
-        f"{row.pool} in {counted(row.closed, 'race')}" for row in result.pools.itertuples() if row.closed
-    ]:
+        yield "Predicted", f"ROI {predicted};{at_the_close} realised {realised}.{_rebate_caveat(result)}"
+    if closed := [f"{row.pool} in {plural(row.closed, 'race')}" for row in pools if row.closed]:
         yield "Closed", f"No dividends for {', '.join(closed)}, so no bets there."
     if result.no_bets:
         return
-    if result.at_listed_odds:
-        yield (
-            "Settled",
-            f"{counted(result.at_listed_odds, 'bet')} at the listed odds, which underpay: no dividend.",
-        )
+
+    if listed := result.at_listed_odds:
+        yield "Settled", f"{plural(listed, 'bet')} at the listed odds, which underpay: no dividend."
     if result.skipped:
         yield "Not bet", "; ".join(f"{count(bets)} {why}" for why, bets in result.skipped.items()) + "."
-    yield from parts.summary_notes(result.summary, result.run.rebate, Money(result.source.currency))
-    yield from parts.tries(result.run_id, result.tried)
+    yield from betting.summary_notes(result, result.run.rebate)
 
 
-def _before(result: Backtest) -> str:
-    return " These leave out rebates." * result.run.rebate
+def _rebate_caveat(result: Backtest) -> str:
+    return " These leave out rebates." if result.run.rebate else ""
 
 
-def _to_try(result: Backtest) -> Iterator[str]:
+def _suggestions(result: Backtest) -> Iterator[str]:
+    """Yield what to try after a run with no bets."""
     run, settings = result.run, result.run.settings
     if (result.pools["closed"] == result.source.races).all():
         yield "Import this pool's dividends, or choose another with --pool. 'gayau data info' lists them."
@@ -150,43 +145,11 @@ def _to_try(result: Backtest) -> Iterator[str]:
         return
     if isinstance(threshold := settings.get("threshold"), int | float) and threshold > 0:
         yield "Ask for less with --set threshold=0."
-    if settings.get("min_odds", 1) != 1 or parts.is_set(settings.get("max_odds")):
+    if settings.get("min_odds", 1) != 1 or is_set(settings.get("max_odds")):
         yield "Widen min_odds and max_odds."
     if run.bankroll:
         yield "A larger --bankroll makes smaller edges worth the least stake."
     if run.card_races:
         yield "Races without a board have no odds to see; --odds any shows them the final ones, in hindsight."
-    yield f"Try {'fewer conditions, ' * bool(run.where)}more races or another --pool."
+    yield f"Try {'fewer conditions, more' if run.where else 'more'} races or another --pool."
     yield "'gayau evaluate' says whether the forecasts add anything to the market."
-
-
-def _blocks(result: Backtest) -> list[RenderableType]:
-    if result.no_bets:
-        return [totals(result), labelled(notes(result))]
-    blocks: list[RenderableType] = [totals(result)]
-    money, curve, bankroll = Money(result.source.currency), result.summary.curve, result.run.bankroll
-    if len(curve) > 1:
-        name = "bankroll" if bankroll else "running profit"
-        blocks.append(Sketch(name, *parts.running(curve, result.source, bankroll), money))
-    wanted = {groups.columns[0]: groups for groups in result.breakdowns.values()}
-    if "season" not in wanted and len(result.seasons) > _FEW_SEASONS:
-        blocks.append(_seasons(result.seasons, money))
-    elif len(result.seasons) > 1:
-        wanted = {"season": result.seasons} | wanted
-    blocks += parts.breakdowns(wanted.values(), money)
-    if len(result.pools) > 1:
-        blocks.append(Group(pools(result), Text(pools_note(result), "dim")))
-    return [*blocks, labelled(notes(result))]
-
-
-def _seasons(seasons: pd.DataFrame, money: Money) -> Table:
-    """Many seasons stand side by side, with fewer figures."""
-    rows = [
-        (row.season, count(row.bets), parts.gain(round(row.profit), money), parts.roi(row.roi))
-        for row in seasons.itertuples()
-    ]
-    depth = math.ceil(len(rows) / min(max(console.width // _SEASON_WIDTH, 1), 3))
-    headings = ["season", "bets", "profit", "ROI"]
-    abreast = Table.grid(padding=(0, 4))
-    abreast.add_row(*(table(headings, rows[at : at + depth]) for at in range(0, len(rows), depth)))
-    return abreast

@@ -6,11 +6,16 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Mapping
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+
+from gayau.support.messages import plural
+
+if TYPE_CHECKING:
+    from gayau.api.vocabulary import Source
 
 BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
 COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")
@@ -18,6 +23,8 @@ MONEY, PERCENT = "$,.0f", ".1~%"
 """In a Plotly format, $ stands for the currency, which the page's script reads from the chart's `meta`."""
 
 _HEADROOM, _SIZEABLE = 0.5, 0.15
+_MOST_LABELLED_CELLS = 400
+_HEAT_SCALE = [(0, "#e57a6b"), (0.5, "#f1f2f4"), (1, "#4fb584")]
 _SLATE = "#6b7480"
 _FAINT = "rgba(139, 147, 158, 0.2)"
 _CLEAR = "rgba(0, 0, 0, 0)"
@@ -52,23 +59,82 @@ def line(name: str, x: Any, y: Any, colour: str, **style: Any) -> go.Scatter:
     return go.Scatter(x=x, y=y, name=label(name), mode="lines", line={"color": colour, "width": 2} | style)
 
 
-def band(name: str, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> go.Scatter:
-    return go.Scatter(
-        x=np.append(x, x[::-1]),
-        y=np.append(low, high[::-1]),
-        name=name,
-        mode="none",
-        fill="toself",
-        fillcolor=_FAINT,
-        hoverinfo="skip",
-        legendrank=2000,
-    )
-
-
 def through_time(traces: Iterable[go.Scatter], form: str = MONEY, **layout: Any) -> go.Figure:
     chart = figure(traces, hovermode="x unified", **layout)
     chart.update_traces(line_shape="hv", selector={"mode": "lines"})
     return chart.update_xaxes(type="date", hoverformat="%Y-%m-%d").update_yaxes(tickformat=form)
+
+
+def running_profit(
+    lines: Mapping[str, tuple[np.ndarray, np.ndarray]],
+    band: tuple[np.ndarray, np.ndarray, np.ndarray],
+    floor: float,
+    source: Source,
+) -> go.Figure:
+    """Draw one or two named lines of days and money, over a band of days, lows and highs."""
+    days, low, high = band
+    traces = [
+        go.Scatter(
+            x=np.append(days, days[::-1]),
+            y=np.append(low, high[::-1]).clip(min=floor),
+            name="if the odds were right",
+            mode="none",
+            fill="toself",
+            fillcolor=_FAINT,
+            hoverinfo="skip",
+            legendrank=2000,
+        )
+    ]
+    # The first line is added last, so that it lies on top.
+    for (name, (days, amounts)), colour, width in reversed(
+        [*zip(lines.items(), (BLUE, GREY), (2, 1.3), strict=False)]
+    ):
+        traces.append(line(name, days, amounts.clip(min=floor), colour, width=width))
+    return _money_through_time(traces, source, height=360, legend_traceorder="reversed")
+
+
+def drawdown(name: str, curve: pd.DataFrame, source: Source) -> go.Figure:
+    """Draw each day's fall from the last peak."""
+    falls = line(name, curve["date"].to_numpy("datetime64[D]"), -curve["drawdown"], BLUE, width=1.3)
+    title = {"text": "Fall from the last peak", "x": 0, "font_size": 13}
+    return _money_through_time(
+        [falls], source, height=180, showlegend=False, title=title, margin_t=28, yaxis_rangemode="tozero"
+    )
+
+
+def _money_through_time(traces: list[go.Scatter], source: Source, **layout: Any) -> go.Figure:
+    """Draw money over a result's period, with a fixed margin so that such charts line up."""
+    period, meta = [source.first, source.last], {"currency": label(source.currency)}
+    return through_time(traces, margin_l=88, xaxis_range=period, meta=meta, **layout)
+
+
+def heat_map(columns: list[str], rows: list[str], cells: pd.DataFrame, framed: int) -> go.Figure:
+    """Draw the ROI of a sweep's cells, each at its named column and row, with a frame around one."""
+    columns, rows, roi = list(map(label, columns)), list(map(label, rows)), cells["roi"]
+    # A few cells with a handful of bets must not use up the whole scale.
+    limit = max(roi.abs().quantile(0.9), 0.01)
+    heat = go.Heatmap(
+        x=columns,
+        y=rows,
+        z=roi,
+        text=[plural(bets, "bet") for bets in cells["bets"]],
+        zmin=-limit,
+        zmax=limit,
+        colorscale=_HEAT_SCALE,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hoverongaps=False,
+        texttemplate="%{z:+.1%}" if len(roi) <= _MOST_LABELLED_CELLS else None,
+        hovertemplate="%{x} %{y}<br>ROI %{z:+.1%} on %{text}<extra></extra>",
+    )
+    chart = figure([heat], min(90 + 30 * len(set(rows)), 1200))
+    x, y = (list(dict.fromkeys(names)).index(names[framed]) for names in (columns, rows))
+    chart.add_shape(
+        type="rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": BLUE, "width": 4}
+    )
+    axis = {"type": "category", "showgrid": False}
+    return chart.update_xaxes(axis).update_yaxes(axis, autorange="reversed")
 
 
 def whiskers(value: Any, low: Any, high: Any, colour: str) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """Figures as reports write them. One that does not exist is a dash."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gayau.support.words import money
+from rich.text import Text
+
+from gayau.support.messages import money
 
 _CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 
@@ -38,6 +41,42 @@ class Money:
         if abs(value) >= _MILLIONS_FROM:
             return money(value / 1e6, self.currency, signed, ",.1f") + "M"
         return money(value if abs(value) < _CENTS_UNDER else round(value, 0), self.currency, signed)
+
+
+def interval(low: float | None, high: float | None) -> str:
+    """Format the ends of an ROI's interval, with no decimals from 100% up."""
+    if low is None or high is None or math.isnan(low):
+        return "-"
+    return " to ".join(format(end, "+.1%" if abs(end) < 1 else "+,.0%") for end in (low, high))
+
+
+def profit_cell(amount: float, money: Money) -> Text:
+    """Format a profit in green, or a loss in red."""
+    return Text(money(amount, signed=True), _colour(amount))
+
+
+def roi_cell(roi: float | None) -> Text:
+    """Format an ROI in green or red, by its sign."""
+    return Text(percent(roi, signed=True), _colour(roi or 0))
+
+
+def _colour(amount: float) -> str:
+    return "green" if amount > 0 else "red" if amount < 0 else ""
+
+
+def setting(value: object) -> str:
+    """Format a setting's value without the noise of floating point."""
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def key_values(values: Mapping[str, object]) -> str:
+    """Format settings as `a=1, b=2`."""
+    return ", ".join(f"{key}={setting(value)}" for key, value in values.items())
+
+
+def is_set(value: object) -> bool:
+    """Return whether a setting is worth showing. None and infinity both mean no limit."""
+    return value is not None and value != math.inf
 
 
 def capital(text: str) -> str:

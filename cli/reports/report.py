@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -49,6 +49,9 @@ class Chart:
 class Ledger:
     """A table of bets on the page, which the reader can sort and filter."""
 
+    MOST_BETS: ClassVar = 500_000
+    """A page grows by about 7 MB for each 100,000 bets, so one with more would be too large to open."""
+
     bets: "pd.DataFrame"
     currency: str
 
@@ -71,6 +74,8 @@ class Report:
     """All that is said about one result. The page begins with the conclusion; the terminal ends with it."""
 
     title: str
+    command: str = ""
+    """The command of a logged run. The terminal does not wrap it, so that it can be copied."""
     setup: Sequence[str] = ()
     """The lines under the title, which say what was run and on which data."""
     sections: Sequence[Section] = ()

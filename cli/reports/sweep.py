@@ -1,206 +1,207 @@
-"""A sweep: its cells in hindsight, then the walk forward, whose verdict ends the report."""
+"""The report on a sweep: its cells in hindsight, and then the walk forward, whose verdict it gives."""
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.answers import Answer, answers
-from gayau.cli.reports.figures import Money, count, percent
-from gayau.cli.reports.terminal import (
-    basis,
-    console,
-    describe,
-    labelled,
-    print_json,
-    show_blocks,
-    table,
-    title,
-    warn,
+from gayau.api.backtesting import Sweep
+from gayau.cli.reports import betting, charts
+from gayau.cli.reports.answers import UNSURE, five_answers
+from gayau.cli.reports.figures import (
+    Money,
+    count,
+    interval,
+    is_set,
+    key_values,
+    percent,
+    profit_cell,
+    roi_cell,
+    setting,
 )
-from gayau.research.sweeps.result import Sweep
-from gayau.support.words import counted
+from gayau.cli.reports.report import Answer, Chart, Report, Section
+from gayau.cli.reports.terminal import basis, console, print_json, show_report, table
+from gayau.support.messages import plural
 
-_LISTED = 12
-_MOST_HEAT_ROWS = 25
-_HEAT = ((0.1, "black on green"), (0, "green"), (-0.1, "red"), (-math.inf, "white on red"))
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_FEW_CELLS, _MOST_ROWS = 12, 25
+"""The terminal lists up to the first number of a grid's cells. No table of cells has more than the second."""
+_HEAT_STYLES = ((0.1, "black on green"), (0, "green"), (-0.1, "red"), (-math.inf, "white on red"))
 
 
 def show(result: Sweep) -> None:
-    title(heading(result))
-    describe(result.source)
-    console.print(*setup(result), sep="\n")
-    blocks: list[RenderableType] = [_overview(result)]
-    if not result.no_bets:
-        blocks += [walk(result), *parts.breakdowns(result.breakdowns.values(), Money(result.source.currency))]
-    if result.best:
-        blocks += [totals(result), labelled(notes(result))]
-    show_blocks([*blocks, labelled((each.note for each in asked(result)), style="bold")])
-    warn(result.warnings)
-    console.print(parts.verdict(result.summary.verdict.word, sentence(result)))
+    show_report(report(result))
 
 
 def show_json(result: Sweep) -> None:
     print_json(result.figures())
 
 
-def heading(result: Sweep) -> str:
-    return f"Sweep of {result.strategy} on {result.source.label}"
+def report(result: Sweep) -> Report:
+    return betting.betting_report(
+        result,
+        title=f"Sweep of {result.run.strategy} on {result.source.label}",
+        setup=[*basis(result.run, result.source), ". ".join(_choices(result)) + "."],
+        sections=_sections(result),
+        answers=_answers(result),
+        seed=result.run.seed,
+        sentence=f"{result.summary.verdict.sentence} That judges the walk forward, not the best cell.",
+    )
 
 
-def setup(result: Sweep) -> list[str]:
+def _choices(result: Sweep) -> Iterator[str]:
+    """Yield phrases that say what was run."""
     shape = " by ".join(f"{key} ({len(values):,})" for key, values in result.grid.items())
-    choices = [f"{counted(len(result.tries), 'cell')}, one for each choice of {shape}"]
-    fixed = {key: value for key, value in result.fixed.items() if parts.is_set(value)}
+    yield f"{plural(len(result.tries), 'cell')}, one for each choice of {shape}"
+    fixed = {key: value for key, value in result.run.fixed.items() if is_set(value)}
     if result.bankroll:
-        fixed["bankroll"] = Money(result.source.currency)(result.bankroll)
-    choices += [f"Fixed: {parts.listed(fixed)}"] * bool(fixed) + parts.charges(
-        result.flexi, result.commission
-    )
-    return [*basis(result, result.source), ". ".join(choices) + "."]
+        fixed["bankroll"] = betting.money_of(result)(result.bankroll)
+    if fixed:
+        yield f"Fixed: {key_values(fixed)}"
+    yield from betting.charges(result.run.flexi, result.run.commission)
 
 
-def asked(result: Sweep) -> Iterator[Answer]:
-    """The questions are asked of the walk forward."""
+def _answers(result: Sweep) -> Iterator[Answer]:
+    """Answer the five questions for the walk forward, and say which settings to use next."""
     if not result.no_bets:
-        money = Money(result.source.currency)
-        yield from answers(result.summary, money, result.bankroll, result.ruin, result.tried)
+        yield from five_answers(result, betting.money_of(result))
     if result.next_settings is None:
-        yield Answer(
-            "What to try?", "No bets.", "yellow", "Widen the grid, or try another --model or --pool."
-        )
+        yield Answer("What to try?", "No bets.", UNSURE, "Widen the grid, or try another --model or --pool.")
         return
-    advice = "(the leader so far). Expect the walk forward's ROI of it, not its own."
-    if result.summary.verdict.word != "profit":
-        advice = "(the leader so far). But following the leader is not shown to make money."
-    yield Answer(f"Next {result.step}?", _options(result.next_settings), "", advice)
+    advice = "But following the leader is not shown to make money."
+    if result.summary.verdict.word == "profit":
+        walk, own = (percent(each.totals.roi, signed=True) for each in (result.summary, result.best) if each)
+        advice = f"Expect about {walk}, not the {own} that it made in hindsight."
+    yield Answer(f"Next {result.step}?", _options(result.next_settings), "", f"(the leader so far). {advice}")
 
 
-def sentence(result: Sweep) -> str:
-    if result.no_bets:
-        return f"No bets. {result.no_bets}"
-    return f"{result.summary.verdict.sentence} That judges the walk forward, not the best cell."
+def _sections(result: Sweep) -> Iterator[Section]:
+    best, money = result.best, betting.money_of(result)
+    if best and not result.no_bets:
+        curves = {"walk forward": result.summary.curve, "best cell": best.curve}
+        note = "The best cell made the most profit, but nobody could have known to choose it."
+        yield betting.profit_section(result, curves, note, sketched=False)
+    if best:
+        caption = (
+            "Each cell's ROI, in hindsight. The framed one made the most profit, and a gap made no bets."
+        )
+        yield Section("Heat map", "", [Chart(lambda: _heat_chart(result), caption)])
+    yield Section("Cells", "", [_cells_table(result, _MOST_ROWS)], compact=_terminal_overview(result))
+    if not result.no_bets:
+        yield walk_section(result.step, result.steps(), money)
+        yield from betting.breakdown_sections(result)
+    if best:
+        figures = asdict(best.totals) | best.verdict.figures()
+        yield betting.totals_section({"walk forward": result.summary.figures(), "best cell": figures}, money)
+        allowance = f"Allowing for {plural(len(result.tries), 'cell')} tried, as its interval does"
+        values = key_values(result.tries[best.cell])
+        notes = [("Best cell", f"{values}, in hindsight. {allowance}: {best.verdict.word}.")]
+        if not result.no_bets:
+            notes += betting.summary_notes(result, "rebate" in result.run.fixed)
+        yield betting.notes_section(notes)
 
 
-def totals(result: Sweep) -> Table:
-    rows = [("walk forward", result.summary.totals, result.summary.verdict)]
-    if result.best:
-        rows.append(("best cell", result.best.totals, result.best.verdict))
-    return parts.compared(rows, Money(result.source.currency))
-
-
-def walk(result: Sweep) -> Table:
-    """Steps that followed the same cell share a row."""
+def walk_section(unit: str, steps: Iterable[Mapping[str, Any]], money: Money) -> Section:
+    """Tabulate a walk forward, given as in its JSON. Steps that followed the same cell share a row."""
     rows: list[list[str | Text]] = []
-    for cell, run in groupby(result.walk.itertuples(), lambda row: row.cell):
-        steps = list(run)
-        bets, staked, profit = (
-            sum(getattr(row, name) for row in steps) for name in ("bets", "staked", "profit")
-        )
-        span = steps[0].step + (f" to {steps[-1].step}" if steps[1:] else "")
-        chosen = parts.listed(result.tries[cell]) if cell >= 0 else "none: ruined" if rows else "none yet"
+    for settings, group in groupby(steps, lambda step: step["settings"]):
+        same = list(group)
+        bets, staked, profit = (sum(step[name] for step in same) for name in ("bets", "staked", "profit"))
+        span = same[0]["step"] + (f" to {same[-1]['step']}" if same[1:] else "")
+        chosen = key_values(settings) if settings else "none: ruined" if rows else "none yet"
         roi = profit / staked if staked else math.nan
-        rows.append(
-            [
-                span,
-                chosen,
-                count(bets),
-                parts.gain(round(profit), Money(result.source.currency)),
-                parts.roi(roi),
-            ]
-        )
-    grid = table([result.step, "cell", "bets", "profit", "ROI"], rows, left=2)
-    return _titled(
-        grid, f"Walk forward: each {result.step} follows the cell with the most profit so far", wraps=1
-    )
+        rows.append([span, chosen, count(bets), profit_cell(round(profit), money), roi_cell(roi)])
+    grid = table([unit, "cell", "bets", "profit", "ROI"], rows, left=2)
+    caption = f"Walk forward: each {unit} follows the cell with the most profit so far"
+    return Section("The walk forward", "", [_captioned(grid, caption, wraps=1)])
 
 
-def cells(result: Sweep, most: int | None = None) -> Table:
-    """Every cell or, of more than `most`, the most profitable."""
+def _cells_table(result: Sweep, most: int) -> Table:
+    """List every cell or, if there are more than `most`, the most profitable."""
     shown, caption = result.cells, "Each cell, in hindsight; * made the most profit"
-    if most and len(shown) > most:
+    if len(shown) > most:
         shown = shown.loc[shown["profit"].where(shown["bets"] > 0, -math.inf).nlargest(most).index]
         caption = f"The {most} most profitable cells, in hindsight; * is the best. --export has all"
     rows: list[list[str | Text]] = [
         [
-            _marked(", ".join(map(parts.setting, result.tries[cell].values())), result, cell),
+            _starred_if_best(", ".join(map(setting, result.tries[cell].values())), result, cell),
             count(row["bets"]),
-            parts.gain(round(row["profit"]), Money(result.source.currency)),
-            parts.roi(row["roi"]),
-            "ruined" if row["ruined"] else parts.interval(row["roi_low"], row["roi_high"]),
+            profit_cell(round(row["profit"]), betting.money_of(result)),
+            roi_cell(row["roi"]),
+            "ruined" if row["ruined"] else interval(row["roi_low"], row["roi_high"]),
         ]
         for cell, row in shown.iterrows()
     ]
-    return _titled(
-        table([", ".join(result.grid), "bets", "profit", "ROI", "95% interval"], rows), caption, wraps=0
-    )
+    grid = table([", ".join(result.grid), "bets", "profit", "ROI", "95% interval"], rows)
+    return _captioned(grid, caption, wraps=0)
 
 
-def notes(result: Sweep) -> Iterator[tuple[str, str]]:
-    if best := result.best:
-        tries = f"Allowing for {counted(len(result.tries), 'cell')} tried, as its interval does"
-        yield (
-            "Best cell",
-            f"{parts.listed(result.tries[best.cell])}, in hindsight. {tries}: {best.verdict.word}.",
-        )
-    if not result.no_bets:
-        yield from parts.summary_notes(
-            result.summary, "rebate" in result.fixed, Money(result.source.currency)
-        )
-        yield from parts.tries(result.run_id, result.tried)
-
-
-def _overview(result: Sweep) -> Table:
-    """A heat map where there are too many cells to list, and one fits."""
-    if len(result.tries) > _LISTED and len(result.grid) > 1:
+def _terminal_overview(result: Sweep) -> Table:
+    """Return a heat map if there are too many cells to list and one fits, or else a list."""
+    if len(result.grid) == 1:
+        return _cells_table(result, _MOST_ROWS)
+    if len(result.tries) > _FEW_CELLS:
+        unlimited = console.options.update_width(10**6)
         for across in sorted(result.grid, key=lambda key: -len(result.grid[key])):
-            if len(result.tries) <= _MOST_HEAT_ROWS * len(result.grid[across]):
-                grid = _heat_map(result, across)
-                if (
-                    console.measure(grid, options=console.options.update_width(10**6)).maximum
-                    <= console.width
-                ):
+            if len(result.tries) <= _MOST_ROWS * len(result.grid[across]):
+                grid = _heat_table(result, across)
+                if console.measure(grid, options=unlimited).maximum <= console.width:
                     return grid
-    return cells(result, _MOST_HEAT_ROWS if len(result.grid) == 1 else _LISTED)
+    return _cells_table(result, _FEW_CELLS)
 
 
-def _heat_map(result: Sweep, across: str) -> Table:
+def _heat_table(result: Sweep, across: str) -> Table:
     down = [key for key in result.grid if key != across]
-    columns = list(map(parts.setting, result.grid[across]))
+    columns = list(map(setting, result.grid[across]))
     rows: dict[tuple[str, ...], dict[str, Text]] = {}
     for cell, (values, roi) in enumerate(zip(result.tries, result.cells["roi"], strict=True)):
-        row = rows.setdefault(tuple(parts.setting(values[key]) for key in down), {})
-        ink = next((ink for least, ink in _HEAT if roi > least), "dim")
-        row[parts.setting(values[across])] = _marked(percent(roi, True).removesuffix("%"), result, cell, ink)
+        row = rows.setdefault(tuple(setting(values[key]) for key in down), {})
+        style = next((style for least, style in _HEAT_STYLES if roi > least), "dim")
+        text = percent(roi, signed=True).removesuffix("%")
+        row[setting(values[across])] = _starred_if_best(text, result, cell, style)
     body = ([*names, *(row.get(column, "") for column in columns)] for names, row in rows.items())
     grid = table([*down, *columns], body, left=len(down))
     grid.padding = (0, 0)
-    return _titled(grid, f"ROI in % of each cell, in hindsight, with {across} across; * made the most profit")
+    caption = f"ROI in % of each cell, in hindsight, with {across} across; * made the most profit"
+    return _captioned(grid, caption)
 
 
-def _marked(text: str, result: Sweep, cell: int, ink: str = "") -> Text:
-    return Text(f"*{text}", f"bold {ink}") if result.best and cell == result.best.cell else Text(text, ink)
+def _heat_chart(result: Sweep) -> "Figure":
+    """Draw the grid's longest axis across, with a row for each combination of the others."""
+    assert result.best
+    across = max(result.grid, key=lambda key: len(result.grid[key]))
+    down = [key for key in result.grid if key != across]
+    columns = [setting(values[across]) for values in result.tries]
+    rows = [", ".join(setting(values[key]) for key in down) for values in result.tries]
+    chart = charts.heat_map(columns, rows, result.cells, framed=result.best.cell)
+    return chart.update_layout(xaxis_title=charts.label(across), yaxis_title=charts.label(", ".join(down)))
+
+
+def _starred_if_best(text: str, result: Sweep, cell: int, style: str = "") -> Text:
+    is_best = result.best and cell == result.best.cell
+    return Text(f"*{text}", f"bold {style}") if is_best else Text(text, style)
 
 
 def _options(values: dict[str, Any]) -> str:
-    """A cell as `backtest` and `predict` take it."""
+    """Write a cell as the options that `backtest` and `predict` take."""
     words: list[str] = []
     for key, value in values.items():
         if key == "pool":
             words += ["--pool", str(value).replace("+", ",")]
         else:
-            words += ["--model", str(value)] if key == "model" else ["--set", f"{key}={parts.setting(value)}"]
+            words += ["--model", str(value)] if key == "model" else ["--set", f"{key}={setting(value)}"]
     return shlex.join(words)
 
 
-def _titled(grid: Table, caption: str, wraps: int | None = None) -> Table:
-    """The table under a caption, with one column giving way if it is too wide."""
+def _captioned(grid: Table, caption: str, wraps: int | None = None) -> Table:
+    """Put a caption over a table. If it is too wide, only the column numbered `wraps` is wrapped."""
     grid.title, grid.title_justify, grid.min_width = caption, "left", min(len(caption), console.width)
     for index, column in enumerate(grid.columns):
         column.no_wrap = wraps is not None and index != wraps

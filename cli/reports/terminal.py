@@ -25,6 +25,8 @@ console = Console(markup=False, highlight=False, emoji=False)
 def show_report(report: Report) -> None:
     """Print a report, ending with its answers, warnings and conclusion so that they stay on screen."""
     title(report.title)
+    if report.command:
+        console.print(report.command, soft_wrap=True)
     for line in report.setup:
         console.print(line)
 
@@ -115,14 +117,6 @@ def basis(run: Basis, source: "Source", verb: str = "Bets chosen") -> list[str]:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         console.print(Text(f"Warning: {warning}", style="bold yellow"))
-
-
-def show_blocks(blocks: Iterable[RenderableType]) -> None:
-    """With a blank line before each, and after the last."""
-    for block in blocks:
-        console.line()
-        console.print(block)
-    console.line()
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], left: int = 1) -> Table:

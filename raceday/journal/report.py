@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.backtest import statistics
 from gayau.backtest.engine import settle
+from gayau.backtest.result import Result
 from gayau.backtest.settlement import OPEN
 from gayau.backtest.slip import tickets
 from gayau.backtest.staking import Staking
+from gayau.backtest.statistics.breakdowns import breakdown_names
 from gayau.backtest.statistics.money import refunded
+from gayau.backtest.statistics.price_moves import PriceMoves, price_moves
+from gayau.backtest.statistics.summary import Summary, summarise
+from gayau.backtest.statistics.verdict import Doubts
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
@@ -23,38 +27,32 @@ from gayau.data.source import Source
 from gayau.data.store import Store
 from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
 from gayau.data.tables import RACE_KEY
-from gayau.raceday.journal import questions
+from gayau.raceday.journal.expectations import Expected, expectations
 from gayau.raceday.journal.matching import match
 from gayau.research.fits.forecasts import load_forecasts
 from gayau.research.races import Stored, open_races
 from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError
-from gayau.support.notebook import Displayed
 from gayau.support.words import counted
 
-_EXPORTED = ["ticket", *RACE_KEY, "pool", "selection", "combination", "stake", "payout", "rebate"]
-_EXPORTED += [*PRICES, "price", "strategy", "entered_at", "outcome", "horses", "hindsight"]
-_PROVES_NOTHING = "These bets were advised after their races were off, so they prove nothing."
+_RETURNS = ["payout", "rebate", "outcome", "profit", "dividend"]
+_EXPORTED = [
+    *("ticket", *RACE_KEY, "pool", "selection", "combination", "horses", "stake", *_RETURNS),
+    *(*PRICES, "price", "strategy", "entered_at", "hindsight"),
+]
 
 
-@dataclass(frozen=True, eq=False)
-class JournalReport(Displayed):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class JournalReport(Result):
+    """The result of the journal. Its ledger holds the settled bets, and its verdict ignores late advice."""
+
     rules: Rules
-    history: History
     bets: pd.DataFrame
-    """One row a combination. `payout` and `rebate` are empty while it is open."""
-    ledger: pd.DataFrame
-    """The settled bets, as a backtest's ledger."""
-    source: Source | None
-    """None while nothing is settled."""
-    summary: statistics.Summary
-    """The money of all the settled bets, with the verdict of those that were in time."""
-    in_time: statistics.Summary | None
-    """The settled bets that were in time, where the journal holds hindsight as well."""
-    breakdowns: dict[str, pd.DataFrame]
-    expected: list[questions.Expected]
-    moves: questions.Moves | None
-    warnings: list[str]
+    """One row for each combination, settled or not. `payout` and `rebate` are empty while it is open."""
+    in_time: Summary | None
+    """The summary of the bets that were advised in time, if only some were."""
+    expected: list[Expected]
+    moves: PriceMoves | None
     outside: int
     """How many tickets lie outside the period that was asked for."""
 
@@ -64,7 +62,7 @@ class JournalReport(Displayed):
 
     @property
     def open(self) -> pd.DataFrame:
-        return self.bets[self.bets["payout"].isna()]
+        return self.bets[self.bets["outcome"] == OPEN]
 
     @property
     def tickets(self) -> pd.DataFrame:
@@ -77,20 +75,15 @@ class JournalReport(Displayed):
     def export(self) -> pd.DataFrame:
         return self.bets[_EXPORTED]
 
-    def figures(self) -> dict[str, Any]:
-        """The result as plain values, for JSON. The money is that of the settled bets."""
+    def _own_figures(self) -> dict[str, Any]:
         listed = self.tickets
         return {
-            **self.summary.figures(),
             "in_time": self.in_time and self.in_time.figures(),
             "open": len(self.open),
             "open_stake": float(self.open["stake"].sum()),
-            "source": self.source and asdict(self.source),
             "expected": [asdict(each) for each in self.expected],
             "moves": self.moves and asdict(self.moves),
-            "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
             "tickets": listed.assign(date=listed["date"].dt.date).to_dict("records"),
-            "warnings": self.warnings,
         }
 
 
@@ -106,44 +99,52 @@ def journal(
     first, last = as_day(start), as_day(end)
     check_period(first, last)
     stored = open_races(recorded=False)
-    history, names = stored.history, statistics.breakdown_names(by or "pool", stored.history)
-    standing, warnings = _standing(history)
+    history, breakdowns = stored.history, breakdown_names(by or "pool", stored.history)
+    standing, damaged = _standing(history)
     asked = [ticket for ticket in standing if (first or date.min) <= ticket.race.date <= (last or date.max)]
-    rules, paid, closing, faults = _settled(stored, asked, standing, rebate, commission)
+    rules, bets, settled, warnings = _settled(stored, asked, standing, rebate, commission)
 
-    placed = paid.loc[closing.index]
+    placed = bets.loc[settled.index].reset_index(drop=True)
+    settled = settled.reset_index(drop=True)
     # A bet that was added by hand has no forecast of its own, and keeps the closing market's.
-    then = placed[["odds", "probability"]][~refunded(closing)]
-    ledger = closing.assign(
-        **then.reindex(closing.index).fillna(closing),
-        final_odds=closing["odds"],
+    advised = placed[["odds", "probability"]][~refunded(settled)]
+    closed = settled.assign(
+        **advised.reindex(settled.index).fillna(settled),
+        final_odds=settled["odds"],
+        worth=np.nan,
         preoff=~placed["hindsight"],
         strategy=placed["strategy"],
-        choices=placed["choices"],
     )
-    races = np.unique(ledger["race"].to_numpy())
-    ordered = ledger.reset_index(drop=True)
-    # Hindsight is left out of every judgement, unless there is nothing else to report.
-    judged = ledger["preoff"] | ~ledger["preoff"].any()
-    if late := int(placed["hindsight"].sum()):
-        faults.append(
-            f"Hindsight, which proves nothing: {counted(late, 'bet')} advised after the off. "
+    races = np.unique(closed["race"].to_numpy())
+
+    # Late advice is left out of every judgement, unless there is nothing else to report.
+    late = placed["hindsight"]
+    judged = ~late | late.all()
+    in_time = None
+    if not judged.all():
+        timely = closed[judged].reset_index(drop=True)
+        in_time = summarise(timely, history, np.unique(timely["race"].to_numpy()), Doubts())
+    if late.any():
+        warnings.append(
+            f"Hindsight, which proves nothing: {counted(int(late.sum()), 'bet')} advised after the off. "
             "'gayau journal --list' marks the tickets, and 'gayau journal remove' takes them out."
         )
-    summary, in_time = _summaries(ordered, history)
-    shown = ordered.assign(combination=placed["combination"].array).drop(columns="choices")
-    return JournalReport(
-        rules=rules,
-        history=history,
-        bets=paid,
-        ledger=shown,
+    support = (settled["market"] / placed["market"]).fillna(placed["price"] / settled["odds"])
+    return JournalReport.of(
+        closed,
+        history,
+        races,
+        Doubts(advised_late=bool(late[judged].any()), in_time=in_time.verdict if in_time else None),
+        by=breakdowns if len(races) else [],
+        closed_races=dict.fromkeys(closed["pool"], 0),
+        warnings=damaged + warnings,
         source=replace(Source.of(history, races), left_out={}) if len(races) else None,
-        summary=summary,
+        ledger=closed.assign(combination=placed["combination"]).drop(columns="worth"),
+        rules=rules,
+        bets=bets,
         in_time=in_time,
-        breakdowns={name: statistics.breakdown(ordered, history, name) for name in names if len(races)},
-        expected=questions.expectations(ledger[judged]) if len(races) else [],
-        moves=questions.moves(placed[judged], closing[judged]),
-        warnings=warnings + faults,
+        expected=expectations(closed.assign(choices=placed["choices"])[judged]) if len(races) else [],
+        moves=price_moves(closed.assign(odds=placed["odds"]), support.where(judged)),
         outside=len(standing) - len(asked),
     )
 
@@ -159,26 +160,6 @@ def _standing(history: History) -> tuple[list[Ticket], list[str]]:
         "or remove the ticket and add it again."
         for number in damaged
     ]
-
-
-def _summaries(
-    ledger: pd.DataFrame, history: History
-) -> tuple[statistics.Summary, statistics.Summary | None]:
-    """The report's `summary` and `in_time`."""
-
-    def summarise(bets: pd.DataFrame) -> statistics.Summary:
-        summary = statistics.summarise(bets.reset_index(drop=True), history, bets["race"].nunique())
-        return replace(summary, drift=None)
-
-    summary = summarise(ledger)
-    if ledger["preoff"].all():
-        return summary, None
-    if not ledger["preoff"].any():
-        verdict = replace(summary.verdict, word="unproven", sentence=_PROVES_NOTHING, races_needed=None)
-        return replace(summary, verdict=verdict, suspect=True), None
-    in_time = summarise(ledger[ledger["preoff"]])
-    conclusion = {name: getattr(in_time.verdict, name) for name in ("word", "sentence", "races_needed")}
-    return replace(summary, verdict=replace(summary.verdict, **conclusion)), in_time
 
 
 def _settled(
@@ -211,8 +192,9 @@ def _settled(
         )
         for each in set(terms) or [Staking()]
     ]
-    closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable").dropna(subset="payout")
-    paid = bets.join(closing[["payout", "rebate", "outcome"]]).fillna({"outcome": OPEN})
+    closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
+    closing = closing[closing["outcome"] != OPEN]
+    paid = bets.join(closing[_RETURNS]).fillna({"outcome": OPEN})
     for number in paid["ticket"][paid["outcome"] == OPEN].unique():
         if number in matches.faults:
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")

@@ -3,41 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
-from gayau.backtest.statistics import Verdict
 from gayau.research.runs.log import LogEntry
 from gayau.support.digests import digest
-from gayau.support.words import counted
 
 _MONEY_OPTIONS = re.compile(r" --(stake |bankroll |set stake=)\S+")
-
-
-@dataclass(frozen=True)
-class Tried:
-    """A result as one of all the variants that have been tried on its races."""
-
-    variants: int
-    verdict: str
-    """The verdict, with the interval widened for that many tries."""
-    roi_low: float
-    roi_high: float
-    sentence: str
-
-    @classmethod
-    def of(cls, variants: int, alone: Verdict, widened: Verdict) -> "Tried":
-        sentence = f"{counted(variants, 'variant')} on these races, this one included."
-        if variants == 1:
-            sentence = "No other variant on these races."
-        elif alone.word == "profit":
-            stands = "the profit stands" if widened.word == "profit" else "the profit is unproven"
-            interval = f"{widened.roi_low:+.1%} to {widened.roi_high:+.1%}"
-            sentence += f" Allowing for that, the ROI is {interval}, and {stands}."
-        else:
-            sentence += " The more there are, the more a profit has to show."
-        word = widened.word if alone.word == "profit" else alone.word
-        return cls(variants, word, widened.roi_low, widened.roi_high, sentence)
 
 
 def result_digest(bets: int, winners: int, roi: float) -> str:

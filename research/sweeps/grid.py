@@ -38,7 +38,7 @@ class Grid:
     """Why the strategy would not take some combinations, such as a least price above the most."""
 
 
-def lay_out(given: GivenGrid, spec: RunSpec) -> Grid:
+def expand_grid(given: GivenGrid, spec: RunSpec) -> Grid:
     """Every combination of the values, checked and ready to replay."""
     settings, staking = spec.settings, spec.staking
     typed = {_key(key): _listed(key, values) for key, values in given.items()}

@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from gayau.api.backtesting import Backtest
+from gayau.api.backtesting import Backtest, Sweep
 from gayau.api.evaluating import Evaluation
 from gayau.api.reproducing import GaYau, ProfitLoss
-from gayau.cli.reports.html import backtest, compare, evaluate, journal, reproduce, sweep
-from gayau.cli.reports.html.page import Page, render
+from gayau.cli.reports import backtest, sweep
+from gayau.cli.reports.html import compare, evaluate, reproduce
+from gayau.cli.reports.html.page import render
+from gayau.cli.reports.race_day import journal
+from gayau.cli.reports.report import Report
 from gayau.raceday.journal.report import JournalReport
 from gayau.research.runs.comparing import Comparison
-from gayau.research.sweeps.result import Sweep
 from gayau.support.files.disk import replacing
 from gayau.support.files.output import check_destination
 
@@ -22,14 +24,14 @@ def write_page(result: object, path: str | Path, command: str | None = None) -> 
         file.write(text.encode(errors="replace"))
 
 
-def _page(result: object) -> Page:
+def _page(result: object) -> Report:
     match result:
         case Backtest():
-            return backtest.page(result)
+            return backtest.report(result)
         case Sweep():
-            return sweep.page(result)
+            return sweep.report(result)
         case JournalReport():
-            return journal.page(result)
+            return journal.report(result)
         case Evaluation():
             return evaluate.page(result)
         case Comparison():

@@ -5,7 +5,6 @@ from gayau.cli.reports.charts import (
     GREY,  # noqa: F401  SHIM
     PERCENT,  # noqa: F401  SHIM
     RED,  # noqa: F401  SHIM
-    band,  # noqa: F401  SHIM
     by_group,  # noqa: F401  SHIM
     calibration,  # noqa: F401  SHIM
     figure,  # noqa: F401  SHIM

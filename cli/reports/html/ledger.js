@@ -47,7 +47,8 @@ function passing({ dataset, value }) {
   const { values, words } = named[dataset.column];
   const test = tests[dataset.test];
   if (!words) return (row) => test(values[row], Number(value));
-  const passes = words.map((word) => test(plain(word), plain(value)));
+  // A combination's horses are joined by slashes, and any one of them may match.
+  const passes = words.map((text) => [text, ...text.split(" / ")].some((word) => test(plain(word), plain(value))));
   return (row) => passes[values[row]];
 }
 

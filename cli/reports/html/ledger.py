@@ -5,9 +5,6 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-MOST_BETS = 500_000
-"""A page with more would be too large to open."""
-
 _COLUMNS = {
     "date": ("date", "text"),
     "venue": ("venue", "text"),
@@ -15,12 +12,13 @@ _COLUMNS = {
     "ticket": ("ticket", "number"),
     "pool": ("pool", "text"),
     "combination": ("bet", "text"),
-    "horse": ("first pick", "text"),
+    "horses": ("horses", "text"),
     "jockey": ("jockey", "text"),
     "odds": ("odds", "odds"),
     "probability": ("forecast", "chance"),
     "market": ("market", "chance"),
     "outcome": ("result", "text"),
+    "dividend": ("paid", "odds"),
     "stake": ("stake", "money"),
     "payout": ("payout", "money"),
     "profit": ("profit", "gain"),
@@ -44,18 +42,17 @@ class Filter(NamedTuple):
 
 def ledger_columns(bets: pd.DataFrame) -> list[dict[str, Any]]:
     """Return each column's heading, kind and values, as `ledger.js` reads them."""
-    bets = bets.head(MOST_BETS)
     return [
         {"heading": heading, "kind": kind, **_values(bets[name], kind)}
         for name, (heading, kind) in _COLUMNS.items()
-        if name in bets
     ]
 
 
 def ledger_filters(columns: list[dict[str, Any]]) -> Iterator[Filter]:
     """Yield the inputs that filter the ledger: a range for dates and odds, and one value for the others."""
     for column in columns:
-        name, words = column["heading"], list(filter(None, column.get("words", ())))
+        name, texts = column["heading"], column.get("words", ())
+        words = list(dict.fromkeys(word for text in texts for word in text.split(" / ") if word))
         if name in _RANGES:
             box, least, most = _RANGES[name]
             yield from (Filter(least, name, "least", box, []), Filter(most, name, "most", box, []))

@@ -1,15 +1,18 @@
 """The log of runs, and one run again."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from gayau.cli.reports import backtest_parts as parts
-from gayau.cli.reports.figures import Money, count, percent
-from gayau.cli.reports.terminal import console, labelled, print_json, table, title, warn
+from gayau.cli.reports import betting
+from gayau.cli.reports.figures import Money, count, is_set, key_values, roi_cell
+from gayau.cli.reports.report import Report
+from gayau.cli.reports.sweep import walk_section
+from gayau.cli.reports.terminal import console, print_json, show_report, table, title
 from gayau.research.runs.listing import LoggedRun
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 _LISTED = 20
 
@@ -25,7 +28,7 @@ def show_list(runs: pd.DataFrame, last: int | None) -> None:
             run.when[:16].replace("T", "\n"),
             f"{run.command.removeprefix('gayau ')}\n{run.first} to {run.last}",
             count(run.bets),
-            parts.roi(run.roi),
+            roi_cell(run.roi),
             run.verdict + ("\nhindsight" if run.hindsight else ""),
         )
         for run in shown.itertuples()
@@ -33,7 +36,7 @@ def show_list(runs: pd.DataFrame, last: int | None) -> None:
     title(f"Runs on {' and '.join(shown['data'].unique())}")
     console.print(table(["run", "when", "command", "bets", "ROI", "verdict"], rows, left=3))
     if earlier := len(runs) - len(shown):
-        console.print(f"--last {len(runs)} lists the {counted(earlier, 'run')} before these too.")
+        console.print(f"--last {len(runs)} lists the {plural(earlier, 'run')} before these too.")
 
 
 def show_list_json(runs: pd.DataFrame, last: int | None) -> None:
@@ -41,43 +44,37 @@ def show_list_json(runs: pd.DataFrame, last: int | None) -> None:
 
 
 def show(run: LoggedRun) -> None:
+    """Show a logged run from its JSON, with the sections that a backtest or a sweep would have."""
     figures, source = run.figures, run.figures["source"]
-    title(f"Run {run.id}, of {run.when[:16].replace('T', ' ')}, on {run.data}")
-    console.print(run.command, soft_wrap=True)
-    console.print(f"{counted(source['races'], 'race')}, {source['first']} to {source['last']}.\n")
-    money = Money(source["currency"])
-    sums = [money(figures[name], signed=name == "profit") for name in ("staked", "profit", "max_drawdown")]
-    interval = " to ".join(percent(figures[end], signed=True) for end in ("roi_low", "roi_high"))
-    row: list[Any] = [
-        count(figures["bets"]),
-        count(figures["winners"]),
-        *sums,
-        parts.roi(figures["roi"]),
-        interval,
-    ]
-    console.print(
-        table(["bets", "won", "staked", "profit", "worst fall", "ROI", "95% interval"], [row], left=0)
+    money, is_sweep = Money(source["currency"]), "walk" in figures
+    sections = [betting.totals_section({"walk forward" if is_sweep else "strategy": figures}, money)]
+    if is_sweep:
+        sections.append(walk_section(figures["step"], figures["walk"], money))
+    elif figures["seasons"]:
+        seasons = pd.DataFrame(figures["seasons"]).fillna(math.nan)
+        sections.append(betting.seasons_section(seasons, money))
+    notes = {"Run with": key_values(dict(_flattened(figures["run"]))), "Tried": figures["tried"]["sentence"]}
+    sections.append(betting.notes_section(notes.items()))
+    report = Report(
+        title=f"Run {run.id}, of {run.when[:16].replace('T', ' ')}, on {run.data}",
+        command=run.command,
+        setup=[f"{plural(source['races'], 'race')}, {source['first']} to {source['last']}."],
+        sections=sections,
+        warnings=figures["warnings"],
+        sentences=[figures["no_bets"] or figures["sentence"]],
+        word=figures["verdict"],
     )
-    for steps, name in (("seasons", "season"), ("walk", "step")):
-        rows = [
-            (each[name], count(each["bets"]), parts.gain(each["profit"], money), parts.roi(each["roi"]))
-            for each in figures.get(steps, ())
-        ]
-        if rows:
-            console.print("", table([figures.get("step", name), "bets", "profit", "ROI"], rows))
-    setup = parts.listed(dict(_flat(figures["run"])))
-    console.print("", labelled([("Run with", setup), ("Tried", figures["tried"]["sentence"])]), "")
-    warn(figures["warnings"])
-    console.print(parts.verdict(figures["verdict"], figures["no_bets"] or figures["sentence"]))
+    show_report(report)
 
 
 def show_json(run: LoggedRun) -> None:
     print_json(run.figures | {"command": run.command, "when": run.when})
 
 
-def _flat(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flattened(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the settings that were set, with those of nested mappings."""
     for name, value in values.items():
         if isinstance(value, dict):
-            yield from _flat(value)
-        elif value and not name.endswith("_races") and parts.is_set(value):
+            yield from _flattened(value)
+        elif value and not name.endswith("_races") and is_set(value):
             yield name, ",".join(map(str, value)) if isinstance(value, list) else value

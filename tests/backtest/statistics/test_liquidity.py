@@ -1,7 +1,7 @@
 import pytest
 
 from gayau.api import Bet
-from gayau.backtest.statistics import liquidity
+from gayau.backtest.statistics.liquidity import liquidity
 from tests.backtest.racing import meeting, run, tote
 
 

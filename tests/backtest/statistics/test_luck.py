@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import binom
 
 from benchmarks.verdicts import MAKERS, ledger_of
-from gayau.backtest.statistics import luck_band
-from gayau.backtest.statistics.luck import luck
+from gayau.backtest.statistics.luck import luck, luck_band
 
 
 def level(bets, winners, odds=5.0):

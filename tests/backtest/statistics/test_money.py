@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.verdicts import ledger_of
-from gayau.backtest.statistics import curve, totals
-from gayau.backtest.statistics.money import best_payouts
+from gayau.backtest.statistics.money import best_payouts, curve, totals
 
 
 def paying(race, returns, stake=10.0):

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.verdicts import ledger_of
-from gayau.backtest.statistics import totals
-from gayau.backtest.statistics.risk import risk
+from gayau.backtest.statistics.money import totals
+from gayau.backtest.statistics.risk import risk, worst_stretch
 
 
 def evens(bets, chance, seed=0):
@@ -49,3 +51,23 @@ def test_a_few_days_say_nothing_about_risk():
     found = risk(evens(20, 0.5), bankroll=1000)
     assert found.ruin is None
     assert np.isnan(found.likely_drawdown)
+
+
+def at_evens(results):
+    return ledger_of(np.arange(len(results)), 2.0, np.array(results, bool))
+
+
+def test_the_worst_stretch_runs_from_a_peak_to_the_trough_and_back():
+    ledger = at_evens(np.repeat([1, 0, 1, 0, 1], [12, 25, 1, 6, 40]))
+    worst, days = worst_stretch(ledger), ledger["date"].dt.date
+    assert (worst.fall, worst.losing_run) == (3000, 25)
+    assert (worst.peak, worst.trough, worst.regained) == (days[11], days[43], days[73])
+
+
+@given(st.lists(st.booleans(), max_size=60))
+def test_the_worst_stretch_is_the_largest_drawdown_and_the_longest_run_of_losers(results):
+    ledger = at_evens(results)
+    worst = worst_stretch(ledger)
+    assert (worst.fall if worst else 0) == totals(ledger).max_drawdown
+    losers = "".join("w" if won else "l" for won in results).split("w")
+    assert (worst.losing_run if worst else 0) == max(map(len, losers))

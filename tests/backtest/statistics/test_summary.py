@@ -1,13 +1,17 @@
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.verdicts import ledger_of
-from gayau.backtest.statistics import breakdown, breakdown_names, judge, luck_band, summarise, totals
-from gayau.backtest.statistics.drift import drift
-from gayau.support.errors import GayauError
+from gayau.backtest.statistics.breakdowns import breakdown, breakdown_names
+from gayau.backtest.statistics.luck import luck_band
+from gayau.backtest.statistics.money import totals
+from gayau.backtest.statistics.summary import summarise
+from gayau.backtest.statistics.verdict import Doubts, reach_verdict
+from tests.errors import refused
 
 BREAKDOWNS = [
     "season",
@@ -21,6 +25,7 @@ BREAKDOWNS = [
     "draw",
     "body_weight",
 ]
+RACES = np.arange(900)
 
 
 def backing(history, runners):
@@ -38,7 +43,8 @@ def ledger(simulated):
 
 def test_the_same_ledger_gives_the_same_figures(simulated, ledger):
     first, again = (
-        json.dumps(summarise(ledger, simulated, 900, 50_000).figures(), default=str) for _ in range(2)
+        json.dumps(summarise(ledger, simulated, RACES, Doubts(), 50_000).figures(), default=str)
+        for _ in range(2)
     )
     assert first == again
     assert json.loads(first)["roi_low"] < totals(ledger).roi
@@ -48,7 +54,7 @@ def test_the_same_ledger_gives_the_same_figures(simulated, ledger):
 @pytest.mark.parametrize("bets", [0, 1])
 def test_next_to_no_bets_are_unproven(simulated, ledger, bets):
     few = ledger.head(bets)
-    summary = summarise(few, simulated, 900, 1000)
+    summary = summarise(few, simulated, RACES, Doubts(), 1000)
     assert (summary.totals.bets, summary.verdict.word, len(summary.curve)) == (bets, "unproven", bets)
     assert math.isnan(summary.verdict.roi_low) == (bets == 0)
     assert len(luck_band(few)) == bets
@@ -65,7 +71,9 @@ def test_a_breakdown_accounts_for_every_bet(simulated, ledger, by):
 
 def test_a_groups_interval_is_that_of_its_bets_alone(simulated, ledger):
     row = breakdown(ledger, simulated, "jockey").iloc[0]
-    alone = judge(ledger[simulated.starters["jockey"].to_numpy()[ledger["runner"]] == row["jockey"]], 900)
+    alone = reach_verdict(
+        ledger[simulated.starters["jockey"].to_numpy()[ledger["runner"]] == row["jockey"]], 900
+    )
     assert [row["roi_low"], row["roi_high"]] == pytest.approx([alone.roi_low, alone.roi_high])
 
 
@@ -83,14 +91,33 @@ def test_a_withdrawn_pick_has_no_trainer(simulated, ledger):
 
 
 def test_a_mistyped_breakdown_suggests_the_right_one(simulated, ledger):
-    with pytest.raises(GayauError, match="Did you mean 'jockey'"):
+    with refused("unknown_name", "jocky", "'jockey'"):
         breakdown_names("jocky", simulated)
 
 
-def test_picks_that_shortened_show_it_only_if_chosen_before_the_off(simulated):
-    starters = simulated.with_preoff_odds(simulated.starters)
-    ledger = backing(simulated, np.flatnonzero(starters["win_odds"] < 0.9 * starters["preoff_odds"]))
-    found = drift(ledger, simulated, simulated.board())
-    assert found.shortened == 1
-    assert found.change_low < found.change < found.change_high < -0.1
-    assert drift(ledger.assign(preoff=False), simulated, simulated.board()) is None
+def at_evens(results):
+    return ledger_of(np.arange(len(results)), 2.0, np.array(results, bool))
+
+
+@pytest.fixture
+def nine_seasons(simulated):
+    """A history with a hundred races in each season, from 2001/02."""
+    season = 2001 + np.minimum(np.arange(len(simulated.races)) // 100, 8)
+    return replace(simulated, races=simulated.races.assign(season=season))
+
+
+def test_a_profit_that_the_latest_seasons_lost_says_so(nine_seasons):
+    summary = summarise(at_evens([1, 1, 0] * 200 + [1, 1, 0, 0, 0] * 60), nine_seasons, RACES, Doubts())
+    recent = summary.lately
+    assert (recent.seasons, recent.bets, recent.profit) == ("2007/08 to 2009/10", 300, -6000)
+    assert recent.earlier_roi == pytest.approx(1 / 3)
+    assert (summary.verdict.word, summary.verdict.recent) == ("profit", "loss")
+    assert summary.verdict.sentence.endswith("Taken alone, 2007/08 to 2009/10 lost money.")
+
+
+def test_a_strategy_that_has_stopped_betting_has_no_recent_bets(nine_seasons):
+    assert summarise(at_evens([1, 1, 0] * 200), nine_seasons, RACES, Doubts()).lately.bets == 0
+
+
+def test_a_single_season_has_no_recent_result(nine_seasons):
+    assert summarise(at_evens([1, 0] * 50), nine_seasons, RACES[:100], Doubts()).lately is None

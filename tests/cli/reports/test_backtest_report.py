@@ -6,8 +6,7 @@ from rich.cells import cell_len
 
 from gayau import api
 from gayau.cli.reports import backtest as report
-from gayau.cli.reports.backtest_parts import interval
-from gayau.cli.reports.figures import Money, percent
+from gayau.cli.reports.figures import Money, interval, percent
 from gayau.cli.reports.terminal import console
 
 money = Money("$")

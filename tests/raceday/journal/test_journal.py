@@ -17,7 +17,7 @@ from gayau import api
 from gayau.cli.reports.html import write_page
 from gayau.data.store import FORMAT, Store
 from gayau.data.store.journal import Journal, Race, Ticket
-from gayau.raceday.journal import questions
+from gayau.raceday.journal.expectations import expectations
 from gayau.research.races import open_races
 from gayau.support.errors import GayauError
 from tests.raceday.meeting import before, card_of, last_meeting, odds_of
@@ -111,22 +111,11 @@ def test_a_ticket_that_cannot_be_right_is_refused(keep, simulated, ticket, messa
 def test_results_are_held_against_the_backtest_of_earlier_days(keep, simulated, winners, word):
     keep(simulated)
     ledger = api.backtest("top-pick", model="market").ledger.tail(200)
-    ledger = ledger if winners is None else ledger[(ledger["payout"] > 0) == winners]
+    ledger = ledger if winners is None else ledger[(ledger["outcome"] == "won") == winners]
     choices = json.dumps({"strategy": "top-pick", "model": "market", "bankroll": 300})
-    (expected,) = questions.expectations(ledger.assign(strategy="top-pick", choices=choices))
+    (expected,) = expectations(ledger.assign(strategy="top-pick", choices=choices))
     earlier = api.backtest("top-pick", model="market", end=ledger["date"].min() - pd.Timedelta(days=1))
     assert (expected.word, expected.backtest_roi) == (word, pytest.approx(earlier.summary.totals.roi))
-
-
-@pytest.mark.parametrize(("backing", "word"), [(1.25, "against"), (0.8, "for"), (1, "neither")])
-def test_a_move_is_called_only_when_it_is_clear(backing, word):
-    market = 0.1 * backing * np.tile([0.9, 1.1], 20)
-    closing = pd.DataFrame(
-        {"race": range(40), "stake": 10.0, "outcome": "lost", "market": market, "odds": 0.8 / market}
-    )
-    moves = questions.moves(closing.assign(market=0.1, odds=8.0, price=np.nan), closing)
-    assert moves.word == word
-    assert [moves.change, moves.against_expected] == pytest.approx([1 / backing - 1] * 2)
 
 
 def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, keep, simulated, tmp_path):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from gayau.research.spec import RunSpec
-from gayau.research.sweeps.grid import lay_out
+from gayau.research.sweeps.grid import expand_grid
 from gayau.support.errors import GayauError
 
 
 def grid(given, settings=None, **staking):
-    return lay_out(given, RunSpec.of("ev", settings=settings, **staking))
+    return expand_grid(given, RunSpec.of("ev", settings=settings, **staking))
 
 
 @pytest.mark.parametrize(

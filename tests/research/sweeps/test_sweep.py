@@ -43,7 +43,7 @@ def ranks(values=range(5), **options):
 def test_each_cell_is_its_own_backtest():
     result = api.sweep("top-pick", {"model": "market,uniform", "pool": "win,place"}, jobs=1)
     for cell in result.cells.itertuples():
-        alone = api.backtest("top-pick", model=cell.model, pools=cell.pool, odds=result.odds).summary
+        alone = api.backtest("top-pick", model=cell.model, pools=cell.pool, odds=result.run.odds).summary
         assert (cell.bets, cell.profit, cell.roi_low) == (
             alone.totals.bets,
             alone.totals.profit,

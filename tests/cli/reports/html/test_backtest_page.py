@@ -6,7 +6,6 @@ import pytest
 
 from gayau import api
 from gayau.cli.reports.figures import Money
-from gayau.research.details import scaled_favourite
 
 money = Money("$")
 
@@ -43,7 +42,7 @@ def test_the_page_leads_with_the_verdict_and_ends_with_how_to_reproduce_it(simul
     assert "SIMULATED" in tab.inner_text("h1")
     assert result.summary.verdict.sentence in tab.inner_text("h1 + .verdict")
     assert tab.locator("h2").all_text_contents() == [
-        *("Bankroll", "Figures", "By season", "By odds", "Pools", "Calibration", "Ledger"),
+        *("Figures", "Bankroll", "By season", "Notes", "By odds", "Calibration", "Ledger"),
         *("Words", "To reproduce this"),
     ]
     assert tab.locator(".answers dt").count() == 5
@@ -79,7 +78,7 @@ def test_a_ledger_of_100_000_bets_sorts_and_filters_one_page_at_a_time(simulated
     tab.get_by_label("result", exact=True).select_option("won")
     fill(tab, "from", "2022-10-01")
     fill(tab, "to", "2022-10-31")
-    left = ledger.query("pool == 'quinella' and '2022-10-01' <= date <= '2022-10-31' and payout > 0")
+    left = ledger.query("pool == 'quinella' and '2022-10-01' <= date <= '2022-10-31' and outcome == 'won'")
     assert tab.inner_text(".totals").startswith(totals(left))
     assert set(column(tab, "pool")) == {"quinella"}
 
@@ -102,6 +101,12 @@ def test_a_filter_matches_whole_values_and_is_in_step_after_back_and_on_paper(si
     assert tab.get_by_label("bet", exact=True).input_value() == " 1-2"
     assert tab.inner_text(".totals").startswith(totals(wanted))
     assert column(tab, "ticket") == wanted["ticket"].astype(str).tolist()[:25]
+
+    tab.get_by_role("button", name="Clear filters").press("Enter")
+    second_pick = wanted["horses"].iloc[0].split(" / ")[1]
+    fill(tab, "horses", second_pick)
+    with_horse = ledger["horses"].str.split(" / ").map(lambda names: second_pick in names)
+    assert tab.inner_text(".totals").startswith(f"{with_horse.sum()} bet")
 
     tab.get_by_role("button", name="Clear filters").press("Enter")
     tab.evaluate("dispatchEvent(new Event('beforeprint'))")
@@ -144,14 +149,15 @@ def test_awkward_names_stay_text_in_tables_charts_and_the_ledger(awkward, awkwar
     assert set(section.locator(".xtick").all_text_contents()) == set(awkward_names)
     assert trap in tab.locator(".legendtext").all_text_contents()
     for name in awkward_names:
-        tab.get_by_label("first pick", exact=True).select_option(name)
-        assert set(column(tab, "first pick")) == {name}
+        tab.get_by_label("horses", exact=True).select_option(name)
+        assert set(column(tab, "horses")) == {name}
     assert tab.evaluate("window.hit") is None
 
 
 def test_the_favourite_is_drawn_at_the_same_total_stake(simulated, keep):
     keep(simulated)
     result = favourite(pools=["win", "place", "trio"])
-    curve, staked = scaled_favourite(result), result.summary.totals.staked
+    staked = result.summary.totals.staked
+    curve = result.favourite.scaled_curve(staked)
     assert curve["staked"].sum() == pytest.approx(staked)
     assert curve["total"].iloc[-1] == pytest.approx(staked * result.favourite.totals.roi)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gayau.api import Bet, GayauError, backtest
+from gayau.backtest.ledger import COLUMNS
 from tests.backtest.racing import choosing, meeting, opinion, tote
 
 
@@ -22,7 +23,7 @@ def test_the_markets_top_pick_is_the_favourite(keep, simulated):
     assert figures["verdict"] == result.summary.verdict.word != "profit"
     assert figures["max_drawdown"] >= -figures["profit"]
     assert list(result.breakdowns) == ["odds"]
-    assert list(result.export())[:7] == ["date", "race_no", "venue", "pool", "combination", "stake", "payout"]
+    assert set(result.export()) == set(COLUMNS) - {"race", "runner", "commission"}
 
 
 @pytest.mark.parametrize(("odds", "hindsight"), [("any", 180), ("final", 900)])
@@ -30,6 +31,15 @@ def test_it_counts_the_bets_that_were_chosen_on_final_odds(keep, simulated, odds
     keep(simulated)
     result = backtest("top-pick", model="market", odds=odds)
     assert result.summary.totals.hindsight_bets == hindsight == 900 - result.run.preoff_races
+
+
+def test_price_moves_are_measured_only_for_bets_chosen_on_a_board(keep, simulated):
+    keep(simulated)
+    result = backtest("top-pick", model="market", odds="any")
+    drift = result.summary.drift
+    assert drift.bets == result.run.preoff_races
+    assert drift.low < drift.change < drift.high
+    assert backtest("top-pick", model="market", odds="final").summary.drift is None
 
 
 def test_each_pool_shows_its_closed_races_and_predicted_beside_realised(keep):

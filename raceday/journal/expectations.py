@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import replay
-from gayau.backtest.statistics.money import refunded
 from gayau.research.spec import RunSpec
 from gayau.support.errors import GayauError
 
 _RERUNS = 4000
 _LEAST_BACKTEST = 30
 """Races with a bet."""
-_LEAST_FOR_INTERVAL = 5
 
 
 @dataclass(frozen=True)
@@ -35,20 +33,6 @@ class Expected:
     high: float = math.nan
     """19 such draws in 20 have an ROI from `low` to `high`."""
     why_unknown: str | None = None
-
-
-@dataclass(frozen=True)
-class Moves:
-    """How the bets' prices changed between the advice and the close. Below 0 they paid less."""
-
-    bets: int
-    shortened: float
-    change: float
-    low: float
-    high: float
-    against_expected: float
-    """The closing price over the one that the advice expected, less 1."""
-    word: Literal["for", "against", "neither"]
 
 
 def expectations(ledger: pd.DataFrame) -> list[Expected]:
@@ -103,35 +87,3 @@ def _backtest(choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
 def _by_race(ledger: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     sums = ledger.groupby("race")[["stake", "payout", "rebate"]].sum()
     return sums["stake"].to_numpy(), (sums["payout"] + sums["rebate"] - sums["stake"]).to_numpy()
-
-
-def moves(bets: pd.DataFrame, closing: pd.DataFrame) -> Moves | None:
-    """`bets` are the journal's, with their prices at the time, and `closing` the same on the final odds.
-
-    A move is measured in the combination's share of the money, whose mean is fair where that of a price is
-    not: a price that doubles or halves with even chances has risen by a quarter on average.
-    """
-    backing = (closing["market"] / bets["market"]).fillna(bets["price"] / closing["odds"])
-    known = np.isfinite(backing) & ~refunded(closing)
-    if not known.any():
-        return None
-    backing, stake, race = backing[known], closing["stake"][known], closing["race"][known]
-    mean = float(np.average(backing, weights=stake))
-    # A race's bets move together, so the error is taken race by race.
-    misses = (stake * (backing - mean)).groupby(race).sum()
-    low = high = math.nan
-    if len(misses) >= _LEAST_FOR_INTERVAL:
-        error = 2 * math.sqrt((misses**2).sum() * len(misses) / (len(misses) - 1)) / stake.sum()
-        low, high = 1 / (mean + error) - 1, 1 / max(mean - error, 1e-3) - 1
-    expected = (bets["odds"] / closing["odds"])[known].dropna()
-    return Moves(
-        bets=len(backing),
-        shortened=float((backing > 1).mean()),
-        change=1 / mean - 1,
-        low=low,
-        high=high,
-        against_expected=1 / np.average(expected, weights=stake[expected.index]) - 1
-        if len(expected)
-        else math.nan,
-        word="against" if high < 0 else "for" if low > 0 else "neither",
-    )

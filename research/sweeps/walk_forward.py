@@ -9,13 +9,16 @@ import pandas as pd
 
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
-from gayau.backtest.statistics import totals
-from gayau.backtest.statistics.choosing import NO_CHOICE
 from gayau.backtest.statistics.dependence import Parts
 from gayau.backtest.statistics.evidence import Evidence
-from gayau.backtest.statistics.money import profit_cents, run_starts
+from gayau.backtest.statistics.money import profit_cents, run_starts, totals
 from gayau.backtest.tote import Tote
+from gayau.data.rules import Rules
 from gayau.research.sweeps.grid import Cell
+from gayau.support.jobs import Workers
+
+NO_CHOICE = -1
+_LEAST_STEPS = 3
 
 # A Dask worker's threads share its totes, whose caches are not made for that.
 _ONE_AT_A_TIME = threading.Lock()
@@ -38,12 +41,18 @@ class Trials:
         with _ONE_AT_A_TIME:
             return replay(self.totes[cell], chosen.strategy, races, staking)
 
+    def run_all(self, workers: Workers) -> list["CellResult"]:
+        """Replay every cell over the whole period."""
+        cells = range(len(self.cells))
+        results = dict(workers.run(_run_cell, self, cells, f"Backtesting {len(cells):,} cells"))
+        return [results[cell] for cell in cells]
+
     def by_step(self, ledger: pd.DataFrame) -> Parts:
         return Parts(self.step[self.races.searchsorted(ledger["race"].to_numpy())], self.step[-1] + 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class CellResult:
     """What a worker sends back in place of a ledger."""
 
     figures: dict[str, Any]
@@ -52,7 +61,7 @@ class Outcome:
     bets: np.ndarray
 
 
-def try_cell(trials: Trials, cell: int) -> Outcome:
+def _run_cell(trials: Trials, cell: int) -> CellResult:
     done = trials.replay(cell, trials.races)
     ledger, pools = done.ledger, trials.totes[cell].pools
     sums = asdict(totals(ledger))
@@ -67,7 +76,37 @@ def try_cell(trials: Trials, cell: int) -> Outcome:
         "max_drawdown": sums["max_drawdown"],
     }
     steps = trials.by_step(ledger)
-    return Outcome(figures, steps.sum(profit_cents(ledger)), steps.sum(np.ones(len(ledger))))
+    return CellResult(figures, steps.sum(profit_cents(ledger)), steps.sum(np.ones(len(ledger))))
+
+
+def steps(days: np.ndarray, rules: Rules) -> tuple[str, np.ndarray, list[str]]:
+    """How often to choose afresh, each race's step, and the steps' names.
+
+    That is every season or, in a period of too few, every month or race day.
+    """
+    seasons, step = np.unique(rules.season_of(days), return_inverse=True)
+    if len(seasons) >= _LEAST_STEPS:
+        return "season", step, [rules.season_name(season) for season in seasons.tolist()]
+    months, step = np.unique(days.astype("datetime64[M]"), return_inverse=True)
+    if len(months) >= _LEAST_STEPS:
+        return "month", step, months.astype(str).tolist()
+    dates, step = np.unique(days, return_inverse=True)
+    return "race day", step, dates.astype(str).tolist()
+
+
+def leaders(profit: np.ndarray, bets: np.ndarray) -> np.ndarray:
+    """The try with the most profit by the end of each step, of those that have bet; the first of equals.
+
+    Both arguments have a row for each try and a column for each step.
+    """
+    started = bets.cumsum(axis=1) > 0
+    best = np.where(started, profit.cumsum(axis=1), -np.inf).argmax(axis=0)
+    return np.where(started.any(axis=0), best, NO_CHOICE)
+
+
+def choices(profit: np.ndarray, bets: np.ndarray) -> np.ndarray:
+    """The try to follow in each step: the leader at the end of the step before."""
+    return np.append(NO_CHOICE, leaders(profit, bets)[:-1])
 
 
 def follow(trials: Trials, choices: np.ndarray) -> tuple[Replay, pd.DataFrame]:

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from benchmarks.verdicts import sweep_rates
-from gayau.backtest.statistics.choosing import NO_CHOICE, choices, steps
 from gayau.data.rules import load_rules
+from gayau.research.sweeps.walk_forward import NO_CHOICE, choices, steps
 
 
 def test_each_step_follows_the_leader_of_all_earlier_steps():

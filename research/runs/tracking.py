@@ -1,0 +1,138 @@
+"""Entering a backtest or a sweep in the run log."""
+
+import shlex
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gayau.backtest.result import Result
+from gayau.backtest.statistics.money import profit_cents, totals
+from gayau.backtest.statistics.verdict import LATE_MONEY
+from gayau.backtest.strategy import Strategy
+from gayau.data.history import History
+from gayau.data.source import Source
+from gayau.research.races import Stored
+from gayau.research.runs.log import Log, LogEntry
+from gayau.research.runs.tries import result_digest, variants
+from gayau.research.strategies import settings_of
+
+_MONEY = np.dtype([("race", np.int32), ("staked", float), ("profit", float), ("spread", np.float32)])
+"""For each race with bets: its index among the run's, its money, and the standard deviation of its profit."""
+
+_OPTIONS = {"settings": "set", "start": "from", "end": "to", "pools": "pool", "venues": "venue"}
+"""The keywords whose command-line options have other names."""
+
+_DAY_SHIFT, _VENUE_SHIFT = 44, 12
+"""A race's id holds its day, then the 32-bit checksum of its venue, then 12 bits for its number."""
+
+
+@dataclass(frozen=True)
+class PendingRun:
+    """A run's entry in the log, made before its verdict because the verdict allows for the variants tried."""
+
+    log: Log
+    entry: LogEntry
+
+    @classmethod
+    def of(
+        cls,
+        stored: Stored,
+        command: str,
+        source: Source,
+        odds: str,
+        ledger: pd.DataFrame,
+        variant_digests: list[str],
+        cells: pd.DataFrame | None = None,
+    ) -> "PendingRun":
+        """Describe a run. `variant_digests` identify the run itself and then each of a sweep's `cells`."""
+        sums = totals(ledger)
+        results = [(sums.bets, sums.winners, sums.roi)]
+        if cells is not None:
+            results += cells[["bets", "winners", "roi"]].to_numpy().tolist()
+        entry = LogEntry(
+            id=1,
+            when=datetime.now().astimezone().isoformat(timespec="seconds"),
+            kind="backtest" if cells is None else "sweep",
+            command=command,
+            data=source.label,
+            generation=stored.generation,
+            first=str(source.first),
+            last=str(source.last),
+            races=source.races,
+            odds=odds,
+            hindsight=sums.hindsight_bets > 0,
+            bets=sums.bets,
+            staked=sums.staked,
+            profit=sums.profit,
+            verdict="",
+            results=[result_digest(*each) for each in results],
+            arrays={},
+            variants=variant_digests,
+        )
+        return cls(Log.of(stored.store), entry)
+
+    def count_variants(self) -> int:
+        """Count the variants that have been tried on the run's races, this one included."""
+        return variants(self.log.entries(), self.entry)
+
+    def save(self, result: Result, races: np.ndarray) -> int | None:
+        """Log the run and return its number, or None if the store cannot be written to."""
+        entry = replace(self.entry, verdict=result.summary.verdict.word)
+        arrays = {"races": race_ids(result.history)[races], "money": _money(result.ledger, races)}
+        return self.log.add(entry, result.figures(), arrays)
+
+
+def command_line(name: str, arguments: Mapping[str, Any], late_money: float) -> str:
+    """Return the command that would repeat a call of the API."""
+    late = {} if late_money == LATE_MONEY else {"late_money": late_money}
+    return shlex.join(["gayau", name, *_words({**arguments, **late})])
+
+
+def race_ids(history: History) -> np.ndarray:
+    """A number for each race that no import changes. `days_of` gives back its date."""
+    codes, venues = history.races["venue"].factorize()
+    venue = np.array([zlib.crc32(name.encode()) for name in venues], np.int64)[codes]
+    race_no = history.races["race_no"].to_numpy() % 2**_VENUE_SHIFT
+    return history.days.astype(np.int64) << _DAY_SHIFT | venue << _VENUE_SHIFT | race_no
+
+
+def days_of(keys: np.ndarray) -> np.ndarray:
+    return (keys >> _DAY_SHIFT).astype("datetime64[D]")
+
+
+def _money(ledger: pd.DataFrame, races: np.ndarray) -> np.ndarray:
+    place, stake = races.searchsorted(ledger["race"].to_numpy()), ledger["stake"].to_numpy(float)
+    parts = stake, profit_cents(ledger) / 100, stake**2 * ledger["odds"].to_numpy(float)
+    staked, profit, heat = (np.bincount(place, values, len(races)) for values in parts)
+    bet = np.flatnonzero(staked)
+    # The variance of fair bets of which one at most can win: see `statistics.evidence`.
+    spread = np.sqrt(np.fmax(heat - staked**2, 0))
+    return np.rec.fromarrays([bet, staked[bet], profit[bet], spread[bet]], dtype=_MONEY).view(np.ndarray)
+
+
+def _words(asked: Mapping[str, Any]) -> Iterator[str]:
+    """The arguments as the command line spells them."""
+    for name, value in asked.items():
+        option = "--" + _OPTIONS.get(name, name).replace("_", "-")
+        if isinstance(value, Mapping):
+            value = [f"{key}={_text(each)}" for key, each in value.items()]
+        if value is True:
+            yield option
+        elif value is not None and value is not False:
+            for each in value if isinstance(value, list | tuple | set) else [value]:
+                yield from (option, _text(each))
+        if isinstance(value, Strategy):
+            yield from _words({"settings": settings_of(value)})
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, type | Strategy | pd.DataFrame):
+        return (value if isinstance(value, type) else type(value)).__name__
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return ",".join(map(_text, value))
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
