@@ -13,7 +13,7 @@ from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
 from gayau.research.backtests import Backtest as Backtest
 from gayau.research.backtests import run_backtest
-from gayau.research.fits.forecasts import OwnForecasts
+from gayau.research.pipeline import OwnForecasts
 from gayau.research.strategies import AnyStrategy
 from gayau.research.sweeps.grid import GivenGrid
 from gayau.research.sweeps.sweep import Sweep as Sweep

@@ -5,8 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gayau.api.parameters import documented
+from gayau.data.rules import Rules
 from gayau.raceday.journal import editing, report
+from gayau.raceday.journal.expectations import Expected as Expected
 from gayau.raceday.journal.report import JournalReport
+from gayau.research.stored_races import open_store
 from gayau.support.arguments import Day
 
 
@@ -63,3 +66,8 @@ def journal_remove(*numbers: int) -> pd.DataFrame:
         numbers: The tickets' numbers in the journal. If any is unknown, none is removed.
     """
     return editing.remove_tickets(numbers)
+
+
+def stored_rules() -> Rules:
+    """Return the rules of the current store, by which a report writes a ticket."""
+    return open_store().rules()

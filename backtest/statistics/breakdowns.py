@@ -34,7 +34,7 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
         return []
     columns = [
         *race_conditions(history),
-        *history.starters.columns.drop(["race", "win_odds", "preoff_odds"], errors="ignore"),
+        *history.starters.columns.drop(["race", "win_odds"]),
     ]
     known = {name.lower(): name for name in [*_OF_THE_BET, "class", *columns] if name not in AFTER_THE_OFF}
     names = []

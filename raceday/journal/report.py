@@ -29,11 +29,11 @@ from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
 from gayau.data.tables import RACE_KEY
 from gayau.raceday.journal.expectations import Expected, expectations
 from gayau.raceday.journal.matching import match
-from gayau.research.fits.forecasts import load_forecasts
-from gayau.research.races import Stored, open_races
+from gayau.research.pipeline import load_forecasts
+from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 _RETURNS = ["payout", "rebate", "outcome", "profit", "dividend"]
 _EXPORTED = [
@@ -126,7 +126,7 @@ def journal(
         in_time = summarise(timely, history, np.unique(timely["race"].to_numpy()), Doubts())
     if late.any():
         warnings.append(
-            f"Hindsight, which proves nothing: {counted(int(late.sum()), 'bet')} advised after the off. "
+            f"Hindsight, which proves nothing: {plural(int(late.sum()), 'bet')} advised after the off. "
             "'gayau journal --list' marks the tickets, and 'gayau journal remove' takes them out."
         )
     support = (settled["market"] / placed["market"]).fillna(placed["price"] / settled["odds"])
@@ -163,7 +163,7 @@ def _standing(history: History) -> tuple[list[Ticket], list[str]]:
 
 
 def _settled(
-    stored: Stored, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
+    stored: StoredRaces, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
     """The rules that pay the `asked` tickets, their bets with returns, the engine's ledger of the settled
     ones under the same labels, and warnings.

@@ -16,9 +16,9 @@ from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.backtest.strategy import Strategy
 from gayau.data.history import History
 from gayau.data.source import Source
-from gayau.research.races import Stored
-from gayau.research.runs.log import Log, LogEntry
+from gayau.research.runs.log import LogEntry, RunLog
 from gayau.research.runs.tries import result_digest, variants
+from gayau.research.stored_races import StoredRaces
 from gayau.research.strategies import settings_of
 
 _MONEY = np.dtype([("race", np.int32), ("staked", float), ("profit", float), ("spread", np.float32)])
@@ -35,13 +35,13 @@ _DAY_SHIFT, _VENUE_SHIFT = 44, 12
 class PendingRun:
     """A run's entry in the log, made before its verdict because the verdict allows for the variants tried."""
 
-    log: Log
+    log: RunLog
     entry: LogEntry
 
     @classmethod
     def of(
         cls,
-        stored: Stored,
+        stored: StoredRaces,
         command: str,
         source: Source,
         odds: str,
@@ -55,7 +55,6 @@ class PendingRun:
         if cells is not None:
             results += cells[["bets", "winners", "roi"]].to_numpy().tolist()
         entry = LogEntry(
-            id=1,
             when=datetime.now().astimezone().isoformat(timespec="seconds"),
             kind="backtest" if cells is None else "sweep",
             command=command,
@@ -71,10 +70,9 @@ class PendingRun:
             profit=sums.profit,
             verdict="",
             results=[result_digest(*each) for each in results],
-            arrays={},
             variants=variant_digests,
         )
-        return cls(Log.of(stored.store), entry)
+        return cls(RunLog.of(stored.store), entry)
 
     def count_variants(self) -> int:
         """Count the variants that have been tried on the run's races, this one included."""

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from gayau.api.backtesting import PriceMoves
+from gayau.api.journaling import Expected, JournalReport, stored_rules
 from gayau.cli.reports import answers, betting
 from gayau.cli.reports.figures import interval, percent
 from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.report import Answer, Report, Section
 from gayau.cli.reports.terminal import console, print_json, show_report, table
-from gayau.raceday.journal.expectations import Expected
-from gayau.raceday.journal.report import JournalReport
-from gayau.research.races import open_store
 from gayau.support.messages import plural
 
 _EMPTY = "The journal is empty. 'gayau predict --journal' and 'gayau journal add' write in it."
@@ -34,7 +32,7 @@ def show_changed(how: str, tickets: pd.DataFrame, json: bool) -> None:
     if json:
         print_json({how: slip.records(tickets)})
         return
-    rules = open_store().rules()
+    rules = stored_rules()
     for ticket in tickets.itertuples():
         console.print(
             f"{how.title()} ticket {ticket.ticket}: {', '.join(slip.cells(ticket, rules, dated=True))}."

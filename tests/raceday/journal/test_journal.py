@@ -48,7 +48,7 @@ def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
             stake=10_000,
             odds_file=finals(simulated, races),
         )
-    paid = api.journal().bets.merge(simulated.keyed(simulated.dividends), how="left")
+    paid = api.journal().bets.drop(columns="dividend").merge(simulated.keyed(simulated.dividends), how="left")
     first, won = paid["date"] == days[0], paid["dividend"].notna()
     assert paid["rebate"].tolist() == (1000 * (first & ~won)).tolist()
     winnings = (paid["dividend"] * 1000 - 10_000) * np.where(first, 0.5, 1)
@@ -257,12 +257,12 @@ def test_a_ticket_added_to_an_empty_store_outlasts_the_simulation_and_a_rehearsa
     api.journal_add(simulation.days[-1].item(), 1, "win", 1, 10)
     api.journal_add("2031-01-01", 1, "win", 3, 10)
     assert (sorted(standing()), api.journal().open["ticket"].tolist()) == ([1, 2, 3], [2, 3])
-    api.import_data(CASES / "whole.csv")
+    api.import_data(CASES / "short-dead-heat.csv")
     assert standing() == [2, 3]
 
 
 def test_tickets_that_format_2_kept_with_the_simulation_are_taken_in_once(home, tmp_path):
-    api.import_data(CASES / "whole.csv")
+    api.import_data(CASES / "short-dead-heat.csv")
     api.journal_add("2031-01-01", 1, "win", 1, 10)
     stranded = home / "simulation/journal.sqlite"
     for _ in range(2):

@@ -1,1 +1,0 @@
-from gayau.cli.reports.evaluate import report as page  # noqa: F401  SHIM
