@@ -1,1 +1,1 @@
-"""The tote, the event-driven engine, the ledger and its statistics."""
+"""The tote and its pools, the replay engine, the ledger and its statistics."""

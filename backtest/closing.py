@@ -1,4 +1,4 @@
-"""Bets that were struck, seen from the close of betting."""
+"""Bets and the close of betting: their prices at the final odds, and the odds that they may close at."""
 
 from collections.abc import Iterator
 from statistics import NormalDist
@@ -6,60 +6,70 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.ledger import located
-from gayau.backtest.pools import combinations
-from gayau.backtest.pools.tote_pool import TotePool
+from gayau.backtest.ledger import batches
+from gayau.backtest.pools.combinations import parse_combinations
+from gayau.backtest.pools.pool import Pool
 from gayau.backtest.tote import Tote
 
-LIKELY = 0.8
+_COVERAGE = 0.8
 """How often a price closes within its likely range."""
 
 
-def at_the_close(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
-    """Each bet's `probability`, `market` and `odds` had the final odds been seen, and its `worth`.
-
-    Worth is the return to expect on 1. It says what bets were good for far sooner than their results can.
-    """
-    priced, stake = np.ones((3, len(ledger))), ledger["stake"].to_numpy(float)
-    for tote_pool, at, races, rows in _standing(tote, ledger):
-        probability, market, odds = tote_pool.closing_prices(races, rows)
-        priced[:, at] = probability, market, tote_pool.closing_terms(races).price(odds, stake[at])
-    probability, market, odds = priced
-    columns = {"probability": probability, "market": market, "odds": odds, "worth": probability * odds}
-    return pd.DataFrame(columns, ledger.index)
-
-
 def as_closed(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
-    """The ledger with the `market` of the final odds, and each bet's `final_odds` and `worth` at them.
+    """Return the ledger with the `market` of the final odds, and each bet's `final_odds` and `worth` at them.
 
+    Worth is the expected return on 1, which shows what bets were good for far sooner than their results can.
     A fixed probability ignores what the late money knew, so it gives no worth to a bet made before the off.
     """
-    closed = at_the_close(tote, ledger) if ledger["preoff"].any() else ledger
-    worth = (closed["probability"] * closed["odds"]).mask(ledger["preoff"] & tote.forecasts.fixed)
-    return ledger.assign(market=closed["market"], final_odds=closed["odds"], worth=worth)
+    prices = ledger[["probability", "market", "odds"]].to_numpy().T
+    if ledger["preoff"].any():
+        prices, stake = np.ones(prices.shape), ledger["stake"].to_numpy(float)
+        for pool, bets, races, rows in _started_bets(tote, ledger):
+            probability, market, odds = pool.prices(races, rows, closing=True)
+            prices[:, bets] = probability, market, pool.terms(races, closing=True).price(odds, stake[bets])
+    probability, market, odds = prices
+    worth = np.where(ledger["preoff"] & tote.forecasts.fixed, np.nan, probability * odds)
+    return ledger.assign(market=market, final_odds=odds, worth=worth)
 
 
-def likely_range(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
-    """The `low` and `high` of the odds at which each bet is likely to close."""
-    odds, market = (ledger[column].to_numpy(float) for column in ("odds", "market"))
-    ends, z = np.ones((2, len(ledger))), NormalDist().inv_cdf(0.5 + LIKELY / 2)
-    for tote_pool, at, races, _ in _standing(tote, ledger):
-        record = tote_pool.record
-        late, scatter = tote.forecasts.spread[races] * record.sensitivity(market[at]), record.scatter[races]
+def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
+    """Return the `low` and `high` of each bet's likely closing odds, and the odds at which to `pass_at`.
+
+    They are as a board displays them: before commission, and from `Pool.displayed_as`. A bet breaks even at
+    `pass_at` only if its probability stays fixed as the odds move.
+    """
+    probability, market, odds = ledger[["probability", "market", "odds"]].to_numpy(float, copy=True).T
+    ends, pass_at = np.ones((2, len(ledger))), np.full(len(ledger), np.nan)
+    z = NormalDist().inv_cdf(0.5 + _COVERAGE / 2)
+    for pool, bets, races, rows in _started_bets(tote, ledger):
+        pass_at[bets] = pool.break_even_odds(probability[bets])
+        displayed = pool.displayed_as
+        if displayed is not pool:
+            _, market[bets], odds[bets] = displayed.prices(races, rows)
+        late_move = tote.forecasts.spread[races] * displayed.volatility(market[bets])
+        scatter = displayed.scatter[races]
         # The odds are a mean over the scatter, but one over a mean share. Each puts the median to one side.
-        middle, reach = (late**2 - scatter**2) / 2, z * np.hypot(late, scatter)
-        ends[:, at] = record.moved(odds[at], middle - reach), record.moved(odds[at], middle + reach)
-    return pd.DataFrame({"low": ends[0], "high": ends[1]}, ledger.index)
+        median, reach = (late_move**2 - scatter**2) / 2, z * np.hypot(late_move, scatter)
+        ends[:, bets] = odds[bets] * np.exp([median - reach, median + reach])
+        ends[:, bets] = np.maximum(ends[:, bets], max(displayed.min_odds, 1))
+    low, high = 1 + (ends - 1) / (1 - tote.commission)
+    return pd.DataFrame({"low": low, "high": high, "pass_at": pass_at}, ledger.index)
 
 
-def _standing(
+def likely_range(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:  # SHIM
+    return 1 + (odds_to_watch(tote, ledger)[["low", "high"]] - 1) * (1 - tote.commission)
+
+
+def _started_bets(
     tote: Tote, ledger: pd.DataFrame
-) -> Iterator[tuple[TotePool, np.ndarray, np.ndarray, np.ndarray]]:
-    """The bets that are not refunded, in batches: their pool, places in the ledger, races and starters."""
-    race, (pools, names) = ledger["race"].to_numpy(np.int64), pd.factorize(ledger["pool"])
+) -> Iterator[tuple[Pool, np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield batches of the bets whose runners all started: their pool, ledger rows, races and starters."""
+    race = ledger["race"].to_numpy(np.int64)
+    codes, names = pd.factorize(ledger["pool"])
     for code, name in enumerate(names):
-        tote_pool, bets = tote.pool(name), np.flatnonzero(pools == code)
-        which, distinct = pd.factorize(ledger["combination"].array.take(bets))
-        numbers = combinations.read(pd.Series(distinct), tote_pool.kind.picks)[:, which]
-        for at, rows, stands in located(tote_pool, race, bets, numbers):
-            yield tote_pool, at[stands], race[at[stands]], rows[:, stands]
+        pool = tote.pool(name)
+        for bets in batches(np.flatnonzero(codes == code)):
+            numbers = parse_combinations(ledger["combination"].take(bets), pool.shape.picks)
+            rows = pool.locate(race[bets], numbers)
+            started = rows.min(axis=0) >= 0
+            yield pool, bets[started], race[bets[started]], rows[:, started]

@@ -3,31 +3,29 @@
 import inspect
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from heapq import heappop, heappush
-from itertools import repeat
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.account import NO_BETS, Account
+from gayau.backtest.account import Account
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import ProgrammeHandle, RaceCard, RaceResult, cards
-from gayau.backtest.card.quotes import Quotes
-from gayau.backtest.isolation import isolate
-from gayau.backtest.ledger import RESULT_COLUMNS, ledger
-from gayau.backtest.pools.combinations import numbers_in
-from gayau.backtest.settlement import OPEN, Combination
-from gayau.backtest.staking import Staking
-from gayau.backtest.strategy import Strategy, source_file
+from gayau.backtest.ledger import RESULT_COLUMNS, build_ledger, money_columns
+from gayau.backtest.pools.combinations import parse_combination
+from gayau.backtest.race_card import RaceCard, RaceResult, ToteKey
+from gayau.backtest.settlement import Book
+from gayau.backtest.staking import DEFAULT_STAKING, Staking
+from gayau.backtest.strategy import Strategy, isolate, prepare, source_file
 from gayau.backtest.tote import Tote
 from gayau.support.errors import GayauError
-from gayau.support.user_code import FAILURES, blame
-
-_AS_IT_LIKES = Staking()
+from gayau.support.user_code import USER_EXCEPTIONS, user_code_error
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,180 +34,203 @@ class Replay:
     races: np.ndarray
     """The races that were replayed, which stop at ruin."""
     bankroll: float | None
-    """At the start."""
+    """The bankroll at the start."""
     pools: tuple[str, ...]
-    """Those that the strategy was given; failing that, those it bet in or else looked at."""
+    """The pools that the strategy was given or, failing that, those that it bet in or else looked at."""
     ruined: bool
     skipped: dict[str, int]
-    """Bets that were not taken, by the reason."""
+    """The number of bets that were not taken, by the reason."""
 
 
-def replay(tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = _AS_IT_LIKES) -> Replay:
+def replay(tote: Tote, strategy: Strategy, races: np.ndarray, staking: Staking = DEFAULT_STAKING) -> Replay:
     """Run a fresh copy of the strategy over sound races that have forecasts, in order."""
     run = _Run(tote, strategy, staking)
     isolate(run.strategy)
-    replayed, account = run.over(races, settle=True), run.account
-    pools = staking.pools or account.pools or tuple(run.looked_at) or Strategy.pools
-    ruined = account.funds < account.unit
+    run.queue_other_results(races)
+    replayed, account = run.play(races, settle=True), run.account
     return Replay(
-        ledger(run.tote, account.entries),
-        races[:replayed],
-        run.bankroll,
-        pools,
-        ruined,
-        dict(account.skipped),
+        ledger=build_ledger(run.tote, account.book),
+        races=replayed,
+        bankroll=run.bankroll,
+        pools=staking.pools or tuple(account.pools_asked or run.key.pools_quoted or Strategy.pools),
+        ruined=account.funds < account.unit,
+        skipped=dict(account.skipped),
     )
 
 
-def hear(tote: Tote, strategy: Strategy, race: int, staking: Staking = _AS_IT_LIKES) -> Strategy:
-    """A fresh copy of the strategy that has heard every result that is official by the off of the race."""
+def warm_up(tote: Tote, strategy: Strategy, race: int, staking: Staking = DEFAULT_STAKING) -> Strategy:
+    """Return a fresh copy of the strategy that has received every result that is official by a race's off."""
     run = _Run(tote, strategy, staking)
     isolate(run.strategy)
-    run.expect(np.array([race]), since=-1)
+    run.queue_other_results(np.array([race]))
     with redirect_stdout(sys.stderr):
-        run.announce(race)
+        run.deliver_results(until=race)
     return run.strategy
+
+
+hear = warm_up  # SHIM
 
 
 def advise(
     tote: Tote,
     strategy: Strategy,
     races: np.ndarray,
-    staking: Staking = _AS_IT_LIKES,
+    staking: Staking = DEFAULT_STAKING,
     staked: float = 0,
-    heard: bool = False,
+    warmed_up: bool = False,
+    heard: bool = False,  # SHIM
 ) -> pd.DataFrame:
-    """The bets on races that are not yet run. Their stakes come off the bankroll, and nothing comes back.
+    """Return the ledger of bets on races that are not yet run. Stakes leave the bankroll, and none return.
 
-    `staked` is what has gone on that day already. A strategy that is `heard` comes from `hear`.
+    `staked` is the day's money so far. Set `warmed_up` if the strategy comes from `warm_up`.
     """
+    warmed_up = warmed_up or heard  # SHIM
     run = _Run(tote, strategy, staking)
-    if not heard:
+    if not warmed_up:
         isolate(run.strategy)
     object.__setattr__(run.strategy, "already_staked", staked)
-    run.over(races, settle=False, since=races[0] if heard and len(races) else -1)
-    return ledger(run.tote, run.account.entries).drop(columns=RESULT_COLUMNS, errors="ignore")
+    run.queue_other_results(races, since=races[0] if warmed_up and len(races) else -1)
+    run.play(races, settle=False)
+    return build_ledger(run.tote, run.account.book).drop(columns=RESULT_COLUMNS, errors="ignore")
 
 
-def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = _AS_IT_LIKES) -> pd.DataFrame:
-    """The ledger of bets that were really placed: a `race, pool, combination, stake` and perhaps a `ticket`.
+def settle(tote: Tote, bets: pd.DataFrame, staking: Staking = DEFAULT_STAKING) -> pd.DataFrame:
+    """Return the ledger of bets that were really placed: `race, pool, combination, stake` and any `ticket`.
 
-    Stakes are taken as they stand, and lower no dividend. Rows keep their index, and come in race order.
-    A bet whose pool has no dividends yet is `open`, with a payout of NaN. A runner that a whole result
-    lacks counts as withdrawn.
+    Stakes are taken as they stand, and dilute no dividend. Rows keep their index, and come in race order.
+    A bet whose pool has no dividends yet is open. A runner that a whole result lacks counts as withdrawn.
     """
-    tote = tote.under(staking)
-    account = Account(tote, replace(staking, pools=None), None)
-    entries, given = account.entries, "ticket" in bets
-    entries.in_the_pool = True
-    bets = bets if given else bets.assign(ticket=np.arange(len(bets)))
-    bets = bets.sort_values(["race", "ticket", "pool"], kind="stable")
-    tickets: dict[tuple[int, object, str], list[tuple[Combination, int]]] = {}
-    columns = (bets[name].tolist() for name in ("race", "ticket", "pool", "combination", "stake"))
-    for race, ticket, pool, combination, stake in zip(*columns, strict=True):
-        backed = account.read(Bet(pool, numbers_in(combination), stake))
-        tickets.setdefault((race, ticket, pool), []).append((backed, round(stake * 100)))
-    for (race, *_), placed in tickets.items():
-        entries.add(race, [backed for backed, _ in placed], [cents for _, cents in placed])
-    entries.settle_all()
-    paid = ledger(tote, entries).set_axis(bets.index)
-    waiting = list(map(entries.is_open, range(len(bets))))
-    paid.loc[np.array(waiting, bool), ["payout", "profit", "dividend"]] = np.nan
-    paid.loc[np.array(waiting, bool), ["rebate", "outcome"]] = 0, OPEN
-    return paid.assign(ticket=bets["ticket"].array) if given else paid
+    tote = tote.with_staking(staking)
+    book = Book(staking.rebate, tote.commission, really_placed=True)
+    numbered = bets if "ticket" in bets else bets.assign(ticket=np.arange(len(bets)))
+    numbered = numbered.sort_values(["race", "ticket", "pool"], kind="stable")
+    rows = numbered[["race", "ticket", "pool", "combination", "stake"]].itertuples()
+    for (race, _, pool), group in groupby(rows, attrgetter("race", "ticket", "pool")):
+        ticket = list(group)
+        combinations = [tote.pool(pool).combination(parse_combination(bet.combination)) for bet in ticket]
+        book.add(race, combinations, [round(bet.stake * 100) for bet in ticket], one_ticket=True)
+    book.settle()
+    ledger = build_ledger(tote, book).set_axis(numbered.index)
+    return ledger.assign(ticket=numbered["ticket"].array) if "ticket" in bets else ledger
+
+
+def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFrame:
+    """Return the ledger, without prices, of the baseline: a flat Win bet on each race's final favourite.
+
+    It has the tote's commission and rebates, and no limit on its funds.
+    """
+    history, win = tote.history, tote.pools["win"]
+    races = races[~win.refunded[races]]
+    favourites = win.labels[history.fields.argmax(history.board("final").market)[races]].tolist()
+    bets = {number: [Bet.win(number, max(stake, tote.rules.unit))] for number in set(favourites)}
+    account = Account(tote, Staking(rebate=tote.staking.rebate), bankroll=None)
+    for race, number in zip(races.tolist(), favourites, strict=True):
+        account.accept(race, bets[number])
+    account.book.settle()
+    return pd.DataFrame(money_columns(history, account.book)).assign(preoff=False)
+
+
+class _PendingResult(NamedTuple):
+    official_by: int
+    """The first race by whose off the result is official."""
+    race: int
+    entries: range | None
+    """The race's entries in the book, or None if the strategy was not offered the race."""
+    card: RaceCard
 
 
 class _Run:
-    """One strategy, its account, and the results that it has yet to hear."""
+    """One strategy, its account, and the results that are still to be delivered."""
 
     def __init__(self, tote: Tote, strategy: Strategy, staking: Staking) -> None:
-        self.strategy, self.bankroll = staking.start(strategy, tote.rules)
-        self.tote = tote = tote.under(staking, shrink=bool(self.strategy.shrink))
-        self.account = Account(tote, staking, self.bankroll)
-        self.looked_at = looked_at = dict[str, None]()
+        self.strategy, self.bankroll = prepare(strategy, staking, tote.rules)
+        self.tote = (tote.shrunk if self.strategy.shrink else tote).with_staking(staking)
+        self.account = Account(self.tote, staking, self.bankroll)
+        self.key = ToteKey(self.tote)
+        self._wants_results = type(self.strategy).on_result is not Strategy.on_result
+        self._pending: list[_PendingResult] = []  # a heap
 
-        @cache
-        def quoter(pool: str) -> Callable[[int], Quotes]:
-            looked_at[tote.pool(pool).name] = None
-            return tote.programme.quoter(pool)
-
-        self._handle = ProgrammeHandle(replace(tote.programme, quoter=quoter))
-        self._listens = type(self.strategy).on_result is not Strategy.on_result
-        self._waiting: list[tuple[int, int, range | None, RaceCard]] = []
-        """A heap of results: when each is official, its race, its entries if it was offered, and its card."""
-
-    def over(self, races: np.ndarray, settle: bool, since: int = -1) -> int:
-        """The number of races that the funds lasted."""
-        history, account, waiting = self.tote.forecasts.history, self.account, self._waiting
-        on_race, listens, limited = self.strategy.on_race, self._listens, self.bankroll is not None
-        self.expect(races, since)
-        # With no limit on the funds and nobody to tell, it cannot matter when a race is paid.
-        in_turn = settle and (listens or limited)
-        lasted, bankroll = len(races), math.inf
+    def play(self, races: np.ndarray, settle: bool) -> np.ndarray:
+        """Offer the races in turn, and return those that the funds lasted for."""
+        history, account, pending = self.tote.history, self.account, self._pending
+        limited, bankroll = self.bankroll is not None, math.inf
+        # With no limit on the funds and no results to deliver, it is faster to settle everything at the end.
+        settles_in_turn = settle and (self._wants_results or limited)
         # Standard output belongs to the report, which may be JSON.
         with redirect_stdout(sys.stderr):
-            for card in cards(self._handle, history.fields, races):
-                race = card._race
-                if waiting:
-                    self.announce(race)
+            for race, card in self._cards(races):
+                if pending:
+                    self.deliver_results(until=race)
                 if limited:
                     bankroll = account.funds / 100
-                    if account.funds < account.unit and not any(slip for _, _, slip, _ in waiting):
-                        lasted = int(races.searchsorted(race))
+                    if account.funds < account.unit and not any(result.entries for result in pending):
+                        races = races[: races.searchsorted(race)]
                         break
-                bets = None
-                try:
-                    bets = on_race(card, bankroll)
-                    slip = account.accept(
-                        race, () if bets is None else (bets,) if isinstance(bets, Bet) else bets
-                    )
-                except FAILURES as error:
-                    raise _blamed(error, self.strategy, f"in {card}", bets) from error
-                if in_turn and (slip or listens):
-                    heappush(waiting, (history.known_from.item(race), race, slip, card))
-            waiting[:] = sorted(result for result in waiting if result[2] is not None)
-            self.announce(len(history.races))
-        if settle and not in_turn:
-            account.entries.settle_all()
-        return lasted
+                entries = self._offer(race, card, bankroll)
+                if settles_in_turn and (entries or self._wants_results):
+                    heappush(pending, _PendingResult(history.known_from.item(race), race, entries, card))
+            pending[:] = sorted(result for result in pending if result.entries is not None)
+            self.deliver_results(until=len(history.races))
+        if settle and not settles_in_turn:
+            account.book.settle()
+        return races
 
-    def expect(self, races: np.ndarray, since: int) -> None:
-        """Await the results of the other sound races that become official after the off of race `since`."""
-        if self._listens and len(races):
-            history = self.tote.forecasts.history
+    def queue_other_results(self, races: np.ndarray, since: int = -1) -> None:
+        """Queue the results of sound races outside the run that become official after race `since`'s off."""
+        if self._wants_results and len(races):
+            history = self.tote.history
             others = history.sound & (history.known_from > since) & (history.known_from <= races[-1])
             others[races] = False
-            (heard,) = others.nonzero()
-            due = history.known_from[heard].tolist(), heard.tolist(), repeat(None)
-            self._waiting += sorted(zip(*due, cards(self._handle, history.fields, heard), strict=False))
+            for race, card in self._cards(np.flatnonzero(others)):
+                heappush(self._pending, _PendingResult(history.known_from.item(race), race, None, card))
 
-    def announce(self, until: int) -> None:
-        """Pay and tell the results that are official by the off of this race."""
-        waiting, account = self._waiting, self.account
-        while waiting and waiting[0][0] <= until:
-            _, race, slip, card = heappop(waiting)
-            returned = account.entries.settle(race, slip) if slip else 0
-            account.funds += returned
-            if self._listens:
+    def deliver_results(self, until: int) -> None:
+        """Settle, and pass to the strategy, the results that are official by the off of race `until`."""
+        while self._pending and self._pending[0].official_by <= until:
+            _, race, entries, card = heappop(self._pending)
+            returned = self.account.book.settle(entries) if entries else 0
+            self.account.funds += returned
+            if self._wants_results:
                 try:
-                    self.strategy.on_result(self._result(race, card, slip or NO_BETS, returned))
-                except FAILURES as error:
-                    unseen = ", which it hears of without a call of on_race" * (slip is None)
-                    raise _blamed(error, self.strategy, f"in {card}{unseen}", None) from error
+                    self.strategy.on_result(self._result(race, card, entries or range(0), returned))
+                except USER_EXCEPTIONS as error:
+                    where = f"in {card}"
+                    if entries is None:
+                        where += ", which it hears of without a call of on_race"
+                    raise self._strategy_error(error, where) from error
 
-    def _result(self, race: int, card: RaceCard, slip: range, returned: int) -> RaceResult:
-        entries, offsets = self.account.entries, self.tote.forecasts.history.fields.offsets
-        settled = tuple(map(entries.settled, slip))
-        profit = returned - sum(entries.stakes[slip.start : slip.stop])
-        # Copies, since a view would lead on to the results of later races.
-        position, final_odds, placed = self.tote.outcomes[:, offsets[race] : offsets[race + 1]].copy()
-        return RaceResult(card, position, final_odds, settled, profit / 100, self.account.funds / 100, placed)
+    def _offer(self, race: int, card: RaceCard, bankroll: float) -> range:
+        """Ask the strategy for a race's bets, and return the entries of those that the account accepts."""
+        bets = None
+        try:
+            bets = self.strategy.on_race(card, bankroll)
+            if bets is None:
+                return range(0)
+            return self.account.accept(race, (bets,) if isinstance(bets, Bet) else bets)
+        except USER_EXCEPTIONS as error:
+            if inspect.isgenerator(bets) and bets.gi_suspended:
+                # Throwing the error in at the `yield` of a bad bet adds that line to its traceback.
+                with suppress(*USER_EXCEPTIONS):
+                    bets.throw(error)
+            raise self._strategy_error(error, f"in {card}") from error
 
+    def _cards(self, races: np.ndarray) -> Iterator[tuple[int, RaceCard]]:
+        offsets = self.tote.history.fields.offsets
+        rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
+        for race, span in zip(races.tolist(), rows, strict=True):
+            yield race, RaceCard(self.key, race, span)
 
-def _blamed(error: BaseException, strategy: Strategy, where: str, bets: object) -> GayauError:
-    """The error with the race and the strategy's line: the one that failed, or that gave the bad bet."""
-    if inspect.isgenerator(bets) and bets.gi_suspended:
-        # Throwing the error in at the `yield` adds that line to its traceback.
-        with suppress(*FAILURES):
-            bets.throw(error)
-    return blame(error, source_file(type(strategy)), where)
+    def _result(self, race: int, card: RaceCard, entries: range, returned: int) -> RaceResult:
+        book, offsets = self.account.book, self.tote.history.fields.offsets
+        bets = tuple(map(book.settled_bet, entries))
+        profit = returned - sum(book.stakes[entries.start : entries.stop])
+        # Copy them, since a view would lead to the results of later races.
+        position, final_odds, placed = self._results[:, offsets[race] : offsets[race + 1]].copy()
+        return RaceResult(card, position, final_odds, bets, profit / 100, self.account.funds / 100, placed)
+
+    @cached_property
+    def _results(self) -> np.ndarray:
+        return self.tote.history.starters[["position", "win_odds", "placed"]].to_numpy().T
+
+    def _strategy_error(self, error: BaseException, where: str) -> GayauError:
+        return user_code_error(error, source_file(type(self.strategy)), where)

@@ -1,17 +1,17 @@
 """The ledger: one row for each combination of each ticket, in race order. `COLUMNS` is its schema."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.backtest.pools.combinations import written
-from gayau.backtest.pools.tote_pool import TotePool
-from gayau.backtest.settlement import LOST, REFUNDED, WON, Combination, LedgerEntries
+from gayau.backtest.pools.combinations import format_combination
+from gayau.backtest.settlement import OPEN, OUTCOMES, Book
 from gayau.backtest.tote import Tote
+from gayau.data.history import History
 from gayau.data.tables import DATE, POOLS, REAL, TEXT, WHOLE
 
 
@@ -51,89 +51,92 @@ RESULT_COLUMNS = ["payout", "rebate", "commission", "outcome", "profit", "divide
 INDEX_COLUMNS = ["race", "runner"]
 """These mean nothing outside the store, so exports leave them out."""
 
-_MOST_PICKS = max(pool.picks for pool in POOLS.values())
-_PRICED_AT_ONCE = 1 << 15
+_MAX_PICKS = max(shape.picks for shape in POOLS.values())
+_BATCH_BETS = 2**15
+"""Bets are priced in batches, to limit memory."""
 
 
-def ledger(tote: Tote, entries: LedgerEntries) -> pd.DataFrame:
-    history, count = tote.forecasts.history, len(entries.races)
-    race = np.fromiter(entries.races, np.int64, count)
-    distinct: dict[Combination, int] = {each: at for at, each in enumerate(dict.fromkeys(entries.backed))}
-    which = np.fromiter(map(distinct.__getitem__, entries.backed), np.intp, count)
-    pools = np.array([each.tote_pool.name for each in distinct], dtype=str)
-    numbers = np.array([(each.numbers * _MOST_PICKS)[:_MOST_PICKS] for each in distinct], dtype=np.int64)
-    stake = np.fromiter(entries.stakes, np.int64, count) / 100
-    # One combination may stand on several tickets, and is diluted by them all.
-    crowd = pd.Series(stake).groupby([race, which]).transform("sum").to_numpy() if entries.boxes else stake
+def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
+    """Return the book's entries as a table of `COLUMNS`."""
+    history, columns = tote.history, money_columns(tote.history, book)
+    race, stake, count = columns["race"], columns["stake"], len(book.stakes)
+    distinct = {combination: code for code, combination in enumerate(dict.fromkeys(book.combinations))}
+    codes = np.fromiter(map(distinct.__getitem__, book.combinations), np.intp, count)
+    pools = np.array([each.pool.name for each in distinct], str)
+    numbers = np.array([(each.numbers * _MAX_PICKS)[:_MAX_PICKS] for each in distinct], np.int64)
+    if book.tickets and book.tickets[-1] < count:
+        # A combination may be in several boxes, and all their stakes dilute it.
+        stake = pd.Series(stake).groupby([race, codes]).transform("sum").to_numpy()
 
-    runner = np.empty(count, dtype=np.int64)
+    runner, horse_rows = np.empty(count, np.int64), np.full((count, _MAX_PICKS), -1, np.int32)
     # A refund is certain and returns its stake, so its odds and probabilities stay at 1.
-    priced = np.ones((3, count))
-    starters = np.full((_MOST_PICKS, count), -1)
+    prices = np.ones((3, count))
     for name in set(pools.tolist()):
-        tote_pool, bets = tote.pools[name], np.flatnonzero((pools == name)[which])
-        for at, rows, stands in located(tote_pool, race, bets, numbers[which[bets]].T):
-            if not tote_pool.record.repeats:
-                starters[: len(rows), at] = rows
-                for pick, bet in zip(*(rows < 0).nonzero(), strict=True):
-                    withdrawn = history.withdrawn[["race", "number"]].to_numpy()
-                    same = (withdrawn == (race[at[bet]], numbers[which[at[bet]], pick])).all(axis=1)
-                    if same.any():
-                        starters[pick, at[bet]] = len(history.starters) + same.argmax()
-            runner[at], at = rows[0], at[stands]
-            probability, market, odds = tote_pool.prices(race[at], rows[:, stands])
-            priced[:, at] = tote_pool.terms(race[at]).price(odds, crowd[at]), probability, market
+        pool = tote.pools[name]
+        for bets in batches(np.flatnonzero((pools == name)[codes])):
+            picks = numbers[codes[bets], : pool.shape.picks].T
+            rows = pool.locate(race[bets], picks)
+            runner[bets] = rows[0]
+            horse_rows[bets, : len(rows)] = pool.horse_rows(race[bets], picks, rows).T
+            started = rows.min(axis=0) >= 0
+            bets = bets[started]
+            probability, market, odds = pool.prices(race[bets], rows[:, started])
+            prices[:, bets] = pool.terms(race[bets]).price(odds, stake[bets]), probability, market
 
-    starts_a_ticket = np.ones(count, np.int64)
-    for box in entries.boxes.values():
-        starts_a_ticket[box.start + 1 : box.stop] = 0
-    names = pa.array(pd.concat([history.starters["horse"], history.withdrawn["horse"]]), pa.large_string())
-    picks = [names.take(pa.array(rows, mask=rows < 0)) for rows in starters if (rows >= 0).any()]
-    horses = pa.nulls(count, pa.large_string())
-    for pick in picks:
-        joined = pc.binary_join_element_wise(horses, pick, pa.scalar(" / ", pa.large_string()))
-        horses = pc.coalesce(joined, horses, pick)
-    payout, rebate = _money(entries.payouts, count), _money(entries.rebates, count)
-    columns = {
-        "race": race,
-        "pool": pd.array(pools, dtype=TEXT).take(which),
-        "combination": pd.array([written(each.numbers) for each in distinct], dtype=TEXT).take(which),
-        "horses": pd.array(horses, dtype=TEXT),
-        "stake": stake,
-        "payout": payout,
-        "rebate": rebate,
-        **({"commission": _money(entries.commissions, count)} if entries.commission else {}),
-        "outcome": _outcomes(entries),
-        "profit": (payout + rebate - stake).round(2),
-        "dividend": payout / stake,
-        **dict(zip(("odds", "probability", "market"), priced, strict=True)),
+    columns |= {
+        "race_no": history.races["race_no"].array.take(race),
+        "venue": history.races["venue"].array.take(race),
+        "pool": pd.array(pools, TEXT).take(codes),
+        "combination": pd.array([format_combination(each.numbers) for each in distinct], TEXT).take(codes),
+        "horses": _horse_names(history, horse_rows),
+        "odds": prices[0],
+        "probability": prices[1],
+        "market": prices[2],
         "preoff": tote.forecasts.board.preoff[race],
-        "ticket": starts_a_ticket.cumsum(),
+        "ticket": np.fromiter(book.tickets, np.int64, count),
         "runner": runner,
     }
-    frame = history.keyed(pd.DataFrame(columns, copy=False))
-    frame.insert(0, "race", race)
-    return frame
+    return pd.DataFrame({name: columns[name] for name in COLUMNS if name in columns}, copy=False)
 
 
-def located(
-    tote_pool: TotePool, race: np.ndarray, bets: np.ndarray, numbers: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """A pool's bets in batches, with their starters' rows and whether all of those started."""
-    for first in range(0, len(bets), _PRICED_AT_ONCE):
-        batch = slice(first, first + _PRICED_AT_ONCE)
-        rows = tote_pool.record.locate(race[bets[batch]], numbers[: tote_pool.kind.picks, batch])
-        yield bets[batch], rows, rows.min(axis=0) >= 0
+def money_columns(history: History, book: Book) -> dict[str, Any]:
+    """Return the ledger's `race`, `date`, `stake` and `RESULT_COLUMNS`, which need no prices."""
+    count = len(book.stakes)
+
+    def dense(values: dict[int, int]) -> np.ndarray:
+        array = np.zeros(count)
+        array[list(values)] = list(values.values())
+        return array
+
+    race, stake = np.fromiter(book.races, np.int64, count), np.fromiter(book.stakes, np.int64, count)
+    outcome = dense({entry: OUTCOMES.index(word) for entry, word in book.outcomes.items()}).astype(np.intp)
+    payout, rebate = dense(book.payouts), dense(book.rebates)
+    payout[outcome == OUTCOMES.index(OPEN)] = np.nan
+    columns = {
+        "race": race,
+        "date": history.races["date"].to_numpy()[race],
+        "stake": stake / 100,
+        "payout": payout / 100,
+        "rebate": rebate / 100,
+        "outcome": pd.array(OUTCOMES, TEXT).take(outcome),
+        "profit": (payout + rebate - stake) / 100,
+        "dividend": payout / stake,
+    }
+    if book.commission:
+        columns["commission"] = dense(book.commissions) / 100
+    return columns
 
 
-def _outcomes(entries: LedgerEntries) -> pd.api.extensions.ExtensionArray:
-    codes = np.zeros(len(entries.races), np.intp)
-    codes[list(entries.payouts)] = 1
-    codes[list(entries.refunds)] = 2
-    return pd.array([LOST, WON, REFUNDED], dtype=TEXT).take(codes)
+def batches(bets: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, len(bets), _BATCH_BETS):
+        yield bets[start : start + _BATCH_BETS]
 
 
-def _money(cents: dict[int, int], entries: int) -> np.ndarray:
-    amounts = np.zeros(entries)
-    amounts[list(cents)] = list(cents.values())
-    return amounts / 100
+def _horse_names(history: History, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`. Arrow does a million in 0.1 s."""
+    names = pd.concat([history.starters["horse"], history.withdrawn["horse"]])
+    named = np.append(names.notna(), False)[rows]
+    offsets = np.append(0, named.sum(axis=1).cumsum())
+    flat = pa.array(names.array.take(rows[named]), pa.large_string())
+    lists = pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(np.diff(offsets) == 0))
+    return pd.array(pc.binary_join(lists, pa.scalar(" / ", pa.large_string())), TEXT)

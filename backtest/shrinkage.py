@@ -1,68 +1,63 @@
-"""How much of a forecast's edge to believe.
+"""Shrinking a forecast towards the market, to the part of its edge that earlier races bear out.
 
-The edge is the forecast's lean from the market, log(forecast / market). A conditional logit of earlier days'
-winners finds how much of that lean proved real, for long and for short prices. One standard error is taken
-off, since staking on too large an edge costs more than staking on too small a one, and none is ever added.
+The edge is log(forecast / market). A conditional logit on earlier days' winners estimates its coefficient, at
+long and at short prices. That is lowered by one standard error and capped at 1, since staking on too large
+an edge costs more than staking on too small a one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
+from gayau.backtest.pools.markets import Markets, Snapshot
 from gayau.data.forecasts import Forecasts
-from gayau.support.running_fit import running_fit
+from gayau.support.regression import Derivatives, logit_derivatives, running_fit
 
-_TAKEN_AT_ITS_WORD, _SD = np.ones(2), np.full(2, 0.25)
-_STANDARD_ERRORS = 1
-_SHORT = 0.3
-"""A runner with this share of the market is wholly a short price, and one with less is partly."""
-_LEAST = 1e-9
+_PRIOR_MEAN, _PRIOR_SD = np.ones(2), np.full(2, 0.25)
+"""A judgement: an untested forecast is believed, though half of its edge may well be noise."""
+_SHORT_PRICE = 0.3
+"""A runner with this share of the market counts wholly as a short price, and one with less counts partly.
 
-
-@dataclass(frozen=True, eq=False)
-class Trust:
-    past: PastMarkets
-    weights: np.ndarray
-    """For each race, the part of the lean to keep at long prices and at short ones."""
-
-    @classmethod
-    def learnt(cls, past: PastMarkets) -> "Trust":
-        history, closing = past.history, past.closing
-        won = history.starters["position"].to_numpy() == 1
-        forecast = history.fields.sum(past.forecasts.closing_probability) > 0
-        races = np.flatnonzero(history.sound & forecast & (history.fields.sum(won) == 1))
-        market, leans = np.log(closing.market.win), _leans(closing)
-
-        def evidence(seen: slice, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            fields, rows = history.fields.select(races[seen]), history.fields.rows(races[seen])
-            lean = leans[:, rows]
-            chance = fields.softmax(market[rows] + weights.clip(0, 1.5) @ lean)
-            means = np.add.reduceat(lean * chance, fields.offsets[:-1], axis=1)
-            return lean @ (won[rows] - chance), (lean * chance) @ lean.T - means @ means.T
-
-        fitted = running_fit(past.step, races, evidence, _TAKEN_AT_ITS_WORD, _SD, _STANDARD_ERRORS)
-        return cls(past, fitted.clip(0, 1)[past.step])
-
-    def shrink(self, forecasts: Forecasts, line: Snapshot) -> Forecasts:
-        fields = self.past.history.fields
-
-        def shrunk(probability: np.ndarray, snapshot: Snapshot) -> np.ndarray:
-            doubted = ((1 - self.weights[fields.race].T) * _leans(snapshot)).sum(axis=0)
-            return fields.normalise(probability * np.exp(-doubted))
-
-        return replace(
-            forecasts,
-            probability=shrunk(forecasts.probability, line),
-            closing_probability=shrunk(forecasts.closing_probability, self.past.closing),
-        )
+It is a judgement, made on Hong Kong's later seasons, where the forecast strayed too far at short prices.
+"""
+_MIN_CHANCE = 1e-9
 
 
-def _leans(snapshot: Snapshot) -> np.ndarray:
-    """Each runner's lean, in the parts that count as at a long price and at a short one."""
-    market = snapshot.market.win
-    lean, short = (
-        np.log(np.maximum(snapshot.forecast.win, _LEAST) / np.maximum(market, _LEAST)),
-        np.minimum(market / _SHORT, 1),
+def fit_shrinkage(markets: Markets) -> np.ndarray:
+    """Return the fraction of the edge to keep in each race, at long prices and at short ones."""
+    history, closing = markets.history, markets.closing
+    won = history.starters["position"].to_numpy() == 1
+    has_forecast = history.fields.sum(markets.forecasts.closing_probability) > 0
+    races = np.flatnonzero(history.sound & has_forecast & (history.fields.sum(won) == 1))
+    log_market, edges = np.log(closing.market.win), _edges(closing)
+
+    def derivatives(batch: slice, weights: np.ndarray) -> Derivatives:
+        fields, rows = history.fields.select(races[batch]), history.fields.rows(races[batch])
+        probability = fields.softmax(log_market[rows] + weights.clip(0, 1.5) @ edges[:, rows])
+        return logit_derivatives(fields, edges[:, rows], probability, won[rows])
+
+    fitted = running_fit(markets.fit_step, races, derivatives, _PRIOR_MEAN, _PRIOR_SD, lower_by=1)
+    return fitted.clip(0, 1)[markets.fit_step]
+
+
+def shrink_forecasts(markets: Markets, weights: np.ndarray) -> Forecasts:
+    """Return the markets' forecasts with only the `weights` from `fit_shrinkage` of their edge."""
+    forecasts, fields = markets.forecasts, markets.history.fields
+
+    def shrink(probability: np.ndarray, snapshot: Snapshot) -> np.ndarray:
+        removed = ((1 - weights[fields.race].T) * _edges(snapshot)).sum(axis=0)
+        return fields.normalise(probability * np.exp(-removed))
+
+    return replace(
+        forecasts,
+        probability=shrink(forecasts.probability, markets.line),
+        closing_probability=shrink(forecasts.closing_probability, markets.closing),
     )
-    return np.array([lean * (1 - short), lean * short])
+
+
+def _edges(snapshot: Snapshot) -> np.ndarray:
+    """Split each runner's edge into the parts that count as at a long price and at a short one."""
+    market = snapshot.market.win
+    edge = np.log(np.maximum(snapshot.forecast.win, _MIN_CHANCE) / np.maximum(market, _MIN_CHANCE))
+    short = np.minimum(market / _SHORT_PRICE, 1)
+    return np.array([edge * (1 - short), edge * short])

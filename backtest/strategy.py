@@ -1,28 +1,39 @@
-"""The interface of a strategy."""
+"""The interface of a strategy, and how each run gets a fresh copy of one."""
 
+import copy
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping, MutableSequence, MutableSet
+from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import RaceCard, RaceResult
+from gayau.backtest.race_card import RaceCard, RaceResult
+from gayau.backtest.staking import Staking
+from gayau.data.rules import Rules
 from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
+from gayau.support.user_code import Script
+
+_ORIGIN = "_gayau_origin"
+_CONTAINERS = (MutableMapping, MutableSequence, MutableSet, np.ndarray)
 
 
 class Strategy(ABC):
-    """Make it a dataclass, and `--set` reaches its fields. Every run starts from a fresh copy."""
+    """Chooses the bets on each race. `--set` reaches a dataclass's fields. Every run gets a fresh copy."""
 
     stake: float = 100
-    """What `--stake` sets."""
+    """Set by `--stake`."""
     pools: tuple[str, ...] = ("win",)
-    """What `--pool` sets."""
+    """Set by `--pool`."""
     rebate: bool = False
-    """What `--rebate` sets."""
+    """Set by `--rebate`."""
     already_staked: float = 0
-    """What the journal holds for the day, when advice is asked for in the middle of it."""
+    """The day's stakes so far in the journal, when `predict` runs in the middle of a meeting."""
     shrink: bool = False
-    """Whether to be shown only the part of the forecast's edge that has lately proved real."""
+    """Whether cards show the forecast shrunk to the part of its edge that earlier races bear out."""
 
     default_bankroll: ClassVar[float | None] = None
     default_odds: ClassVar[str] = "preoff"
@@ -33,16 +44,71 @@ class Strategy(ABC):
 
     @abstractmethod
     def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet] | Bet | None:
-        """The bets on a race. The bankroll is infinite unless the run has one."""
+        """Return the bets on a race. The bankroll is infinite unless the run has one."""
 
     def on_result(self, result: RaceResult) -> None:  # noqa: B027
-        """Hear how a race ended, once that is official. Races from before the run are heard too."""
+        """Receive a race's result once it is official. Results from before the run arrive too."""
 
     def why_no_bets(self) -> str:
-        """For the report of a run in which it asked for none."""
+        """Return the explanation for the report of a run in which the strategy asked for no bets."""
         return "The strategy asked for no bets."
 
 
 def source_file(strategy: type[Strategy]) -> str:
-    """Where to look for the line at fault when the strategy fails."""
+    """Return the file in which to look for the line at fault when the strategy fails."""
     return inspect.unwrap(strategy.on_race).__code__.co_filename
+
+
+def prepare(strategy: Strategy, staking: Staking, rules: Rules) -> tuple[Strategy, float | None]:
+    """Validate the staking, and return a copy of the strategy that is set to it, and its first bankroll."""
+    if not set(staking.pools or ()) <= set(strategy.only_pools):
+        message = f"This strategy bets only in {', '.join(strategy.only_pools)}. Drop --pool."
+        raise GayauError(message, "conflicting_arguments")
+    staking.check(rules)
+    try:
+        fresh = copy.deepcopy(strategy)
+    except Exception as error:
+        raise GayauError(
+            f"Each run needs a fresh copy of {type(strategy).__name__}, which cannot be made: {error}.\n"
+            "Keep open files and connections out of its attributes.",
+            "user_code",
+        ) from error
+    for name in ("pools", "stake", "rebate"):
+        if value := getattr(staking, name):
+            # The strategy may be a frozen dataclass.
+            object.__setattr__(fresh, name, value)
+    bankroll = strategy.default_bankroll if staking.bankroll is None else staking.bankroll
+    if bankroll is not None and bankroll < rules.unit:
+        raise GayauError(
+            f"A bankroll of {rules.money(bankroll)} is under the least stake, {rules.money(rules.unit)}."
+        )
+    return fresh, bankroll
+
+
+@dataclass
+class _Origin:
+    script: Script
+    name: str
+    used: bool = False
+
+
+def record_origin(cls: type[Strategy], script: Script, name: str) -> None:
+    """Record the file that a class came from and its name there, so that `isolate` can run the file again."""
+    setattr(cls, _ORIGIN, _Origin(script, name))
+
+
+def isolate(strategy: Strategy) -> None:
+    """Detach a strategy from any state that earlier runs left in its class or in its file's globals.
+
+    Results that one run stored there would be the next run's future.
+    """
+    if origin := vars(type(strategy)).get(_ORIGIN):
+        if origin.used:
+            object.__setattr__(strategy, "__class__", getattr(origin.script.run(), origin.name))
+        origin.used = True
+        return
+    for cls in type(strategy).__mro__:
+        for name, value in vars(cls).items():
+            shared = isinstance(value, _CONTAINERS) and not name.startswith("__")
+            if shared and getattr(strategy, name) is value:
+                vars(strategy)[name] = copy.deepcopy(value)

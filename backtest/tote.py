@@ -1,168 +1,115 @@
-"""Forecasts and a circuit's rules, prepared once and replayed many times."""
+"""The tote: a circuit's pools, priced from one set of forecasts."""
 
 import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.card.events import ProgrammeHandle, RaceCard, cards
-from gayau.backtest.card.past_runs import PastRuns
-from gayau.backtest.card.programme import Programme, column
-from gayau.backtest.card.quotes import Quotes, quoter
-from gayau.backtest.pools import combinations
-from gayau.backtest.pools.circuit import check_offered, pools_of
+from gayau.backtest.card_columns import CardColumns
+from gayau.backtest.pools.catalogue import check_offered, pool_class
 from gayau.backtest.pools.combinations import pool_name
-from gayau.backtest.pools.pool_history import PoolHistory
-from gayau.backtest.pools.snapshots import PastMarkets, Snapshot
-from gayau.backtest.pools.tote_pool import TotePool
-from gayau.backtest.shrinkage import Trust
-from gayau.backtest.staking import Staking
+from gayau.backtest.pools.markets import Markets, shared_property
+from gayau.backtest.pools.pool import Pool
+from gayau.backtest.quotes import Quoter, Quotes
+from gayau.backtest.shrinkage import fit_shrinkage, shrink_forecasts
+from gayau.backtest.staking import DEFAULT_STAKING, Staking
 from gayau.data.forecasts import Forecasts
 from gayau.data.rules import Rules
-from gayau.data.tables import Pool
 from gayau.support.errors import GayauError
 
-_THE_HISTORYS: Any = None
-
-Features = Callable[[], Mapping[str, Any] | pd.DataFrame]
-"""Gives each feature by name, with one entry a starter. It is called only if a strategy asks for one."""
+FeatureLoader = Callable[[], Mapping[str, Any] | pd.DataFrame]
+"""Returns each feature by name, with an entry for each starter. It is called only if a strategy needs one."""
 
 
-@dataclass(frozen=True, eq=False)
 class Tote:
-    """Nothing is worked out until a strategy asks for it, and then it is kept."""
+    """Computes everything on first use and caches it, so one tote serves many replays.
 
-    forecasts: Forecasts
-    rules: Rules = _THE_HISTORYS
-    features: Features | None = None
-    staking: Staking = field(default_factory=Staking)
-    """Its Flexi Bet and commission change the quotes, and its rebate is the favourite's too."""
-    learnt: "Tote | None" = None
-    """A tote on the same races and results, whose fits to them serve again."""
+    `rules` defaults to the history's. Of `staking`, Flexi Bet and commission change the quotes.
+    `shared_fits` is the cache of `shared_property`, from a tote on the same races and results.
+    """
 
-    def __post_init__(self) -> None:
-        if self.rules is _THE_HISTORYS:
-            object.__setattr__(self, "rules", self.forecasts.history.rules)
+    def __init__(
+        self,
+        forecasts: Forecasts,
+        rules: Rules | None = None,
+        features: FeatureLoader | None = None,
+        staking: Staking = DEFAULT_STAKING,
+        shared_fits: dict[Any, Any] | None = None,
+    ) -> None:
+        self.forecasts = forecasts
+        self.history = forecasts.history
+        self.rules = rules or forecasts.history.rules
+        self.staking = staking
+        self.commission = self.rules.commission if staking.commission is None else staking.commission
+        self.shared_fits = {} if shared_fits is None else shared_fits
+        self.markets = Markets(forecasts, self.rules, self.shared_fits)
+        self.pools = {
+            name: pool_class(name)(name, self.markets, self.commission, staking.step(self.rules))
+            for name in self.rules.pools
+        }
+        self._load_features = features
+        self._quoters: dict[str, Quoter] = {}
+        self._by_staking: dict[tuple[bool, float | None], Tote] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Tote, (self.forecasts, self.rules, self.features, self.staking)
+        """Pickle without the caches."""
+        return Tote, (self.forecasts, self.rules, self._load_features, self.staking)
 
-    def on(self, forecasts: Forecasts) -> "Tote":
-        """The tote once new boards or pool sizes have come in, for the same races, starters and results."""
-        return replace(self, forecasts=forecasts, learnt=self.learnt or self)
+    def with_forecasts(self, forecasts: Forecasts) -> "Tote":
+        """Return the tote after new boards or pool sizes, for the same races, starters and results."""
+        return Tote(forecasts, self.rules, self._load_features, self.staking, self.shared_fits)
 
-    def under(self, staking: Staking, shrink: bool = False) -> "Tote":
-        """The tote as a run that is staked in this way sees it."""
-        tote, key = self._shrunk if shrink else self, (staking.flexi, staking.commission)
-        if key == (tote.staking.flexi, tote.staking.commission):
-            return tote
-        return tote._variants.setdefault(key, replace(tote, staking=staking, learnt=tote.learnt or tote))
+    on = with_forecasts  # SHIM
 
-    def card(self, race: int) -> RaceCard:
-        return next(cards(ProgrammeHandle(self.programme), self.forecasts.history.fields, np.array([race])))
+    def with_staking(self, staking: Staking) -> "Tote":
+        """Return a tote whose quotes have this Flexi Bet and commission."""
+        key = staking.flexi, staking.commission
+        if key == (self.staking.flexi, self.staking.commission):
+            return self
+        if key not in self._by_staking:
+            tote = Tote(self.forecasts, self.rules, self._load_features, staking, self.shared_fits)
+            self._by_staking[key] = tote
+        return self._by_staking[key]
 
-    def pool(self, name: str) -> TotePool:
-        """By any of its names. One that the circuit lacks is refused."""
+    @cached_property
+    def shrunk(self) -> "Tote":
+        """The tote with the forecasts shrunk towards the market. Its fits are its own."""
+        forecasts = shrink_forecasts(self.markets, self._shrinkage)
+        shared_fits = self.shared_fits.setdefault("shrunk", {})
+        return Tote(forecasts, self.rules, self._load_features, self.staking, shared_fits)
+
+    def pool(self, name: str) -> Pool:
+        """Return a pool by any of its spellings, and refuse one that the circuit lacks."""
         if not (isinstance(name, str) and name in self.pools):
-            check_offered(name := pool_name(name), self.rules)
+            name = pool_name(name)
+            check_offered(name, self.rules)
         return self.pools[name]
 
-    @property
-    def commission(self) -> float:
-        return self.rules.commission if self.staking.commission is None else self.staking.commission
+    def quotes(self, name: str, race: int) -> Quotes:
+        pool = self.pool(name)
+        if pool.name not in self._quoters:
+            self._quoters[pool.name] = Quoter(pool)
+        return self._quoters[pool.name].quotes(race)
+
+    @shared_property
+    def columns(self) -> CardColumns:
+        return CardColumns(self.history)
+
+    @shared_property
+    def features(self) -> dict[str, np.ndarray]:
+        if self._load_features is None:
+            message = "This run has no features to show. Run it through gayau.api or the command line."
+            raise GayauError(message, "no_data")
+        return {name: np.asarray(values) for name, values in self._load_features().items()}
 
     @cached_property
-    def pools(self) -> dict[str, TotePool]:
-        step, learnt = self.staking.step(self.rules), self.learnt.pools if self.learnt else {}
-        return {
-            name: TotePool(record, self.forecasts, *self._snapshots, self.commission, step, learnt.get(name))
-            for name, record in self._records.items()
-        }
+    def card_rules(self) -> Rules:
+        """A copy of the rules for cards to show, so that a strategy cannot change how it is paid."""
+        return copy.deepcopy(self.rules)
 
-    @cached_property
-    def programme(self) -> Programme:
-        forecasts, history, (line, board) = self.forecasts, self.forecasts.history, self._snapshots
-
-        @cache
-        def quoter_of(name: str) -> Callable[[int], Quotes]:
-            tote_pool = self.pool(name)
-            return quoter(tote_pool) if name == tote_pool.name else quoter_of(tote_pool.name)
-
-        return Programme(
-            numbers=history.starters["number"].to_numpy(np.int64).tobytes(),
-            odds=_packed(board.odds),
-            market=_packed(board.market.win),
-            line=_packed(line.market.win),
-            probability=_packed(line.forecast.win),
-            share=None if forecasts.share is None else _packed(forecasts.share),
-            policy=forecasts.policy,
-            commission=self.commission,
-            preoff=~line.final,
-            rules=copy.deepcopy(self.rules),
-            column=cache(partial(column, history)),
-            quoter=quoter_of,
-            orders=self._orders,
-            boards=self._boards,
-            features=lambda: self._features,
-            past=self.learnt.programme.past if self.learnt else PastRuns(history),
-        )
-
-    @cached_property
-    def outcomes(self) -> np.ndarray:
-        """Each starter's position, final odds and whether it was placed."""
-        return self.forecasts.history.starters[["position", "win_odds", "placed"]].to_numpy().T
-
-    def _orders(self, race: int, places: int) -> np.ndarray:
-        if places not in (1, 2, 3, 4):
-            raise GayauError(f"Orders are known for the first 1 to 4 places, not {places}.")
-        fields, pool = self.forecasts.history.fields, Pool(places, places, True)
-        rows = combinations.listed(pool, int(fields.sizes[race])) + fields.offsets[race]
-        return self._snapshots[0].forecast.of(pool, rows)
-
-    def _boards(self, race: int, pool: str) -> pd.DataFrame:
-        return self.forecasts.board.so_far(race, self.pool(pool).name)
-
-    @cached_property
-    def _features(self) -> dict[str, np.ndarray]:
-        if self.learnt:
-            return self.learnt._features
-        if self.features is None:
-            raise GayauError(
-                "This run has no features to show. Run it through gayau.api or the command line."
-            )
-        return {name: np.asarray(values) for name, values in self.features().items()}
-
-    @cached_property
-    def _past(self) -> PastMarkets:
-        return self.learnt._past if self.learnt else PastMarkets(self.forecasts, self.rules)
-
-    @cached_property
-    def _records(self) -> dict[str, PoolHistory]:
-        return self.learnt._records if self.learnt else pools_of(self._past)
-
-    @cached_property
-    def _snapshots(self) -> tuple[Snapshot, Snapshot]:
-        """At the line, and by the board."""
-        line = self._past.at_the_line(self.forecasts)
-        return line, self._past.at_the_board(self.forecasts, line)
-
-    @cached_property
-    def _trust(self) -> Trust:
-        return self.learnt._trust if self.learnt else Trust.learnt(self._past)
-
-    @cached_property
-    def _shrunk(self) -> "Tote":
-        forecasts = self._trust.shrink(self.forecasts, self._snapshots[0])
-        return replace(self, forecasts=forecasts, learnt=self.learnt and self.learnt._shrunk)
-
-    @cached_property
-    def _variants(self) -> dict[tuple[bool, float | None], "Tote"]:
-        return {}
-
-
-def _packed(values: np.ndarray) -> bytes:
-    return values.astype(float, copy=False).tobytes()
+    @shared_property
+    def _shrinkage(self) -> np.ndarray:
+        return fit_shrinkage(self.markets)

@@ -1,4 +1,4 @@
-"""`ev`: every combination whose expected profit exceeds a threshold."""
+"""`ev` backs every combination whose expected profit exceeds a threshold."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from gayau.backtest.bets import BetBatch, BetBatches
-from gayau.backtest.card.events import RaceCard
-from gayau.backtest.card.quotes import Quotes
+from gayau.backtest.bets import Bet
 from gayau.backtest.pools.terms import UNDILUTED
+from gayau.backtest.quotes import Quotes
+from gayau.backtest.race_card import RaceCard
 from gayau.backtest.strategy import Strategy
 from gayau.support.errors import GayauError
 
@@ -21,38 +21,40 @@ class ExpectedValue(Strategy):
     min_odds: float = 1
     max_odds: float = math.inf
     staking: Literal["flat", "proportional", "fixed-return"] = "flat"
-    """`stake` on each bet; `stake` times its probability; or what returns `stake` if it wins."""
+    """Each bet is `stake`, `stake` times its probability, or the amount that returns `stake` if it wins."""
     stake: float = Strategy.stake
 
     def __post_init__(self) -> None:
         if self.min_odds > self.max_odds:
-            raise GayauError(f"min_odds is {self.min_odds:g}, above max_odds. Swap them.")
+            raise GayauError(
+                f"min_odds is {self.min_odds:g}, above max_odds. Swap them.", "conflicting_arguments"
+            )
 
-    def on_race(self, race: RaceCard, bankroll: float) -> BetBatches | None:
-        batches = []
+    def on_race(self, race: RaceCard, bankroll: float) -> list[Bet] | None:
+        bets = []
         for pool in self.pools:
             quotes = race.pool(pool)
-            if quotes.best_value > self.threshold and (batch := self._batch(quotes)):
-                batches.append(batch)
-        return BetBatches(batches) if batches else None
+            if quotes.best_value > self.threshold:
+                bets += self._value_bets(quotes)
+        return bets or None
 
-    def _batch(self, quotes: Quotes) -> BetBatch | None:
+    def _value_bets(self, quotes: Quotes) -> list[Bet]:
         (chosen,) = (quotes.value > self.threshold).nonzero()
         odds, terms = quotes.odds[chosen], quotes.terms
-        longest = odds.item(odds.argmax()) if chosen.size else math.inf
-        if longest > self.max_odds or self.min_odds > 1:
+        if self.min_odds > 1 or self.max_odds < math.inf:
             within = (odds >= self.min_odds) & (odds <= self.max_odds)
             chosen, odds = chosen[within], odds[within]
         if not chosen.size:
-            return None
-        if self.staking == "flat" and terms.kept(longest, self.stake) > UNDILUTED:
-            return quotes.batch(chosen, self.stake)
+            return []
+        # A shortcut for the usual case: the stake is too small to dilute even the longest price.
+        if self.staking == "flat" and terms.dilution(odds.item(odds.argmax()), self.stake) > UNDILUTED:
+            return quotes.bets(chosen, self.stake)
         probability, stakes = quotes.probability[chosen], np.full(len(chosen), self.stake)
         if self.staking != "flat":
-            part = probability if self.staking == "proportional" else 1 / odds
-            stakes = terms.step * np.round(self.stake * part / terms.step).clip(min=1)
-        worth = probability * terms.price(odds, stakes) > 1 + self.threshold
-        return quotes.batch(chosen[worth], stakes[worth]) if worth.any() else None
+            fraction = probability if self.staking == "proportional" else 1 / odds
+            stakes = terms.step * np.round(self.stake * fraction / terms.step).clip(min=1)
+        has_value = probability * terms.price(odds, stakes) > 1 + self.threshold
+        return quotes.bets(chosen[has_value], stakes[has_value])
 
     def why_no_bets(self) -> str:
         within = " within the limits on odds" if self.min_odds > 1 or self.max_odds < math.inf else ""

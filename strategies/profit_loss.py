@@ -1,19 +1,19 @@
-"""`profit-loss`: each race's stake, split as a network that was trained to make a profit splits it."""
+"""`profit-loss` splits each race's stake by the shares of a network that was trained to maximise profit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import RaceCard
+from gayau.backtest.race_card import RaceCard
+from gayau.backtest.staking import round_stakes
 from gayau.backtest.strategy import Strategy
-from gayau.strategies.units import in_units
 
 
 @dataclass(frozen=True)
 class ProfitLoss(Strategy):
     stake: float = Strategy.stake
-    """The most for one race in each pool."""
+    """The maximum stake on one race in each pool."""
 
     needs_shares: ClassVar[bool] = True
 
@@ -22,7 +22,7 @@ class ProfitLoss(Strategy):
             wanted, quotes = race.shares(pool) * self.stake, race.pool(pool)
             (chosen,) = (wanted >= quotes.terms.step / 2).nonzero()
             if chosen.size:
-                stakes = in_units(wanted[chosen], self.stake, quotes.terms.step)
+                stakes = round_stakes(wanted[chosen], self.stake, quotes.terms.step)
                 yield from quotes.bets(chosen[stakes > 0], stakes[stakes > 0])
 
     def why_no_bets(self) -> str:

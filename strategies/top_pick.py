@@ -1,10 +1,10 @@
-"""`top-pick`: the most probable combination in each pool."""
+"""`top-pick` backs the most probable combination in each pool."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import RaceCard
+from gayau.backtest.race_card import RaceCard
 from gayau.backtest.strategy import Strategy
 
 _TIED = 1 - 1e-12
@@ -13,7 +13,7 @@ _TIED = 1 - 1e-12
 
 @dataclass(frozen=True)
 class TopPick(Strategy):
-    """Ties go to the lower numbers."""
+    """Backs the most probable combination. Ties go to the lower numbers."""
 
     stake: float = Strategy.stake
 

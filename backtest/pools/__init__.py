@@ -1,1 +1,1 @@
-"""The pools: their combinations, what each is likely to pay, and what it did pay."""
+"""The pools: their combinations, their probabilities, and their expected and official dividends."""

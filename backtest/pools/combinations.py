@@ -1,4 +1,4 @@
-"""A pool's combinations: listed for a field, and written as text."""
+"""A pool's combinations: enumerated for a field, and written as text."""
 
 import math
 from collections.abc import Iterable
@@ -12,96 +12,107 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.importing.cells.bets import pool_named
-from gayau.data.tables import POOLS, Pool
+from gayau.data.tables import POOLS, PoolShape
 from gayau.support.errors import GayauError, unknown
 
-_MOST_ORDERS = 3_000_000
-"""A Quartet of 43 starters."""
+Numbers = tuple[int, ...]
+
+_MAX_ORDERS = 3_000_000
+"""A limit on memory, which allows a Quartet of 43 starters."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A pool's combinations in one race. Races that are alike share theirs."""
+    """A pool's combinations in a field of some size. A slot is a starter's index within its race."""
 
-    kind: Pool
+    shape: PoolShape
     starters: int
 
     @cached_property
     def slots(self) -> np.ndarray:
-        """Every combination, lowest first, as one column of places in the field. Read-only."""
-        return listed(self.kind, self.starters)
+        """Every combination, lowest first, as read-only `[picks, combinations]`."""
+        return all_combinations(self.shape, self.starters)
 
     @property
     def count(self) -> int:
-        return (math.perm if self.kind.ordered else math.comb)(self.starters, self.kind.picks)
+        return (math.perm if self.shape.ordered else math.comb)(self.starters, self.shape.picks)
 
     @property
-    def paid(self) -> int:
-        """How many combinations win, dead heats aside."""
-        return math.comb(self.kind.places, self.kind.picks)
+    def winner_count(self) -> int:
+        """The number of combinations that win, dead heats aside."""
+        return math.comb(self.shape.places, self.shape.picks)
 
     def winners(self, depth: int) -> np.ndarray:
-        """The combinations that each order of the first `depth` pays: one column an order, as in `listed`."""
-        return _winners(self.kind, self.starters, depth)
+        """Return the indices of the combinations that win, with a column for each of `finishing_orders`."""
+        return _winners(self.shape, self.starters, depth)
 
     def grid(self) -> list[np.ndarray]:
-        """The rows of `slots` as matrices that broadcast, so that orders which start alike share the work."""
-        if not self.kind.ordered:
+        """Return `slots` as matrices that broadcast, so that orders which start alike share the work."""
+        if not self.shape.ordered:
             return list(self.slots[:, None])
-        *leading, last = self.slots.reshape(self.kind.picks, -1, self.starters - self.kind.picks + 1)
+        *leading, last = self.slots.reshape(self.shape.picks, -1, self.starters - self.shape.picks + 1)
         return [*(slots[:, :1] for slots in leading), last]
 
 
 def pool_name(name: str) -> str:
-    """The pool's own name, however it was typed: Quinella Place, QPL or wide."""
-    plain = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if not (pool := plain if plain in POOLS else pool_named(plain)):
+    """Return a pool's canonical name from any spelling, such as Quinella Place, QPL or wide."""
+    spelling = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    if not (pool := spelling if spelling in POOLS else pool_named(spelling)):
         raise unknown("pool", str(name), POOLS)
     return pool
 
 
-def canonical(pool: Pool, numbers: Iterable[int]) -> tuple[int, ...]:
-    return tuple(numbers if pool.ordered else sorted(numbers))
+def canonical(shape: PoolShape, numbers: Iterable[int]) -> Numbers:
+    """Sort the numbers, unless their order matters in the pool."""
+    return tuple(numbers if shape.ordered else sorted(numbers))
 
 
-def written(numbers: Iterable[int]) -> str:
+def format_combination(numbers: Iterable[int]) -> str:
     return "-".join(map(str, numbers))
 
 
-def numbers_in(combination: str) -> tuple[int, ...]:
+def parse_combination(combination: str) -> Numbers:
     return tuple(map(int, combination.split("-")))
 
 
-def read(combinations: pd.Series, picks: int) -> np.ndarray:
-    """The numbers of `written` combinations, one column each."""
+written = format_combination  # SHIM
+numbers_in = parse_combination  # SHIM
+
+
+def parse_combinations(combinations: pd.Series, picks: int) -> np.ndarray:
+    """Parse a column of combinations into `[picks, combinations]` numbers."""
     numbers = pc.list_flatten(pc.split_pattern(pa.array(combinations, pa.large_string()), "-"))
     return numbers.cast(pa.int64()).to_numpy().reshape(-1, picks).T
 
 
 @lru_cache(maxsize=128)
-def listed(pool: Pool, starters: int) -> np.ndarray:
-    """Every combination, lowest first, as one column of places in the field. Read-only."""
-    if math.perm(starters, pool.picks) > _MOST_ORDERS:
-        raise GayauError(f"A field of {starters} has too many combinations of {pool.picks} to price.")
-    choose = permutations if pool.ordered else combinations
-    flat = np.fromiter(chain.from_iterable(choose(range(starters), pool.picks)), np.intp)
-    return frozen(flat.reshape(-1, pool.picks).T)
-
-
-def index(pool: Pool, starters: int, slots: np.ndarray) -> np.ndarray:
-    """Where each column of places in the field stands in `listed`."""
-    shape = (starters,) * pool.picks
-    wanted = np.ravel_multi_index(tuple(slots if pool.ordered else np.sort(slots, axis=0)), shape)
-    return np.searchsorted(np.ravel_multi_index(tuple(listed(pool, starters)), shape), wanted)
+def all_combinations(shape: PoolShape, starters: int) -> np.ndarray:
+    """Return the slots of every combination, lowest first, as read-only `[picks, combinations]`."""
+    if math.perm(starters, shape.picks) > _MAX_ORDERS:
+        message = f"A field of {starters} has too many combinations of {shape.picks} to price."
+        raise GayauError(message, "too_large")
+    choose = permutations if shape.ordered else combinations
+    flat = np.fromiter(chain.from_iterable(choose(range(starters), shape.picks)), np.intp)
+    return immutable_copy(flat.reshape(-1, shape.picks).T)
 
 
 @lru_cache(maxsize=128)
-def _winners(pool: Pool, starters: int, depth: int) -> np.ndarray:
-    orders = listed(Pool(depth, depth, True), starters)
-    paying = combinations(range(pool.places), pool.picks)
-    return frozen(np.array([index(pool, starters, orders[list(places)]) for places in paying]))
+def finishing_orders(depth: int, starters: int) -> np.ndarray:
+    """Return the slots of every order of the first `depth` finishers."""
+    return all_combinations(PoolShape(depth, depth, ordered=True), starters)
 
 
-def frozen(values: np.ndarray) -> np.ndarray:
-    """A copy that shares memory with nothing and cannot be made writeable."""
+@lru_cache(maxsize=128)
+def _winners(shape: PoolShape, starters: int, depth: int) -> np.ndarray:
+    dimensions, orders = (starters,) * shape.picks, finishing_orders(depth, starters)
+    keys = np.ravel_multi_index(tuple(all_combinations(shape, starters)), dimensions)
+    winners = []
+    for places in combinations(range(shape.places), shape.picks):
+        slots = orders[list(places)] if shape.ordered else np.sort(orders[list(places)], axis=0)
+        winners.append(np.searchsorted(keys, np.ravel_multi_index(tuple(slots), dimensions)))
+    return immutable_copy(np.array(winners))
+
+
+def immutable_copy(values: np.ndarray) -> np.ndarray:
+    """Return a copy that shares memory with nothing and cannot be made writeable."""
     return np.ndarray(values.shape, values.dtype, values.tobytes())

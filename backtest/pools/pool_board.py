@@ -1,76 +1,64 @@
 """A pool's own odds from before the off.
 
-They are no more final than the Win board is. What they add is how far they depart from what the Win board of
-the same time implies for them, and a part of that departure lasts until the close.
+They are no more final than the Win board is. What they add is their deviation from the odds that the Win
+board of the same time implies, and a part of that deviation persists until the close.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from gayau.backtest.pools.chances import Rows
-from gayau.backtest.pools.expectation import Prior
-from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.backtest.pools.price_model import Prior
+from gayau.backtest.pools.records import Records
 from gayau.data.checks.selection_bias import too_many_won
+from gayau.data.fields import Fields
 from gayau.support.errors import GayauError
 
-_FURTHEST_DEPARTURE = 1.5
+_MAX_DEVIATION = 1.5
+"""In logs. A judgement: odds over 4.5 times those implied come from a nearly empty pool."""
 
 
-def lasting(picks: int) -> Prior:
-    """Until earlier races say otherwise, a third of the departure lasts."""
+def persistence_prior(picks: int) -> Prior:
+    """Return the prior for `PoolBoard.deviation`. That a third of it persists is a cautious judgement."""
     return Prior([(0, 0.03), (1 / 3, 0.25)], scatter=0.3 * math.sqrt(picks))
 
 
-@dataclass(frozen=True, eq=False)
 class PoolBoard:
-    pool: PoolHistory
-    covers: np.ndarray
-    """For each race, whether it has any."""
-    keys: np.ndarray
-    odds: np.ndarray
+    """Looks up the listed odds of combinations."""
 
-    @classmethod
-    def of(cls, pool: PoolHistory, table: pd.DataFrame) -> "PoolBoard | None":
-        """From a table of `race`, `combination` and `odds`, if it lists any."""
-        if table.empty:
-            return None
-        race, rows, odds = pool.read(table)
-        if not len(race):
-            return None
-        keys = _keys(pool, rows)
+    def __init__(self, fields: Fields, listed: Records) -> None:
+        self.covers = np.bincount(listed.race, minlength=len(fields)) > 0
+        self._base = 2 * fields.sizes.max()
+        keys = self._keys_of(listed.rows)
         order = np.argsort(keys)
-        board = cls(pool, np.bincount(race, minlength=len(pool.history.races)) > 0, keys[order], odds[order])
-        board._refuse_hindsight()
-        return board
+        self._keys, self._odds = keys[order], listed.odds[order]
 
-    def quoted(self, rows: Rows) -> np.ndarray:
-        """The combinations' odds, or NaN."""
-        wanted = _keys(self.pool, rows)
-        at = np.searchsorted(self.keys, wanted).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[at] == wanted, self.odds[at], np.nan)
+    def odds(self, rows: Rows) -> np.ndarray:
+        """Return each combination's odds, or NaN if it is not listed."""
+        keys = self._keys_of(rows)
+        at = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        return np.where(self._keys[at] == keys, self._odds[at], np.nan)
 
-    def departure(self, rows: Rows, implied: np.ndarray) -> list[np.ndarray]:
-        """Whether each combination is listed, and the log of its odds over those implied."""
-        ratio = self.quoted(rows) / implied
-        return [ratio > 0, np.nan_to_num(np.log(ratio)).clip(-_FURTHEST_DEPARTURE, _FURTHEST_DEPARTURE)]
+    def deviation(self, rows: Rows, implied: np.ndarray) -> list[np.ndarray]:
+        """Return two predictors: whether a combination is listed, and the log of its odds over `implied`."""
+        ratio = self.odds(rows) / implied
+        return [ratio > 0, np.nan_to_num(np.log(ratio)).clip(-_MAX_DEVIATION, _MAX_DEVIATION)]
 
-    def _refuse_hindsight(self) -> None:
-        """Odds that are listed mostly for the combinations that won would give the results away."""
-        won, expected = int((self.quoted(self.pool.dividends.rows) > 0).sum()), (1 / self.odds).sum()
+    def check_selection_bias(self, pool: str, winners: Rows) -> None:
+        """Refuse odds that are listed mostly for the combinations that won, since they reveal the results."""
+        won, expected = int((self.odds(winners) > 0).sum()), (1 / self._odds).sum()
         if too_many_won(won, expected):
             raise GayauError(
-                f"The odds table gives {self.pool.name} results away: {won:,} of its {len(self.keys):,} "
+                f"The odds table gives {pool} results away: {won:,} of its {len(self._keys):,} "
                 f"combinations won, where their odds imply at most {expected:,.0f}.\n"
-                "Import the losers' odds too, or take the table back with 'gayau data undo'."
+                "Import the losers' odds too, or take the table back with 'gayau data undo'.",
+                "inconsistent_data",
             )
 
-
-def _keys(pool: PoolHistory, rows: Rows) -> np.ndarray:
-    """A whole number for each combination: its first starter's row, then the others' offsets."""
-    keys, span = rows[0], 2 * pool.history.fields.sizes.max()
-    for row in rows[1:]:
-        keys = keys * span + row - rows[0]
-    return keys
+    def _keys_of(self, rows: Rows) -> np.ndarray:
+        """Encode each combination as one integer: its first starter's row, then the others' offsets."""
+        keys = rows[0]
+        for row in rows[1:]:
+            keys = keys * self._base + row - rows[0]
+        return keys

@@ -1,36 +1,37 @@
-"""Win, and laying to win: the pools whose prices are the Win odds."""
+"""The Win pool, and the pools that are priced and settled from it, such as lays."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from gayau.backtest.pools.chances import Chances, Rows
-from gayau.backtest.pools.combinations import Layout, listed
-from gayau.backtest.pools.expectation import Expectation, Predictors, Prior
-from gayau.backtest.pools.pool_history import PoolHistory
+from gayau.backtest.pools.combinations import Layout, finishing_orders
+from gayau.backtest.pools.markets import MIN_ODDS, Snapshot, shared_property
+from gayau.backtest.pools.pool import Pool
+from gayau.backtest.pools.price_model import Predictors, PriceModel, Prior
 from gayau.backtest.pools.records import Records
-from gayau.backtest.pools.snapshots import LEAST_ODDS, Snapshot
-from gayau.data.tables import DIVIDEND_STAKE, Pool
+from gayau.data.tables import DIVIDEND_STAKE
 
 _WHOLE_ODDS_FROM = 10
-_CUT_OFF = Prior([(0.025, 0.05), (0.45, 0.5)], scatter=0.15)
-"""What is lost when odds are cut off to a tenth, and to a whole number."""
+"""Hong Kong truncates odds to a tenth below this, and to a whole number from it."""
+_TRUNCATION_PRIOR = Prior([(0.025, 0.05), (0.45, 0.5)], scatter=0.15)
+"""Dividends move in steps of 0.05, so truncation loses a mean of 0.025 to a tenth, and 0.45 to a unit."""
 
 
-class WinPool(PoolHistory):
-    @cached_property
+class WinPool(Pool):
+    @shared_property
     def returns(self) -> np.ndarray:
-        """What a bet of 1 on each starter returned. A dead heat at listed odds pays the least dividend."""
+        """The return on 1 of each starter. A dead heat at listed odds pays at least the minimum dividend."""
         history = self.history
         returns = history.win_dividends / DIVIDEND_STAKE
-        (short,) = ((returns > 0) & (returns < self.least_odds)).nonzero()
+        short = np.flatnonzero((returns > 0) & (returns < self.min_odds))
         if short.size:
             official = history.dividends["race"][history.dividends["pool"] == "win"]
-            returns[short[~np.isin(history.fields.race[short], official)]] = self.least_odds
+            returns[short[~np.isin(history.fields.race[short], official)]] = self.min_odds
         return returns
 
-    @cached_property
+    @shared_property
     def dividends(self) -> Records:
         return Records.of_starters(self.history, self.returns)
 
@@ -38,69 +39,84 @@ class WinPool(PoolHistory):
     def scatter(self) -> np.ndarray:
         return np.zeros(len(self.history.races))
 
-    def _odds(
+    @staticmethod
+    def matched_volume(starters: pd.DataFrame) -> np.ndarray:
+        return starters["win_volume"].to_numpy()
+
+    def _expected_odds(
         self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
         odds = snapshot.odds[rows[0]]
-        return self._expectation.of(races, _cut_off(odds)) if self.past.rules.odds_cut_off else odds
+        if not self.markets.rules.odds_cut_off:
+            return odds
+        return self._price_model.predict(races, _truncation_predictors(odds))
 
-    @cached_property
-    def _expectation(self) -> Expectation:
-        race, rows, odds = self.ordinary
-        return Expectation(self.past.step, race, _cut_off(self.past.closing.odds[rows[0]]), odds, _CUT_OFF)
+    @shared_property
+    def _price_model(self) -> PriceModel:
+        race, rows, odds = self._training_dividends
+        predictors = _truncation_predictors(self.markets.closing.odds[rows[0]])
+        return PriceModel(self.markets.fit_step, race, predictors, odds, _TRUNCATION_PRIOR)
 
 
-def _cut_off(odds: np.ndarray) -> Predictors:
+def _truncation_predictors(odds: np.ndarray) -> Predictors:
     whole = odds >= _WHOLE_ODDS_FROM
     return Predictors(odds, [~whole / odds, whole / odds])
 
 
+class AtWinOdds(Pool):
+    """The base of the pools that have no dividends of their own, and are paid from the Win odds."""
+
+    @cached_property
+    def win(self) -> WinPool:
+        return WinPool("win", self.markets, self.commission, self.step)
+
+    @property
+    def displayed_as(self) -> Pool:
+        return self.win
+
+
 class _LayLayout(Layout):
     @property
-    def paid(self) -> int:
+    def winner_count(self) -> int:
         return max(self.starters - 1, 1)
 
     def winners(self, depth: int) -> np.ndarray:
-        first = listed(Pool(depth, depth, True), self.starters)[0]
+        first = finishing_orders(depth, self.starters)[0]
         return (first + np.arange(1, self.starters)[:, None]) % self.starters
 
 
-@dataclass(frozen=True, eq=False)
-class LayPool(PoolHistory):
+class LayPool(AtWinOdds):
     """To lay at odds of d is to back the runner's defeat at d / (d - 1), with the liability as the stake."""
 
-    win: WinPool
+    usually_returns_stake = True
 
-    @cached_property
+    @shared_property
     def dividends(self) -> Records:
         # A liability of 1 takes on a backer's 1 / (d - 1). The layer gets both, less the backer's payout.
-        history, odds = self.history, self.past.closing.odds
-        returns = (odds - self.win.returns) / (np.maximum(odds, LEAST_ODDS) - 1)
+        history, odds = self.history, self.markets.closing.odds
+        returns = (odds - self.win.returns) / (np.maximum(odds, MIN_ODDS) - 1)
         # A winner's dividend and its odds can differ in their last digits.
-        lost = np.isclose(odds, self.win.returns) | (self.win.paid == 0)[history.fields.race]
+        lost = np.isclose(odds, self.win.returns) | (self.win.dividend_counts == 0)[history.fields.race]
         return Records.of_starters(history, np.where(lost, 0, returns))
 
-    @property
-    def scatter(self) -> np.ndarray:
-        return self.win.scatter
+    @staticmethod
+    def matched_volume(starters: pd.DataFrame) -> np.ndarray:
+        return (starters["win_volume"] * (starters["win_odds"] - 1)).to_numpy()
 
     def chance(self, chances: Chances, races: np.ndarray, rows: Rows) -> np.ndarray:
         return 1 - chances.win[rows[0]]
 
-    def sensitivity(self, market: np.ndarray) -> np.ndarray | float:
-        return self.win.sensitivity(1 - market)
-
-    def moved(self, odds: np.ndarray, move: np.ndarray) -> np.ndarray:
-        return _opposite(_opposite(odds) * np.exp(-move))
+    def break_even_odds(self, probability: np.ndarray) -> np.ndarray:
+        return _opposite_odds(super().break_even_odds(probability))
 
     def _layout(self, places: int, starters: int) -> Layout:
-        return _LayLayout(self.kind, starters)
+        return _LayLayout(self.shape, starters)
 
-    def _odds(
+    def _expected_odds(
         self, snapshot: Snapshot, races: np.ndarray, rows: Rows, probability: np.ndarray, market: np.ndarray
     ) -> np.ndarray:
-        return _opposite(np.maximum(self.win.prices(snapshot, races, rows).odds, LEAST_ODDS))
+        return _opposite_odds(np.maximum(self.win.estimate(snapshot, races, rows).odds, MIN_ODDS))
 
 
-def _opposite(odds: np.ndarray) -> np.ndarray:
+def _opposite_odds(odds: np.ndarray) -> np.ndarray:
     return 1 + 1 / np.maximum(odds - 1, np.finfo(float).eps)

@@ -1,4 +1,4 @@
-"""Invented races, and short ways to bet on them."""
+"""Invented races, and helpers for betting on them."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from gayau.api import Strategy
 from gayau.backtest.engine import replay
+from gayau.backtest.race_card import RaceCard, ToteKey
 from gayau.backtest.staking import Staking
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
@@ -32,7 +33,7 @@ def meeting(
     runners=None,
     state="sound",
 ):
-    """The same race, run `races` times a day. Runners finish in number order unless `positions` says not.
+    """Return a history of the same race, run `races` times a day. Runners finish in number order by default.
 
     `race` and `runners` hold further columns.
     """
@@ -61,8 +62,8 @@ def meeting(
     return replace(history, races=history.races.assign(state=state))
 
 
-def tote(history, probability=None, share=None, odds="any", size=None, **forecast):
-    """With the market's forecasts unless given others, which repeat for every race."""
+def tote(history, probability=None, share=None, odds="any", size=None, features=None, **forecast):
+    """Return a tote with the market's forecasts, or with the given ones repeated for every race."""
     board, rules = history.board(odds), history.rules
     if size:
         pools = {
@@ -72,25 +73,29 @@ def tote(history, probability=None, share=None, odds="any", size=None, **forecas
         rules = replace(rules, pools=pools)
     probability = board.market if probability is None else np.resize(probability, len(board.market))
     share = None if share is None else np.resize(share, len(board.market))
-    return Tote(Forecasts("test", history, board, probability, share, **forecast), rules)
+    return Tote(Forecasts("test", history, board, probability, share, **forecast), rules, features)
+
+
+def card_of(tote, race):
+    return RaceCard(ToteKey(tote), race, slice(*tote.history.fields.offsets[race : race + 2].tolist()))
 
 
 def opinion(history, spread=0.3):
-    """Forecasts that differ from the market at random."""
+    """Return forecasts that differ from the market at random."""
     noise = np.random.default_rng(0).normal(0, spread, len(history.starters))
     return history.fields.normalise(history.board().market * np.exp(noise))
 
 
-def choosing(choose, hear=None):
-    """A strategy made of functions."""
+def choosing(choose, on_result=None):
+    """Return a strategy made of functions."""
 
     class Choosing(Strategy):
         def on_race(self, race, bankroll):
             return choose(race)
 
         def on_result(self, result):
-            if hear:
-                hear(result)
+            if on_result:
+                on_result(result)
 
     return Choosing()
 
@@ -112,20 +117,21 @@ def payouts(history, bets, **staking):
 
 
 def guesses(history):
-    """A line that misses the close by 0.3, and an edge. They stand for a model's, so outlive a scrambling."""
+    """Return a line that misses the close by 0.3, and an edge. Like a model's, they survive scrambling."""
     random, closing = np.random.default_rng(0), history.board("final").market
     line = history.fields.normalise(closing * random.lognormal(0, 0.3, len(closing)))
     return line, random.lognormal(0, 0.25, len(closing))
 
 
 def on_the_line(history, line, edge, odds="preoff"):
-    """A tote whose forecasts are the line times the edge."""
+    """Return a tote whose forecasts are the line times the edge."""
     fields, line, edge = history.fields, line[: len(history.starters)], edge[: len(history.starters)]
     return tote(
         history,
         fields.normalise(line * edge),
         odds=odds,
         line=line,
+        fixed=False,
         spread=np.full(len(fields), 0.3),
         closing_probability=fields.normalise(history.board("final").market * edge),
     )

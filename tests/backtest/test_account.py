@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.api import Bet, GayauError, Strategy
+from gayau.api import Bet, Strategy
 from gayau.data.tables import POOLS
 from tests.backtest.racing import TOTE_POOLS, meeting, payouts, run, stakes, tote
+from tests.errors import refused
 
 PAID = {"win": {"1": 25.5}, "quinella": {"1-2": 61.5}, "tierce": {"1-2-3": 432}}
 
@@ -92,7 +93,7 @@ def test_a_races_winnings_cannot_fund_its_own_bets():
 
 
 @pytest.mark.parametrize(
-    ("bet", "message"),
+    ("bet", "fact"),
     [
         (Bet.win(0, 10), "no runner 0"),
         (Bet.win(1.5, 10), "by their numbers"),
@@ -102,13 +103,31 @@ def test_a_races_winnings_cannot_fund_its_own_bets():
         (Bet.win(1, "ten"), "stake of ten"),
         (Bet.win(1, math.inf), "--bankroll"),
         (Bet.on("quinella", [1, 1], 10), "2 different runners"),
-        (Bet.on("quinela", [1, 2], 10), "Did you mean 'quinella'"),
         (Bet.box("quinella", [1, 2], 10), "yield from"),
     ],
 )
-def test_a_bad_bet_is_named_with_its_race(bet, message):
-    with pytest.raises(GayauError, match=f"(?s)2022-01-01 race 1.*{message}"):
+def test_a_bad_bet_is_named_with_its_race(bet, fact):
+    with refused("invalid_bet", "2022-01-01 race 1", fact):
         run(tote(meeting()), [bet])
+
+
+def test_a_mistyped_pool_gets_a_suggestion():
+    with refused("unknown_name", "2022-01-01 race 1", "'quinela'", "'quinella'"):
+        run(tote(meeting()), [Bet.on("quinela", [1, 2], 10)])
+
+
+@pytest.mark.parametrize(
+    ("bets", "bankroll", "placed"),
+    [
+        (Bet.box("win", [2, 3, 4], 100), 200, [[60, 1]] * 3),
+        (Bet.box("win", [2, 3, 4], 100), 20, [[20, 1]]),
+        (Bet.box("win", [2, 3, 4], total=300), 25, [[6.66, 1], [6.67, 1], [6.67, 1]]),
+        ([*Bet.box("win", [2, 3], 100), Bet.win(4, 100)], 140, [[100, 1], [20, 2], [20, 2]]),
+    ],
+)
+def test_a_ticket_is_lowered_evenly_to_the_funds_or_else_bought_as_singles(bets, bankroll, placed):
+    ledger = run(tote(meeting()), bets, bankroll=bankroll).ledger
+    assert ledger[["stake", "ticket"]].to_numpy().tolist() == placed
 
 
 @pytest.fixture(scope="module")

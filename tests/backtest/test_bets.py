@@ -1,6 +1,7 @@
 import pytest
 
-from gayau.api import Bet, GayauError
+from gayau.api import Bet
+from tests.errors import refused
 
 
 def combinations(bets):
@@ -22,5 +23,5 @@ def test_bankers_take_the_first_places_of_an_ordered_pool():
 
 
 def test_bankers_must_leave_room_for_a_leg():
-    with pytest.raises(GayauError, match="no room for a leg"):
+    with refused("invalid_bet", "quinella", "(1, 2)"):
         Bet.banker("quinella", [1, 2], [3], 10)

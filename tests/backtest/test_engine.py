@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gayau.api import Bet, GayauError, Strategy
-from gayau.backtest.engine import advise, hear
+from gayau.api import Bet, Strategy
+from gayau.backtest.engine import advise, warm_up
 from gayau.backtest.staking import Staking
 from gayau.data.checks.scramble import scramble
 from gayau.data.history import History
@@ -15,6 +15,7 @@ from gayau.strategies.ev import ExpectedValue
 from gayau.strategies.kelly import Kelly
 from gayau.strategies.top_pick import TopPick
 from tests.backtest.racing import TOTE_POOLS, choosing, guesses, meeting, on_the_line, opinion, run, tote
+from tests.errors import refused
 
 
 @dataclass
@@ -39,7 +40,7 @@ def test_each_replay_starts_from_a_fresh_copy_with_the_stake_set(strategy):
     assert strategy.staked == []
 
 
-def test_a_used_tote_travels_and_gives_the_same_ledger(simulated):
+def test_a_used_tote_can_be_pickled_and_gives_the_same_ledger(simulated):
     prepared, races = tote(simulated, opinion(simulated)), np.arange(400, 450)
     here = run(prepared, ExpectedValue(), races, pools="win,quinella").ledger
     there = run(pickle.loads(pickle.dumps(prepared)), ExpectedValue(), races, pools="win,quinella").ledger
@@ -53,11 +54,15 @@ def test_what_a_strategy_prints_stays_off_standard_output(capsys):
 
 
 @pytest.mark.parametrize(
-    ("staking", "message"),
-    [({"stake": 15}, "multiple of \\$10"), ({"stake": 0}, "above 0"), ({"bankroll": 5}, "least stake")],
+    ("staking", "facts"),
+    [
+        ({"stake": 15}, ["--stake", "$10"]),
+        ({"stake": 0}, ["--stake", "not 0"]),
+        ({"bankroll": 5}, ["$5", "$10"]),
+    ],
 )
-def test_impossible_staking_is_refused(staking, message):
-    with pytest.raises(GayauError, match=message):
+def test_impossible_staking_is_refused(staking, facts):
+    with refused("invalid_argument", *facts):
         run(tote(meeting()), TopPick(), **staking)
 
 
@@ -76,7 +81,7 @@ def test_scrambling_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulat
 
 
 def just_before(history, race):
-    """The history as it stood at the off of the race."""
+    """Return the history as it stood at the off of the race."""
     so_far = history.only(np.arange(len(history.races)) <= race)
     starters = so_far.starters.copy()
     starters.loc[starters["race"] == race, [*AFTER_THE_OFF, "win_odds"]] = np.nan
@@ -86,13 +91,13 @@ def just_before(history, race):
 
 @dataclass
 class Counting(Strategy):
-    heard: int = 0
+    results: int = 0
 
     def on_race(self, race, bankroll):
-        return Bet.win(race.numbers[0], 10 * self.heard)
+        return Bet.win(race.numbers[0], 10 * self.results)
 
     def on_result(self, result):
-        self.heard += 1
+        self.results += 1
 
 
 @pytest.mark.parametrize("strategy", [ExpectedValue(), Kelly(), Counting()])
@@ -107,12 +112,12 @@ def test_a_race_not_yet_run_gets_the_bets_that_the_backtest_gives_it(simulated, 
     )
 
 
-def test_a_strategy_hears_each_race_before_and_between_those_of_its_run_once():
+def test_a_strategy_receives_each_result_before_and_between_those_of_its_run_once():
     prepared = tote(meeting(races=9))
     assert run(prepared, Counting(), np.array([3, 4, 7])).ledger["stake"].tolist() == [30, 40, 70]
-    heard = hear(prepared, Counting(), 5)
+    warmed = warm_up(prepared, Counting(), 5)
     for _ in range(2):
-        assert advise(prepared, heard, np.array([5, 8]), heard=True)["stake"].tolist() == [50, 70]
+        assert advise(prepared, warmed, np.array([5, 8]), warmed_up=True)["stake"].tolist() == [50, 70]
 
 
 def test_a_result_reaches_the_strategy_and_the_bankroll_ten_minutes_after_its_off():
@@ -124,6 +129,6 @@ def test_a_result_reaches_the_strategy_and_the_bankroll_ten_minutes_after_its_of
             bankrolls.append(bankroll)
             return Bet.win(1, 100)
 
-    assert run(prepared, Counting(heard=1)).ledger["stake"].tolist() == [10, 10, 20, 20, 50]
+    assert run(prepared, Counting(results=1)).ledger["stake"].tolist() == [10, 10, 20, 20, 50]
     assert not run(prepared, Watching(), bankroll=100).ruined
     assert bankrolls == [100, 0, 250, 150, 550]

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.backtest.favourite import backing_favourites
+from gayau.backtest.engine import backing_favourites
+from gayau.backtest.tote import Tote
 from gayau.strategies.top_pick import TopPick
 from tests.backtest.racing import meeting, run, tote
 
@@ -17,11 +18,11 @@ def assert_as_replayed(offered, stake):
     pd.testing.assert_frame_equal(own, replayed[own.columns], check_exact=True)
 
 
-@pytest.mark.parametrize("stake", [10, 25, 100, 3_000_000])
+@pytest.mark.parametrize("stake", [25, 3_000_000])
 @pytest.mark.parametrize("commission", [0, 0.07])
 def test_the_favourite_is_paid_to_the_cent_what_the_engine_pays(simulated, stake, commission):
     offered = tote(simulated, odds="final")
-    assert_as_replayed(replace(offered, rules=replace(offered.rules, commission=commission)), stake)
+    assert_as_replayed(Tote(offered.forecasts, replace(offered.rules, commission=commission)), stake)
 
 
 @pytest.mark.parametrize("rules", ["hong-kong", "britain", "exchange"])

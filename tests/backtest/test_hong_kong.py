@@ -8,7 +8,7 @@ from gayau.api import Bet
 from gayau.backtest.engine import settle
 from gayau.data.tables import POOLS
 from gayau.strategies.top_pick import TopPick
-from tests.backtest.racing import TOTE_POOLS, choosing, run, tote
+from tests.backtest.racing import TOTE_POOLS, card_of, choosing, run, tote
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,9 @@ def test_a_disqualified_winner_and_dead_heaters_are_paid_as_they_were(club, hong
     ("day", "number", "places"), [("2018-03-18", 3, 3), ("2018-02-21", 2, 2), ("2024-04-17", 9, 3)]
 )
 def test_the_card_knows_the_places_that_the_pool_opened_with(club, hong_kong, day, number, places):
-    assert club.card(race(hong_kong, day, number)[0]).pool("place").probability.sum() == pytest.approx(places)
+    assert card_of(club, race(hong_kong, day, number)[0]).pool("place").probability.sum() == pytest.approx(
+        places
+    )
 
 
 @pytest.mark.parametrize("pool", TOTE_POOLS)
@@ -62,17 +64,19 @@ def test_every_winning_combination_returns_its_dividend_and_near_misses_nothing(
     def winners_and_near_misses(card):
         tickets = set()
         for numbers in next(waiting):
-            stranger = next((n for n in card.numbers.tolist() if n not in numbers), numbers[0])
-            for ticket in (numbers, numbers[::-1], [stranger, *numbers[1:]]):
+            other = next((n for n in card.numbers.tolist() if n not in numbers), numbers[0])
+            for ticket in (numbers, numbers[::-1], [other, *numbers[1:]]):
                 tickets.add(tuple(ticket if POOLS[pool].ordered else sorted(ticket)))
         return [Bet(pool, ticket, 10) for ticket in tickets]
 
-    ledger = run(club, choosing(winners_and_near_misses), np.array(list(winners))).ledger
+    ledger = run(club, choosing(winners_and_near_misses), np.array(list(winners))).ledger.drop(
+        columns="dividend"
+    )
     both = ledger.merge(official, on=["race", "combination"], how="outer").fillna({"dividend": 0})
     assert (both["payout"] == both["dividend"]).all()
     assert (both["dividend"] == 0).sum() > len(winners) / 2
     # Any other ticket is settled from the same record, which holds these dividends and no more.
-    recorded = [at for paid in club.pools[pool].record.dividends_of.values() for at in paid if at in winners]
+    recorded = [at for at in club.pools[pool].dividends.race if at in winners]
     assert len(recorded) == len(official)
 
 

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.api import Bet, GayauError
+from gayau.api import Bet
 from gayau.backtest.engine import settle
-from gayau.backtest.settlement import spread
+from gayau.backtest.settlement import apportion
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import totals
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import choosing, meeting, opinion, payouts, run, tote
+from tests.errors import refused
 
 PAID = {"win": {"1": 25.5}, "quinella": {"1-2": 61.5}, "tierce": {"1-2-3": 432}}
 
@@ -87,13 +88,13 @@ def test_with_flexi_small_single_bets_are_gathered_into_tickets():
 def test_a_circuit_without_flexi_bet_refuses_it():
     prepared = tote(meeting(rules="britain"))
     for bets, staking in ((Bet.box("win", [1, 2], total=1), {}), ([], {"flexi": True})):
-        with pytest.raises(GayauError, match="no Flexi Bet"):
+        with refused("conflicting_arguments", "Flexi Bet"):
             run(prepared, bets, **staking)
 
 
 @given(st.integers(0, 10**9), st.lists(st.integers(-100, 10**6), min_size=1).filter(lambda it: max(it) > 0))
-def test_a_sum_is_spread_to_the_cent(cents, weights):
-    parts = dict(spread(cents, dict(enumerate(weights))))
+def test_a_sum_is_apportioned_to_the_cent(cents, weights):
+    parts = dict(apportion(cents, dict(enumerate(weights))))
     assert sum(parts.values()) == cents
     assert all(weights[at] > 0 and part >= 0 for at, part in parts.items())
 
@@ -131,8 +132,10 @@ def test_a_placed_bet_waits_for_its_pools_dividends_unless_it_is_refunded():
     ],
 )
 def test_a_winner_that_returns_no_more_than_its_stake_has_still_won(race, pool, payout):
-    heard, bets = [], [Bet.on(pool, [number], 100) for number in (1, 4, 9)]
-    ledger = run(tote(meeting(**race, withdrawn=[9])), choosing(lambda card: bets, heard.append)).ledger
+    results, bets = [], [Bet.on(pool, [number], 100) for number in (1, 4, 9)]
+    ledger = run(tote(meeting(**race, withdrawn=[9])), choosing(lambda card: bets, results.append)).ledger
     assert ledger["payout"].tolist() == [payout, 0, 100]
-    assert ledger["outcome"].tolist() == [bet.outcome for bet in heard[0].bets] == ["won", "lost", "refunded"]
+    assert (
+        ledger["outcome"].tolist() == [bet.outcome for bet in results[0].bets] == ["won", "lost", "refunded"]
+    )
     assert totals(ledger).winners == 1

@@ -1,19 +1,18 @@
 import numpy as np
 import pytest
 
-from gayau.backtest.staking import Staking
 from gayau.strategies.kelly import Kelly
-from tests.backtest.racing import opinion, run, tote
+from tests.backtest.racing import card_of, opinion, run, tote
 
 
 def kept(prepared, race):
-    """The part of the forecast's lean from the market that is left after shrinking."""
-    cards = prepared.card(race), prepared.under(Staking(), shrink=True).card(race)
+    """Return the fraction of the forecast's edge that is left after shrinking."""
+    cards = card_of(prepared, race), card_of(prepared.shrunk, race)
     whole, shrunk = (np.log(card.probability / card.market) for card in cards)
     return shrunk.std() / whole.std()
 
 
-def test_an_edge_is_taken_at_its_word_until_earlier_races_show_it_to_be_noise(simulated):
+def test_an_edge_is_believed_until_earlier_races_show_it_to_be_noise(simulated):
     prepared = tote(simulated, opinion(simulated, spread=0.6), odds="final")
     assert kept(prepared, 100) == pytest.approx(1)
     assert kept(prepared, 850) < 0.2

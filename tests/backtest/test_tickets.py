@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.backtest.tickets import Selection, briefest
+from gayau.backtest.tickets import Selection, cover
 from gayau.data.tables import POOLS
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 TOTE_POOLS = st.sampled_from(["win", "quinella", "forecast", "trio", "tierce", "first4", "quartet"])
 
@@ -14,16 +14,16 @@ TOTE_POOLS = st.sampled_from(["win", "quinella", "forecast", "trio", "tierce", "
 @st.composite
 def selections(draw):
     pool = draw(TOTE_POOLS)
-    kind = POOLS[pool]
-    named = draw(st.lists(st.integers(1, 14), min_size=kind.picks + 1, max_size=6, unique=True))
-    count = draw(st.integers(0, kind.picks - 1))
-    bankers = named[:count] if kind.ordered else sorted(named[:count])
+    shape = POOLS[pool]
+    named = draw(st.lists(st.integers(1, 14), min_size=shape.picks + 1, max_size=6, unique=True))
+    count = draw(st.integers(0, shape.picks - 1))
+    bankers = named[:count] if shape.ordered else sorted(named[:count])
     return Selection(pool, tuple(bankers), tuple(sorted(named[count:])))
 
 
 @given(selections())
 def test_a_box_or_banker_is_found_whole_and_read_back_from_its_words(selection):
-    assert briefest(selection.pool, selection.combinations) == [selection]
+    assert cover(selection.pool, selection.combinations) == [selection]
     assert Selection.read(selection.pool, str(selection)) == selection
 
 
@@ -31,12 +31,12 @@ def test_a_box_or_banker_is_found_whole_and_read_back_from_its_words(selection):
 def test_the_tickets_hold_each_combination_once_and_no_other(pool, random, part):
     every = list((permutations if POOLS[pool].ordered else combinations)(range(1, 6), POOLS[pool].picks))
     backed = sorted(random.sample(every, max(1, int(part * len(every)))))
-    assert sorted(each for ticket in briefest(pool, backed) for each in ticket.combinations) == backed
+    assert sorted(each for ticket in cover(pool, backed) for each in ticket.combinations) == backed
 
 
-def test_the_words_are_a_slips():
+def test_selections_are_worded_as_on_a_betting_slip():
     backed = [(1, 2), (1, 3), (2, 3), (5, 7), (7, 8), (7, 9), (11, 12)]
-    assert list(map(str, briefest("quinella", backed))) == ["box 1, 2, 3", "banker 7 with 5, 8, 9", "11-12"]
+    assert list(map(str, cover("quinella", backed))) == ["box 1, 2, 3", "banker 7 with 5, 8, 9", "11-12"]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,6 @@ def test_a_ticket_is_read_as_bettors_write_it(pool, text, meant):
 @pytest.mark.parametrize(
     "text", ["", "3", "3-3", "banker 1, 2 with 3", "box 3", "one-two", "1 " * 5000 + "x"]
 )
-def test_what_is_no_ticket_is_refused_with_an_example(text):
-    with pytest.raises(GayauError, match="Write it like 7-3"):
+def test_text_that_is_not_a_ticket_is_refused_with_an_example(text):
+    with refused("invalid_bet", "quinella", "7-3"):
         Selection.read("quinella", text)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -40,7 +39,7 @@ def test_hot_jockey_waits_for_two_earlier_wins_that_day(bets, simulated):
 
 
 def test_dropping_winners_backs_last_start_winners_in_a_lower_class(simulated):
-    prepared = replace(tote(simulated), features=lambda: named_features(simulated))
+    prepared = tote(simulated, features=lambda: named_features(simulated))
     ledger = run(prepared, load_strategy(EXAMPLES / "dropping_winners.py", {})).ledger
     grade = simulated.races["race_class"].str.extract(r"(\d)$")[0].astype(float)
     runs = simulated.starters.assign(grade=grade.to_numpy()[simulated.fields.race])

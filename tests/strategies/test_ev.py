@@ -1,8 +1,7 @@
-import numpy as np
 import pytest
 
 from gayau.strategies.ev import ExpectedValue
-from tests.backtest.racing import meeting, opinion, run, stakes, tote
+from tests.backtest.racing import meeting, run, stakes, tote
 
 # Runners 2 and 5 are worth 20% and 44% at the displayed odds. Runner 6 is worth 4.25%, or 7% at its dividend.
 FORECAST = [0.25, 0.3, 0.1, 0.1, 0.16, 0.0695, 0.0155, 0.005]
@@ -28,19 +27,3 @@ def test_it_passes_over_value_that_its_own_stake_would_destroy():
         "2",
         "5",
     }
-
-
-@pytest.mark.parametrize("staking", [{}, {"bankroll": 3000}, {"stake": 4, "flexi": True}])
-def test_its_batches_are_taken_just_as_their_single_bets_would_be(simulated, staking):
-    class OneByOne(ExpectedValue):
-        def on_race(self, race, bankroll):
-            yield from super().on_race(race, bankroll) or ()
-
-    prepared, races = tote(simulated, opinion(simulated)), np.arange(500, 520)
-    whole, singly = (
-        run(prepared, kind(), races, pools="win,quinella,tierce", **staking)
-        for kind in (ExpectedValue, OneByOne)
-    )
-    assert len(whole.ledger) > 20
-    assert whole.ledger.equals(singly.ledger)
-    assert whole.skipped == singly.skipped

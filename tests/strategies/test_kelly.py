@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from gayau.api import GayauError
 from gayau.backtest.engine import advise
+from gayau.backtest.tote import Tote
 from gayau.data.tables import POOLS
 from gayau.strategies.growth import smoczynski_tomkins
 from gayau.strategies.kelly import Kelly
-from tests.backtest.racing import TOTE_POOLS, meeting, opinion, run, stakes, tote
+from tests.backtest.racing import TOTE_POOLS, card_of, meeting, opinion, run, stakes, tote
+from tests.errors import refused
 
 FULL = Kelly(fraction=1, race_cap=1, day_cap=1)
 ODDS = (2.5, 4.0, 5.0, 7.0, 9.0, 15.0, 25.0)
@@ -20,7 +21,7 @@ FORECAST = np.array([0.3, 0.36, 0.05, 0.06, 0.17, 0.05, 0.01])
 
 
 def best_growth(growth, bets):
-    """By a general optimiser, over stakes as parts of the bankroll."""
+    """Maximise growth by a general optimiser, over stakes as fractions of the bankroll."""
     return -minimize(
         lambda parts: -growth(parts),
         np.full(bets, 0.01 / bets),
@@ -47,12 +48,12 @@ def test_smoczynski_and_tomkins_agree_with_a_general_optimiser(runners):
 def test_stakes_grow_the_bankroll_as_fast_as_a_general_optimisers(pools, size):
     paid = {name: {"-".join("12"[: POOLS[name].picks]): 50} for name in pools.split(",")}
     prepared, bankroll = tote(meeting(ODDS, dividends=paid), FORECAST, size=size), 100_000
-    card = prepared.card(0)
+    card = card_of(prepared, 0)
     offers = [card.pool(name) for name in paid]
     tickets = [(quotes, combination) for quotes in offers for combination in quotes.combinations.tolist()]
     wins = np.array(
         [
-            [set(numbers) <= set(order[: quotes.kind.places]) for quotes, numbers in tickets]
+            [set(numbers) <= set(order[: quotes.layout.shape.places]) for quotes, numbers in tickets]
             for order in permutations(range(1, 8), 3)
         ]
     )
@@ -75,7 +76,7 @@ def test_benters_bet_is_420_however_large_the_bankroll():
     prepared = tote(history, [0.6, 0.34, 0.06], size=100_000)
     win = prepared.rules.pools["win"]
     win = replace(win, paid_out=replace(win.paid_out, values=(0.83,)))
-    prepared = replace(prepared, rules=replace(prepared.rules, pools={"win": win}, odds_cut_off=False))
+    prepared = Tote(prepared.forecasts, replace(prepared.rules, pools={"win": win}, odds_cut_off=False))
     for bankroll in (1e8, 1e12):
         assert stakes(run(prepared, Kelly(), bankroll=bankroll).ledger) == {"3": 420}
 
@@ -85,7 +86,7 @@ def test_by_default_it_stakes_a_quarter_of_full_kelly_on_100000():
     full, quarter = (run(prepared, it).ledger["stake"] for it in (FULL, Kelly(race_cap=1, day_cap=1)))
     assert quarter.tolist() == pytest.approx((full / 4).tolist(), abs=10)
     assert full.sum() == pytest.approx(
-        100_000 * smoczynski_tomkins(FORECAST, prepared.card(0).pool("win").odds).sum(), abs=20
+        100_000 * smoczynski_tomkins(FORECAST, card_of(prepared, 0).pool("win").odds).sum(), abs=20
     )
 
 
@@ -121,7 +122,7 @@ def test_it_bets_in_every_pool(simulated, pool):
 
 
 def test_more_than_full_kelly_is_refused():
-    with pytest.raises(GayauError, match="fraction must be above 0 and at most 1"):
+    with refused("invalid_argument", "fraction", "25"):
         Kelly(fraction=25)
 
 
@@ -146,7 +147,7 @@ def test_stakes_on_other_circuits_grow_the_bankroll_as_fast_as_a_general_optimis
         odds, dividends={"bracket_quinella": {"1-2": 50}}, rules=rules, runners={"bracket": brackets}
     )
     prepared, bankroll = tote(history, FORECAST, size=np.inf), 1e7
-    card = prepared.card(0)
+    card = card_of(prepared, 0)
     quotes, orders = card.pool(pool), np.array(list(permutations(range(7), 2)))
     first, second = orders.T[:, :, None] == np.arange(7)
     if pool == "each_way":

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.api import GayauError
+from gayau.backtest.staking import round_stakes
 from gayau.data.forecasts import Policy
 from gayau.strategies.profit_loss import ProfitLoss
-from gayau.strategies.units import in_units
 from tests.backtest.racing import meeting, opinion, run, stakes, tote
+from tests.errors import refused
 
 
 def test_shares_become_whole_units_and_the_rest_is_kept():
@@ -22,7 +22,7 @@ def test_rounding_up_never_passes_the_stake():
 
 @given(st.lists(st.floats(0, 500), min_size=1, max_size=14), st.floats(0, 2000))
 def test_rounded_stakes_are_whole_units_within_the_limit(wanted, most):
-    rounded = in_units(np.array(wanted), most, 10)
+    rounded = round_stakes(np.array(wanted), most, 10)
     assert not (rounded % 10).any()
     assert rounded.min() >= 0
     assert rounded.sum() <= most + 1e-6
@@ -30,7 +30,7 @@ def test_rounded_stakes_are_whole_units_within_the_limit(wanted, most):
 
 
 def test_shares_that_a_user_brings_serve_only_for_win():
-    with pytest.raises(GayauError, match="for Win alone"):
+    with refused("no_data", "place", "needs_shares"):
         run(tote(meeting(dividends={"place": {"1": 15}}), share=[0.1]), ProfitLoss(), pools="place")
 
 

@@ -2,8 +2,9 @@ from collections import Counter
 
 import pytest
 
-from gayau.api import Bet, GayauError
-from tests.backtest.racing import meeting, payouts, run, tote
+from gayau.api import Bet
+from tests.backtest.racing import card_of, meeting, payouts, run, tote
+from tests.errors import refused
 
 BRACKETS = [1, 2, 3, 3, 4, 4, 4, 5]
 
@@ -14,7 +15,7 @@ def race(paid="3-3", withdrawn=(), brackets=BRACKETS):
 
 
 def test_a_pair_of_brackets_is_as_likely_as_all_of_its_quinellas():
-    card = tote(race()).card(0)
+    card = card_of(tote(race()), 0)
     summed, quinella, quotes = Counter(), card.pool("quinella"), card.pool("bracket_quinella")
     for (one, other), chance in zip(quinella.combinations, quinella.probability, strict=True):
         summed[BRACKETS[one - 1], BRACKETS[other - 1]] += chance
@@ -34,5 +35,5 @@ def test_only_a_bet_that_a_withdrawal_makes_impossible_is_refunded():
 
 
 def test_a_bracket_of_one_runner_cannot_be_named_twice():
-    with pytest.raises(GayauError, match="no pair of runners"):
+    with refused("invalid_bet", "(1, 1)"):
         run(tote(race()), [Bet.on("bracket_quinella", [1, 1], 100)])

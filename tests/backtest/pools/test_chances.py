@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gayau.backtest.pools.chances import Chances, fit_discounts
-from gayau.backtest.pools.combinations import listed
+from gayau.backtest.pools.combinations import all_combinations
 from gayau.data.fields import Fields
-from gayau.data.tables import POOLS, Pool
+from gayau.data.tables import POOLS, PoolShape
 from tests.backtest.racing import meeting
 
-KINDS = [*dict.fromkeys(POOLS.values()), Pool(1, 2, False), Pool(1, 4, False)]
+SHAPES = [*dict.fromkeys(POOLS.values()), PoolShape(1, 2), PoolShape(1, 4)]
 DISCOUNTS = np.array([[0.6, 0.9, 0.3], [0.3, 0.2, 0.4]])
 
 
@@ -23,13 +23,13 @@ def strength(win, place):
 
 
 def chances(weights, pool):
-    """Of every combination, in the second of two races."""
+    """Return the chance of every combination, in the second of two races."""
     win = np.array([0.5, 0.5, *np.divide(weights, sum(weights))])
     both = Chances(Fields.of_sizes([2, len(weights)]), win, lambda: np.array([DISCOUNTS] * 2))
-    return both.of(pool, listed(pool, len(weights)) + 2)
+    return both.of(pool, all_combinations(pool, len(weights)) + 2)
 
 
-@given(st.lists(st.floats(0, 1), min_size=4, max_size=9).filter(any), st.sampled_from(KINDS))
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=9).filter(any), st.sampled_from(SHAPES))
 def test_a_pools_probabilities_sum_to_its_number_of_winners(weights, pool):
     chance = chances(weights, pool)
     assert chance.sum() == pytest.approx(math.comb(pool.places, pool.picks), abs=1e-4)
@@ -37,10 +37,10 @@ def test_a_pools_probabilities_sum_to_its_number_of_winners(weights, pool):
     assert chance.max() <= 1 + 1e-4
 
 
-@pytest.mark.parametrize("pool", KINDS)
+@pytest.mark.parametrize("pool", SHAPES)
 def test_probabilities_match_a_count_over_every_finishing_order(pool):
     win = np.array([0.4, 0.25, 0.15, 0.1, 0.09, 0.01])
-    counted = dict.fromkeys(map(tuple, listed(pool, 6).T), 0.0)
+    counted = dict.fromkeys(map(tuple, all_combinations(pool, 6).T), 0.0)
     for order in permutations(range(6), pool.places):
         chance = math.prod(
             strength(win[runner], ahead + 1) / np.delete(strength(win, ahead + 1), order[:ahead]).sum()

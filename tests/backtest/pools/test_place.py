@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gayau.api import Bet
-from tests.backtest.racing import meeting, payouts, tote
+from tests.backtest.racing import card_of, meeting, payouts, tote
 
 SIX = (2.5, 4.0, 5.0, 6.0, 9.0, 10.0)
 NAN = np.nan
@@ -27,8 +27,8 @@ def starting_prices(runners):
     ],
 )
 def test_places_are_those_that_the_pool_pays_whatever_the_dead_heats(odds, positions, paid, places):
-    quotes = tote(meeting(odds, positions, {"place": dict.fromkeys(paid, 15.0)})).card(0).pool("place")
-    assert quotes.kind.places == places
+    quotes = card_of(tote(meeting(odds, positions, {"place": dict.fromkeys(paid, 15.0)})), 0).pool("place")
+    assert quotes.layout.shape.places == places
     assert quotes.probability.sum() == pytest.approx(places)
 
 
@@ -38,7 +38,7 @@ def test_places_are_those_that_the_pool_pays_whatever_the_dead_heats(odds, posit
 )
 def test_a_card_pays_the_places_of_the_field_that_was_declared(rules, starters, withdrawn, places):
     card = meeting([5.0] * starters, [NAN] * starters, withdrawn=withdrawn, rules=rules, state="unrun")
-    assert tote(card).card(0).pool("place").probability.sum() == pytest.approx(places)
+    assert card_of(tote(card), 0).pool("place").probability.sum() == pytest.approx(places)
 
 
 def test_place_odds_pay_the_third_of_six_that_were_declared_as_seven():
@@ -88,7 +88,7 @@ def test_dead_heaters_each_way_share_the_places_that_are_left(positions, returne
 
 
 def test_each_way_is_worth_the_mean_of_its_two_halves():
-    card = tote(meeting(starting_prices(8), rules="britain")).card(0)
+    card = card_of(tote(meeting(starting_prices(8), rules="britain")), 0)
     quotes, win = card.pool("each_way"), card.pool("win")
     place = quotes.probability * (1 + (win.odds - 1) / 5) - 1
     assert quotes.probability.sum() == pytest.approx(3)
@@ -111,12 +111,12 @@ def test_an_exchanges_place_is_settled_from_who_was_placed(placed, returned):
         (2.5, 4, 5, 6.6), [1, NAN, NAN, NAN], rules="exchange", race={"places": 2}, runners=runners
     )
     assert payouts(history, [Bet.place(number, 10) for number in (1, 2, 3, 4)], commission=0) == returned
-    assert tote(history).card(0).pool("place").odds == pytest.approx([1.46, 1.92, 2.38, 2.84])
+    assert card_of(tote(history), 0).pool("place").odds == pytest.approx([1.46, 1.92, 2.38, 2.84])
     assert tote(history, odds="none").pool("place").open.all()
 
 
 def test_final_place_odds_move_the_chance_of_a_place_so_the_market_finds_no_value_in_them():
     runners = {"place_odds": [2.0, 1.25, 2.5, 10 / 3]}
-    quotes = tote(meeting((2.5, 4, 5, 6.6), rules="exchange", runners=runners)).card(0).pool("place")
+    quotes = card_of(tote(meeting((2.5, 4, 5, 6.6), rules="exchange", runners=runners)), 0).pool("place")
     assert quotes.probability == pytest.approx([0.5, 0.8, 0.4, 0.3])
     assert (quotes.value < 0).all()

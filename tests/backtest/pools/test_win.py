@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
-from gayau.api import Bet, GayauError
-from tests.backtest.racing import ODDS, meeting, payouts, run, tote
+from gayau.api import Bet
+from gayau.backtest.closing import odds_to_watch
+from gayau.backtest.staking import Staking
+from tests.backtest.racing import ODDS, card_of, meeting, payouts, run, tote
+from tests.errors import refused
 
 BSP = (2.5, 4.0, 5.0, 6.6)
 
@@ -12,11 +15,11 @@ def lay(number, liability):
 
 
 def test_the_win_dividend_to_expect_is_learnt_from_earlier_races():
-    usual = tote(meeting()).card(0).pool("win").odds
+    usual = card_of(tote(meeting()), 0).pool("win").odds
     assert (usual > ODDS).all()
     assert (usual < np.multiply(ODDS, 1.05)).all()
     at_listed_odds = tote(meeting(races=10, days=200))
-    assert at_listed_odds.card(1999).pool("win").odds[0] == pytest.approx(2.5, abs=0.002)
+    assert card_of(at_listed_odds, 1999).pool("win").odds[0] == pytest.approx(2.5, abs=0.002)
 
 
 def test_a_short_priced_dead_heater_gets_the_least_dividend_only_where_there_is_one():
@@ -59,7 +62,7 @@ def test_commission_is_charged_on_each_markets_net_winnings(bets, commission):
 
 
 def test_values_are_after_commission():
-    card = tote(meeting(BSP, rules="exchange")).card(0)
+    card = card_of(tote(meeting(BSP, rules="exchange")), 0)
     assert card.pool("win").odds[0] == pytest.approx(1 + 1.5 * 0.92)
     assert card.pool("lay").odds[0] == pytest.approx(1 + 0.92 / 1.5)
     assert card.pool("lay").probability == pytest.approx(1 - card.probability)
@@ -67,5 +70,13 @@ def test_values_are_after_commission():
 
 @pytest.mark.parametrize("staking", [{}, {"pools": "lay"}])
 def test_a_pool_that_the_circuit_lacks_is_refused(staking):
-    with pytest.raises(GayauError, match=r"Hong Kong have no lay pool\. Choose from: win, place"):
+    with refused("unknown_name", "Hong Kong", "lay", "win, place"):
         run(tote(meeting()), [lay(1, 10)], **staking)
+
+
+def test_a_lay_is_watched_at_the_win_odds_and_breaks_even_where_a_back_bet_does():
+    prepared = tote(meeting(BSP, rules="exchange"), [0.25] * 4).with_staking(Staking(commission=0))
+    ledger = run(prepared, [Bet.win(1, 10), lay(1, 10)], commission=0).ledger
+    back, laid = odds_to_watch(prepared, ledger).to_numpy()
+    assert laid == pytest.approx(back)
+    assert laid[-1] == pytest.approx(4)

@@ -1,23 +1,23 @@
 import copy
 import datetime
 import gc
-from dataclasses import replace
 from types import FunctionType, ModuleType
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gayau.api import Bet, GayauError
-from gayau.backtest.card import events
+from gayau.api import Bet
+from gayau.backtest import race_card
 from gayau.data.history import History
 from gayau.data.tables import AFTER_THE_OFF, Tables
-from tests.backtest.racing import choosing, meeting, run, tote
+from tests.backtest.racing import card_of, choosing, meeting, run, tote
+from tests.errors import refused
 
 
 def test_the_card_describes_its_race_and_starters(simulated):
     at = simulated.races["sound_preoff"].idxmax()
-    card, race = tote(simulated).card(at), simulated.races.iloc[at]
+    card, race = card_of(tote(simulated), at), simulated.races.iloc[at]
     starters = simulated.starters[simulated.starters["race"] == at]
     assert card.date == race["date"].date()
     assert isinstance(card.date, datetime.date)
@@ -31,15 +31,15 @@ def test_the_card_describes_its_race_and_starters(simulated):
 
 @pytest.mark.parametrize("name", [*AFTER_THE_OFF, "win_odds", "state"])
 def test_the_card_refuses_what_is_known_only_afterwards(simulated, name):
-    card = tote(simulated).card(0)
+    card = card_of(tote(simulated), 0)
     assert not hasattr(card, name)
-    with pytest.raises(GayauError, match="No column of the card"):
+    with refused("unknown_name", name):
         card.column(name)
 
 
 def test_no_attribute_view_or_closure_leads_from_the_card_to_another_race(simulated):
-    prepared = replace(tote(simulated), features=lambda: {"draw": simulated.starters["draw"]})
-    card = prepared.card(700)
+    prepared = tote(simulated, features=lambda: {"draw": simulated.starters["draw"]})
+    card = card_of(prepared, 700)
     waiting = [card, card.numbers, card.odds, card.draw, card.jockey, card.pool("win"), card.pool("place")]
     waiting += [card.pool, card.past("position"), card.feature("draw"), card.orders(1)]
     seen = {}
@@ -61,18 +61,18 @@ def test_no_attribute_view_or_closure_leads_from_the_card_to_another_race(simula
 
 
 def test_a_card_outlives_its_run_and_nothing_else_does():
-    cards, before = [], len(events._PROGRAMMES)
+    cards, before = [], len(race_card._TOTES)
     run(tote(meeting()), choosing(cards.append))
     gc.collect()
     assert copy.deepcopy(cards[0]).odds[0] == 2.5
     cards.clear()
     gc.collect()
-    assert len(events._PROGRAMMES) <= before
+    assert len(race_card._TOTES) <= before
 
 
 def test_past_runs_are_the_horses_earlier_races_latest_first(simulated):
     card, runs = (
-        tote(simulated).card(800),
+        card_of(tote(simulated), 800),
         simulated.keyed(simulated.starters[simulated.starters["race"] < 800]),
     )
     counts = []
@@ -85,18 +85,18 @@ def test_past_runs_are_the_horses_earlier_races_latest_first(simulated):
         assert card.past("jockey", back=3)[at] == third.fillna("")["jockey"]
         counts.append(len(own))
     assert max(counts) >= 3
-    assert np.isnan(tote(simulated).card(0).past("position")).all()
+    assert np.isnan(card_of(tote(simulated), 0).past("position")).all()
 
 
 def test_the_boards_so_far_end_with_the_cards_odds_and_need_a_board(simulated):
     race = np.flatnonzero(simulated.races["sound_preoff"])[-1]
-    card = tote(simulated).card(race)
+    card = card_of(tote(simulated), race)
     assert card.boards().iloc[-1].to_dict() == dict(zip(card.numbers, card.odds, strict=True))
-    assert tote(simulated, odds="none").card(race).boards().empty
+    assert card_of(tote(simulated, odds="none"), race).boards().empty
 
 
 def test_a_strategy_cannot_write_to_the_card(simulated):
-    card = tote(simulated).card(0)
+    card = card_of(tote(simulated), 0)
     for array in (card.numbers, card.odds, card.probability, card.draw, card.jockey, card.pool("place").odds):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
@@ -119,5 +119,5 @@ def test_the_result_follows_each_race_and_shows_no_later_one():
 def test_a_users_own_column_is_not_on_the_card_since_it_may_be_a_result():
     tables = dict(meeting().tables())
     history = History.of(Tables.of(**tables | {"runners": tables["runners"].assign(prize_won=1.0)}))
-    with pytest.raises(GayauError, match="prize_won"):
-        tote(history).card(0).column("prize_won")
+    with refused("unknown_name", "prize_won"):
+        card_of(tote(history), 0).column("prize_won")

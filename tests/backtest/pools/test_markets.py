@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from gayau.backtest.closing import at_the_close, likely_range
+from gayau.backtest.closing import as_closed, odds_to_watch
 from gayau.strategies.ev import ExpectedValue
 from gayau.strategies.top_pick import TopPick
-from tests.backtest.racing import guesses, on_the_line, run, tote
+from tests.backtest.racing import card_of, guesses, on_the_line, run, tote
 
 RACES = np.arange(400, 880)
 
@@ -14,7 +14,7 @@ RACES = np.arange(400, 880)
 def test_without_a_board_the_card_and_the_ledger_show_the_line(simulated):
     line, edge = guesses(simulated)
     prepared = on_the_line(simulated, line, edge, "none")
-    card, own = prepared.card(700), line[simulated.fields.rows(np.array([700]))]
+    card, own = card_of(prepared, 700), line[simulated.fields.rows(np.array([700]))]
     assert card.preoff
     assert card.market.tolist() == card.line.tolist() == own.tolist()
     assert card.odds * own == pytest.approx(1 / simulated.books[simulated.sound][:600].mean(), rel=0.01)
@@ -27,7 +27,7 @@ def test_with_a_board_the_card_shows_that_and_prices_follow_the_line(simulated):
         [on_the_line(simulated, *guesses(simulated), odds) for odds in ("preoff", "none")],
     )
     race = np.flatnonzero(simulated.races["sound_preoff"])[-1]
-    rows, (shown, blind) = simulated.fields.rows(np.array([race])), (each.card(race) for each in totes)
+    rows, (shown, blind) = simulated.fields.rows(np.array([race])), (card_of(each, race) for each in totes)
     assert shown.odds.tolist() == board.odds[rows].tolist()
     assert shown.pool("win").market.tolist() == board.market[rows].tolist()
     assert shown.pool("trio").odds.tolist() == blind.pool("trio").odds.tolist()
@@ -44,23 +44,24 @@ def test_bets_on_the_line_are_as_many_and_as_good_as_promised(simulated, pool):
     with_hindsight = run(tote(simulated, closing, odds="final"), ExpectedValue(), RACES, pools=pool).ledger
     assert 0.8 < len(ledger) / len(with_hindsight) < 1.25
     predicted = (ledger["probability"] * ledger["odds"]).mean()
-    assert predicted == pytest.approx(at_the_close(blind, ledger)["worth"].mean(), abs=0.03)
+    assert predicted == pytest.approx(as_closed(blind, ledger)["worth"].mean(), abs=0.03)
 
 
 def test_on_final_odds_a_bet_is_worth_what_was_predicted(simulated):
-    prepared = tote(simulated, odds="final")
+    prepared = tote(simulated, odds="final", fixed=False)
     ledger = run(prepared, TopPick(), RACES, pools="win,trio", stake=5000).ledger
-    closing = at_the_close(prepared, ledger)
-    assert closing[["probability", "market", "odds"]].equals(ledger[["probability", "market", "odds"]])
+    closing = as_closed(prepared, ledger.assign(preoff=True))
+    assert closing["market"].equals(ledger["market"])
+    assert closing["worth"].equals(ledger["probability"] * ledger["odds"])
 
 
 def test_four_prices_in_five_close_within_their_likely_range(simulated):
     prepared = on_the_line(simulated, *guesses(simulated), "none")
     ledger = run(prepared, ExpectedValue(threshold=-0.3), RACES).ledger
-    ends = likely_range(prepared, ledger)
-    assert at_the_close(prepared, ledger)["odds"].between(ends["low"], ends["high"]).mean() == pytest.approx(
-        0.8, abs=0.05
-    )
+    ends = odds_to_watch(prepared, ledger)
+    assert as_closed(prepared, ledger)["final_odds"].between(
+        ends["low"], ends["high"]
+    ).mean() == pytest.approx(0.8, abs=0.05)
 
 
 def test_a_tote_on_new_boards_bets_as_a_new_one_would(simulated):
@@ -68,5 +69,5 @@ def test_a_tote_on_new_boards_bets_as_a_new_one_would(simulated):
     earlier, later = (on_the_line(simulated, line, edge, odds) for odds in ("none", "preoff"))
     races, pools = RACES[-5:], "win,trio,quinella"
     run(earlier, ExpectedValue(), races, pools=pools)
-    again = run(earlier.on(later.forecasts), ExpectedValue(), races, pools=pools).ledger
+    again = run(earlier.with_forecasts(later.forecasts), ExpectedValue(), races, pools=pools).ledger
     assert again.equals(run(later, ExpectedValue(), races, pools=pools).ledger)

@@ -1,0 +1,41 @@
+"""The class of each pool, and what can be said of a pool from its name alone."""
+
+from gayau.backtest.pools.bracket import BracketPool
+from gayau.backtest.pools.place import EachWayPool, PlacePool
+from gayau.backtest.pools.pool import Pool
+from gayau.backtest.pools.win import LayPool, WinPool
+from gayau.data.rules import Rules
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError
+
+_SUBCLASSES: dict[str, type[Pool]] = {
+    "win": WinPool,
+    "place": PlacePool,
+    "bracket_quinella": BracketPool,
+    "each_way": EachWayPool,
+    "lay": LayPool,
+}
+
+
+def pool_class(name: str) -> type[Pool]:
+    """Return the class that prices and settles a pool."""
+    return _SUBCLASSES.get(name, Pool)
+
+
+def several_can_win(name: str) -> bool:
+    """Return whether different bets in one race can win a pool together, without a dead heat."""
+    shape = POOLS[name]
+    return shape.picks < shape.places or shape.against
+
+
+def local_name(name: str) -> str:
+    """Return a pool's name as it is printed on a ticket, such as `Quinella Place` or `First 4`."""
+    return name.replace("_", " ").replace("4", " 4").title()
+
+
+def check_offered(name: str, rules: Rules) -> None:
+    if name not in rules.pools:
+        raise GayauError(
+            f"The rules of {rules.title} have no {name} pool. Choose from: {', '.join(rules.pools)}.",
+            "unknown_name",
+        )
