@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gayau.api.parameters import documented
 from gayau.papers.football.matches import read_matches
 from gayau.papers.ga_yau.experiment import rerun_ga_yau
 from gayau.papers.results import Claim as Claim
@@ -12,16 +13,23 @@ from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
 
+@documented
 def reproduce_ga_yau(
     seed: int = 0, seeds: int = 5, jobs: int | None = None, scheduler: str | None = None
 ) -> GaYau:
-    """Rerun "Ga Yau" on the stored races and final odds, training each DH_v1 from this many seeds."""
+    """Rerun "Ga Yau" on the stored races and final odds, and return its scores and findings.
+
+    Args:
+        seed: The seed of the split into dev and test, and of training.
+        seeds: How many times to train each DH_v1, each from another seed.
+    """
     if seeds < 2:
         raise GayauError(f"--seeds must be at least 2, not {seeds}: one run cannot tell a gain from luck.")
     workers = Workers(jobs, scheduler)
     return rerun_ga_yau(open_races().history, seed, seeds, workers)
 
 
+@documented
 def reproduce_profit_loss(
     file: str | Path,
     seed: int = 0,
@@ -30,9 +38,13 @@ def reproduce_profit_loss(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> ProfitLoss:
-    """Rerun the article on its own file, over many random splits, or walk football-data.co.uk seasons.
+    """Rerun the profit-loss article on football matches, and return its profits and findings.
 
-    `splits` and `commission`, an exchange's share of net winnings, apply to the article's file.
+    Args:
+        file: The article's CSV file, or football-data.co.uk seasons as a CSV file, folder or zip archive.
+        seed: The seed of the splits and of training.
+        splits: How many random splits to make of the article's matches. Seasons are walked forward instead.
+        commission: An exchange's share of net winnings on the article's matches, as a fraction.
     """
     if splits < 10:
         raise GayauError(f"--splits must be at least 10, not {splits}: fewer show no spread.")

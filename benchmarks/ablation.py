@@ -15,12 +15,12 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.model import metrics
-from gayau.model.folds import LEAST_RACES, Fold
+from gayau.model.folds import MIN_RACES, Fold
 from gayau.model.inputs import Inputs, probability_on
 from gayau.model.metrics import Mean
 from gayau.model.networks.ensemble import Size
 from gayau.model.recipes.ensemble import Ensemble
-from gayau.model.walk import FoldTrainer, assemble, unpack, walk
+from gayau.model.walk import FoldTrainer, build_inputs, load_checkpoint, walk
 from gayau.research.races import open_races
 from gayau.support.jobs import Workers
 
@@ -50,16 +50,16 @@ PARTS = {
 
 
 def gains(shared: tuple[History, int], model: Ensemble) -> pd.DataFrame:
-    """Each race's gain over the final market: on its odds, and on the morning line."""
+    """Return each race's gain over the final market, on its odds and on the morning line."""
     history, first = shared
     season, sound = history.races["season"].to_numpy(), history.sound
-    due = []
+    folds = []
     for start in range(first - SEASONS_A_FOLD, season.max() + 1, SEASONS_A_FOLD):
         train, races = sound & (season < start), sound & (season >= start) & (season < start + SEASONS_A_FOLD)
-        if train.sum() >= LEAST_RACES:
-            due.append(Fold(np.flatnonzero(train), np.flatnonzero(races)))
-    trainer = FoldTrainer(model, assemble(model, history, None), seed=0)
-    columns = walk(trainer, due, [unpack(trainer.train(fold.train)) for fold in due]).forecast
+        if train.sum() >= MIN_RACES:
+            folds.append(Fold(np.flatnonzero(train), np.flatnonzero(races)))
+    trainer = FoldTrainer(model, build_inputs(model, history, None), seed=0)
+    columns = walk(trainer, folds, [load_checkpoint(trainer.train(fold.train)) for fold in folds]).forecast
     scored = (
         sound
         & (season >= first)
@@ -90,18 +90,21 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=f"groups of features, or {', '.join(PARTS)}")
     parser.add_argument("--first", type=int, default=2012, help="the year in which the first season began")
     parser.add_argument("--last", type=int, default=2019)
-    asked = parser.parse_args()
+    arguments = parser.parse_args()
     history = open_races().history
-    history = history.only(history.races["season"].to_numpy() <= asked.last)
+    history = history.only(history.races["season"].to_numpy() <= arguments.last)
 
-    opening = history.only(np.arange(len(history.races)) < LEAST_RACES)
+    first_races = history.only(np.arange(len(history.races)) < MIN_RACES)
     parts = PARTS | {
-        group: WithoutGroup(group=group) for group in assemble(Ensemble(), opening, None).names["groups"]
+        group: WithoutGroup(group=group)
+        for group in build_inputs(Ensemble(), first_races, None).names["groups"]
     }
-    if strangers := set(asked.parts) - set(parts):
-        parser.error(f"no part is called {', '.join(strangers)}. Choose from: {', '.join(parts)}")
-    names = asked.parts or list(parts)
-    done = dict(Workers().run(gains, (history, asked.first), [Ensemble(), *map(parts.get, names)], "Fitting"))
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no part is called {', '.join(unknown)}. Choose from: {', '.join(parts)}")
+    names = arguments.parts or list(parts)
+    done = dict(
+        Workers().run(gains, (history, arguments.first), [Ensemble(), *map(parts.get, names)], "Fitting")
+    )
 
     print(f"| {len(done[0]):,} races | {' | '.join(done[0])} |\n|---|--:|--:|")
     rows = {"the whole model's gain": done[0]} | {

@@ -12,12 +12,12 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.model import catalogue, metrics
-from gayau.model.walk import assemble
+from gayau.model.walk import build_inputs
 from gayau.papers.ga_yau.split import paper_split
 
 
 def rule(history: History) -> np.ndarray:
-    """1, -1 or 0 for each starter, worked out from the tables alone."""
+    """Return 1, -1 or 0 for each starter, as the rule favours it, holds it back or does not apply."""
     now = history.starters.assign(grade=history.races["race_class"].to_numpy()[history.fields.race])
     now["grade"] = now["grade"].str.extract(r"(\d)", expand=False).astype(float)
     now["lead"] = now["lengths_behind"].where(now["position"] > 1).groupby(now["race"]).transform("min")
@@ -32,14 +32,14 @@ def measure(races: int, models: tuple[str, ...]) -> pd.DataFrame:
     """Train on the earlier races, calibrate on the first half of the others, and score the second half."""
     history = History.of(simulate(races, edge=0, figure_5=True))
     board, split = history.board("final"), paper_split(history, 0)
-    earlier, test = np.array_split(split.held, 2)
+    earlier, test = np.array_split(split.held_out, 2)
     rows, fields = history.fields.rows(test), history.fields.select(test)
     favoured, market = rule(history)[rows], board.market[rows]
     won = history.starters["position"].to_numpy()[rows] == 1
     measured = {}
     for name in models:
         model = catalogue.recipe(name)
-        inputs = assemble(model, history, board)
+        inputs = build_inputs(model, history, board)
         checkpoint = model.fit(inputs.take(split.train), seed=0)
         dev, blind = inputs.take(earlier), inputs.take(test).blind()
         calibration = model.calibrate(model.scores(checkpoint, dev), dev)

@@ -1,4 +1,4 @@
-"""What a model is."""
+"""The `Model` interface: features, a network, a loss, and a calibration from scores to probabilities."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -18,55 +18,58 @@ from gayau.model.training.batches import Batch, Batches, Schedule
 from gayau.support.errors import GayauError
 
 Checkpoint = dict[str, Any]
-"""Tensors, numbers and text, in lists and dicts: what `torch.load` accepts without running code."""
+"""A checkpoint holds only tensors, numbers, text, lists and dicts, so loading it runs no code."""
 Calibration = Callable[[np.ndarray, Inputs], Arrays]
-"""From some races' scores and inputs to named columns, with a value for each runner.
+"""A function from some races' scores and inputs to named columns, with a value for each runner.
 
-A model that takes odds gives `probability`, and the staking network `share`. One that sees no odds gives
-`morning`, `edge` and `power` (see `probability_on`), and may give `place_edge`.
+A model that takes odds returns `probability`, and the staking network `share`. One that sees no odds returns
+`morning`, `edge` and `power` (see `probability_on`), and may return `place_edge`.
 """
 
-_SCORING_BATCH = 256
-_GENERATOR = threading.RLock()
+_SCORING_BATCH_SIZE = 256
+_TORCH_STATE_LOCK = threading.RLock()
 
-_YEAR = 365.25
+_DAYS_PER_YEAR = 365.25
 
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """A recipe. Its dataclass fields are its settings, which `--set` changes."""
+    """A recipe for training and forecasting. Its dataclass fields are the settings that `--set` changes.
+
+    Stored checkpoints are named by a digest of its `repr`, so renaming a subclass or a field forces a refit.
+    """
 
     @abstractmethod
     def features(self, history: History, own: pd.DataFrame) -> Inputs:
-        """Inputs for every starter, to the last bit unaffected by its own race's result or any later race.
+        """Return inputs for every starter, in which no bit depends on its own result or a later race.
 
         `own` holds the user's own features, one row a starter. Today's odds do not belong here:
-        walk-forward fitting adds the board, each race's `day` and the results (see `Inputs`).
+        `build_inputs` adds the board, each race's `day` and the results.
         """
 
     @abstractmethod
     def network(self, inputs: Inputs) -> nn.Module:
-        """An untrained network from a batch to scores, which `restore` must be able to make again."""
+        """Return an untrained network from a batch to scores. `restore` must be able to build it again."""
 
     @abstractmethod
     def loss(self, output: Tensor, batch: Batch) -> Tensor: ...
 
     @abstractmethod
     def schedule(self, races: int) -> Schedule:
-        """How to train on this many races."""
+        """Return the training schedule for this many races."""
 
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
-        """Set the network's scalers from the training races, and add what the loss needs to them."""
+        """Fit the network's scalers on the training races, and return those races as the loss needs them."""
         return train
 
     def fit(
         self, train: Inputs, seed: int, accelerator: str = "cpu", dev: Inputs | None = None
     ) -> Checkpoint:
-        """Train a network. The checkpoint holds its `weights` and its loss `curves`."""
+        """Train a network, and return a checkpoint with its `weights` and its loss `curves`."""
         # Lightning takes seconds to import, and stored checkpoints are scored without it.
         from gayau.model.training import trainer
 
-        with repeatable(seed):
+        with deterministic(seed):
             network = self.network(train)
             schedule = self.schedule(len(train.fields))
             train = self.prepare(network, train)
@@ -74,40 +77,40 @@ class Model(ABC):
         return {"weights": network.cpu().state_dict(), "curves": curves}
 
     def restore(self, checkpoint: Checkpoint, inputs: Inputs) -> nn.Module:
-        """The trained network, ready to score."""
-        with repeatable():
+        """Return the trained network, in evaluation mode."""
+        with deterministic():
             network = self.network(inputs)
         network.load_state_dict(checkpoint["weights"])
         return network.eval()
 
     def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
-        """The trained network's output for each runner."""
-        return run(self.restore(checkpoint, inputs), inputs)
+        """Return the trained network's output for each runner."""
+        return run_network(self.restore(checkpoint, inputs), inputs)
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
-        """Learn how to read scores from those of earlier races, all out of sample. There may be none."""
+        """Fit a calibration on the out-of-sample scores of earlier races, of which there may be none."""
         return lambda scores, inputs: {"probability": inputs.fields.softmax(scores)}
 
     def scores_without(self, checkpoint: Checkpoint, inputs: Inputs) -> Iterator[tuple[str, np.ndarray]]:
-        """Each group of features, by a name for users, with the scores when it tells the model nothing."""
+        """Yield the name of each group of features, and the scores with that group blanked (an ablation)."""
         return iter(())
 
     def coefficients(self, checkpoint: Checkpoint, inputs: Inputs) -> pd.Series | None:
-        """The fitted weight of each feature, if the model is simple enough to read."""
+        """Return the fitted weight of each feature, or None if the model is not linear."""
         return None
 
 
-def run(network: nn.Module, inputs: Inputs) -> np.ndarray:
-    """A network's `[races, slots, ...]` output as one row a runner."""
-    with repeatable(), torch.inference_mode():
-        outputs = [network(batch)[batch["mask"]] for batch in Batches(inputs, _SCORING_BATCH)]
+def run_network(network: nn.Module, inputs: Inputs) -> np.ndarray:
+    """Run a network on the inputs, and return its `[races, slots, ...]` output as one row a runner."""
+    with deterministic(), torch.inference_mode():
+        outputs = [network(batch)[batch["mask"]] for batch in Batches(inputs, _SCORING_BATCH_SIZE)]
     return torch.cat(outputs).double().numpy()
 
 
 @contextmanager
-def repeatable(seed: int = 0) -> Iterator[None]:
-    """Seeded and on one thread, so that results depend on neither the cores nor the jobs beside this one."""
-    with _GENERATOR, torch.random.fork_rng(devices=[]):
+def deterministic(seed: int = 0) -> Iterator[None]:
+    """Seed torch and limit it to one thread, so that results do not depend on the cores or on other jobs."""
+    with _TORCH_STATE_LOCK, torch.random.fork_rng(devices=[]):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         torch.manual_seed(seed)
@@ -117,17 +120,20 @@ def repeatable(seed: int = 0) -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
-def within(recipe: object, **limits: tuple[float, float]) -> None:
-    """Refuse any setting, or any entry of one, outside its least and greatest values."""
-    for name, (least, most) in limits.items():
+def check_ranges(recipe: object, **ranges: tuple[float, float]) -> None:
+    """Raise an error if a setting, or any entry of a tuple setting, is outside its inclusive range."""
+    for name, (low, high) in ranges.items():
         value = getattr(recipe, name)
         entries = value if isinstance(value, tuple) else (value,)
-        if not entries or not all(least <= entry <= most for entry in entries):
+        if not entries or not all(low <= entry <= high for entry in entries):
             given = ",".join(map(str, entries))
-            raise GayauError(f"The setting {name} cannot be '{given}'. It takes {least:g} to {most:g}.")
+            raise GayauError(f"The setting {name} cannot be '{given}'. It takes {low:g} to {high:g}.")
 
 
-def weighted_by_age(train: Inputs, half_life: float) -> Inputs:
-    """The races with a `weight` that averages 1 and halves for every `half_life` years of age."""
-    weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _YEAR / half_life)
+def with_recency_weights(train: Inputs, half_life: float) -> Inputs:
+    """Add to the races a `weight` that averages 1 and halves for every `half_life` years of age."""
+    weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _DAYS_PER_YEAR / half_life)
     return train.adding(race={"weight": weight / weight.mean()})
+
+
+repeatable = deterministic  # SHIM

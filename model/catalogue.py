@@ -1,4 +1,4 @@
-"""The models by name. Listing them imports nothing heavy."""
+"""The catalogue of models by name. It imports neither torch nor pandas, so that listing them is instant."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,9 +9,9 @@ if TYPE_CHECKING:
 
 class Entry(NamedTuple):
     recipe: str
-    """`module:Class` in `gayau.model.recipes`."""
+    """The model's class, as `module:Class` within `gayau.model.recipes`."""
     revision: int
-    """Raise it with any change that moves the model's forecasts: stored fits then count as stale."""
+    """Raise this with any change that moves the model's forecasts: stored fits then count as stale."""
     takes_own_features: bool = False
     takes_odds: bool = True
     """Whether the board is an input. If not, one fit serves every board."""
@@ -27,14 +27,14 @@ FITTED = {
     "profit-loss": Entry("profit_loss:ProfitLoss", 3),
 }
 OWN = Entry("own:Own", 2, takes_own_features=True, takes_odds=False)
-"""A model from the user's file."""
+"""The entry for a model from the user's file."""
 UNFITTED = ("market", "uniform")
 DEFAULT = "ensemble"
 STAKING = "profit-loss"
-"""The model that forecasts shares of a stake, starting from another model's probabilities."""
+"""The model that forecasts shares of a stake from another model's probabilities."""
 
 
 def recipe(name: str) -> "Model":
-    """The named model with its default settings."""
+    """Return the named model with its default settings."""
     module, _, cls = FITTED[name].recipe.partition(":")
     return getattr(import_module(f"gayau.model.recipes.{module}"), cls)()

@@ -1,4 +1,4 @@
-"""When a model is refitted."""
+"""The folds of a walk forward, which say when a model is refitted. This module does not import torch."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -7,8 +7,10 @@ import numpy as np
 
 from gayau.data.history import History
 
-LEAST_RACES = 300
-_GROWTH = 1.5
+MIN_RACES = 300
+"""The usable races needed before the first fold. A judgement: a few months of racing at one circuit."""
+_REFIT_GROWTH = 1.5
+"""A judgement: a short history gains much from each new race, so it should not wait for a new season."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +22,28 @@ class Fold:
 
 
 def folds(history: History, usable: np.ndarray, start: date | None = None) -> list[Fold]:
-    """A fold for each season, and another whenever the usable races have grown by half since the last.
+    """Return a fold for each season, and another whenever the usable races have grown by half.
 
     A fold's first day depends on earlier races alone, so new data never moves it.
     """
     seasons = history.races["season"].to_numpy()
-    known = np.cumsum(usable) - usable
-    firsts: list[int] = []
+    earlier = np.cumsum(usable) - usable
+    starts: list[int] = []
     for first in np.unique(history.days, return_index=True)[1].tolist():
-        if firsts:
-            due = seasons[first] != seasons[firsts[-1]] or known[first] >= _GROWTH * known[firsts[-1]]
+        if starts:
+            due = (
+                seasons[first] != seasons[starts[-1]] or earlier[first] >= _REFIT_GROWTH * earlier[starts[-1]]
+            )
         else:
-            due = known[first] >= LEAST_RACES
+            due = earlier[first] >= MIN_RACES
         if due:
-            firsts.append(first)
-    wanted = np.flatnonzero(history.between(start) & (history.fields.sizes > 0))
-    parts = np.split(wanted, np.searchsorted(wanted, firsts))[1:]
+            starts.append(first)
+    to_forecast = np.flatnonzero(history.between(start) & (history.fields.sizes > 0))
+    parts = np.split(to_forecast, np.searchsorted(to_forecast, starts))[1:]
     train = np.flatnonzero(usable)
     return [
-        Fold(train[: known[first]], races) for first, races in zip(firsts, parts, strict=True) if races.size
+        Fold(train[: earlier[first]], races) for first, races in zip(starts, parts, strict=True) if races.size
     ]
+
+
+LEAST_RACES = MIN_RACES  # SHIM

@@ -1,4 +1,4 @@
-"""What a model is given: flat arrays over runners and races, with outcomes kept apart."""
+"""A model's inputs: flat arrays over runners and races, with the outcomes held separately."""
 
 from dataclasses import dataclass, field, replace
 
@@ -13,30 +13,31 @@ Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Each array reaches a network under its key, so keys are unique across the three groups."""
+    """The arrays for some races. Each reaches a network under its key, so no two may share a key."""
 
     fields: Fields
     runner: Arrays = field(default_factory=dict)
-    """Known before the off; the first axis is the runner."""
+    """Arrays known before the off, whose first axis is the runner."""
     race: Arrays = field(default_factory=dict)
-    """Known before the off; the first axis is the race."""
+    """Arrays known before the off, whose first axis is the race."""
     outcome: Arrays = field(default_factory=dict)
-    """For each runner, known only afterwards. Losses read these; forecasts are made without them."""
+    """Arrays over runners that are known only after the race. Losses read them; forecasts never do."""
     names: dict[str, list[str]] = field(default_factory=dict)
     """The column names of the arrays that have columns."""
     tables: Arrays = field(default_factory=dict)
-    """Lines of earlier runs. The runners' array of the same key holds rows of the table, or -1."""
+    """Lookup tables with a row for each earlier run. `runner[key]` holds indices into `tables[key]`, or -1.
+    """
 
     def take(self, races: np.ndarray) -> "Inputs":
-        """These races alone."""
+        """Return the inputs of these races only."""
         rows = self.fields.rows(races)
         runner, tables = {key: values[rows] for key, values in self.runner.items()}, {}
         for key, table in self.tables.items():
-            # Only the lines that these runners point to, so that no later result travels with them.
-            kept = np.zeros(len(table) + 1, bool)
-            kept[runner[key]] = True
-            renumbered = np.append(kept[:-1].cumsum() - 1, -1).astype(runner[key].dtype)
-            runner[key], tables[key] = renumbered[runner[key]], table[kept[:-1]]
+            # Keep only the rows that these runners refer to, so that no later result is passed on.
+            used = np.zeros(len(table) + 1, bool)
+            used[runner[key]] = True
+            renumbered = np.append(used[:-1].cumsum() - 1, -1).astype(runner[key].dtype)
+            runner[key], tables[key] = renumbered[runner[key]], table[used[:-1]]
         return Inputs(
             self.fields.select(races),
             runner,
@@ -47,18 +48,18 @@ class Inputs:
         )
 
     def only(self, key: str) -> "Inputs":
-        """These inputs with one of the runners' arrays, and no tables."""
+        """Return the inputs with just one of the runners' arrays, and no tables."""
         return replace(self, runner={key: self.runner[key]}, tables={})
 
     def arrays(self) -> list[np.ndarray]:
-        """Everything that these inputs hold."""
+        """Return every array, in a fixed order on which the digests of stored checkpoints depend."""
         groups = (self.runner, self.race, self.outcome, self.tables)
         return [self.fields.sizes, *(values for group in groups for values in group.values())]
 
     def adding(
         self, runner: Arrays | None = None, race: Arrays | None = None, outcome: Arrays | None = None
     ) -> "Inputs":
-        """These inputs with more arrays, or with some replaced."""
+        """Return the inputs with these arrays added or replaced."""
         return replace(
             self,
             runner=self.runner | (runner or {}),
@@ -67,13 +68,14 @@ class Inputs:
         )
 
     def on_board(self, board: Board) -> "Inputs":
-        """These inputs with today's `odds`, `market` and `preoff`."""
+        """Return the inputs with the board's `odds`, `market` and `preoff` added."""
         return self.adding({"odds": board.odds, "market": board.market}, {"preoff": board.preoff})
 
     def with_results(self, history: History) -> "Inputs":
-        """These inputs with `position` (NaN for a non-finisher), `payout` and `closing`.
+        """Return the inputs with the outcomes `position`, `payout` and `closing` added.
 
-        `payout` is what a Win bet returned on a unit, and `closing` the runner's share of the final market.
+        `position` is NaN for a non-finisher, `payout` is what a Win bet of 1 returned, and `closing` is the
+        runner's share of the final market.
         """
         return self.adding(
             outcome={
@@ -84,12 +86,12 @@ class Inputs:
         )
 
     def blind(self) -> "Inputs":
-        """These inputs as they stood at the off."""
+        """Return the inputs without their outcomes, as they stood at the off."""
         return replace(self, outcome={})
 
 
 def probability_on(fields: Fields, columns: Arrays, line: np.ndarray) -> np.ndarray:
-    """A model's probabilities were the betting to close at `line`: its own, or else line times edge."""
+    """Return a model's probabilities if the betting closed at `line`: fixed ones, or line times edge."""
     if "probability" in columns:
         return columns["probability"]
     return fields.softmax(columns["power"] * np.log(line) + columns["edge"])

@@ -1,4 +1,4 @@
-"""Forecasts made from the board alone, and what another forecast adds to them."""
+"""Baseline forecasts from the board alone, and tests of what another forecast adds to them."""
 
 from dataclasses import dataclass
 
@@ -11,17 +11,22 @@ from gayau.model.metrics import Mean, log_loss
 from gayau.support.regression import fit_logit
 
 _RECENT_RACES = 8000
+"""The window for recalibrating the market. A judgement: enough races for one parameter, yet recent."""
 _POWER_SD = 0.1
-_NO_PRIOR = 100.0
+"""The prior standard deviation of the market's power about 1.
+
+A judgement, loose beside the 1.03 of `edge.py`.
+"""
+_FLAT_PRIOR_SD = 100.0
 
 
-def unfitted(name: str, history: History, board: Board) -> np.ndarray:
-    """The probabilities of `market` or `uniform`."""
+def baseline_probability(name: str, history: History, board: Board) -> np.ndarray:
+    """Return the probabilities of the model `market` or `uniform`."""
     return board.market if name == "market" else history.fields.normalise(np.ones(len(history.starters)))
 
 
 def gains(forecasts: Forecasts, races: np.ndarray) -> np.ndarray:
-    """How much lower each race's log loss is than its board's or, with no board, than the final odds'."""
+    """Return how much lower each race's log loss is than its board's or, with no board, the final odds'."""
     history, market = forecasts.history, forecasts.board.market
     market = np.where(np.isnan(market), history.board("final").market, market)
     fields, rows = history.fields.select(races), history.fields.rows(races)
@@ -30,7 +35,7 @@ def gains(forecasts: Forecasts, races: np.ndarray) -> np.ndarray:
 
 
 def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarray:
-    """The market raised to the power that best suited earlier races, in the folds that hold these races."""
+    """Return the market raised to the power fitted on earlier races, in the folds that hold `races`."""
     fields, won = history.fields, history.starters["position"].to_numpy() == 1
     scores = np.log(board.market)[:, None]
     power = np.ones(len(won))
@@ -44,31 +49,42 @@ def recalibrated(history: History, board: Board, races: np.ndarray) -> np.ndarra
 
 
 @dataclass(frozen=True)
-class Addition:
-    """The best blend of some scores with the market, against the market's own best power."""
+class IncrementalValue:
+    """What some scores add to a recalibrated market, when a conditional logit combines the two."""
 
     weight: Mean
-    """The weight of the first score in the blend."""
+    """The coefficient of the first score."""
     gain: Mean
-    """In nats a race, less what fitting the weights on these same races flatters it by."""
+    """The fall in log loss, in nats a race, corrected for fitting the weights on the same races."""
 
     @property
     def shown(self) -> bool:
         return self.weight.interval[0] > 0 and self.gain.value > self.gain.error
 
 
-def addition(
-    history: History, board: Board, scores: np.ndarray, races: np.ndarray, beside: np.ndarray | None = None
-) -> Addition:
-    """Test whether the scores, a row a starter, know more than the board and any score `beside` it."""
+def incremental_value(
+    history: History, board: Board, scores: np.ndarray, races: np.ndarray, control: np.ndarray | None = None
+) -> IncrementalValue:
+    """Test whether scores, one row a starter, add to the board and to any `control` score.
+
+    This is a test of forecast encompassing, in the form of Benter's (1994) combined model.
+    """
     fields, rows = history.fields.select(races), history.fields.rows(races)
     won = history.starters["position"].to_numpy()[rows] == 1
-    known = [np.log(board.market[rows]), *([] if beside is None else [beside[rows]])]
-    both, old = np.column_stack([*known, scores[rows]]), len(known)
-    prior = np.eye(both.shape[1])[0]
-    power, _ = fit_logit(fields, both[:, :old], won, prior[:old], _NO_PRIOR)
-    weights, errors = fit_logit(fields, both, won, prior, _NO_PRIOR)
-    alone, blended = (log_loss(fields, fields.softmax(both[:, : len(w)] @ w), won) for w in (power, weights))
+    known = [np.log(board.market[rows]), *([] if control is None else [control[rows]])]
+    predictors, controls = np.column_stack([*known, scores[rows]]), len(known)
+    prior = np.eye(predictors.shape[1])[0]
+    power, _ = fit_logit(fields, predictors[:, :controls], won, prior[:controls], _FLAT_PRIOR_SD)
+    weights, errors = fit_logit(fields, predictors, won, prior, _FLAT_PRIOR_SD)
+    market_loss, blend_loss = (
+        log_loss(fields, fields.softmax(predictors[:, : len(w)] @ w), won) for w in (power, weights)
+    )
     # Akaike's correction: each weight fitted here is worth one nat of false gain.
-    flattery = (len(weights) - old) / len(races)
-    return Addition(Mean(weights[old], errors[old]), Mean.of(alone - blended - flattery))
+    optimism = (len(weights) - controls) / len(races)
+    gain = Mean.of(market_loss - blend_loss - optimism)
+    return IncrementalValue(Mean(weights[controls], errors[controls]), gain)
+
+
+Addition = IncrementalValue  # SHIM
+addition = incremental_value  # SHIM
+unfitted = baseline_probability  # SHIM

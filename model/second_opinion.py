@@ -1,1 +1,1 @@
-from gayau.model.edge import blended  # noqa: F401  SHIM
+from gayau.model.edge import blend as blended  # noqa: F401  SHIM

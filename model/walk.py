@@ -1,4 +1,4 @@
-"""Walking forward: each fold is forecast by a network and a calibration fitted on the races before it."""
+"""Walk-forward forecasting: each fold is forecast by a network and a calibration fitted on earlier races."""
 
 import hashlib
 import io
@@ -14,9 +14,30 @@ from gayau.model.base import Calibration, Checkpoint, Model
 from gayau.model.folds import Fold
 from gayau.model.inputs import Arrays, Inputs
 
+_RENAMED_ATTRIBUTES = {
+    "reader": "scaler",
+    "marks": "results",
+    "guides": "encoders",
+    "read": "encode",
+    "fading": "recency_logits",
+    "pricers": "price_networks",
+    "rivals": "field_context",
+    "committees": "correction_networks",
+    "slant": "market_adjustment",
+    "interest": "attention_logits",
+    "cast": "embeddings",
+    "riders": "past_jockeys",
+    "suits": "horse_query",
+    "trust": "shrinkage",
+    "owner": "codes",
+}
+"""The networks' attribute names in checkpoints of version 0.2.0, and their present names."""
 
-def assemble(model: Model, history: History, board: Board | None, own: pd.DataFrame | None = None) -> Inputs:
-    """The model's features for every starter, with the day, the results and, if given, the board."""
+
+def build_inputs(
+    model: Model, history: History, board: Board | None, own: pd.DataFrame | None = None
+) -> Inputs:
+    """Return the model's features for every starter, with the day, the results and any board."""
     features = model.features(history, pd.DataFrame(index=history.starters.index) if own is None else own)
     inputs = features.adding(race={"day": history.days.astype(np.int64)}).with_results(history)
     return inputs.on_board(board) if board else inputs
@@ -32,13 +53,13 @@ class FoldTrainer:
     accelerator: str = "cpu"
 
     def train(self, races: np.ndarray) -> bytes:
-        """The checkpoint of a network trained on these races."""
+        """Train a network on these races, and return its serialised checkpoint."""
         file = io.BytesIO()
         torch.save(self.model.fit(self.inputs.take(races), self.seed, self.accelerator), file)
         return file.getvalue()
 
     def digests(self, folds: Sequence[Fold], revision: int) -> list[str]:
-        """For each fold, a name that changes only if its training would."""
+        """Return a digest for each fold, which changes only if the fold's training would."""
         digest = hashlib.sha256(repr((self.model, revision, self.seed)).encode())
         names, done = [], 0
         for fold in folds:
@@ -49,8 +70,13 @@ class FoldTrainer:
         return names
 
 
-def unpack(checkpoint: bytes) -> Checkpoint:
-    return torch.load(io.BytesIO(checkpoint), weights_only=True)
+def load_checkpoint(checkpoint: bytes) -> Checkpoint:
+    """Deserialise a checkpoint, upgrading old keys. Those of a user's network, under `own.`, are kept."""
+    loaded = torch.load(io.BytesIO(checkpoint), weights_only=True)
+    weights = loaded.get("weights", {})
+    for key in [key for key in weights if not key.startswith("own.")]:
+        weights[".".join(_RENAMED_ATTRIBUTES.get(part, part) for part in key.split("."))] = weights.pop(key)
+    return loaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,30 +92,32 @@ class Stage:
         return self.calibration(self.model.scores(self.checkpoint, inputs.blind()), inputs.blind())
 
     def forecasts_without(self, inputs: Inputs) -> Iterator[tuple[str, Arrays]]:
-        """Each group of features, with the forecast when that group tells the model nothing."""
+        """Yield the name of each group of features, and the forecast with that group blanked."""
         for group, scores in self.model.scores_without(self.checkpoint, inputs.blind()):
             yield group, self.calibration(scores, inputs.blind())
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
+    """The result of a walk forward."""
+
     inputs: Inputs
     stages: list[Stage]
     forecast: Arrays
-    """The model's columns, for each starter; NaN outside the folds."""
+    """The model's columns for each starter, which are NaN outside the folds."""
     scores: np.ndarray
-    """What the calibrations were given, likewise."""
+    """The networks' scores before calibration, which are also NaN outside the folds."""
 
     def covering(self, races: np.ndarray) -> Iterator[tuple[Stage, np.ndarray]]:
-        """Each stage that forecast some of the races, with those races."""
+        """Yield each stage that forecast some of the races, with those races."""
         for stage in self.stages:
-            if (own := np.intersect1d(stage.races, races)).size:
-                yield stage, own
+            if (shared := np.intersect1d(stage.races, races)).size:
+                yield stage, shared
 
 
 @dataclass(frozen=True, eq=False)
-class Walked:
-    """An earlier walk whose first `folds` still hold."""
+class WalkPrefix:
+    """The output of a stored walk whose first `folds` are still valid."""
 
     folds: int
     scores: np.ndarray
@@ -100,7 +128,7 @@ def walk(
     trainer: FoldTrainer,
     folds: Sequence[Fold],
     checkpoints: Sequence[Checkpoint],
-    resumed: Walked | None = None,
+    resumed: WalkPrefix | None = None,
 ) -> Walk:
     """Forecast the folds in order, calibrating each on the out-of-sample scores of those before.
 
@@ -112,22 +140,27 @@ def walk(
     forecast: Arrays = {}
     stages: list[Stage] = []
 
-    def fill(whole: Arrays, rows: np.ndarray, part: Arrays) -> None:
+    def fill(columns: Arrays, rows: np.ndarray, part: Arrays) -> None:
         for name, values in part.items():
-            if name not in whole:
-                whole[name] = np.full((len(fields.race), *values.shape[1:]), np.nan)
-            whole[name][rows] = values
+            if name not in columns:
+                columns[name] = np.full((len(fields.race), *values.shape[1:]), np.nan)
+            columns[name][rows] = values
 
     if resumed:
         rows = fields.rows(np.concatenate([fold.races for fold in folds[: resumed.folds]]))
         fill(scores, rows, {"scores": resumed.scores[rows]})
         fill(forecast, rows, {name: values[rows] for name, values in resumed.forecast.items()})
     for fold, checkpoint in zip(folds[resumed.folds if resumed else 0 :], checkpoints, strict=True):
-        today, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
-        scored = model.scores(checkpoint, today)
-        fill(scores, rows, {"scores": scored})
+        fold_inputs, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
+        fold_scores = model.scores(checkpoint, fold_inputs)
+        fill(scores, rows, {"scores": fold_scores})
         earlier = fold.train[fold.train >= folds[0].races[0]]
         calibration = model.calibrate(scores["scores"][fields.rows(earlier)], inputs.take(earlier))
-        fill(forecast, rows, calibration(scored, today))
+        fill(forecast, rows, calibration(fold_scores, fold_inputs))
         stages.append(Stage(model, fold.races, checkpoint, calibration))
     return Walk(inputs, stages, forecast, scores["scores"])
+
+
+Walked = WalkPrefix  # SHIM
+unpack = load_checkpoint  # SHIM
+assemble = build_inputs  # SHIM

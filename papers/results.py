@@ -1,4 +1,4 @@
-"""What a reproduction found."""
+"""The results of the two reproductions."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -15,25 +15,29 @@ Finding = Literal["holds", "fails", "unproven"]
 
 @dataclass(frozen=True)
 class Claim:
+    """A paper's statement, with what the reproduction found and the figures behind that."""
+
     statement: str
     verdict: Finding
     evidence: str
 
 
-def above(difference: Mean, least: float = 0.0) -> Finding:
-    """Whether the difference is above `least`, going by its 95% interval."""
+def judge(difference: Mean, threshold: float = 0.0) -> Finding:
+    """Judge whether a difference is above the threshold, by its 95% interval."""
     low, high = difference.interval
-    return "holds" if low > least else "fails" if high < least else "unproven"
+    return "holds" if low > threshold else "fails" if high < threshold else "unproven"
 
 
 @dataclass(frozen=True, eq=False)
 class GaYau(Displayed):
+    """The result of `reproduce ga-yau`."""
+
     source: Source
     """The dev and test races."""
     seed: int
     seeds: int
     races: dict[str, int]
-    """How many are in `train`, `dev` and `test`."""
+    """The number of races in `train`, `dev` and `test`."""
     verdict: str
     claims: tuple[Claim, ...]
     table: pd.DataFrame
@@ -48,10 +52,12 @@ class GaYau(Displayed):
 
 @dataclass(frozen=True, eq=False)
 class ProfitLoss(Displayed):
+    """The result of `reproduce profit-loss`."""
+
     label: str
     matches: int
     left_out: int
-    """Rows without a result or without prices."""
+    """The number of rows that had no result or no prices."""
     first: date
     last: date
     seed: int

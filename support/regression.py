@@ -14,9 +14,9 @@ _MAX_ITERATIONS = 50
 _TOLERANCE = 1e-9
 """Newton's method stops when a step would improve the loss by less than this fraction."""
 _RACES_PER_STEP = 200
-"""A judgement: about a quarter of a Hong Kong season, so that twenty seasons take under 100 updates."""
+"""A judgement: a history of 20,000 races then takes only 100 updates."""
 _HALF_LIFE_RACES = 3000
-"""A judgement: about four Hong Kong seasons, since takeouts change and crowds learn."""
+"""A judgement: a few seasons, since takeouts change and crowds learn."""
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 """The gradient of a log likelihood, and its Fisher information."""

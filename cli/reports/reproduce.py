@@ -133,6 +133,6 @@ def _conclude(claims: Sequence[Claim], verdict: str) -> None:
     grid = Table.grid(padding=(0, 2))
     for claim in claims:
         finding = Text(claim.verdict, style=f"bold {COLOURS[claim.verdict]}")
-        grid.add_row(finding, Text.assemble(claim.statement, "\n", (claim.evidence, "dim")))
+        grid.add_row(finding, Text.build_inputs(claim.statement, "\n", (claim.evidence, "dim")))
     console.print(grid, "")
     console.print(verdict, style="bold")

@@ -1,1 +1,1 @@
-"""What was known of each starter before its race."""
+"""Features, which describe each starter by what was known before its race."""

@@ -1,4 +1,4 @@
-"""x"""
+"""The inputs of `ensemble` and of a user's model: the table of features, and each horse's past runs."""
 
 from dataclasses import replace
 from itertools import chain
@@ -11,14 +11,15 @@ from gayau.data.history import History
 from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries, log_of_positive
 from gayau.model.features.own import impute
-from gayau.model.features.past import Columns, only
+from gayau.model.features.past import Columns, select
 from gayau.model.features.results import results
 from gayau.model.features.table import OWN, feature_groups
 from gayau.model.inputs import Inputs
 
 DEPTH = 10
-_USUAL_LOG_DAYS = 5
-_MARKS = (
+"""The most past runs that any size of the network encodes."""
+_TYPICAL_LOG_DAYS = 5
+_RUN_MEASURES = (
     *("won", "placed", "finish", "margin", "won by", "field's spread", "beaten", "unfinished"),
     *("support", "support over expected", "margin over odds"),
     *("early position", "led", "middle move", "late move", "further forward than usual"),
@@ -26,12 +27,12 @@ _MARKS = (
     *("speed", "speed in race", "race speed", "tempo"),
     *("first section", "first section in race", "last section", "last section in race"),
 )
-STANDING = ("ratings: steady", "ratings: by the market", "fitness: body weight gained")
-"""The features that a run's line keeps, to say how the horse stood before it."""
+_PRE_RUN_FEATURES = ("ratings: steady", "ratings: by the market", "fitness: body weight gained")
+"""The features that are stored with a past run, to say how the horse stood before it."""
 
 
-def handicapping(history: History, own: pd.DataFrame, runs: bool = False) -> Inputs:
-    """`features`, with each column's group in `names["groups"]`; and if asked, what `past_runs` gives."""
+def ensemble_inputs(history: History, own: pd.DataFrame, runs: bool = False) -> Inputs:
+    """Return `features`, with each column's group in `names["groups"]`, and with `runs` the past runs."""
     entries = Entries(history)
     result = results(entries)
     # Half precision halves what each worker holds, but a user's own numbers may be of any size.
@@ -45,27 +46,27 @@ def handicapping(history: History, own: pd.DataFrame, runs: bool = False) -> Inp
             columns[f"{group}: {name}"] = converted.numpy()
     inputs = Inputs(history.fields)
     if runs:
-        inputs = past_runs(entries, result, {name: columns[name] for name in STANDING})
+        inputs = _past_runs(entries, result, {name: columns[name] for name in _PRE_RUN_FEATURES})
     inputs = replace(inputs, names=inputs.names | {"features": list(columns), "groups": groups})
     return inputs.adding({"features": np.stack(list(columns.values()), axis=1)})
 
 
-def past_runs(entries: Entries, result: Columns, standing: Columns) -> Inputs:
-    """Today's `terms`, the rows of the latest `runs`, and the `links` from each of those to today.
+def _past_runs(entries: Entries, result: Columns, pre_run: Columns) -> Inputs:
+    """Return today's `terms`, the indices of the latest `runs`, and `links` that compare each with today.
 
-    The table `runs` has a line for each run: its terms, and then how it went.
+    The table `runs` has a row for each run: its terms, and then its measures.
     """
     rows, terms = entries.earlier_runs(DEPTH, entries.horse), _terms(entries, result)
-    # A run's marks are measured against its whole day, so they are not known until the next.
+    # A run's measures depend on all the races of its day, so they are not known until the next.
     rows[entries.day[rows] >= entries.day[:, None]] = -1
-    line = terms | only(result, *_MARKS) | standing
+    run_columns = terms | select(result, *_RUN_MEASURES) | pre_run
     keys = (entries.jockey, entries.trainer, entries.course, entries.trip)
     links = np.empty((*rows.shape, 1 + len(keys)), np.float16)
     for lag, run in enumerate(rows.T):
         days = np.maximum(entries.day - entries.day[run], 1)
         same = [(key == key[run]) - 0.5 for key in keys]
-        links[:, lag] = np.column_stack([np.log(days) - _USUAL_LOG_DAYS, *same]) * (run >= 0)[:, None] + 0
-    table = np.stack(list(line.values()), axis=1, dtype=np.float16)
+        links[:, lag] = np.column_stack([np.log(days) - _TYPICAL_LOG_DAYS, *same]) * (run >= 0)[:, None] + 0
+    table = np.stack(list(run_columns.values()), axis=1, dtype=np.float16)
     return Inputs(
         entries.fields,
         runner={"terms": table[:, : len(terms)].copy(), "runs": rows.astype(np.int32), "links": links},
@@ -75,7 +76,7 @@ def past_runs(entries: Entries, result: Columns, standing: Columns) -> Inputs:
 
 
 def _terms(entries: Entries, result: Columns) -> Columns:
-    """Known before the off."""
+    """Return the terms of each run, which are known before the off."""
     return {
         "distance": log_of_positive(entries.distance),
         "class": entries.grade,
@@ -87,10 +88,10 @@ def _terms(entries: Entries, result: Columns) -> Columns:
         "weight": entries.weight,
         "weight in the field": entries.centred(entries.weight),
         "body weight": entries.body_weight,
-        "jockey": entries.rides.mean(result["margin"], smoothing.LONG_RUN),
+        "jockey": entries.by_jockey.mean(result["margin"], smoothing.LONG_RUN),
         "rest": np.log(entries.rest),
         "runs": np.log1p(entries.runs),
         "rivals' speed": entries.race_mean(
-            np.nan_to_num(entries.career.mean(result["speed"], smoothing.USUAL))
+            np.nan_to_num(entries.by_horse.mean(result["speed"], smoothing.USUAL))
         ),
     }

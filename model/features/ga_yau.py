@@ -1,30 +1,34 @@
-"""x"""
+"""The inputs of the Ga Yau paper's models: its table of 33 features, and the raw past runs for DH_v2."""
 
 import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
 from gayau.model.features.entries import Entries, log_of_positive, number_in
-from gayau.model.features.past import Columns, at, key_of
-from gayau.model.features.results import calls, sections
+from gayau.model.features.past import Columns, group_codes, take_or_nan
+from gayau.model.features.results import call_positions, section_times
 from gayau.model.inputs import Inputs
 
-_RIDES = 32
+_RECENT_RIDES = 32
+"""How many of a jockey's or trainer's last races DH_v2 sees. A judgement: a few meetings' worth."""
 
 
 def ga_yau_features(history: History) -> Inputs:
-    """All but the first as `form`. That one, `win_odds`, is the board, which a network takes from `odds`."""
+    """Return the features of the paper's Figure 4 as `form`, under its names.
+
+    The first of the 33, `win_odds`, is left out, since a network takes it from the board's `odds`.
+    """
     entries = Entries(history)
     fields, horse, trainer, course = entries.fields, entries.horse, entries.trainer, entries.course
-    distance, going = (key_of(history.races[name])[fields.race] for name in ("distance", "going"))
+    distance, going = (group_codes(history.races[name])[fields.race] for name in ("distance", "going"))
     position = _finishing_positions(entries)
     # A trainer's result in a race is that of the best stablemate.
-    best = pd.Series(position).groupby(key_of(fields.race, trainer)).transform("min").to_numpy()
+    best = pd.Series(position).groupby(group_codes(fields.race, trainer)).transform("min").to_numpy()
     time = history.starters["finish_time"].to_numpy()
     time = np.where(time > 0, time, np.nan)
 
     def recent(name: str, values: np.ndarray, depth: int, *parts: np.ndarray) -> Columns:
-        past = at(values, entries.earlier_runs(depth, *parts))
+        past = take_or_nan(values, entries.earlier_runs(depth, *parts))
         return {f"{name}_{lag + 1}": past[:, lag] for lag in range(depth)}
 
     columns = {
@@ -49,12 +53,12 @@ def ga_yau_features(history: History) -> Inputs:
 
 
 def raw_runs(history: History, depth: int) -> Inputs:
-    """`today`; the horse's `runs` and their `riders`; the jockey's and trainer's `rides`; and identities.
+    """Return `today`, the horse's `runs` and their `riders`, the connections' `rides`, and their codes.
 
-    The latest run comes first. Identities are coded in order of first appearance, so codes never change.
+    The latest run comes first. Codes are given in order of first appearance, so new races never change them.
     """
     entries = Entries(history)
-    terms, line = _terms(entries), _line(entries)
+    terms, results = _terms(entries), _run_results(entries)
     rows = entries.earlier_runs(depth, entries.horse)
     keys = {
         "horse": entries.horse,
@@ -62,38 +66,38 @@ def raw_runs(history: History, depth: int) -> Inputs:
         "trainer": entries.trainer,
         "trip": pd.factorize(entries.trip)[0],
     }
-    setting = {
+    field = {
         "starters": entries.size,
         "draw": entries.stall,
         "weight in the field": entries.centred(entries.weight),
     }
 
-    kinds = {
-        "class": key_of(history.races["race_class"].fillna(""))[entries.fields.race],
+    categories = {
+        "class": group_codes(history.races["race_class"].fillna(""))[entries.fields.race],
         "course": entries.course,
         "jockey": entries.jockey,
         "trainer": entries.trainer,
     }
 
-    def past(values: np.ndarray, less: np.ndarray | int = 0) -> np.ndarray:
-        return (at(values, rows).T - less).T.astype(np.float16)
+    def past(values: np.ndarray, minus: np.ndarray | int = 0) -> np.ndarray:
+        return (take_or_nan(values, rows).T - minus).T.astype(np.float16)
 
     runs = {
-        "days ago": np.log1p(entries.day[:, None] - at(entries.day, rows)).astype(np.float16),
-        **{name: past(values) for name, values in (setting | line).items()},
-        **{f"{name} against today's": past(values, less=values) for name, values in terms.items()},
+        "days ago": np.log1p(entries.day[:, None] - take_or_nan(entries.day, rows)).astype(np.float16),
+        **{name: past(values) for name, values in (field | results).items()},
+        **{f"{name} against today's": past(values, minus=values) for name, values in terms.items()},
         **{
             f"same {name}": np.where(rows >= 0, key[rows] == key[:, None], np.nan).astype(np.float16)
-            for name, key in kinds.items()
+            for name, key in categories.items()
         },
     }
-    today = setting | terms | {"starts": np.log1p(entries.runs)}
+    today = field | terms | {"starts": np.log1p(entries.runs)}
     # Prizes rise with the years, so only their change from run to run means anything.
     del today["prize"]
     rides = [
         past_rides.astype(np.float16)
-        for earlier in (entries.earlier_runs(_RIDES, key) for key in (entries.jockey, entries.trainer))
-        for past_rides in (at(line["price"], earlier), at(line["position"], earlier))
+        for earlier in (entries.earlier_runs(_RECENT_RIDES, key) for key in (entries.jockey, entries.trainer))
+        for past_rides in (take_or_nan(results["price"], earlier), take_or_nan(results["position"], earlier))
     ]
     arrays = {
         "today": np.stack(list(today.values()), -1, dtype=np.float32),
@@ -106,7 +110,7 @@ def raw_runs(history: History, depth: int) -> Inputs:
 
 
 def _terms(entries: Entries) -> Columns:
-    """Known before the off."""
+    """Return the terms of each run, which are known before the off."""
     return {
         "distance": log_of_positive(entries.distance),
         "class": entries.grade,
@@ -117,15 +121,15 @@ def _terms(entries: Entries) -> Columns:
     }
 
 
-def _line(entries: Entries) -> Columns:
-    """A run's line in the results. Only later races may see these."""
+def _run_results(entries: Entries) -> Columns:
+    """Return how each run went. Only later races may see these."""
     starters, fields = entries.history.starters, entries.fields
     position = _finishing_positions(entries)
     behind = np.where(position == 1, np.nan, np.abs(starters["lengths_behind"].to_numpy()))
     lead = entries.race_min(behind)
     margin = np.where((position == 1) & np.isfinite(lead), lead, -behind)
-    _, last = sections(entries)
-    early, turn = calls(entries)
+    _, last = section_times(entries)
+    early, turn = call_positions(entries)
     return {
         "price": -log_of_positive(fields.normalise(1 / starters["win_odds"].to_numpy())),
         "position": position,

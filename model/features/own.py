@@ -17,7 +17,7 @@ from gayau.support.errors import GayauError, unknown
 
 
 def own_features(history: History, columns: Sequence[str], file: str | None) -> pd.DataFrame:
-    """The features as numbers, one row a starter."""
+    """Return the user's features as numbers, one row a starter."""
     own = pd.DataFrame(index=history.starters.index)
     if not columns and not file:
         return own
@@ -27,19 +27,20 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     guarded = {name: shown(history, name) for name in GUARDED}
     runners = history.with_preoff_odds(history.starters).assign(**guarded).join(races, on="race")
     for name in columns:
-        own[name] = _numbers(_column(runners, name), f"The column '{name}'")
+        own[name] = _as_numbers(_column(runners, name), f"The column '{name}'")
     if file:
-        for name, values in _call(file, runners).items():
-            own[str(name)] = _numbers(values, f"{file}: the feature '{name}'")
+        for name, values in _call_features(file, runners).items():
+            own[str(name)] = _as_numbers(values, f"{file}: the feature '{name}'")
     return own
 
 
 def impute(fields: Fields, own: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {str(name): _without_blanks(fields, own[name].to_numpy(float)) for name in own}
+    """Return the columns with their missing values filled in."""
+    return {str(name): _impute_from_rivals(fields, own[name].to_numpy(float)) for name in own}
 
 
-def _without_blanks(fields: Fields, values: np.ndarray) -> np.ndarray:
-    """Each blank filled with a rival's value, since being blank may itself give the result away."""
+def _impute_from_rivals(fields: Fields, values: np.ndarray) -> np.ndarray:
+    """Fill each missing value with a rival's, since being missing may itself leak the result."""
     known = np.isfinite(values)
     counts = fields.sum(known).astype(np.int64)[fields.race]
     before = np.append(0, known.cumsum())[fields.offsets[fields.race]]
@@ -60,26 +61,31 @@ def _column(runners: pd.DataFrame, name: str) -> pd.Series:
     return runners[column]
 
 
-def _call(file: str, runners: pd.DataFrame) -> pd.DataFrame:
+def _call_features(file: str, runners: pd.DataFrame) -> pd.DataFrame:
     function = getattr(user_code.Script.read(Path(file)).run(), "features", None)
     if not callable(function):
-        raise GayauError(f"{file} has no function 'features(runners)' that returns a data frame.")
+        raise GayauError(
+            f"{file} has no function 'features(runners)' that returns a data frame.", "user_code"
+        )
     try:
         with redirect_stdout(sys.stderr):
-            made = function(runners.copy())
-    except user_code.FAILURES as error:
-        raise user_code.blame(error, file) from error
-    if not isinstance(made, pd.DataFrame | pd.Series | dict):
-        raise GayauError(f"{file}: features() must return a data frame, not {type(made).__name__}.")
-    made = pd.DataFrame(made)
-    if not made.index.sort_values().equals(runners.index):
+            returned = function(runners.copy())
+    except user_code.USER_EXCEPTIONS as error:
+        raise user_code.user_code_error(error, file) from error
+    if not isinstance(returned, pd.DataFrame | pd.Series | dict):
         raise GayauError(
-            f"{file}: features() must return one row for each runner, under the index it was given."
+            f"{file}: features() must return a data frame, not {type(returned).__name__}.", "user_code"
         )
-    return made
+    returned = pd.DataFrame(returned)
+    if not returned.index.sort_values().equals(runners.index):
+        raise GayauError(
+            f"{file}: features() must return one row for each runner, under the index it was given.",
+            "user_code",
+        )
+    return returned
 
 
-def _numbers(values: pd.Series, what: str) -> pd.Series:
+def _as_numbers(values: pd.Series, what: str) -> pd.Series:
     try:
         return values.astype(np.float32).replace([np.inf, -np.inf], np.nan)
     except (ValueError, TypeError) as error:

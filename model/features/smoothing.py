@@ -1,4 +1,7 @@
-"""How far back each kind of mean looks, and how much evidence it needs."""
+"""The half-life and shrinkage of each kind of rolling mean.
+
+The values were chosen with the features, on the seasons that docs/models.md names.
+"""
 
 from dataclasses import dataclass
 
@@ -6,53 +9,53 @@ import numpy as np
 
 
 @dataclass(frozen=True, kw_only=True)
-class Memory:
-    """How a mean of the past is taken."""
+class Smoothing:
+    """The settings of an exponentially weighted mean."""
 
     half_life: float
     """The days after which a row counts half as much."""
-    prior_rows: float
-    """The mean is shrunk as if by this many rows of zero, so that a short record says little."""
+    prior_count: float
+    """The mean is shrunk as if by this many observations of zero, so that a short record counts little."""
 
 
 # A horse's own runs, which are few.
-RECENT = Memory(half_life=60, prior_rows=0.3)
-STYLE = Memory(half_life=120, prior_rows=0.5)
-SPEED = Memory(half_life=150, prior_rows=0.5)
-USUAL = Memory(half_life=150, prior_rows=1)
-CAREER = Memory(half_life=365, prior_rows=1)
-APTITUDE = Memory(half_life=365, prior_rows=2)
-TEMPERAMENT = Memory(half_life=365, prior_rows=3)
-TIME_OF_YEAR = Memory(half_life=2000, prior_rows=2)
-RIVALS_SINCE = Memory(half_life=np.inf, prior_rows=3)
+RECENT = Smoothing(half_life=60, prior_count=0.3)
+STYLE = Smoothing(half_life=120, prior_count=0.5)
+SPEED = Smoothing(half_life=150, prior_count=0.5)
+USUAL = Smoothing(half_life=150, prior_count=1)
+CAREER = Smoothing(half_life=365, prior_count=1)
+APTITUDE = Smoothing(half_life=365, prior_count=2)
+CONSISTENCY = Smoothing(half_life=365, prior_count=3)
+TIME_OF_YEAR = Smoothing(half_life=2000, prior_count=2)
+RIVALS_SINCE = Smoothing(half_life=np.inf, prior_count=3)
 
-# Weights, distances and marks, whose ordinary value is not zero and so must not be drawn to it.
-LEVEL = Memory(half_life=180, prior_rows=0)
-LONG_LEVEL = Memory(half_life=365, prior_rows=0)
+# Weights, distances and handicap marks, whose typical value is not zero, so they are not shrunk.
+LEVEL = Smoothing(half_life=180, prior_count=0)
+LONG_LEVEL = Smoothing(half_life=365, prior_count=0)
 
 # A jockey's or a trainer's runners.
-THIS_WEEK = Memory(half_life=7, prior_rows=10)
-THIS_MONTH = Memory(half_life=40, prior_rows=40)
-THIS_TERM = Memory(half_life=120, prior_rows=60)
-THIS_YEAR = Memory(half_life=150, prior_rows=100)
-TACTICS = Memory(half_life=200, prior_rows=50)
-LONG_RUN = Memory(half_life=700, prior_rows=200)
-FOLLOWING = Memory(half_life=200, prior_rows=30)
-BACKING = Memory(half_life=60, prior_rows=30)
-PARTNERSHIP = Memory(half_life=365, prior_rows=10)
-NEWCOMERS = Memory(half_life=700, prior_rows=10)
-HABIT = Memory(half_life=1000, prior_rows=150)
+THIS_WEEK = Smoothing(half_life=7, prior_count=10)
+THIS_MONTH = Smoothing(half_life=40, prior_count=40)
+RECENT_MONTHS = Smoothing(half_life=120, prior_count=60)
+THIS_YEAR = Smoothing(half_life=150, prior_count=100)
+TACTICS = Smoothing(half_life=200, prior_count=50)
+LONG_RUN = Smoothing(half_life=700, prior_count=200)
+SUPPORT = Smoothing(half_life=200, prior_count=30)
+EXCESS_SUPPORT = Smoothing(half_life=60, prior_count=30)
+PARTNERSHIP = Smoothing(half_life=365, prior_count=10)
+NEWCOMERS = Smoothing(half_life=700, prior_count=10)
+SITUATION = Smoothing(half_life=1000, prior_count=150)
 
 # Every runner at a course and distance.
-TRACK = Memory(half_life=1500, prior_rows=500)
-TRACK_BY_STYLE = Memory(half_life=1500, prior_rows=300)
-TRACK_BY_RAIL = Memory(half_life=1500, prior_rows=200)
-TRACK_PACE = Memory(half_life=730, prior_rows=300)
-TRACK_LATELY = Memory(half_life=200, prior_rows=200)
+TRACK = Smoothing(half_life=1500, prior_count=500)
+TRACK_BY_STYLE = Smoothing(half_life=1500, prior_count=300)
+TRACK_BY_RAIL = Smoothing(half_life=1500, prior_count=200)
+TRACK_PACE = Smoothing(half_life=730, prior_count=300)
+TRACK_RECENT = Smoothing(half_life=200, prior_count=200)
 
 # Every runner of a kind, such as an age and sex.
-PEERS = Memory(half_life=1500, prior_rows=300)
+PEERS = Smoothing(half_life=1500, prior_count=300)
 
 # Races' times.
-PAR = Memory(half_life=730, prior_rows=0)
-CLASS_PAR = Memory(half_life=730, prior_rows=5)
+PAR = Smoothing(half_life=730, prior_count=0)
+CLASS_PAR = Smoothing(half_life=730, prior_count=5)

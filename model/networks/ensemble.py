@@ -1,4 +1,7 @@
-"""x"""
+"""The network of `ensemble`, which predicts how the betting will close and how that market will err.
+
+The sizes and constants were chosen with the model's other settings, on the seasons that docs/models.md names.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,109 +14,113 @@ from torch.nn.functional import silu
 from gayau.model.inputs import Inputs
 from gayau.model.networks.layers import Standardise
 from gayau.model.training.batches import Batch
-from gayau.model.training.corrections import log_of
+from gayau.model.training.corrections import padded_log
 
-_RACES_AT_ONCE = 500
+_CHUNK_RACES = 500
+"""Features are scaled this many races at a time, to bound the memory used."""
 
-SUMMARIES = 2
-_MOST_INTEREST = 8.0
+_SUMMARIES = 2
+_MAX_ATTENTION_LOGIT = 8.0
 _ORDER_GAIN = 3.0
-"""These few weights must move further than a layer's, at the same learning rate."""
+"""Scales the few weights for a run's order, which must move further than a layer's at one learning rate."""
 
 _WIDE, _NARROW = 96, 48
-"""The units of the pricer's two layers."""
+"""The units in the price network's two layers."""
 _DROPOUT = 0.2
 
 
-class Reader(nn.Module):
-    """Standardises by the training races, and leaves out the features that never varied in them."""
+class InputScaler(nn.Module):
+    """Standardises the inputs once, so that no epoch has to, and drops the features that are constant."""
 
     races: Tensor
-    """How many there were."""
+    """The number of training races, which sets the size of the network."""
 
     def __init__(self, inputs: Inputs, relative: list[bool]) -> None:
         super().__init__()
         self.relative = np.array(relative)
         self.features = Standardise(len(relative))
         self.terms = Standardise(inputs.runner["terms"].shape[1])
-        self.marks = Standardise(inputs.tables["runs"].shape[1] - inputs.runner["terms"].shape[1])
+        self.results = Standardise(inputs.tables["runs"].shape[1] - inputs.runner["terms"].shape[1])
         self.register_buffer("races", torch.tensor(0))
 
-    def adapt(self, train: Inputs) -> None:
-        self.features.adapt(train.runner["features"])
-        self.terms.adapt(train.runner["terms"])
-        self.marks.adapt(train.tables["runs"][:, len(self.terms.mean) :])
+    def fit(self, train: Inputs) -> None:
+        self.features.fit(train.runner["features"])
+        self.terms.fit(train.runner["terms"])
+        self.results.fit(train.tables["runs"][:, len(self.terms.mean) :])
         self.races.fill_(len(train.fields))
 
     @property
     def used(self) -> np.ndarray:
-        """The columns of the features that `read` keeps."""
+        """The columns of the features that `transform` keeps."""
         return self.features.scale.nonzero()[:, 0].numpy()
 
-    def read(self, inputs: Inputs) -> Inputs:
-        """The inputs in half precision, with relative features measured from their field's mean."""
+    def transform(self, inputs: Inputs) -> Inputs:
+        """Return the scaled inputs in half precision, with relative features centred within each race."""
         inputs = inputs.adding({"features": self._features(inputs)})
         if not inputs.tables:
             return inputs
-        terms, lines = torch.tensor(inputs.runner["terms"]), torch.tensor(inputs.tables["runs"])
-        then, marks = lines.tensor_split([terms.shape[1]], dim=1)
-        table = torch.cat([self.terms(then).half(), self.marks(marks).half()], 1)
+        terms, past_runs = torch.tensor(inputs.runner["terms"]), torch.tensor(inputs.tables["runs"])
+        past_terms, results = past_runs.tensor_split([terms.shape[1]], dim=1)
+        table = torch.cat([self.terms(past_terms).half(), self.results(results).half()], 1)
         scaled = {"terms": self.terms(terms).half().numpy()}
         return replace(inputs.adding(scaled), tables={"runs": table.numpy()})
 
     def _features(self, inputs: Inputs) -> np.ndarray:
         fields, used = inputs.fields, torch.from_numpy(self.used)
         relative = torch.from_numpy(self.relative[self.used])
-        read = torch.empty(len(fields.race), len(used), dtype=torch.float16)
-        for start in range(0, len(fields), _RACES_AT_ONCE):
-            sizes = torch.tensor(fields.sizes[start : start + _RACES_AT_ONCE])
+        scaled = torch.empty(len(fields.race), len(used), dtype=torch.float16)
+        for start in range(0, len(fields), _CHUNK_RACES):
+            sizes = torch.tensor(fields.sizes[start : start + _CHUNK_RACES])
             rows = slice(fields.offsets[start], fields.offsets[start + len(sizes)])
             values = self.features(torch.tensor(inputs.runner["features"][rows]))[:, used]
-            read[rows] = values - race_means(values, sizes) * relative
-        return read.numpy()
+            scaled[rows] = values - race_means(values, sizes) * relative
+        return scaled.numpy()
 
 
-class FormGuide(nn.Module):
-    """`[runners, SUMMARIES * notes]`, measured from the field's mean.
+class PastRunsSummary(nn.Module):
+    """Attention pooling over a horse's past runs, which the manual calls the form guide.
 
-    A summary is a weighted mean of the notes on each run, shrunk as if by one blank run. The weights are
-    learnt from a run's content and its order; at first, one summary fades slowly and the other fast.
+    It returns `[runners, _SUMMARIES * width]`, centred within each race. A summary is a weighted mean of the
+    runs' encodings, shrunk as if by one run of zeros. The weights are learnt from a run's content and its
+    order. At first, one summary decays slowly and the other fast.
     """
 
-    fading: Tensor
+    recency_logits: Tensor
 
-    def __init__(self, columns: int, *, depth: int, hidden: int, notes: int) -> None:
+    def __init__(self, columns: int, *, depth: int, hidden: int, width: int) -> None:
         super().__init__()
-        self.read = nn.Sequential(
-            nn.Linear(columns, hidden), nn.ReLU(True), nn.Linear(hidden, SUMMARIES + notes)
+        self.encode = nn.Sequential(
+            nn.Linear(columns, hidden), nn.ReLU(True), nn.Linear(hidden, _SUMMARIES + width)
         )
         self.register_buffer(
-            "fading", 1 - torch.outer(torch.arange(depth), torch.linspace(0.1, 0.9, SUMMARIES))
+            "recency_logits", 1 - torch.outer(torch.arange(depth), torch.linspace(0.1, 0.9, _SUMMARIES))
         )
-        self.order = nn.Parameter(torch.zeros(depth, SUMMARIES))
+        self.order = nn.Parameter(torch.zeros(depth, _SUMMARIES))
 
     def forward(self, batch: Batch) -> Tensor:
-        mask, lines = batch["mask"], batch["runs lines"]
+        mask, past_runs = batch["mask"], batch["runs_table"]
         ran = batch["runs"][mask]
         runner, lag = ran.nonzero(as_tuple=True)
         today = batch["terms"][mask].index_select(0, runner)
         links = batch["links"].flatten(0, 2).index_select(0, batch["runs"].flatten().nonzero()[:, 0])
-        read = self.read(torch.cat([lines, today - lines[:, : today.shape[1]], links], 1))
-        interest, notes = read.tensor_split([SUMMARIES], dim=1)
-        order = self.fading + _ORDER_GAIN * self.order
-        weights = (interest + order.index_select(0, lag)).clamp(max=_MOST_INTEREST).exp()
+        encoded = self.encode(torch.cat([past_runs, today - past_runs[:, : today.shape[1]], links], 1))
+        attention_logits, encodings = encoded.tensor_split([_SUMMARIES], dim=1)
+        order = self.recency_logits + _ORDER_GAIN * self.order
+        weights = (attention_logits + order.index_select(0, lag)).clamp(max=_MAX_ATTENTION_LOGIT).exp()
 
         def totals(values: Tensor) -> Tensor:
             return values.new_zeros(len(ran), values.shape[1]).index_add_(0, runner, values)
 
-        summaries = torch.cat([totals(notes * each) / (1 + totals(each)) for each in weights.split(1, 1)], 1)
+        summaries = torch.cat(
+            [totals(encodings * each) / (1 + totals(each)) for each in weights.split(1, 1)], 1
+        )
         return 2 * (summaries - race_means(summaries, mask.sum(1)))
 
 
-class Committee(nn.Module):
-    """From the parts of `[runners, inputs]` to `[members, heads, runners]`.
+class ParallelMlps(nn.Module):
+    """An ensemble of one-layer networks, trained as one, from input parts to `[members, heads, runners]`.
 
-    Each member has one hidden layer. Its heads start at zero, so an untrained committee has no opinion.
+    The heads start at zero, so an untrained ensemble makes no correction.
     """
 
     def __init__(self, inputs: int, *, heads: int, members: int, hidden: int, dropout: float) -> None:
@@ -127,20 +134,21 @@ class Committee(nn.Module):
         weight: Tensor = self.weight
         members, hidden, _ = weight.shape
         if self.training:
-            # One draw a member and a batch, which costs nothing beside one for every runner.
+            # Input dropout with one mask for each member and batch, far cheaper than one for each runner.
             weight = weight * nn.functional.dropout(torch.ones_like(weight[:, :1]), self.dropout)
         units = linear_in_parts(parts, weight.flatten(0, 1), self.bias).relu_()
         return torch.bmm(self.heads, units.view(members, hidden, -1))
 
 
 def linear_in_parts(parts: Sequence[Tensor], weight: Tensor, bias: Tensor) -> Tensor:
-    """`[units, runners]`: a linear layer over the parts side by side.
+    """Apply a linear layer to the concatenation of `[runners, columns]` parts, giving `[units, runners]`.
 
-    Joining them would make autograd work out a gradient for the features too, which costs half as much again.
+    Really concatenating them would make autograd compute a gradient for the features too, which costs half as
+    much again.
     """
     units = bias
-    for part, own in zip(parts, weight.split([part.shape[1] for part in parts], 1), strict=True):
-        units = torch.addmm(units, own, part.T)
+    for part, part_weight in zip(parts, weight.split([part.shape[1] for part in parts], 1), strict=True):
+        units = torch.addmm(units, part_weight, part.T)
     return units
 
 
@@ -150,78 +158,87 @@ class Size:
     members: int
     hidden: int
     runs: int
-    """How many of each horse's runs are read, line by line."""
+    """How many of each horse's past runs are encoded."""
     run_units: int
 
 
-class Pricer(nn.Module):
-    """`[3, runners]`: the price, and two corrections drawn from what it takes to know the price."""
+class PriceNetwork(nn.Module):
+    """Returns `[3, runners]`: the log price, and two corrections from the same hidden units."""
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(inputs, _WIDE), nn.Linear(_WIDE, _NARROW)
-        self.rivals, self.heads = nn.Linear(_WIDE, _NARROW, bias=False), nn.Linear(_NARROW, 3, bias=False)
+        self.field_context, self.heads = (
+            nn.Linear(_WIDE, _NARROW, bias=False),
+            nn.Linear(_NARROW, 3, bias=False),
+        )
         self.first.weight.data /= 2
         self.direct = nn.Parameter(torch.zeros(1, inputs))
         nn.init.zeros_(self.heads.weight)
 
     def forward(self, parts: list[Tensor], sizes: Tensor) -> Tensor:
         units = silu(linear_in_parts(parts, self.first.weight, self.first.bias[:, None])).T
-        scores = self.heads(silu(self.second(units) + race_means(self.rivals(units), sizes))).T
+        scores = self.heads(silu(self.second(units) + race_means(self.field_context(units), sizes))).T
         return torch.cat([linear_in_parts(parts, self.direct, scores[:1]), scores[1:]])
 
 
-class Handicapper(nn.Module):
-    """Independent networks, each a form guide, a pricer and a committee.
+class EnsembleNetwork(nn.Module):
+    """Independent networks, each a `PastRunsSummary`, a `PriceNetwork` and `ParallelMlps`.
 
-    In training it scores `[networks, 3 + 2 * members, races, slots]`: the price, then pairs of corrections,
-    the pricer's first. Otherwise each runner has the mean price and three mean pairs: the pricers', the
-    committees' and the linear member's.
+    In training it returns `[networks, 3 + 2 * members, races, slots]`: the price, then pairs of corrections,
+    the price network's first. Otherwise each runner has the mean price and three mean pairs: those of the
+    price networks, the correction networks and the ridge regression.
     """
 
     linear: Tensor
-    """The linear member's weights for the price and the two corrections: solved for, not trained."""
+    """The ridge regression's weights for the price and the two corrections, which are not trained."""
 
-    def __init__(self, reader: Reader, inputs: Inputs, size: Size) -> None:
+    def __init__(self, scaler: InputScaler, inputs: Inputs, size: Size) -> None:
         super().__init__()
-        self.reader, features, notes = reader, len(reader.used), size.run_units // 3
+        self.scaler, features, run_width = scaler, len(scaler.used), size.run_units // 3
         self.runs, links = size.runs, inputs.runner["links"].shape[-1]
-        line = inputs.tables["runs"].shape[1] + len(reader.terms.mean) + links
-        width = features + SUMMARIES * notes
+        run_columns = inputs.tables["runs"].shape[1] + len(scaler.terms.mean) + links
+        width = features + _SUMMARIES * run_width
         each = range(size.networks)
-        self.guides = nn.ModuleList(
-            FormGuide(line, depth=size.runs, hidden=size.run_units, notes=notes) for _ in each if size.runs
+        self.encoders = nn.ModuleList(
+            PastRunsSummary(run_columns, depth=size.runs, hidden=size.run_units, width=run_width)
+            for _ in each
+            if size.runs
         )
-        self.pricers = nn.ModuleList(Pricer(width) for _ in each)
-        self.committees = nn.ModuleList(
-            Committee(width, heads=2, members=size.members, hidden=size.hidden, dropout=_DROPOUT)
+        self.price_networks = nn.ModuleList(PriceNetwork(width) for _ in each)
+        self.correction_networks = nn.ModuleList(
+            ParallelMlps(width, heads=2, members=size.members, hidden=size.hidden, dropout=_DROPOUT)
             for _ in each
         )
-        self.slant = nn.Parameter(torch.zeros(2, 2))
+        self.market_adjustment = nn.Parameter(torch.zeros(2, 2))
         self.register_buffer("linear", torch.zeros(3, features))
 
-    def read(self, inputs: Inputs) -> Inputs:
-        """The inputs as `forward` takes them."""
+    def transform(self, inputs: Inputs) -> Inputs:
+        """Return the inputs as `forward` takes them."""
         latest = {key: inputs.runner[key][:, : self.runs] for key in ("runs", "links")}
-        return self.reader.read(inputs.adding(latest) if self.runs else inputs.only("features"))
+        return self.scaler.transform(inputs.adding(latest) if self.runs else inputs.only("features"))
 
     def forward(self, batch: Batch) -> Tensor:
         mask = batch["mask"]
         slots = mask.flatten().nonzero()[:, 0]
         features = batch["features"].flatten(0, 1).index_select(0, slots)
         linear = self.linear @ features.T
-        opinions = []
-        for index, (pricer, committee) in enumerate(zip(self.pricers, self.committees, strict=True)):
-            parts = [features, self.guides[index](batch)] if self.guides else [features]
-            opinions.append(torch.cat([pricer(parts, mask.sum(1)), committee(parts).flatten(0, 1)]))
-        price, pairs = torch.stack(opinions).tensor_split([1], dim=1)
+        outputs = []
+        for index, (price_network, correction_network) in enumerate(
+            zip(self.price_networks, self.correction_networks, strict=True)
+        ):
+            parts = [features, self.encoders[index](batch)] if self.encoders else [features]
+            outputs.append(
+                torch.cat([price_network(parts, mask.sum(1)), correction_network(parts).flatten(0, 1)])
+            )
+        price, pairs = torch.stack(outputs).tensor_split([1], dim=1)
         price, pairs = price + linear[0], pairs.unflatten(1, (-1, 2))
         if self.training:
-            # How far to raise the market, and to heed the price beside it, is the calibration's business.
-            # Learning it here too keeps the corrections from spending themselves on it.
-            market = log_of(batch["closing"]).flatten()[slots]
-            slant = self.slant @ torch.stack([market, price.detach().mean(0)[0] - market])
-            scores = torch.cat([price, (pairs + slant).flatten(1, 2)], 1)
+            # The calibration fits the market's power and the price's weight. Fitting them here too, and
+            # discarding the result, stops the corrections from spending their capacity on the same thing.
+            market = padded_log(batch["closing"]).flatten()[slots]
+            adjustment = self.market_adjustment @ torch.stack([market, price.detach().mean(0)[0] - market])
+            scores = torch.cat([price, (pairs + adjustment).flatten(1, 2)], 1)
         else:
             scores = torch.cat([price.mean(0), pairs[:, 0].mean(0), pairs[:, 1:].mean((0, 1)), linear[1:]])
         padded = scores.new_zeros(*scores.shape[:-1], mask.numel()).index_copy_(-1, slots, scores)
@@ -229,7 +246,7 @@ class Handicapper(nn.Module):
 
 
 def race_means(values: Tensor, sizes: Tensor) -> Tensor:
-    """For each runner of `[runners, columns]`, the means of its race."""
+    """Return, for each runner of `[runners, columns]`, the means of its race."""
     race = torch.repeat_interleave(sizes)
     totals = values.new_zeros(len(sizes), values.shape[1]).index_add_(0, race, values)
     return (totals / sizes[:, None]).index_select(0, race)

@@ -5,23 +5,21 @@ import torch
 from torch import Tensor, nn
 
 from gayau.model.inputs import Inputs
-from gayau.model.networks.layers import Standardise, perceptron
+from gayau.model.networks.layers import Standardise, mlp
 from gayau.model.training.batches import Batch
 
 
 class RaceTable(nn.Module):
-    """The board and the form, standardised, with rows of zeros for padding."""
+    """Standardises the odds and the other features, leaving rows of zeros for padding."""
 
     def __init__(self, inputs: Inputs, log_odds: bool) -> None:
         super().__init__()
         self.columns, self.log_odds = 1 + len(inputs.names["form"]), log_odds
         self.standardise = Standardise(self.columns)
 
-    def adapt(self, train: Inputs) -> None:
+    def fit(self, train: Inputs) -> None:
         odds = train.runner["odds"]
-        self.standardise.adapt(
-            np.column_stack([np.log(odds) if self.log_odds else odds, train.runner["form"]])
-        )
+        self.standardise.fit(np.column_stack([np.log(odds) if self.log_odds else odds, train.runner["form"]]))
 
     def forward(self, batch: Batch) -> Tensor:
         odds = batch["odds"].log() if self.log_odds else batch["odds"]
@@ -29,12 +27,12 @@ class RaceTable(nn.Module):
 
 
 class WholeField(nn.Module):
-    """DH_v1: the table, padded to `slots` rows and flattened, with one output for each row."""
+    """DH_v1's network: it flattens the table, padded to `slots` rows, and has one output for each row."""
 
     def __init__(self, table: RaceTable, slots: int, hidden: tuple[int, ...], dropout: float) -> None:
         super().__init__()
         self.table, self.slots = table, slots
-        self.layers = perceptron(slots * table.columns, hidden, slots, dropout)
+        self.layers = mlp(slots * table.columns, hidden, slots, dropout)
 
     def forward(self, batch: Batch) -> Tensor:
         rows = self.table(batch)
@@ -44,7 +42,7 @@ class WholeField(nn.Module):
 
 
 class EachRunner(nn.Module):
-    """A score for each runner from its own row alone."""
+    """Scores each runner from its own row alone."""
 
     def __init__(self, table: RaceTable, layers: nn.Module) -> None:
         super().__init__()

@@ -1,1 +1,1 @@
-"""One file a model."""
+"""The models: each one's features, network, loss, schedule and calibration."""

@@ -1,4 +1,4 @@
-"""x"""
+"""The user's own model: an estimator or a network, from the `model()` of a file."""
 
 import ast
 import inspect
@@ -18,9 +18,9 @@ import torch
 from torch import Tensor, nn
 
 from gayau.data.history import History
-from gayau.model.base import Calibration, Checkpoint, Model, repeatable, run
-from gayau.model.edge import calibrate_edge
-from gayau.model.features.ensemble import handicapping
+from gayau.model.base import Calibration, Checkpoint, Model, deterministic, run_network
+from gayau.model.edge import fit_edge
+from gayau.model.features.ensemble import ensemble_inputs
 from gayau.model.features.table import RACE, identifiers
 from gayau.model.inputs import Arrays, Inputs
 from gayau.model.metrics import log_probability
@@ -28,19 +28,23 @@ from gayau.model.networks.layers import Standardise
 from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import cross_entropy, place_labels
 from gayau.support import user_code
+from gayau.support.arguments import configure
 from gayau.support.errors import GayauError, unknown
 from gayau.support.file_reads import recording_reads
-from gayau.support.settings import configure
 
 _SCHEDULE = Schedule(epochs=6, batch_size=128, learning_rate=3e-3, weight_decay=0.1, anneal=True)
+"""The default for a user's network, after the ensemble's own. `TRAINING` in the file overrides it."""
 _PRIOR, _PRIOR_SD = np.array([0.0, 0.0]), np.array([0.2, 0.05])
-"""For the weights of the model's lean from the morning line, and of that line."""
-_WIDTH = "features"
+"""The prior for the weights of log(model / morning line) and of that line. A judgement: assume no edge."""
+_FEATURE_COUNT = "features"
 """The parameter through which `model()` may ask how many features there are."""
 
 
 class OwnNetwork(nn.Module):
-    """The user's reads `[runners, features]` or, if it takes a `mask` too, `[races, slots, features]`."""
+    """Wraps a user's network, giving it scaled features and checking that it scores each runner.
+
+    It receives `[runners, features]` or, if its `forward` also takes a `mask`, `[races, slots, features]`.
+    """
 
     def __init__(self, own: nn.Module, features: int) -> None:
         super().__init__()
@@ -57,27 +61,26 @@ class OwnNetwork(nn.Module):
         scores = self.own(given, mask=mask) if self.whole_fields else self.own(given)
         if scores.numel() != given.shape[:-1].numel():
             raise GayauError(
-                f"the network must give one score for each runner, not the shape {tuple(scores.shape)}."
+                f"the network must give one score for each runner, not the shape {tuple(scores.shape)}.",
+                "user_code",
             )
-        return (
-            scores.view_as(mask)
-            if self.whole_fields
-            else features.new_zeros(mask.shape).masked_scatter(mask, scores)
-        )
+        if self.whole_fields:
+            return scores.view_as(mask)
+        return features.new_zeros(mask.shape).masked_scatter(mask, scores)
 
 
 @dataclass(frozen=True)
 class Own(Model):
-    """Its inputs must be given the ensemble's `morning` line, which only the calibration reads."""
+    """A user's model. Its inputs must include the ensemble's `morning` line, which the calibration reads."""
 
     script: user_code.Script
     settings: Mapping[str, Any]
 
     def features(self, history: History, own: pd.DataFrame) -> Inputs:
-        return handicapping(history, own)
+        return ensemble_inputs(history, own)
 
     def network(self, inputs: Inputs) -> nn.Module:
-        return OwnNetwork(self._made(inputs), len(inputs.names["features"]))
+        return OwnNetwork(self._build(inputs), len(inputs.names["features"]))
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         return cross_entropy(output, place_labels(batch["position"]), batch["mask"])
@@ -87,19 +90,24 @@ class Own(Model):
 
     def prepare(self, network: nn.Module, train: Inputs) -> Inputs:
         assert isinstance(network, OwnNetwork)
-        network.standardise.adapt(train.runner["features"])
+        network.standardise.fit(train.runner["features"])
         return train
 
     def fit(
         self, train: Inputs, seed: int, accelerator: str = "cpu", dev: Inputs | None = None
     ) -> Checkpoint:
-        """The checkpoint also holds the files that the user's code read in training, as `reads`."""
-        with self._blamed("in training"), repeatable(seed), _seeded(seed), recording_reads() as reads:
-            made = self._made(train)
-            network = isinstance(made, nn.Module)
-            checkpoint = (
-                super().fit(train, seed, accelerator, dev) if network else _fit_estimator(made, train)
-            )
+        """Train the model. The checkpoint also holds `reads`: the files that the user's code read."""
+        with (
+            self._user_errors("in training"),
+            deterministic(seed),
+            _numpy_seed(seed),
+            recording_reads() as reads,
+        ):
+            built = self._build(train)
+            if isinstance(built, nn.Module):
+                checkpoint = super().fit(train, seed, accelerator, dev)
+            else:
+                checkpoint = _fit_estimator(built, train)
         return checkpoint | {"reads": reads}
 
     def scores(self, checkpoint: Checkpoint, inputs: Inputs) -> np.ndarray:
@@ -113,72 +121,78 @@ class Own(Model):
                 yield group, score(inputs.adding({"features": blanked}))
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
-        """What the model knows beyond the closing market is its edge: Benter's second stage."""
-        edge = calibrate_edge(_opinions(scores, earlier), earlier, _PRIOR, _PRIOR_SD)
+        """Fit the model's edge, which is what it adds to the closing market (Benter, 1994)."""
+        edge = fit_edge(_predictors(scores, earlier), earlier, _PRIOR, _PRIOR_SD)
 
         def columns(scores: np.ndarray, inputs: Inputs) -> Arrays:
-            return {"morning": inputs.runner["morning"]} | edge.columns(
-                _opinions(scores, inputs), inputs.fields
-            )
+            edge_columns = edge.columns(_predictors(scores, inputs), inputs.fields)
+            return {"morning": inputs.runner["morning"], **edge_columns}
 
         return columns
 
     def _scorer(self, checkpoint: Checkpoint, inputs: Inputs) -> Callable[[Inputs], np.ndarray]:
-        """From races to the log of each runner's probability."""
-        with self._blamed("in restoring its fit, which --refit makes again"):
+        """Return a function from races to the log of each runner's probability."""
+        with self._user_errors("in restoring its fit, which --refit makes again"):
             if "estimator" in checkpoint:
                 predict = _restore_estimator(checkpoint)
             else:
                 predict = partial(_network_probability, self.restore(checkpoint, inputs))
 
         def score(inputs: Inputs) -> np.ndarray:
-            with self._blamed("in forecasting"), _seeded(0):
-                chance = predict(inputs)
-                if not (np.isfinite(chance) & (chance >= 0) & (chance <= 1)).all():
-                    raise GayauError("its probabilities must be numbers from 0 to 1, and some are not.")
-            return np.log(inputs.fields.normalise(np.exp(log_probability(chance))))
+            with self._user_errors("in forecasting"), _numpy_seed(0):
+                probability = predict(inputs)
+                if not (np.isfinite(probability) & (probability >= 0) & (probability <= 1)).all():
+                    raise GayauError(
+                        "its probabilities must be numbers from 0 to 1, and some are not.", "user_code"
+                    )
+            return np.log(inputs.fields.normalise(np.exp(log_probability(probability))))
 
         return score
 
-    def _made(self, inputs: Inputs) -> Any:
-        function = _function(self.script.run(), self.script)
-        asks = _WIDTH in inspect.signature(function).parameters
-        made = function(**self.settings, **({_WIDTH: len(inputs.names["features"])} if asks else {}))
-        if not (isinstance(made, nn.Module) or (hasattr(made, "fit") and hasattr(made, "predict_proba"))):
+    def _build(self, inputs: Inputs) -> Any:
+        function = _model_function(self.script.run(), self.script)
+        wants_count = _FEATURE_COUNT in inspect.signature(function).parameters
+        built = function(
+            **self.settings, **({_FEATURE_COUNT: len(inputs.names["features"])} if wants_count else {})
+        )
+        if not (isinstance(built, nn.Module) or (hasattr(built, "fit") and hasattr(built, "predict_proba"))):
             raise GayauError(
                 "model() must return an estimator with fit and predict_proba, or a torch.nn.Module, "
-                f"not {type(made).__name__}."
+                f"not {type(built).__name__}.",
+                "user_code",
             )
-        return made
+        return built
 
     @contextmanager
-    def _blamed(self, when: str) -> Iterator[None]:
+    def _user_errors(self, when: str) -> Iterator[None]:
+        """Report any exception as an error in the user's file, and keep their prints off standard output."""
         try:
             with redirect_stdout(sys.stderr):
                 yield
-        except user_code.FAILURES as error:
+        except user_code.USER_EXCEPTIONS as error:
             if isinstance(error, GayauError) and str(error).startswith(str(self.script.path)):
                 raise
-            raise user_code.blame(error, str(self.script.path), when) from error
+            raise user_code.user_code_error(error, str(self.script.path), when) from error
 
 
-def plain_settings(script: user_code.Script, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Arguments for `model()`, with text read as a number or a list where it spells one, and no defaults."""
-    parameters = inspect.signature(_function(script.run(), script)).parameters
-    names = [name for name in parameters if name != _WIDTH]
+def parse_model_settings(script: user_code.Script, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Parse `--set` values into arguments for `model()`, leaving out those equal to their defaults."""
+    parameters = inspect.signature(_model_function(script.run(), script)).parameters
+    names = [name for name in parameters if name != _FEATURE_COUNT]
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    read = {}
+    parsed = {}
     for key, value in sorted(given.items()):
         name = key.strip().replace("-", "_")
         if name not in names and not takes_any:
             raise unknown(f"argument of model() in {script.path.name}", key, names)
-        value = _literal(name, value)
+        value = _parse_value(name, value)
         if name not in names or value != parameters[name].default:
-            read[name] = value
-    return read
+            parsed[name] = value
+    return parsed
 
 
-def _literal(name: str, value: Any) -> Any:
+def _parse_value(name: str, value: Any) -> Any:
+    """Parse text as a Python literal where it is one, and refuse values that JSON cannot store."""
     if isinstance(value, str):
         try:
             value = ast.literal_eval(
@@ -187,7 +201,7 @@ def _literal(name: str, value: Any) -> Any:
         except (ValueError, SyntaxError, MemoryError, RecursionError):
             return value
     if isinstance(value, list | tuple):
-        return [_literal(name, each) for each in value]
+        return [_parse_value(name, each) for each in value]
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, str | int | float | None):
         raise GayauError(
@@ -196,22 +210,24 @@ def _literal(name: str, value: Any) -> Any:
     return value
 
 
-def _function(module: ModuleType, script: user_code.Script) -> Callable[..., Any]:
+def _model_function(module: ModuleType, script: user_code.Script) -> Callable[..., Any]:
     if not callable(function := getattr(module, "model", None)):
-        raise GayauError(f"{script.path} has no function 'model()' that returns an estimator or a network.")
+        raise GayauError(
+            f"{script.path} has no function 'model()' that returns an estimator or a network.", "user_code"
+        )
     return function
 
 
 def _fit_estimator(estimator: Any, train: Inputs) -> Checkpoint:
     scaler, names = Standardise(len(train.names["features"])), identifiers(train.names["features"])
-    scaler.adapt(train.runner["features"])
-    estimator.fit(_table(train, scaler, names), (train.outcome["position"] == 1).astype(np.int64))
-    packed = torch.frombuffer(bytearray(cloudpickle.dumps(estimator)), dtype=torch.uint8)
-    return {"estimator": packed, "scaler": scaler.state_dict(), "names": names}
+    scaler.fit(train.runner["features"])
+    estimator.fit(_scaled_frame(train, scaler, names), (train.outcome["position"] == 1).astype(np.int64))
+    pickled = torch.frombuffer(bytearray(cloudpickle.dumps(estimator)), dtype=torch.uint8)
+    return {"estimator": pickled, "scaler": scaler.state_dict(), "names": names}
 
 
-def _table(inputs: Inputs, scaler: Standardise, names: list[str]) -> pd.DataFrame:
-    """Scaled and without blanks, which is what every estimator can take."""
+def _scaled_frame(inputs: Inputs, scaler: Standardise, names: list[str]) -> pd.DataFrame:
+    """Return the features scaled and with no missing values, as every estimator can take them."""
     values = scaler(torch.from_numpy(inputs.runner["features"].astype(np.float32)))
     return pd.DataFrame(values.numpy(), columns=names, copy=False)
 
@@ -222,11 +238,12 @@ def _restore_estimator(checkpoint: Checkpoint) -> Callable[[Inputs], np.ndarray]
     scaler.load_state_dict(checkpoint["scaler"])
 
     def predict(inputs: Inputs) -> np.ndarray:
-        table = _table(inputs, scaler, checkpoint["names"])
+        table = _scaled_frame(inputs, scaler, checkpoint["names"])
         given, rows = np.asarray(estimator.predict_proba(table), np.float64), len(table)
         if given.shape not in ((rows,), (rows, 1), (rows, 2)):
             raise GayauError(
-                f"predict_proba must give {rows} rows of (lose, win), not the shape {given.shape}."
+                f"predict_proba must give {rows} rows of (lose, win), not the shape {given.shape}.",
+                "user_code",
             )
         return given.reshape(rows, -1)[:, -1]
 
@@ -234,20 +251,23 @@ def _restore_estimator(checkpoint: Checkpoint) -> Callable[[Inputs], np.ndarray]
 
 
 def _network_probability(network: nn.Module, inputs: Inputs) -> np.ndarray:
-    return inputs.fields.softmax(run(network, inputs))
+    return inputs.fields.softmax(run_network(network, inputs))
 
 
-def _opinions(scores: np.ndarray, inputs: Inputs) -> np.ndarray:
+def _predictors(scores: np.ndarray, inputs: Inputs) -> np.ndarray:
     morning = log_probability(inputs.runner["morning"])
     return np.column_stack([scores - morning, morning])
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """An estimator with no seed of its own draws from numpy's old global generator."""
+def _numpy_seed(seed: int) -> Iterator[None]:
+    """Seed numpy's global generator, which an estimator with no seed of its own draws from."""
     state = np.random.get_state()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
     try:
         yield
     finally:
         np.random.set_state(state)  # noqa: NPY002
+
+
+plain_settings = parse_model_settings  # SHIM

@@ -1,4 +1,4 @@
-"""Batches."""
+"""Padded, masked batches of races, and the schedule on which a network is trained on them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,15 +10,15 @@ from torch import nn
 from gayau.model.inputs import Arrays, Inputs
 
 Batch = dict[str, torch.Tensor]
-"""`[races, slots, ...]` for runners' arrays, `[races, ...]` for races', and `mask`, true for real runners.
+"""Tensors by key: `[races, slots, ...]` for runners, `[races, ...]` for races, and a `mask`.
 
-Runners stand in number order. Padding is zero, and floats are float32. An array of rows in a table becomes
-a mask of those that there are, with their lines one after another under its key and ` lines`.
+Runners are in number order, padding is zero, and floats are float32. An array of indices into a table becomes
+a mask of the valid indices, and the rows that they select are under `KEY_table`.
 """
 
 
 class Batches:
-    """An epoch of batches, shuffled by torch's generator if asked."""
+    """The batches of one epoch. Shuffling draws from torch's global generator."""
 
     def __init__(self, inputs: Inputs, size: int, shuffle: bool = False) -> None:
         rows, mask = inputs.fields.padded(np.arange(len(inputs.fields)))
@@ -40,9 +40,9 @@ class Batches:
             for key, values in self._runner.items():
                 batch[key] = values.index_select(0, rows).index_fill_(0, padding, 0).unflatten(0, mask.shape)
             for key, table in self._tables.items():
-                listed = (batch[key] >= 0) & mask[..., None]
-                batch[key], batch[f"{key} lines"] = listed, table.index_select(0, batch[key][listed])
-            yield {key: _single(values) for key, values in batch.items()} | {"mask": mask}
+                present = (batch[key] >= 0) & mask[..., None]
+                batch[key], batch[f"{key}_table"] = present, table.index_select(0, batch[key][present])
+            yield {key: _as_float32(values) for key, values in batch.items()} | {"mask": mask}
 
 
 def _tensors(arrays: Arrays) -> Batch:
@@ -51,13 +51,13 @@ def _tensors(arrays: Arrays) -> Batch:
     }
 
 
-def _single(values: torch.Tensor) -> torch.Tensor:
+def _as_float32(values: torch.Tensor) -> torch.Tensor:
     return values.float() if values.is_floating_point() else values
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """AdamW, at a steady rate or one that falls in a straight line to zero."""
+    """The settings of AdamW. With `anneal`, the learning rate decays linearly to zero."""
 
     epochs: int
     batch_size: int = 128
@@ -70,6 +70,7 @@ class Schedule:
     def optimiser(
         self, network: nn.Module, steps: int
     ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+        """Return the optimiser and its learning-rate scheduler, for training of this many steps."""
         parts: dict[str, list[nn.Parameter]] = {}
         for name, parameter in network.named_parameters():
             parts.setdefault(name.partition(".")[0], []).append(parameter)

@@ -1,4 +1,4 @@
-"""Lightning."""
+"""Training with Lightning, which takes seconds to import. Nothing else imports it."""
 
 import logging
 import signal
@@ -20,6 +20,8 @@ from gayau.support.errors import GayauError
 
 
 class RaceModule(LightningModule):
+    """The one Lightning module, which trains any network with any loss."""
+
     def __init__(self, network: nn.Module, loss: Loss, schedule: Schedule) -> None:
         super().__init__()
         self.network, self.loss, self.schedule = network, loss, schedule
@@ -33,11 +35,11 @@ class RaceModule(LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         steps = int(self.trainer.estimated_stepping_batches)
-        optimiser, rates = self.schedule.optimiser(self.network, steps)
-        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": rates, "interval": "step"}}
+        optimiser, scheduler = self.schedule.optimiser(self.network, steps)
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
     def curves(self) -> dict[str, list[float]]:
-        """The mean loss of each epoch, for `train` and, if there was one, `dev`."""
+        """Return the mean loss of each epoch, for `train` and, if there was one, `dev`."""
         return {
             part: [torch.stack(losses).mean().item() for losses in epochs.values()]
             for part, epochs in self._losses.items()
@@ -57,9 +59,9 @@ def train(
     dev: Inputs | None = None,
     accelerator: str = "cpu",
 ) -> dict[str, list[float]]:
-    """Train the network in place and return its loss curves. `dev` is watched, never acted on."""
+    """Train the network in place and return its loss curves. `dev` is only monitored: no early stopping."""
     module = RaceModule(network, loss, schedule)
-    with _quietly():
+    with _quiet_lightning():
         try:
             trainer = Trainer(
                 accelerator=accelerator,
@@ -78,7 +80,8 @@ def train(
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def _quiet_lightning() -> Iterator[None]:
+    """Silence Lightning's banners and warnings, and let Ctrl-C raise `KeyboardInterrupt` as usual."""
     loggers = [logging.getLogger(name) for name in ("lightning.pytorch", "lightning.fabric")]
     levels = [logger.level for logger in loggers]
     on_interrupt = signal.getsignal(signal.SIGINT)

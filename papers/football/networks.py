@@ -1,6 +1,7 @@
-"""The article's network, trained for profit or, to compare, for cross-entropy.
+"""The article's network, trained for profit or, as a baseline, for cross-entropy.
 
-It goes through the racing code: a match is a race whose runners are the network's outputs.
+It reuses the racing code: a match is a race whose runners are the network's outputs. The article gives no
+layer sizes, so the constants here are judgements.
 """
 
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ import numpy as np
 from torch import Tensor, nn
 
 from gayau.data.fields import Fields
-from gayau.model.base import repeatable, run
+from gayau.model.base import deterministic, run_network
 from gayau.model.inputs import Inputs
-from gayau.model.networks.layers import Standardise, perceptron
+from gayau.model.networks.layers import Standardise, mlp
 from gayau.model.training import trainer
 from gayau.model.training.batches import Batch, Schedule
 from gayau.model.training.losses import Loss, cross_entropy, profit_loss
@@ -20,15 +21,14 @@ from gayau.papers.football.matches import RESULTS
 
 HIDDEN = (64, 32)
 DROPOUT = 0.5
-_BATCHES = 5
-"""Steps in an epoch, whatever the number of matches."""
-_MATCHES_AN_EPOCH, _EPOCHS = 15, (10, 40)
-"""Few matches are soon learnt by heart, so they get few epochs."""
+_BATCHES_PER_EPOCH = 5
+_MATCHES_PER_EPOCH, _EPOCH_RANGE = 15, (10, 40)
+"""A network soon overfits a few matches, so the epochs grow with their number."""
 
 
 @dataclass(frozen=True, eq=False)
-class Market:
-    """Matches as the networks meet them."""
+class Dataset:
+    """The networks' inputs, the odds of each choice, and the result, with one row a match."""
 
     inputs: np.ndarray
     odds: np.ndarray
@@ -45,39 +45,41 @@ class MatchNetwork(nn.Module):
     def __init__(self, columns: int, outputs: int) -> None:
         super().__init__()
         self.standardise = Standardise(columns)
-        self.layers = perceptron(columns, HIDDEN, outputs, DROPOUT)
+        self.layers = mlp(columns, HIDDEN, outputs, DROPOUT)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.layers(self.standardise(batch["inputs"]))
 
 
-def stake_for_profit(market: Market, train: np.ndarray, seed: int) -> np.ndarray:
-    """Every match's shares of the stake, from a network that maximised the profit on `train`."""
+def stake_for_profit(dataset: Dataset, train: np.ndarray, seed: int) -> np.ndarray:
+    """Return every match's shares of the stake, from a network that maximised the profit on `train`."""
 
     def loss(scores: Tensor, batch: Batch) -> Tensor:
         return profit_loss(scores.softmax(-1), batch["target"])
 
-    return _learn(market.inputs, market.gains, loss, train, seed)
+    return _train_and_predict(dataset.inputs, dataset.gains, loss, train, seed)
 
 
-def stake_on_value(market: Market, train: np.ndarray, seed: int) -> np.ndarray:
-    """The same from a network that learnt each result's chance, and backs the best value."""
+def stake_on_value(dataset: Dataset, train: np.ndarray, seed: int) -> np.ndarray:
+    """Return every match's shares, from a network that forecasts the result and backs the best value."""
 
     def loss(scores: Tensor, batch: Batch) -> Tensor:
         return cross_entropy(scores, batch["target"], batch["mask"])
 
-    labels = np.eye(len(RESULTS))[market.result]
-    return bets.best_value(market.odds, _learn(market.inputs, labels, loss, train, seed))
+    labels = np.eye(len(RESULTS))[dataset.result]
+    return bets.best_value(dataset.odds, _train_and_predict(dataset.inputs, labels, loss, train, seed))
 
 
-def _learn(inputs: np.ndarray, targets: np.ndarray, loss: Loss, train: np.ndarray, seed: int) -> np.ndarray:
-    """The softmax of the trained network's outputs, which are as many as the targets' columns."""
+def _train_and_predict(
+    inputs: np.ndarray, targets: np.ndarray, loss: Loss, train: np.ndarray, seed: int
+) -> np.ndarray:
+    """Return the softmax of a trained network's outputs, one for each column of the targets."""
     fields = Fields.of_sizes(np.full(len(targets), targets.shape[1]))
     matches = Inputs(fields, race={"inputs": inputs}, outcome={"target": targets.ravel()})
-    epochs = int(np.clip(len(train) // _MATCHES_AN_EPOCH, *_EPOCHS))
-    schedule = Schedule(epochs, -(-len(train) // _BATCHES), learning_rate=5e-3, anneal=True)
-    with repeatable(seed):
+    epochs = int(np.clip(len(train) // _MATCHES_PER_EPOCH, *_EPOCH_RANGE))
+    schedule = Schedule(epochs, -(-len(train) // _BATCHES_PER_EPOCH), learning_rate=5e-3, anneal=True)
+    with deterministic(seed):
         network = MatchNetwork(inputs.shape[1], targets.shape[1])
-        network.standardise.adapt(inputs[train])
+        network.standardise.fit(inputs[train])
         trainer.train(network, loss, schedule, matches.take(train))
-    return fields.softmax(run(network.eval(), matches.blind())).reshape(targets.shape)
+    return fields.softmax(run_network(network.eval(), matches.blind())).reshape(targets.shape)

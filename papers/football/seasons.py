@@ -6,41 +6,45 @@ import pandas as pd
 from gayau.papers.football import bets, experiment
 from gayau.papers.football.experiment import CROSS_ENTROPY, PROFIT_LOSS, PUBLISHED, Bets, Bettor, gain_claim
 from gayau.papers.football.matches import PRICES, Matches, match_inputs
-from gayau.papers.football.networks import Market, stake_for_profit
+from gayau.papers.football.networks import Dataset, stake_for_profit
 from gayau.papers.results import ProfitLoss
 from gayau.support.jobs import Workers
 
 _DERIVED = "profit loss at derived odds"
-_LEAST_TRAINED = 150
-"""As many matches as the article learnt from."""
-_LEAST_TESTED = 20
-_AUGUST = 8
+_MIN_TRAINING_MATCHES = 150
+"""The article trained on this many matches."""
+_MIN_TEST_MATCHES = 20
+"""A judgement: two rounds of a league of twenty teams."""
+_FIRST_MONTH_OF_SEASON = 8
 
 
 def walk_seasons(matches: Matches, seed: int, workers: Workers) -> ProfitLoss:
+    """Walk both networks forward at the quoted prices, and the profit loss at derived odds too."""
     frame = matches.frame
     dates = frame["date"]
     step, starts = _refits(dates)
-    experiment.need(
-        len(starts) > 0, matches, f"{_LEAST_TRAINED} to learn from and {_LEAST_TESTED} in later months"
-    )
+    needed = f"{_MIN_TRAINING_MATCHES} to learn from and {_MIN_TEST_MATCHES} in later months"
+    experiment.require_matches(len(starts) > 0, matches, needed)
 
     inputs, prices, result = match_inputs(matches), frame[PRICES].to_numpy(), frame["result"].to_numpy()
-    quoted, derived = (Market(inputs, odds(prices), result) for odds in (bets.quoted_odds, bets.derived_odds))
-    bettors = experiment.bettors_on(quoted) | {_DERIVED: Bettor(derived, stake_for_profit)}
+    quoted = Dataset(inputs, bets.quoted_odds(prices), result)
+    derived = Dataset(inputs, bets.derived_odds(prices), result)
+    bettors = experiment.bettors_for(quoted) | {_DERIVED: Bettor(derived, stake_for_profit)}
     trained = experiment.train_all(bettors, [np.arange(start) for start in starts], seed, workers)
     tested = np.arange(starts[0], len(frame))
     latest = np.searchsorted(starts, tested, side="right") - 1
-    walked = {name: own[latest, tested] for name, own in trained.items()}
+    walked = {name: each[latest, tested] for name, each in trained.items()}
 
     draw = bets.CHOICES.index("draw")
-    real, gift = (Bets(market.gains[:, draw], np.ones(len(frame))) for market in (quoted, derived))
+    draws, derived_draws = (
+        Bets(dataset.gains[:, draw], np.ones(len(frame))) for dataset in (quoted, derived)
+    )
     rows = [
         walked[PROFIT_LOSS].row("Profit loss", PUBLISHED["validation"]),
         walked[CROSS_ENTROPY].row("Cross-entropy"),
-        real.row("Always the draw"),
+        draws.row("Always the draw"),
         walked[_DERIVED].row("Profit loss, derived odds"),
-        gift.row("Always the draw, derived odds"),
+        derived_draws.row("Always the draw, derived odds"),
     ]
     staked = walked[PROFIT_LOSS].staked.mean()
     where = f"over {len(tested):,} matches at the quoted prices"
@@ -48,18 +52,18 @@ def walk_seasons(matches: Matches, seed: int, workers: Workers) -> ProfitLoss:
         gain_claim("The network makes money on unseen matches", walked[PROFIT_LOSS].mean(), where),
         gain_claim(
             "It makes the published profit",
-            walked[PROFIT_LOSS].mean(less=PUBLISHED["validation"]),
+            walked[PROFIT_LOSS].mean(minus=PUBLISHED["validation"]),
             f"against the published {PUBLISHED['validation']:+.2f}",
         ),
         gain_claim(
             "The profit loss beats cross-entropy",
-            walked[PROFIT_LOSS].mean(less=walked[CROSS_ENTROPY].profit),
+            walked[PROFIT_LOSS].mean(minus=walked[CROSS_ENTROPY].profit),
             where,
         ),
     )
     note = (
-        f"No bookmaker offers the derived odds. Always backing the draw makes {gift.profit.mean():+.1%} "
-        f"at them and {real.profit.mean():+.1%} at the quoted price."
+        f"No bookmaker offers the derived odds. Always backing the draw makes "
+        f"{derived_draws.profit.mean():+.1%} at them and {draws.profit.mean():+.1%} at the quoted price."
     )
     return ProfitLoss(
         label="football-data.co.uk seasons",
@@ -75,16 +79,16 @@ def walk_seasons(matches: Matches, seed: int, workers: Workers) -> ProfitLoss:
         published=PUBLISHED,
         table=pd.DataFrame(rows),
         splits=pd.DataFrame(columns=["split", "network", "train", "validation", "after_commission"]),
-        running=experiment.running(dates.iloc[tested], walked),
+        running=experiment.running_profit(dates.iloc[tested], walked),
     )
 
 
 def _refits(dates: pd.Series) -> tuple[str, np.ndarray]:
-    """The first match of each season with enough before it or, failing any, of each such month."""
-    seasons = (dates.dt.year - (dates.dt.month < _AUGUST)).to_numpy()
+    """Return how often to refit, by season or else by month, and the first match of each such period."""
+    seasons = (dates.dt.year - (dates.dt.month < _FIRST_MONTH_OF_SEASON)).to_numpy()
     for step, period in (("season", seasons), ("month", dates.dt.month.to_numpy())):
         starts = np.flatnonzero(np.diff(period)) + 1
-        starts = starts[starts >= _LEAST_TRAINED]
-        if starts.size and len(dates) - starts[0] >= _LEAST_TESTED:
+        starts = starts[starts >= _MIN_TRAINING_MATCHES]
+        if starts.size and len(dates) - starts[0] >= _MIN_TEST_MATCHES:
             return step, starts
     return "", np.arange(0)

@@ -1,9 +1,9 @@
-"""What Ga Yau published, and its claims put to the measured figures."""
+"""The figures that Ga Yau published, and tests of its claims against the measured ones."""
 
 import numpy as np
 
 from gayau.model.metrics import Mean
-from gayau.papers.results import Claim, above
+from gayau.papers.results import Claim, judge
 
 MODELS = (
     UNIFORM := "Uniform",
@@ -25,24 +25,25 @@ PUBLISHED = {
 }
 """Accuracy and top-3, from the paper's Figure 2."""
 AGREEMENT = 0.067
+"""The fraction of races in which the paper's DH_v1 picked the favourite."""
 
 MEASURES = ("accuracy", "top3", "log_loss")
 Scores = dict[str, np.ndarray]
-"""Each measure as `[seeds, races]`."""
+"""One model's value of each measure, as `[seeds, races]`."""
 
 _NEGLIGIBLE = 0.01
-"""A gain in accuracy below this counts as none. No experiment can show that a gain is exactly zero."""
+"""The equivalence margin for accuracy, a judgement. No experiment can show that a gain is exactly zero."""
 
 
 def over_seeds(values: np.ndarray) -> Mean:
-    """The mean of `[seeds, races]`, with an error for the luck of both."""
+    """Return the mean of `[seeds, races]`, with a standard error that allows for both sources of variance."""
     races = Mean.of(values.mean(0))
     seeds = Mean.of(values.mean(1)).error if len(values) > 1 else 0.0
     return Mean(races.value, float(np.hypot(races.error, seeds)))
 
 
 def claims(scores: dict[str, Scores]) -> tuple[Claim, ...]:
-    """Judged on dev and test together, since nothing here is tuned on either."""
+    """Judge each claim on dev and test together, since nothing here is tuned on either."""
 
     def lead(first: str, second: str, measure: str = "accuracy") -> Mean:
         return over_seeds(scores[first][measure] - scores[second][measure])
@@ -55,7 +56,7 @@ def claims(scores: dict[str, Scores]) -> tuple[Claim, ...]:
         )
 
     def beats(statement: str, first: str, second: str) -> Claim:
-        return Claim(statement, above(lead(first, second)), evidence(first, second))
+        return Claim(statement, judge(lead(first, second)), evidence(first, second))
 
     return (
         beats("DH_v1 beats a random pick", SOFT, UNIFORM),
@@ -63,7 +64,7 @@ def claims(scores: dict[str, Scores]) -> tuple[Claim, ...]:
         beats("Soft labels raise accuracy", SOFT, ONE_HOT),
         Claim(
             "A larger network adds less than a point",
-            above(lead(SOFT, LARGER), -_NEGLIGIBLE),
+            judge(lead(SOFT, LARGER), -_NEGLIGIBLE),
             evidence(LARGER, SOFT),
         ),
         beats("The whole field beats one horse at a time", SOFT, SINGLE),

@@ -10,7 +10,7 @@ from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.model import metrics
 from gayau.model.inputs import Inputs
-from gayau.model.market import unfitted
+from gayau.model.market import baseline_probability
 from gayau.papers.ga_yau import claims as paper
 from gayau.papers.ga_yau.claims import MEASURES, Scores, over_seeds
 from gayau.papers.ga_yau.split import Split, paper_split
@@ -24,29 +24,32 @@ Curves = dict[str, list[float]]
 
 
 @dataclass(frozen=True, eq=False)
-class _Parts:
+class _SplitInputs:
     train: Inputs
     dev: Inputs
-    held: Inputs
+    held_out: Inputs
 
 
 @dataclass(frozen=True, eq=False)
 class _Training:
+    """One network to train."""
+
     models: dict[str, "Model"]
-    """By name. They differ only in how they read one network's scores."""
+    """The models that share the network, by name. They differ only in their calibration."""
     features: str
     seed: int
 
 
 def rerun_ga_yau(history: History, seed: int, seeds: int, workers: Workers) -> GaYau:
+    """Train every model on the paper's split, and score it beside the published figures."""
     split, board = paper_split(history, seed), history.board("final")
     trainings = _trainings(history, seed, seeds)
-    parts = _parts(history, split, trainings)
+    parts = _split_inputs(history, split, trainings)
     results = dict(workers.run(_train, parts, trainings, f"Training {len(trainings)} networks"))
 
-    rows = history.fields.rows(split.held)
+    rows = history.fields.rows(split.held_out)
     forecasts: dict[str, list[np.ndarray]] = {name: [] for name in paper.MODELS}
-    forecasts[paper.UNIFORM].append(unfitted("uniform", history, board)[rows])
+    forecasts[paper.UNIFORM].append(baseline_probability("uniform", history, board)[rows])
     forecasts[paper.PUBLIC].append(board.market[rows])
     curves = []
     for index in range(len(trainings)):
@@ -56,18 +59,18 @@ def rerun_ga_yau(history: History, seed: int, seeds: int, workers: Workers) -> G
             if name in paper.DH_V1:
                 curves.append(pd.DataFrame(losses).assign(model=name, epoch=lambda frame: frame.index + 1))
 
-    scores = {name: _score(history, split.held, runs) for name, runs in forecasts.items()}
-    fields = history.fields.select(split.held)
+    scores = {name: _score(history, split.held_out, runs) for name, runs in forecasts.items()}
+    fields = history.fields.select(split.held_out)
     agrees = np.array(
         [fields.argmax(run) == fields.argmax(board.market[rows]) for run in forecasts[paper.SOFT]]
     )
     claims = paper.claims(scores)
     dev = int(split.in_dev.sum())
     return GaYau(
-        source=Source.of(history, split.held, end=history.days[split.held[-1]].item()),
+        source=Source.of(history, split.held_out, end=history.days[split.held_out[-1]].item()),
         seed=seed,
         seeds=seeds,
-        races={"train": len(split.train), "dev": dev, "test": len(split.held) - dev},
+        races={"train": len(split.train), "dev": dev, "test": len(split.held_out) - dev},
         verdict=f"{split.caveat} {paper.verdict(scores, claims)}".strip(),
         claims=claims,
         table=_table(scores, split),
@@ -78,7 +81,7 @@ def rerun_ga_yau(history: History, seed: int, seeds: int, workers: Workers) -> G
 
 
 def _trainings(history: History, seed: int, seeds: int) -> list[_Training]:
-    """The slowest first, so that no core is left waiting at the end."""
+    """List the networks to train, the slowest first, so that no core is left waiting at the end."""
     from gayau.model.recipes.dh_v2 import DhV2
     from gayau.model.recipes.tabular import DhV1, Logit, SingleHorse
 
@@ -100,36 +103,35 @@ def _trainings(history: History, seed: int, seeds: int) -> list[_Training]:
     ]
 
 
-def _parts(history: History, split: Split, trainings: list[_Training]) -> dict[str, _Parts]:
-    from gayau.model.walk import assemble
+def _split_inputs(history: History, split: Split, trainings: list[_Training]) -> dict[str, _SplitInputs]:
+    from gayau.model.walk import build_inputs
 
     parts = {}
     for features, models in {training.features: training.models for training in trainings}.items():
-        inputs = assemble(next(iter(models.values())), history, history.board("final"))
-        parts[features] = _Parts(
-            inputs.take(split.train), inputs.take(split.held[split.in_dev]), inputs.take(split.held).blind()
-        )
+        inputs = build_inputs(next(iter(models.values())), history, history.board("final"))
+        train, dev = inputs.take(split.train), inputs.take(split.held_out[split.in_dev])
+        parts[features] = _SplitInputs(train, dev, inputs.take(split.held_out).blind())
     return parts
 
 
-def _train(shared: dict[str, _Parts], training: _Training) -> tuple[dict[str, np.ndarray], Curves]:
+def _train(shared: dict[str, _SplitInputs], training: _Training) -> tuple[dict[str, np.ndarray], Curves]:
     parts, first = shared[training.features], next(iter(training.models.values()))
-    watched = parts.dev if training.models.keys() & paper.DH_V1 else None
-    checkpoint = first.fit(parts.train, training.seed, dev=watched)
-    scores = first.scores(checkpoint, parts.held)
+    dev = parts.dev if training.models.keys() & paper.DH_V1 else None
+    checkpoint = first.fit(parts.train, training.seed, dev=dev)
+    scores = first.scores(checkpoint, parts.held_out)
     # One split leaves no earlier out-of-sample scores to calibrate on.
-    none = scores[:0], parts.train.take(np.arange(0))
+    no_earlier_races = scores[:0], parts.train.take(np.arange(0))
     forecasts = {
-        name: model.calibrate(*none)(scores, parts.held)["probability"]
+        name: model.calibrate(*no_earlier_races)(scores, parts.held_out)["probability"]
         for name, model in training.models.items()
     }
     return forecasts, checkpoint["curves"]
 
 
 def _score(history: History, races: np.ndarray, runs: list[np.ndarray]) -> Scores:
-    everyone = np.full((len(runs), len(history.starters)), np.nan)
-    everyone[:, history.fields.rows(races)] = runs
-    frames = [metrics.score(history, probability, races) for probability in everyone]
+    padded = np.full((len(runs), len(history.starters)), np.nan)
+    padded[:, history.fields.rows(races)] = runs
+    frames = [metrics.score(history, probability, races) for probability in padded]
     return {measure: np.array([frame[measure] for frame in frames], np.float64) for measure in MEASURES}
 
 

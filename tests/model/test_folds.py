@@ -2,12 +2,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.model.folds import LEAST_RACES, folds
+from gayau.model.folds import MIN_RACES, folds
 
 
 def test_each_race_is_forecast_once_from_earlier_days_of_its_own_or_earlier_seasons(simulated):
     made = folds(simulated, simulated.sound)
-    assert len(made[0].train) >= LEAST_RACES
+    assert len(made[0].train) >= MIN_RACES
     assert np.concatenate([fold.races for fold in made]).tolist() == list(range(made[0].races[0], 900))
     for fold in made:
         assert simulated.days[fold.train].max() < simulated.days[fold.races].min()

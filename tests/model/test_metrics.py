@@ -9,7 +9,6 @@ from gayau.data.history import History
 from gayau.data.tables import Tables
 from gayau.model import market, metrics
 from gayau.model.metrics import calibration_table
-from gayau.support.regression import fit_logit
 
 
 def test_log_loss_averages_dead_heaters_and_is_finite_for_a_winner_given_no_chance():
@@ -22,27 +21,9 @@ def test_uniform_is_scored_as_a_random_pick(hong_kong):
     races = np.flatnonzero(hong_kong.between(date(2018, 8, 1), date(2020, 7, 31)))
     board = hong_kong.board("final")
     favourite = metrics.score(hong_kong, board.market, races).sum()
-    uniform = metrics.score(hong_kong, market.unfitted("uniform", hong_kong, board), races).mean()
+    uniform = metrics.score(hong_kong, market.baseline_probability("uniform", hong_kong, board), races).mean()
     assert (favourite["accuracy"], favourite["top3"]) == (515, 1046)
     assert (uniform["accuracy"], uniform["top3"]) == pytest.approx((0.084, 0.252), abs=0.001)
-
-
-@pytest.mark.parametrize("start", [0.0, 30.0])
-def test_a_blend_recovers_the_true_weights_from_any_start(start):
-    random = np.random.default_rng(0)
-    fields, scores = Fields.of_sizes(np.full(5000, 8)), random.normal(size=(40_000, 2))
-    won = np.zeros(40_000, bool)
-    won[fields.argmax(scores @ [1.0, 0.3] + random.gumbel(size=40_000))] = True
-    weights, errors = fit_logit(fields, scores, won, np.full(2, start), 100.0)
-    assert (np.abs(weights - [1.0, 0.3]) < 3 * errors).all()
-    assert (errors < 0.03).all()
-
-
-def test_a_blend_of_no_races_is_its_prior():
-    weights, errors = fit_logit(
-        Fields.of_sizes(np.zeros(0, int)), np.zeros((0, 1)), np.zeros(0, bool), np.ones(1), 0.1
-    )
-    assert (weights[0], errors[0]) == pytest.approx((1, 0.1))
 
 
 def test_calibration_accounts_for_every_runner_and_winner(simulated):

@@ -3,8 +3,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.model.features.past import Past, key_of
-from gayau.model.features.smoothing import Memory
+from gayau.model.features.past import Past, group_codes
+from gayau.model.features.smoothing import Smoothing
 
 rows = st.lists(
     st.tuples(st.integers(-1, 3), st.integers(-5, 9), st.sampled_from([np.nan, -2.5, 0.0, 0.3, 7.0])),
@@ -18,12 +18,12 @@ def earlier(key, time):
 
 
 @given(rows)
-def test_a_mean_fades_and_is_drawn_to_zero(rows):
+def test_a_mean_decays_with_age_and_is_shrunk_to_zero(rows):
     key, time, values = rows
     weights = earlier(key, time) * 0.5 ** ((time[:, None] - time) / 4) * ~np.isnan(values)
     expected = np.where(key < 0, np.nan, weights @ np.nan_to_num(values) / (weights.sum(1) + 2))
     np.testing.assert_allclose(
-        Past(key, time).mean(values, Memory(half_life=4, prior_rows=2)), expected, atol=1e-5
+        Past(key, time).mean(values, Smoothing(half_life=4, prior_count=2)), expected, atol=1e-5
     )
 
 
@@ -35,7 +35,7 @@ def test_a_total_leaves_out_rows_of_the_same_time(rows):
 
 
 @given(rows)
-def test_the_latest_row_is_the_last_wanted_one_of_an_earlier_time(rows):
+def test_the_latest_row_is_the_last_matching_one_of_an_earlier_time(rows):
     key, time, values = rows
     expected = np.where(earlier(key, time) & (values > 0), np.arange(len(key)), -1).max(1)
     assert Past(key, time).latest(values > 0).tolist() == expected.tolist()
@@ -44,13 +44,13 @@ def test_the_latest_row_is_the_last_wanted_one_of_an_earlier_time(rows):
 @given(rows, st.integers(1, 30))
 def test_later_rows_move_no_bit_of_a_mean(rows, kept):
     key, time, values = rows
-    memory = Memory(half_life=3, prior_rows=1)
-    whole = Past(key, time).mean(values, memory)
-    np.testing.assert_array_equal(Past(key[:kept], time[:kept]).mean(values[:kept], memory), whole[:kept])
+    smoothing = Smoothing(half_life=3, prior_count=1)
+    whole = Past(key, time).mean(values, smoothing)
+    np.testing.assert_array_equal(Past(key[:kept], time[:kept]).mean(values[:kept], smoothing), whole[:kept])
 
 
 def test_a_key_is_unknown_if_any_part_is():
-    key = key_of(pd.Series(["a", "a", None, "b", "a", "a"]), np.array([0, 1, 0, 0, -1, 0]))
+    key = group_codes(pd.Series(["a", "a", None, "b", "a", "a"]), np.array([0, 1, 0, 0, -1, 0]))
     assert key[0] == key[5]
     assert len({*key[[0, 1, 3]]}) == 3
     assert key[[2, 4]].tolist() == [-1, -1]

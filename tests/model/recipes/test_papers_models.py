@@ -13,15 +13,15 @@ from gayau.model.inputs import Inputs
 from gayau.model.recipes.dh_v2 import DhV2
 from gayau.model.recipes.tabular import DhV1, Logit, SingleHorse
 from gayau.model.training.batches import Batches
-from gayau.model.walk import assemble
-from gayau.support.errors import GayauError
-from gayau.support.settings import configure
+from gayau.model.walk import build_inputs
+from gayau.support.arguments import configure
+from tests.errors import refused
 
 QUICK = [DhV1(epochs=2), DhV2(epochs=1), Logit(), SingleHorse(epochs=1)]
 
 
 def train(model, history, races=600):
-    inputs = assemble(model, history, history.board("final"))
+    inputs = build_inputs(model, history, history.board("final"))
     earlier, later = np.split(np.flatnonzero(history.sound), [races])
     return model.fit(inputs.take(earlier), seed=0), inputs.take(later)
 
@@ -41,7 +41,7 @@ def dh_v2(simulated):
 
 
 def test_dh_v1_has_the_papers_33_features_and_32534_parameters(simulated):
-    network = DhV1().network(assemble(DhV1(), simulated, simulated.board()))
+    network = DhV1().network(build_inputs(DhV1(), simulated, simulated.board()))
     assert network.table.columns == 33
     assert sum(parameter.numel() for parameter in network.parameters()) == 32_534
 
@@ -55,7 +55,7 @@ def test_dh_v1_shares_the_labels_of_dead_heaters():
 
 def test_dh_v1_refuses_a_field_above_14_until_it_is_widened():
     history = History.of(simulate(80, field_size=18))
-    with pytest.raises(GayauError, match="--set slots=18"):
+    with refused("invalid_argument", "--set slots=18"):
         train(DhV1(), history, 60)
     model = DhV1(slots=18, epochs=1)
     checkpoint, later = train(model, history, 60)
@@ -83,8 +83,8 @@ def test_dh_v1_scores_a_small_field_alike_whatever_is_beside_it(simulated):
         (SingleHorse(), {"dropout": "1"}),
     ],
 )
-def test_a_senseless_setting_is_refused_by_name(model, settings):
-    with pytest.raises(GayauError, match=next(iter(settings))):
+def test_an_invalid_setting_is_refused_by_name(model, settings):
+    with refused("invalid_argument", *settings):
         configure(model, settings)
 
 
@@ -130,7 +130,7 @@ def test_reordering_the_runners_only_reorders_dh_v2s_output(dh_v2):
     )
 
 
-def test_dh_v2_heeds_a_runners_rivals_but_not_the_padding(dh_v2):
+def test_dh_v2_attends_to_a_runners_rivals_but_not_the_padding(dh_v2):
     checkpoint, later = dh_v2
     network = DhV2().restore(checkpoint, later)
     [batch] = Batches(later.take(np.array([later.fields.sizes.argmin(), later.fields.sizes.argmax()])), 2)

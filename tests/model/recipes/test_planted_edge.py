@@ -9,7 +9,7 @@ from gayau.data.simulation import simulate
 from gayau.model.inputs import probability_on
 from gayau.model.metrics import log_loss
 from gayau.model.recipes.ensemble import Ensemble
-from gayau.model.walk import assemble
+from gayau.model.walk import build_inputs
 
 
 def test_a_planted_edge_is_found_and_makes_money(keep):
@@ -40,7 +40,7 @@ def test_form_picks_winners_without_the_odds(keep, simulated):
 def test_real_races_are_forecast_as_well_as_was_measured(hong_kong):
     """Trained up to 2011/12, blended on the next four seasons, and scored on the four after those."""
     history, model = hong_kong.only(hong_kong.races["season"].to_numpy() < 2020), Ensemble()
-    inputs, period = assemble(model, history, None), np.digitize(history.races["season"], [2012, 2016])
+    inputs, period = build_inputs(model, history, None), np.digitize(history.races["season"], [2012, 2016])
     train, blend, test = (inputs.take(np.flatnonzero(history.sound & (period == each))) for each in range(3))
     checkpoint = model.fit(train, seed=0)
     calibration = model.calibrate(model.scores(checkpoint, blend), blend)

@@ -57,7 +57,7 @@ def test_a_matchs_inputs_hold_no_goal_of_its_own_day_or_later(tmp_path):
     assert (after[40:, 3:] > before[40:, 3:]).all()
 
 
-def test_derived_odds_turn_the_premier_leagues_margin_into_a_gift(real_data):
+def test_derived_odds_make_premier_league_draws_look_profitable(real_data):
     frame = read_matches(real_data / "football/premier-league.zip").frame
     derived, quoted = (
         bets.gains(odds(frame[PRICES].to_numpy()), frame["result"].to_numpy())[:, bets.CHOICES.index("draw")]

@@ -5,7 +5,7 @@ import pytest
 
 from gayau import api
 from gayau.cli.reports import reproduce as report
-from gayau.support.errors import GayauError
+from tests.errors import refused
 from tests.papers.football.invented import article_file, season_file
 
 
@@ -28,7 +28,7 @@ def test_on_fair_odds_the_command_finds_profit_only_in_training(tmp_path, gayau)
     assert [row["published"] for row in result["table"][:3]] == [0.05, 0.08, None]
 
 
-def test_a_bookmakers_margin_is_a_gift_only_at_derived_odds(tmp_path):
+def test_a_bookmakers_margin_makes_the_draw_profitable_only_at_derived_odds(tmp_path):
     for year in (2020, 2021, 2022):
         season_file(tmp_path / f"{year}.csv", year)
     result = api.reproduce_profit_loss(tmp_path, jobs=1)
@@ -51,15 +51,15 @@ def test_one_season_walks_by_month_and_later_results_move_no_earlier_bet(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("write", "options", "message"),
+    ("write", "options", "refusal"),
     [
-        (lambda path: article_file(path, 20), {}, "needs at least 40"),
-        (lambda path: season_file(path, 2020, 100), {}, "150 to learn from"),
-        (lambda path: path, {}, "Cannot read"),
-        (article_file, {"splits": 1}, "--splits"),
-        (article_file, {"commission": 5}, "0.05 for 5%"),
+        (lambda path: article_file(path, 20), {}, ("no_data", "20", "40")),
+        (lambda path: season_file(path, 2020, 100), {}, ("no_data", "100", "150")),
+        (lambda path: path, {}, ("not_found", "a.csv")),
+        (article_file, {"splits": 1}, ("invalid_argument", "--splits")),
+        (article_file, {"commission": 5}, ("invalid_argument", "--commission")),
     ],
 )
-def test_what_cannot_be_tested_is_refused(tmp_path, write, options, message):
-    with pytest.raises(GayauError, match=message):
+def test_what_cannot_be_tested_is_refused(tmp_path, write, options, refusal):
+    with refused(*refusal):
         api.reproduce_profit_loss(write(tmp_path / "a.csv"), **options)

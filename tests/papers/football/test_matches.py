@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from gayau.papers.football.matches import PRICES, RESULTS, read_matches
-from gayau.support.errors import GayauError
+from tests.errors import refused
 from tests.papers.football.invented import article_file, season_file
 
 HEADER = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,Referee,B365H,B365D,B365A,WHH,WHD,WHA\n"
@@ -59,23 +59,24 @@ def test_the_articles_result_codes_are_home_away_draw(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("header", "rows", "message"),
+    ("header", "rows", "refusal"),
     [
-        (HEADER, "E0,01/09/21,Ash,Elm,two,0,,2,3,4\n", "row 2, column 'FTHG'"),
-        (HEADER, "E0,,Ash,Elm,2,0,,2,3,4\n", "row 2, column 'Date'"),
-        ("Date,HomeTeam,AwayTeam\n", "01/09/21,Ash,Elm\n", "no column 'fthg'"),
-        ("horse,odds\n", "Dobbin,3\n", "holds no football matches"),
+        (HEADER, "E0,01/09/21,Ash,Elm,two,0,,2,3,4\n", ("invalid_cell", "row 2", "FTHG")),
+        (HEADER, "E0,,Ash,Elm,2,0,,2,3,4\n", ("invalid_cell", "row 2", "Date")),
+        ("Date,HomeTeam,AwayTeam\n", "01/09/21,Ash,Elm\n", ("missing_column", "season.csv", "fthg")),
+        ("Date,HomeTeam,AwayTeam,FTHG,FTAG\n", "01/09/21,Ash,Elm,1,0\n", ("missing_column", "b365h")),
+        ("horse,odds\n", "Dobbin,3\n", ("no_data", "season.csv")),
     ],
 )
-def test_a_bad_file_is_refused_with_its_cause(tmp_path, header, rows, message):
-    with pytest.raises(GayauError, match=message):
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, header, rows, refusal):
+    with refused(*refusal):
         read(tmp_path, rows, header)
 
 
 def test_the_two_kinds_of_file_are_not_mixed(tmp_path):
     article_file(tmp_path / "a.csv")
     season_file(tmp_path / "b.csv", 2020)
-    with pytest.raises(GayauError, match="one at a time"):
+    with refused("inconsistent_data", str(tmp_path)):
         read_matches(tmp_path)
 
 

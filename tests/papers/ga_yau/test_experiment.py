@@ -11,7 +11,7 @@ from gayau.data.simulation import simulate
 from gayau.model import metrics
 from gayau.papers.ga_yau import claims as paper
 from gayau.papers.ga_yau.split import paper_split
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 
 def test_on_a_simulation_it_runs_and_says_that_it_is_no_reproduction(keep, capsys):
@@ -19,7 +19,7 @@ def test_on_a_simulation_it_runs_and_says_that_it_is_no_reproduction(keep, capsy
     result = api.reproduce_ga_yau(seeds=2, jobs=1)
     table = result.table.set_index(["part", "model"])
     split = paper_split(history, 0)
-    public = metrics.score(history, history.board("final").market, split.held[~split.in_dev]).mean()
+    public = metrics.score(history, history.board("final").market, split.held_out[~split.in_dev]).mean()
     assert table.loc[("test", paper.PUBLIC), public.index].tolist() == pytest.approx(public.tolist())
     assert table.loc[("test", paper.PUBLIC), "published_accuracy"] == 0.101
     assert table.loc[("test", paper.DH_V2), "log_loss"] < table.loc[("test", paper.SOFT), "log_loss"]
@@ -61,21 +61,21 @@ def test_other_seasons_are_split_by_day_and_flagged(simulated):
         simulated, starters=simulated.starters.assign(horse_id="HK" + simulated.starters["horse_id"])
     )
     split = paper_split(real, 0)
-    assert real.days[split.train].max() < real.days[split.held].min()
+    assert real.days[split.train].max() < real.days[split.held_out].min()
     assert "other races" in split.caveat
     assert not np.array_equal(split.in_dev, paper_split(real, 1).in_dev)
 
 
 def test_too_few_races_or_seeds_are_refused(keep):
     keep(History.of(simulate(200)))
-    with pytest.raises(GayauError, match="needs 300 races"):
+    with refused("no_data", "300"):
         api.reproduce_ga_yau()
-    with pytest.raises(GayauError, match="--seeds"):
+    with refused("invalid_argument", "--seeds"):
         api.reproduce_ga_yau(seeds=1)
 
 
 def test_the_papers_split_of_the_real_races(hong_kong):
     split = paper_split(hong_kong, 0)
-    favourite = metrics.score(hong_kong, hong_kong.board("final").market, split.held)
-    assert (len(split.held), split.in_dev.sum(), split.caveat) == (1640, 820, "")
+    favourite = metrics.score(hong_kong, hong_kong.board("final").market, split.held_out)
+    assert (len(split.held_out), split.in_dev.sum(), split.caveat) == (1640, 820, "")
     assert favourite[["accuracy", "top3"]].sum().tolist() == [515, 1046]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gayau.data.fields import Fields
-from gayau.model.edge import calibrate_edge, calibrate_places
+from gayau.model.edge import fit_edge, fit_place_edge
 from gayau.model.inputs import Inputs
 
 RACES, RUNNERS = 4000, 8
@@ -10,7 +10,7 @@ RACES, RUNNERS = 4000, 8
 
 @pytest.fixture(scope="module")
 def races():
-    """The first column of the evidence helps a runner to win, and the second only to be placed."""
+    """The first column of the predictors helps a runner to win, and the second only to be placed."""
     random, fields = np.random.default_rng(0), Fields.of_sizes(np.full(RACES, RUNNERS))
     market, winning, placing = random.normal(size=(3, RACES, RUNNERS))
     strength = market + 0.3 * winning
@@ -25,15 +25,15 @@ def races():
 
 
 def test_the_edges_tell_what_helps_to_win_from_what_helps_to_be_placed(races):
-    evidence, earlier = races
-    edge = calibrate_edge(evidence, earlier, np.zeros(2), np.ones(2))
-    places = calibrate_places(evidence, earlier, edge.columns(evidence, earlier.fields))
+    predictors, earlier = races
+    edge = fit_edge(predictors, earlier, np.zeros(2), np.ones(2))
+    places = fit_place_edge(predictors, earlier, edge.columns(predictors, earlier.fields))
     assert [edge.power, *edge.weights] == pytest.approx([1, 0.3, 0], abs=0.05)
     assert places.weights == pytest.approx([0, 0.4], abs=0.04)
 
 
 def test_results_that_name_only_the_winner_give_no_place_edge(races):
-    evidence, earlier = races
+    predictors, earlier = races
     earlier = earlier.adding(outcome={"position": np.where(earlier.outcome["position"] == 1, 1, np.nan)})
-    columns = calibrate_edge(evidence, earlier, np.zeros(2), np.ones(2)).columns(evidence, earlier.fields)
-    assert not calibrate_places(evidence, earlier, columns).weights.any()
+    columns = fit_edge(predictors, earlier, np.zeros(2), np.ones(2)).columns(predictors, earlier.fields)
+    assert not fit_place_edge(predictors, earlier, columns).weights.any()

@@ -7,11 +7,11 @@ import pytest
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, Tables
-from gayau.model.features.ensemble import handicapping
+from gayau.model.features.ensemble import ensemble_inputs
 
 
 def features(history, **own):
-    inputs = handicapping(history, pd.DataFrame(own, index=history.starters.index))
+    inputs = ensemble_inputs(history, pd.DataFrame(own, index=history.starters.index))
     return pd.DataFrame(inputs.runner["features"].astype(float), columns=inputs.names["features"])
 
 
@@ -46,7 +46,7 @@ def test_real_races_have_the_same_features_on_their_card_as_in_hindsight(hong_ko
     np.testing.assert_array_equal(before, features(hong_kong).to_numpy()[: len(before)])
 
 
-def test_nonsense_from_a_race_on_changes_nothing_up_to_it(simulated):
+def test_scrambling_results_from_a_race_on_changes_no_feature_up_to_it(simulated):
     starters, start = simulated.starters.copy(), simulated.fields.offsets[500]
     for column in [*AFTER_THE_OFF, "win_odds"]:
         starters.loc[start:, column] = starters[column].to_numpy()[start:][::-1]
@@ -76,7 +76,7 @@ def test_beating_a_winner_rates_above_beating_a_loser():
 
 
 @pytest.mark.parametrize("column", ["draw", "body_weight", "carried_weight", "jockey", "trainer"])
-def test_a_blank_does_not_say_whose_it_is(simulated, column):
+def test_a_missing_value_does_not_reveal_which_runner_lacks_it(simulated, column):
     def blanking(row):
         starters = simulated.starters.copy()
         starters.loc[row, column] = np.nan
