@@ -65,6 +65,7 @@ def _past_runs(entries: Entries, result: Columns, pre_run: Columns) -> Inputs:
     for lag, run in enumerate(rows.T):
         days = np.maximum(entries.day - entries.day[run], 1)
         same = [(key == key[run]) - 0.5 for key in keys]
+        # Adding 0 turns -0 into 0, whose sign would otherwise depend on the last row, a later race.
         links[:, lag] = np.column_stack([np.log(days) - _TYPICAL_LOG_DAYS, *same]) * (run >= 0)[:, None] + 0
     table = np.stack(list(run_columns.values()), axis=1, dtype=np.float16)
     return Inputs(

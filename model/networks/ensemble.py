@@ -168,10 +168,8 @@ class PriceNetwork(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(inputs, _WIDE), nn.Linear(_WIDE, _NARROW)
-        self.field_context, self.heads = (
-            nn.Linear(_WIDE, _NARROW, bias=False),
-            nn.Linear(_NARROW, 3, bias=False),
-        )
+        self.field_context = nn.Linear(_WIDE, _NARROW, bias=False)
+        self.heads = nn.Linear(_NARROW, 3, bias=False)
         self.first.weight.data /= 2
         self.direct = nn.Parameter(torch.zeros(1, inputs))
         nn.init.zeros_(self.heads.weight)
@@ -224,13 +222,10 @@ class EnsembleNetwork(nn.Module):
         features = batch["features"].flatten(0, 1).index_select(0, slots)
         linear = self.linear @ features.T
         outputs = []
-        for index, (price_network, correction_network) in enumerate(
-            zip(self.price_networks, self.correction_networks, strict=True)
-        ):
+        for index, price_network in enumerate(self.price_networks):
             parts = [features, self.encoders[index](batch)] if self.encoders else [features]
-            outputs.append(
-                torch.cat([price_network(parts, mask.sum(1)), correction_network(parts).flatten(0, 1)])
-            )
+            priced = price_network(parts, mask.sum(1))
+            outputs.append(torch.cat([priced, self.correction_networks[index](parts).flatten(0, 1)]))
         price, pairs = torch.stack(outputs).tensor_split([1], dim=1)
         price, pairs = price + linear[0], pairs.unflatten(1, (-1, 2))
         if self.training:

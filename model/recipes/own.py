@@ -33,7 +33,7 @@ from gayau.support.errors import GayauError, unknown
 from gayau.support.file_reads import recording_reads
 
 _SCHEDULE = Schedule(epochs=6, batch_size=128, learning_rate=3e-3, weight_decay=0.1, anneal=True)
-"""The default for a user's network, after the ensemble's own. `TRAINING` in the file overrides it."""
+"""A judgement, close to the ensemble's schedule. `TRAINING` in the user's file overrides it."""
 _PRIOR, _PRIOR_SD = np.array([0.0, 0.0]), np.array([0.2, 0.05])
 """The prior for the weights of log(model / morning line) and of that line. A judgement: assume no edge."""
 _FEATURE_COUNT = "features"
@@ -151,10 +151,10 @@ class Own(Model):
 
     def _build(self, inputs: Inputs) -> Any:
         function = _model_function(self.script.run(), self.script)
-        wants_count = _FEATURE_COUNT in inspect.signature(function).parameters
-        built = function(
-            **self.settings, **({_FEATURE_COUNT: len(inputs.names["features"])} if wants_count else {})
-        )
+        arguments = dict(self.settings)
+        if _FEATURE_COUNT in inspect.signature(function).parameters:
+            arguments[_FEATURE_COUNT] = len(inputs.names["features"])
+        built = function(**arguments)
         if not (isinstance(built, nn.Module) or (hasattr(built, "fit") and hasattr(built, "predict_proba"))):
             raise GayauError(
                 "model() must return an estimator with fit and predict_proba, or a torch.nn.Module, "
