@@ -1,15 +1,14 @@
 import json
 
 import pandas as pd
-import pytest
 
 from gayau import api
 from gayau.data.cards import read_card
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF
-from gayau.support.errors import GayauError
 from tests.data import invented
 from tests.data.invented import KEY, bring, in_chinese, meetings
+from tests.errors import refused
 
 PAST = meetings()
 TONIGHT = meetings(days=1, start="2021-10-10", seed=1).sort_values([*KEY, "number"], ignore_index=True)
@@ -54,7 +53,7 @@ def test_a_typed_card_marks_scratchings_and_reserves(home):
     card = TONIGHT[:8].drop(columns="position").astype({"number": object, "win_odds": object})
     card.loc[0, "win_odds"], card.loc[7, ["number", "win_odds"]] = "SCR", ["R1", None]
     assert read_card(card, Store(home)).runners["status"].fillna("").tolist() == ["WV", *[""] * 6]
-    with pytest.raises(GayauError, match="no horse numbers"):
+    with refused("missing_column", "number"):
         read_card(card.drop(columns="number"), Store(home))
 
 

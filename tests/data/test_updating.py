@@ -4,9 +4,9 @@ import pytest
 
 from gayau import api
 from gayau.data.tables import RACE_KEY
-from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
 from tests.data.invented import bring
+from tests.errors import refused
 
 RACES = fair_races(2)
 BOARD = RACES[[*RACE_KEY, "number"]].assign(odds=RACES["win_odds"] * np.tile([1.1, 0.92], 10))
@@ -59,7 +59,7 @@ def test_the_form_of_an_id_does_not_show_which_horses_ran_again(tmp_path):
 
 def test_a_combination_that_became_a_date_is_refused_as_that(tmp_path):
     dividends = paid(RACES).query("pool == 'quinella'").assign(combination="02-Jan")
-    with pytest.raises(GayauError, match="A spreadsheet has made a date of it"):
+    with refused("invalid_cell", "02-Jan", "spreadsheet"):
         bring(tmp_path, RACES, dividends)
 
 
@@ -68,13 +68,13 @@ def test_dividends_that_would_make_any_bet_pay_are_refused(tmp_path, pool, facto
     races = fair_races(60)
     dividends = paid(races)
     dividends.loc[dividends["pool"] == pool, "dividend"] *= factor
-    with pytest.raises(GayauError, match=f"The {pool} dividends are .* times what the odds imply"):
+    with refused("inconsistent_data", f"{pool} dividends"):
         bring(tmp_path, races, dividends)
 
 
 def test_another_circuits_courses_are_noticed(tmp_path):
     assert "which has no course ASCOT" in bring(tmp_path, RACES.assign(venue="Ascot")).remarks[0]
-    with pytest.raises(GayauError, match="東京 is in Japan"):
+    with refused("inconsistent_data", "東京", "Japan"):
         bring(tmp_path, fair_races(2, seed=1).assign(venue="Tokyo"))
 
 
@@ -84,7 +84,7 @@ def test_another_circuits_courses_are_noticed(tmp_path):
 )
 def test_placings_that_would_crown_the_wrong_horse_are_refused(tmp_path, written, cause):
     races = fair_races(10)
-    with pytest.raises(GayauError, match=cause):
+    with refused("inconsistent_data", cause):
         bring(tmp_path, races.assign(position=written(races["position"])))
 
 

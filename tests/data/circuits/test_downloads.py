@@ -9,11 +9,11 @@ from gayau.data.circuits import downloads
 from gayau.data.circuits.hong_kong.circuit import REPOSITORIES
 from gayau.data.store import Store
 from gayau.data.tables import SECTIONS
-from gayau.support.errors import GayauError
 from gayau.support.web import client as web
 from tests.data import invented
 from tests.data import invented_race_days as days
 from tests.data import invented_sets as sets
+from tests.errors import refused
 
 RUNNERS = sets.timed(invented.meetings(days=7))
 DALEY, HEODI, PENGUIN, TIANXI, LAOMIAO = (repository.name for repository in REPOSITORIES)
@@ -160,7 +160,7 @@ def test_replace_reads_every_source_again_and_overrules_the_store(github, tmp_pa
 
 def test_with_no_source_at_all_nothing_is_stored(github, home):
     github.archives.clear()
-    with pytest.raises(GayauError, match="None of Hong Kong's sources"):
+    with refused("network", "Hong Kong"):
         api.import_data("hong-kong")
     assert Store(home).manifest() is None
 

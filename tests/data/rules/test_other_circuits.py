@@ -7,9 +7,9 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data import invented
 from tests.data.invented import bring
+from tests.errors import refused
 
 TOTE = invented.meetings(days=20).assign(venue="Bro Park")
 FAIR = TOTE.assign(win_odds=(TOTE["win_odds"] / 0.81).round(2))
@@ -53,20 +53,20 @@ def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_f
 
 @pytest.mark.parametrize("text", [SWEDEN, 'based_on = "japan"'])
 @pytest.mark.parametrize(
-    ("command", "message"),
+    ("command", "kind", "fact"),
     [
-        (lambda: api.predict("2026-03-25", model="market"), "cannot fetch race cards"),
-        (lambda: next(api.predict_live("2026-03-25", model="market")), "no live odds"),
-        (lambda: api.record("2026-03-25"), "no live odds"),
-        (lambda: api.fetch("2024-03-25"), "cannot fetch results"),
-        (lambda: api.import_data("hong-kong"), "another store"),
+        (lambda: api.predict("2026-03-25", model="market"), "no_data", "race cards"),
+        (lambda: next(api.predict_live("2026-03-25", model="market")), "no_data", "--odds-file"),
+        (lambda: api.record("2026-03-25"), "no_data", "--odds-file"),
+        (lambda: api.fetch("2024-03-25"), "no_data", "results"),
+        (lambda: api.import_data("hong-kong"), "inconsistent_data", "--store"),
     ],
     ids=["predict", "live", "record", "fetch", "import"],
 )
-def test_only_a_hong_kong_store_asks_the_club(tmp_path, rules_file, monkeypatch, text, command, message):
+def test_only_a_hong_kong_store_asks_the_club(tmp_path, rules_file, monkeypatch, text, command, kind, fact):
     bring(tmp_path, TOTE, rules=rules_file(text))
     monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("It went to the network."))
-    with pytest.raises(GayauError, match=message):
+    with refused(kind, fact):
         command()
 
 
@@ -78,10 +78,10 @@ def test_the_exchange_charges_8_percent(tmp_path):
 
 @pytest.mark.parametrize("text", ['based_on = "exchange"', LAY, f"{SWEDEN}\n{LAY}"])
 def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules_file, text):
-    with pytest.raises(GayauError, match=r"sums to about 1\.23, where a lay pool needs about 1"):
+    with refused("invalid_rules", "1.23", "lay pool"):
         bring(tmp_path, TOTE, rules=rules_file(text))
     bring(tmp_path, TOTE)
-    with pytest.raises(GayauError, match="lay pool"):
+    with refused("invalid_rules", "lay pool"):
         api.import_data(rules=rules_file(text))
 
 
@@ -97,9 +97,9 @@ def test_a_totes_races_among_an_exchanges_are_left_out(tmp_path):
 def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
     bring(tmp_path, TOTE)
     card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
-    with pytest.raises(GayauError, match="lay pool needs about 1"):
+    with refused("invalid_rules", "lay pool"):
         favourites(rules=rules_file(text), pools="lay")
-    with pytest.raises(GayauError, match="lay pool needs about 1"):
+    with refused("invalid_rules", "lay pool"):
         api.predict(card, model="market", rules=rules_file(text), pools="lay")
 
 
@@ -111,7 +111,7 @@ def test_a_totes_board_on_an_exchanges_card_gets_no_tickets(tmp_path):
 
 def test_an_exchanges_odds_earn_no_totes_rebates(tmp_path):
     bring(tmp_path, FAIR, rules="exchange")
-    with pytest.raises(GayauError, match=r"sums to about 1\.00, where they expect about 1\.21"):
+    with refused("invalid_rules", "1.00", "1.21"):
         favourites(rules="hong-kong", rebate=True)
 
 

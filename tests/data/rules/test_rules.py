@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gayau.data.rules import CIRCUITS, Dated, load_rules, parse_rules, rules_toml
 from gayau.data.tables import POOLS
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 
 @pytest.fixture
@@ -49,28 +49,28 @@ def test_sizes_by_season_leave_earlier_seasons_as_they_were(load):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind", "fact"),
     [
-        ("[pools.quinela]\nsize = 1", "Did you mean 'pools.quinella'"),
-        ("[pools.win]\npaidout = 0.8", "Did you mean 'pools.win.paid_out'"),
-        ("[pools.win]\npaid_out = 82.5", "pools.win.paid_out is 82.5. Expected `float` <= 1"),
-        ("[pools.win]\nsize = '30m'", "pools.win.size is '30m'"),
-        ("[pools.win]\nsize = nan", "pools.win.size is nan"),
-        ("[pools.win]\nleast_starters = 2.5", "Expected `int`"),
-        ("[pools.win.size]\nspring = 5", 'has the key "spring"'),
-        ("unit = 0.015", "whole number of cents"),
-        ("unit = true", "unit is True"),
-        ("pools = 3", "pools is 3. Expected `object`"),
-        ("time_zone = 'Mars'", "Name one like"),
-        ("each_way = [{ starters = 5 }]", "each_way lacks places and fraction"),
-        ("unit = " + "[" * 100_000, "must be TOML"),
-        ("unit: 10", "must be TOML.*line 1"),
-        ("#" * 1_000_001, "over 1 MB"),
+        ("[pools.quinela]\nsize = 1", "unknown_name", "Did you mean 'pools.quinella'"),
+        ("[pools.win]\npaidout = 0.8", "unknown_name", "Did you mean 'pools.win.paid_out'"),
+        ("[pools.win]\npaid_out = 82.5", "invalid_rules", "pools.win.paid_out is 82.5"),
+        ("[pools.win]\nsize = '30m'", "invalid_rules", "pools.win.size is '30m'"),
+        ("[pools.win]\nsize = nan", "invalid_rules", "pools.win.size is nan"),
+        ("[pools.win]\nleast_starters = 2.5", "invalid_rules", "pools.win.least_starters is 2.5"),
+        ("[pools.win.size]\nspring = 5", "invalid_rules", '"spring"'),
+        ("unit = 0.015", "invalid_rules", "unit is 0.015"),
+        ("unit = true", "invalid_rules", "unit is True"),
+        ("pools = 3", "invalid_rules", "pools is 3"),
+        ("time_zone = 'Mars'", "invalid_rules", "'Mars'"),
+        ("each_way = [{ starters = 5 }]", "invalid_rules", "places and fraction"),
+        ("unit = " + "[" * 100_000, "invalid_rules", "TOML"),
+        ("unit: 10", "invalid_rules", "line 1"),
+        ("#" * 1_000_001, "too_large", "1 MB"),
     ],
     ids=lambda text: text[:24],
 )
-def test_a_mistake_names_the_file_and_the_cause(load, text, message):
-    with pytest.raises(GayauError, match=f"tote.toml: .*{message}"):
+def test_a_mistake_names_the_file_and_the_cause(load, text, kind, fact):
+    with refused(kind, "tote.toml", fact):
         load(text)
 
 
@@ -115,12 +115,12 @@ def test_rules_that_were_amended_twice_survive_being_written_out(name, load):
 
 
 def test_a_mistyped_circuit_is_not_taken_for_a_file():
-    with pytest.raises(GayauError, match="Did you mean 'japan'"):
+    with refused("unknown_name", "Did you mean 'japan'"):
         load_rules("japn")
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(GayauError, match=r"absent\.toml: Cannot read"):
+    with refused("not_found", "absent.toml"):
         load_rules(tmp_path / "absent.toml")
 
 

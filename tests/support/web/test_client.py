@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from gayau.support.errors import GayauError
 from gayau.support.web import client as web
+from tests.errors import refused
 
 
 @pytest.fixture(autouse=True)
@@ -55,13 +55,13 @@ def test_a_server_that_drips_is_cut_off(start):
             time.sleep(0.01)
 
     with listening(drip) as address, web.connect(timeout=0.2) as client:  # noqa: SIM117
-        with pytest.raises(GayauError, match=r"next to nothing|timed out"):
+        with refused("network", address):
             client.get(f"http://{address}/")
 
 
 def test_a_server_that_never_answers_times_out():
     with listening(lambda peer: time.sleep(0.3)) as address, web.connect(timeout=0.1) as client:  # noqa: SIM117
-        with pytest.raises(GayauError, match="timed out"):
+        with refused("network", address):
             client.get(f"http://{address}/")
 
 
@@ -76,7 +76,7 @@ def test_a_query_is_posted_as_json_and_tried_only_as_often_as_asked():
         peer.sendall(reply("odds") if len(heard) > 3 else reply("", "503 Busy"))
 
     with listening(busy) as address, web.connect(attempts=2) as client:
-        with pytest.raises(web.Unreachable, match="503 Busy"):
+        with refused("network", "503 Busy"):
             client.post(f"http://{address}/", {"race": 1})
         assert client.post(f"http://{address}/", {"race": 1}) == b"odds"
     assert heard == [{"race": 1}] * 4
@@ -100,5 +100,5 @@ def test_a_socks_proxy_is_used(monkeypatch):
 def test_a_proxy_that_cannot_be_used_is_named(monkeypatch, scheme):
     with listening(lambda peer: (peer.recv(9999), peer.sendall(reply("")))) as address:
         monkeypatch.setenv("ALL_PROXY", f"{scheme}://{address}")
-        with pytest.raises(GayauError, match="proxy"), web.connect() as client:
+        with refused("network", "proxy"), web.connect() as client:
             client.get(f"http://{address}/")

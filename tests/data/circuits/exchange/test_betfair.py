@@ -1,10 +1,9 @@
 """Invented races as Betfair publishes them."""
 
 import pandas as pd
-import pytest
 
 from gayau import api
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 HORSES = ["Horse A", "Horse B", "Horse C", "Horse D"]
 MONTHLY = {
@@ -99,7 +98,7 @@ def test_a_days_win_and_place_files_make_one_race_without_a_board(tmp_path):
 
 
 def test_a_place_file_alone_says_what_to_do(tmp_path):
-    with pytest.raises(GayauError, match="Win file"):
+    with refused("no_data", "Win file"):
         imported(tmp_path, [DAILY | PLACE])
 
 

@@ -12,11 +12,11 @@ from gayau.data import updating
 from gayau.data.cards import read_card
 from gayau.data.store import Store
 from gayau.data.tables import RACE_KEY
-from gayau.support.errors import GayauError
 from gayau.support.web import client as web
 from tests.backtest.racing import tote
 from tests.data import invented
 from tests.data.circuits.hong_kong import invented_pages as pages
+from tests.errors import refused
 
 RUNNERS = invented.meetings(days=3)
 RUNNERS.loc[RUNNERS["date"] == "2021-09-19", "venue"] = "HV"
@@ -83,7 +83,7 @@ def test_without_a_fixture_list_each_day_is_asked_for(site):
 
 
 def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
-    with pytest.raises(GayauError, match="give --from"):
+    with refused("no_data", "--from"):
         api.fetch()
     invented.bring(tmp_path, RUNNERS[RUNNERS["date"] <= DAYS[1]])
     assert api.fetch().added["races"] == 2
@@ -93,7 +93,7 @@ def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
 
 def test_a_store_of_another_circuit_is_refused_before_any_request(site, tmp_path):
     invented.bring(tmp_path, RUNNERS.assign(venue="Tokyo"), rules="japan")
-    with pytest.raises(GayauError, match="Japan"):
+    with refused("no_data", "Japan"):
         api.fetch(DAYS[0])
     assert not site.asked
 
@@ -136,7 +136,7 @@ def test_a_page_that_cannot_be_read_is_named_and_asked_for_next_time(site, page,
 
 def test_when_the_site_turns_it_away_what_came_before_is_kept_and_not_asked_for_twice(site):
     site.faults[SECOND] = [(429, {"Retry-After": "Thu, 01 Jan 1970 02:00:00 GMT"}, "")]
-    with pytest.raises(GayauError, match=r"a wait of 120 minutes(.|\n)*What came before is stored"):
+    with refused("network", "120 minutes", "is stored"):
         api.fetch(DAYS[0], DAYS[2])
     assert api.info().races == 3
     site.asked.clear()
@@ -146,7 +146,7 @@ def test_when_the_site_turns_it_away_what_came_before_is_kept_and_not_asked_for_
 
 def test_a_site_that_never_answers_is_soon_given_up(site, home):
     site.faults.default_factory = lambda: [(503, {}, "")] * 5
-    with pytest.raises(GayauError, match="503"):
+    with refused("network", "503"):
         api.fetch(DAYS[0], DAYS[2])
     assert len(site.asked) == 11
     assert Store(home).manifest() is None
@@ -168,7 +168,7 @@ def test_a_race_that_was_not_run_is_stored_as_refunded(site, home, page, race_no
     assert imported.check.info.sound == 3
     assert imported.remarks == [f"Void, abandoned or cancelled: {DAYS[1]} race {race_no}."]
     listed = api.tables().runners.loc[lambda rows: (rows["date"] == DAYS[1]) & (rows["race_no"] == race_no)]
-    assert listed["status"].tolist() == ["VOID"] * 8 * (page in (pages.void, pages.abandoned))
+    assert listed["status"].tolist() == (["VOID"] * 8 if page in (pages.void, pages.abandoned) else [])
     history = Store(home).read()[0]
     refunded = history.races[tote(history).pool("trio").record.refunded]
     assert refunded[RACE_KEY].to_numpy().tolist() == [[pd.Timestamp(DAYS[1]), race_no, "HV"]]
@@ -224,7 +224,7 @@ def test_a_card_is_fetched_by_its_date(site, home):
     card = read_card(DAYS[0], Store(home))
     assert card.runners["rating"].tolist() == [52] * 16
     assert card.races["off_time"].tolist() == [pd.Timestamp(f"{DAYS[0]} 13:00")] * 2
-    with pytest.raises(GayauError, match="no race card for 2021-09-13"):
+    with refused("no_data", "2021-09-13"):
         read_card(date(2021, 9, 13), Store(home))
 
 

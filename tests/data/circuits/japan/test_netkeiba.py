@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gayau import api
 from gayau.data.circuits.japan import spellings
 from gayau.data.circuits.japan.tables import lengths_behind
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 RACE = {
     "race_id": "202305010211",
@@ -176,7 +176,7 @@ def test_a_page_agrees_with_the_table_of_its_race(folder, tmp_path, monkeypatch,
 def test_the_table_that_pandas_reads_from_a_page_needs_only_its_race(folder, tmp_path, monkeypatch):
     table, saved = pd.read_html(io.StringIO(page()))[0], tmp_path / "read.csv"
     table.to_csv(saved)
-    with pytest.raises(GayauError, match="Add a date column"):
+    with refused("missing_column", "read.csv", "date"):
         api.import_data(saved)
     table.assign(日付="2023年1月29日", race_id=RACE["race_id"]).to_csv(saved, encoding="cp932")
     read, tabled = (stored(tmp_path, monkeypatch, place).runners for place in (saved, folder))
@@ -186,7 +186,7 @@ def test_the_table_that_pandas_reads_from_a_page_needs_only_its_race(folder, tmp
 def test_a_fault_in_a_table_with_japanese_headers_is_the_users_to_mend_or_map(tmp_path):
     table, saved = pd.read_html(io.StringIO(page()))[0], tmp_path / "read.csv"
     table.assign(いつ="01/02/2023", race_id=RACE["race_id"], 上り="速い").to_csv(saved)
-    with pytest.raises(GayauError, match="row 2, column '上り'"):
+    with refused("invalid_cell", "row 2", "上り"):
         api.import_data(saved, mapping={"いつ": "date"})
     api.import_data(saved, mapping={"いつ": "date", "上り": "ignore"}, date_order="dmy")
     assert str(api.tables().races["date"][0].date()) == "2023-02-01"
@@ -194,12 +194,12 @@ def test_a_fault_in_a_table_with_japanese_headers_is_the_users_to_mend_or_map(tm
 
 def test_half_a_page_is_refused(tmp_path):
     (saved := tmp_path / "race.html").write_text(page().partition("三連単")[0], encoding="utf-8")
-    with pytest.raises(GayauError, match="no end"):
+    with refused("damaged", "race.html"):
         api.import_data(saved)
 
 
 def test_payouts_without_their_results_say_what_to_do(folder):
-    with pytest.raises(GayauError, match="in one command"):
+    with refused("missing_column", "payouts.csv"):
         api.import_data(folder / "payouts.csv")
 
 

@@ -58,7 +58,9 @@ def test_no_race_is_left_out_and_every_ticket_is_paid_its_official_payout(japan,
             miss = (pool, [int(max(set(runners.tolist()) - set(numbers), default=0)), *numbers[1:]])
             names = {(pool, *sorted(numbers)) for pool, numbers in tickets}
             fresh = miss[1][0] and (pool, *sorted(miss[1])) not in names
-            return [api.Bet.on(pool, numbers, 100) for pool, numbers in tickets + [miss] * bool(fresh)]
+            if fresh:
+                tickets = [*tickets, miss]
+            return [api.Bet.on(pool, numbers, 100) for pool, numbers in tickets]
 
     done = api.backtest(WinnersAndANearMiss, model="market", pools=list(POOLS.values()))
     assert (done.source.races, done.source.left_out) == (48_359, {})

@@ -3,12 +3,11 @@ import json
 import zipfile
 
 import pandas as pd
-import pytest
 
 from gayau import api
-from gayau.support.errors import GayauError
 from tests.data import invented
 from tests.data.invented import KEY, meeting_json, meetings, serving
+from tests.errors import refused
 
 RUNNERS = meetings()
 
@@ -61,7 +60,7 @@ def test_damaged_files_and_quoted_tables_beside_ones_own_are_skipped_with_their_
 def test_a_folder_with_no_race_data_is_an_error(tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/notes.txt").write_text("Back the grey.")
-    with pytest.raises(GayauError, match="holds no race data"):
+    with refused("no_data", str(tmp_path / "in")):
         api.import_data(tmp_path / "in")
 
 
@@ -69,7 +68,7 @@ def test_a_broken_table_in_a_folder_is_not_passed_over(tmp_path):
     (tmp_path / "in").mkdir()
     RUNNERS.to_csv(tmp_path / "in/runners.csv")
     invented.dividends(RUNNERS).drop(columns="pool").to_csv(tmp_path / "in/dividends.csv")
-    with pytest.raises(GayauError, match=r"dividends\.csv has no column for pool"):
+    with refused("missing_column", "dividends.csv", "pool"):
         api.import_data(tmp_path / "in")
 
 
@@ -114,7 +113,7 @@ def test_the_disguised_kaggle_set_gets_its_real_dates_and_joins_named_horses(tmp
         | {"draw": runners["number"], "finish_time": 70, "win_odds": runners["win_odds"], "horse_gear": "B"}
         | {f"{name}{n}": None for name in ("position_sec", "time") for n in range(1, 7)}
     )
-    with pytest.raises(GayauError, match="Import both files together"):
+    with refused("no_data", "Kaggle"):
         invented.bring(tmp_path, runs)
     invented.bring(tmp_path, races, runs)
     assert invented.bring(tmp_path, runners[runners["date"] == "2010-09-26"]).added["races"] == 0

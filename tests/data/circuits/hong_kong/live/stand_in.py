@@ -166,7 +166,7 @@ class Club:
         def text(name, form=".0f"):
             return format(runner[name], form) if pd.notna(runner.get(name)) else ""
 
-        out, claim = (race_no, runner["number"]) in self.scratched, 7 * (runner["number"] == 2)
+        out, claim = (race_no, runner["number"]) in self.scratched, 7 if runner["number"] == 2 else 0
         return {
             "no": str(runner["number"]),
             "standbyNo": "",
@@ -179,8 +179,8 @@ class Club:
             "currentWeight": "" if out else text("body_weight"),
             "currentRating": text("rating", "03.0f"),
             "gearInfo": text("gear", "").strip("-"),
-            "finalPosition": int(text("position") or 0) * (run and not out),
-            "winOdds": text("win_odds", "g") * (run and not out),
+            "finalPosition": int(text("position") or 0) if run and not out else 0,
+            "winOdds": text("win_odds", "g") if run and not out else "",
             "jockey": {"code": "AA", "name_en": runner["jockey"]},
             "trainer": {"code": "BB", "name_en": runner["trainer"]},
         }
@@ -229,7 +229,7 @@ class Club:
             }
             for numbers, money in backed.items()
         ]
-        return self._pool(race_no, kind) | {"oddsNodes": nodes * (self.now >= self.opens)}
+        return self._pool(race_no, kind) | {"oddsNodes": nodes if self.now >= self.opens else []}
 
 
 def _displayed(odds):

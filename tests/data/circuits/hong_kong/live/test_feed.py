@@ -12,9 +12,9 @@ from gayau.data.rules import load_rules
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
 from gayau.research.races import open_races
-from gayau.support.errors import GayauError
 from tests.data.circuits.hong_kong.live.stand_in import Club, standing_in
 from tests.data.invented import bring, meetings
+from tests.errors import refused
 
 DAY, OFF = date(2021, 10, 10), datetime(2021, 10, 10, 13)
 RESULTS = meetings(days=1, start=str(DAY), seed=1).assign(venue="HV")
@@ -65,7 +65,7 @@ def test_another_days_meeting_is_never_taken_for_the_one_asked_for(club, feed):
     club.shown_day = "2021-10-13"
     assert again(feed) == []
     assert feed.obstacle(1) == "Its odds could not be read"
-    with pytest.raises(GayauError, match="no meeting on 2021-10-10"):
+    with refused("no_data", "2021-10-10"):
         api.record(DAY)
 
 
@@ -122,7 +122,7 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
     bring(tmp_path, meetings())
     generation = Store(home).manifest().generation
     club.now = OFF - timedelta(minutes=3)
-    club.on_sleep = lambda club: club.faults.extend([(502, {}, "")] * (club.now.minute == 6))
+    club.on_sleep = lambda club: club.now.minute == 6 and club.faults.append((502, {}, ""))
     recorded = api.record()
     assert club.closes(2) <= club.now < club.closes(2) + timedelta(minutes=1)
     assert Store(home).manifest().generation == generation
@@ -160,6 +160,6 @@ def test_an_export_holds_the_recordings_and_imports_without_doubling_them(feed, 
 
 def test_another_circuits_store_is_not_given_the_clubs_odds(club, simulated, keep):
     keep(History.of(simulated.tables(), rules=load_rules("japan")))
-    with pytest.raises(GayauError, match="no live odds for Japan"):
+    with refused("no_data", "Japan", "--odds-file"):
         api.record()
     assert club.asked == []

@@ -15,10 +15,10 @@ from gayau.data.horses import Horse
 from gayau.data.rules import load_rules
 from gayau.data.store import Store
 from gayau.data.store.journal import Journal
-from gayau.support.errors import GayauError
 from tests.data.circuits.hong_kong.live.stand_in import Club, standing_in
 from tests.data.circuits.hong_kong.live.test_feed import DAY, OFF, RESULTS, RUNNERS, again, final_sizes
 from tests.data.invented import bring
+from tests.errors import refused
 
 ROUND = timedelta(seconds=40)
 
@@ -222,7 +222,7 @@ def test_a_refunded_pool_leaves_its_race_open(club, feed):
 )
 def test_recording_nothing_is_an_error(club, change, cause):
     vars(club).update(change)
-    with pytest.raises(GayauError, match=f"Nothing was recorded for {DAY}.\n{cause}"):
+    with refused("no_data", str(DAY), cause):
         api.record(DAY)
 
 
@@ -263,7 +263,7 @@ def test_a_reading_names_its_horses(feed):
 
 def test_a_mistyped_store_is_refused_before_anything_is_asked_or_written(club, home, monkeypatch):
     monkeypatch.setenv("GAYAU_STORE", "hongkng")
-    with pytest.raises(GayauError, match="No store is called 'hongkng'"):
+    with refused("unknown_name", "hongkng"):
         api.record(DAY)
     assert (club.asked, (home / "stores").exists()) == ([], False)
 
