@@ -84,7 +84,7 @@ def test_another_circuits_courses_are_noticed(tmp_path):
 )
 def test_placings_that_would_crown_the_wrong_horse_are_refused(tmp_path, written, cause):
     races = fair_races(10)
-    with refused("inconsistent_data", cause):
+    with refused("ambiguous", cause):
         bring(tmp_path, races.assign(position=written(races["position"])))
 
 

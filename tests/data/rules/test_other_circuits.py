@@ -78,10 +78,10 @@ def test_the_exchange_charges_8_percent(tmp_path):
 
 @pytest.mark.parametrize("text", ['based_on = "exchange"', LAY, f"{SWEDEN}\n{LAY}"])
 def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules_file, text):
-    with refused("invalid_rules", "1.23", "lay pool"):
+    with refused("inconsistent_data", "1.23", "lay pool"):
         bring(tmp_path, TOTE, rules=rules_file(text))
     bring(tmp_path, TOTE)
-    with refused("invalid_rules", "lay pool"):
+    with refused("inconsistent_data", "lay pool"):
         api.import_data(rules=rules_file(text))
 
 
@@ -97,9 +97,9 @@ def test_a_totes_races_among_an_exchanges_are_left_out(tmp_path):
 def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
     bring(tmp_path, TOTE)
     card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
-    with refused("invalid_rules", "lay pool"):
+    with refused("inconsistent_data", "lay pool"):
         favourites(rules=rules_file(text), pools="lay")
-    with refused("invalid_rules", "lay pool"):
+    with refused("inconsistent_data", "lay pool"):
         api.predict(card, model="market", rules=rules_file(text), pools="lay")
 
 
@@ -111,7 +111,7 @@ def test_a_totes_board_on_an_exchanges_card_gets_no_tickets(tmp_path):
 
 def test_an_exchanges_odds_earn_no_totes_rebates(tmp_path):
     bring(tmp_path, FAIR, rules="exchange")
-    with refused("invalid_rules", "1.00", "1.21"):
+    with refused("inconsistent_data", "1.00", "1.21"):
         favourites(rules="hong-kong", rebate=True)
 
 
