@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gayau.data.clock import FIRST_CLOCK_NUMBER  # noqa: F401  SHIM
-from gayau.data.clock import clock_slot, same_clock_time
+from gayau.data.clock import (
+    FIRST_CLOCK_NUMBER,  # noqa: F401  SHIM
+    clock_slot,
+    same_clock_time,
+)
 from gayau.data.clock import match_race_number as race_named  # noqa: F401  SHIM
 from gayau.support.keys import pair_keys
 
@@ -13,7 +16,7 @@ NO_RACE, SEVERAL_RACES = -1, -2
 
 
 def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
-    """The row in `races` of each date, race number and venue, where either side may not know the venue."""
+    """Return the row in `races` of each date, race number and venue. Either side may lack the venue."""
     if keys.empty:
         return np.zeros(0, dtype=np.int64)
     # A race's rows usually lie together, so each run of them is looked up once.
@@ -31,17 +34,17 @@ def find_races(keys: pd.DataFrame, races: pd.DataFrame) -> np.ndarray:
 
     found = np.full(len(starts), NO_RACE)
     # Each kind of match overrules those before it.
-    for alike in (same_clock_time(*numbers), np.equal(*numbers)):
-        vague = alike & np.asarray((ours == "") | (theirs == ""))
-        found[run[vague]] = row[vague]
-        found[np.bincount(run[vague], minlength=len(starts)) > 1] = SEVERAL_RACES
-        exact = alike & np.asarray(ours == theirs)
+    for same_number in (same_clock_time(*numbers), np.equal(*numbers)):
+        venue_unknown = same_number & np.asarray((ours == "") | (theirs == ""))
+        found[run[venue_unknown]] = row[venue_unknown]
+        found[np.bincount(run[venue_unknown], minlength=len(starts)) > 1] = SEVERAL_RACES
+        exact = same_number & np.asarray(ours == theirs)
         found[run[exact]] = row[exact]
     return np.repeat(found, np.diff(starts, append=len(keys)))
 
 
 def superseded(keys: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    """Whether each race is among the others under a later reading of its off time, as 125 is under 1325."""
+    """Mark the races that `others` holds under a later reading of the off time, as 125 under 1325."""
     match, back = find_races(keys, others), find_races(others, keys)
     later = np.append(others["race_no"].to_numpy(), [0, 0])[match] > keys["race_no"].to_numpy()
     return later & (np.append(back, [NO_RACE, NO_RACE])[match] == np.arange(len(keys)))
@@ -54,14 +57,14 @@ def _slots(dates: ArrayLike, race_nos: ArrayLike) -> np.ndarray:
 
 
 class RunnerIndex:
-    """Of runners that are sorted by `race` and `number`."""
+    """An index of runners that are sorted by `race` and `number`."""
 
     def __init__(self, runners: pd.DataFrame) -> None:
         keys = pair_keys(runners["race"].to_numpy(), runners["number"].to_numpy())
         self._keys = np.append(keys, np.iinfo(np.int64).max)
 
     def rows(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """The row of each race's numbered runner, or -1."""
+        """Return the row of each race's numbered runner, or -1."""
         wanted = pair_keys(races, numbers)
         rows = np.searchsorted(self._keys, wanted)
         return np.where(self._keys[rows] == wanted, rows, -1)

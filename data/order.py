@@ -6,19 +6,19 @@ import pandas as pd
 from gayau.data.clock import misread_days
 
 OFFICIAL_AFTER = np.timedelta64(10, "m")
-"""From the off to the weigh-in."""
+"""The time from the off to the weigh-in. A judgement, which covers a race and an ordinary inquiry."""
 _WEEK = np.timedelta64(7, "D")
 
 
 def running_order(races: pd.DataFrame) -> np.ndarray:
-    """The rows by date, then by off time where the whole day has them, then by race number and venue."""
+    """Return the rows by date, by off time if the whole day has them, then by race number and venue."""
     day, off = races["date"].to_numpy(), races["off_time"].to_numpy()
     clock = np.where(_timed(day, off), off, day)
     return np.lexsort((races["venue"].factorize(sort=True)[0], races["race_no"].to_numpy(), clock, day))
 
 
 def known_from(races: pd.DataFrame) -> np.ndarray:
-    """For races in running order, the first race at whose off each one's result is official.
+    """Return, for races in running order, the first race at whose off each one's result is official.
 
     Without off times that is the next race at a lone venue, and the next day's first where there are several.
     It is the next day's first too where the day's times cannot be right.
@@ -36,5 +36,5 @@ def known_from(races: pd.DataFrame) -> np.ndarray:
 
 
 def _timed(day: np.ndarray, off: np.ndarray) -> np.ndarray:
-    """Whether every race of each race's day has an off time."""
+    """Mark the races of days on which every race has an off time."""
     return ~np.isin(day, day[np.isnat(off)])

@@ -1,1 +1,1 @@
-"""What a history covers, and what in it cannot be right."""
+"""Checks of a whole import or history, and the scrambling with which look-ahead is detected."""

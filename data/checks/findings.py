@@ -1,4 +1,4 @@
-"""What a history covers, and what in it cannot be right."""
+"""The report of `data check`: a history's coverage and its faults."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,28 +13,32 @@ from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
 from gayau.data.tables import BY_BRACKET, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
-_SECONDS_ASTRAY = 0.5
+_SECTIONS_TOLERANCE = 0.5
+"""The seconds by which sections may miss the finish time. A judgement, which allows for rounding."""
 _METRES_A_SECOND = (8, 24)
+"""The limits of a possible speed. They are a judgement, well either side of a gallop of about 17."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One kind of fault, the number of races that have it, and the first few of them."""
+
     kind: str
     races: int
     what: str
-    """Completes '1 race ...' and 'N races ...'."""
+    """The fault, in words that complete '1 race ...' and 'N races ...'."""
     examples: list[str]
 
 
 def coverage(history: History) -> pd.DataFrame:
-    """By season: its races, those that can be scored, and the share filled of each column and pool."""
+    """Return each season's races, its sound races, and the share filled of each column and pool."""
     races, starters = history.races, history.with_preoff_odds(history.starters)
     season = races["season"].to_numpy()
-    facts = races.drop(columns=[*RACE_KEY, *DERIVED]).notna()
-    runs = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
+    races_filled = races.drop(columns=[*RACE_KEY, *DERIVED]).notna()
+    starters_filled = starters.drop(columns=["race", "number", "horse_id", "status", *SECTIONS[1:]]).notna()
     # A source may give the first section alone.
     untimed = starters["finish_time"] - starters[SECTIONS].sum(axis=1)
-    runs[SECTIONS[0]] &= ~(untimed.abs() > _SECONDS_ASTRAY)
+    starters_filled[SECTIONS[0]] &= ~(untimed.abs() > _SECTIONS_TOLERANCE)
     pools = np.zeros((len(races), len(POOLS)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
     paying = pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS])
@@ -43,8 +47,10 @@ def coverage(history: History) -> pd.DataFrame:
         [
             pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),
             races["sound_preoff"].groupby(season).mean().rename("boards"),
-            facts.groupby(season).mean(),
-            runs.groupby(season[history.fields.race]).mean().rename(columns={SECTIONS[0]: "sections"}),
+            races_filled.groupby(season).mean(),
+            starters_filled.groupby(season[history.fields.race])
+            .mean()
+            .rename(columns={SECTIONS[0]: "sections"}),
             paying.loc[:, pools.any(axis=0) | usual].groupby(season).mean(),
         ],
         axis=1,
@@ -54,6 +60,7 @@ def coverage(history: History) -> pd.DataFrame:
 
 
 def findings(history: History, examples: int = 3) -> list[Finding]:
+    """Return each kind of fault that some race has."""
     found = []
     for kind, what, races in _faults(history):
         if (races := np.unique(races)).size:
@@ -62,6 +69,7 @@ def findings(history: History, examples: int = 3) -> list[Finding]:
 
 
 def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Yield each fault's kind, description and races."""
     races, starters, fields = history.races, history.starters, history.fields
     state, race = races["state"].to_numpy(), fields.race
     for kind, what in soundness.WHY.items():
@@ -76,8 +84,8 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
         np.flatnonzero(partial),
     )
 
-    twins = duplicate_races(races, starters)[1]
-    yield "duplicate_race", "with an earlier race's odds and placings", twins[history.sound[twins]]
+    duplicates = duplicate_races(races, starters)[1]
+    yield "duplicate_race", "with an earlier race's odds and placings", duplicates[history.sound[duplicates]]
     drawn = starters[["race", "draw"]].dropna()
     yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
     speed = races["distance"].to_numpy()[race] / starters["finish_time"].to_numpy()
@@ -88,22 +96,22 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
         race[(speed < slowest) | (speed > fastest)],
     )
 
-    yield "dividend_odds", "whose Win dividend differs from the odds", _mispaid(history)
+    yield "dividend_odds", "whose Win dividend differs from the odds", _dividends_unlike_odds(history)
     yield (
         "dividend_placings",
         "whose dividends, which settle bets, differ from the placings",
-        _misplaced(history),
+        _dividends_unlike_placings(history),
     )
 
 
-def _mispaid(history: History) -> np.ndarray:
+def _dividends_unlike_odds(history: History) -> np.ndarray:
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     paid = history.win_dividends / DIVIDEND_STAKE
-    alone = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
-    return fields.race[alone & history.sound[fields.race] & ~shows(odds, paid)]
+    sole_winner = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
+    return fields.race[sole_winner & history.sound[fields.race] & ~shows(odds, paid)]
 
 
-def _misplaced(history: History) -> np.ndarray:
+def _dividends_unlike_placings(history: History) -> np.ndarray:
     dividends = history.dividends[~history.dividends["pool"].isin(BY_BRACKET)]
     row, number = picks(dividends["combination"])
     race = dividends["race"].to_numpy()[row]

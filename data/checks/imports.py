@@ -1,4 +1,4 @@
-"""What is wrong with an import as a whole. A file that is faulty throughout agrees with itself everywhere."""
+"""Checking an import as a whole, since a file that is wrong throughout is consistent row by row."""
 
 import numpy as np
 
@@ -8,14 +8,15 @@ from gayau.data.checks.market import (
     refuse_odds_unit,
     refuse_other_circuit,
     refuse_other_market,
-    unknown_venues,
+    unknown_venue_remarks,
 )
-from gayau.data.checks.selection_bias import picked_by_result, refuse_winners_boards
+from gayau.data.checks.selection_bias import refuse_winners_boards, selection_bias_warning
 from gayau.data.history import History
 from gayau.support.words import counted
 
-_WIDESPREAD = 0.2
-_CURES = {
+_WIDESPREAD_SHARE = 0.2
+"""A fault in more than this share of the races is taken to be the file's. It is a judgement."""
+_ADVICE = {
     soundness.MISPRICED: "Check their unit (--odds-unit, --dividend-stake), and that no two races are fused.",
     soundness.OVERROUND: "A tote's or bookmaker's odds need --rules without a lay pool. Check the unit too.",
     soundness.MISPLACED: "Check the column of placings (--map), and that each meeting has its venue.",
@@ -34,25 +35,26 @@ def check_import(history: History, imported: np.ndarray) -> list[str]:
     overround = (state == soundness.OVERROUND).to_numpy()
     # An import of rules alone is about all the stored races.
     judged = run if imported.any() else history.sound | overround
-    refuse_other_market(history, judged, overround, _CURES[soundness.OVERROUND])
+    refuse_other_market(history, judged, overround, _ADVICE[soundness.OVERROUND])
     refuse_odds_unit(history, run & (history.fields.sizes > 1))
     check_dividends(history, run & (state != soundness.INCOMPLETE).to_numpy())
     refuse_winners_boards(history, imported)
-    picked = picked_by_result(history, np.flatnonzero(imported & history.sound))
-    return unknown_venues(history, imported) + (
+    picked = selection_bias_warning(history, np.flatnonzero(imported & history.sound))
+    return unknown_venue_remarks(history, imported) + (
         _widespread_faults(history, run) or ([picked] if picked else [])
     )
 
 
 def _widespread_faults(history: History, run: np.ndarray) -> list[str]:
+    """Return a remark for each fault that leaves out many of the races in the mask."""
     remarks = []
     for state, why in soundness.WHY.items():
         faulty = run & (history.races["state"] == state).to_numpy()
-        if not faulty.sum() > _WIDESPREAD * run.sum():
+        if not faulty.sum() > _WIDESPREAD_SHARE * run.sum():
             continue
         share = f"{faulty.sum():,} of {counted(run.sum(), 'race')}"
         if state != soundness.INCOMPLETE:
-            remarks.append(f"{share} are not bet on, {why}. {_CURES[state]}")
+            remarks.append(f"{share} are not bet on, {why}. {_ADVICE[state]}")
             continue
         usual = history.rules.usual_book(history.fields.sizes, history.days)
         remarks.append(

@@ -1,4 +1,4 @@
-"""Whether races' odds come from the kind of market that a set of rules describes."""
+"""Checking that races' odds and venues fit the market that a set of rules describes."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from gayau.support.errors import GayauError
 
 
 def under_rules(history: History, rules: Rules) -> History:
-    """The stored races as a run with its own rules sees them. Rules of another kind of market are refused."""
+    """Return the stored races under a run's own rules. Rules of another kind of market are refused."""
     judged = history.judged_by(rules)
     if judged.sound.sum() > history.sound.sum():
         return judged
@@ -26,7 +26,7 @@ def under_rules(history: History, rules: Rules) -> History:
     return replace(history, races=races, rules=rules)
 
 
-def refuse_other_market(history: History, races: np.ndarray, misfit: np.ndarray, cure: str) -> None:
+def refuse_other_market(history: History, races: np.ndarray, misfit: np.ndarray, advice: str) -> None:
     """Refuse the history's rules if the odds of most of the `races` do not fit them. Both are masks."""
     wrong, rules = races & misfit, history.rules
     if 2 * wrong.sum() <= races.sum():
@@ -35,7 +35,7 @@ def refuse_other_market(history: History, races: np.ndarray, misfit: np.ndarray,
     expected = "a lay pool needs about 1" if rules.allows_laying else f"they expect about {usual:.2f}"
     raise GayauError(
         f"These odds do not fit the rules of {rules.title}: 1/odds sums to about "
-        f"{np.nanmedian(history.books[wrong]):.2f}, where {expected}.\n{cure}",
+        f"{np.nanmedian(history.books[wrong]):.2f}, where {expected}.\n{advice}",
         "inconsistent_data",
     )
 
@@ -55,23 +55,23 @@ def refuse_odds_unit(history: History, run: np.ndarray) -> None:
 
 
 def refuse_other_circuit(history: History, imported: np.ndarray) -> None:
-    """A user's own table does not say its circuit, but its venues may."""
+    """Refuse a user's table whose venues are another circuit's."""
     venues, rules = history.races["venue"], history.rules
-    strangers = venues[imported & ~venues.isin(venues[~imported]) & ~venues.isin(rules.venues)]
-    if imported.all() or len(strangers) <= imported.sum() / 2:
+    new_venues = venues[imported & ~venues.isin(venues[~imported]) & ~venues.isin(rules.venues)]
+    if imported.all() or len(new_venues) <= imported.sum() / 2:
         return
     for other in map(load_rules, CIRCUITS):
-        if other.name != rules.name and strangers.isin(other.venues).all():
+        if other.name != rules.name and new_venues.isin(other.venues).all():
             raise GayauError(
-                f"This store's circuit is {rules.title}, and {strangers.iloc[0]} is in {other.title}.\n"
+                f"This store's circuit is {rules.title}, and {new_venues.iloc[0]} is in {other.title}.\n"
                 f"Use another store, with --store NAME: gayau --store {other.name} data import "
                 f"--rules {other.name} ...",
                 "inconsistent_data",
             )
 
 
-def unknown_venues(history: History, imported: np.ndarray) -> list[str]:
-    """A user's own table gets the store's rules, whose rebates and least dividend may not be its own."""
+def unknown_venue_remarks(history: History, imported: np.ndarray) -> list[str]:
+    """Remark on races at unknown venues, which will be paid by the store's rules and may have others."""
     venues, rules = history.races["venue"], history.rules
     known = venues.isin(["", *rules.venues, *venues[~imported].unique()])
     if not (rules.venues and imported.any()) or known[imported].any() or rules != load_rules(rules.name):

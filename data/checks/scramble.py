@@ -1,4 +1,4 @@
-"""Histories whose future is scrambled, to show whether anything before it depends on it."""
+"""Scrambling the future of a history, to test whether anything earlier depends on it."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,11 +14,11 @@ _IDENTITIES = ["race", "number", "horse_id", "horse"]
 
 
 def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History:
-    """The history with nonsense for all that a bettor could not know at the off of race `cut`.
+    """Return the history with random values for all that was unknown at the off of race `cut`.
 
-    That is every result and dividend that was not yet official; its own final odds if it was decided without
-    them; its boards after the cut-off; and everything about later races' runners but which horses they were.
-    Races and boards stay as they were judged, so that the same ones are bet on.
+    That is every result and dividend that was not yet official; the race's final odds if it was decided
+    without them; its boards after the cut-off; and everything about later races' runners except which horses
+    they were. Races and boards keep their soundness, so that the same ones are bet on.
     """
     random = np.random.default_rng([seed, cut])
     fields, starters = history.fields, history.starters.copy()
@@ -27,14 +27,14 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     unrun, unknown = pending[race], race > cut
 
     # Each field is rotated, so that every runner takes another's result.
-    turn = random.integers(1, np.maximum(fields.sizes, 2))[race]
-    other = fields.offsets[race] + (rows - fields.offsets[race] + turn) % fields.sizes[race]
+    shift = random.integers(1, np.maximum(fields.sizes, 2))[race]
+    other = fields.offsets[race] + (rows - fields.offsets[race] + shift) % fields.sizes[race]
     for column in starters.columns.difference([*_IDENTITIES, "win_odds"]):
         moved = unrun if column in AFTER_THE_OFF else unknown
         starters[column] = starters[column].array.take(np.where(moved, other, rows))
     for column in _MEASURES:
         starters[column] *= np.where(unrun, random.uniform(0.8, 1.2, len(rows)), 1)
-    _change_last(starters, history, unrun)
+    _swap_last_and_non_finishers(starters, history, unrun)
 
     odds = starters["win_odds"].to_numpy()
     # The overround is kept, so that the field still passes as complete.
@@ -45,7 +45,7 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     distortion = partial(_scramble_boards, board, cut, seed)
     boards = {name: distortion(getattr(history, name)) for name in ("odds", "win_boards", "pool_boards")}
     recorded = history.recorded.distorted(distortion) if history.recorded else None
-    dividends = _repaid(history, pending, np.argsort(other), random)
+    dividends = _scramble_dividends(history, pending, np.argsort(other), random)
     return replace(history, starters=starters, dividends=dividends, recorded=recorded, **boards)
 
 
@@ -56,49 +56,49 @@ def _scramble_boards(board: Board, cut: int, seed: int, readings: pd.DataFrame) 
 
 
 def _unseen(readings: pd.DataFrame, board: Board, cut: int) -> np.ndarray:
-    """Which readings the bets on race `cut` may not depend on."""
+    """Mark the readings that the bets on race `cut` must not depend on."""
     race = readings["race"].to_numpy()
     seen = board.readings.seen(readings) if board.readings else np.full(len(race), not board.preoff[cut])
     return (race > cut) | ((race == cut) & ~seen)
 
 
 def ending_at(history: History, last: int) -> History:
-    """The history without the races after `last`."""
+    """Return the history without the races after `last`."""
     return history.only(np.arange(len(history.races)) <= last)
 
 
-def _change_last(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:
-    """Non-finishers come in last, or else the last falls, so that the gaps in the results move too."""
+def _swap_last_and_non_finishers(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:
+    """Make non-finishers finish last and the last fall, so that the missing results move too."""
     fields, position = history.fields, starters["position"].to_numpy()
     fell = np.isnan(position)
     last = (position == fields.max(position)[fields.race]) & (position > 4)
     starters.loc[unrun & last, AFTER_THE_OFF] = np.nan
     starters.loc[unrun & last, "status"] = "FE"
-    revived = unrun & fell & history.sound[fields.race]
-    starters.loc[revived, "position"] = fields.sizes[fields.race][revived]
-    starters.loc[revived, "status"] = FINISHED
+    now_finished = unrun & fell & history.sound[fields.race]
+    starters.loc[now_finished, "position"] = fields.sizes[fields.race][now_finished]
+    starters.loc[now_finished, "status"] = FINISHED
 
 
-def _repaid(
-    history: History, pending: np.ndarray, heir: np.ndarray, random: np.random.Generator
+def _scramble_dividends(
+    history: History, pending: np.ndarray, new_row: np.ndarray, random: np.random.Generator
 ) -> pd.DataFrame:
-    """The pending races' dividends, at other amounts and on the runners that inherited the placings."""
+    """Return the dividends with those of pending races changed, and moved to the new placed runners."""
     numbers = history.starters["number"].to_numpy().astype(str)
-    heirs = dict(
+    new_numbers = dict(
         zip(
             zip(history.fields.race.tolist(), numbers.tolist(), strict=True),
-            numbers[heir].tolist(),
+            numbers[new_row].tolist(),
             strict=True,
         )
     )
 
-    def inherited(race: int, pool: str, combination: str) -> str:
+    def renumbered(race: int, pool: str, combination: str) -> str:
         if POOLS[pool].by_bracket:
             return combination
-        picks = [heirs.get((race, pick), pick) for pick in combination.split("-")]
+        picks = [new_numbers.get((race, pick), pick) for pick in combination.split("-")]
         return "-".join(picks if POOLS[pool].ordered else sorted(picks, key=lambda pick: (len(pick), pick)))
 
     earlier, later = (history.dividends[pending[history.dividends["race"]] == side] for side in (False, True))
-    combinations = list(map(inherited, *(later[name].tolist() for name in ("race", "pool", "combination"))))
+    combinations = list(map(renumbered, *(later[name].tolist() for name in ("race", "pool", "combination"))))
     amounts = later["dividend"] + random.integers(1, 500, len(later))
     return pd.concat([earlier, later.assign(combination=combinations, dividend=amounts)]).sort_index()

@@ -1,4 +1,4 @@
-"""Whether races were kept or dropped for their results. Each one may be whole, and the table still wrong."""
+"""Detecting selection bias: races or odds that were kept or dropped because of their results."""
 
 import math
 
@@ -9,30 +9,36 @@ from gayau.data.soundness import INCOMPLETE, MISPRICED
 from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError
 
-_BEYOND_LUCK = 3
-"""In standard errors."""
+_Z_LIMIT = 3
+"""The standard errors of excess wins that luck cannot explain. It is high as five groups are tested."""
 _OUTSIDERS = {"outsiders": 0.1, "long shots": 0.04, "rank outsiders": 0.02}
-_FEW = 10
-_TOO_MANY_WINNERS = 1.5
-_MOST_FAULTY = 0.05
-"""Real sources that omit non-finishers lose about one race in a hundred."""
+"""The market probability below which a runner is in each group. The limits are judgements."""
+_SMALL_COUNT = 10
+_MAX_WIN_RATIO = 1.5
+"""A judgement: fair odds win no more often than they imply, and this leaves a wide allowance."""
+_MAX_FAULTY_SHARE = 0.05
+"""Five times the share of races, about one in a hundred, lost by real sources that omit non-finishers."""
 
 
-def picked_by_result(history: History, races: np.ndarray) -> str | None:
-    """A sentence, if these sound races cannot be a fair sample."""
-    return None if history.simulated else _thinned(history, races) or _blind_profit(history, races)
+def selection_bias_warning(history: History, races: np.ndarray) -> str | None:
+    """Return a warning if these sound races cannot be a fair sample."""
+    return (
+        None
+        if history.simulated
+        else _many_races_faulty(history, races) or _profit_from_odds_alone(history, races)
+    )
 
 
 def too_many_won(won: int, expected: float) -> bool:
-    """Whether odds must have been listed for having won, where `expected` is the sum of their 1/odds."""
-    return bool(won > _TOO_MANY_WINNERS * expected + 4 * np.sqrt(expected + 1))
+    """Return whether odds must have been listed for having won. `expected` is the sum of their 1/odds."""
+    return bool(won > _MAX_WIN_RATIO * expected + 4 * np.sqrt(expected + 1))
 
 
-def _thinned(history: History, races: np.ndarray) -> str | None:
-    """A source that drops beaten runners leaves whole just the races in which they ran well."""
-    their_days = np.isin(history.days, history.days[races])
-    faulty = (their_days & history.races["state"].isin([INCOMPLETE, MISPRICED]).to_numpy()).sum()
-    if faulty <= max(_MOST_FAULTY * (their_days & history.sound).sum(), 2):
+def _many_races_faulty(history: History, races: np.ndarray) -> str | None:
+    """Warn of a source that drops beaten runners, leaving whole only the races in which they ran well."""
+    same_days = np.isin(history.days, history.days[races])
+    faulty = (same_days & history.races["state"].isin([INCOMPLETE, MISPRICED]).to_numpy()).sum()
+    if faulty <= max(_MAX_FAULTY_SHARE * (same_days & history.sound).sum(), 2):
         return None
     return (
         f"The races may be picked by their results: {faulty:,} others of the same days lack a starter or are "
@@ -40,8 +46,8 @@ def _thinned(history: History, races: np.ndarray) -> str | None:
     )
 
 
-def _blind_profit(history: History, races: np.ndarray) -> str | None:
-    """Whether backing runners for their final odds alone made a profit that luck cannot explain."""
+def _profit_from_odds_alone(history: History, races: np.ndarray) -> str | None:
+    """Warn if backing runners by their final odds alone made a profit that luck cannot explain."""
     fields, rows = history.fields.select(races), history.fields.rows(races)
     odds = history.starters["win_odds"].to_numpy()[rows]
     chance, won = fields.normalise(1 / odds), fields.normalise(history.win_dividends[rows] > 0)
@@ -49,22 +55,24 @@ def _blind_profit(history: History, races: np.ndarray) -> str | None:
     groups |= {name: chance < most for name, most in _OUTSIDERS.items()}
     groups["runners at middling odds"] = ~groups["favourites"] & ~groups["outsiders"]
     for name, backed in groups.items():
-        due = fields.sum(chance * backed)
+        expected = fields.sum(chance * backed)
         # One more win allows for the long tail of a count that is expected to be small.
         wins, most = (
             np.nansum(won[backed]),
-            due.sum() + _BEYOND_LUCK * np.sqrt(abs(due @ (1 - due))) + (due.sum() < _FEW),
+            expected.sum()
+            + _Z_LIMIT * np.sqrt(abs(expected @ (1 - expected)))
+            + (expected.sum() < _SMALL_COUNT),
         )
         if wins > max(most, (1 / odds[backed]).sum()):
             return (
                 f"The races seem to be picked by their results: {name} win {wins:,.0f} of them, where their "
-                f"odds imply {due.sum():,.0f}. Import every race, with each runner's own odds."
+                f"odds imply {expected.sum():,.0f}. Import every race, with each runner's own odds."
             )
     return None
 
 
 def refuse_winners_boards(history: History, imported: np.ndarray) -> None:
-    """Odds that are listed mostly for the combinations that won would give the results away."""
+    """Refuse odds that are listed mostly for the combinations that won, which leaks the results."""
     key = ["race", "pool", "combination"]
     odds = history.odds[imported[history.odds["race"].to_numpy()] & (history.odds["pool"] != "win")]
     for pool, quoted in odds.drop_duplicates(key, keep="last").groupby("pool"):
@@ -81,3 +89,6 @@ def refuse_winners_boards(history: History, imported: np.ndarray) -> None:
                 "Import the losers' odds too or, if these are dividends, name their column with --map.",
                 "inconsistent_data",
             )
+
+
+picked_by_result = selection_bias_warning  # SHIM

@@ -1,1 +1,1 @@
-"""Turning any file into the store's tables."""
+"""Importing: from any file to sheets of raw cells, to parts of the tables, to one merged history."""

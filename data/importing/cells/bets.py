@@ -1,4 +1,4 @@
-"""Pools and their combinations."""
+"""Parsers for pools and their combinations."""
 
 import re
 
@@ -19,21 +19,22 @@ _SPELLINGS = {
     "bracket_quinella": "枠連",
 }
 _POOLS = {
-    spelt: pool
+    spelling: pool
     for pool, others in _SPELLINGS.items()
-    for spelt in [pool.upper().replace("_", ""), *others.split()]
+    for spelling in [pool.upper().replace("_", ""), *others.split()]
     if pool in POOLS
 }
 _ODDS_WORD = re.compile("(pre-?off.?)?odds|賠率|オッズ", re.IGNORECASE)
 _REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
-_BETWEEN, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
-_A_DATE = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
-_OTHER_POOLS = re.compile(
+_SEPARATOR, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
+_DATE_WORD = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
+_UNSUPPORTED_POOLS = re.compile(
     "ALLUP|DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
 )
 
 
 def pool_named(name: str) -> str | None:
+    """Return the pool that has this name or abbreviation, or None."""
     return _POOLS.get(re.sub(r"[\s_-]", "", canonical(name)))
 
 
@@ -44,32 +45,33 @@ def pool_in_header(header: str, default: str | None = None) -> str | None:
 
 
 def pool(cell: str) -> str | None:
-    """One of `POOLS`, or None for a pool that spans races or groups horses."""
+    """Return one of `POOLS`, or None for a pool that spans races or groups horses."""
     named = pool_named(cell)
-    if not (named or _OTHER_POOLS.search(re.sub(r"[\s_-]", "", canonical(cell)))):
+    if not (named or _UNSUPPORTED_POOLS.search(re.sub(r"[\s_-]", "", canonical(cell)))):
         raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
     return named
 
 
 def refund(cell: str) -> str | None:
-    """`REFUND` if a cell of a table of dividends says that its pool was refunded."""
+    """Return `REFUND` if a cell of a table of dividends says that its pool was refunded."""
     return REFUND if canonical(cell) in _REFUNDS else None
 
 
 def paid_combination(cell: str, pool: str) -> str | None:
+    """Parse the combination of a dividend, which may be a refund."""
     return refund(cell) or combination(cell, pool)
 
 
 def combination(cell: str, pool: str) -> str | None:
-    """Horse numbers joined by '-', ascending where the pool takes them in any order.
+    """Return horse numbers joined by '-', ascending where the pool takes them in any order.
 
-    F stands for any horse, and a last M for any order.
+    F stands for any horse, and a final M for any order.
     """
     picks, ordered = POOLS[pool].picks, POOLS[pool].ordered
     text = canonical(cell).removesuffix(".0")
     if not text:
         return None
-    named = [pick.lstrip("0") for pick in _BETWEEN.split(text.strip("[]()"))]
+    named = [pick.lstrip("0") for pick in _SEPARATOR.split(text.strip("[]()"))]
     any_order = ["M"] if "M" in named else []
     named = [pick for pick in named if pick != "M"]
     numbers = [pick for pick in named if pick != "F"]
@@ -78,7 +80,7 @@ def combination(cell: str, pool: str) -> str | None:
     valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
         example = "-".join("7314"[:picks])
-        if _A_DATE.search(text):
+        if _DATE_WORD.search(text):
             example += ". A spreadsheet has made a date of it: open the original with this column as text"
         raise BadCell(f"is not a {pool} combination, such as {example}")
     return "-".join(

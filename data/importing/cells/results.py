@@ -1,4 +1,4 @@
-"""How a runner fared, in the words and codes of result pages."""
+"""Parsers for a runner's result, in the words and codes of result pages."""
 
 import re
 
@@ -21,13 +21,13 @@ _CODES = {
     **dict.fromkeys(["DQ", "DSQ", "DISQUALIFIED"], "DISQ"),
     **dict.fromkeys(["VOI", "賽事無效"], VOID),
 }
-_PLACED = re.compile(r"=?0?(?!99$)([1-9][0-9]?)(?:[.,]0)?(?:ST|ND|RD|TH)? ?(?:\(?DH\)?|平頭馬|=)?")
+_POSITION = re.compile(r"=?0?(?!99$)([1-9][0-9]?)(?:[.,]0)?(?:ST|ND|RD|TH)? ?(?:\(?DH\)?|平頭馬|=)?")
 
 
 def status(cell: str) -> str | None:
-    """`finished`, or the code of a runner that did not."""
+    """Return `FINISHED`, or the code of a runner that did not finish."""
     text = canonical(cell)
-    if _PLACED.fullmatch(text):
+    if _POSITION.fullmatch(text):
         return FINISHED
     if text not in _CODES and RESERVE.fullmatch(text):
         return "WV"
@@ -37,27 +37,28 @@ def status(cell: str) -> str | None:
 
 
 def position(cell: str) -> float | None:
-    placed = _PLACED.fullmatch(canonical(cell))
+    """Return the finishing position, or None if the cell gives none."""
+    placed = _POSITION.fullmatch(canonical(cell))
     return float(placed[1]) if placed else 1.0 if canonical(cell) in _WON else None
 
 
 def placed(cell: str) -> float | None:
-    """1 for a winner or a placed horse, in a table that gives no order of finish."""
+    """Return 1 for a winner or a placed horse and 0 for a loser, in a table with no order of finish."""
     text = canonical(cell)
     return 1 if text in (*_WON, "PLACED") else 0 if text in _LOST else FLAG(cell)
 
 
-_BETWEEN_CALLS = str.maketrans(dict.fromkeys(",;./[]'-", " "))
+_CALL_SEPARATORS = str.maketrans(dict.fromkeys(",;./[]'-", " "))
 
 
 def running_positions(cell: str) -> str | None:
     text = canonical(cell)
-    calls = text.replace(".0", "").translate(_BETWEEN_CALLS).split()
+    calls = text.replace(".0", "").translate(_CALL_SEPARATORS).split()
     if not all(map(str.isdecimal, calls)):
         raise BadCell("is not a horse's running positions, such as 6 6 7 1")
     return " ".join(calls) or None
 
 
 def scratching(cell: str) -> str | None:
-    """The status of a runner whose odds read SCR or the like."""
+    """Return the status of a runner whose odds read SCR or the like, or else None."""
     return "WV" if _CODES.get(canonical(cell)) in WITHDRAWN else None

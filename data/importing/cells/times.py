@@ -1,4 +1,4 @@
-"""Times: of a race's off, and of a board's reading."""
+"""Parsers for off times, and for the times at which odds were read."""
 
 import re
 from collections.abc import Iterable
@@ -16,23 +16,23 @@ _TIME = re.compile(
     re.ASCII,
 )
 _SERIAL = re.compile(r"(0|[2-7]\d{4})[.,](\d+)", re.ASCII)
-"""A spreadsheet's day, and the fraction of it that has passed."""
+"""A spreadsheet's serial number: a day, and the fraction of it that has passed."""
 _SECONDS_A_DAY = 86_400
 
 
-def moment(
+def parse_time(
     cell: str, orders: Iterable[dates.DateOrder] = dates.DATE_ORDERS, zone: str | None = None
 ) -> datetime | timedelta | None:
-    """The time by the clocks of `zone` or, if the cell gives no day, how long after midnight it is."""
+    """Return the local time in `zone` or, if the cell gives no day, the time since midnight."""
     if not (text := _with_colon(canonical(cell))):
         return None
     if re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", text, re.ASCII):
-        return _local(datetime.fromtimestamp(int(text[:10]), UTC), zone)
+        return _to_local(datetime.fromtimestamp(int(text[:10]), UTC), zone)
     if serial := _SERIAL.fullmatch(text):
         clock = timedelta(seconds=round(float(f".{serial[2]}") * _SECONDS_A_DAY))
-        return clock if serial[1] == "0" else _midnight(serial[1], orders) + clock
+        return clock if serial[1] == "0" else _start_of_day(serial[1], orders) + clock
     if not (time := _TIME.fullmatch(text)):
-        return _midnight(text, orders)
+        return _start_of_day(text, orders)
     hour = int(time["hour"])
     if hour > (12 if time["half"] else 23):
         raise BadCell(_NOT_A_TIME)
@@ -40,16 +40,16 @@ def moment(
         hour = to_24_hour(hour, time["half"] == "P")
     clock = timedelta(hours=hour, minutes=int(time["minute"]), seconds=int(time["second"] or 0))
     if not (time["zone"] or time["sign"]):
-        return _midnight(time["day"], orders) + clock if time["day"] else clock
+        return _start_of_day(time["day"], orders) + clock if time["day"] else clock
     if not time["day"]:
         raise BadCell("has a time zone but no date. Give the date too, or the local time alone")
-    ahead = timedelta(hours=int(time["ahead"] or 0), minutes=int(time["and_minutes"] or 0))
-    written = timezone(-ahead if time["sign"] == "-" else ahead)
-    return _local((_midnight(time["day"], orders) + clock).replace(tzinfo=written), zone)
+    offset = timedelta(hours=int(time["ahead"] or 0), minutes=int(time["and_minutes"] or 0))
+    source_zone = timezone(-offset if time["sign"] == "-" else offset)
+    return _to_local((_start_of_day(time["day"], orders) + clock).replace(tzinfo=source_zone), zone)
 
 
 def minutes_before(text: str) -> float | None:
-    """10, from '10m', and 120 from '2h'."""
+    """Parse a time before the off as minutes: 10 for '10m', and 120 for '2h'."""
     span = re.fullmatch(r"(?:T-)?(\d{1,4}(?:\.\d+)?) ?(S|M|MINS?|H)", text.upper(), re.ASCII)
     return float(span[1]) * {"S": 1 / 60, "M": 1, "H": 60}[span[2][0]] if span else None
 
@@ -61,9 +61,9 @@ def _with_colon(text: str) -> str:
     return re.sub(r"^(\d\d?)([0-5]\d)$", r"\1:\2", text)
 
 
-def _midnight(text: str, orders: Iterable[dates.DateOrder]) -> datetime:
+def _start_of_day(text: str, orders: Iterable[dates.DateOrder]) -> datetime:
     try:
-        day = dates.day(text, orders)
+        day = dates.parse_date(text, orders)
     except AmbiguousCell:
         raise
     except BadCell:
@@ -73,5 +73,5 @@ def _midnight(text: str, orders: Iterable[dates.DateOrder]) -> datetime:
     return datetime(day.year, day.month, day.day)
 
 
-def _local(time: datetime, zone: str | None) -> datetime:
+def _to_local(time: datetime, zone: str | None) -> datetime:
     return (time.astimezone(ZoneInfo(zone)) if zone else time).replace(tzinfo=None)

@@ -1,1 +1,1 @@
-"""One reader a format."""
+"""Converting sheets to parts of the tables, to forecasts and to the odds of a card."""

@@ -1,4 +1,4 @@
-"""Finding the race data among a user's files, and reading all the files of one shape together."""
+"""Finding the race data among a user's files, and reading all the sheets of one shape together."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data.clock import is_24_hour
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
 from gayau.data.importing.readers.hints import Hints
-from gayau.data.importing.readers.parts import Part, timed_by_the_off
+from gayau.data.importing.readers.parts import Part, resolve_minutes_before
 from gayau.data.importing.readers.placings import refuse_unconfirmed_ranks
 from gayau.data.importing.readers.recognition import Contents, recognise_file
 from gayau.data.importing.readers.table import read_parts
@@ -24,29 +24,29 @@ from gayau.support.errors import GayauError, NotATable
 from gayau.support.files.archives import NamedFile, archived, files_in
 from gayau.support.jobs import Workers
 
-_TABLE_ENDING = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$", re.IGNORECASE)
-_OTHER_ENDING = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
-"""Pictures, and documents and code, which may quote a few rows of a table."""
-_DEEPEST_ARCHIVE = 2
-_ONLY_EXPORTED = {"journal.csv": "journal.sqlite"}
-_OTHER_KIND = "it is not race data"
-_BATCH, _LARGE = 100, 100_000
-_WORTH_WORKERS = 1000
-"""So many files take longer to read than other processes take to start."""
+_TABLE_EXTENSION = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$", re.IGNORECASE)
+_IGNORED_EXTENSION = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
+"""Pictures, documents and code are never read, although they may quote a few rows of a table."""
+_MAX_ARCHIVE_DEPTH = 2
+_EXPORT_ONLY = {"journal.csv": "journal.sqlite"}
+_NOT_RACE_DATA = "it is not race data"
+_FILES_A_BATCH, _LARGE_SHEET_ROWS = 100, 100_000
+_MIN_FILES_FOR_WORKERS = 1000
+"""Roughly where reading the files takes longer than starting worker processes."""
 
 
 @dataclass
 class Found:
-    """What a user's files hold."""
+    """The sheets found in some files, and what became of the other files."""
 
     sheets: Sheets = field(default_factory=list)
     files: dict[str, Format] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
-    """Each file that was not read, and why."""
+    """The reason why each skipped file, sheet or page was not read."""
     encodings: dict[str, str] = field(default_factory=dict)
-    """Each file that is not UTF-8, and what it was taken to be."""
+    """The encoding that was guessed for each file that is not UTF-8."""
     forgiven: list[str] = field(default_factory=list)
-    """Faults in published files, which users cannot mend. Such a cell is read as empty."""
+    """Faults in published files, which users cannot correct. Such a cell is read as empty."""
     tally: Tally = field(default_factory=Tally)
 
     def add(self, file: str, sheets: Iterable[tuple[Format, Sheet]]) -> None:
@@ -67,23 +67,23 @@ class Found:
         self.encodings |= other.encodings
 
     def parts(self, hints: Hints, stored_races: pd.DataFrame | None = None) -> list[Part]:
-        """The rows of all the sheets. Boards that are timed from the off may need the stored races' times."""
+        """Parse all the sheets. Boards that are timed from the off may need the times of `stored_races`."""
         stacks: dict[Format, list[Sheet]] = defaultdict(list)
-        for format, sheet in _stacked(self.sheets):
-            stacks[format].append(self._answering(format, sheet))
+        for format, sheet in _stack_alike(self.sheets):
+            stacks[format].append(self._reporting_here(format, sheet))
             if format is OWN and _has_24_hour_offs(sheet, hints):
                 hints = replace(hints, has_24_hour_offs=True)
         parts = [
             part
             for format, sheets in stacks.items()
-            for sheet in _converted(format, sheets)
-            for part in read_parts(self._answering(format, sheet), format, _hints_for(format, hints))
+            for sheet in _convert(format, sheets)
+            for part in read_parts(self._reporting_here(format, sheet), format, _hints_for(format, hints))
         ]
         refuse_unconfirmed_ranks(parts)
-        return timed_by_the_off(parts, stored_races)
+        return resolve_minutes_before(parts, stored_races)
 
-    def _answering(self, format: Format, sheet: Sheet) -> Sheet:
-        """The sheet, set to report its faults and its lost rows here."""
+    def _reporting_here(self, format: Format, sheet: Sheet) -> Sheet:
+        """Return the sheet, set to record its faults and dropped rows in this object."""
         return replace(sheet, forgiven=None if format.hand_made else self.forgiven, tally=self.tally)
 
 
@@ -96,31 +96,31 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
             found.absorb(search(place, files, hints))
             continue
         try:
-            found.add_contents(place, recognise_file(place, files[0].read(), hints, named=True))
+            found.add_contents(place, recognise_file(place, files[0].read(), hints, required=True))
         except NotATable:
-            if len(places) == 1 or _TABLE_ENDING.search(place):
+            if len(places) == 1 or _TABLE_EXTENSION.search(place):
                 raise
-            found.skipped[place] = _OTHER_KIND
+            found.skipped[place] = _NOT_RACE_DATA
     if not found.sheets:
-        reasons = [why for why in found.skipped.values() if why != _OTHER_KIND]
+        reasons = [why for why in found.skipped.values() if why != _NOT_RACE_DATA]
         why = reasons[0] if reasons else "It takes tables, result pages and the published sets."
         raise GayauError(
             f"{', '.join(map(str, places))} holds no race data that gayau can read.\n{why}", "no_data"
         )
-    hints.check_used({header for _, sheet in found.sheets for header in sheet.headers})
+    hints.check_mapped_headers({header for _, sheet in found.sheets for header in sheet.headers})
     return found
 
 
 def search(place: str, files: list[NamedFile], hints: Hints) -> Found:
-    """The race data among the files of a folder or archive."""
-    batches = [slice(start, start + _BATCH) for start in range(0, len(files), _BATCH)]
-    workers = Workers(None if len(files) >= _WORTH_WORKERS else 1)
+    """Return the race data among the files of a folder or archive."""
+    batches = [slice(start, start + _FILES_A_BATCH) for start in range(0, len(files), _FILES_A_BATCH)]
+    workers = Workers(None if len(files) >= _MIN_FILES_FOR_WORKERS else 1)
     read = dict(workers.run(_read_batch, (files, hints), batches, f"Reading {place}"))
-    return _together([read[batch] for batch in sorted(read)])
+    return _combine_batches([read[batch] for batch in sorted(read)])
 
 
 _Batch = tuple[Found, dict[str, Contents]]
-"""Files that are sure to be wanted, and the user's own tables."""
+"""The files of published formats, and the user's own tables, which `_combine_batches` may skip."""
 
 
 def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int = 1) -> _Batch:
@@ -128,48 +128,48 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
     for name, content in files[batch]:
         if PurePath(name).name == CIRCUIT_FILE:
             continue
-        if PurePath(name).name in _ONLY_EXPORTED:
-            found.skipped[name] = (
-                f"{name} is not imported. Copy {_ONLY_EXPORTED[PurePath(name).name]} instead."
-            )
+        if PurePath(name).name in _EXPORT_ONLY:
+            found.skipped[name] = f"{name} is not imported. Copy {_EXPORT_ONLY[PurePath(name).name]} instead."
             continue
-        if _OTHER_ENDING.search(name):
-            found.skipped[name] = _OTHER_KIND
+        if _IGNORED_EXTENSION.search(name):
+            found.skipped[name] = _NOT_RACE_DATA
             continue
-        # A broken file that is called runners.csv is surely meant, and must not pass as unrelated.
-        meant = bool(_TABLE_ENDING.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
+        # A broken file that is called runners.csv must be reported, not skipped as unrelated.
+        required = (
+            bool(_TABLE_EXTENSION.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
+        )
         data = content()
         try:
-            inner = archived(name, data) if depth <= _DEEPEST_ARCHIVE else None
-            contents = Contents() if inner else recognise_file(name, data, hints, meant)
+            inner = archived(name, data) if depth <= _MAX_ARCHIVE_DEPTH else None
+            contents = Contents() if inner else recognise_file(name, data, hints, required)
         except GayauError as error:
-            if meant or not (isinstance(error, NotATable) or error.kind == "damaged"):
+            if required or not (isinstance(error, NotATable) or error.kind == "damaged"):
                 raise
-            telling = error.kind == "damaged" or _TABLE_ENDING.search(name)
-            found.skipped[name] = error.brief if telling else _OTHER_KIND
+            worth_explaining = error.kind == "damaged" or _TABLE_EXTENSION.search(name)
+            found.skipped[name] = error.brief if worth_explaining else _NOT_RACE_DATA
             continue
         if inner:
-            found.absorb(_together([_read_batch((inner, hints), slice(None), depth + 1)]))
+            found.absorb(_combine_batches([_read_batch((inner, hints), slice(None), depth + 1)]))
         elif any(format is OWN for format, _ in contents.sheets):
             own[name] = contents
         else:
             found.add_contents(name, contents)
-    # Thousands of small tables take far more room than a few large ones.
+    # Thousands of small tables take far more memory than a few large ones.
     found.sheets = [
-        (format, replace(s, cells=s.cells.combine_chunks()) if len(s) < _LARGE else s)
-        for format, s in _stacked(found.sheets)
+        (format, replace(s, cells=s.cells.combine_chunks()) if len(s) < _LARGE_SHEET_ROWS else s)
+        for format, s in _stack_alike(found.sheets)
     ]
     return found, own
 
 
-def _together(batches: list[_Batch]) -> Found:
+def _combine_batches(batches: list[_Batch]) -> Found:
     found = Found()
-    for wanted, _ in batches:
-        found.absorb(wanted)
+    for published, _ in batches:
+        found.absorb(published)
     # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
     scraped = any(format.keeps_out_others for format in set(found.files.values()))
     for name, contents in (file for _, own in batches for file in own.items()):
-        if scraped and not all(_in_our_words(sheet) for _, sheet in contents.sheets):
+        if scraped and not all(_has_standard_headers(sheet) for _, sheet in contents.sheets):
             found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
         else:
             found.add_contents(name, contents)
@@ -182,23 +182,23 @@ def _has_24_hour_offs(sheet: Sheet, hints: Hints) -> bool:
 
 
 def _hints_for(format: Format, hints: Hints) -> Hints:
-    """A format's own reader has settled its headers and units."""
+    """Return the hints that apply to a format. A published one has fixed headers and units."""
     order = hints.date_order if format.hand_made else None
     return hints if format is OWN else Hints(date_order=order, time_zone=hints.time_zone)
 
 
-def _in_our_words(sheet: Sheet) -> bool:
+def _has_standard_headers(sheet: Sheet) -> bool:
     return any({*map(name_key, sheet.headers)} <= {*map(name_key, table)} for table in COLUMNS.values())
 
 
-def _stacked(sheets: Sheets) -> Sheets:
+def _stack_alike(sheets: Sheets) -> Sheets:
     shapes: dict[tuple, list[Sheet]] = defaultdict(list)
     for format, sheet in sheets:
         shapes[format, tuple(sheet.headers), tuple(sheet.cells.schema.types)].append(sheet)
     return [(format, Sheet.stack(alike)) for (format, *_), alike in shapes.items()]
 
 
-def _converted(format: Format, sheets: list[Sheet]) -> list[Sheet]:
+def _convert(format: Format, sheets: list[Sheet]) -> list[Sheet]:
     try:
         return format.convert(sheets)
     except KeyError as error:

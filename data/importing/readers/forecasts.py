@@ -1,4 +1,4 @@
-"""A user's own forecasts: date, race_no, number or horse, probability, and optionally venue and share."""
+"""Reading a user's own forecasts: date, race_no, number or horse, probability, venue and share."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from gayau.data.history import History
 from gayau.data.horses import numbers_by
 from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
-from gayau.data.importing.readers.keys import filled, race_keys, require
+from gayau.data.importing.readers.keys import race_keys, require, required_numbers
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
@@ -18,23 +18,23 @@ from gayau.support.errors import GayauError
 from gayau.support.progress import say
 from gayau.support.words import counted
 
-_NAMES = {"horse_id": names.horse_id, "horse": names.horse_name}
-_ROUNDING = 0.02
-"""How far from 1 a race's probabilities may sum before the user is told that they were rescaled."""
+_HORSE_PARSERS = {"horse_id": names.horse_id, "horse": names.horse_name}
+_SUM_TOLERANCE = 0.02
+"""How far from 1 a race's sum may be without a notice. It allows for rounding to two decimals."""
 
 
 def read_forecasts(
     source: str | Path | pd.DataFrame, history: History
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Each starter's probability, summing to 1 in a race, and its share; NaN in races not covered."""
+    """Return each starter's probability, normalised by race, and its share. Other races have NaN."""
     sheet = read_table(source)
     columns = recognise(sheet.headers)
-    horse = next((name for name in _NAMES if name in columns), "number")
-    cure = "Give the columns these headers: date, race_no, number (or horse), probability."
-    require(sheet, columns, ["date", "race_no", horse, "probability"], cure)
+    horse = next((name for name in _HORSE_PARSERS if name in columns), "number")
+    advice = "Give the columns these headers: date, race_no, number (or horse), probability."
+    require(sheet, columns, ["date", "race_no", horse, "probability"], advice)
     if not len(sheet):
         raise GayauError(f"{sheet.name} has a header but no forecasts.", "no_data")
-    starter = _starters(sheet, columns, history)
+    starter = _locate_starters(sheet, columns, history)
     used = starter >= 0
 
     def by_starter(name: str, kind: Number) -> np.ndarray:
@@ -42,13 +42,13 @@ def read_forecasts(
         values[starter[used]] = sheet.numbers(columns[name], kind)[used]
         return values
 
-    probability = _whole_races(sheet, by_starter("probability", PROBABILITY), history)
+    probability = _validate_and_normalise(sheet, by_starter("probability", PROBABILITY), history)
     if "share" not in columns:
         return probability, None
     share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", SHARE)))
-    over = history.fields.sum(share) > 1 + _ROUNDING
+    overstaked = history.fields.sum(share) > 1 + _SUM_TOLERANCE
     sheet.refuse(
-        used & over[history.fields.race[starter]],
+        used & overstaked[history.fields.race[starter]],
         None,
         "this race's shares sum to more than 1",
         "inconsistent_data",
@@ -56,8 +56,8 @@ def read_forecasts(
     return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
 
 
-def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
-    """Each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
+def _locate_starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
+    """Return each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
     race = find_races(race_keys(sheet, columns), history.races)
     sheet.refuse(
         race == SEVERAL_RACES,
@@ -78,7 +78,7 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
     if not stored.all():
         say(f"{(~stored).sum():,} of {len(sheet):,} rows in {sheet.name} match no stored race: left out.")
 
-    number = _numbers(sheet, columns, history, race)
+    number = _stored_numbers(sheet, columns, history, race)
     starter = np.where(stored, history.locate(np.maximum(race, 0), number), -1)
     absent = stored & (starter < 0)
     absent[absent] = RunnerIndex(history.withdrawn).rows(race[absent], number[absent]) < 0
@@ -86,31 +86,34 @@ def _starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.nda
     header = next(columns[name] for name in ("number", "horse", "horse_id") if name in columns)
     sheet.refuse(absent & history.sound[race], header, "is not a runner in that race", "inconsistent_data")
 
-    twice = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
-    twice[twice] = pd.Series(starter[twice]).duplicated().to_numpy()
+    repeated = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
+    repeated[repeated] = pd.Series(starter[repeated]).duplicated().to_numpy()
     sheet.refuse(
-        twice, None, "this runner has a forecast in an earlier row too. Keep one of them", "inconsistent_data"
+        repeated,
+        None,
+        "this runner has a forecast in an earlier row too. Keep one of them",
+        "inconsistent_data",
     )
     return starter
 
 
-def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.ndarray) -> np.ndarray:
-    """Each row's number in its stored race, or 0. The file's numbers mean nothing where ours are made up."""
-    named = [name for name in _NAMES if name in columns]
+def _stored_numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.ndarray) -> np.ndarray:
+    """Return each row's number in its stored race, or 0. Made-up numbers are matched only by horse."""
+    named = [name for name in _HORSE_PARSERS if name in columns]
     made_up = (race >= 0) & history.made_up[race]
     if not named:
         cause = (
             "this race was imported without horse numbers. Add a horse column, or import it again with them"
         )
         sheet.refuse(made_up, None, cause, "missing_column")
-        return filled(sheet, columns["number"], HORSE_NO).astype(np.int64)
+        return required_numbers(sheet, columns["number"], HORSE_NO).astype(np.int64)
     given, found = np.zeros((2, len(sheet)), dtype=np.int64)
     if "number" in columns:
         given = np.where(made_up, 0, np.nan_to_num(sheet.numbers(columns["number"], HORSE_NO))).astype(
             np.int64
         )
     for name in named:
-        by_name = numbers_by(name, sheet.text(columns[name], _NAMES[name]), history, race)
+        by_name = numbers_by(name, sheet.text(columns[name], _HORSE_PARSERS[name]), history, race)
         found = np.where(found > 0, found, by_name)
     header = columns[named[-1]]
     wrong = (found > 0) & (given > 0) & (found != given)
@@ -126,7 +129,8 @@ def _numbers(sheet: Sheet, columns: dict[str, str], history: History, race: np.n
     return np.where(given > 0, given, found)
 
 
-def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
+def _validate_and_normalise(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
+    """Refuse a race that is only partly forecast, and rescale each race to sum to 1."""
     fields = history.fields
     missing = np.isnan(probability)
     if missing.all():
@@ -144,12 +148,12 @@ def _whole_races(sheet: Sheet, probability: np.ndarray, history: History) -> np.
         raise GayauError(
             f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.", "inconsistent_data"
         )
-    off = covered & (np.abs(total - 1) > _ROUNDING)
-    off[history.withdrawn["race"].to_numpy()] = False
-    if off.any():
-        first = int(np.argmax(off))
+    rescaled = covered & (np.abs(total - 1) > _SUM_TOLERANCE)
+    rescaled[history.withdrawn["race"].to_numpy()] = False
+    if rescaled.any():
+        first = int(np.argmax(rescaled))
         say(
-            f"In {counted(off.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
+            f"In {counted(rescaled.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
             f"{named(first)}), and are rescaled to."
         )
     return fields.normalise(probability)

@@ -1,4 +1,4 @@
-"""The kinds of source. Each circuit lists its published ones in a `formats.py` of its own."""
+"""Formats of source files. A circuit lists its published ones in its `circuit.py`."""
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ Sheets = list[tuple["Format", Sheet]]
 
 @dataclass(frozen=True, eq=False)
 class Format:
-    """A kind of source: how its files are recognised, and made into sheets that `table.py` can read."""
+    """A kind of source: how its files are recognised, and converted to sheets with known headers."""
 
     name: str
     rank: int
@@ -21,23 +21,23 @@ class Format:
     credit: str = ""
     circuit: str | None = None
     is_table: Callable[[Sheet], bool] | None = None
-    """Whether a table is of this format. Its headers are given in lower case, with _ for a space."""
+    """Tests whether a table is of this format. Its headers are given in lower case, with _ for a space."""
     sign: bytes | None = None
-    """A pattern that is found in every page or JSON file of this format."""
+    """A regular expression that matches somewhere in every page or JSON file of this format."""
     read: Callable[[str, bytes], Sheets] | None = None
-    """The sheets in such a file, given its name and content. None at all means that it is another's."""
+    """Returns the sheets in such a file, given its name and content, or none if it is another format's."""
     convert: Callable[[list[Sheet]], list[Sheet]] = list
-    """From all the format's sheets, those of one shape stacked, to sheets with headers that are known."""
+    """Converts all the format's sheets, stacked by shape, to sheets with known headers."""
     hand_made: bool = False
-    """Whether users make such tables, and so can mend a fault in one or say what a header means."""
+    """True if users make such tables, and so can correct a fault in one or map a header."""
     keeps_out_others: bool = False
-    """Whether tables that lie among its files only look like results: trials, tips and the like."""
+    """True if other tables among its files only look like results, as trials and tips do."""
     has_placeholders: bool = False
-    """Whether, until a meeting is run, it lists the previous meeting's race 1 under that meeting's date."""
+    """True if, until a meeting is run, it lists the previous meeting's race 1 under the new date."""
     weak: Mapping[str, int] = field(default_factory=dict)
-    """Columns that it gives badly, and the lower rank that they have."""
+    """A lower rank for each column that the format gives unreliably."""
     by_horse: Callable[[Sheet], pd.DataFrame] | None = None
-    """For files that name a horse and a day but no race: their rows, which merging matches with runs."""
+    """Parses a sheet that names a horse and a day but no race. Merging matches its rows with runs."""
 
     def __post_init__(self) -> None:
         _FORMATS.setdefault((self.name, self.circuit), self)
@@ -54,10 +54,13 @@ def _unpickle(fields: dict[str, Any]) -> Format:
     return _FORMATS.get((fields["name"], fields["circuit"])) or Format(**fields)
 
 
-def marked(*marks: Set[str]) -> Callable[[Sheet], bool]:
-    """The `is_table` of a format each of whose tables has all the headers of one of the marks."""
-    return lambda sheet: any(mark <= set(sheet.headers) for mark in marks)
+def has_headers(*alternatives: Set[str]) -> Callable[[Sheet], bool]:
+    """Return an `is_table` that accepts a sheet with all the headers of any one of these sets."""
+    return lambda sheet: any(headers <= set(sheet.headers) for headers in alternatives)
 
 
 OWN = Format("your tables", 6, hand_made=True)
 CARDS = Format("race cards", 0)
+
+
+marked = has_headers  # SHIM

@@ -1,4 +1,4 @@
-"""What a user says about their own tables: `--map`, the order of dates, the encoding and the units."""
+"""The options that say how to read tables: `--map`, the order of dates, the encoding and the units."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -15,23 +15,24 @@ from gayau.support.errors import GayauError, unknown
 
 IGNORE = "ignore"
 AT = "@"
-"""Parts a board's pool from its time, in what a column is called: win@12:00, place@10m."""
+"""Separates a board's pool from its time in a column's name: win@12:00, place@10m."""
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user says about their own tables."""
+    """How to read the tables of one import."""
 
     mapping: dict[str, str] = field(default_factory=dict)
-    """Their header, and the column or board that it holds, or `IGNORE`."""
+    """The column or board that each header of `--map` holds, or `IGNORE`."""
     date_order: DateOrder | None = None
     encoding: str | None = None
     units: Units = field(default_factory=Units)
     time_zone: str | None = None
-    """The circuit's, to which a time that names its own zone is converted."""
+    """The circuit's time zone, to which a time that names its own zone is converted."""
     card: bool = False
-    """Whether the tables are a race card, whose results are not used."""
+    """True if the tables are a race card, whose results are not used."""
     has_24_hour_offs: bool = False
+    """True if one of the user's tables has off times on a 24-hour clock."""
     formats: tuple[Format, ...] = ()
     """The published formats to try, in order."""
 
@@ -43,17 +44,21 @@ class Hints:
         encoding: str | None = None,
         units: Units | None = None,
     ) -> "Hints":
+        """Validate and normalise the user's options."""
         order = date_order and date_order.lower()
         if order and order not in DATE_ORDERS:
             raise unknown("date order", order, DATE_ORDERS)
-        meant = dict(_meaning(header, name) for header, name in (mapping or {}).items())
-        return cls(meant, order or None, encoding and codec(encoding), units or Units())  # type: ignore[arg-type]
+        resolved = dict(_resolve_mapping(header, name) for header, name in (mapping or {}).items())
+        return cls(resolved, order or None, encoding and codec(encoding), units or Units())  # type: ignore[arg-type]
 
-    def tells(self, header: str) -> str | None:
-        """What the user says that the header stands for."""
-        return next((name for told, name in self.mapping.items() if name_key(told) == name_key(header)), None)
+    def mapped_to(self, header: str) -> str | None:
+        """Return what `--map` says that the header stands for, or None."""
+        return next(
+            (name for mapped, name in self.mapping.items() if name_key(mapped) == name_key(header)), None
+        )
 
-    def check_used(self, headers: set[str]) -> None:
+    def check_mapped_headers(self, headers: set[str]) -> None:
+        """Refuse a `--map` of a header that no table has."""
         known = set(map(name_key, headers))
         for header in self.mapping:
             if name_key(header) not in known:
@@ -63,24 +68,24 @@ class Hints:
 
 
 def board_name(text: str) -> str:
-    """'win@12:00' from 'Win Odds @ 12:00', and 'place@' from 'place'."""
+    """Return a board's column name: 'win@12:00' for 'Win Odds @ 12:00', and 'place@' for 'place'."""
     header, _, time = (part.strip() for part in text.partition(AT))
     pool = pool_in_header(header, default="win")
-    timed = not time or times.minutes_before(time) is not None or (":" in time and _is_clock(time))
+    timed = not time or times.minutes_before(time) is not None or (":" in time and _is_time_of_day(time))
     if not (pool and timed):
         raise BadCell("is not a board, such as win@12:00, place@10m or quinella")
     return f"{pool}{AT}{time}"
 
 
-def _is_clock(text: str) -> bool:
+def _is_time_of_day(text: str) -> bool:
     try:
-        return isinstance(times.moment(text), timedelta)
+        return isinstance(times.parse_time(text), timedelta)
     except BadCell:
         return False
 
 
-def _meaning(header: str, name: str) -> tuple[str, str]:
-    """A header and what it stands for, whichever way round they were given."""
+def _resolve_mapping(header: str, name: str) -> tuple[str, str]:
+    """Return a header and the column that it stands for, whichever way round they were given."""
     names = {name_key(column): column for column in [*NAMES, IGNORE]}
     if name_key(name) in names and AT not in name:
         return header, names[name_key(name)]

@@ -1,4 +1,4 @@
-"""Odds, dividends and boards."""
+"""Parsing odds, dividends, boards and the sizes of pools."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data.importing.cells import bets, numbers, results, times
 from gayau.data.importing.cells.numbers import Number
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
-from gayau.data.importing.readers.columns import WHEN_READ
+from gayau.data.importing.readers.columns import READ_TIME_COLUMNS
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.keys import require
 from gayau.data.importing.readers.parts import BEFORE
@@ -35,23 +35,26 @@ def odds_parser(sheet: Sheet, header: str, units: Units) -> Number:
     return units.applied_to(numbers.ODDS)
 
 
-def odds_in(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
-    """A column as decimal odds. Words in the place of a price, such as 'No Odds', are no price."""
-    kind = odds_parser(sheet, header, hints.units)
+def parse_odds(sheet: Sheet, header: str, hints: Hints) -> np.ndarray:
+    """Parse a column as decimal odds. Words in place of a price, such as 'No Odds', give NaN."""
+    parser = odds_parser(sheet, header, hints.units)
     # A column that has nothing but words in it is not one of odds.
     if any(re.search("[0-9]", cell) for cell in sheet.distinct(header)):
-        kind = replace(kind, spelt=lambda text: np.nan if is_wording(text) else numbers.fractional_odds(text))
-    return sheet.numbers(header, kind)
+        parser = replace(
+            parser, special=lambda text: np.nan if is_non_price_text(text) else numbers.fractional_odds(text)
+        )
+    return sheet.numbers(header, parser)
 
 
-def is_wording(cell: str) -> bool:
-    """Whether a cell of odds holds words that are neither a price nor a scratching."""
+def is_non_price_text(cell: str) -> bool:
+    """Return whether a cell of odds holds words that are neither a price nor a scratching."""
     worded = not re.search("[0-9]", cell) and re.search(r"[^\W_]", cell)
     return bool(worded) and numbers.fractional_odds(cell.upper()) is None and not results.scratching(cell)
 
 
 def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    frame = keys.assign(**_tickets(sheet, columns, bets.paid_combination))
+    """Return rows of the dividends table. A refunded pool has the combination `REFUND`."""
+    frame = keys.assign(**_pools_and_combinations(sheet, columns, bets.paid_combination))
     frame["combination"] = sheet.text(columns["dividend"], bets.refund).fillna(frame["combination"])
     refunded = (frame["combination"] == REFUND).to_numpy()
     priced = frame["combination"].notna().to_numpy() & ~refunded
@@ -60,11 +63,13 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
     try:
         frame.loc[priced, "dividend"] = paid.numbers(header, hints.units.applied_to(numbers.DIVIDEND))
     except GayauError as error:
-        raise GayauError(f"{error}\n{_dividend_cure(paid.bare_numbers(header), hints)}", error.kind) from None
-    return _priced(sheet, frame, "dividend", refunded)
+        raise GayauError(
+            f"{error}\n{_dividend_advice(paid.bare_numbers(header), hints)}", error.kind
+        ) from None
+    return _drop_unpriced(sheet, frame, "dividend", refunded)
 
 
-def _dividend_cure(amounts: pd.Series, hints: Hints) -> str:
+def _dividend_advice(amounts: pd.Series, hints: Hints) -> str:
     """Return the advice for a bad dividend. If many are too low, the least is just above their stake."""
     many_low = (amounts < DIVIDEND_STAKE).sum() >= max(2, 0.02 * len(amounts))
     least = amounts[amounts > 0].min()
@@ -75,16 +80,16 @@ def _dividend_cure(amounts: pd.Series, hints: Hints) -> str:
 
 
 def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    """The odds table, from one row a price or from a column for each pool or time."""
+    """Return rows of the odds table, from one row a price or from a column for each pool or time."""
     days = keys["date"].to_numpy()
-    when = _when_read(sheet, columns, days, hints)
+    when = _read_times(sheet, columns, days, hints)
     if "pool" in columns:
-        frame = keys.assign(**when, **_tickets(sheet, columns, bets.combination))
+        frame = keys.assign(**when, **_pools_and_combinations(sheet, columns, bets.combination))
         priced = frame["combination"].notna().to_numpy()
         frame["odds"] = np.nan
         header = columns.get("preoff_odds") or columns["win_odds"]
-        frame.loc[priced, "odds"] = odds_in(sheet.where(priced), header, hints)
-        return _priced(sheet, frame, "odds")
+        frame.loc[priced, "odds"] = parse_odds(sheet.where(priced), header, hints)
+        return _drop_unpriced(sheet, frame, "odds")
 
     named = {name: header for name, header in columns.items() if AT in name}
     if not named:
@@ -95,13 +100,15 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
         )
     if "combination" not in columns:
         require(sheet, columns, ["number"], "A board names horses by number. Add that column.")
-    frames, ticket = [], columns.get("combination") or columns["number"]
+    frames, picks_header = [], columns.get("combination") or columns["number"]
     for name, header in named.items():
         pool, _, time = name.partition(AT)
-        odds = odds_in(sheet, header, hints)
+        odds = parse_odds(sheet, header, hints)
         priced = ~np.isnan(odds)
-        frame = keys.assign(**(_at(time, days) if time else when), pool=pool, odds=odds)[priced]
-        combination = sheet.where(priced).text(ticket, partial(bets.combination, pool=pool))
+        frame = keys.assign(**(_header_read_times(time, days) if time else when), pool=pool, odds=odds)[
+            priced
+        ]
+        combination = sheet.where(priced).text(picks_header, partial(bets.combination, pool=pool))
         frames.append(frame.assign(combination=combination.array).astype({"pool": TEXT}))
     frame = pd.concat(frames).dropna(subset=["date", "race_no", "combination"])
     sheet.tally.leave_out(len(sheet) - frame.index.nunique(), _NO_PRICE)
@@ -109,15 +116,16 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
 
 
 def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    when = _when_read(sheet, columns, keys["date"].to_numpy(), hints)
+    when = _read_times(sheet, columns, keys["date"].to_numpy(), hints)
     pool, size = sheet.text(columns["pool"], bets.pool), sheet.numbers(columns["size"], numbers.VOLUME)
-    return _priced(sheet, keys.assign(**when, pool=pool, size=size), "size")
+    return _drop_unpriced(sheet, keys.assign(**when, pool=pool, size=size), "size")
 
 
-def _when_read(
+def _read_times(
     sheet: Sheet, columns: dict[str, str], days: np.ndarray, hints: Hints
 ) -> dict[str, np.ndarray]:
-    read_at, before = (columns.get(name) for name in WHEN_READ)
+    """Return each row's `read_at`, and its minutes before the off if the sheet gives those instead."""
+    read_at, before = (columns.get(name) for name in READ_TIME_COLUMNS)
     untimed = {"read_at": np.full(len(sheet), np.datetime64("NaT"), DATE)}
     if read_at:
         read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.has_24_hour_offs)
@@ -125,14 +133,17 @@ def _when_read(
     return untimed | {BEFORE: sheet.numbers(before, numbers.MINUTES)} if before else untimed
 
 
-def _at(time: str, days: np.ndarray) -> dict[str, object]:
+def _header_read_times(time: str, days: np.ndarray) -> dict[str, object]:
+    """Return the columns of `_read_times` for a time in a header, such as '12:00' or '10m'."""
     if (minutes := times.minutes_before(time)) is not None:
         return {"read_at": np.full(len(days), np.datetime64("NaT"), DATE), BEFORE: minutes}
-    return {"read_at": days + np.timedelta64(times.moment(time))}  # type: ignore[arg-type]
+    return {"read_at": days + np.timedelta64(times.parse_time(time))}  # type: ignore[arg-type]
 
 
-def _tickets(sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]) -> dict[str, pd.Series]:
-    """Each row's pool and combination."""
+def _pools_and_combinations(
+    sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]
+) -> dict[str, pd.Series]:
+    """Return each row's pool, and its combination as parsed for that pool."""
     pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
     header, (codes, named) = columns["combination"], pools.factorize()
@@ -143,11 +154,12 @@ def _tickets(sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | N
     return {"pool": pools, "combination": pd.concat(by_pool).sort_index()}
 
 
-def _priced(
+def _drop_unpriced(
     sheet: Sheet, frame: pd.DataFrame, price: str, refunded: np.ndarray | bool = False
 ) -> pd.DataFrame:
-    other = frame["pool"].isna()
+    """Drop and count the rows of unsupported pools, and those without a race or a price."""
+    unsupported = frame["pool"].isna()
     blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | refunded))
-    sheet.tally.leave_out(int(other.sum()), "of pools that span races or group horses")
-    sheet.tally.leave_out(int((blank & ~other).sum()), _NO_PRICE)
-    return frame[~blank & ~other]
+    sheet.tally.leave_out(int(unsupported.sum()), "of pools that span races or group horses")
+    sheet.tally.leave_out(int((blank & ~unsupported).sum()), _NO_PRICE)
+    return frame[~blank & ~unsupported]

@@ -1,4 +1,4 @@
-"""The rules that look at a runner's whole row or race."""
+"""Completing runners from their whole row or race: statuses, weights and coupled entries' numbers."""
 
 import re
 
@@ -9,7 +9,7 @@ from gayau.data.coupling import LETTER_STEP, lettered_number
 from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO
 from gayau.data.importing.readers.hints import IGNORE
-from gayau.data.importing.readers.prices import is_wording
+from gayau.data.importing.readers.prices import is_non_price_text
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
 from gayau.data.text import canonical
@@ -17,29 +17,29 @@ from gayau.support.words import counted
 
 
 def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
-    """The runners with what their rows imply, less those that never had a number."""
+    """Fill in what the runners' rows imply, and drop those that never had a number."""
     race = runners.groupby(RACE_KEY, sort=False).ngroup().to_numpy()
 
     def known(name: str) -> np.ndarray:
         return runners[name].notna().to_numpy() if name in runners else np.zeros(len(runners), bool)
 
-    def anyone(holds: np.ndarray) -> np.ndarray:
-        return np.bincount(race, holds)[race] > 0
+    def any_in_race(mask: np.ndarray) -> np.ndarray:
+        return np.bincount(race, mask)[race] > 0
 
     if "position" in runners:
         runners["position"] = runners["position"].where(runners["status"] == FINISHED)
-        worded = _worded(sheet, columns, runners, race)
-        blank = ~known("status") & ~known("win_odds") & anyone(known("position") & known("win_odds"))
-        for rows, status in ((blank & worded, FINISHED), (blank & ~worded, WITHDRAWN[0])):
+        unpriced = _unpriced_starters(sheet, columns, runners, race)
+        blank = ~known("status") & ~known("win_odds") & any_in_race(known("position") & known("win_odds"))
+        for rows, status in ((blank & unpriced, FINISHED), (blank & ~unpriced, WITHDRAWN[0])):
             if rows.any():
                 runners.loc[rows, "status"] = status
         if "lengths_behind" in runners:
-            won = (runners["position"] == 1) & anyone(known("lengths_behind"))
+            won = (runners["position"] == 1) & any_in_race(known("lengths_behind"))
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
         if "placed" not in runners and "PLACED" in map(canonical, sheet.distinct(columns["position"])):
-            said = sheet.text(columns["position"], canonical)[runners.index] == "PLACED"
+            marked_placed = sheet.text(columns["position"], canonical)[runners.index] == "PLACED"
             runners["placed"] = (
-                (said | known("position")).astype(float).where(~runners["status"].isin(WITHDRAWN))
+                (marked_placed | known("position")).astype(float).where(~runners["status"].isin(WITHDRAWN))
             )
     if "placed" in runners:
         status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
@@ -47,38 +47,40 @@ def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame
     if "carried_weight" in runners and "jockey" in columns:
         # A result gives the weight that was carried; a card gives it before the apprentice's allowance.
         claims = np.nan_to_num(sheet.numbers(columns["jockey"], names.allowance))[runners.index]
-        runners["carried_weight"] -= claims * ~anyone(known("position"))
+        runners["carried_weight"] -= claims * ~any_in_race(known("position"))
     if not known("number").any():
         return runners.drop(columns="number", errors="ignore")
     numbered = known("number")
     if numbered.all():
         return runners
     # Reserves, and horses withdrawn before the numbers were given out, have none.
-    out = runners["status"].isin(WITHDRAWN).to_numpy() if "status" in runners else np.False_
-    ran = (known("status") | known("win_odds")) & ~out
+    withdrawn = runners["status"].isin(WITHDRAWN).to_numpy() if "status" in runners else np.False_
+    ran = (known("status") | known("win_odds")) & ~withdrawn
     # An export leaves out the numbers of the races whose source had none.
-    kept = numbered | (~anyone(numbered) & anyone(ran))
-    sheet.refuse(sheet.marked(runners.index[ran & ~kept]), columns.get("number"), "is not a horse's number")
-    sheet.tally.leave_out(int((~kept).sum()), "reserves, and horses withdrawn before they had a number")
-    return runners[kept]
+    keep = numbered | (~any_in_race(numbered) & any_in_race(ran))
+    sheet.refuse(sheet.mask_of(runners.index[ran & ~keep]), columns.get("number"), "is not a horse's number")
+    sheet.tally.leave_out(int((~keep).sum()), "reserves, and horses withdrawn before they had a number")
+    return runners[keep]
 
 
-def _worded(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: np.ndarray) -> np.ndarray:
-    """The starters whose final odds are words. The user is told what that does to their races."""
+def _unpriced_starters(
+    sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, race: np.ndarray
+) -> np.ndarray:
+    """Mark the starters whose final odds are words, and remark that their races cannot be used."""
     header = columns.get("win_odds")
-    if not (header and any(map(is_wording, sheet.distinct(header)))):
+    if not (header and any(map(is_non_price_text, sheet.distinct(header)))):
         return np.zeros(len(runners), bool)
-    worded = sheet.text(header, lambda cell: cell if is_wording(cell) else None).notna().to_numpy()
-    worded = worded[runners.index] & ~runners["status"].isin(WITHDRAWN).to_numpy()
-    if worded.any():
-        first = sheet.fault(int(runners.index[worded][0]), header, "is not a price")
-        races = counted(len(np.unique(race[worded])), "race")
+    unpriced = sheet.text(header, lambda cell: cell if is_non_price_text(cell) else None).notna().to_numpy()
+    unpriced = unpriced[runners.index] & ~runners["status"].isin(WITHDRAWN).to_numpy()
+    if unpriced.any():
+        first = sheet.fault(int(runners.index[unpriced][0]), header, "is not a price")
+        races = counted(len(np.unique(race[unpriced])), "race")
         sheet.tally.remarks.append(f"{first} Without a starter's odds, {races} cannot be scored or bet on.")
-    return worded
+    return unpriced
 
 
-def with_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
-    """The runners, with the bare number on the first starter of each entry, since that is what is bet on.
+def number_coupled_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
+    """Give the bare number, which is what is bet on, to the first starter of each coupled entry.
 
     A column that is not read as the numbers still gives them in the races where it shows coupled horses.
     """
@@ -92,7 +94,7 @@ def with_entries(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -
     rows = runners.reindex(columns=["status", "win_odds"]).assign(
         race=runners.groupby(RACE_KEY).ngroup(), number=number, entry=number % LETTER_STEP
     )
-    rows = rows.assign(out=rows["status"].isin(WITHDRAWN)).sort_values(["out", "number"])
+    rows = rows.assign(withdrawn=rows["status"].isin(WITHDRAWN)).sort_values(["withdrawn", "number"])
     first = rows.groupby(["race", "entry"])["number"].transform("first")
     number = number.mask(number.eq(rows["entry"]), first).mask(number.eq(first), rows["entry"])
     if "number" in columns:

@@ -1,26 +1,32 @@
-"""Any table whose headers can be recognised. Every format ends here, so each rule is written once."""
+"""Reading any sheet whose headers are known. Every format ends here, so each rule is written once."""
 
 from dataclasses import replace
 
 from gayau.data.importing.readers import prices
-from gayau.data.importing.readers.columns import HORSE, OF_A_RUNNER, WHEN_READ, disambiguate, which_table
-from gayau.data.importing.readers.described import described, own_columns
+from gayau.data.importing.readers.attributes import own_columns, parse_attributes
+from gayau.data.importing.readers.columns import (
+    HORSE_COLUMNS,
+    READ_TIME_COLUMNS,
+    RUNNER_COLUMNS,
+    classify_table,
+    disambiguate,
+)
 from gayau.data.importing.readers.formats import OWN, Format
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.keys import race_keys
 from gayau.data.importing.readers.parts import Part, deduplicated_part
-from gayau.data.importing.readers.placings import check_placings, disambiguate_rank, refuse_the_impossible
-from gayau.data.importing.readers.runners import complete_fields, with_entries
+from gayau.data.importing.readers.placings import check_placings, disambiguate_rank, refuse_impossible_results
+from gayau.data.importing.readers.runners import complete_fields, number_coupled_entries
 from gayau.data.importing.sheets.sheet import Sheet, Tally
 from gayau.data.tables import RACE_KEY, REFUND
 
 
 def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
-    """The sheet's rows. A table of runners may describe their races and their boards too."""
+    """Parse a sheet's rows. A table of runners may describe their races and their boards too."""
     sheet.tally.read += len(sheet)
     if format.by_horse:
         return [Part(format, "runners", format.by_horse(sheet), sheet)]
-    table, columns = which_table(sheet, hints)
+    table, columns = classify_table(sheet, hints)
     columns = disambiguate(sheet, table, columns, hints)
     keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
     if table == "dividends":
@@ -31,30 +37,34 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     if table == "pool_sizes":
         return [deduplicated_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
     has_boards = any(AT in name for name in columns)
-    lists_runners = columns.keys() & OF_A_RUNNER - {"number"} or not has_boards
-    main = "odds" if table == "runners" and (columns.keys() & WHEN_READ or not lists_runners) else table
+    lists_runners = columns.keys() & RUNNER_COLUMNS - {"number"} or not has_boards
+    main = (
+        "odds" if table == "runners" and (columns.keys() & READ_TIME_COLUMNS or not lists_runners) else table
+    )
     # A row is counted once, however many tables it adds to.
-    aside = replace(sheet, tally=Tally(remarks=sheet.tally.remarks))
+    uncounted = replace(sheet, tally=Tally(remarks=sheet.tally.remarks))
     parts = []
     if main == "odds" or has_boards:
-        counted = sheet if main == "odds" else aside
+        counted = sheet if main == "odds" else uncounted
         parts.append(deduplicated_part(format, "odds", prices.boards(counted, columns, keys, hints), counted))
     if main == "odds" and not (table == "runners" and lists_runners):
         columns = {name: header for name, header in columns.items() if name == "off_time"}
     keyed = keys["date"].notna() & keys["race_no"].notna()
     if main != "odds":
         sheet.tally.leave_out(int((~keyed).sum()), "without a date or race")
-    facts = described(sheet, columns, "races", keys, hints)
+    race_attributes = parse_attributes(sheet, columns, "races", keys, hints)
     if table == "races":
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
-        return [deduplicated_part(format, table, keys.assign(**facts, **own)[keyed], sheet)]
+        return [deduplicated_part(format, table, keys.assign(**race_attributes, **own)[keyed], sheet)]
     if table == "runners" and lists_runners:
         disambiguate_rank(sheet, columns, keys, hints)
-        runners = with_entries(sheet, columns, keys.assign(**described(sheet, columns, table, keys, hints)))
+        runners = number_coupled_entries(
+            sheet, columns, keys.assign(**parse_attributes(sheet, columns, table, keys, hints))
+        )
         if main == "odds":
-            horse = next(name for name in HORSE if name in runners)
+            horse = next(name for name in HORSE_COLUMNS if name in runners)
             runners = complete_fields(
-                aside, columns, runners[keyed].drop_duplicates([*RACE_KEY, horse], keep="last")
+                uncounted, columns, runners[keyed].drop_duplicates([*RACE_KEY, horse], keep="last")
             )
         else:
             own = own_columns(sheet, columns, table, hints) if format is OWN else {}
@@ -62,11 +72,11 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         unconfirmed = None
         if format is OWN:
             unconfirmed = check_placings(sheet, columns, runners, hints)
-            refuse_the_impossible(sheet, columns, runners)
-        part = deduplicated_part(format, table, runners, sheet if main == table else aside)
+            refuse_impossible_results(sheet, columns, runners)
+        part = deduplicated_part(format, table, runners, sheet if main == table else uncounted)
         parts.insert(0, replace(part, unconfirmed_rank=unconfirmed))
-    if facts:
-        rows = keys.assign(**facts, row=keys.index, file=sheet.files[keys.index])[keyed]
+    if race_attributes:
+        rows = keys.assign(**race_attributes, row=keys.index, file=sheet.files[keys.index])[keyed]
         races = rows.groupby([*RACE_KEY, "file"], sort=False, as_index=False).first().drop(columns="file")
         parts.append(Part(format, "races", races.set_index("row"), parts[0].sheet))
     return parts

@@ -1,1 +1,1 @@
-"""From the bytes of a file to a table of raw cells."""
+"""Reading the bytes of a file as tables of raw cells."""

@@ -1,4 +1,4 @@
-"""Tables as users save them: CSV, JSON, Excel, Parquet or SQLite, gzipped or not."""
+"""Reading tables as users save them: CSV, JSON, Excel, Parquet or SQLite, gzipped or not."""
 
 import gzip
 import io
@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from gayau.data.importing.sheets.delimited import from_csv
 from gayau.data.importing.sheets.encoding import as_utf8
-from gayau.data.importing.sheets.layout import as_written, from_columns, from_records, from_rows, header_score
+from gayau.data.importing.sheets.layout import cell_text, from_columns, from_records, from_rows, header_score
 from gayau.data.importing.sheets.nested import from_json
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support import limits
@@ -29,7 +29,7 @@ WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND sql NOT LIKE '
 
 
 def read_table(source: str | Path | pd.DataFrame) -> Sheet:
-    """The table in a file, recognised by its content, or a data frame's."""
+    """Return a data frame, or the main table of a file, as a sheet."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source)
     return main_sheet(str(source), read_content(source))
@@ -46,7 +46,7 @@ def main_sheet(name: str, content: bytes) -> Sheet:
 
 
 def unzipped(name: str, content: bytes) -> bytes:
-    """What a gzipped file holds. Any other file is left as it is."""
+    """Decompress gzipped content, and return any other as it is."""
     if not content.startswith(_GZIP):
         return content
     try:
@@ -64,7 +64,7 @@ def is_json(content: bytes) -> bool:
 
 
 def read_sheets(name: str, content: bytes, encoding: str | None = None) -> list[Sheet]:
-    """Every table in a file's content."""
+    """Return every table in a file's content, whose format is recognised by its first bytes."""
     if is_text(content):
         content = as_utf8(name, content, encoding)
         return from_json(name, content) if is_json(content) else [from_csv(name, content)]
@@ -110,7 +110,7 @@ def _from_workbook(name: str, content: bytes) -> list[Sheet]:
         raise NotATable(f"{name} is not a workbook that can be read: {error}.") from error
     sheets = [
         from_rows(
-            name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(as_written, row)) for row in rows)
+            name if len(tabs) == 1 else f"{name}, sheet {tab}", (list(map(cell_text, row)) for row in rows)
         )
         for tab, rows in tabs.items()
         if rows
@@ -139,7 +139,7 @@ def _from_database(name: str, content: bytes) -> list[Sheet]:
 
 def _open_database(name: str, content: bytes) -> sqlite3.Connection:
     path = Path(name).expanduser()
-    # While a program has the database open, its latest rows may be only in the log that lies beside it.
+    # While a program has the database open, its latest rows may be only in its write-ahead log.
     if Path(f"{path}-wal").is_file():
         return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
     database = sqlite3.connect(":memory:")

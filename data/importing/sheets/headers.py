@@ -1,4 +1,4 @@
-"""What users and scrapers call each column."""
+"""The headers by which users and scrapers name each column."""
 
 from gayau.data.tables import COLUMNS
 from gayau.data.text import name_key, normalise_text
@@ -64,9 +64,9 @@ NAMES = {
     name: [name, *_ALIASES.get(name, "").split(", ")]
     for name in [*(name for table in COLUMNS.values() for name in table if name != "odds"), *_ALIASES]
 }
-"""Each column, and the headers that stand for it."""
+"""The headers that stand for each column."""
 
-_MEANINGS = {
+_BY_ALIAS = {
     name_key(alias): (name, rank)
     for name, aliases in NAMES.items()
     for rank, alias in enumerate(aliases)
@@ -75,21 +75,21 @@ _MEANINGS = {
 
 
 def column_of(header: str) -> str | None:
-    """The column that a header stands for, whatever its case and punctuation."""
-    return _meaning(header)[0]
+    """Return the column that a header stands for, whatever its case and punctuation."""
+    return _column_and_rank(header)[0]
 
 
-def _meaning(header: str) -> tuple[str | None, int]:
-    return _MEANINGS.get(name_key(normalise_text(header)), (None, 0))
+def _column_and_rank(header: str) -> tuple[str | None, int]:
+    return _BY_ALIAS.get(name_key(normalise_text(header)), (None, 0))
 
 
 def recognise(headers: list[str], mapping: dict[str, str] | None = None) -> dict[str, str]:
-    """Each column that the headers hold, and its header. `mapping` gives the user's own meanings."""
-    told = {name_key(header): name for header, name in (mapping or {}).items()}
-    untold = [header for header in headers if name_key(header) not in told]
-    best_last = sorted(untold, key=lambda header: _meaning(header)[1])[::-1]
+    """Return the header of each column that the table has. `mapping` holds the user's `--map`."""
+    mapped = {name_key(header): name for header, name in (mapping or {}).items()}
+    unmapped = [header for header in headers if name_key(header) not in mapped]
+    best_last = sorted(unmapped, key=lambda header: _column_and_rank(header)[1])[::-1]
     found = {name: header for header in best_last if (name := column_of(header))}
-    found |= {told[name_key(header)]: header for header in headers if name_key(header) in told}
-    if stand_in := found.get("off_time") or found.get("race_id"):
-        found.setdefault("race_no", stand_in)
+    found |= {mapped[name_key(header)]: header for header in headers if name_key(header) in mapped}
+    if substitute := found.get("off_time") or found.get("race_id"):
+        found.setdefault("race_no", substitute)
     return found

@@ -1,4 +1,4 @@
-"""JSON as scrapers save it: races that hold their runners, perhaps within meetings, or plain records."""
+"""Reading JSON: plain records, or races that hold their runners, perhaps within meetings."""
 
 import json
 import re
@@ -15,18 +15,18 @@ from gayau.support import limits
 from gayau.support.errors import NotATable, damaged
 
 Record = dict[str, Any]
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
-_OF_A_RUNNER = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
-_ONLY_OF_A_RUNNER = {"win_odds", "preoff_odds", "position", "jockey", "draw"}
-_FIELD = re.compile("runners|horses|entries|entrants|starters|selections|field", re.IGNORECASE)
+_RUNNER_COLUMNS = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
+_RUNNER_ONLY_COLUMNS = {"win_odds", "preoff_odds", "position", "jockey", "draw"}
+_RUNNERS_KEY = re.compile("runners|horses|entries|entrants|starters|selections|field", re.IGNORECASE)
 
 
 def from_json(name: str, content: bytes) -> list[Sheet]:
-    """A table for each list of records, with what the records around it say."""
-    tables: dict[Path, list[Record]] = defaultdict(list)
+    """Return a table for each list of records, with the fields of the objects that enclose them."""
+    tables: dict[KeyPath, list[Record]] = defaultdict(list)
     try:
-        for path, record in _records(_by_row(_parsed(name, content)), (), {}):
+        for path, record in _flatten(_transpose_if_by_column(_parse(name, content)), (), {}):
             tables[path].append(record)
     except RecursionError:
         raise NotATable(f"{name} is nested far too deeply to be races and their runners.") from None
@@ -41,7 +41,8 @@ def from_json(name: str, content: bytes) -> list[Sheet]:
     return sheets
 
 
-def _parsed(name: str, content: bytes) -> Any:
+def _parse(name: str, content: bytes) -> Any:
+    """Parse JSON or JSON Lines."""
     try:
         try:
             return json.loads(content)
@@ -53,8 +54,8 @@ def _parsed(name: str, content: bytes) -> Any:
         raise damaged(name, error) from error
 
 
-def _by_row(top: Any) -> Any:
-    """Records, if the JSON is a data frame that pandas has written by column."""
+def _transpose_if_by_column(top: Any) -> Any:
+    """Convert a data frame that pandas wrote by column to records, and return other JSON as it is."""
     by_column = isinstance(top, dict) and all(isinstance(column, dict) for column in top.values())
     if not (by_column and {"date", "race_no"} <= recognise(list(top)).keys()):
         return top
@@ -62,39 +63,40 @@ def _by_row(top: Any) -> Any:
     return [{header: column.get(row) for header, column in top.items()} for row in rows]
 
 
-def _records(node: Any, path: Path, around: Record) -> Iterator[tuple[Path, Record]]:
+def _flatten(node: Any, path: KeyPath, inherited: Record) -> Iterator[tuple[KeyPath, Record]]:
+    """Yield each innermost record, with the keys that lead to it and the fields that it inherits."""
     if isinstance(node, list):
         for each in node:
-            yield from _records(each, path, around)
+            yield from _flatten(each, path, inherited)
     elif isinstance(node, dict):
-        cells, lists = _parted(node)
-        of_a_runner = {column_of(header) for header in cells} & _OF_A_RUNNER
+        cells, lists = _split_object(node)
+        runner_columns = {column_of(header) for header in cells} & _RUNNER_COLUMNS
         # A runner's own lists, such as its past runs, are not rows of this race.
-        is_runner = len(of_a_runner) > 1 and of_a_runner & _ONLY_OF_A_RUNNER
-        if not lists or (is_runner and not any(map(_FIELD.fullmatch, lists))):
-            yield path, around | cells
+        is_runner = len(runner_columns) > 1 and runner_columns & _RUNNER_ONLY_COLUMNS
+        if not lists or (is_runner and not any(map(_RUNNERS_KEY.fullmatch, lists))):
+            yield path, inherited | cells
             return
-        around = around | {_of_the_race(header): cell for header, cell in cells.items()}
+        inherited = inherited | {_race_header(header): cell for header, cell in cells.items()}
         for key, inner in lists.items():
-            if column := _keyed_by(key):
-                if column == "race_no" and "race_no" in recognise(list(around)):
+            if column := _column_of_key(key):
+                if column == "race_no" and "race_no" in recognise(list(inherited)):
                     column = "number"
-                yield from _records(inner, path, around | {column: key})
+                yield from _flatten(inner, path, inherited | {column: key})
             else:
-                yield from _records(inner, (*path, key), around)
+                yield from _flatten(inner, (*path, key), inherited)
 
 
-def _parted(node: Record) -> tuple[Record, Record]:
-    """An object's cells, with those of the objects in it, and whatever in it holds lists of records."""
+def _split_object(node: Record) -> tuple[Record, Record]:
+    """Split an object into its cells, nested objects' included, and the members that hold records."""
     cells: Record = {}
     lists: Record = {}
     for key, value in node.items():
         if isinstance(value, dict):
-            inner, deeper = _parted(value)
-            if deeper or _keyed_by(key) in ("date", "race_no"):
+            inner, deeper = _split_object(value)
+            if deeper or _column_of_key(key) in ("date", "race_no"):
                 lists[key] = value
             else:
-                cells |= {_within(key, header, node): cell for header, cell in inner.items()}
+                cells |= {_nested_header(key, header, node): cell for header, cell in inner.items()}
         elif not isinstance(value, list):
             cells[key] = value
         elif any(isinstance(each, dict | list) for each in value):
@@ -104,19 +106,19 @@ def _parted(node: Record) -> tuple[Record, Record]:
     return cells, lists
 
 
-def _within(key: str, header: str, node: Record) -> str:
-    """'jockey name' for a jockey's name, but 'position' for a result's position."""
+def _nested_header(key: str, header: str, node: Record) -> str:
+    """Return 'jockey name' for a jockey's name, but 'position' for a result's position."""
     bare = not column_of(f"{key} {header}") and column_of(header) and header not in node
     return header if bare and header.lower() not in ("name", "number", "no") else f"{key} {header}"
 
 
-def _of_the_race(header: str) -> str:
-    """A race has a name, a number and a status, which must not be taken for its runners'."""
-    return f"race {header}" if column_of(header) in _OF_A_RUNNER or header.lower() == "id" else header
+def _race_header(header: str) -> str:
+    """Prefix a race's name, number or status, so that it is not taken for a runner's."""
+    return f"race {header}" if column_of(header) in _RUNNER_COLUMNS or header.lower() == "id" else header
 
 
-def _keyed_by(key: str) -> str | None:
-    """The column whose value a key is, as in {"2024-04-03": {"1": [...]}}."""
+def _column_of_key(key: str) -> str | None:
+    """Return the column that a key is a value of, as in {"2024-04-03": {"1": [...]}}."""
     if re.fullmatch(r"\d{4}\D\d\d\D\d\d", key):
         return "date"
     return "race_no" if key.isdecimal() else "pool" if pool_named(key) else None

@@ -1,4 +1,4 @@
-"""A table's cells as they were saved, each knowing where it came from."""
+"""Sheets: tables of raw cells that know which file and row each came from."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -21,18 +21,20 @@ from gayau.data.tables import DATE
 from gayau.data.text import clean, free_text
 from gayau.support.errors import GayauError, Kind
 
-WRITE_ISO = "Write dates like 2018-09-02"
+ISO_DATE_ADVICE = "Write dates like 2018-09-02"
 _LONGEST_QUOTE = 40
 _HOUR = timedelta(hours=1)
 
 
 @dataclass
 class Tally:
+    """A count of the rows that an import read and left out."""
+
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
-    """How many rows each reason holds for. A reason follows '12 rows:'."""
+    """The number of rows left out for each reason. A reason follows '12 rows:'."""
     remarks: list[str] = field(default_factory=list)
-    """Where rows were not taken quite as they were written."""
+    """Notes on cells that were not taken exactly as they were written."""
 
     def leave_out(self, rows: int, why: str) -> None:
         if rows:
@@ -41,7 +43,7 @@ class Tally:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Columns are parsed once for each distinct cell, and a bad one is reported by file, row and column."""
+    """Raw cells. Each distinct cell is parsed once, and a bad one is reported by file, row and column."""
 
     cells: pa.Table
     files: np.ndarray
@@ -50,7 +52,7 @@ class Sheet:
     """Each row's number in its file."""
     name: str
     forgiven: list[str] | None = None
-    """If given, a bad cell is read as empty and its fault is added here."""
+    """If this is a list, a bad cell is read as empty and its fault is appended, instead of raised."""
     tally: Tally = field(default_factory=Tally)
     _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
 
@@ -61,14 +63,14 @@ class Sheet:
 
     @classmethod
     def of_records(cls, name: str, headers: Sequence[str], records: Sequence[Sequence[Any]]) -> "Sheet":
-        """A sheet of text from rows that a reader has picked out of a file of another shape."""
+        """Build a sheet of text from rows that a reader has extracted from a page or other file."""
         columns = zip(*records, strict=True) if records else [()] * len(headers)
         texts = [pa.array([None if v is None else str(v) for v in column], pa.string()) for column in columns]
         return cls.of(name, pa.table(texts, names=list(headers)))
 
     @classmethod
     def stack(cls, sheets: Sequence["Sheet"]) -> "Sheet":
-        """Sheets with the same columns as one."""
+        """Concatenate sheets that have the same columns."""
         return replace(
             sheets[0],
             cells=pa.concat_tables([sheet.cells for sheet in sheets]),
@@ -92,27 +94,28 @@ class Sheet:
         return replace(self, cells=self.cells.take(rows), files=self.files[rows], rows=self.rows[rows])
 
     def without(self, rows: np.ndarray, why: str) -> "Sheet":
-        """The sheet less some rows, which the user is told of: 12 rows 'of races abroad'."""
+        """Drop the rows of a mask and count them. `why` follows '12 rows', as in 'of races abroad'."""
         self.tally.read += int(rows.sum())
         self.tally.leave_out(int(rows.sum()), why)
         return self.where(~rows)
 
     def having(self, columns: dict[str, Any]) -> "Sheet":
-        """The sheet with other columns: each a header of this one, or a value for every row."""
+        """Return the sheet with exactly these columns, each an existing header or a value for every row."""
         cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
 
     def distinct(self, header: str) -> list[str]:
-        """The column's different cells."""
-        return list(filter(None, self._distinct(header)[0]))
+        """Return the column's distinct cells, without the empty one."""
+        return list(filter(None, self._dictionary(header)[0]))
 
     def text(self, header: str, parser: Callable[[str], str | None] = free_text) -> pd.Series:
-        cells, codes = self._distinct(header)
+        """Parse the column as text."""
+        cells, codes = self._dictionary(header)
         values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
         return pd.Series(values.take(codes), dtype="str")
 
     def numbers(self, header: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
-        """The column as floats, with NaN where it is empty."""
+        """Parse the column as floats, with NaN where it is empty."""
         column = self.cells[header]
         # A float32 goes by way of its text, which keeps 3.7 from becoming 3.700000047.
         if isinstance(parser, Number) and not parser.grouped and column.type != pa.float32():
@@ -121,7 +124,7 @@ class Sheet:
                 values = parser.converted(values)
                 if (parser.allows(values) | np.isnan(values)).all():
                     return np.require(values, np.float64, "W")
-        cells, codes = self._distinct(header)
+        cells, codes = self._dictionary(header)
         if isinstance(parser, Number):
             parser = partial(parser, mark=decimal_mark(filter(None, cells)))
         return np.array(self._parse(header, cells, codes, parser), dtype=np.float64)[codes]
@@ -130,16 +133,16 @@ class Sheet:
         """Return the cells that are plain numbers, and NaN for the others, without reporting any."""
         return pd.to_numeric(self.text(header).str.replace(",", "."), errors="coerce").astype(float)
 
-    def dates(self, header: str, order: DateOrder | None = None, cure: str = WRITE_ISO) -> np.ndarray:
-        """The column as datetimes. `cure` is what to tell the user if its order cannot be told."""
-        cells, codes = self._distinct(header)
+    def dates(self, header: str, order: DateOrder | None = None, advice: str = ISO_DATE_ADVICE) -> np.ndarray:
+        """Parse the column as dates. `advice` is added to the error if their order is ambiguous."""
+        cells, codes = self._dictionary(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
 
         def day(cell: str) -> Any:
             try:
-                return dates.day(cell, orders)
+                return dates.parse_date(cell, orders)
             except AmbiguousCell as error:
-                raise AmbiguousCell(f"{error}. {cure}") from None
+                raise AmbiguousCell(f"{error}. {advice}") from None
 
         return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
 
@@ -152,40 +155,40 @@ class Sheet:
         races: pd.DataFrame | None = None,
         has_24_hour_offs: bool = False,
     ) -> np.ndarray:
-        """The column as local datetimes. A time alone is on its row's race day.
+        """Parse the column as local datetimes. A time without a date is on its row's race day.
 
-        For off times, `races` has each row's `venue` and `race_no`. Without it the times are of boards.
+        For off times, `races` has each row's `venue` and `race_no`. Without it the times are those of boards.
         """
         column = self.cells[header]
         if pa.types.is_timestamp(column.type) and column.type.tz is None:
             return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
-        cells, codes = self._distinct(header)
+        cells, codes = self._dictionary(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
-        read = self._parse(header, cells, codes, lambda cell: times.moment(cell, orders, zone))
-        dated = np.array([time if isinstance(time, datetime) else None for time in read], DATE)[codes]
-        hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in read])[codes]
-        # Scrapes write 00:00 for a time that they do not know.
+        parsed = self._parse(header, cells, codes, lambda cell: times.parse_time(cell, orders, zone))
+        dated = np.array([time if isinstance(time, datetime) else None for time in parsed], DATE)[codes]
+        hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in parsed])[codes]
+        # Scrapers write 00:00 for a time that they do not know.
         if (known := (hours > 0) & ~np.isnat(days)).any():
             rows = pd.DataFrame({"cell": np.array(cells, object)[codes], "hours": hours, "file": self.files})
             rows = rows.assign(date=days, venue="", order=rows.index)
             if races is not None:
                 rows = rows.assign(venue=races["venue"].array, order=races["race_no"].array)
             hours[known] = resolve_hours(rows[known], races is None, has_24_hour_offs)
-            if (moved := np.flatnonzero(hours > rows["hours"])).size:
-                remark = self.fault(moved[0], header, shifted_time_remark(hours[moved[0]]))
+            if (shifted := np.flatnonzero(hours > rows["hours"])).size:
+                remark = self.fault(shifted[0], header, shifted_time_remark(hours[shifted[0]]))
                 if remark not in self.tally.remarks:
                     self.tally.remarks.append(remark)
         clocks = pd.to_timedelta(np.round(hours * _HOUR.seconds), "s").to_numpy("timedelta64[us]")
         return np.where(np.isnat(dated), days + clocks, dated)
 
-    def marked(self, rows: pd.Index) -> np.ndarray:
-        """These rows as a mask."""
+    def mask_of(self, rows: pd.Index) -> np.ndarray:
+        """Return a mask that is true at these row indexes."""
         mask = np.zeros(len(self), dtype=bool)
         mask[rows] = True
         return mask
 
     def refuse(self, wrong: np.ndarray, header: str | None, cause: str, kind: Kind = "invalid_cell") -> None:
-        """Report the first wrong row, if any."""
+        """Report the first row of the mask, if there is one."""
         if wrong.any():
             fault = self.fault(int(np.argmax(wrong)), header, cause)
             if self.forgiven is None:
@@ -193,7 +196,7 @@ class Sheet:
             self.forgiven.append(fault)
 
     def fault(self, row: int, header: str | None, cause: str) -> str:
-        """What is wrong with a row. With a header, the cause follows the text of its cell."""
+        """Describe a fault by its file and row. With a header, `cause` follows the text of the cell."""
         place = f"{self.files[row]}, row {self.rows[row]}"
         if not header:
             return f"{place}: {cause}."
@@ -201,10 +204,10 @@ class Sheet:
         quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
         return f"{place}, column '{header}': {quote} {cause}."
 
-    def _distinct(self, header: str) -> tuple[list[str | None], np.ndarray]:
-        """The column's distinct cells, tidied, and which of them each row holds."""
+    def _dictionary(self, header: str) -> tuple[list[str | None], np.ndarray]:
+        """Return the column's distinct cleaned cells, and each row's index among them."""
         if header not in self._encoded:
-            self._encoded[header] = _encode(self.cells[header])
+            self._encoded[header] = _dictionary_encode(self.cells[header])
         return self._encoded[header]
 
     def _parse(
@@ -220,7 +223,7 @@ class Sheet:
         return values
 
 
-def _encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
+def _dictionary_encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
     encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
     cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
     return list(map(clean, cells)), encoded.indices.to_numpy()

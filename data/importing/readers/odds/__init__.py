@@ -1,1 +1,1 @@
-"""The odds file of `predict`."""
+"""Reading the `--odds-file` of `predict`."""

@@ -1,4 +1,4 @@
-"""The current odds of a card's races, in any pool: a table, or lines as they are typed or pasted."""
+"""Reading the current odds of a card's races, in any pool, from a table or from typed lines."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from gayau.data.importing.cells import bets, conditions, names, results
 from gayau.data.importing.cells.numbers import RACE_NO
 from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.keys import require
-from gayau.data.importing.readers.odds.lines import CURE, has_headings, read_lines
+from gayau.data.importing.readers.odds.lines import FORMAT_ADVICE, has_headings, read_typed_odds
 from gayau.data.importing.readers.prices import odds_parser
 from gayau.data.importing.sheets.encoding import as_utf8
 from gayau.data.importing.sheets.files import is_json, is_text, main_sheet, read_content, read_table
@@ -24,16 +24,18 @@ from gayau.data.tables import POOLS, RACE_KEY
 from gayau.data.text import name_key
 from gayau.support.errors import GayauError
 
-_LONGEST_TYPED, _HEAD = 2**20, 1000
+_MAX_TYPED_BYTES, _HEAD_CHARACTERS = 2**20, 1000
 _UNTIMED = np.datetime64("NaT", "us")
 
 
 @dataclass(frozen=True, eq=False)
-class GivenOdds:
+class OddsFile:
+    """The boards and scratchings that an odds file gives."""
+
     boards: pd.DataFrame
     """Rows of the odds table."""
     scratched: np.ndarray
-    """For each of the card's runners."""
+    """Whether each of the card's runners is scratched."""
 
 
 def read_odds(
@@ -41,51 +43,55 @@ def read_odds(
     runners: pd.DataFrame,
     chosen: pd.DataFrame | None = None,
     zone: str | None = None,
-) -> GivenOdds:
-    """A row that could be about several of the card's races is taken to be about a `chosen` one."""
-    card = _Card.of(runners, chosen)
-    sheet = _sheet(source, card)
-    columns = _columns(sheet)
+) -> OddsFile:
+    """Match a file's odds to a card's `runners`. An ambiguous row is taken to be of a `chosen` race."""
+    card = _CardIndex.of(runners, chosen)
+    sheet = _read_sheet(source, card)
+    columns = _recognise_columns(sheet)
     if "date" in columns:
         today = np.isin(sheet.dates(columns["date"]), card.races["date"].to_numpy())
         sheet.refuse(~today & ~today.any(), columns["date"], "is not the card's day", "inconsistent_data")
         sheet = sheet.where(today)
 
     boards, scratched = [], np.zeros(len(runners), dtype=bool)
-    for part, header, pool in _prices(sheet, columns):
+    for part, header, pool in _split_by_pool(sheet, columns):
         race, combination = card.locate(part, columns, pool)
         days = card.races["date"].to_numpy()[race]
         read_at = part.times(columns["read_at"], days, None, zone) if "read_at" in columns else _UNTIMED
         odds = part.numbers(header, odds_parser(part, header, Units()))
         rows = card.races.take(race).assign(read_at=read_at, pool=pool, combination=combination, odds=odds)
-        twice = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
+        repeated = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
         part.refuse(
-            twice.to_numpy(),
+            repeated.to_numpy(),
             None,
             "an earlier row prices this runner too. Keep one of them",
             "inconsistent_data",
         )
         boards.append(rows.dropna(subset="odds").drop_duplicates())
         if pool == "win":
-            out = part.text(header, results.scratching).notna().to_numpy()
-            scratched[[card.row[key] for key in zip(race[out], combination[out], strict=True)]] = True
+            withdrawn = part.text(header, results.scratching).notna().to_numpy()
+            scratched[
+                [card.row[key] for key in zip(race[withdrawn], combination[withdrawn], strict=True)]
+            ] = True
     if not (scratched.any() or any(map(len, boards))):
-        raise GayauError(f"{sheet.name} has no odds in it.\n{CURE}", "no_data")
-    return GivenOdds(pd.concat(boards, ignore_index=True), scratched)
+        raise GayauError(f"{sheet.name} has no odds in it.\n{FORMAT_ADVICE}", "no_data")
+    return OddsFile(pd.concat(boards, ignore_index=True), scratched)
 
 
 @dataclass(frozen=True, eq=False)
-class _Card:
+class _CardIndex:
+    """A card's races and runners, indexed for matching rows of odds."""
+
     races: pd.DataFrame
     chosen: np.ndarray
-    """For each race."""
+    """Whether the user chose each race."""
     row: dict[tuple[int, str], int]
-    """Each runner's, by its race and number."""
+    """Each runner's row in the card, by its race and number."""
     horses: dict[str, tuple[int, str]]
     """Each runner's race and number, by the `name_key` of its name."""
 
     @classmethod
-    def of(cls, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> "_Card":
+    def of(cls, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> "_CardIndex":
         races = runners[RACE_KEY].drop_duplicates(ignore_index=True)
         keys = list(zip(find_races(runners, races).tolist(), runners["number"].astype("str"), strict=True))
         named = zip(runners["horse"], keys, strict=True)
@@ -97,30 +103,30 @@ class _Card:
         )
 
     def locate(self, sheet: Sheet, columns: dict[str, str], pool: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's race and combination."""
+        """Return each row's race and combination, and refuse a row that fits no race or several."""
         fits = np.ones((len(sheet), len(self.races)), dtype=bool)
         if "date" in columns:
             fits &= sheet.dates(columns["date"])[:, None] == self.races["date"].to_numpy()
         if "race_no" in columns:
             given = sheet.numbers(columns["race_no"], RACE_NO)[:, None]
             listed = self.races["race_no"].to_numpy()
-            alike = same_clock_time(given, listed) & ~np.isin(given, listed)
-            fits &= np.isnan(given) | (given == listed) | alike
+            same_time = same_clock_time(given, listed) & ~np.isin(given, listed)
+            fits &= np.isnan(given) | (given == listed) | same_time
         if "venue" in columns:
             venue = sheet.text(columns["venue"], conditions.venue).fillna("").to_numpy(object)[:, None]
-            theirs = self.races["venue"].to_numpy(object)
-            fits &= (venue == "") | (theirs == "") | (venue == theirs)
+            card_venues = self.races["venue"].to_numpy(object)
+            fits &= (venue == "") | (card_venues == "") | (venue == card_venues)
 
         combination = np.full(len(sheet), "", dtype=object)
         if header := columns.get("combination") or columns.get("number"):
             combination = sheet.text(header, partial(bets.combination, pool=pool)).fillna("").to_numpy(object)
         if "horse" in columns and POOLS[pool].picks == 1:
-            spelt = sheet.text(columns["horse"], lambda cell: name_key(names.horse_name(cell) or ""))
-            for row, name in enumerate(spelt):
+            horse_keys = sheet.text(columns["horse"], lambda cell: name_key(names.horse_name(cell) or ""))
+            for row, name in enumerate(horse_keys):
                 if name in self.horses:
-                    own_race, number = self.horses[name]
+                    horse_race, number = self.horses[name]
                     combination[row] = combination[row] or number
-                    fits[row] &= (self.races.index == own_race) & (combination[row] == number)
+                    fits[row] &= (self.races.index == horse_race) & (combination[row] == number)
 
         fits &= self.chosen | ~(fits & self.chosen).any(axis=1, keepdims=True)
         sheet.refuse(
@@ -131,8 +137,8 @@ class _Card:
         )
         race = fits.argmax(axis=1)
         known = [
-            all((own, number) in self.row for number in backed.split("-"))
-            for own, backed in zip(race.tolist(), combination, strict=True)
+            all((row_race, number) in self.row for number in picks.split("-"))
+            for row_race, picks in zip(race.tolist(), combination, strict=True)
         ]
         sheet.refuse(
             ~(fits.any(axis=1) & np.array(known, bool)),
@@ -143,40 +149,40 @@ class _Card:
         return race, combination
 
 
-def _sheet(source: str | Path | pd.DataFrame, card: _Card) -> Sheet:
-    """A file that has no header, or has headings between its rows, is read line by line."""
+def _read_sheet(source: str | Path | pd.DataFrame, card: _CardIndex) -> Sheet:
+    """Read a table. A file that has no header, or has headings between its rows, is read line by line."""
     if isinstance(source, pd.DataFrame):
         return read_table(source)
     name, content = str(source), read_content(source)
-    if len(content) > _LONGEST_TYPED or is_json(content) or not is_text(content):
+    if len(content) > _MAX_TYPED_BYTES or is_json(content) or not is_text(content):
         return main_sheet(name, content)
     text = as_utf8(name, content).decode()
-    if any(map(str.isalpha, text[:_HEAD])) and not has_headings(text):
+    if any(map(str.isalpha, text[:_HEAD_CHARACTERS])) and not has_headings(text):
         with suppress(GayauError):
             table = main_sheet(name, content)
             if sum(bool(column_of(header) or bets.pool_in_header(header)) for header in table.headers) > 1:
                 return table
-    return read_lines(name, text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
+    return read_typed_odds(name, text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
 
 
-def _columns(sheet: Sheet) -> dict[str, str]:
-    """As `recognise` gives them, with the name of a pool for each column of its odds."""
+def _recognise_columns(sheet: Sheet) -> dict[str, str]:
+    """Return the headers that `recognise` finds, and that of each pool's odds under the pool's name."""
     columns = recognise(sheet.headers)
     pools = {pool: header for header in sheet.headers if (pool := bets.pool_in_header(header))}
     if header := columns.get("preoff_odds") or pools.get("win") or columns.get("win_odds"):
         pools["win"] = header
     if "horse" in columns and sheet.text(columns["horse"]).str.fullmatch(r"[\d.]+").all():
         columns.setdefault("number", columns.pop("horse"))
-    require(sheet, columns, [] if columns.keys() & {"horse", "combination"} else ["number"], CURE)
-    require(sheet, columns, [] if pools else ["win_odds"], CURE)
+    require(sheet, columns, [] if columns.keys() & {"horse", "combination"} else ["number"], FORMAT_ADVICE)
+    require(sheet, columns, [] if pools else ["win_odds"], FORMAT_ADVICE)
     return columns | pools
 
 
-def _prices(sheet: Sheet, columns: dict[str, str]) -> list[tuple[Sheet, str, str]]:
-    """Each pool's rows, and the header of their odds."""
+def _split_by_pool(sheet: Sheet, columns: dict[str, str]) -> list[tuple[Sheet, str, str]]:
+    """Return each pool's rows, the header of their odds and the pool."""
     if "pool" not in columns:
         return [(sheet, columns[pool], pool) for pool in POOLS if pool in columns]
-    require(sheet, columns, ["win"], CURE)
+    require(sheet, columns, ["win"], FORMAT_ADVICE)
     pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(pools.isna().to_numpy(), columns["pool"], "is not a pool of one race")
     return [(sheet.where((pools == pool).to_numpy()), columns["win"], pool) for pool in pools.unique()]

@@ -71,13 +71,15 @@ def test_cells_are_read_as_the_field_writes_them(parser, cells):
      "Thursday, September 13th, 2018", "2018年9月13日", "2018-09-13T19:15:00+08:00"],
 )  # fmt: skip
 def test_every_common_spelling_gives_the_same_date(cell):
-    assert dates.day(cell) == date(2018, 9, 13)
+    assert dates.parse_date(cell) == date(2018, 9, 13)
 
 
 def test_a_date_that_could_be_two_is_never_guessed():
     with pytest.raises(BadCell, match="04 March 2024 or 03 April 2024"):
-        dates.day("03/04/2024")
-    assert dates.day("03/04/2024", dates.possible_orders(["03/04/2024", "25/04/2024"])) == date(2024, 4, 3)
+        dates.parse_date("03/04/2024")
+    assert dates.parse_date("03/04/2024", dates.possible_orders(["03/04/2024", "25/04/2024"])) == date(
+        2024, 4, 3
+    )
 
 
 def test_a_comma_that_could_be_either_mark_is_settled_by_its_column():
@@ -101,7 +103,7 @@ def test_any_text_gives_a_value_in_range_or_a_named_error(text):
     for parser in [
         *KINDS,
         *WORDS,
-        dates.day,
+        dates.parse_date,
         *(lambda c, p=pool: bets.combination(c, p) for pool in POOLS),
     ]:
         try:
@@ -121,7 +123,7 @@ def test_tidy_text_stays_as_it_is(text):
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), st.sampled_from(["%d/%m/%Y", "%d.%m.%y", "%d %b %Y"]))
 def test_a_date_written_day_first_is_read_back(day, form):
-    assert dates.day(day.strftime(form), ["dmy"]) == day
+    assert dates.parse_date(day.strftime(form), ["dmy"]) == day
 
 
 @given(st.integers(1000, 10**9))

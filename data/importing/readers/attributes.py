@@ -1,4 +1,4 @@
-"""The columns that describe a race or a runner, each read by its own parser."""
+"""Parsing the columns that describe a race or a runner."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +8,10 @@ import pandas as pd
 
 from gayau.data.importing.cells import conditions, names, numbers, results
 from gayau.data.importing.cells.units import ODDS_UNITS, QUANTITIES, likely_odds_unit
-from gayau.data.importing.readers.columns import WHEN_READ
+from gayau.data.importing.readers.columns import READ_TIME_COLUMNS
 from gayau.data.importing.readers.hints import AT, IGNORE, Hints
 from gayau.data.importing.readers.parts import BEFORE
-from gayau.data.importing.readers.prices import odds_in
+from gayau.data.importing.readers.prices import parse_odds
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
 from gayau.data.text import free_text
@@ -47,7 +47,7 @@ _PARSERS: dict[str, Parser] = {
     "comment": free_text,
 }
 # These headers often mean something else. If the cells do not fit, the column is kept as the user's own.
-_IF_THEY_FIT: dict[str, Parser] = {
+_OPTIONAL_PARSERS: dict[str, Parser] = {
     "off_time": free_text,
     "direction": conditions.direction,
     "jumps": numbers.FLAG,
@@ -67,8 +67,8 @@ _IF_THEY_FIT: dict[str, Parser] = {
     "win_volume": numbers.VOLUME,
     "place_volume": numbers.VOLUME,
 }
-# What one column says about another: the column, the one that it is read from, and how.
-_ASIDES: list[tuple[str, str, Parser]] = [
+# Columns that can be read from another: the name, the source column and the parser.
+_DERIVED_COLUMNS: list[tuple[str, str, Parser]] = [
     ("distance", "race_class", conditions.described_distance),
     ("rating_band", "race_class", conditions.rating_band),
     *(("surface", source, conditions.surface) for source in ("course", "track")),
@@ -80,53 +80,55 @@ _ASIDES: list[tuple[str, str, Parser]] = [
     ("status", "horse", names.scratched_name),
     *(("status", source, results.scratching) for source in ("win_odds", "preoff_odds", f"win{AT}")),
 ]
-_TAKEN = {"race", *DERIVED, "layer", "priority", BEFORE}
-"""Names that the history and the merge give to columns of their own."""
+_RESERVED = {"race", *DERIVED, "layer", "priority", BEFORE}
+"""Names that the history and the merge give to their own columns."""
 _TYPICAL_BOOK = 1.2
 """About what 1/odds sums to on a tote or with bookmakers. It stands in for the rules while files are read."""
 _MOST_USUAL_KILOMETRES, _MOST_FURLONGS = 4.5, 40
 """Few races are longer than 4.5 km or shorter than 4.5 furlongs, and none is five miles long."""
 
 
-def described(
+def parse_attributes(
     sheet: Sheet, columns: dict[str, str], table: str, keys: pd.DataFrame, hints: Hints
 ) -> dict[str, pd.Series]:
-    """The table's columns that the sheet has. Any that turns out to be another is taken out of `columns`."""
-    found: dict[str, pd.Series] = {}
-    direct = [(name, name, parser) for name, parser in (_PARSERS | _IF_THEY_FIT).items()]
-    for name, source, parser in [*direct, *_ASIDES]:
+    """Parse the table's columns that the sheet has. One whose cells do not fit is removed from `columns`."""
+    parsed: dict[str, pd.Series] = {}
+    direct = [(name, name, parser) for name, parser in (_PARSERS | _OPTIONAL_PARSERS).items()]
+    for name, source, parser in [*direct, *_DERIVED_COLUMNS]:
         if name not in COLUMNS[table] or source not in columns:
             continue
         header = columns[source]
-        unsure = name in _IF_THEY_FIT and sheet.forgiven is None and not hints.tells(header)
+        optional = name in _OPTIONAL_PARSERS and sheet.forgiven is None and not hints.mapped_to(header)
         try:
-            values = _read(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
+            values = _parse_column(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
         except GayauError as error:
-            if not unsure:
+            if not optional:
                 raise GayauError(
-                    f"{error}\n{_cure(sheet, header, source, parser, keys)}", error.kind
+                    f"{error}\n{_advice(sheet, header, source, parser, keys)}", error.kind
                 ) from None
             sheet.tally.remarks.append(f"{error} So that column is not read as {name}.")
             del columns[source]
             continue
-        if unsure and table == "races" and _varies_in_a_race(keys, values):
+        if optional and table == "races" and _varies_in_a_race(keys, values):
             del columns[source]
-        elif name not in found:
-            found[name] = values
+        elif name not in parsed:
+            parsed[name] = values
         elif values.notna().any():
-            found[name] = found[name].fillna(values)
-    return found
+            parsed[name] = parsed[name].fillna(values)
+    return parsed
 
 
 def own_columns(sheet: Sheet, columns: dict[str, str], table: str, hints: Hints) -> dict[str, Any]:
-    """The user's own columns, as numbers where they are numbers."""
-    ours = {*COLUMNS["races"], *COLUMNS[table], "course", "track", *WHEN_READ}
-    used = {header for name, header in columns.items() if name in ours or AT in name}
+    """Return the user's own columns, as numbers where they can be."""
+    standard = {*COLUMNS["races"], *COLUMNS[table], "course", "track", *READ_TIME_COLUMNS}
+    used = {header for name, header in columns.items() if name in standard or AT in name}
     own: dict[str, Any] = {}
     for header in sheet.headers:
-        if header not in used and hints.tells(header) != IGNORE:
+        if header not in used and hints.mapped_to(header) != IGNORE:
             name = (
-                f"{header}_" if header in {*_TAKEN, *COLUMNS["races"], *COLUMNS[table], "course"} else header
+                f"{header}_"
+                if header in {*_RESERVED, *COLUMNS["races"], *COLUMNS[table], "course"}
+                else header
             )
             try:
                 own[name] = sheet.numbers(header)
@@ -135,30 +137,30 @@ def own_columns(sheet: Sheet, columns: dict[str, str], table: str, hints: Hints)
     return {name: values for name, values in own.items() if pd.notna(values).any()}
 
 
-def _read(
+def _parse_column(
     sheet: Sheet, header: str, name: str, kind: str, parser: Parser, keys: pd.DataFrame, hints: Hints
 ) -> pd.Series:
     if name == "off_time":
         days = keys["date"].to_numpy()
         offs = sheet.times(header, days, hints.date_order, hints.time_zone, keys)
         sheet.refuse(np.abs(offs - days) > np.timedelta64(2, "D"), header, "is not on the day of the race")
-        # Scrapes write 00:00 for a time that they do not know.
+        # Scrapers write 00:00 for a time that they do not know.
         return pd.Series(offs).mask(offs == days)
     if parser is numbers.ODDS:
-        return pd.Series(odds_in(sheet, header, hints))
+        return pd.Series(parse_odds(sheet, header, hints))
     if isinstance(parser, numbers.Number):
-        parser = hints.units.applied_to(parser)
+        return pd.Series(sheet.numbers(header, hints.units.applied_to(parser)))
     return sheet.text(header, parser) if kind == TEXT else pd.Series(sheet.numbers(header, parser))
 
 
-def _cure(sheet: Sheet, header: str, name: str, parser: Parser, keys: pd.DataFrame) -> str:
+def _advice(sheet: Sheet, header: str, name: str, parser: Parser, keys: pd.DataFrame) -> str:
     """Return the advice for a column with a bad cell, naming a unit if the whole column fits one."""
-    figures = sheet.bare_numbers(header)
-    if parser is numbers.DISTANCE and figures.max() < _MOST_FURLONGS:
-        unit = "km" if figures.median() < _MOST_USUAL_KILOMETRES else "furlongs"
+    values = sheet.bare_numbers(header)
+    if parser is numbers.DISTANCE and values.max() < _MOST_FURLONGS:
+        unit = "km" if values.median() < _MOST_USUAL_KILOMETRES else "furlongs"
         return f"If these distances are in {unit}, import them with --distance-unit {unit}."
     if parser is numbers.ODDS:
-        odds = figures.where(figures > 0).to_numpy()
+        odds = values.where(values > 0).to_numpy()
         race = keys.groupby(RACE_KEY, dropna=False).ngroup().to_numpy()
         # Percentages may also have been rescaled to sum to 100.
         if likely := likely_odds_unit(odds, race, _TYPICAL_BOOK) or likely_odds_unit(
