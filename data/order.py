@@ -6,7 +6,7 @@ import pandas as pd
 from gayau.data.clock import misread_days
 
 OFFICIAL_AFTER = np.timedelta64(10, "m")
-"""The time from the off to the weigh-in. A judgement, which covers a race and an ordinary inquiry."""
+"""The time from the off to the weigh-in. It is a judgement, not a measurement."""
 _WEEK = np.timedelta64(7, "D")
 
 

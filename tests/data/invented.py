@@ -157,7 +157,7 @@ def card_page(race, races=2):
 NO_INFORMATION = "<html><body><div>No information.</div></body></html>"
 
 
-def bring(folder, *frames, **options):
+def import_frames(folder, *frames, **options):
     """Import each frame as a CSV file, in one command."""
     paths = [folder / f"table-{n}.csv" for n in range(len(frames))]
     for frame, path in zip(frames, paths, strict=True):
@@ -197,3 +197,6 @@ def serving(answer):
     finally:
         server.shutdown()
         server.server_close()
+
+
+bring = import_frames  # SHIM

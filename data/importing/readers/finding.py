@@ -32,7 +32,7 @@ _EXPORT_ONLY = {"journal.csv": "journal.sqlite"}
 _NOT_RACE_DATA = "it is not race data"
 _FILES_A_BATCH, _LARGE_SHEET_ROWS = 100, 100_000
 _MIN_FILES_FOR_WORKERS = 1000
-"""Roughly where reading the files takes longer than starting worker processes."""
+"""An estimate of the number of files that take longer to read than worker processes take to start."""
 
 
 @dataclass

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.horses import numbers_by
+from gayau.data.horses import find_numbers
 from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
 from gayau.data.importing.readers.keys import race_keys, require, required_numbers
@@ -47,23 +47,15 @@ def read_forecasts(
         return probability, None
     share = np.where(np.isnan(probability), np.nan, np.nan_to_num(by_starter("share", SHARE)))
     overstaked = history.fields.sum(share) > 1 + _SUM_TOLERANCE
-    sheet.refuse(
-        used & overstaked[history.fields.race[starter]],
-        None,
-        "this race's shares sum to more than 1",
-        "inconsistent_data",
-    )
+    sheet.refuse_row(used & overstaked[history.fields.race[starter]], "this race's shares sum to more than 1")
     return probability, share / np.maximum(history.fields.sum(share), 1)[history.fields.race]
 
 
 def _locate_starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
     """Return each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
     race = find_races(race_keys(sheet, columns), history.races)
-    sheet.refuse(
-        race == SEVERAL_RACES,
-        None,
-        "two venues ran this race number that day. Add a venue column",
-        "ambiguous",
+    sheet.refuse_row(
+        race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column", "ambiguous"
     )
 
     stored = race >= 0
@@ -88,12 +80,7 @@ def _locate_starters(sheet: Sheet, columns: dict[str, str], history: History) ->
 
     repeated = (starter >= 0) & (np.bincount(starter + 1)[starter + 1] > 1)
     repeated[repeated] = pd.Series(starter[repeated]).duplicated().to_numpy()
-    sheet.refuse(
-        repeated,
-        None,
-        "this runner has a forecast in an earlier row too. Keep one of them",
-        "inconsistent_data",
-    )
+    sheet.refuse_row(repeated, "this runner has a forecast in an earlier row too. Keep one of them")
     return starter
 
 
@@ -105,27 +92,20 @@ def _stored_numbers(sheet: Sheet, columns: dict[str, str], history: History, rac
         cause = (
             "this race was imported without horse numbers. Add a horse column, or import it again with them"
         )
-        sheet.refuse(made_up, None, cause, "missing_column")
+        sheet.refuse_row(made_up, cause, "missing_column")
         return required_numbers(sheet, columns["number"], HORSE_NO).astype(np.int64)
-    given, found = np.zeros((2, len(sheet)), dtype=np.int64)
+    given = np.zeros(len(sheet), dtype=np.int64)
     if "number" in columns:
-        given = np.where(made_up, 0, np.nan_to_num(sheet.numbers(columns["number"], HORSE_NO))).astype(
-            np.int64
-        )
-    for name in named:
-        by_name = numbers_by(name, sheet.text(columns[name], _HORSE_PARSERS[name]), history, race)
-        found = np.where(found > 0, found, by_name)
+        given[~made_up] = np.nan_to_num(sheet.numbers(columns["number"], HORSE_NO))[~made_up]
+    horses = {name: sheet.text(columns[name], _HORSE_PARSERS[name]) for name in named}
+    found = find_numbers(history, pd.DataFrame({"race": race, **horses}))
+
     header = columns[named[-1]]
     wrong = (found > 0) & (given > 0) & (found != given)
-    sheet.refuse(
-        wrong, header, "has another number in that race. Correct it, or drop the numbers", "inconsistent_data"
-    )
-    sheet.refuse(
-        (race >= 0) & (given + found == 0) & history.sound[race],
-        header,
-        "is not a runner in that race",
-        "inconsistent_data",
-    )
+    cause = "has another number in that race. Correct it, or drop the numbers"
+    sheet.refuse(wrong, header, cause, "inconsistent_data")
+    absent = (race >= 0) & (given + found == 0) & history.sound[race]
+    sheet.refuse(absent, header, "is not a runner in that race", "inconsistent_data")
     return np.where(given > 0, given, found)
 
 
@@ -136,17 +116,18 @@ def _validate_and_normalise(sheet: Sheet, probability: np.ndarray, history: Hist
     if missing.all():
         raise GayauError(f"{sheet.name} gives no starter a probability. Fill in that column.", "no_data")
     covered = history.sound & (fields.sum(~missing) > 0)
-    named = history.race_name
     if (gaps := np.flatnonzero(missing & covered[fields.race])).size:
         raise GayauError(
             f"{sheet.name} has no probability for no. {history.starters['number'].iloc[gaps[0]]} in "
-            f"{named(fields.race[gaps[0]])}.\nGive one for every starter, or leave the whole race out.",
+            f"{history.race_name(fields.race[gaps[0]])}.\n"
+            "Give one for every starter, or leave the whole race out.",
             "inconsistent_data",
         )
     total = fields.sum(probability)
     if (empty := np.flatnonzero(covered & (total == 0))).size:
         raise GayauError(
-            f"{sheet.name} gives every starter in {named(empty[0])} a probability of 0.", "inconsistent_data"
+            f"{sheet.name} gives every starter in {history.race_name(empty[0])} a probability of 0.",
+            "inconsistent_data",
         )
     rescaled = covered & (np.abs(total - 1) > _SUM_TOLERANCE)
     rescaled[history.withdrawn["race"].to_numpy()] = False
@@ -154,6 +135,6 @@ def _validate_and_normalise(sheet: Sheet, probability: np.ndarray, history: Hist
         first = int(np.argmax(rescaled))
         say(
             f"In {counted(rescaled.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
-            f"{named(first)}), and are rescaled to."
+            f"{history.race_name(first)}), and are rescaled so that they do."
         )
     return fields.normalise(probability)

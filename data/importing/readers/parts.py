@@ -35,7 +35,7 @@ class Part:
         return [name for name in self.frame if name not in COLUMNS[self.table] and not self.format.by_horse]
 
     def refuse(self, wrong: np.ndarray, cause: str, kind: Kind = "inconsistent_data") -> None:
-        self.sheet.refuse(self.sheet.mask_of(self.frame.index[wrong]), None, cause, kind)
+        self.sheet.refuse_row(self.sheet.mask_of(self.frame.index[wrong]), cause, kind)
 
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         self.sheet.tally.leave_out(self.frame.index[rows].nunique(), why)

@@ -186,7 +186,7 @@ def _refuse_shared_race_numbers(sheet: Sheet, first_three: pd.DataFrame, horse: 
     extra_winners = won & (races.cumsum() > 1) & (races.transform("size") >= 6)
     advice = "Give each its own race number or venue" if has_venue else "Add a venue column"
     cause = f"this race already has another first, second and third, so two races share its number. {advice}"
-    sheet.refuse(sheet.mask_of(horses.index[extra_winners]), None, cause, "inconsistent_data")
+    sheet.refuse_row(sheet.mask_of(horses.index[extra_winners]), cause)
 
 
 def _refuse_venue_spelt_twice(

@@ -63,9 +63,8 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
     try:
         frame.loc[priced, "dividend"] = paid.numbers(header, hints.units.applied_to(numbers.DIVIDEND))
     except GayauError as error:
-        raise GayauError(
-            f"{error}\n{_dividend_advice(paid.bare_numbers(header), hints)}", error.kind
-        ) from None
+        advice = _dividend_advice(paid.bare_numbers(header), hints)
+        raise GayauError(f"{error}\n{advice}", error.kind) from None
     return _drop_unpriced(sheet, frame, "dividend", refunded)
 
 
@@ -93,9 +92,9 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
 
     named = {name: header for name, header in columns.items() if AT in name}
     if not named:
-        example = "--map HEADER=win, or HEADER=place"
         raise GayauError(
-            f"{sheet.name} says when odds were read, but has no column of them.\nName it with {example}.",
+            f"{sheet.name} says when odds were read, but has no column of them.\n"
+            "Name it with --map HEADER=win, or HEADER=place.",
             "missing_column",
         )
     if "combination" not in columns:
@@ -105,9 +104,8 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
         pool, _, time = name.partition(AT)
         odds = parse_odds(sheet, header, hints)
         priced = ~np.isnan(odds)
-        frame = keys.assign(**(_header_read_times(time, days) if time else when), pool=pool, odds=odds)[
-            priced
-        ]
+        read_at = _header_read_times(time, days) if time else when
+        frame = keys.assign(**read_at, pool=pool, odds=odds)[priced]
         combination = sheet.where(priced).text(picks_header, partial(bets.combination, pool=pool))
         frames.append(frame.assign(combination=combination.array).astype({"pool": TEXT}))
     frame = pd.concat(frames).dropna(subset=["date", "race_no", "combination"])

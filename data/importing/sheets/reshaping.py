@@ -26,9 +26,9 @@ def column_sets(headers: list[str]) -> dict[str, dict[int, str]]:
     for header in headers:
         if (numbered := _NUMBERED.fullmatch(header)) and not column_of(header):
             field = "_".join(filter(None, (part.strip(" _.-#()[]") for part in numbered.group(1, 3))))
-            fields[field if column_of(field) else _HORSE_PREFIX.sub("", field) or "horse"][
-                int(numbered[2])
-            ] = header
+            if not column_of(field):
+                field = _HORSE_PREFIX.sub("", field) or "horse"
+            fields[field][int(numbered[2])] = header
     most = max(map(len, fields.values()), default=0)
     # A field in few sets belongs to the race, as its three Place dividends do.
     return {field: sets for field, sets in fields.items() if len(sets) > max(most / 2, 1)}
@@ -39,17 +39,10 @@ def wide_to_long(sheet: Sheet) -> Sheet:
     fields = column_sets(sheet.headers)
     numbers = sorted({number for sets in fields.values() for number in sets})
     blank = pa.chunked_array([pa.nulls(len(sheet), pa.string())])
-    columns = {
-        field: pa.chunked_array(
-            [
-                chunk
-                for n in numbers
-                for chunk in (as_text(sheet.cells[sets[n]]) if n in sets else blank).chunks
-            ],
-            pa.string(),
-        )
-        for field, sets in fields.items()
-    }
+    columns = {}
+    for field, sets in fields.items():
+        by_set = [as_text(sheet.cells[sets[n]]) if n in sets else blank for n in numbers]
+        columns[field] = pa.chunked_array([chunk for cells in by_set for chunk in cells.chunks], pa.string())
     occupied = np.zeros(len(numbers) * len(sheet), dtype=bool)
     for column in columns.values():
         occupied |= pc.fill_null(pc.match_substring_regex(column, r"[^\s-]"), False).to_numpy()

@@ -117,7 +117,8 @@ class Sheet:
     def numbers(self, header: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
         """Parse the column as floats, with NaN where it is empty."""
         column = self.cells[header]
-        # A float32 goes by way of its text, which keeps 3.7 from becoming 3.700000047.
+        # Arrow converts a column of plain numbers at once. A float32 is parsed from its text instead,
+        # which keeps 3.7 from becoming 3.700000047.
         if isinstance(parser, Number) and not parser.grouped and column.type != pa.float32():
             with suppress(pa.ArrowException):
                 values = column.cast(pa.int64() if parser.whole else pa.float64()).to_numpy()
@@ -188,12 +189,16 @@ class Sheet:
         return mask
 
     def refuse(self, wrong: np.ndarray, header: str | None, cause: str, kind: Kind = "invalid_cell") -> None:
-        """Report the first row of the mask, if there is one."""
+        """Report the cell under `header` in the first row of the mask, if there is one."""
         if wrong.any():
             fault = self.fault(int(np.argmax(wrong)), header, cause)
             if self.forgiven is None:
                 raise GayauError(fault, kind)
             self.forgiven.append(fault)
+
+    def refuse_row(self, wrong: np.ndarray, cause: str, kind: Kind = "inconsistent_data") -> None:
+        """Report the first row of the mask, for a fault that is not in any one cell."""
+        self.refuse(wrong, None, cause, kind)
 
     def fault(self, row: int, header: str | None, cause: str) -> str:
         """Describe a fault by its file and row. With a header, `cause` follows the text of the cell."""

@@ -9,7 +9,7 @@ import pytest
 from gayau import api
 from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
-from tests.data.invented import KEY, bring
+from tests.data.invented import KEY, import_frames
 from tests.errors import refused
 
 CASES = Path(__file__).with_name("cases")
@@ -42,7 +42,7 @@ def assert_same_result_as_whole():
     ],
 )
 def test_a_file_with_one_possible_meaning_gives_the_right_result(tmp_path, tables, options):
-    bring(tmp_path, *tables, **options)
+    import_frames(tmp_path, *tables, **options)
     assert_same_result_as_whole()
 
 
@@ -78,7 +78,7 @@ OTHER_MEETING = fair_races(10, seed=1).rename(columns={"horse_id": "horse"})
 )
 def test_a_file_that_cannot_be_right_is_refused_and_nothing_is_stored(tmp_path, tables, kind, fact):
     with refused(kind, fact):
-        bring(tmp_path, *tables)
+        import_frames(tmp_path, *tables)
     assert api.stores() == []
 
 
@@ -91,20 +91,24 @@ def test_an_unclosed_quotation_mark_is_refused_and_nothing_is_stored(tmp_path):
 
 
 def test_the_first_four_finishers_are_not_a_whole_field(tmp_path):
-    assert "fields are not whole in 60 of 60" in bring(tmp_path, WHOLE.query("position <= 4")).remarks[0]
+    assert (
+        "fields are not whole in 60 of 60" in import_frames(tmp_path, WHOLE.query("position <= 4")).remarks[0]
+    )
     with pytest.raises(GayauError, match="no race that can be scored"):
         favourites()
 
 
 def test_a_race_with_words_for_odds_is_left_out_alone(tmp_path):
-    imported = bring(tmp_path, WHOLE.assign(win_odds=ODDS.astype(str).mask(WHOLE.index == 3, "No Odds")))
+    imported = import_frames(
+        tmp_path, WHOLE.assign(win_odds=ODDS.astype(str).mask(WHOLE.index == 3, "No Odds"))
+    )
     assert [(finding.kind, finding.races) for finding in imported.check.findings] == [("unpriced", 1)]
     assert any("'No Odds'" in remark for remark in imported.remarks)
     assert len(favourites()) == 59
 
 
 def test_pre_off_odds_that_are_the_final_ones_count_as_hindsight(tmp_path):
-    bring(tmp_path, WHOLE.assign(preoff_odds=ODDS))
+    import_frames(tmp_path, WHOLE.assign(preoff_odds=ODDS))
     assert favourites()["preoff"].tolist() == [False] * 60
 
 

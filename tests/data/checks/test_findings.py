@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from tests.data.invented import bring, dividends, meetings
+from tests.data.invented import dividends, import_frames, meetings
 
 
 def changed(frame, row, **cells):
@@ -30,23 +30,23 @@ FAULTS = {
 
 
 def test_clean_races_have_no_findings(tmp_path):
-    assert bring(tmp_path, RUNNERS, PAID).check.findings == []
+    assert import_frames(tmp_path, RUNNERS, PAID).check.findings == []
 
 
 @pytest.mark.parametrize("kind", FAULTS)
 def test_each_fault_is_found_in_its_race(tmp_path, kind):
-    found = {finding.kind: finding for finding in bring(tmp_path, *FAULTS[kind]).check.findings}
+    found = {finding.kind: finding for finding in import_frames(tmp_path, *FAULTS[kind]).check.findings}
     assert (found[kind].races, found[kind].examples) == (1, ["2021-09-12 ST race 2"])
 
 
 def test_one_race_repeated_under_another_date_is_left_out(tmp_path):
-    imported = bring(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")]))
+    imported = import_frames(tmp_path, pd.concat([RUNNERS, RUNNERS[:8].assign(date="2021-12-25")]))
     assert (imported.check.info.races, imported.check.findings) == (10, [])
     assert "2021-12-25 ST race 1 is 2021-09-12 ST race 1" in imported.remarks[0]
 
 
 def test_coverage_is_by_season_and_column(tmp_path):
     later = meetings(days=2, start="2022-09-11", seed=1)
-    bring(tmp_path, RUNNERS, changed(later, range(8), jockey=None), PAID)
+    import_frames(tmp_path, RUNNERS, changed(later, range(8), jockey=None), PAID)
     coverage = api.check().coverage[["races", "jockey", "place_dividends"]]
     assert coverage.T.to_dict("list") == {"2021/22": [10, 1, 1], "2022/23": [4, 0.75, 0]}

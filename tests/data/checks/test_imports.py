@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gayau import api
 from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
-from tests.data.invented import bring
+from tests.data.invented import import_frames
 from tests.errors import refused
 
 RACES = fair_races(120)
@@ -29,7 +29,7 @@ def test_a_stretch_of_odds_in_another_unit_is_refused_with_the_option_that_conve
 ):
     odds = RACES["win_odds"].mask(LATE, written(RACES["win_odds"]))
     with refused("inconsistent_data", f"--odds-unit {unit} "):
-        bring(tmp_path, RACES.assign(win_odds=odds))
+        import_frames(tmp_path, RACES.assign(win_odds=odds))
 
 
 @pytest.mark.parametrize(
@@ -38,15 +38,15 @@ def test_a_stretch_of_odds_in_another_unit_is_refused_with_the_option_that_conve
 def test_one_pool_on_another_stake_is_refused(tmp_path, pool, stake):
     wrong = PAID.assign(dividend=PAID["dividend"].mask(PAID["pool"] == pool, PAID["dividend"] * stake / 10))
     with refused("inconsistent_data", f"The {pool} dividends", f"--dividend-stake {stake};"):
-        bring(tmp_path, RACES, wrong)
+        import_frames(tmp_path, RACES, wrong)
 
 
 def test_a_board_of_winners_is_refused_and_one_of_favourites_is_not(tmp_path):
-    assert bring(tmp_path, RACES, PAID).remarks == []
+    assert import_frames(tmp_path, RACES, PAID).remarks == []
     winners = PAID.query("pool == 'quinella'").rename(columns={"dividend": "odds"}).assign(odds=20.0)
     with refused("inconsistent_data", "quinella", "120 of 120"):
-        bring(tmp_path, winners)
-    assert bring(tmp_path, winners.assign(combination="1-2")).added["odds"] == 120
+        import_frames(tmp_path, winners)
+    assert import_frames(tmp_path, winners.assign(combination="1-2")).added["odds"] == 120
 
 
 def by_race(runners, values):
@@ -99,7 +99,7 @@ class Outsiders(api.Strategy):
     [("upsets", 0.8, "favourites win"), ("losers in some races", 0.15, "others of the same days lack")],
 )
 def test_races_that_are_whole_but_picked_by_their_results_are_remarked_on(tmp_path, kind, share, remark):
-    assert remark in bring(tmp_path, DAMAGE[kind](fair_races(300), share)).remarks[0]
+    assert remark in import_frames(tmp_path, DAMAGE[kind](fair_races(300), share)).remarks[0]
 
 
 def examples(test):
@@ -129,7 +129,7 @@ def test_no_damage_turns_a_strategy_without_an_edge_into_a_profit(
         dividends = paid(whole).merge(runners[["date", "race_no"]].drop_duplicates())
         tables.append(dividends.assign(dividend=dividends["dividend"] * dividend_unit))
     try:
-        scored = bring(folder, *tables).check.info.sound
+        scored = import_frames(folder, *tables).check.info.sound
     except GayauError:
         return
     for strategy in ("top-pick", Outsiders) if scored else ():

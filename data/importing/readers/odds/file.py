@@ -61,12 +61,7 @@ def read_odds(
         odds = part.numbers(header, odds_parser(part, header, Units()))
         rows = card.races.take(race).assign(read_at=read_at, pool=pool, combination=combination, odds=odds)
         repeated = rows.duplicated([*RACE_KEY, "read_at", "combination"]) & ~rows.duplicated()
-        part.refuse(
-            repeated.to_numpy(),
-            None,
-            "an earlier row prices this runner too. Keep one of them",
-            "inconsistent_data",
-        )
+        part.refuse_row(repeated.to_numpy(), "an earlier row prices this runner too. Keep one of them")
         boards.append(rows.dropna(subset="odds").drop_duplicates())
         if pool == "win":
             withdrawn = part.text(header, results.scratching).notna().to_numpy()
@@ -129,9 +124,8 @@ class _CardIndex:
                     fits[row] &= (self.races.index == horse_race) & (combination[row] == number)
 
         fits &= self.chosen | ~(fits & self.chosen).any(axis=1, keepdims=True)
-        sheet.refuse(
+        sheet.refuse_row(
             fits.sum(axis=1) > 1,
-            None,
             "this could be in several races. Name its race, or give --race or --venue",
             "ambiguous",
         )
@@ -140,12 +134,7 @@ class _CardIndex:
             all((row_race, number) in self.row for number in picks.split("-"))
             for row_race, picks in zip(race.tolist(), combination, strict=True)
         ]
-        sheet.refuse(
-            ~(fits.any(axis=1) & np.array(known, bool)),
-            None,
-            "the card has no such runner",
-            "inconsistent_data",
-        )
+        sheet.refuse_row(~(fits.any(axis=1) & np.array(known, bool)), "the card has no such runner")
         return race, combination
 
 

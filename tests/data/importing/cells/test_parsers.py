@@ -5,7 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.importing.cells import BadCell, bets, conditions, dates, names, numbers, results
+from gayau.data.importing.cells import (
+    AmbiguousCell,
+    BadCell,
+    bets,
+    conditions,
+    dates,
+    names,
+    numbers,
+    results,
+)
 from gayau.data.tables import POOLS
 from gayau.data.text import clean
 
@@ -61,7 +70,7 @@ CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
         (results.running_positions, {"6 6 7 1": "6 6 7 1", "[6, 6, 1]": "6 6 1", "10-10-1": "10 10 1"}),
     ],
 )
-def test_cells_are_read_as_the_field_writes_them(parser, cells):
+def test_racing_notations_are_parsed(parser, cells):
     assert {cell: parser(cell) for cell in cells} == pytest.approx(cells)
 
 
@@ -75,7 +84,7 @@ def test_every_common_spelling_gives_the_same_date(cell):
 
 
 def test_a_date_that_could_be_two_is_never_guessed():
-    with pytest.raises(BadCell, match="04 March 2024 or 03 April 2024"):
+    with pytest.raises(AmbiguousCell, match="04 March 2024 or 03 April 2024"):
         dates.parse_date("03/04/2024")
     assert dates.parse_date("03/04/2024", dates.possible_orders(["03/04/2024", "25/04/2024"])) == date(
         2024, 4, 3
@@ -83,7 +92,7 @@ def test_a_date_that_could_be_two_is_never_guessed():
 
 
 def test_a_comma_that_could_be_either_mark_is_settled_by_its_column():
-    with pytest.raises(BadCell, match=r"could be 12\.5 or 12500"):
+    with pytest.raises(AmbiguousCell, match=r"could be 12\.5 or 12500"):
         numbers.DIVIDEND("12,500")
     assert numbers.DIVIDEND("12,500", numbers.decimal_mark(["12,500", "35.50"])) == 12_500
     assert numbers.DIVIDEND("12.500", numbers.decimal_mark(["12.500", "35,50"])) == 12_500
@@ -117,7 +126,7 @@ def test_any_text_gives_a_value_in_range_or_a_named_error(text):
 
 
 @given(CELLS)
-def test_tidy_text_stays_as_it_is(text):
+def test_cleaning_text_twice_changes_nothing(text):
     assert clean(clean(text) or "") == clean(text)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.data.fair_races import fair_races, paid
-from tests.data.invented import bring
+from tests.data.invented import import_frames
 from tests.errors import refused
 
 RACES = fair_races(40)
@@ -23,11 +23,11 @@ ODDS = RACES["win_odds"]
 )
 def test_figures_that_cannot_be_right_are_refused_with_their_likely_unit(tmp_path, columns, cure):
     with refused("invalid_cell", cure):
-        bring(tmp_path, RACES.assign(**columns))
+        import_frames(tmp_path, RACES.assign(**columns))
 
 
 @pytest.mark.parametrize("stake", [1, 2, 5])
 def test_dividends_on_a_small_stake_are_refused_with_that_stake(tmp_path, stake):
     dividends = paid(RACES)
     with refused("invalid_cell", f"--dividend-stake {stake}."):
-        bring(tmp_path, RACES, dividends.assign(dividend=dividends["dividend"] * stake / 10))
+        import_frames(tmp_path, RACES, dividends.assign(dividend=dividends["dividend"] * stake / 10))

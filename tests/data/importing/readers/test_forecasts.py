@@ -6,7 +6,7 @@ from gayau.data.history import History
 from gayau.data.importing.readers.forecasts import read_forecasts
 from gayau.data.store import Store
 from gayau.data.tables import Tables
-from tests.data.invented import KEY, bring, meetings
+from tests.data.invented import KEY, import_frames, meetings
 from tests.errors import refused
 
 
@@ -33,7 +33,7 @@ def test_rows_in_any_order_line_up_and_a_withdrawn_horses_share_is_spread(tmp_pa
     assert share is None
 
 
-def test_a_race_that_does_not_sum_to_1_is_rescaled_with_a_word(history, forecasts, capsys):
+def test_a_race_that_does_not_sum_to_1_is_rescaled_with_a_notice(history, forecasts, capsys):
     halved = forecasts.assign(probability=forecasts["probability"] / 2)
     assert read_forecasts(halved, history)[0] == pytest.approx(read_forecasts(forecasts, history)[0])
     assert "In 1 race the probabilities do not sum to 1 (0.50" in capsys.readouterr().err
@@ -52,7 +52,7 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
 
 
 @pytest.mark.parametrize(
-    ("spoil", "kind", "fact"),
+    ("corrupt", "kind", "fact"),
     [
         (lambda f: f.assign(probability=-f["probability"]), "invalid_cell", "row 1, column 'probability'"),
         (lambda f: f.assign(probability=100 * f["probability"]), "invalid_cell", "25%"),
@@ -67,9 +67,9 @@ def test_a_race_without_forecasts_is_nan_and_unknown_races_are_counted(history, 
     ],
     ids=range(10),
 )
-def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, spoil, kind, fact):
+def test_faulty_forecasts_are_refused_with_their_cause(history, forecasts, corrupt, kind, fact):
     with refused(kind, fact):
-        read_forecasts(spoil(forecasts), history)
+        read_forecasts(corrupt(forecasts), history)
 
 
 def test_horses_may_be_named_in_the_place_of_their_numbers(history, forecasts):
@@ -85,7 +85,7 @@ def test_horses_may_be_named_in_the_place_of_their_numbers(history, forecasts):
 
 def test_forecasts_are_never_matched_to_numbers_that_were_made_up(tmp_path, home):
     runners = meetings(days=1)
-    bring(tmp_path, runners.drop(columns="number"))
+    import_frames(tmp_path, runners.drop(columns="number"))
     history, _ = Store(home).read()
     forecasts = runners[[*KEY, "number", "horse"]].assign(probability=runners["position"].eq(1) * 1.0)
     with refused("missing_column", "horse column"):

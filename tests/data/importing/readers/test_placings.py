@@ -6,7 +6,7 @@ import pytest
 from gayau import api
 from gayau.data.cards import read_card
 from gayau.data.store import Store
-from tests.data.invented import KEY, bring, dividends, meetings
+from tests.data.invented import KEY, dividends, import_frames, meetings
 from tests.errors import refused
 
 FIELDS = meetings(days=30).drop(columns="position")
@@ -38,10 +38,12 @@ STALL = ranked(FIELDS["win_odds"] * 0 + _RNG.random(len(FIELDS)))
         ({"position": STALL, "draw": STALL}, "is the same as 'draw'"),
     ],
 )
-def test_a_doubtful_placing_is_asked_about(tmp_path, columns, cause):
+def test_a_doubtful_placing_is_refused_until_it_is_mapped(tmp_path, columns, cause):
     with refused("ambiguous", cause, "--map"):
-        bring(tmp_path, FIELDS.assign(**columns))
-    assert bring(tmp_path, FIELDS.assign(**columns), mapping={next(iter(columns)): "position"}).changed
+        import_frames(tmp_path, FIELDS.assign(**columns))
+    assert import_frames(
+        tmp_path, FIELDS.assign(**columns), mapping={next(iter(columns)): "position"}
+    ).changed
 
 
 @pytest.mark.parametrize(
@@ -57,15 +59,15 @@ def test_a_doubtful_placing_is_asked_about(tmp_path, columns, cause):
         {"fin": FINISH, "rank": BY_ODDS},
     ],
 )
-def test_a_true_placing_is_read_whatever_stands_beside_it(tmp_path, columns):
-    bring(tmp_path, FIELDS.assign(**columns))
+def test_a_true_placing_is_read_whatever_other_columns_there_are(tmp_path, columns):
+    import_frames(tmp_path, FIELDS.assign(**columns))
     expected = FIELDS.assign(position=FINISH).sort_values([*KEY, "number"])["position"]
     assert api.tables().runners["position"].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(("header", "marks"), [("winner", ["Y", "N"]), ("won", [1, 0])])
 def test_a_column_of_winners_is_used_instead_of_a_tipsters_rank(tmp_path, header, marks):
-    bring(tmp_path, FIELDS.assign(rank=TIP, **{header: np.where(FINISH == 1, *marks)}))
+    import_frames(tmp_path, FIELDS.assign(rank=TIP, **{header: np.where(FINISH == 1, *marks)}))
     runners = api.tables().runners
     expected = FIELDS.assign(won=FINISH == 1, rank=TIP).sort_values([*KEY, "number"])
     assert (runners["position"] == 1).tolist() == expected["won"].tolist()
@@ -75,8 +77,8 @@ def test_a_column_of_winners_is_used_instead_of_a_tipsters_rank(tmp_path, header
 def test_dividends_confirm_a_rank_only_if_they_pay_its_winners(tmp_path):
     paid = dividends(FIELDS.assign(position=FINISH))
     with refused("ambiguous", "'rank'", "--map"):
-        bring(tmp_path, FIELDS.assign(rank=TIP), paid)
-    assert bring(tmp_path, FIELDS.assign(rank=FINISH), paid).changed
+        import_frames(tmp_path, FIELDS.assign(rank=TIP), paid)
+    assert import_frames(tmp_path, FIELDS.assign(rank=FINISH), paid).changed
 
 
 def test_a_card_keeps_its_rank_as_the_users_own_column():

@@ -7,7 +7,7 @@ import pytest
 
 from gayau import api
 from gayau.data.importing.cells import times
-from tests.data.invented import KEY, bring, meetings
+from tests.data.invented import KEY, import_frames, meetings
 from tests.errors import refused
 
 RUNNERS = meetings(days=1).sort_values([*KEY, "number"], ignore_index=True)
@@ -39,15 +39,15 @@ def assert_boards():
     ids=["UTC", "epoch", "words", "clock", "serial"],
 )
 def test_a_boards_time_becomes_local(tmp_path, written):
-    bring(tmp_path, RUNNERS, BOARDS.assign(read_at=pd.to_datetime(BOARDS["read_at"]).map(written)))
+    import_frames(tmp_path, RUNNERS, BOARDS.assign(read_at=pd.to_datetime(BOARDS["read_at"]).map(written)))
     assert_boards()
 
 
 @pytest.mark.parametrize("time", ["read_at", "Time"])
 def test_a_row_may_have_a_column_for_each_pool(tmp_path, time):
     rows = pd.concat([WHO.assign(at="11:00", Win=EARLY), WHO.assign(at="12:50", Win=LATE, Place=PLACE)])
-    bring(tmp_path, RUNNERS)
-    assert bring(tmp_path, rows.rename(columns={"at": time})).rows.used == len(rows)
+    import_frames(tmp_path, RUNNERS)
+    assert import_frames(tmp_path, rows.rename(columns={"at": time})).rows.used == len(rows)
     assert_boards()
 
 
@@ -55,39 +55,39 @@ def test_a_row_may_have_a_column_for_each_pool(tmp_path, time):
 def test_results_may_have_a_column_for_each_time(tmp_path, late):
     runners = RUNNERS.assign(a=EARLY, b=LATE, c=PLACE, off="1:00")
     mapping = {"a": "win@11:00", "b": f"odds@{late}", "c": f"place@{late}"}
-    assert bring(tmp_path, runners, mapping=mapping).own_columns == []
+    assert import_frames(tmp_path, runners, mapping=mapping).own_columns == []
     assert_boards()
 
 
 def test_a_board_that_is_timed_from_the_off_needs_off_times(tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     boards = WHO.assign(**{"11:00": EARLY, "win@10m": LATE, "place@10m": PLACE})
     with refused("missing_column", "row 2", "off_time"):
-        bring(tmp_path, boards)
-    bring(tmp_path, RUNNERS[KEY].drop_duplicates().assign(off_time="13:00"))
-    bring(tmp_path, boards)
+        import_frames(tmp_path, boards)
+    import_frames(tmp_path, RUNNERS[KEY].drop_duplicates().assign(off_time="13:00"))
+    import_frames(tmp_path, boards)
     assert_boards()
 
 
 def test_results_that_say_when_they_were_collected_keep_their_final_odds(tmp_path):
-    imported = bring(tmp_path, RUNNERS.assign(timestamp="2021-09-13 08:00"))
+    imported = import_frames(tmp_path, RUNNERS.assign(timestamp="2021-09-13 08:00"))
     assert (imported.check.info.sound, imported.added["odds"], imported.own_columns) == (2, 0, ["timestamp"])
 
 
 def test_a_timestamp_without_odds_makes_no_board(tmp_path):
     races = RUNNERS[KEY].drop_duplicates().assign(distance=1200, timestamp="2021-09-13 08:00")
     card = RUNNERS.drop(columns=["win_odds", "position"]).assign(timestamp="2021-09-13 08:00")
-    assert list(bring(tmp_path, races, card).added.values())[:4] == [2, 16, 0, 0]
+    assert list(import_frames(tmp_path, races, card).added.values())[:4] == [2, 16, 0, 0]
 
 
 def test_boards_of_races_that_are_not_stored_are_counted(tmp_path):
-    rows = bring(tmp_path, RUNNERS, pd.concat([BOARDS, BOARDS[:8].assign(race_no=9)])).rows
+    rows = import_frames(tmp_path, RUNNERS, pd.concat([BOARDS, BOARDS[:8].assign(race_no=9)])).rows
     assert rows.left_out == {"of races that are not stored": 8}
     assert_boards()
 
 
 def test_an_off_time_is_the_races_number_too_where_it_has_none(tmp_path):
-    bring(
+    import_frames(
         tmp_path,
         RUNNERS.assign(race_no=RUNNERS["race_no"].map({1: "12:55", 2: "1:30"})).rename(
             columns={"race_no": "Off"}

@@ -5,7 +5,7 @@ import pytest
 from gayau import api
 from gayau.data.store import Store
 from gayau.support.errors import GayauError
-from tests.data.invented import KEY, bring, dividends, in_chinese, meetings
+from tests.data.invented import KEY, dividends, import_frames, in_chinese, meetings
 from tests.errors import refused
 
 RACE = '13/09/2021,1,Class 4 - 1200M - (60-40),Good,TURF - "A" Course'
@@ -46,7 +46,7 @@ def test_a_scrape_of_the_result_pages_is_read_cell_by_cell(tmp_path):
 
 def test_five_columns_are_enough_and_made_up_numbers_do_not_show_the_result(tmp_path):
     runners = meetings(days=10, field=20, races=1)
-    imported = bring(tmp_path, runners[["date", "race_no", "horse", "win_odds", "position"]])
+    imported = import_frames(tmp_path, runners[["date", "race_no", "horse", "win_odds", "position"]])
     stored = api.tables().runners
     assert imported.check.info.sound == 10
     assert stored["horse_id"].nunique() == 20
@@ -56,56 +56,56 @@ def test_five_columns_are_enough_and_made_up_numbers_do_not_show_the_result(tmp_
 def test_dividends_cannot_be_tied_to_made_up_numbers(tmp_path):
     runners = meetings()
     with pytest.raises(GayauError, match="horse numbers"):
-        bring(tmp_path, runners.drop(columns="number"), dividends(runners))
+        import_frames(tmp_path, runners.drop(columns="number"), dividends(runners))
 
 
 def test_two_venues_may_race_on_one_day(tmp_path):
     first, second = meetings(days=1), meetings(days=1, seed=1).assign(venue="Ascot", horse_id=None)
     both = pd.concat([first, second.assign(horse="OTHER " + second["horse"])])
-    assert bring(tmp_path, both.rename(columns={"venue": "Course"})).added["races"] == 4
+    assert import_frames(tmp_path, both.rename(columns={"venue": "Course"})).added["races"] == 4
     with pytest.raises(GayauError, match="row 2: two venues"):
-        bring(tmp_path, dividends(first))
+        import_frames(tmp_path, dividends(first))
     with refused("inconsistent_data", "venue column"):
-        bring(tmp_path, both.drop(columns="venue"))
+        import_frames(tmp_path, both.drop(columns="venue"))
 
 
 @pytest.mark.parametrize(
     ("header", "cells", "numbers"),
     [("Time", ["12:55", "1:30"], [1255, 1330]), ("race_id", [700_001, 700_002], [700_001, 700_002])],
 )
-def test_a_race_may_go_by_its_start_or_its_id(tmp_path, header, cells, numbers):
+def test_a_race_may_be_identified_by_its_off_time_or_its_id(tmp_path, header, cells, numbers):
     runners = meetings(days=1)
-    bring(tmp_path, runners.assign(race_no=np.repeat(cells, 8)).rename(columns={"race_no": header}))
+    import_frames(tmp_path, runners.assign(race_no=np.repeat(cells, 8)).rename(columns={"race_no": header}))
     assert api.tables().races["race_no"].tolist() == numbers
 
 
 def test_simplified_chinese_headers_are_recognised(tmp_path):
     headers = ["日期", "场次", "马场", "名次", "马号", "马名", "骑师", "练马师", "独赢赔率"]
-    imported = bring(tmp_path, in_chinese(meetings()).set_axis(headers, axis=1))
+    imported = import_frames(tmp_path, in_chinese(meetings()).set_axis(headers, axis=1))
     assert (imported.check.info.sound, imported.own_columns) == (6, [])
 
 
 def test_an_import_names_the_columns_that_it_did_not_recognise(tmp_path):
-    assert bring(tmp_path, meetings().rename(columns={"win_odds": "Tote"})).own_columns == ["Tote"]
+    assert import_frames(tmp_path, meetings().rename(columns={"win_odds": "Tote"})).own_columns == ["Tote"]
 
 
-def test_an_ambiguous_date_order_is_asked_about(tmp_path):
+def test_an_ambiguous_date_order_is_refused_until_it_is_given(tmp_path):
     runners = meetings(days=1).assign(date="03/04/2021")
     with refused("ambiguous", "row 2, column 'date': '03/04/2021'", "--date-order"):
-        bring(tmp_path, runners)
-    assert str(bring(tmp_path, runners, date_order="mdy").check.info.first) == "2021-03-04"
+        import_frames(tmp_path, runners)
+    assert str(import_frames(tmp_path, runners, date_order="mdy").check.info.first) == "2021-03-04"
 
 
 def test_map_settles_headers_that_no_alias_covers(tmp_path):
     runners = meetings().rename(columns={"date": "When", "win_odds": "Tote"}).assign(Status="x")
     with refused("missing_column", "date", "--map"):
-        bring(tmp_path, runners)
+        import_frames(tmp_path, runners)
     with refused("unknown_name", "Did you mean 'win_odds'"):
-        bring(tmp_path, runners, mapping={"Tote": "winods"})
-    meant = {"when": "date", "win_odds": "Tote", "Status": "ignore"}
+        import_frames(tmp_path, runners, mapping={"Tote": "winods"})
+    mapping = {"when": "date", "win_odds": "Tote", "Status": "ignore"}
     with refused("unknown_name", "'Totte'"):
-        bring(tmp_path, runners, mapping=meant | {"Totte": "draw"})
-    info = bring(tmp_path, runners, mapping=meant).check.info
+        import_frames(tmp_path, runners, mapping=mapping | {"Totte": "draw"})
+    info = import_frames(tmp_path, runners, mapping=mapping).check.info
     assert (info.sound, info.own_columns) == (6, [])
 
 
@@ -117,12 +117,12 @@ def test_map_settles_headers_that_no_alias_covers(tmp_path):
     ],
 )
 def test_a_bad_cell_is_named_and_the_store_stays_as_it_was(tmp_path, home, column, cell):
-    bring(tmp_path, meetings())
+    import_frames(tmp_path, meetings())
     before = Store(home).manifest()
     runners = meetings(start="2022-09-11", seed=1).astype(object)
     runners.loc[5, column] = cell
     with refused("invalid_cell", f"table-0.csv, row 7, column '{column}'"):
-        bring(tmp_path, runners)
+        import_frames(tmp_path, runners)
     assert Store(home).manifest() == before
 
 
@@ -130,7 +130,7 @@ def test_a_runner_of_a_race_that_the_races_table_lacks_is_an_error(tmp_path):
     runners = meetings()
     races = runners[[*KEY, "venue"]].drop_duplicates().assign(distance=1200)
     with refused("inconsistent_data", "table-1.csv, row 2"):
-        bring(tmp_path, races[1:], runners.drop(columns="venue"))
+        import_frames(tmp_path, races[1:], runners.drop(columns="venue"))
 
 
 def test_the_tables_may_come_one_at_a_time(tmp_path):
@@ -143,14 +143,14 @@ def test_the_tables_may_come_one_at_a_time(tmp_path):
         .assign(combination="7-8")
     )
     for table in (races, dividends(runners), runners.drop(columns="venue"), odds):
-        info = bring(tmp_path, table).check.info
+        info = import_frames(tmp_path, table).check.info
     assert (info.sound, info.dividends, info.odds, info.venues) == (6, 30, 6, {"ST": 6})
 
 
 def test_a_column_of_ones_own_can_be_added_to_stored_runners(tmp_path):
     runners = meetings()
-    bring(tmp_path, runners)
-    bring(tmp_path, runners[[*KEY, "number"]].assign(speed=runners["number"] * 1.5, state="keen"))
+    import_frames(tmp_path, runners)
+    import_frames(tmp_path, runners[[*KEY, "number"]].assign(speed=runners["number"] * 1.5, state="keen"))
     stored = api.tables().runners
     assert np.array_equal(stored["speed"], stored["number"] * 1.5)
     assert api.info().own_columns == ["speed", "state_"]

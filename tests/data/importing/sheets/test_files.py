@@ -24,7 +24,7 @@ def dated(form):
     return RUNNERS.assign(date=pd.to_datetime(RUNNERS["date"]).dt.strftime(form)).to_csv(index=False)
 
 
-SAVED = {
+CSV_VARIANTS = {
     "semicolons and decimal commas": RUNNERS.to_csv(index=False, sep=";", decimal=","),
     "tabs": RUNNERS.to_csv(index=False, sep="\t"),
     "byte-order mark and Windows line ends": "\ufeff" + CSV.replace("\n", "\r\n"),
@@ -41,17 +41,17 @@ SAVED = {
 }
 
 
-def same_as_clean(path):
+def assert_same_as_clean(path):
     clean = path.with_name("clean.csv")
     clean.write_text(CSV)
     [saved], [expected] = (find([file], Hints()).parts(Hints()) for file in (path, clean))
     pd.testing.assert_frame_equal(saved.frame, expected.frame, check_exact=True)
 
 
-@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+@pytest.mark.parametrize("text", CSV_VARIANTS.values(), ids=CSV_VARIANTS)
 def test_a_csv_saved_another_way_gives_the_same_tables(tmp_path, text):
     (tmp_path / "saved.txt").write_bytes(text.encode())
-    same_as_clean(tmp_path / "saved.txt")
+    assert_same_as_clean(tmp_path / "saved.txt")
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_a_csv_saved_another_way_gives_the_same_tables(tmp_path, text):
     ],
     ids=["excel", "parquet", "gzip"],
 )
-def test_a_file_is_known_by_its_content_not_its_name(tmp_path, save):
+def test_a_file_is_recognised_by_its_content_not_its_name(tmp_path, save):
     save(RUNNERS.assign(date=pd.to_datetime(RUNNERS["date"])), tmp_path / "saved.xlsx")
-    same_as_clean(tmp_path / "saved.xlsx")
+    assert_same_as_clean(tmp_path / "saved.xlsx")
 
 
 @pytest.mark.parametrize(

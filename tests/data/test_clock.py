@@ -13,7 +13,7 @@ from gayau.data.importing.readers.odds.file import read_odds
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.locating import find_races
 from gayau.data.store import Store
-from tests.data.invented import bring, meetings
+from tests.data.invented import import_frames, meetings
 
 COLUMNS = {"date": "date", "venue": "venue", "race_no": "time"}
 DAY = pd.Timestamp("2024-01-06")
@@ -51,7 +51,7 @@ def timed(*times, header="time"):
         ("01:25am 03:10am", [125, 310]),
     ],
 )
-def test_a_meetings_times_are_placed_together(times, numbers):
+def test_a_meetings_times_are_resolved_together(times, numbers):
     assert race_numbers(times.split()) == numbers
 
 
@@ -81,7 +81,9 @@ def test_a_meeting_on_a_12_hour_clock_is_read_in_its_running_order(first, interv
 
 
 def test_numbered_races_get_afternoon_off_times(tmp_path):
-    imported = bring(tmp_path, timed("12:15", "01:25", header="off").assign(race_no=np.repeat([1, 2], 4)))
+    imported = import_frames(
+        tmp_path, timed("12:15", "01:25", header="off").assign(race_no=np.repeat([1, 2], 4))
+    )
     [remark] = imported.remarks
     assert "'01:25' is read as 13:25" in remark
     assert "add am or pm" in remark
@@ -102,12 +104,14 @@ def test_numbered_races_get_afternoon_off_times(tmp_path):
     ],
 )
 @pytest.mark.parametrize("layout", ["rows", "columns"])
-def test_boards_are_placed_by_their_own_clock(tmp_path, off, times, read, layout):
+def test_board_times_are_resolved_apart_from_off_times(tmp_path, off, times, read, layout):
     runners = timed(off)
     who, odds = runners[["date", "time", "number"]], runners["win_odds"]
     rows = pd.concat([who.assign(read_at=time, win=odds) for time in times])
     boards = rows if layout == "rows" else who.assign(**dict.fromkeys(times, odds))
-    remarks = [remark for remark in bring(tmp_path, runners, boards).remarks if "'time'" not in remark]
+    remarks = [
+        remark for remark in import_frames(tmp_path, runners, boards).remarks if "'time'" not in remark
+    ]
     assert len(remarks) == (read is not None)
     assert api.tables().odds["read_at"].dt.strftime("%H:%M").unique().tolist() == (read or times)
 
@@ -126,15 +130,15 @@ def test_an_odds_file_names_its_race_on_a_12_hour_clock(time, race_no):
     assert given.boards["race_no"].tolist() == [race_no]
 
 
-def test_races_stored_in_the_small_hours_are_not_heard_of_that_day(tmp_path):
-    bring(tmp_path, timed("2024-01-06 12:15", "2024-01-06 01:25", "2024-01-06 03:10"))
+def test_results_of_a_day_with_misread_times_are_unknown_until_the_next(tmp_path):
+    import_frames(tmp_path, timed("2024-01-06 12:15", "2024-01-06 01:25", "2024-01-06 03:10"))
     assert Store.home().read()[0].known_from.tolist() == [3, 3, 3]
 
 
 def test_importing_again_renames_races_that_were_stored_in_the_small_hours(tmp_path):
-    bring(tmp_path, timed("2024-01-06 12:15", "2024-01-06 01:25", "2024-01-06 03:10"))
+    import_frames(tmp_path, timed("2024-01-06 12:15", "2024-01-06 01:25", "2024-01-06 03:10"))
     assert api.tables().races["race_no"].tolist() == [125, 310, 1215]
-    bring(tmp_path, timed("12:15", "01:25", "03:10"))
+    import_frames(tmp_path, timed("12:15", "01:25", "03:10"))
     races = api.tables().races
     assert races["race_no"].tolist() == [1215, 1325, 1510]
     assert races["off_time"].dt.hour.tolist() == [12, 13, 15]
