@@ -3,7 +3,6 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -222,7 +221,7 @@ def _merge_into(
 ) -> Imported:
     """Merge what was read into the store. `official` results skip the checks for wrong units."""
     formats = Counter(found.files.values())
-    with store.lock(), ThreadPoolExecutor(1) as background:
+    with store.lock():
         current = store.read()
         rules = choice.resolve(store, {format.circuit for format in formats if format.circuit})
         stored = Merged.of(current and current[0], store.notes(), rules)
@@ -235,7 +234,6 @@ def _merge_into(
             raise GayauError("These files hold no races.", "no_data")
         if not official:
             remarks += check_import(after.history, after.imported)
-        check = background.submit(check_history, after.history)
         changed = rules != store.rules() or not _equal(_frames(stored.history), _frames(after.history))
         if not dry_run and (changed or not _equal(stored.notes, after.notes)):
             store.write(after.history, after.notes)
@@ -252,7 +250,7 @@ def _merge_into(
         own_columns=list(dict.fromkeys(name for part in parts for name in part.own_columns)),
         remarks=remarks + _reading_remarks(found) + after.remarks,
         disagreements=after.disagreements,
-        check=check.result(),
+        check=check_history(after.history),
         dry_run=dry_run,
     )
 

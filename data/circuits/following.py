@@ -14,7 +14,7 @@ from gayau.data.rules import Rules, load_rules
 from gayau.data.store.recordings import Reading
 from gayau.support.errors import GayauError
 from gayau.support.messages import say
-from gayau.support.web.client import Unreachable, connect
+from gayau.support.web.client import LONGEST_WAIT, Unreachable, connect
 
 # Unless a measurement is given, these are judgements that weigh fresh odds against load on the publisher.
 INTERVAL = 10.0
@@ -26,7 +26,6 @@ _TIMEOUT = 8.0
 _QUIET_BEYOND, _QUIET_SLOWDOWN = timedelta(minutes=45), 6
 """While no post time is this near, there is a round only once a minute."""
 _FAILURES_BEFORE_SLOWDOWN = 3
-_LONGEST_RETRY_AFTER = 600.0
 _LATER_RACES_EVERY = timedelta(minutes=10)
 _LATEST_OFF = timedelta(minutes=4)
 """At the one meeting that was measured, the pools last moved 1.5 to 3.5 minutes after post time."""
@@ -262,7 +261,7 @@ def _first_reply(feed: Feed, days: list[date]) -> LiveMeeting:
 
 def _retry_after(error: GayauError | None) -> float:
     """Return the seconds that the server asked to be left alone for."""
-    return min(max(error.wait, 0), _LONGEST_RETRY_AFTER) if isinstance(error, Unreachable) else 0
+    return min(max(error.wait, 0), LONGEST_WAIT) if isinstance(error, Unreachable) else 0
 
 
 def _current_boards(race: LiveRace) -> dict[str, dict[str, float]]:

@@ -23,6 +23,8 @@ INTERVAL = 1.0
 TIMEOUT = 20.0
 ATTEMPTS = 5
 """With waits that double, five attempts outlast an outage of 15 seconds."""
+LONGEST_WAIT = 600.0
+"""The longest Retry-After, in seconds, that is waited for. A judgement of a user's patience."""
 LEAST_RATE = 2000
 """Bytes a second below which a reply has stalled: a third of what a dial-up modem gave."""
 _RETRY_STATUSES = {408, 425, 429, 500, 502, 503, 504}
@@ -46,7 +48,6 @@ class Client:
     http: httpx.Client
     timeout: float
     attempts: int
-    longest_wait: float
     not_before: float = field(default=0.0, init=False)
 
     def get(self, url: str) -> bytes:
@@ -90,7 +91,7 @@ class Client:
     def _should_retry(self, state: tenacity.RetryCallState) -> bool:
         error = _error(state)
         if isinstance(error, httpx.HTTPStatusError):
-            return error.response.status_code in _RETRY_STATUSES and _retry_after(error) <= self.longest_wait
+            return error.response.status_code in _RETRY_STATUSES and _retry_after(error) <= LONGEST_WAIT
         if isinstance(error, httpx.TimeoutException):
             # Each of these has already cost the user a whole timeout.
             return state.attempt_number == 1
@@ -98,10 +99,8 @@ class Client:
 
 
 @contextmanager
-def connect(
-    attempts: int = ATTEMPTS, timeout: float | None = None, longest_wait: float = 600
-) -> Iterator[Client]:
-    """Open a client that gives up if a server stalls for `timeout` seconds, or asks for too long a wait."""
+def connect(attempts: int = ATTEMPTS, timeout: float | None = None) -> Iterator[Client]:
+    """Open a client that gives up on a request if the server stalls for `timeout` seconds."""
     agent = f"gayau/{version('gayau')} (open-source race backtester; one request a second)"
     timeout = timeout or TIMEOUT
     try:
@@ -113,7 +112,7 @@ def connect(
             "network",
         ) from error
     with http:
-        client = Client(http, timeout, attempts, longest_wait)
+        client = Client(http, timeout, attempts)
         # As a hook, the pace holds for redirects too.
         http.event_hooks["request"].append(client.pace)
         yield client

@@ -240,7 +240,7 @@ def _horse_id(row: HtmlElement) -> str:
 
 def _day(name: str, printed: str) -> date:
     with suppress(BadCell):
-        if day := dates.day(printed, ["dmy"]):
+        if day := dates.parse_date(printed, ["dmy"]):
             return day
     raise UnexpectedLayout(name, "a valid date")
 

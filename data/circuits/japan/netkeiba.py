@@ -26,7 +26,7 @@ def read_result(name: str, content: bytes) -> list[Sheet]:
     check_complete(name, content)
     # Parsing only from the heading to the payouts saves 0.6 ms a page, and the rest takes 1.8 ms.
     start = content.rfind(b"<", 0, content.find(b'"racedata'))
-    end = content.find(b"</dl>", content.find(b'"pay_block"'))
+    end = content.find(b"</dl>", content.find(b'"pay_block"', start))  # -1 if there are no payouts
     page = _parse(content[start:end])
     rows = [_cells(row) for row in page.xpath(_within("table", "race_table_01", "tr"))]
     if len(rows) < 2:

@@ -170,7 +170,7 @@ def test_a_race_that_was_not_run_is_stored_as_refunded(site, home, page, race_no
     listed = api.tables().runners.loc[lambda rows: (rows["date"] == DAYS[1]) & (rows["race_no"] == race_no)]
     assert listed["status"].tolist() == (["VOID"] * 8 if page in (pages.void, pages.abandoned) else [])
     history = Store(home).read()[0]
-    refunded = history.races[tote(history).pool("trio").record.refunded]
+    refunded = history.races[tote(history).pool("trio").refunded]
     assert refunded[RACE_KEY].to_numpy().tolist() == [[pd.Timestamp(DAYS[1]), race_no, "HV"]]
     assert not list(home.glob("fetched-pages/*"))
 
