@@ -40,7 +40,7 @@ def with_final_odds(history):
 
 
 def without_boards(history):
-    return history.changed(starters=history.starters.assign(preoff_odds=np.nan), odds=history.odds[:0])
+    return history.changed(odds=history.odds[:0])
 
 
 @pytest.fixture(scope="module")
