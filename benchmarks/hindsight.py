@@ -16,7 +16,8 @@ from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics import judge, totals
 from gayau.backtest.tote import Tote
-from gayau.model.metrics import Mean, score
+from gayau.model.metrics import score
+from gayau.research.paired import mean_by_day
 from gayau.research.pipeline import load_forecasts
 from gayau.strategies.ev import ExpectedValue
 from gayau.support.arguments import as_day
@@ -39,7 +40,9 @@ def compare(totes: dict[str, Tote], races: np.ndarray) -> None:
     market = score(history, history.board("final").market, races)["log_loss"]
     print(f"\n{len(races):,} races, {history.days[races[0]]} to {history.days[races[-1]]}.\n")
     for odds, tote in totes.items():
-        gain = Mean.of(market - score(history, tote.forecasts.probability, races)["log_loss"])
+        gain = mean_by_day(
+            market - score(history, tote.forecasts.probability, races)["log_loss"], history.days[races]
+        )
         print(f"Gain on the final market with --odds {odds}: {gain.value:+.4f} ± {gain.error:.4f}")
     print("\n| pool | `--odds` | bets | predicted | worth | made |\n|---|---|--:|--:|--:|--:|")
     for pool in POOLS:

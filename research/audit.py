@@ -24,6 +24,7 @@ from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed
 
 _MOST_CUTS = 100
+"""A guard against a typo, since each cut recomputes every feature and forecast."""
 _BET = ["race", "pool", "combination", "stake"]
 _UNSEEDED = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
 _NO_BETS = (

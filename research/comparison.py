@@ -13,7 +13,7 @@ from gayau.data.forecasts import shared_races
 from gayau.data.source import Source
 from gayau.model.market import gains
 from gayau.research.checking import load_checked
-from gayau.research.fits.fitting import Fit
+from gayau.research.fitting import Fit
 from gayau.research.paired import Difference, RaceOutcomes, difference
 from gayau.research.pipeline import Pipeline
 from gayau.research.runs.keeping import days_of

@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from gayau.support.digests import digest
 from gayau.support.files.disk import locked, replacing, writable
 from gayau.support.progress import say
 
@@ -30,25 +33,32 @@ def name_old_fits(fits: Path) -> None:
 
 
 class OldRun(NamedTuple):
-    """A run as 0.2.0 logged it. A file that cannot be read is empty here."""
+    """A run as 0.2.0 logged it, without whichever of its files are damaged."""
 
     entry: dict[str, Any]
     figures: str
-    arrays: dict[str, tuple[str, bytes]]
-    """The digest and the `.npy` file of its `races` and of its `money`."""
+    arrays: dict[str, np.ndarray]
 
 
 def read_old_runs(folder: Path) -> Iterator[OldRun]:
-    """Yield a run for each whole line of `log.jsonl`, with what its other files hold."""
+    """Yield a run for each whole line of `log.jsonl`."""
     with suppress(FileNotFoundError):
         for line in (folder / "log.jsonl").read_bytes().splitlines():
             with suppress(ValueError, TypeError, KeyError, AttributeError):
-                entry = json.loads(line)
-                names = entry.pop("arrays")
-                arrays = {
-                    part: (names[part], _read(folder / f"{names[part]}.npy")) for part in ("races", "money")
-                }
-                yield OldRun(entry, _read(folder / f"{entry['id']}.json").decode(errors="replace"), arrays)
+                yield _old_run(folder, json.loads(line))
+
+
+def _old_run(folder: Path, entry: dict[str, Any]) -> OldRun:
+    figures, arrays = "", {}
+    with suppress(OSError, ValueError):
+        figures = (folder / f"{entry['id']}.json").read_text(encoding="utf-8")
+    for part, name in entry.pop("arrays").items():
+        with suppress(OSError, ValueError, EOFError):
+            values = np.load(folder / f"{name}.npy")
+            # Each file was named by the digest of its values.
+            if digest(values.tobytes()).startswith(name):
+                arrays[part] = values
+    return OldRun(entry, figures, arrays)
 
 
 def delete_old_runs(folder: Path) -> None:
@@ -59,10 +69,3 @@ def delete_old_runs(folder: Path) -> None:
             if re.fullmatch(r"\d+\.json|[0-9a-f]{24}\.npy", path.name):
                 path.unlink()
         folder.rmdir()
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""

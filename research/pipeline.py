@@ -104,8 +104,6 @@ class Pipeline:
         fits = CardLoader(self.fits.registry, history, self.fits.workers, races, key)
         return replace(self, source=self.source.for_history(history), fits=fits)
 
-    on = for_card  # SHIM
-
     def for_audit(self, history: History, last_race: int) -> "Pipeline":
         """Return the pipeline for a history with the same starters, which recomputes every forecast."""
         return replace(self, fits=AuditLoader(self.fits.registry, history, self.fits.workers, last_race))

@@ -122,9 +122,9 @@ def _seasons_chart(seasons: pd.DataFrame) -> "Figure":
 def _calibration_section(calibration: pd.DataFrame) -> Section:
     by_model = dict(tuple(calibration.groupby("model", sort=False)))
     tables = [_calibration_table(model, bands) for model, bands in by_model.items()]
-    blocks = [Chart(partial(charts.calibration, by_model)), *tables]
+    chart = Chart(partial(charts.calibration, by_model))
     compact = Columns(tables, padding=(1, 4))
-    return Section("Calibration", charts.CALIBRATION, blocks, abreast=True, compact=compact)
+    return Section("Calibration", charts.CALIBRATION, [chart, *tables], abreast=True, compact=compact)
 
 
 def _calibration_table(model: str, bands: pd.DataFrame) -> Table:

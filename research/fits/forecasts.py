@@ -1,3 +1,3 @@
-from gayau.research.forecast_sources import OwnForecasts as OwnForecasts
-from gayau.research.pipeline import Pipeline as Pipeline
-from gayau.research.pipeline import load_forecasts as load_forecasts
+from gayau.research.forecast_sources import OwnForecasts  # noqa: F401  SHIM
+from gayau.research.pipeline import Pipeline  # noqa: F401  SHIM
+from gayau.research.pipeline import load_forecasts  # noqa: F401  SHIM

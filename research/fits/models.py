@@ -1,1 +1,1 @@
-from gayau.research.forecast_sources import check_model as check_model
+from gayau.research.forecast_sources import check_model  # noqa: F401  SHIM

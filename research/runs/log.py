@@ -3,6 +3,7 @@
 import io
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,19 +17,13 @@ import pandas as pd
 
 from gayau.data.store import Store
 from gayau.research.migration import delete_old_runs, read_old_runs
-from gayau.support.digests import digest
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from gayau.support.notebook import Displayed
 from gayau.support.progress import say
 
-_TABLES = {
-    # Every backtest reads all of `runs`, so the large values have tables of their own.
-    "runs": "id INTEGER PRIMARY KEY, entry TEXT NOT NULL",
-    "details": "id INTEGER PRIMARY KEY, figures TEXT NOT NULL, races TEXT NOT NULL, money TEXT NOT NULL",
-    # An array is named by its digest, so runs on the same races share one row.
-    "arrays": "digest TEXT PRIMARY KEY, npy BLOB NOT NULL",
-}
+_TABLES = {"runs": "id INTEGER PRIMARY KEY, entry TEXT NOT NULL, figures TEXT, races BLOB, money BLOB"}
+"""`entry` and `figures` are JSON. The arrays are compressed `.npy` files, whose checksums show any damage."""
 _ENTRIES = "SELECT id, entry FROM runs ORDER BY id"
 _LISTED = ["id", "when", "kind", "command", "data", "first", "last", "races", "odds", "hindsight", "bets"]
 
@@ -60,7 +55,6 @@ class LogEntry:
     """A digest of each result that was seen: the run's own, and then its cells'."""
     variants: list[str] = field(default_factory=list)
     """For each of the `results`, a digest of what was tried. Empty in the entries of 0.2.0."""
-    arrays: Any = None  # SHIM
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,29 +123,25 @@ class RunLog:
         return LoggedRun(entry.id, entry.when, entry.command, entry.data, self.figures(entry))
 
     def figures(self, entry: LogEntry) -> dict[str, Any]:
-        for (text,) in self.database.rows("SELECT figures FROM details WHERE id = ?", entry.id):
+        for (text,) in self.database.rows("SELECT figures FROM runs WHERE id = ?", entry.id):
             with suppress(ValueError, TypeError):
                 return json.loads(text) | {"run_id": entry.id}
         raise _damaged(entry)
 
     def array(self, entry: LogEntry, part: str) -> np.ndarray:
         """Return the run's `races` or its `money`."""
-        query = f"SELECT digest, npy FROM details JOIN arrays ON digest = details.{part} WHERE id = ?"
-        for name, npy in self.database.rows(query, entry.id):
-            with suppress(ValueError, TypeError, EOFError):
-                values = np.load(io.BytesIO(npy))
-                if _array_digest(values) == name:
-                    return values
+        for (blob,) in self.database.rows(f"SELECT {part} FROM runs WHERE id = ?", entry.id):
+            with suppress(zlib.error, TypeError):
+                return np.load(io.BytesIO(zlib.decompress(blob)))
         raise _damaged(entry)
 
     def add(self, entry: LogEntry, figures: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> int | None:
         """Log a run and return its number, or None if the store cannot be written to."""
         if self.scratch:
             return None
-        files = {part: (_array_digest(values), _npy(values)) for part, values in arrays.items()}
         try:
             with self.database.writing() as db:
-                return _insert(db, None, entry, json.dumps(figures, default=_to_json), files)
+                return _insert(db, None, entry, json.dumps(figures, default=_to_json), arrays)
         except GayauError:
             return None
 
@@ -165,9 +155,6 @@ class RunLog:
                     entry = msgspec.convert(old.entry, LogEntry)
                     if (entry.when, entry.command) not in logged:
                         _insert(db, latest + entry.id, entry, old.figures, old.arrays)
-
-
-Log = RunLog  # SHIM
 
 
 def parse_run_number(given: object) -> int | None:
@@ -188,24 +175,18 @@ def _insert(
     number: int | None,
     entry: LogEntry,
     figures: str,
-    arrays: Mapping[str, tuple[str, bytes]],
+    arrays: Mapping[str, np.ndarray],
 ) -> int | None:
-    """Insert a run under this number, or else the next. Each array is a digest and a `.npy` file."""
-    number = db.execute("INSERT INTO runs VALUES (?, ?)", (number, json.dumps(vars(entry)))).lastrowid
-    details = number, figures, arrays["races"][0], arrays["money"][0]
-    db.execute("INSERT INTO details VALUES (?, ?, ?, ?)", details)
-    db.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?)", arrays.values())
-    return number
+    """Insert a run under this number, or else the next, and return its number."""
+    blobs = [_compress(arrays[part]) if part in arrays else None for part in ("races", "money")]
+    row = number, json.dumps(vars(entry)), figures, *blobs
+    return db.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", row).lastrowid
 
 
-def _npy(values: np.ndarray) -> bytes:
+def _compress(values: np.ndarray) -> bytes:
     file = io.BytesIO()
     np.save(file, values)
-    return file.getvalue()
-
-
-def _array_digest(values: np.ndarray) -> str:
-    return digest(values.tobytes())[:24]
+    return zlib.compress(file.getvalue(), zlib.Z_BEST_SPEED)
 
 
 def _to_json(value: Any) -> Any:

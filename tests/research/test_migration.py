@@ -66,9 +66,14 @@ def test_damage_costs_only_the_damaged_part_and_other_files_stay(old_log):
         log.write(b'\n{"id": 5, "wh\xff\n[]')
     (old_log / "3.json").unlink()
     (old_log / "notes.txt").touch()
+    money = old_log / "2c7eac2278b5aa8df84eb848.npy"
+    money.write_bytes(money.read_bytes()[:-30] + bytes(30))
     assert api.runs()["id"].tolist() == [1, 2, 3, 4]
     with refused("damaged", "run 3", "gayau sweep"):
         api.logged_run(3)
+    with refused("damaged", "run 1"):
+        api.compare(1, 2)
+    assert api.compare(2, 4).races == 170
     assert [path.name for path in old_log.iterdir()] == ["notes.txt"]
 
 

@@ -157,7 +157,7 @@ def test_a_damaged_row_spoils_no_other_run(home):
     for number in range(3):
         run(Numbered(number))
     change_log(home, "UPDATE runs SET entry = '{' WHERE id = 1")
-    change_log(home, "UPDATE arrays SET npy = x'00' WHERE digest = (SELECT money FROM details WHERE id = 2)")
+    change_log(home, "UPDATE runs SET money = substr(money, 1, 99) WHERE id = 2")
     assert api.runs()["id"].tolist() == [2, 3]
     with refused("damaged", "run 2"):
         api.compare(2, 3)

@@ -1,1 +1,0 @@
-from gayau.research.comparison import Comparison as Comparison

@@ -1,1 +1,0 @@
-from gayau.research.runs.log import LoggedRun as LoggedRun
