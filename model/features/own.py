@@ -13,7 +13,7 @@ from gayau.data.gaps import GUARDED, shown
 from gayau.data.history import History
 from gayau.data.tables import AFTER_THE_OFF
 from gayau.support import user_code
-from gayau.support.errors import GayauError, unknown
+from gayau.support.errors import GayauError, Kind, unknown
 
 
 def own_features(history: History, columns: Sequence[str], file: str | None) -> pd.DataFrame:
@@ -27,10 +27,10 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     guarded = {name: shown(history, name) for name in GUARDED}
     runners = history.with_preoff_odds(history.starters).assign(**guarded).join(races, on="race")
     for name in columns:
-        own[name] = _as_numbers(_column(runners, name), f"The column '{name}'")
+        own[name] = _as_numbers(_column(runners, name), f"The column '{name}'", "invalid_argument")
     if file:
         for name, values in _call_features(file, runners).items():
-            own[str(name)] = _as_numbers(values, f"{file}: the feature '{name}'")
+            own[str(name)] = _as_numbers(values, f"{file}: the feature '{name}'", "user_code")
     return own
 
 
@@ -85,10 +85,10 @@ def _call_features(file: str, runners: pd.DataFrame) -> pd.DataFrame:
     return returned
 
 
-def _as_numbers(values: pd.Series, what: str) -> pd.Series:
+def _as_numbers(values: pd.Series, what: str, kind: Kind) -> pd.Series:
     try:
         return values.astype(np.float32).replace([np.inf, -np.inf], np.nan)
     except (ValueError, TypeError) as error:
         raise GayauError(
-            f"{what} is not numeric ({error}). Turn it into numbers in a --features file."
+            f"{what} is not numeric ({error}). Turn it into numbers in a --features file.", kind
         ) from error
