@@ -14,7 +14,8 @@ import pandas as pd
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
-from gayau.backtest.statistics import judge, totals
+from gayau.backtest.statistics import totals
+from gayau.backtest.statistics.verdict import reach_verdict
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import score
 from gayau.research.paired import mean_by_day
@@ -26,7 +27,7 @@ POOLS = ("win", "place", "quinella", "quinella_place")
 
 
 def figures(bets: pd.DataFrame, races: int) -> list[str]:
-    verdict = judge(bets, races)
+    verdict = reach_verdict(bets, races)
     return [
         f"{len(bets):,}",
         f"{(bets['probability'] * bets['odds']).mean() - 1:+.1%}",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import replay
-from gayau.backtest.statistics import judge
+from gayau.backtest.statistics.verdict import reach_verdict, too_good_to_be_true
 from gayau.data.checks.scramble import scramble
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -16,7 +16,7 @@ from gayau.model.inputs import Inputs
 from gayau.research import look_ahead
 from gayau.research.look_ahead import Changes, changed_columns
 from gayau.research.pipeline import Pipeline
-from gayau.research.plausibility import suspect_bets, suspect_features
+from gayau.research.plausibility import suspect_features
 from gayau.research.spec import RunSpec
 from gayau.research.strategies import strategy_name
 from gayau.support.errors import GayauError
@@ -88,8 +88,8 @@ def run_audit(spec: RunSpec, columns: Sequence[str], file: str | None, cuts: int
     elif baseline.bets.empty and not finding("bets"):
         checks.append(AuditCheck(name, _NO_BETS, tested=False))
     else:
-        too_good = " ".join(suspect_bets(judge(baseline.bets, len(races))))
-        checks.append(AuditCheck(name, finding("bets") or too_good or None))
+        too_good = too_good_to_be_true(reach_verdict(baseline.bets, len(races)).roi_low)
+        checks.append(AuditCheck(name, finding("bets") or too_good))
     return Audit(spec.source(history, races), [history.race_name(cut) for cut in points], checks)
 
 

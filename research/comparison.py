@@ -16,8 +16,8 @@ from gayau.research.checking import load_checked
 from gayau.research.fitting import Fit
 from gayau.research.paired import Difference, RaceOutcomes, difference
 from gayau.research.pipeline import Pipeline
-from gayau.research.runs.keeping import days_of
 from gayau.research.runs.log import LogEntry, RunLog, parse_run_number
+from gayau.research.runs.tracking import days_of
 from gayau.research.runs.tries import variants
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.errors import GayauError
@@ -72,7 +72,7 @@ def compare_any(a: object, b: object, period: Period, odds: Odds | None, at: str
     """Compare two runs or two fits, whichever they are."""
     given = [getattr(each, "run_id", each) for each in (a, b)]
     if any(each is None for each in given):
-        raise GayauError("That run was not logged, since the store cannot be written to.", "not_found")
+        raise GayauError("That run was not logged, since the store cannot be written to.", "not_warnings")
     first, second = map(parse_run_number, given)
     if (first is None) != (second is None):
         raise GayauError(
@@ -130,22 +130,22 @@ def _compare_runs(stored: StoredRaces, first: int, second: int, period: Period) 
 
 def _run_warnings(entries: tuple[LogEntry, LogEntry], tries: int) -> list[str]:
     one, other = entries
-    found = []
+    warnings = []
     if one.odds != other.odds:
-        found.append(
+        warnings.append(
             f"Run {one.id} has --odds {one.odds} and run {other.id} --odds {other.odds}, so the difference "
             "is partly that of the odds. To compare strategies, give both the same."
         )
     if with_hindsight := [f"run {entry.id}" for entry in entries if entry.hindsight]:
-        found.append(
+        warnings.append(
             f"The bets of {' and '.join(with_hindsight)} were chosen on final odds, which is hindsight."
         )
     if tries > len(entries):
-        found.append(
+        warnings.append(
             f"{tries:,} variants have been tried on these races. If these two were picked for their results, "
             "the interval is too narrow."
         )
-    return found
+    return warnings
 
 
 def _compare_fits(

@@ -27,12 +27,9 @@ def cut_points(history: History, board: Board, races: np.ndarray, count: int) ->
     kind = (board.preoff * (1 + board.priced(history.fields)))[races]
     kinds = [races[kind == each] for each in np.unique(kind)[::-1]]
     # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
-    has_later_stablemate = (
-        history.starters.duplicated(["race", "trainer"], keep="last") & history.starters["trainer"].notna()
-    )
-    revealing = (
-        history.fields.sum((has_later_stablemate & (history.starters["position"] == 1)).to_numpy()) > 0
-    )
+    starters = history.starters
+    has_later_stablemate = starters.duplicated(["race", "trainer"], keep="last") & starters["trainer"].notna()
+    revealing = history.fields.sum((has_later_stablemate & (starters["position"] == 1)).to_numpy()) > 0
     kinds = [kind[revealing[kind]] if revealing[kind].sum() >= count else kind for kind in kinds]
     cuts = set()
     for index in range(count):

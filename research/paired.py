@@ -11,8 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gayau.backtest.statistics.evidence import critical_value, few_days
-from gayau.backtest.statistics.verdict import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES
+from gayau.backtest.statistics.evidence import (
+    LEAST_DAYS,
+    LEAST_RACES,
+    LEAST_WINNING_RACES,
+    critical_value,
+    few_days,
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.staking import Staking
-from gayau.backtest.strategy import Strategy
+from gayau.backtest.strategy import Strategy, prepare
 from gayau.backtest.tote import Tote
 from gayau.data.boards import Odds, check_odds
 from gayau.data.forecasts import Forecasts
@@ -125,7 +125,7 @@ class RunSpec:
 
     def staked(self) -> Strategy:
         """Return a fresh copy of the strategy, with its stake and its pools set."""
-        return self.staking.start(self.strategy, self.rules)[0]
+        return prepare(self.strategy, self.staking, self.rules)[0]
 
     def reloaded(self) -> "RunSpec":
         """Return the spec with its strategy loaded again, so that it rereads whatever it reads on loading."""

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.backtest.isolation import record_origin
-from gayau.backtest.strategy import Strategy, source_file
+from gayau.backtest.strategy import Strategy, record_origin, source_file
 from gayau.strategies import BUILT_IN
 from gayau.support import user_code
 from gayau.support.errors import GayauError, unknown

@@ -26,9 +26,9 @@ def show(audit: Audit) -> None:
             console.print(Padding(check.finding, (0, 0, 0, len(mark[0])), expand=False))
     outcome = "No look-ahead was found."
     if not audit.clean:
-        found = any(check.finding and check.tested for check in audit.checks)
+        leaks = any(check.finding and check.tested for check in audit.checks)
         outcome = (
-            "Do not trust these results until this is put right." if found else "The bets were not audited."
+            "Do not trust these results until this is put right." if leaks else "The bets were not audited."
         )
     console.print(f"\n{outcome}", style="bold")
     if audit.clean:
