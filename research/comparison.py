@@ -72,7 +72,7 @@ def compare_any(a: object, b: object, period: Period, odds: Odds | None, at: str
     """Compare two runs or two fits, whichever they are."""
     given = [getattr(each, "run_id", each) for each in (a, b)]
     if any(each is None for each in given):
-        raise GayauError("That run was not logged, since the store cannot be written to.", "not_warnings")
+        raise GayauError("That run was not logged, since the store cannot be written to.", "not_found")
     first, second = map(parse_run_number, given)
     if (first is None) != (second is None):
         raise GayauError(

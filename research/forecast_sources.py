@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.model import catalogue, market, second_opinion
+from gayau.model import catalogue, edge, market
 from gayau.model.folds import LEAST_RACES, folds
 from gayau.model.inputs import Arrays, probability_on
 from gayau.research.fits.loading import FitLoader, OddsInput
@@ -143,7 +143,7 @@ class Blend(ForecastSource):
     def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
         other, ensemble = self.other.predict(fits, odds), fits.load(fits.ensemble).columns
         probability = probability_on(fits.history.fields, other.columns, ensemble["morning"])
-        blend = second_opinion.blended(fits.history, ensemble, probability)
+        blend = edge.blend(fits.history, ensemble, probability)
         if blend.weight is None:
             say(
                 f"A blend is learnt from {LEAST_RACES} earlier races that both forecast, and "

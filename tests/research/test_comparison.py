@@ -54,6 +54,13 @@ def test_fits_differ_by_the_gain_and_interval_that_evaluate_gives(fitted_home):
     assert api.compare("quick", "ensemble").better is None
 
 
+def test_a_run_that_was_not_logged_cannot_be_compared(keep, simulated):
+    keep(simulated)
+    logged = run()
+    with refused("not_found"):
+        api.compare(logged, replace(logged, run_id=None))
+
+
 def test_one_day_has_an_interval_but_no_winner(keep, simulated):
     day = keep(simulated).days[-1].item()
     result = api.compare("uniform", "market", start=day)

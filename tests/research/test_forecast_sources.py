@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.model import second_opinion
+from gayau.model import edge
 from gayau.model.market import gains
 from gayau.research.pipeline import Pipeline, load_forecasts
 from gayau.research.stored_races import open_races
@@ -55,7 +55,7 @@ def test_no_result_moves_the_weights_of_its_own_or_an_earlier_race(simulated):
     for column in ("position", "win_odds"):
         shuffled.loc[later, column] = np.roll(starters[column][later], 1)
     edges = [
-        second_opinion.blended(history, model, fields.softmax(hint(simulated))).columns["edge"]
+        edge.blend(history, model, fields.softmax(hint(simulated))).columns["edge"]
         for history in (simulated, simulated.changed(starters=shuffled))
     ]
     assert np.array_equal(edges[0][fields.race <= 600], edges[1][fields.race <= 600])
