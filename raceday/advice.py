@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.slip import on_slip
+from gayau.backtest.tickets import to_slip
 from gayau.backtest.tote import Tote
 from gayau.data.coupling import has_coupled_entry
 from gayau.data.forecasts import Forecasts
@@ -23,7 +23,7 @@ from gayau.raceday.meeting import Meeting
 from gayau.raceday.odds_sources import Restrictions
 from gayau.raceday.runners import runner_table
 from gayau.raceday.ticket_book import TicketBook
-from gayau.raceday.tickets import merge_bets, new_bets, placed_bets, ticket_table, with_prices_to_watch
+from gayau.raceday.tickets import merge_bets, new_bets, placed_bets, summarise_tickets, with_prices_to_watch
 from gayau.research.fits.forecasts import Pipeline
 from gayau.research.strategies import strategy_name
 from gayau.support.errors import GayauError
@@ -108,8 +108,8 @@ def advise_races(
     fixed = forecasts.fixed and not meeting.pipeline.takes_odds
     freezing = races[(table["freezes"] <= now) & ~table["off"]]
     # With fixed probabilities each combination has its own price to watch, which a box would hide.
-    bets = with_prices_to_watch(tote, merge_bets(placed, on_slip(new, join=not fixed), freezing), fixed)
-    tickets = ticket_table(bets)
+    bets = with_prices_to_watch(tote, merge_bets(placed, to_slip(new, join=not fixed), freezing), fixed)
+    tickets = summarise_tickets(bets)
 
     entered = keyed[advised | table.index.isin(bets["race"])]
     entries = [

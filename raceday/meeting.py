@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.engine import advise, hear
+from gayau.backtest.engine import advise, warm_up
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.boards import Board
@@ -81,7 +81,7 @@ class Meeting:
         history, board = self._deciding_board(self.history.with_last_boards(self._past_races, *boards))
         forecasts = replace(self.pipeline.forecasts(board), history=history)
         if self._tote and self.spec.odds != "final":
-            self._tote = self._tote.on(forecasts)
+            self._tote = self._tote.with_forecasts(forecasts)
         else:
             self._tote = self.spec.tote(forecasts)
         return self._tote
@@ -94,12 +94,12 @@ class Meeting:
         """
         staking = self.spec.staking
         if self._strategy is None:
-            self._strategy = hear(tote, self.spec.strategy, self.races[self.first], staking)
+            self._strategy = warm_up(tote, self.spec.strategy, self.races[self.first], staking)
         if committed and (bankroll := staking.bankroll or self.spec.strategy.default_bankroll):
             left = bankroll - committed
             staking = replace(staking, bankroll=max(left, tote.rules.unit))
             races = races if left >= tote.rules.unit else races[:0]
-        return advise(tote, self._strategy, races, staking, staked + committed, heard=True)
+        return advise(tote, self._strategy, races, staking, staked + committed, warmed_up=True)
 
     def _by_race(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows of the appended races, keyed by their `race` as the history's tables are."""

@@ -27,7 +27,7 @@ def runner_table(
     expected_odds[priced] = win.prices(race[priced], rows[None, priced]).odds
     if place:
         priced &= place.open[race]
-        place_probability[priced] = place.record.chance(place.line.forecast, race[priced], rows[None, priced])
+        place_probability[priced] = place.chance(tote.markets.line.forecast, race[priced], rows[None, priced])
     groups, effects = list(reasons.columns), np.expm1(reasons.reindex(rows).to_numpy(float))
     described = pd.Series(
         [f"{bet.pool} {bet.combination} {tote.rules.currency}{bet.stake:.15g}" for bet in bets.itertuples()],

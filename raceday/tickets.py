@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gayau.backtest import slip
-from gayau.backtest.closing import likely_range
+from gayau.backtest.closing import odds_to_watch
 from gayau.backtest.engine import settle
-from gayau.backtest.pools.combinations import numbers_in
+from gayau.backtest.pools.combinations import parse_combination
+from gayau.backtest.tickets import ticket_table
 from gayau.backtest.tote import Tote
 from gayau.data.store.journal import PRICES, Ticket, as_bets
 from gayau.raceday.meeting import Meeting
@@ -70,35 +70,24 @@ def merge_bets(placed: pd.DataFrame, new: pd.DataFrame, freezing: np.ndarray) ->
 
 
 def with_prices_to_watch(tote: Tote, bets: pd.DataFrame, fixed: bool) -> pd.DataFrame:
-    """Add each bet's expected return, likely closing odds and, for `fixed` probabilities, break-even odds.
-
-    The odds are as a board shows them: before commission, and the runner's Win odds for each way or a lay.
-    """
-    pool, chance, win = bets["pool"], bets["probability"], tote.pools["win"]
-    priced, by_win = bets.copy(), pool.isin(["each_way", "lay"]) & (bets["runner"] >= 0)
-    if by_win.any():
-        prices = win.prices(bets["race"][by_win].to_numpy(), bets["runner"][by_win].to_numpy()[None])
-        priced.loc[by_win, "pool"] = "win"
-        priced.loc[by_win, ["market", "odds"]] = np.column_stack([prices.market, prices.odds])
-    even = (1 / chance - 1) / (1 - win.commission)
-    return bets.join(1 + (likely_range(tote, priced) - 1) / (1 - win.commission)).assign(
-        expected_return=chance * bets["odds"] - 1,
-        pass_at=(1 + even.mask(pool == "lay", 1 / even)).where(
-            fixed & (pool != "each_way") & (bets["refund"] == 0)
-        ),
+    """Add each bet's expected return, likely closing odds and, for `fixed` probabilities, break-even odds."""
+    prices = odds_to_watch(tote, bets)
+    return bets.join(prices[["low", "high"]]).assign(
+        expected_return=bets["probability"] * bets["odds"] - 1,
+        pass_at=prices["pass_at"].where(fixed & (bets["refund"] == 0)),
     )
 
 
-def ticket_table(bets: pd.DataFrame) -> pd.DataFrame:
+def summarise_tickets(bets: pd.DataFrame) -> pd.DataFrame:
     """Return one row a ticket. The range of a box or banker spans those of all its combinations."""
     figures = {"expected_return": "mean", "low": "min", "high": "max", "pass_at": "max"}
     figures |= {"frozen": "first", "addition": "first", "refund": "sum"}
-    table = slip.tickets(bets, **{name: (name, how) for name, how in figures.items()})
+    table = ticket_table(bets, **{name: (name, how) for name, how in figures.items()})
     return table.assign(
         pass_at=table["pass_at"].where(table["combinations"] == 1), journal=pd.Series(dtype="Int64")
     )
 
 
 def _all_running(tote: Tote, race: int, pool: str, combination: str) -> bool:
-    record = tote.pool(pool).record
-    return record.running[race].issuperset(record.needs(numbers_in(combination)))
+    backed = tote.pool(pool).combination(parse_combination(combination))
+    return backed.standing[race].issuperset(backed.requires)
