@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gayau.api.parameters import documented, run_choices
+from gayau.backtest.pools.catalogue import local_name as local_name
 from gayau.data.boards import Odds
 from gayau.data.tables import POOLS as POOLS
 from gayau.raceday.advice import Prediction

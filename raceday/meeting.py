@@ -34,7 +34,7 @@ class Meeting:
     """
 
     def __init__(self, stored: Stored, spec: RunSpec, card: Tables, first: int) -> None:
-        """The `card` has no odds, and `first` is its row of the first race to advise on."""
+        """Append the `card`, which has no odds. `first` is its row of the first race to advise on."""
         self.stored, self.spec, self.card, self.first = stored, spec, card, first
         past, appended_from = _split_history(stored.history, card.races, first)
         races = card.races[appended_from:]

@@ -29,7 +29,10 @@ def placed_bets(tote: Tote, frozen: Mapping[int, list[Ticket]]) -> pd.DataFrame:
     placed["race"] = [listed[number][0] for number in placed["ticket"]]
     placed["addition"] = [listed[number][1].addition for number in placed["ticket"]]
     ledger = settle(tote, placed[[*_BET_KEY, "ticket", "stake"]])
-    scratched = [not _all_running(tote, *bet) for bet in ledger[_BET_KEY].itertuples(index=False)]
+    scratched = [
+        not tote.pool(pool).is_running(race, parse_combination(combination))
+        for race, pool, combination in ledger[_BET_KEY].itertuples(index=False)
+    ]
     refund = ledger["stake"].where(scratched, 0.0)
     return ledger.assign(**placed[[*PRICES, "selection", "addition"]], frozen=True, refund=refund)
 
@@ -86,8 +89,3 @@ def summarise_tickets(bets: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         pass_at=table["pass_at"].where(table["combinations"] == 1), journal=pd.Series(dtype="Int64")
     )
-
-
-def _all_running(tote: Tote, race: int, pool: str, combination: str) -> bool:
-    backed = tote.pool(pool).combination(parse_combination(combination))
-    return backed.standing[race].issuperset(backed.requires)

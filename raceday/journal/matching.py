@@ -8,10 +8,11 @@ import pandas as pd
 
 from gayau.backtest.pools.combinations import numbers_in, written
 from gayau.data import soundness
+from gayau.data.clock import FIRST_CLOCK_NUMBER
 from gayau.data.history import History
 from gayau.data.horses import Horse, declared, horses_in, numbers_of_horses, same_field
 from gayau.data.importing.merging.names import NOT_LATIN
-from gayau.data.locating import FIRST_CLOCK_NUMBER, NO_RACE, SEVERAL_RACES, find_races
+from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.store.journal import Horses, Race, Ticket
 from gayau.data.tables import DATE, POOLS, RACE_KEY
 

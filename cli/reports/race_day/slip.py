@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import POOLS, Prediction
+from gayau.api.predicting import POOLS, Prediction, local_name
 from gayau.api.vocabulary import RACE_KEY, Rules
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
@@ -70,11 +70,10 @@ def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
     if ticket.combinations > 1:
         whole = math.isclose(units, round(units))
         stake = f"{ticket.combinations} x {rules.money(ticket.each)}" if whole else f"Flexi {stake}"
-    pool = ticket.pool.replace("_", " ").replace("4", " 4").title()
     race = f"{ticket.venue} {ticket.race_no}".strip()
     if dated:
         race = f"{ticket.date:%Y-%m-%d} {race}"
-    return [race, pool, ticket.selection, stake]
+    return [race, local_name(ticket.pool), ticket.selection, stake]
 
 
 def race_name(race: Any, dated: bool) -> str:
