@@ -12,8 +12,7 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 
 from gayau.data.checks.imports import check_import
-from gayau.data.circuits.circuit import load_circuit, published_formats
-from gayau.data.circuits.page_cache import PageCache
+from gayau.data.circuits.circuit import PageCache, load_circuit, published_formats
 from gayau.data.history import History
 from gayau.data.importing.merging.merge import Merged, merge
 from gayau.data.importing.merging.overlay import Disagreement

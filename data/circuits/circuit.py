@@ -2,24 +2,26 @@
 
 A circuit is the folder `data/circuits/NAME/`, listed in `gayau.data.rules.CIRCUITS`. The folder holds:
 
-- `rules.toml`: its pools and how they pay (`gayau.data.rules.schema`);
+- `rules.toml`: its pools and how they pay (`gayau.data.rules.Rules`);
 - `spellings.toml`, if it needs one: its names for venues, goings and people (`gayau.data.rules.spellings`);
 - `circuit.py`, which defines `CIRCUIT`: the code that reads its sources.
 
 The TOML files are data, so the rest of gayau reads them without importing any reader.
 """
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from gayau.data.circuits.feed import Feed
-from gayau.data.circuits.page_cache import PageCache
 from gayau.data.importing.readers.formats import Format, Sheets
 from gayau.data.rules import CIRCUITS, circuit_folder
 from gayau.support.errors import GayauError
+from gayau.support.files.disk import atomic_write
 
 if TYPE_CHECKING:
     from gayau.support.web.client import Client
@@ -47,6 +49,38 @@ class Archive:
     """A sentence that says whose the results are."""
     repositories: tuple[Repository, ...]
     """Where two sources of equal rank disagree, the later one here wins."""
+
+
+@dataclass(frozen=True)
+class PageCache:
+    """The pages of each day that is not yet completely stored, so that a fetch can be resumed."""
+
+    folder: Path
+    today: date
+    """The date on the circuit."""
+
+    def unfinished_days(self) -> list[date]:
+        return sorted(date.fromisoformat(day.name) for day in self.folder.glob("[0-9]*-[01][0-9]-[0-3][0-9]"))
+
+    def begin(self, day: date) -> None:
+        """Mark the day as unfinished, so that the next fetch tries it again even if no page is cached."""
+        self.put(day, "begun", b"")
+
+    def put(self, day: date, page: str, content: bytes) -> None:
+        with atomic_write(self._path(day, page)) as file:
+            file.write(content)
+
+    def get(self, day: date, page: str) -> bytes | None:
+        path = self._path(day, page)
+        return path.read_bytes() if path.exists() else None
+
+    def remove(self, days: Iterable[date]) -> None:
+        for day in days:
+            shutil.rmtree(self.folder / str(day), ignore_errors=True)
+
+    def _path(self, day: date, page: str) -> Path:
+        # A page is completed and corrected after the last race, so a copy made on race day expires with it.
+        return self.folder / str(day) / (f"early-{page}" if day >= self.today else page)
 
 
 @dataclass

@@ -1,27 +1,327 @@
-"""A circuit's rules: a TOML file in its folder, any part of which a user's own file can override."""
+"""A circuit's rules: their schema, and loading them from its `rules.toml` or a user's own file.
 
-from gayau.data.rules.loading import (
-    CIRCUIT_FILE,
-    CIRCUITS,
-    DEFAULT_CIRCUIT,
-    circuit_folder,
-    load_rules,
-    parse_rules,
-    rules_toml,
-)
-from gayau.data.rules.schema import BookRules, Dated, EachWay, PoolRules, Rules
+Each field of `Rules` is an entry of the file, and is checked against its type.
+"""
 
-__all__ = [
-    "CIRCUITS",
-    "CIRCUIT_FILE",
-    "DEFAULT_CIRCUIT",
-    "BookRules",
-    "Dated",
-    "EachWay",
-    "PoolRules",
-    "Rules",
-    "circuit_folder",
-    "load_rules",
-    "parse_rules",
-    "rules_toml",
-]
+import json
+import math
+import re
+import tomllib
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
+from zoneinfo import ZoneInfo
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from numpy.typing import ArrayLike
+
+from gayau.data.tables import POOLS
+from gayau.support.errors import GayauError, unknown
+from gayau.support.messages import money
+
+CIRCUITS = ("hong-kong", "japan", "britain", "exchange", "generic")
+"""The built-in circuits. Each is a folder of `data/circuits/`, with _ for - in its name."""
+DEFAULT_CIRCUIT = CIRCUITS[0]
+_GENERIC = "generic"
+CIRCUIT_FILE = "circuit.toml"
+"""The file of rules that an export writes beside its tables."""
+POUNDS_A_KILOGRAM = 2.20462262
+
+_LARGEST_FILE = 1_000_000
+_BASED_ON = "based_on"
+_NOT_ENTRIES = ("name", "source")
+_LARGEST_AMOUNT = 1e15
+_USUAL_FIELD = 10
+"""The size of field for which `paid_out` of the Win pool is stated."""
+_Value = TypeVar("_Value")
+_Count = Annotated[int, Meta(ge=0, le=1000)]
+_Amount = Annotated[float, Meta(ge=0, le=_LARGEST_AMOUNT)]
+_Share = Annotated[float, Meta(ge=0, le=0.99)]
+_Fraction = Annotated[float, Meta(ge=0.01, le=1)]
+
+
+@dataclass(frozen=True)
+class Dated(Generic[_Value]):
+    """A value that changes: `values[0]` at first, then `values[i + 1]` from the day `changes[i]` on."""
+
+    changes: tuple[date, ...]
+    values: tuple[_Value, ...]
+
+    def on(self, days: ArrayLike | date) -> np.ndarray:
+        """Return the value on a day, or on each of many."""
+        changes = np.array(self.changes, "datetime64[D]")
+        return np.array(self.values)[np.searchsorted(changes, np.asarray(days, "datetime64[D]"), "right")]
+
+
+@dataclass(frozen=True)
+class PoolRules:
+    paid_out: Dated[_Fraction] = field(default=Dated((), (1.0,)))
+    """The share of the money staked that goes to the winning tickets."""
+    least_dividend: _Amount = 0
+    dividend_step: _Amount = 0
+    """Dividends are cut down to a multiple of this, or not at all if it is 0."""
+    least_starters: _Count = 2
+    size: Dated[Annotated[float, Meta(ge=1)]] = field(default=Dated((), (math.inf,)))
+    """What everyone else stakes on one race; infinite where a stake never lowers its own price."""
+    rebate: Dated[_Share] = field(default=Dated((), (0.0,)))
+    """The share of a large enough loss that is given back."""
+    shares: str = ""
+    """The pool whose money or market this one shares."""
+
+
+@dataclass(frozen=True)
+class EachWay:
+    """The place terms for races of at least this many starters."""
+
+    starters: _Count
+    places: Annotated[int, Meta(ge=1, le=4)]
+    fraction: _Fraction
+    """The fraction of the odds to one at which the place part is paid."""
+    handicap: bool = False
+    """Whether only handicaps have these terms."""
+
+
+@dataclass(frozen=True)
+class BookRules:
+    """How far a whole field's sum of 1/odds may lie from the usual sum, as a share of that sum."""
+
+    per_runner: Annotated[float, Meta(ge=0, le=0.05)]
+    """What each runner beyond ten adds to the usual sum, and each one fewer takes away."""
+    shortfall: _Share
+    widest_shortfall: _Share
+    """How far `shortfall` may widen, in data whose own sums vary widely."""
+    excess: _Amount
+    """How far a board before the off may exceed the sum, since its margin may be greater."""
+    held_up: _Amount = 0
+    """Odds that are paid however heavily a favourite is backed. Its race's sum may fall as far as 1."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    name: str
+    """The built-in circuit that these rules are, or are based on."""
+    title: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,60}\Z")]
+    currency: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f<>&\[\]\\]{0,6}\Z")]
+    time_zone: str
+    season_starts: Annotated[int, Meta(ge=1, le=12)]
+    """The month in which a season starts."""
+    weight_unit: Literal["lb", "kg"]
+    """The unit of reports and of the circuit's own files. The tables hold pounds."""
+    unit: Annotated[float, Meta(ge=0.01, le=_LARGEST_AMOUNT)]
+    """The least stake, and the step between stakes."""
+    three_places_from: _Count
+    """With fewer declared runners than this, withdrawn ones included, Place pays the first two only."""
+    largest_field: _Count
+    believable_gain: _Amount
+    """Nats a race over the final odds, beyond which forecasts probably know the results."""
+    book: BookRules
+    pools: dict[str, PoolRules]
+    venues: tuple[str, ...] = ()
+    """Courses by which races are known to be of this circuit."""
+    rebate_least_loss: _Amount = 0
+    """What a ticket must lose to earn a rebate."""
+    commission: _Share = 0
+    """The share that is charged on the net winnings in each market."""
+    flexi: bool = False
+    """Whether a ticket's total may be spread over its combinations at less than the unit each."""
+    odds_cut_off: bool = False
+    """Whether displayed odds are the dividend cut off: to one decimal, and from 10 up to a whole number."""
+    live_odds: bool = False
+    """Whether gayau can read the circuit's odds as they change."""
+    each_way: tuple[EachWay, ...] = ()
+    """The place terms. The last row that fits a race applies."""
+    source: str = field(default="", compare=False, repr=False)
+    """The text of the user's file that overrides the built-in circuit."""
+
+    @property
+    def allows_laying(self) -> bool:
+        """Whether some pool takes bets against a horse."""
+        return any(POOLS[name].against for name in self.pools)
+
+    def money(self, amount: float, signed: bool = False) -> str:
+        return money(amount, self.currency, signed)
+
+    def season_of(self, dates: ArrayLike | date) -> np.ndarray:
+        """Return the year in which each date's season starts."""
+        months = np.asarray(dates).astype("datetime64[M]").astype(np.int64)
+        return (months - (self.season_starts - 1)) // 12 + 1970
+
+    def season_name(self, season: int) -> str:
+        """Return '2016/17', or '2016' where the year is the season."""
+        return str(season) if self.season_starts == 1 else f"{season}/{(season + 1) % 100:02d}"
+
+    def usual_book(self, starters: ArrayLike, days: ArrayLike | date) -> np.ndarray:
+        """Return what 1/odds usually sums to over a whole field of this size."""
+        growth = self.book.per_runner * (np.asarray(starters) - _USUAL_FIELD)
+        return 1 / self.pools["win"].paid_out.on(days) + growth
+
+    def lean_book(self, starters: ArrayLike, days: ArrayLike | date) -> np.ndarray:
+        """Return `usual_book` without its growth beyond ten runners, which a tote's margin lacks."""
+        return self.usual_book(np.minimum(starters, _USUAL_FIELD), days)
+
+
+def load_rules(name_or_file: Path | str | None = None, base: Rules | None = None) -> Rules:
+    """Return a built-in circuit's rules, or `base` (or the default circuit's) overridden by a file."""
+    if name_or_file is None:
+        return base or _built_in(DEFAULT_CIRCUIT)
+    path, name = Path(name_or_file), _normalise_name(str(name_or_file))
+    if name in CIRCUITS:
+        return _built_in(name)
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise GayauError("This is over 1 MB, too large for a file of rules. Check the path.", "too_large")
+        return parse_rules(path.read_text(encoding="utf-8-sig"), load_rules(base=base))
+    except OSError as error:
+        if not path.suffix and not path.is_dir():
+            raise unknown("circuit", str(name_or_file), [*CIRCUITS, "FILE.toml"]) from None
+        message = f"{path}: Cannot read the rules: {error.strerror}. Check the path."
+        raise GayauError(
+            message, "not_found" if isinstance(error, FileNotFoundError) else "storage"
+        ) from None
+    except UnicodeError:
+        raise _invalid(f"{path}: The rules must be TOML, saved as UTF-8.") from None
+    except GayauError as error:
+        raise GayauError(f"{path}: {error}", error.kind) from None
+
+
+def parse_rules(text: str, base: Rules) -> Rules:
+    """Return `base`, or the circuit that the text is `based_on`, overridden by the text's entries.
+
+    A text with another title is another circuit, and inherits nothing from the default one.
+    """
+    try:
+        entries = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(f"The rules must be TOML: {error}.") from None
+    if _BASED_ON in entries:
+        base = _built_in(_normalise_name(_convert(entries.pop(_BASED_ON), str, _BASED_ON)))
+    elif entries.get("title", base.title) != base.title and base.name in (DEFAULT_CIRCUIT, _GENERIC):
+        base = _built_in(_GENERIC)
+    if not entries:
+        return base
+    month = entries.get("season_starts", base.season_starts)
+    rules = _override(
+        Rules, vars(base), entries, "", _convert(month, _entry_types(Rules)["season_starts"], "season_starts")
+    )
+    if round(rules.unit, 2) != rules.unit:
+        raise _invalid(f"unit is {rules.unit!r}. Make it a whole number of cents.")
+    try:
+        ZoneInfo(rules.time_zone)
+    except (KeyError, ValueError, OSError):
+        raise _invalid(f"time_zone is {rules.time_zone!r}. Name one like 'Europe/Paris'.") from None
+    for name, pool in rules.pools.items():
+        if pool.shares and pool.shares not in rules.pools:
+            raise unknown(f"pool for {name} to share", pool.shares, rules.pools)
+    if base.source:
+        # A store keeps one text, so it must also hold the overrides that `base` already had.
+        text = "".join(f"{name} = {_to_toml(getattr(rules, name))}\n" for name in _entry_types(Rules))
+        text = f'{_BASED_ON} = "{rules.name}"\n{text}'
+    return replace(rules, source=text, live_odds=rules.live_odds and _built_in(rules.name).live_odds)
+
+
+def _invalid(message: str) -> GayauError:
+    return GayauError(message, "invalid_rules")
+
+
+def rules_toml(rules: Rules) -> str:
+    """Return the text of a file that gives these rules in any store."""
+    if _BASED_ON in tomllib.loads(rules.source):
+        return rules.source
+    return f'{_BASED_ON} = "{rules.name}"\n{rules.source}'
+
+
+def _to_toml(value: Any) -> str:
+    """Format an entry of the rules as an inline TOML value."""
+    if isinstance(value, Dated):
+        value = dict(zip(("start", *value.changes), value.values, strict=True))
+    elif is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}" = {_to_toml(each)}' for key, each in value.items()) + "}"
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(_to_toml, value)) + "]"
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def circuit_folder(name: str) -> Path:
+    """Return the folder of a built-in circuit."""
+    if name not in CIRCUITS:
+        raise unknown("circuit", name, CIRCUITS)
+    return Path(__file__).parents[1] / "circuits" / name.replace("-", "_")
+
+
+@cache
+def _built_in(name: str) -> Rules:
+    entries = tomllib.loads((circuit_folder(name) / "rules.toml").read_text("utf-8"))
+    return _override(Rules, {"name": name}, entries, "", entries["season_starts"])
+
+
+def _normalise_name(name: str) -> str:
+    return re.sub(r"[\s_]+", "-", name.strip().lower())
+
+
+@cache
+def _entry_types(kind: Any) -> dict[str, Any]:
+    if not is_dataclass(kind):
+        return dict.fromkeys(POOLS, PoolRules)
+    hints = get_type_hints(kind, include_extras=True)
+    return {name: hint for name, hint in hints.items() if name not in _NOT_ENTRIES}
+
+
+def _override(kind: Any, base: dict[str, Any], given: Any, where: str, first_month: int) -> Any:
+    """Build a dataclass, or the table of pools, from the values in `base` overridden by those given."""
+    prefix, types = where and f"{where}.", _entry_types(kind)
+    values = {each.name: each.default for each in (fields(kind) if is_dataclass(kind) else ())} | base
+    for name, value in _convert(given, dict, where).items():
+        if name not in types:
+            raise unknown("rule", prefix + name, [prefix + known for known in types])
+        values[name] = _parse_entry(types[name], values.get(name, MISSING), value, prefix + name, first_month)
+    if missing := [name for name, value in values.items() if value is MISSING]:
+        raise _invalid(f"{where} lacks {' and '.join(missing)}. Add that.")
+    return kind(**values)
+
+
+def _parse_entry(kind: Any, base: Any, given: Any, where: str, first_month: int) -> Any:
+    if get_origin(kind) is Dated:
+        return _parse_dated(get_args(kind)[0], base, given, where, first_month)
+    if get_origin(kind) is tuple:
+        rows = _convert(given, list, where)
+        return tuple(_parse_entry(get_args(kind)[0], MISSING, row, where, first_month) for row in rows)
+    if get_origin(kind) is dict:
+        return _override(dict, {} if base is MISSING else base, given, where, first_month)
+    if is_dataclass(kind):
+        return _override(kind, {} if base is MISSING else vars(base), given, where, first_month)
+    return _convert(given, kind, where)
+
+
+def _parse_dated(kind: Any, base: Dated, given: object, where: str, first_month: int) -> Dated:
+    """Parse a value that changes over time. A table with no `start` keeps `base` before its first key."""
+    table = given if isinstance(given, dict) else {"start": given}
+    steps = {_first_day(where, key, first_month): _convert(each, kind, where) for key, each in table.items()}
+    earlier = zip((date.min, *base.changes), base.values, strict=True)
+    steps |= {day: value for day, value in earlier if day < min(steps, default=date.max)}
+    days = sorted(steps)
+    return Dated(tuple(days[1:]), tuple(steps[day] for day in days))
+
+
+def _first_day(where: str, key: str, first_month: int) -> date:
+    if key == "start":
+        return date.min
+    try:
+        season = re.fullmatch(r"(\d{4})(/\d\d|/\d{4})?", key)
+        return date(int(season[1]), first_month, 1) if season else date.fromisoformat(key)
+    except ValueError:
+        raise _invalid(
+            f'{where} has the key "{key}". Use a season ("2020/21"), a day ("2020-09-06") or start.'
+        ) from None
+
+
+def _convert(value: object, kind: Any, where: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise _invalid(f"{where} is {value!r:.60}. {error}.") from None

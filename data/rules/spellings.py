@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from gayau.data.rules.loading import CIRCUITS, circuit_folder
+from gayau.data.rules import CIRCUITS, circuit_folder
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from http import HTTPStatus
 
 from gayau.data.circuits import markup
-from gayau.data.circuits.circuit import Fetched
+from gayau.data.circuits.circuit import Fetched, PageCache
 from gayau.data.circuits.hong_kong.club import VENUES
 from gayau.data.circuits.hong_kong.pages import (
     CARD,
@@ -23,7 +23,6 @@ from gayau.data.circuits.hong_kong.pages import (
     abandoned_page,
     read_page,
 )
-from gayau.data.circuits.page_cache import PageCache
 from gayau.data.importing.readers.formats import CARDS, Format, Sheets
 from gayau.support.errors import GayauError
 from gayau.support.messages import say, track

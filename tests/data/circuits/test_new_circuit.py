@@ -41,7 +41,7 @@ def atlantis(tmp_path, monkeypatch, off_time):
     for package in PACKAGES:
         shutil.copytree(package, copy / package.name)
     shutil.copytree(Path(__file__).with_name("atlantis"), copy / "data/circuits/atlantis")
-    listing = copy / "data/rules/loading.py"
+    listing = copy / "data/rules/__init__.py"
     listing.write_text(re.sub(r"(?m)^(CIRCUITS = .*)\)$", r'\1, "atlantis")', listing.read_text()))
 
     replies = {
