@@ -6,6 +6,7 @@ Format 1 had no circuit and no times. Format 2 has the same files as 3, but some
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from gayau.data.clock import FIRST_CLOCK_NUMBER, misread_days
@@ -13,7 +14,7 @@ from gayau.data.history import History
 from gayau.data.horses import NOT_LATIN
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.merging.merge import Merged
-from gayau.data.importing.merging.ranks import stored_race_ranks
+from gayau.data.importing.merging.ranks import RANK_STEP, RANKS, ROW, CellRanks, stored_ranks
 from gayau.data.importing.readers.formats import OWN
 from gayau.data.importing.sheets.headers import column_of
 from gayau.data.rules import load_rules
@@ -105,7 +106,7 @@ def _repaired_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.
     handicap, zero = races["handicap"], races["handicap"] == 0
     if not zero.any():
         return handicap
-    published = zero & (stored_race_ranks(races, notes, "handicap") < OWN.rank)
+    published = zero & (_handicap_ranks(races, notes) < OWN.rank)
     source = load_spellings(history.rules.name).handicap_from
     if source == "rating_band":
         handicap = handicap.mask(published, races["rating_band"].map(conditions.banded_handicap))
@@ -119,6 +120,14 @@ def _repaired_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.
                 names = frame[header].groupby(race).first().dropna()
                 handicap = handicap.mask(zero & names.map(conditions.handicap).reindex(races.index).eq(1), 1)
     return handicap
+
+
+def _handicap_ranks(races: pd.DataFrame, notes: dict[str, pd.DataFrame]) -> np.ndarray:
+    """Return the rank of the source that gave each race's `handicap`."""
+    rows = pd.DataFrame({"race": races.index, "priority": notes["origins"]["rank"].to_numpy() * RANK_STEP})
+    rows[RANKS] = stored_ranks("races", rows, races, notes)
+    rows["priority"] = CellRanks(rows).priorities(ROW)
+    return CellRanks(rows).priorities("handicap") // RANK_STEP
 
 
 def _rename_clashes(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data.history import History
 from gayau.data.importing.merging.merge import Merged
 from gayau.data.importing.merging.replacing import TERMS
-from gayau.data.importing.merging.results import MOST_ODDS_GAP
+from gayau.data.importing.merging.results import MAX_ODDS_GAP
 from gayau.data.picks import picks
 from gayau.data.tables import BY_BRACKET, POOLS, RACE_KEY, WITHDRAWN, pool_codes
 
@@ -89,7 +89,7 @@ def _copied_runners(history: History, runners: pd.DataFrame) -> pd.Series:
     both = _join_previous_day(
         history, runners[["race", "horse_id", "number", "status", "win_odds", *_MEASURES]], ["horse_id"]
     )
-    differs = np.log(both["win_odds"] / both["win_odds_before"]).abs() > MOST_ODDS_GAP
+    differs = np.log(both["win_odds"] / both["win_odds_before"]).abs() > MAX_ODDS_GAP
     differs |= both["status"] != both["status_before"]
     for name in ["number", *_MEASURES]:
         differs |= (both[name] - both[f"{name}_before"]).abs() > 0
@@ -114,7 +114,7 @@ def _false_dividends(
     paid = dividends[in_race_1 & ~dividends["pool"].isin(BY_BRACKET)]
     both = _join_previous_day(history, paid, ["pool", "combination"])
     gap = np.log(both["dividend"] / both["dividend_before"]).abs()
-    repeated, exact = paid.index.isin(both.index[gap <= MOST_ODDS_GAP]), paid.index.isin(both.index[gap == 0])
+    repeated, exact = paid.index.isin(both.index[gap <= MAX_ODDS_GAP]), paid.index.isin(both.index[gap == 0])
     row, number = picks(paid["combination"])
     race = paid["race"].to_numpy()
     picked = pd.DataFrame({"race": race[row], "number": number}).merge(
