@@ -98,7 +98,7 @@ class History:
             with_columns(frames.get(table, pd.DataFrame()), by_race(table))
             for table in ("runners", "dividends", "odds", "pool_sizes")
         )
-        rows = np.argsort(runners["race"].to_numpy() << 32 | runners["number"].to_numpy(), kind="stable")
+        rows = np.argsort(pair_keys(runners["race"].to_numpy(), runners["number"].to_numpy()), kind="stable")
         out = runners["status"].isin(WITHDRAWN).to_numpy()[rows]
         starters, withdrawn = (runners.take(rows[side]).reset_index(drop=True) for side in (~out, out))
         dividends, odds, sizes = (

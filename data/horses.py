@@ -81,9 +81,5 @@ def horses_in(history: History, race: int, withdrawn: bool = True) -> dict[int, 
     return horses
 
 
-def numbers_by(column: str, given: pd.Series, history: History, race: np.ndarray) -> np.ndarray:  # SHIM
-    return find_numbers(history, pd.DataFrame({"race": race, column: given.array}))
-
-
 numbers_of_horses = find_numbers  # SHIM
 declared = declared_runners  # SHIM

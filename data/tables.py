@@ -1,7 +1,7 @@
 """The tables that everything else is read from: their columns, their types and the field's codes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
@@ -138,15 +138,6 @@ class PoolShape:
     against: bool = False
     """The bet wins when its runner loses."""
 
-    def _replace(self, places: int) -> "PoolShape":  # SHIM
-        return replace(self, places=places)
-
-    def __len__(self) -> int:  # SHIM
-        return 3
-
-    def __getitem__(self, index: int) -> int:  # SHIM
-        return (self.picks, self.places, self.ordered)[index]
-
 
 POOLS = {
     "win": PoolShape(1, 1),
@@ -165,7 +156,6 @@ POOLS = {
 BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
 """The pools whose combinations do not name runners."""
 Pool = PoolShape  # SHIM
-BRACKET_POOL = "bracket_quinella"  # SHIM
 
 
 @dataclass(frozen=True, eq=False)

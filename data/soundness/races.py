@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.data import soundness
-from gayau.data.coupling import coupled_by_number
 from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
-from gayau.data.picks import picks
 from gayau.data.rules import Rules
+from gayau.data.runner_numbers import coupled_races, split_combinations
 from gayau.data.soundness.books import IMPOSSIBLE, Limits, too_short_to_lay
-from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, ODDS_CAP, POOLS, pool_codes
+from gayau.data.tables import BY_BRACKET, DIVIDEND_STAKE, ODDS_CAP, POOLS, pool_codes
+from gayau.support.keys import pair_keys
 
 _MOST_WINNERS = 3
 _FAR = 1.5
@@ -25,8 +25,6 @@ _EASIER = {
 """Pools that are won whenever another is, and so pay less."""
 _INVERTED = 2.5
 """The factor by which thin pools may yet turn that round."""
-_NOT_A_TOTE = {"each_way", "lay"}
-"""The bets of bookmakers and exchanges, which couple no horses and often give two of them one price."""
 _LEAST_COPIED = 4
 _LEAST_FIELDS = 10
 """A table of fewer different sets of odds than this, over and over, is a made-up example."""
@@ -40,7 +38,7 @@ def states(
     dividends: pd.DataFrame,
     limits: Limits,
     rules: Rules,
-    made_up: np.ndarray | bool = False,
+    made_up: np.ndarray,
 ) -> np.ndarray:
     odds, position = starters["win_odds"].to_numpy(), starters["position"].to_numpy()
     book, held_up = fields.sum(1 / odds), fields.sum(odds <= rules.book.held_up) > 0
@@ -52,8 +50,9 @@ def states(
     disordered = (winners > _MOST_WINNERS) | ((winners > 1) & (seconds > 1))
     mispriced = _mispaid(fields, starters, dividends) | _inverted(len(fields), dividends)
     mispriced |= book > IMPOSSIBLE * limits.usual
-    coupled = coupled_by_number(fields, starters["number"].to_numpy())
-    if _NOT_A_TOTE.isdisjoint(rules.pools):
+    coupled = coupled_races(fields, starters["number"].to_numpy())
+    # Bookmakers and exchanges couple no horses, and often give two of them one price.
+    if not any(POOLS[name].at_win_odds for name in rules.pools):
         coupled |= _priced_as_one(fields, odds, made_up & (book > limits.most_board), limits)
     faults = {
         soundness.UNRUN: fields.sum(position > 0) == 0,
@@ -63,7 +62,7 @@ def states(
         soundness.MISPLACED: disordered | (fields.sizes > rules.largest_field),
         soundness.MISPRICED: mispriced,
         soundness.REPEATED: _repeated(days, fields, starters),
-        soundness.OVERROUND: too_short_to_lay(book) if "lay" in rules.pools else False,
+        soundness.OVERROUND: too_short_to_lay(book) if rules.allows_laying else False,
     }
     return np.select(list(faults.values()), list(faults), soundness.SOUND)
 
@@ -86,9 +85,9 @@ def _priced_as_one(fields: Fields, odds: np.ndarray, suspect: np.ndarray, limits
 
 
 def _paying_absentees(starters: pd.DataFrame, withdrawn: pd.DataFrame, dividends: pd.DataFrame) -> np.ndarray:
-    row, number = picks(dividends["combination"])
+    row, number = split_combinations(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
-    absent = (dividends["pool"] != BRACKET_POOL).to_numpy()[row]
+    absent = ~dividends["pool"].isin(BY_BRACKET).to_numpy()[row]
     for runners in (starters, withdrawn):
         absent &= RunnerIndex(runners).rows(race, number) < 0
     return race[absent]
@@ -100,7 +99,7 @@ def _mispaid(fields: Fields, starters: pd.DataFrame, dividends: pd.DataFrame) ->
     Asking about every starter keeps the answer from depending on which of them has which final odds.
     """
     win = dividends.loc[dividends["pool"] == "win", ["race", "combination", "dividend"]]
-    row, numbers = picks(win["combination"])
+    row, numbers = split_combinations(win["combination"])
     race = win["race"].to_numpy()[row]
     paid, number = np.full(len(fields), np.nan), np.full(len(fields), np.nan)
     paid[race], number[race] = win["dividend"].to_numpy()[row] / DIVIDEND_STAKE, numbers
@@ -138,5 +137,5 @@ def _repeated(days: np.ndarray, fields: Fields, starters: pd.DataFrame) -> np.nd
     repeated[run] = marks(horse * 4096.0 + odds)[run].duplicated() & (fields.sizes[run] >= _LEAST_COPIED)
     rows = np.flatnonzero(run[fields.race] & (horse >= 0))
     race = fields.race[rows]
-    repeated[race[pd.Index(days.astype(np.int64)[race] << 32 | horse[rows]).duplicated()]] = True
+    repeated[race[pd.Index(pair_keys(days.astype(np.int64)[race], horse[rows])).duplicated()]] = True
     return repeated

@@ -12,10 +12,10 @@ import pandas as pd
 
 from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
-from gayau.data.picks import picks
+from gayau.data.runner_numbers import split_combinations
 from gayau.data.soundness.books import Limits
 from gayau.data.soundness.races import shows
-from gayau.data.tables import BRACKET_POOL, DIVIDEND_STAKE, POOLS, by_race, pool_codes, with_columns
+from gayau.data.tables import BY_BRACKET, DIVIDEND_STAKE, POOLS, by_race, pool_codes, with_columns
 
 _COPIED = 0.8
 """The share of prices at their final values that makes a copy. Real boards have reached a half."""
@@ -109,9 +109,9 @@ def _before_the_off(races: pd.DataFrame, odds: pd.DataFrame) -> np.ndarray:
 
 def _lay_out(rows: pd.DataFrame, starters: pd.DataFrame, withdrawn: pd.DataFrame) -> _Prices:
     race, moment = rows["race"].to_numpy(), rows["read_at"].to_numpy().view(np.int64)
-    row, number = picks(rows["combination"])
+    row, number = split_combinations(rows["combination"])
     starter, out = (RunnerIndex(frame).rows(race[row], number) for frame in (starters, withdrawn))
-    by_number = (rows["pool"] != BRACKET_POOL).to_numpy()
+    by_number = ~rows["pool"].isin(BY_BRACKET).to_numpy()
     gone, unlisted = (
         by_number & (np.bincount(row[absent], minlength=len(rows)) > 0)
         for absent in (starter < 0, (starter < 0) & (out < 0))

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from gayau.data.gaps import LIFELONG
 from gayau.data.horses import match_rows, name_keys
 from gayau.data.importing.merging.flattening import Disagreement, flatten
 from gayau.data.importing.merging.identities import REUSED_AFTER, all_distinct, brands_of
 from gayau.data.importing.merging.ranks import RANKS, encode_ranks
 from gayau.data.importing.merging.stack import STORED, Stack, count_new_rows
 from gayau.data.importing.readers.parts import Part
+from gayau.data.prerace import LIFELONG
 from gayau.data.tables import COLUMNS, ODDS_CAP, WITHDRAWN
 from gayau.support.errors import GayauError
 from gayau.support.keys import pair_keys
@@ -111,7 +111,7 @@ def add_horse_records(
     """Add form records and profiles, which name horses and not races, to the flattened races and runners.
 
     They were collected long after the races, and which horses they cover depends on how their careers went.
-    So a value is added only if every starter of its race then has one (see also `gayau.data.gaps`).
+    So a value is added only if every starter of its race then has one (see also `gayau.data.prerace`).
     """
     runners, brands = runners.reset_index(drop=True), stack.spellings.brands
     # A horse with a user's own id may have its brand as an alias.

@@ -12,7 +12,7 @@ from gayau.data.history import History
 from gayau.data.importing.merging.merge import Merged
 from gayau.data.importing.merging.replacing import TERMS
 from gayau.data.importing.merging.results import MAX_ODDS_GAP
-from gayau.data.picks import picks
+from gayau.data.runner_numbers import split_combinations
 from gayau.data.tables import BY_BRACKET, POOLS, RACE_KEY, WITHDRAWN, pool_codes
 
 _MIN_COPIED_RUNNERS = 4
@@ -115,7 +115,7 @@ def _false_dividends(
     both = _join_previous_day(history, paid, ["pool", "combination"])
     gap = np.log(both["dividend"] / both["dividend_before"]).abs()
     repeated, exact = paid.index.isin(both.index[gap <= MAX_ODDS_GAP]), paid.index.isin(both.index[gap == 0])
-    row, number = picks(paid["combination"])
+    row, number = split_combinations(paid["combination"])
     race = paid["race"].to_numpy()
     picked = pd.DataFrame({"race": race[row], "number": number}).merge(
         runners[["race", "number", "position"]], how="left"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gayau.data.gaps import shown
 from gayau.data.history import History
+from gayau.data.prerace import visible_column
 from gayau.data.tables import Tables
 from tests.data.invented import meetings
 
@@ -24,7 +24,7 @@ def without(column, rows):
 
 
 def seen(history, column):
-    return history.fields.sum(shown(history, column).notna().to_numpy()) / history.fields.sizes
+    return history.fields.sum(visible_column(history, column).notna().to_numpy()) / history.fields.sizes
 
 
 def test_one_starters_gap_hides_the_column_in_its_race_alone():
