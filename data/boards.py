@@ -1,4 +1,4 @@
-"""The odds that each race is decided on."""
+"""Choosing the board that each race is decided on. A reading is one pool's odds at one moment."""
 
 import re
 from collections.abc import Callable
@@ -16,13 +16,13 @@ Odds = Literal["preoff", "none", "final", "any"]
 At = str | time | timedelta | None
 Distortion = Callable[[pd.DataFrame], pd.DataFrame]
 
-_NEVER = np.datetime64("NaT", "us")
+_NO_TIME = np.datetime64("NaT", "us")
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"(\d{1,5}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"
 
 
 def parse_at(at: At) -> time | timedelta | None:
-    """A time before the off (`10m`, `1h30m`), or a local time on race day (`12:00`)."""
+    """Parse a time before the off (`10m`, `1h30m`) or a local time on race day (`12:00`)."""
     if at is None or isinstance(at, time) or (isinstance(at, timedelta) and at >= timedelta(0)):
         return at
     text = str(at).strip().lower()
@@ -40,27 +40,27 @@ class Recorded(Protocol):
     """
 
     def joined_to(self, history: Any) -> Self:
-        """The same recordings, for another history."""
+        """Return the same recordings, joined to another history's races."""
 
     def distorted(self, distortion: Distortion) -> Self:
-        """The same, with every board passed through the function once it has been judged."""
+        """Return a copy that passes every board through the function after validating it."""
 
     def post_times(self) -> pd.DataFrame:
-        """Each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
+        """Return each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
 
     def with_boards(self) -> np.ndarray:
-        """The races that have a Win board from before their post time, sound or not."""
+        """Return the races that have a Win board from before their post time, sound or not."""
 
     def latest(self, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None) -> pd.DataFrame:
-        """Each race's last sound board by its cut-off."""
+        """Return each race's last sound board by its cut-off."""
 
     def so_far(
         self, race: int, pool: str, post_times: np.ndarray, cut_off: np.ndarray | None
     ) -> pd.DataFrame:
-        """All of one race's sound boards by its cut-off."""
+        """Return all of one race's sound boards by its cut-off."""
 
     def sizes(self, pool: str, moments: np.ndarray) -> pd.DataFrame:
-        """The pool's last size in each race, and its last by the race's moment."""
+        """Return the pool's last size in each race, and its last by the race's moment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,22 +74,22 @@ class Readings:
     cut_off: np.ndarray | None
     """For each race, the last moment that counts; None if every reading before the off does."""
     post_times: np.ndarray
-    """For each race, as it was announced at the cut-off."""
+    """For each race, the off time that was announced at the cut-off."""
     recorded: Recorded | None
 
     def seen(self, readings: pd.DataFrame) -> np.ndarray:
-        """Which rows were read in time. An untimed reading is not known to precede any cut-off."""
+        """Mark the rows that were read in time. An untimed reading is not known to precede any cut-off."""
         race, read_at = readings["race"].to_numpy(), readings["read_at"].to_numpy()
-        # An imported board was judged before any recorded post time was known.
+        # An imported board was validated before any recorded post time was known.
         late = read_at >= self.post_times[race]
         return ~late if self.cut_off is None else ~late & (read_at <= self.cut_off[race])
 
     def latest(self, pool: str) -> pd.DataFrame:
-        """Each race's last reading of the pool."""
+        """Return each race's last reading of the pool."""
         readings = self.win if pool == "win" else self.others[self.others["pool"] == pool]
         readings = readings[self.seen(readings)]
         if self.recorded:
-            readings = _merged(readings, self.recorded.latest(pool, self.post_times, self.cut_off))
+            readings = _combine(readings, self.recorded.latest(pool, self.post_times, self.cut_off))
         race, moment = readings["race"].to_numpy(), readings["read_at"].to_numpy().view(np.int64)
         ends = np.diff(race, append=-1) != 0
         last = np.zeros(len(self.fields), dtype=np.int64)
@@ -97,17 +97,17 @@ class Readings:
         return readings[moment == last[race]]
 
     def so_far(self, race: int, pool: str) -> pd.DataFrame:
-        """All of one race's readings of the pool, oldest first."""
+        """Return all of one race's readings of the pool, oldest first."""
         readings = self.win if pool == "win" else self.others
         readings = readings[slice(*np.searchsorted(readings["race"].to_numpy(), [race, race + 1]))]
         readings = readings[self.seen(readings) & (pool == "win" or readings["pool"] == pool)]
         if self.recorded:
-            return _merged(readings, self.recorded.so_far(race, pool, self.post_times, self.cut_off))
+            return _combine(readings, self.recorded.so_far(race, pool, self.post_times, self.cut_off))
         return readings
 
 
-def _merged(stored: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
-    """Both, in order of race and time. An export that was imported again holds the same readings."""
+def _combine(stored: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
+    """Combine readings by race and time, without the duplicates that importing an export creates."""
     if stored.empty or recorded.empty:
         return stored if recorded.empty else recorded
     # Beside timed readings, an untimed one has no known place in the order.
@@ -128,30 +128,30 @@ class Board:
     preoff: np.ndarray
     """For each race, whether it is decided without its final odds, which are hindsight."""
     read_at: np.ndarray
-    """For each race; NaT where that is unknown, or no pre-off board is used."""
+    """For each race, when its board was read; NaT if that is unknown, or no pre-off board is used."""
     minutes: np.ndarray
-    """For each race, from the reading to the off; NaN where either is unknown."""
+    """For each race, the minutes from the reading to the off; NaN where either is unknown."""
     readings: Readings | None = None
 
     @classmethod
     def of(cls, fields: Fields, odds: np.ndarray, preoff: np.ndarray) -> "Board":
-        """A board of these Win odds alone, read at no known time."""
-        read_at, minutes = np.full(len(fields), _NEVER), np.full(len(fields), np.nan)
+        """Build a board of these Win odds alone, read at no known time."""
+        read_at, minutes = np.full(len(fields), _NO_TIME), np.full(len(fields), np.nan)
         return cls(odds, fields.normalise(1 / odds), preoff, read_at, minutes)
 
     def priced(self, fields: Fields) -> np.ndarray:
-        """Whether each race has Win odds."""
+        """Return whether each race has Win odds."""
         return fields.sum(self.market) > 0
 
     def pool(self, name: str) -> pd.DataFrame:
-        """The chosen pre-off board of a pool other than Win: race, combination, odds and read_at."""
+        """Return the chosen pre-off board of a pool other than Win: race, combination, odds and read_at."""
         columns = ["race", "combination", "odds", "read_at"]
         if (readings := self.readings) is None:
             return pd.DataFrame(columns=columns).astype({"race": int, "combination": "str", "odds": float})
         return readings.latest(name)[columns].reset_index(drop=True)
 
     def so_far(self, race: int, pool: str = "win") -> pd.DataFrame:
-        """The race's sound readings by the cut-off, oldest first, with `read_at` as the index.
+        """Return the race's sound readings by the cut-off, oldest first, with `read_at` as the index.
 
         There is a column for each starter's number or, in other pools than Win, for each combination.
         """
@@ -166,16 +166,19 @@ class Board:
 
 
 def check_odds(odds: Odds, at: At) -> time | timedelta | None:
-    """What `at` means, if it can go with this choice of odds."""
+    """Validate `--odds` together with `--at`, and return the parsed `at`."""
     if odds not in get_args(Odds):
         raise unknown("choice of --odds", odds, get_args(Odds))
     if at is not None and odds in ("none", "final"):
-        raise GayauError(f"--at picks a pre-off board, and --odds {odds} uses none. Leave one of them out.")
+        raise GayauError(
+            f"--at picks a pre-off board, and --odds {odds} uses none. Leave one of them out.",
+            "conflicting_arguments",
+        )
     return parse_at(at)
 
 
 def cut_offs(races: pd.DataFrame, odds: Odds, at: At) -> np.ndarray | None:
-    """The last moment at which each race's board may have been read."""
+    """Return the last moment at which each race's board may have been read, or None without `at`."""
     if (moment := check_odds(odds, at)) is None:
         return None
     if isinstance(moment, time):
@@ -184,13 +187,14 @@ def cut_offs(races: pd.DataFrame, odds: Odds, at: At) -> np.ndarray | None:
     if races["off_time"].isna().all():
         raise GayauError(
             "No race has an off time, so --at cannot count back from the off.\n"
-            "Give a time of day, like --at 12:00, or import the races' off_time."
+            "Give a time of day, like --at 12:00, or import the races' off_time.",
+            "no_data",
         )
     return races["off_time"].to_numpy() - np.timedelta64(moment)
 
 
 def known_post_times(races: pd.DataFrame, recorded: Recorded | None, odds: Odds, at: At) -> np.ndarray:
-    """The post time that stood at each race's cut-off. A delay announced later does not move it."""
+    """Return the post time that stood at each race's cut-off. A delay announced later does not move it."""
     off_times = races["off_time"].to_numpy(copy=True)
     if recorded and at is not None and len(announced := recorded.post_times()):
         announced = announced.assign(date=races["date"].to_numpy()[announced["race"]])
@@ -199,8 +203,8 @@ def known_post_times(races: pd.DataFrame, recorded: Recorded | None, odds: Odds,
     return off_times
 
 
-def choose(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
-    """The board of each race. `final` holds each starter's final odds."""
+def choose_board(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
+    """Return each race's board under this choice of odds. `final` holds each starter's final odds."""
     fields = readings.fields
     if odds == "final":
         return Board.of(fields, final.copy(), np.zeros(len(fields), dtype=bool))
@@ -208,7 +212,7 @@ def choose(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
     if odds == "none":
         return Board.of(fields, prices, preoff)
     chosen = readings.latest("win")
-    race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NEVER)
+    race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NO_TIME)
     read = np.bincount(race, minlength=len(fields)) > 0
     if odds == "any":
         prices, preoff = final.copy(), read

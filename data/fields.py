@@ -1,4 +1,4 @@
-"""Arithmetic over fields: flat arrays of runners in which each race is one unbroken run."""
+"""Segmented arithmetic over flat arrays of runners, in which each race's rows are contiguous."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,38 +30,38 @@ class Fields:
         return np.repeat(np.arange(len(self)), self.sizes)
 
     def each(self, values: np.ndarray) -> np.ndarray:
-        """Each race's value, for each of its runners."""
+        """Repeat each race's value for each of its runners."""
         return values.repeat(self.sizes, axis=0)
 
     def rows(self, races: np.ndarray) -> np.ndarray:
-        """The runners of the races, race by race."""
+        """Return the rows of the races' runners, race by race."""
         chosen = self.select(races)
         return np.arange(chosen.offsets[-1]) + chosen.each(self.offsets[races] - chosen.offsets[:-1])
 
     def select(self, races: np.ndarray) -> "Fields":
-        """The layout of `values[self.rows(races)]`."""
+        """Return the layout of `values[self.rows(races)]`."""
         return Fields.of_sizes(self.sizes[races])
 
     def padded(self, races: np.ndarray, width: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The races' runners as a matrix at least `width` wide, and the mask of its real entries."""
+        """Return the races' rows as a matrix at least `width` wide, and the mask of its real entries."""
         sizes = self.sizes[races]
         slots = np.arange(max(width, sizes.max(initial=0)))
         mask = slots < sizes[:, None]
         return np.where(mask, self.offsets[races][:, None] + slots, 0), mask
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """Each race's total, along the first axis."""
+        """Return each race's total, along the first axis."""
         return self._reduce(np.add, values, 0)
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        """Each race's largest value, or NaN where any is NaN."""
+        """Return each race's largest value, or NaN where any is NaN."""
         return self._reduce(np.maximum, values, np.nan)
 
     def min(self, values: np.ndarray) -> np.ndarray:
         return self._reduce(np.minimum, values, np.nan)
 
     def argmax(self, values: np.ndarray) -> np.ndarray:
-        """The runner with each race's largest value, the first of equals; -1 where there is none."""
+        """Return the row of each race's largest value (the first of equals), or -1 where there is none."""
         best = np.flatnonzero(values == self.each(self.max(values)))
         best = best[np.diff(self.race[best], prepend=-1) > 0]
         rows = np.full(len(self), -1)
@@ -69,7 +69,7 @@ class Fields:
         return rows
 
     def normalise(self, values: np.ndarray) -> np.ndarray:
-        """The values scaled to sum to 1 in each race, or NaN where they cannot be."""
+        """Scale the values to sum to 1 in each race. They are NaN where that is impossible."""
         with np.errstate(invalid="ignore", divide="ignore"):
             return values / self.each(self.sum(values))
 

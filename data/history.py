@@ -17,15 +17,15 @@ from gayau.data.boards import (
     Readings,
     Recorded,
     check_odds,
-    choose,
+    choose_board,
     cut_offs,
     known_post_times,
 )
 from gayau.data.fields import Fields
 from gayau.data.locating import RunnerIndex
 from gayau.data.rules import Rules, load_rules
-from gayau.data.soundness.books import Limits, limits_of
-from gayau.data.soundness.races import states
+from gayau.data.soundness.books import Limits, book_limits
+from gayau.data.soundness.races import race_states
 from gayau.data.soundness.readings import sound_boards
 from gayau.data.tables import (
     COLUMNS,
@@ -65,7 +65,9 @@ class History:
     """
     pool_sizes: pd.DataFrame
     win_boards: pd.DataFrame
+    """The sound Win readings in `odds`, with a row for each starter."""
     pool_boards: pd.DataFrame
+    """The sound readings of the other pools."""
     rules: Rules
     planted_edge: float | None = None
     """The edge that was planted, when this is the built-in simulation."""
@@ -74,7 +76,7 @@ class History:
 
     @classmethod
     def of(cls, tables: Tables, planted_edge: float | None = None, rules: Rules | None = None) -> "History":
-        """Lay out tables whose keys are unique and whose rows all belong to a listed race."""
+        """Build a history from tables whose keys are unique and whose rows all belong to a listed race."""
         races = tables.races.take(order.running_order(tables.races)).reset_index(drop=True)
         index = pd.MultiIndex.from_frame(races[RACE_KEY])
 
@@ -93,7 +95,7 @@ class History:
         rules: Rules,
         planted_edge: float | None = None,
     ) -> "History":
-        """Lay out and judge races in running order, and the other tables, which name them by `race`."""
+        """Build a history from races in running order, and tables that refer to them by `race`."""
         runners, *rest = (
             with_columns(frames.get(table, pd.DataFrame()), by_race(table))
             for table in ("runners", "dividends", "odds", "pool_sizes")
@@ -105,29 +107,31 @@ class History:
             frame.sort_values("race", kind="stable", ignore_index=True) for frame in rest
         )
         starters, withdrawn, odds = move_preoff_odds(starters, withdrawn, odds)
-        races, unjudged = with_columns(races, COLUMNS["races"]), pd.DataFrame()
         made_up = races.get("made_up", False)
-        races = races.drop(columns=DERIVED, errors="ignore").assign(season=rules.season_of(races["date"]))
+        races = with_columns(races, COLUMNS["races"]).drop(columns=DERIVED, errors="ignore")
+        races = races.assign(season=rules.season_of(races["date"]))
+        no_boards = pd.DataFrame()
         history = cls(
-            races, starters, withdrawn, dividends, odds, sizes, unjudged, unjudged, rules, planted_edge
+            races, starters, withdrawn, dividends, odds, sizes, no_boards, no_boards, rules, planted_edge
         )
-        limits = history.limits
-        guessed = np.asarray(made_up, bool)
-        state = states(history.days, history.fields, starters, withdrawn, dividends, limits, rules, guessed)
-        judged = races.assign(state=state, sound_preoff=False, made_up=made_up)
-        return replace(history, races=judged)._with_boards(limits)
+        days, fields, limits = history.days, history.fields, history.limits
+        state = race_states(
+            days, fields, starters, withdrawn, dividends, limits, rules, np.asarray(made_up, bool)
+        )
+        races = races.assign(state=state, sound_preoff=False, made_up=made_up)
+        return replace(history, races=races)._with_sound_boards(limits)
 
     def changed(self, **frames: Any) -> "History":
-        """The history with other frames in place. Boards are judged afresh; races keep their states."""
+        """Return a copy with other frames. Boards are validated again, but races keep their states."""
         history = replace(self, **frames)
-        return self._pass_recordings(history._with_boards(history.limits))
+        return self._share_recordings(history._with_sound_boards(history.limits))
 
     def judged_by(self, rules: Rules) -> "History":
-        """The same races, judged afresh."""
-        return self._pass_recordings(self.of_rows(self.races, self.rows(), rules, self.planted_edge))
+        """Return the same races, validated again under these rules."""
+        return self._share_recordings(self.of_rows(self.races, self.rows(), rules, self.planted_edge))
 
     def only(self, kept: np.ndarray) -> "History":
-        """The races that the mask keeps, as they were judged."""
+        """Return the races that the mask keeps, without validating them again."""
         number = np.cumsum(kept) - 1
 
         def cut(frame: pd.DataFrame) -> pd.DataFrame:
@@ -135,10 +139,10 @@ class History:
             return frame.assign(race=number[frame["race"].to_numpy()])
 
         frames = {name: cut(getattr(self, name)) for name in BY_RACE}
-        return self._pass_recordings(replace(self, races=self.races[kept].reset_index(drop=True), **frames))
+        return self._share_recordings(replace(self, races=self.races[kept].reset_index(drop=True), **frames))
 
     def followed_by(self, card: Tables) -> "History":
-        """These races as they were judged, then the card's, whose boards are judged as stored ones are."""
+        """Append a card's races. Its boards are validated against the books of the races before them."""
         later, first = History.of(card, rules=self.rules), len(self.races)
         frames = {"races": pd.concat([self.races, later.races], ignore_index=True)}
         for name in BY_RACE:
@@ -152,7 +156,7 @@ class History:
         )
 
     def with_last_boards(self, first: int, odds: pd.DataFrame, pool_sizes: pd.DataFrame) -> "History":
-        """With these boards and sizes for the races from `first` on. Only they are judged, which is quick."""
+        """Replace the boards and pool sizes of the races from `first` on, and validate only those."""
 
         def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
             frame = getattr(self, name)
@@ -167,13 +171,13 @@ class History:
         )
         new = {"odds": odds, "pool_sizes": sizes, "win_boards": win, "pool_boards": others}
         frames = {name: pd.concat([split(name)[0], frame], ignore_index=True) for name, frame in new.items()}
-        # What has been worked out of the races and their results still holds.
+        # Unlike `replace`, a copy keeps the cached properties, which a live run would rebuild at every board.
         history = copy(self)
-        vars(history).update(frames, races=_marked(self.races, frames["win_boards"]), _boards={})
+        vars(history).update(frames, races=_mark_sound_preoff(self.races, frames["win_boards"]), _boards={})
         return history
 
     def rows(self) -> dict[str, pd.DataFrame]:
-        """The tables but that of races, as `of_rows` takes them."""
+        """Return every table but the races, as `of_rows` takes them."""
         runners = pd.concat([self.starters, self.withdrawn], ignore_index=True)
         return {
             "runners": self.with_preoff_odds(runners),
@@ -183,7 +187,7 @@ class History:
         }
 
     def tables(self) -> Tables:
-        """The tables that this history was made of."""
+        """Return the tables that this history was built from."""
         frames = self.rows()
         frames["runners"] = frames["runners"].sort_values(["race", "number"])
         keyed = {name: self.keyed(frame) for name, frame in frames.items()}
@@ -209,7 +213,7 @@ class History:
         }
 
     def keyed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame with its `race` column spelt out as date, race number and venue."""
+        """Replace the frame's `race` column by the date, race number and venue."""
         keys = self.races[RACE_KEY].take(frame["race"].to_numpy()).reset_index(drop=True)
         return pd.concat([keys, frame.drop(columns="race").reset_index(drop=True)], axis=1)
 
@@ -273,15 +277,16 @@ class History:
 
     @cached_property
     def limits(self) -> Limits:
-        return limits_of(self.books, self.fields.sizes, self.days, self.rules)
+        """The range of books that each race's odds must fall in."""
+        return book_limits(self.books, self.fields.sizes, self.days, self.rules)
 
     @property
     def made_up(self) -> np.ndarray:
-        """Whether each race's runners were numbered by gayau, because their source gave no numbers."""
+        """Whether each race's runners have generated numbers, because their source gave none."""
         return self.races["made_up"].to_numpy()
 
     def board(self, odds: Odds = "any", at: At = None) -> Board:
-        """The odds that each race is decided on. `at` picks an older board than the last before the off."""
+        """Return the odds that each race is decided on. `at` picks an earlier board than the last."""
         if (key := (odds, check_odds(odds, at))) not in self._boards:
             numbers, final = (self.starters[name].to_numpy() for name in ("number", "win_odds"))
             post_times = known_post_times(self.races, self.recorded, odds, at)
@@ -289,11 +294,11 @@ class History:
             readings = Readings(
                 self.win_boards, self.pool_boards, self.fields, numbers, cut_off, post_times, self.recorded
             )
-            self._boards[key] = choose(readings, odds, final)
+            self._boards[key] = choose_board(readings, odds, final)
         return self._boards[key]
 
     def sizes_by(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
-        """Rows of `pool_sizes` that include each pool's last in a race, and its last by the race's moment."""
+        """Return pool sizes that include each pool's last in a race, and its last by the race's moment."""
         stored = self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
         recorded = [self.recorded.sizes(pool, moments) for pool in pools] if self.recorded else []
         return pd.concat([*recorded, stored], ignore_index=True)
@@ -306,12 +311,12 @@ class History:
             self.sizes_by([pool], board.read_at)
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
-        """Whether each race lies in the period, both ends included."""
+        """Return whether each race lies in the period, both ends included."""
         first, last = np.datetime64(start or date.min, "D"), np.datetime64(end or date.max, "D")
         return (self.days >= first) & (self.days <= last)
 
     def locate(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """The row in `starters` of each race's numbered runner, or -1."""
+        """Return the row in `starters` of each race's numbered runner, or -1."""
         return self._starter_index.rows(races, numbers)
 
     @cached_property
@@ -322,14 +327,14 @@ class History:
     def _boards(self) -> dict[tuple[Odds, At], Board]:
         return {}
 
-    def _pass_recordings(self, other: "History") -> "History":
-        """The other history, with this one's recordings joined to its races."""
+    def _share_recordings(self, other: "History") -> "History":
+        """Return the other history with this one's recordings joined to its races."""
         return replace(other, recorded=self.recorded.joined_to(other)) if self.recorded else other
 
-    def _with_boards(self, limits: Limits) -> "History":
+    def _with_sound_boards(self, limits: Limits) -> "History":
         frames = self.starters, self.withdrawn, self.odds, self.dividends
         win, others = sound_boards(self.races, self.fields, *frames, limits)
-        return replace(self, races=_marked(self.races, win), win_boards=win, pool_boards=others)
+        return replace(self, races=_mark_sound_preoff(self.races, win), win_boards=win, pool_boards=others)
 
 
 def move_preoff_odds(
@@ -352,5 +357,5 @@ def move_preoff_odds(
     return starters, withdrawn, odds.sort_values("race", kind="stable", ignore_index=True)
 
 
-def _marked(races: pd.DataFrame, win_boards: pd.DataFrame) -> pd.DataFrame:
+def _mark_sound_preoff(races: pd.DataFrame, win_boards: pd.DataFrame) -> pd.DataFrame:
     return races.assign(sound_preoff=np.bincount(win_boards["race"].to_numpy(), minlength=len(races)) > 0)

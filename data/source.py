@@ -1,4 +1,4 @@
-"""Which races a result stands on."""
+"""The description of the races that a result is based on."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,13 +11,15 @@ from gayau.data.soundness import WHY
 
 @dataclass(frozen=True)
 class Source:
+    """The period and number of the races used, and those left out."""
+
     simulated: bool
     planted_edge: float | None
     first: date
     last: date
     races: int
     left_out: dict[str, int]
-    """Races that could not be used, by their state (see `gayau.data.soundness`), or `unforecast`."""
+    """The number of races that could not be used, by state (see `gayau.data.soundness`) or `unforecast`."""
     circuit: str
     currency: str
     """The symbol of the money that the result is in."""
@@ -35,9 +37,8 @@ class Source:
         first, last = history.days[races[[0, -1]]].tolist()
         unsound = history.races["state"][history.between(start or first, end) & ~history.sound & selected]
         left_out = unsound.value_counts().to_dict()
-        if unforecast := int(
-            (history.sound & selected)[races[0] : races[-1] + 1].sum() - history.sound[races].sum()
-        ):
+        usable = (history.sound & selected)[races[0] : races[-1] + 1].sum()
+        if unforecast := int(usable - history.sound[races].sum()):
             left_out["unforecast"] = unforecast
         circuit = history.rules.title, history.rules.currency
         return cls(history.simulated, history.planted_edge, first, last, len(races), left_out, *circuit)
@@ -51,6 +52,6 @@ class Source:
 
     @property
     def omissions(self) -> str:
-        """What was left out, in words; empty if nothing was."""
+        """The races left out, in words, or the empty string if there are none."""
         why = WHY | {"unforecast": "without a forecast"}
         return ", ".join(f"{races:,} {why[state]}" for state, races in self.left_out.items())

@@ -1,4 +1,4 @@
-"""The tables that everything else is read from: their columns, their types and the field's codes."""
+"""The schema of the five tables: their columns and types, the status codes and the shapes of the pools."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from gayau.support.notebook import Displayed
 DATE, TEXT, WHOLE, REAL = "datetime64[us]", "str", "int64", "float64"
 
 RACE_KEY = ["date", "race_no", "venue"]
-"""What identifies a race. An unknown venue is the empty string."""
+"""The columns that identify a race. An unknown venue is the empty string."""
 
 SECTIONS = [f"section_{n}" for n in range(1, 7)]
 
@@ -103,9 +103,9 @@ AFTER_THE_OFF = [
 FINISHED = "finished"
 VOID = "VOID"
 WITHDRAWN = ("WV", "WV-A", "WX", "WX-A", "WXNR", VOID)
-"""Refunded, and not part of the field."""
+"""The statuses of runners that are refunded and are not part of the field."""
 NON_FINISHERS = ("PU", "UR", "FE", "DNF", "TNP", "DISQ")
-"""Started and lost."""
+"""The statuses of runners that started and lost without a placing."""
 
 REFUND = "REFUND"
 """The combination of the one row, with no dividend, that a refunded pool has among the dividends.
@@ -160,7 +160,7 @@ Pool = PoolShape  # SHIM
 
 @dataclass(frozen=True, eq=False)
 class Tables(Displayed):
-    """Races, runners, dividends, boards and pools' sizes. Columns beyond `COLUMNS` are the user's own."""
+    """Races, runners, dividends, odds and pool sizes. Columns beyond `COLUMNS` are the user's own."""
 
     races: pd.DataFrame
     runners: pd.DataFrame
@@ -170,7 +170,7 @@ class Tables(Displayed):
 
     @classmethod
     def of(cls, **frames: pd.DataFrame) -> "Tables":
-        """Tables from frames of valid values, adding absent tables and columns as empty ones."""
+        """Build tables from frames of valid values, adding absent tables and columns as empty ones."""
         return cls(**{name: conform(name, frames.get(name, pd.DataFrame())) for name in COLUMNS})
 
     def __iter__(self) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -178,24 +178,23 @@ class Tables(Displayed):
 
 
 def race_name(day: date, race_no: int, venue: str) -> str:
-    """A race as messages and reports name it, from its key: `2024-07-14 ST race 3`."""
+    """Format a race's key for messages and reports, as in `2024-07-14 ST race 3`."""
     return " ".join(filter(None, [f"{day:%Y-%m-%d}", venue, f"race {race_no}"]))
 
 
 def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with all of the table's columns, in their order and types, followed by any others."""
+    """Return the frame with all of the table's columns, in their order and types, followed by any others."""
     frame = with_columns(frame.reset_index(drop=True), COLUMNS[table])
     return frame.fillna({"venue": ""}) if frame["venue"].hasnans else frame
 
 
 def by_race(table: str) -> dict[str, str]:
-    """The table's columns as a history holds them, with `race` for the race's key."""
+    """Return the table's column types with an integer `race` in place of the race's key."""
     return {"race": WHOLE} | {name: kind for name, kind in COLUMNS[table].items() if name not in RACE_KEY}
 
 
 def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
-    """The frame with these columns first, in these types, and blank where it lacks them."""
-
+    """Return the frame with these columns first, in these types, and blank where it lacks them."""
     if list(zip(frame.columns, map(str, frame.dtypes), strict=True))[: len(types)] == list(types.items()):
         return frame.copy(deep=False)
 
@@ -212,6 +211,6 @@ def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
 
 
 def pool_codes(prices: pd.DataFrame) -> np.ndarray:
-    """Each row's pool, as its place in `POOLS`."""
+    """Return the index in `POOLS` of each row's pool."""
     codes, pools = prices["pool"].factorize()
     return pd.Index(POOLS).get_indexer(pools)[codes]

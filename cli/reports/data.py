@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from gayau.cli.reports.figures import count, figure
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 if TYPE_CHECKING:
-    from gayau.api.data import DataCheck, Info
+    from gayau.api.data import Change, DataCheck, Info, StoreSummary
     from gayau.api.importing import Imported, Rows
 
-_MOST_LINES = 8
+_MAX_SKIPPED_LINES = 8
 _BY_SEASON = {
     "final\nodds": "win_odds",
     "pre-off\nodds": "boards",
@@ -30,13 +30,13 @@ _BY_SEASON = {
 
 def show_import(imported: Imported, json: bool) -> None:
     if json:
-        print_json(asdict(imported) | {"check": _check_entries(imported.check)})
+        print_json(asdict(imported) | {"check": _check_json(imported.check)})
         return
     title("Import: a dry run, so nothing was stored" if imported.dry_run else "Import")
-    lines = [("Read", f"{counted(files, 'file')}: {format}") for format, files in imported.read.items()]
+    lines = [("Read", f"{plural(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
-    lines += [("Skipped", line) for line in _skipped(imported.skipped)]
-    lines += _rows(imported.rows) if imported.read else []
+    lines += [("Skipped", line) for line in _skipped_lines(imported.skipped)]
+    lines += _row_lines(imported.rows) if imported.read else []
     lines.append(("Circuit", imported.circuit))
     added = ", ".join(f"{name} {rows:+,}" for name, rows in imported.added.items() if rows)
     stored = added or "new values for stored races" if imported.changed else "nothing new"
@@ -53,7 +53,7 @@ def show_import(imported: Imported, json: bool) -> None:
         console.print("Your tables win, then result pages, then published sets; of equals, the newer.")
         console.print(labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements]))
     console.print()
-    _summary(imported.check)
+    _show_findings(imported.check)
 
 
 def show_info(info: Info, json: bool) -> None:
@@ -66,14 +66,14 @@ def show_info(info: Info, json: bool) -> None:
         "Circuit": info.circuit,
         "Period": f"{info.first} to {info.last}",
         "Races": f"{info.races:,}; {info.sound:,} can be scored; {info.preoff:,} have pre-off odds",
-        "Off times": counted(info.off_times, "race") if info.off_times else "",
-        "Venues": _listed(info.venues),
+        "Off times": plural(info.off_times, "race") if info.off_times else "",
+        "Venues": _format_counts(info.venues),
         "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, "
         f"{info.trainers:,} trainers",
-        "Dividends": f"{info.dividends:,}; races by pool: {_listed(info.pools)}"
+        "Dividends": f"{info.dividends:,}; races by pool: {_format_counts(info.pools)}"
         if info.dividends
         else "none",
-        "Boards": f"{counted(info.odds, 'price')} read before the off" if info.odds else "",
+        "Boards": f"{plural(info.odds, 'price')} read before the off" if info.odds else "",
         "Your columns": ", ".join(info.own_columns),
     }
     console.print(labelled([(label, text) for label, text in lines.items() if text]))
@@ -81,7 +81,7 @@ def show_info(info: Info, json: bool) -> None:
 
 def show_check(check: DataCheck, json: bool) -> None:
     if json:
-        print_json(_check_entries(check))
+        print_json(_check_json(check))
         return
     coverage = check.coverage
     title(_heading("Coverage", check.info))
@@ -90,7 +90,7 @@ def show_check(check: DataCheck, json: bool) -> None:
             season,
             count(row["races"]),
             count(row["sound"]),
-            *(_share(row[name]) for name in _BY_SEASON.values()),
+            *(_format_share(row[name]) for name in _BY_SEASON.values()),
         ]
         for season, row in coverage.iterrows()
     ]
@@ -98,7 +98,7 @@ def show_check(check: DataCheck, json: bool) -> None:
     others = coverage.drop(columns=["races", "sound", *_BY_SEASON.values()])
     overall = others.mul(coverage["races"], axis=0).sum() / coverage["races"].sum()
     console.print()
-    held = ", ".join(f"{name}\xa0{_share(share)}" for name, share in overall[overall > 0].items())
+    held = ", ".join(f"{name}\xa0{_format_share(share)}" for name, share in overall[overall > 0].items())
     lines = {
         "Shares": "How much of each column is filled. A race is scored unless a fault below rules it out.",
         "Other columns": held,
@@ -106,7 +106,7 @@ def show_check(check: DataCheck, json: bool) -> None:
     }
     console.print(labelled((label, text) for label, text in lines.items() if text))
     console.print()
-    _summary(check)
+    _show_findings(check)
 
 
 def show_written(files: dict[Path, int], json: bool) -> None:
@@ -114,22 +114,59 @@ def show_written(files: dict[Path, int], json: bool) -> None:
         print_json({"files": files})
         return
     for path, rows in files.items():
-        console.print(f"Wrote {path} ({counted(rows, 'row')})", soft_wrap=True)
+        console.print(f"Wrote {path} ({plural(rows, 'row')})", soft_wrap=True)
 
 
-def _summary(check: DataCheck) -> None:
+def show_stores(stores: list[StoreSummary], json: bool) -> None:
+    if json:
+        print_json({"stores": [asdict(store) for store in stores]})
+        return
+    if not stores:
+        console.print("No races are stored yet. 'gayau data import' brings some in.")
+        return
+    rows = [
+        [
+            f"{store.name} *" if store.chosen else store.name,
+            store.circuit or "-",
+            count(store.races),
+            str(store.first or "-"),
+            str(store.last or "-"),
+            ", ".join(kind for kind in ("recordings", "journal") if getattr(store, kind)) or "-",
+        ]
+        for store in stores
+    ]
+    console.print(table(["store", "circuit", "races", "from", "to", "also"], rows))
+    for store in stores:
+        if store.fault:
+            console.print(store.fault)
+    console.print("* is in use. Choose another with gayau --store NAME, or GAYAU_STORE.")
+
+
+def show_change(change: Change, undone: bool, json: bool) -> None:
+    if json:
+        print_json(asdict(change))
+        return
+    holds = f"The store holds {plural(change.races, 'race')}"
+    if undone:
+        console.print(f"Took back {change.what}. {holds}, where it held {change.races_before:,}.")
+    else:
+        removed = plural(change.races_before - change.races, "race")
+        console.print(f"Removed {removed}. {holds}. 'gayau data undo' brings them back.")
+
+
+def _show_findings(check: DataCheck) -> None:
     info = check.info
     title(_heading("Check", info))
     console.print(
-        f"{counted(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
+        f"{plural(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     )
-    faults = [(counted(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings]
+    faults = [(plural(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings]
     console.print(labelled(faults, "right"))
     if not check.findings:
         console.print("No faults found.")
 
 
-def _check_entries(check: DataCheck) -> dict[str, Any]:
+def _check_json(check: DataCheck) -> dict[str, Any]:
     findings = [asdict(finding) for finding in check.findings]
     return asdict(check.info) | {"coverage": check.coverage.to_dict("index"), "findings": findings}
 
@@ -137,32 +174,33 @@ def _check_entries(check: DataCheck) -> dict[str, Any]:
 def _heading(name: str, info: Info) -> str:
     if not info.simulated:
         return name
-    return f"{name}: SIMULATED races" + ", edge planted" * bool(info.planted_edge)
+    return f"{name}: SIMULATED races, edge planted" if info.planted_edge else f"{name}: SIMULATED races"
 
 
-def _rows(rows: Rows) -> list[tuple[str, str]]:
+def _row_lines(rows: Rows) -> list[tuple[str, str]]:
     used = f"{rows.used:,}" if rows.left_out else "all"
-    lost = [("Left out", f"{counted(number, 'row')}: {why}") for why, number in rows.left_out.items()]
+    lost = [("Left out", f"{plural(number, 'row')}: {why}") for why, number in rows.left_out.items()]
     return [("Rows", f"{rows.read:,} read, {used} used"), *lost]
 
 
-def _skipped(skipped: dict[str, str]) -> list[str]:
-    """One line a reason. A reason that names its own file is about that file alone."""
+def _skipped_lines(skipped: dict[str, str]) -> list[str]:
+    """Return a line for each reason that files were skipped, the commonest first."""
     files = defaultdict(list)
     for file, why in skipped.items():
         files[why].append(file)
-    lines = [
-        why if names[0] in why else f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: {why}"
-        for why, names in sorted(files.items(), key=lambda entry: -len(entry[1]))
-    ]
-    more = len(lines) - _MOST_LINES
-    return lines[:_MOST_LINES] + [f"{more:,} more; --json lists them all"] * (more > 0)
+    lines = []
+    for why, (first, *others) in sorted(files.items(), key=lambda entry: -len(entry[1])):
+        which = f"{first} and {len(others):,} more" if others else first
+        lines.append(why if first in why else f"{which}: {why}")
+    if len(lines) > _MAX_SKIPPED_LINES:
+        lines[_MAX_SKIPPED_LINES:] = [f"{len(lines) - _MAX_SKIPPED_LINES:,} more; --json lists them all"]
+    return lines
 
 
-def _listed(counts: dict[str, int]) -> str:
+def _format_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {races:,}" for name, races in counts.items())
 
 
-def _share(share: float) -> str:
-    """Only none shows as 0%, and only all as 100%."""
+def _format_share(share: float) -> str:
+    """Format a share, so that only none shows as 0% and only all as 100%."""
     return figure(min(max(share, 0.01), 0.99) if 0 < share < 1 else share, ".0%")

@@ -1,4 +1,4 @@
-"""Which races can be trained on, scored and bet on, and which boards can be trusted."""
+"""Validating races and boards. Only a sound race is trained on, scored and bet on."""
 
 SOUND = "sound"
 UNRUN = "unrun"

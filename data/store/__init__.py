@@ -1,4 +1,4 @@
-"""Where races are kept."""
+"""The store on disk: the races, the recordings and the journal."""
 
 from gayau.data.store.generations import FORMAT, Manifest, Store
 

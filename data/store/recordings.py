@@ -1,4 +1,4 @@
-"""Boards as they were read from a live feed, in a file of their own so that they make no fit stale.
+"""The boards recorded from a live feed, in an SQLite file of their own so that they make no fit stale.
 
 Five seasons hold 150 million prices, so every query names its races and goes through an index.
 """
@@ -18,7 +18,7 @@ from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
 from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, with_columns
 from gayau.support.files.database import Database
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 # A board is one row, with its combinations and its odds each as a list.
 _TABLES = {
@@ -34,21 +34,21 @@ _TABLES = {
     "post_times": "race INTEGER, off_time TEXT, read_at TEXT, UNIQUE (race, off_time)",
 }
 # The first parameter lists races, each with its post time and the last moment that counts.
-_ASKED = """
+_WITH_RACES = """
     WITH asked (race, off_time, until) AS (
         SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
         FROM json_each(?1)
     )
 """
-_EVERY_READING = "SELECT this.* FROM asked CROSS JOIN {table} this USING (race) WHERE {kept}"
+_ALL_READINGS = "SELECT this.* FROM asked CROSS JOIN {table} this USING (race) WHERE {filter}"
 _CLOCK = "strftime('%s', this.read_at)"
-_TO_GO = f"(strftime('%s', asked.off_time) - {_CLOCK})"
+_LEAD_TIME = f"(strftime('%s', asked.off_time) - {_CLOCK})"
 # An `--at` of whole minutes, from the off or by the clock, can only ever choose a minute's last reading.
 _THINNED = f"""
-    ({_TO_GO} < 60 OR NOT EXISTS (
+    ({_LEAD_TIME} < 60 OR NOT EXISTS (
         SELECT 1 FROM {{table}} WHERE race = this.race AND pool = this.pool AND read_at > this.read_at
         AND read_at <= strftime(
-            '%Y-%m-%dT%H:%M:%S', {_CLOCK} + min({_TO_GO} % 60, 59 - ({_CLOCK} + 59) % 60), 'unixepoch'
+            '%Y-%m-%dT%H:%M:%S', {_CLOCK} + min({_LEAD_TIME} % 60, 59 - ({_CLOCK} + 59) % 60), 'unixepoch'
         )
     ))
 """
@@ -56,7 +56,7 @@ _LAST_READINGS = """
     SELECT found.* FROM asked CROSS JOIN {table} found
     WHERE found.race = asked.race AND found.pool IN (?2, ?3) AND found.read_at IN (
         SELECT read_at FROM {table} this
-        WHERE race = asked.race AND pool = ?2 AND read_at <= asked.until AND {kept}
+        WHERE race = asked.race AND pool = ?2 AND read_at <= asked.until AND {filter}
         ORDER BY read_at DESC LIMIT ?4
     )
 """
@@ -78,7 +78,7 @@ class Reading:
     """The post time, as it was announced at that moment."""
     read_at: datetime
     odds: dict[str, dict[str, float]]
-    """By pool and combination."""
+    """The odds by pool and then by combination."""
     sizes: dict[str, float]
     horses: dict[int, Horse] = field(default_factory=dict)
     """The horse that carries each number."""
@@ -86,9 +86,9 @@ class Reading:
 
 @dataclass(frozen=True)
 class Recordings:
-    """In the frames that this gives and takes, `race` is the file's own id for a race.
+    """A store's recordings. In the frames that go in and out, `race` is the file's own id for a race.
 
-    A file that cannot be read raises `GayauError`. A damaged row is passed over with a remark.
+    A file that cannot be read raises `GayauError`. A damaged row is skipped with a warning.
     """
 
     database: Database
@@ -98,7 +98,7 @@ class Recordings:
         return cls(store.database("recordings", _TABLES))
 
     def add(self, readings: Iterable[Reading]) -> None:
-        """Keep the readings. One that is already kept, perhaps by another command, is kept once."""
+        """Store the readings. One that is already stored, perhaps by another command, is replaced."""
         with self.database.writing() as db:
             for reading in readings:
                 day, race_no, venue = reading.race
@@ -126,23 +126,23 @@ class Recordings:
                 db.executemany("REPLACE INTO horses VALUES (?, ?, ?, ?)", horses)
 
     def races(self, start: date = date.min, end: date = date.max) -> pd.DataFrame:
-        """The period's races: `race`, its key, and the last `off_time` that was announced."""
-        return self._intact(self.database.read(_RACES, str(start), str(end)))
+        """Return the period's races: `race`, its key, and the last `off_time` that was announced."""
+        return self._valid_rows(self.database.read(_RACES, str(start), str(end)))
 
     def post_times(self) -> pd.DataFrame:
-        """Each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
-        return self._intact(self.database.read("SELECT * FROM post_times ORDER BY read_at"))
+        """Return each `off_time` announced for a `race`, in order, with the `read_at` of its last board."""
+        return self._valid_rows(self.database.read("SELECT * FROM post_times ORDER BY read_at"))
 
     def horses(self, races: pd.DataFrame) -> pd.DataFrame:
-        """The `number`, `horse_id` and `horse` of each `race`'s runners, where they were recorded."""
-        return self._read(_EVERY_READING, "horses", races)
+        """Return the `number`, `horse_id` and `horse` of each `race`'s runners, where they were recorded."""
+        return self._read(_ALL_READINGS, "horses", races)
 
     def with_boards(self, pool: str, races: pd.DataFrame) -> pd.DataFrame:
-        """Those of the races that have a board of the pool by their `until`."""
+        """Return those of the races that have a board of the pool by their `until`."""
         return races[races["race"].isin(self._read(_WITH_BOARDS, "boards", races, pool)["race"])]
 
     def count(self, day: date) -> tuple[int, int]:
-        """How many of the day's races have a Win board, and how many such boards there are."""
+        """Count the day's races that have a Win board, and those boards."""
         query = "SELECT count(DISTINCT race), count(*) FROM races JOIN boards USING (race)"
         races, boards = self.database.read(f"{query} WHERE date = ? AND pool = 'win'", str(day)).iloc[0]
         return int(races), int(boards)
@@ -150,7 +150,7 @@ class Recordings:
     def readings(
         self, start: date, end: date, thinned: bool, race_nos: Iterable[int] = ()
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Rows of the odds and pool_sizes tables, for all of the period's races or those of these numbers.
+        """Return the `odds` and `pool_sizes` tables of the period's races, or of those with these numbers.
 
         `thinned` keeps one reading a minute, and all from the last minute on.
         """
@@ -163,18 +163,18 @@ class Recordings:
         return odds, sizes
 
     def rows(self, table: str, races: pd.DataFrame, thinned: bool = False) -> pd.DataFrame:
-        """These races' rows of the `odds` or `pool_sizes` table, each with its `race`."""
-        query = f"{_EVERY_READING} ORDER BY race, read_at, pool"
+        """Return these races' rows of the `odds` or `pool_sizes` table, each with its `race`."""
+        query = f"{_ALL_READINGS} ORDER BY race, read_at, pool"
         rows = self._read(query, "boards" if table == "odds" else table, races, thinned=thinned)
         rows = rows.merge(races[["race", *RACE_KEY]], on="race")
-        return with_columns(_prices(rows) if table == "odds" else rows, COLUMNS[table])
+        return with_columns(_explode_boards(rows) if table == "odds" else rows, COLUMNS[table])
 
     def last_boards(self, pool: str, races: pd.DataFrame, count: int) -> pd.DataFrame:
-        """The prices of each race's last `count` thinned boards by its `until`, and Win's at those times."""
-        return _prices(self._read(_LAST_READINGS, "boards", races, pool, "win", count, thinned=True))
+        """Return each race's last `count` thinned boards by its `until`, and Win's at the same times."""
+        return _explode_boards(self._read(_LAST_READINGS, "boards", races, pool, "win", count, thinned=True))
 
     def last_sizes(self, pool: str, races: pd.DataFrame) -> pd.DataFrame:
-        """The pool's last size in each race by the race's `until`."""
+        """Return the pool's last size in each race by the race's `until`."""
         return self._read(_LAST_READINGS, "pool_sizes", races, pool, pool, 1)
 
     def _read(
@@ -182,29 +182,29 @@ class Recordings:
     ) -> pd.DataFrame:
         times = races.reindex(columns=["off_time", "until"]).to_numpy("datetime64[us]")
         asked = list(zip(races["race"].tolist(), *np.datetime_as_string(times).T.tolist(), strict=True))
-        query = query.format(table=table, kept=_THINNED.format(table=table) if thinned else "TRUE")
-        return self._intact(self.database.read(_ASKED + query, json.dumps(asked), *values))
+        query = query.format(table=table, filter=_THINNED.format(table=table) if thinned else "TRUE")
+        return self._valid_rows(self.database.read(_WITH_RACES + query, json.dumps(asked), *values))
 
-    def _intact(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows in their types, less any with a cell that gayau cannot have written."""
-        cells = pd.DataFrame({name: _parsed(name, values) for name, values in rows.items()})
-        intact = cells.drop(columns=list(Horse._fields), errors="ignore").notna().all(axis=1)
+    def _valid_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Parse the rows, and drop any with a cell that gayau cannot have written."""
+        cells = pd.DataFrame({name: _parse_column(name, values) for name, values in rows.items()})
+        valid = cells.drop(columns=list(Horse._fields), errors="ignore").notna().all(axis=1)
         if "odds" in cells:
-            intact &= cells["combinations"].str.count(" ") == cells["odds"].str.count(" ")
-        if not intact.all():
-            remark(f"{self.database.path} has damaged rows, which are passed over and left as they are.")
+            valid &= cells["combinations"].str.count(" ") == cells["odds"].str.count(" ")
+        if not valid.all():
+            warn_once(f"{self.database.path} has damaged rows, which are passed over and left as they are.")
         whole = {name: WHOLE for name in ("race", "race_no", "number") if name in cells}
-        return cells[intact].astype(whole).reset_index(drop=True)
+        return cells[valid].astype(whole).reset_index(drop=True)
 
 
 @cache
-def remark(notice: str) -> None:
-    """Say this once, though many queries may meet the same fault."""
+def warn_once(notice: str) -> None:
+    """Print the notice once in a process, though many queries may meet the same fault."""
     say(notice)
 
 
-def _parsed(name: str, values: pd.Series) -> pd.Series:
-    """A column in its type, blank where a cell is not valid."""
+def _parse_column(name: str, values: pd.Series) -> pd.Series:
+    """Convert a column to its type, with a blank for each invalid cell."""
     if name in ("race", "race_no", "number", "size"):
         numbers = pd.to_numeric(values, errors="coerce").astype(float)
         return numbers.where(np.isfinite(numbers) & (numbers >= 0))
@@ -218,8 +218,8 @@ def _parsed(name: str, values: pd.Series) -> pd.Series:
     return values.where(values.isin(POOLS)) if name == "pool" else values
 
 
-def _prices(boards: pd.DataFrame) -> pd.DataFrame:
-    """A row for each `combination` and its `odds`."""
+def _explode_boards(boards: pd.DataFrame) -> pd.DataFrame:
+    """Expand each board to a row for each `combination` and its `odds`."""
     combinations, odds = (pc.split_pattern(pa.array(boards[name], pa.large_string()), " ") for name in _LISTS)
     prices = boards.drop(columns=list(_LISTS)).take(pc.list_parent_indices(odds).to_numpy())
     return prices.reset_index(drop=True).assign(

@@ -48,7 +48,7 @@ def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -
 
 
 def from_format_2(
-    history: History, notes: dict[str, pd.DataFrame], tell: Callable[[str], object]
+    history: History, notes: dict[str, pd.DataFrame], notify: Callable[[str], object]
 ) -> tuple[History, dict[str, pd.DataFrame]]:
     """Return the repaired history and notes. The history is the same object if nothing needs repair."""
     rules = history.rules
@@ -57,7 +57,7 @@ def from_format_2(
         judged = history.judged_by(rules)
         history = history if judged.races.equals(history.races) else judged
     if (misread := misread_days(history.races)).any():
-        tell(
+        notify(
             f"Some stored off times, first on {history.days[misread][0]}, look like pm read as am. "
             "Such a day's results count only from the next day. Import their file again to mend them."
         )
@@ -71,7 +71,7 @@ def from_format_2(
     repaired = remove_placeholders(stored, published=ranks < OWN.rank)
     if repaired is not stored:
         history = repaired.history
-        tell(
+        notify(
             "The store held a race-day placeholder, a copy of an earlier race, which is now left out. "
             "Import that day again, as with 'gayau data import hong-kong', to have its race 1 whole."
         )
@@ -82,7 +82,7 @@ def from_format_2(
         and (false := _doubtful_aliases(aliases)).any()
     ):
         alias, name = aliases.loc[false, ["alias", "name"]].iloc[0]
-        tell(
+        notify(
             f"A race-day placeholder may have joined two people, such as {alias} and {name}. "
             "'gayau data import hong-kong' tells them apart again."
         )
