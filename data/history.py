@@ -345,15 +345,13 @@ def move_preoff_odds(
     A race has one such board at most, so one that is already in the odds table takes precedence.
     """
     columns = ["race", "number", "preoff_odds"]
-    given = pd.concat([frame.reindex(columns=columns) for frame in (starters, withdrawn)]).dropna()
+    given = pd.concat([starters[columns], withdrawn[columns]]).dropna()
     untimed = odds["race"][odds["read_at"].isna() & (odds["pool"] == "win")]
     given = given[~given["race"].isin(untimed)].reset_index(drop=True)
     board = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
     board = with_columns(board, by_race("odds")).assign(from_runners=True)
     odds = pd.concat([board, odds.assign(from_runners=False)])
-    starters, withdrawn = (
-        frame.drop(columns="preoff_odds", errors="ignore") for frame in (starters, withdrawn)
-    )
+    starters, withdrawn = (frame.drop(columns="preoff_odds") for frame in (starters, withdrawn))
     return starters, withdrawn, odds.sort_values("race", kind="stable", ignore_index=True)
 
 

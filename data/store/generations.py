@@ -11,11 +11,10 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from gayau.data.history import BY_RACE, History, move_preoff_odds
+from gayau.data.history import BY_RACE, History
 from gayau.data.rules import DEFAULT_CIRCUIT, Rules, load_rules, parse_rules
 from gayau.data.store import homes
-from gayau.data.store.migration.databases import adopt_stray_file
-from gayau.data.tables import COLUMNS, by_race, with_columns
+from gayau.data.store.migration.on_open import adopt_stray_file, upgrade_frames
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from gayau.support.files.disk import atomic_write, locked, read_parquet, write_parquet
@@ -25,8 +24,6 @@ FORMAT = 3
 _IN_MEMORY_SUFFIX = f"-as-{FORMAT}"
 """Appended to a generation that was migrated but could not be written, to keep its caches separate."""
 _FRAMES = ("races", *BY_RACE)
-_RUNNERS = {name: kind for name, kind in by_race("runners").items() if name != "preoff_odds"}
-_TYPES = {"races": COLUMNS["races"], "starters": _RUNNERS, "withdrawn": _RUNNERS}
 
 
 @dataclass(frozen=True)
@@ -159,7 +156,7 @@ class Store:
             previous=previous,
         )
         try:
-            frames = _frames_to_write(history) | notes
+            frames = {name: getattr(history, name) for name in _FRAMES} | notes
             for name, frame in frames.items():
                 write_parquet(frame, self._path(manifest, name))
             self._write_manifest(manifest)
@@ -206,12 +203,7 @@ class Store:
     def _read_history(self, manifest: Manifest) -> History:
         frames = {name: self._read_frame(manifest, name) for name in _FRAMES}
         if "from_runners" not in frames["odds"]:
-            # Earlier layouts hold `preoff_odds` among the runners. Moving it is quick, so the files stay.
-            names = ("starters", "withdrawn", "odds")
-            frames |= zip(names, move_preoff_odds(*(frames[name] for name in names)), strict=True)
-        for name, types in _TYPES.items():
-            if not types.keys() <= set(frames[name]):
-                frames[name] = with_columns(frames[name], types)
+            frames = upgrade_frames(frames)
         return History(**frames, rules=_rules(manifest), planted_edge=manifest.planted_edge)
 
     def _write_manifest(self, manifest: Manifest) -> None:
@@ -248,13 +240,6 @@ class Store:
             "Restore the folder from a backup, or move it aside and import your data again.",
             "damaged",
         )
-
-
-def _frames_to_write(history: History) -> dict[str, pd.DataFrame]:
-    """Return the frames without the starters' blank columns, which are quicker to recreate than to read."""
-    starters = history.starters
-    blank = [name for name in _TYPES["starters"] if not starters[name].notna().any()]
-    return {name: getattr(history, name) for name in _FRAMES} | {"starters": starters.drop(columns=blank)}
 
 
 def _rules(manifest: Manifest) -> Rules:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gayau.data.boards import parse_at
 from gayau.data.history import History
 from gayau.data.tables import Tables
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 FINAL = np.array([2.5, 4.0, 5.0, 7.0, 9.0, 15.0, 25.0, 60.0])
 EARLY, LATE = np.roll(FINAL, 1), np.roll(FINAL, 2)
@@ -82,7 +82,7 @@ def test_an_unsound_board_gives_way_to_the_one_before(unsound):
 def test_without_an_off_time_race_day_counts_and_the_next_does_not():
     history = race(reading("23:00", EARLY), reading("00:10", LATE, day="2024-01-08"), off=None)
     assert history.board("preoff").odds.tolist() == EARLY.tolist()
-    with pytest.raises(GayauError, match="--at 12:00"):
+    with refused("no_data", "--at", "off_time"):
         history.board("preoff", "10m")
 
 
@@ -144,5 +144,5 @@ def test_times_are_read_as_people_type_them():
         time(9, 5),
     ]
     for wrong in ("10", "-5m", "25:00", "soon"):
-        with pytest.raises(GayauError, match="like 10m"):
+        with refused("invalid_argument", "--at"):
             parse_at(wrong)

@@ -1,11 +1,10 @@
 import pandas as pd
-import pytest
 
 from gayau import api
 from gayau.data.simulation import simulate
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, dividends, meetings
+from tests.errors import refused
 
 
 def test_an_export_imports_to_identical_tables(tmp_path, monkeypatch):
@@ -36,13 +35,13 @@ def test_simulated_races_are_never_mixed_with_real_ones_or_with_each_other(tmp_p
         assert api.import_data(tmp_path / "sim").check.info.races == races
     info = bring(tmp_path, meetings()).check.info
     assert (info.simulated, info.races) == (False, 6)
-    with pytest.raises(GayauError, match="cannot be mixed"):
+    with refused("inconsistent_data", "--store"):
         api.import_data(tmp_path / "sim")
 
 
 def test_a_simulation_is_not_written_over_real_tables(tmp_path):
     meetings().to_csv(tmp_path / "runners.csv")
-    with pytest.raises(GayauError, match="would be lost"):
+    with refused("storage", "runners.csv"):
         api.simulate(tmp_path, races=20)
 
 
@@ -57,6 +56,6 @@ def test_an_export_replaces_an_earlier_one_but_no_other_data(tmp_path, monkeypat
     kept = {path: path.read_bytes() for path in (tmp_path / "backup").iterdir()}
     monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "other"))
     bring(tmp_path, runners[first])
-    with pytest.raises(GayauError, match="would be lost"):
+    with refused("storage", "races.csv"):
         api.export(tmp_path / "backup")
     assert {path: path.read_bytes() for path in kept} == kept

@@ -1,13 +1,9 @@
-from gayau.data.store import Store
+import pandas as pd
+
+from gayau.data.tables import conform
 
 
-def test_blank_columns_come_back_from_the_store_and_are_written_to_one_at_a_time(simulated, tmp_path):
-    blank = ["last_600", "place_volume", "dam_sire", "stable"]
-    starters = simulated.starters.assign(**{name: simulated.starters[name][:0] for name in blank})
-    store = Store(tmp_path)
-    store.write(simulated.changed(starters=starters))
-    read = store.read()[0].starters
-    assert read.equals(starters)
-
-    read.loc[0, "last_600"], read.loc[0, "stable"] = 35.0, "East"
-    assert read[blank].count().tolist() == [1, 0, 0, 1]
+def test_writing_to_one_added_blank_column_leaves_the_others_blank():
+    runners = conform("runners", pd.DataFrame({"date": ["2024-01-07"] * 2, "race_no": 1, "number": [1, 2]}))
+    runners.loc[0, "last_600"], runners.loc[0, "stable"] = 35.0, "East"
+    assert runners[["last_600", "place_volume", "dam_sire", "stable"]].count().tolist() == [1, 0, 0, 1]

@@ -9,9 +9,9 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, meetings
 from tests.data.killing import kill_at_each_step
+from tests.errors import refused
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
@@ -76,7 +76,7 @@ def test_two_imports_at_once_take_turns_and_both_are_kept(later, tmp_path, home)
 def test_a_damaged_store_is_named_and_not_written_over(later, home, file):
     [path] = home.rglob(file)
     path.write_bytes(path.read_bytes()[:40])
-    with pytest.raises(GayauError, match=f"is damaged: {file}"):
+    with refused("damaged", file):
         api.import_data(later)
     assert len(path.read_bytes()) == 40
 
@@ -85,5 +85,5 @@ def test_a_newer_store_asks_for_a_newer_gayau(later, home):
     manifest = json.loads((home / "store.json").read_text())
     (home / "store.json").write_text(json.dumps(manifest | {"format": 99}))
     for command in (api.info, lambda: api.import_data(later)):
-        with pytest.raises(GayauError, match="from a newer gayau"):
+        with refused("storage", "format 99"):
             command()

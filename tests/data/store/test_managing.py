@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from gayau import api
 from gayau.cli.main import app
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, assert_same_tables, bring, dividends, meetings
+from tests.errors import refused
 
 FIRST, LATER = meetings(), meetings(start="2021-10-03", seed=1).assign(venue="HV")
 
@@ -22,7 +22,7 @@ def test_undo_takes_back_the_last_import_once(tmp_path, home):
     assert (change.races_before, change.races) == (12, 6)
     assert_same_tables(api.tables(), before)
     assert (home / "journal.sqlite").exists()
-    with pytest.raises(GayauError, match="no change to undo"):
+    with refused("no_data", "undo"):
         api.undo()
 
 
@@ -55,17 +55,17 @@ def test_removing_every_race_can_be_undone_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("which", "message"),
+    ("which", "kind", "fact"),
     [
-        ({}, "Say which races"),
-        ({"venue": "SX"}, "No stored venue is called 'SX'"),
-        ({"start": "2022-01-01"}, "They run from 2021-09-12"),
-        ({"start": "2022-01-01", "end": "2021-01-01"}, "Swap"),
+        ({}, "invalid_argument", "--venue"),
+        ({"venue": "SX"}, "unknown_name", "SX"),
+        ({"start": "2022-01-01"}, "no_data", "2021-09-12"),
+        ({"start": "2022-01-01", "end": "2021-01-01"}, "conflicting_arguments", "--from"),
     ],
 )
-def test_a_removal_that_names_no_race_is_refused(tmp_path, which, message):
+def test_a_removal_that_names_no_race_is_refused(tmp_path, which, kind, fact):
     bring(tmp_path, FIRST)
-    with pytest.raises(GayauError, match=message):
+    with refused(kind, fact):
         api.remove(**which)
 
 
@@ -75,7 +75,7 @@ def test_each_store_has_its_own_races_and_circuit(tmp_path):
 
     bring(tmp_path, FIRST)
     LATER[:16].assign(venue="Northfield").to_csv(tmp_path / "abroad.csv", index=False)
-    with pytest.raises(GayauError, match="--store NAME"):
+    with refused("inconsistent_data", "--store"):
         api.import_data(tmp_path / "abroad.csv", rules="britain")
     run("--store", "UK", "data", "import", str(tmp_path / "abroad.csv"), "--rules", "britain")
     listed = [(s["name"], s["circuit"], s["races"], s["chosen"]) for s in run("data", "stores")["stores"]]
@@ -84,14 +84,14 @@ def test_each_store_has_its_own_races_and_circuit(tmp_path):
 
 def test_a_table_is_refused_by_a_store_of_another_circuit_for_its_venues(tmp_path):
     bring(tmp_path, FIRST.assign(venue="Northfield"), rules="britain")
-    with pytest.raises(GayauError, match=r"HV is in Hong Kong.\n.*--store"):
+    with refused("inconsistent_data", "HV", "Hong Kong", "--store"):
         bring(tmp_path, LATER)
 
 
-@pytest.mark.parametrize(("name", "message"), [("../up", "cannot be called"), ("japn", "No store is called")])
-def test_a_mistyped_store_is_refused_and_not_simulated(monkeypatch, name, message):
+@pytest.mark.parametrize(("name", "kind"), [("../up", "invalid_argument"), ("japn", "unknown_name")])
+def test_a_mistyped_store_is_refused_and_not_simulated(monkeypatch, name, kind):
     monkeypatch.setenv("GAYAU_STORE", name)
-    with pytest.raises(GayauError, match=message):
+    with refused(kind, name):
         api.info()
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import assert_same_tables, bring, meetings
 from tests.data.invented_race_days import LAST, NEXT, TODAY, assert_stored, written
 from tests.data.killing import kill_at_each_step
+from tests.errors import refused
 
 WRITTEN = Path(__file__).with_name("format_1")
 
@@ -39,7 +39,7 @@ def test_first_use_migrates_and_gives_the_same_result(old):
     assert format_of(old) == 3
     assert len(list((old / "tables").iterdir())) == 1
     assert (old / "runs.log").read_text() == "another command's"
-    with pytest.raises(GayauError, match="no change to undo"):
+    with refused("no_data", "undo"):
         api.undo()
 
 
@@ -88,7 +88,7 @@ def test_another_countrys_races_are_kept_and_work_as_before_given_their_rules(ho
 
 
 @pytest.fixture
-def misled(home):
+def format_2_store(home):
     """gayau 0.2.0 imported LAST, and then each of these in turn (see `invented_race_days`).
 
     LAST's placeholder at the wrong venue and at TODAY's, TODAY, NEXT, and TODAY's placeholder on top of NEXT.
@@ -96,46 +96,49 @@ def misled(home):
     return shutil.copytree(WRITTEN.with_name("format_2"), home)
 
 
-MENDED = LAST, TODAY, NEXT[NEXT["race_no"] == 2]
+REPAIRED = LAST, TODAY, NEXT[NEXT["race_no"] == 2]
 
 
-def test_placeholders_are_removed_whether_alone_or_fused(misled, capsys):
-    assert_stored(*MENDED)
-    assert format_of(misled) == 3
+def test_placeholders_are_removed_whether_alone_or_fused(format_2_store, capsys):
+    assert_stored(*REPAIRED)
+    assert format_of(format_2_store) == 3
     assert "placeholder" in capsys.readouterr().err
 
 
-def test_a_race_that_its_placeholder_overwrote_comes_whole_with_the_next_import(misled, tmp_path):
+def test_a_race_that_its_placeholder_overwrote_comes_whole_with_the_next_import(format_2_store, tmp_path):
     api.import_data(written(tmp_path, NEXT))
     assert_stored(LAST, TODAY, NEXT)
 
 
-def test_handicaps_that_were_stored_as_no_are_mended(misled):
+def test_handicaps_that_were_stored_as_no_are_repaired(format_2_store):
     assert api.tables().races["handicap"].fillna(-1).tolist() == [1, -1, 1, -1, -1]
 
 
-def test_the_last_import_of_format_2_can_still_be_undone(misled):
+def test_the_last_import_of_format_2_can_still_be_undone(format_2_store):
     api.info()
     api.undo()
     assert_stored(LAST, TODAY, NEXT)
 
 
-def test_a_store_of_format_2_that_cannot_be_written_is_mended_as_it_is_read(misled):
-    (misled / ".lock").mkdir()
-    assert_stored(*MENDED)
-    history, manifest = Store(misled).read()
-    assert (format_of(misled), len(Store(misled).notes(manifest)["origins"])) == (2, len(history.races))
-    assert manifest.generation != Store(misled).manifest().generation
+def test_a_store_of_format_2_that_cannot_be_written_is_repaired_as_it_is_read(format_2_store):
+    (format_2_store / ".lock").mkdir()
+    assert_stored(*REPAIRED)
+    history, manifest = Store(format_2_store).read()
+    assert (format_of(format_2_store), len(Store(format_2_store).notes(manifest)["origins"])) == (
+        2,
+        len(history.races),
+    )
+    assert manifest.generation != Store(format_2_store).manifest().generation
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs fork")
-def test_mending_killed_at_any_step_loses_nothing(misled, monkeypatch):
+def test_a_repair_killed_at_any_step_loses_nothing(format_2_store, monkeypatch):
     kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=4)
-    copies = sorted(misled.parent.glob("home-*"))
+    copies = sorted(format_2_store.parent.glob("home-*"))
     assert {format_of(copy) for copy in copies[:-1]} == {2, 3}
     for copy in copies:
         monkeypatch.setenv("GAYAU_HOME", str(copy))
-        assert_stored(*MENDED)
+        assert_stored(*REPAIRED)
 
 
 def store_as_format_2(home, history, **notes):
@@ -168,11 +171,34 @@ def test_a_placeholders_terms_leave_the_real_race_with_the_next_import(home, tmp
     assert_same_tables(api.tables(), clean)
 
 
-def test_a_fused_race_loses_the_terms_that_repeat_its_placeholders(misled):
-    [path] = (misled / "tables" / Store(misled).manifest().generation).glob("races.parquet")
+def test_a_fused_race_loses_the_terms_that_repeat_its_placeholders(format_2_store):
+    [path] = (format_2_store / "tables" / Store(format_2_store).manifest().generation).glob("races.parquet")
     pd.read_parquet(path).assign(distance=1200.0).to_parquet(path)
     races = api.tables().races
     assert races["distance"].isna().tolist() == [False, False, True, False, False]
+
+
+def test_a_fused_race_is_repaired_once_an_import_brings_the_previous_meeting(home, tmp_path):
+    api.import_data(written(tmp_path, LAST), written(tmp_path, TODAY))
+    history = Store(home).read()[0]
+    extra = history.starters.query("race == 0 and number > 9").nlargest(1, "position")
+    starters = pd.concat([history.starters, extra.assign(race=2)]).sort_values(["race", "number"])
+    fused = history.changed(starters=starters).only(history.races.index >= 2)
+    store_as_format_2(home, fused, origins=Store(home).notes()["origins"][2:])
+    assert len(api.tables().runners) == len(TODAY) + 1
+    api.import_data(written(tmp_path, LAST))
+    assert_stored(LAST, TODAY)
+
+
+def test_preoff_odds_stored_among_the_runners_are_read_as_a_board(home, simulated):
+    folder = home / "tables" / Store(home).write(simulated).generation
+    for name in ("starters", "withdrawn"):
+        runners = simulated.with_preoff_odds(getattr(simulated, name))
+        runners.drop(columns="dam_sire").to_parquet(folder / f"{name}.parquet")
+    simulated.rows()["odds"].to_parquet(folder / "odds.parquet")
+    history = Store(home).read()[0]
+    pd.testing.assert_frame_equal(history.odds, simulated.odds)
+    assert list(history.starters) == list(simulated.starters)
 
 
 def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
@@ -185,7 +211,7 @@ def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
     assert capsys.readouterr().err.count("pm read as am") == 1
 
 
-def test_a_store_that_needs_no_mending_keeps_its_files(home, tmp_path):
+def test_a_store_that_needs_no_repair_keeps_its_files(home, tmp_path):
     bring(tmp_path, meetings())
     before = Store(home).manifest()
     (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))

@@ -18,9 +18,9 @@ from gayau.data.store import Store
 from gayau.data.store.recordings import Reading, Recordings
 from gayau.research.look_ahead import as_the_store
 from gayau.research.races import open_races
-from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from tests.data.invented import bring, meetings
+from tests.errors import refused
 
 DAY, POST = date(2021, 9, 12), datetime(2021, 9, 12, 13)
 RUNNERS = meetings(days=1, start=str(DAY))
@@ -216,7 +216,7 @@ def test_an_export_reads_a_day_at_a_time_and_replaces_only_its_own(night, tmp_pa
     assert set(days) == {1}
     with (tmp_path / "out/odds.csv").open("a") as file:
         file.write("2020-01-01,1,ST,,win,1,2.5\n")
-    with pytest.raises(GayauError, match=r"odds\.csv holds other data"):
+    with refused("storage", "odds.csv"):
         api.export(tmp_path / "out")
 
 
@@ -257,7 +257,7 @@ def test_a_corrupt_file_stops_only_the_commands_that_need_its_boards(night, tmp_
     night.database.path.write_bytes(corrupt)
     api.info(), api.check(), api.fits(), api.backtest(**MARKET, odds="final"), open_races(recorded=False)
     for command in (lambda: api.backtest(**MARKET, at="12:58"), lambda: api.export(tmp_path / "out")):
-        with pytest.raises(GayauError, match=r"Cannot read .*recordings\.sqlite"):
+        with refused("damaged", "recordings.sqlite"):
             command()
     assert night.database.path.read_bytes() == corrupt
 
@@ -292,7 +292,7 @@ def test_a_worker_that_cannot_see_the_file_has_what_was_preloaded_and_refuses_th
     night.database.path.unlink()
     assert len(board.pool("quinella")) == 2 * 28
     assert len(history.sizes_by(["win", "place"], board.read_at)) == 4
-    with pytest.raises(GayauError, match="every worker"):
+    with refused("not_found", "recordings.sqlite"):
         board.so_far(0)
 
 

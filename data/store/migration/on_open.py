@@ -1,8 +1,12 @@
-"""Importing the journal and recordings that 0.2.0 wrote beside the simulation while the store was empty."""
+"""The cheap conversions that are applied whenever an older store's files are opened."""
 
 import sqlite3
 from contextlib import suppress
 
+import pandas as pd
+
+from gayau.data.history import move_preoff_odds
+from gayau.data.tables import COLUMNS, by_race, with_columns
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 
@@ -13,10 +17,20 @@ _TICKET = """
 _SAME_TICKET = " AND ".join(f"new.{name.strip()} IS old.{name.strip()}" for name in _TICKET.split(","))
 
 
-def adopt_stray_file(database: Database, kind: str) -> None:
-    """Copy the rows of the same file under `simulation/`, if there is one, and then rename that file.
+def upgrade_frames(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Convert the frames of 0.2.0, which left out blank columns and held `preoff_odds` among the runners."""
+    starters, withdrawn = (
+        with_columns(frames[name], by_race("runners")) for name in ("starters", "withdrawn")
+    )
+    starters, withdrawn, odds = move_preoff_odds(starters, withdrawn, frames["odds"])
+    races = with_columns(frames["races"], COLUMNS["races"])
+    return frames | {"races": races, "starters": starters, "withdrawn": withdrawn, "odds": odds}
 
-    Rows that are already present are skipped, so a kill before the renaming duplicates nothing.
+
+def adopt_stray_file(database: Database, kind: str) -> None:
+    """Copy in the journal or recordings that 0.2.0 wrote under `simulation/` while the store was empty.
+
+    That file is then renamed. Rows that are already present are skipped, so a kill duplicates nothing.
     """
     stray = database.path.parent / "simulation" / database.path.name
     if not stray.exists():
