@@ -7,11 +7,13 @@ from typing import Any
 from gayau.api.parameters import documented, run_choices
 from gayau.backtest.result import Result as Result
 from gayau.backtest.statistics.liquidity import BEARABLE as BEARABLE
+from gayau.backtest.statistics.money import BEST_PAYOUTS as BEST_PAYOUTS
 from gayau.backtest.statistics.price_moves import PriceMoves as PriceMoves
 from gayau.backtest.statistics.summary import Summary as Summary
 from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
 from gayau.research.backtests import Backtest as Backtest
+from gayau.research.backtests import Run as Run
 from gayau.research.backtests import run_backtest
 from gayau.research.pipeline import OwnForecasts
 from gayau.research.strategies import AnyStrategy

@@ -1,5 +1,6 @@
-"""Tests for look-ahead that no rerun can show, because it is in a table or a file of forecasts."""
+"""Statistical tests for look-ahead in a table or a file of forecasts, which an audit cannot scramble."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,65 +16,69 @@ from gayau.data.simulation.edge import planted_runners
 from gayau.model import market
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean, log_probability
-from gayau.support.digests import digest
-from gayau.support.files.cache import Frames, remembered
+from gayau.support.cache import Frames, cached_frames, digest
 
-BELIEVABLE_FORESIGHT = 0.7
+_BELIEVABLE_CORRELATION = 0.7
 """The correlation with late moves in the odds, beyond which a forecast must have seen them.
 
 From early boards in Hong Kong, a model with no odds reaches 0.6, and one made from the final odds 0.9.
 """
 
 _MOST_RACES = 10_000
+"""An even sample of a longer period tells as much as all of it, at a bounded cost."""
 _LEAST_RACES = 20
-_BEYOND_LUCK = 4
-"""In standard errors."""
+"""Fewer races are not tested, since their standard errors cannot be trusted. It is a judgement."""
+_SELECTION_Z = 4
+"""Chance alone gives a difference of so many standard errors one time in 16,000."""
 _BLOCK_RACES = 1000
 """About a season in Hong Kong, and enough to measure a gain to within 0.01."""
 _FORESIGHT_BLOCK_RACES = 250
 """One such block fits inside any Hong Kong season, and measures a correlation of 0.6 to within 0.04."""
-_BLOCK_MARGIN = 2.8
-"""In standard errors: 95% confidence over ten blocks, and 90% over forty (Bonferroni)."""
+_BLOCK_Z = 2.8
+"""So many standard errors give 95% confidence over ten blocks, and 90% over forty (Bonferroni)."""
 
 
 def suspect_forecasts(subject: str, forecasts: Forecasts, races: np.ndarray, cache: Path) -> list[str]:
-    """Signs that the forecasts of these races know the results. `cache` keeps the last answer."""
+    """Return warnings if the forecasts of these races seem to know the results.
+
+    The answer is cached in the folder `cache`, which saves a repeat backtest SAVING.
+    """
     if len(races) < _LEAST_RACES:
         return []
     history, scores = forecasts.history, log_probability(forecasts.closing_probability)
 
-    def judge() -> Frames:
-        found = [_too_good(subject, history, scores, races), _forecast_by_result(history, races)]
+    def compute() -> Frames:
+        found = [_implausible_gain(subject, history, scores, races), _selection_bias(history, races)]
         return {"warnings": pd.DataFrame({"warning": list(filter(None, found))}, dtype="str")}
 
     position, final_odds = (history.starters[name].to_numpy() for name in ("position", "win_odds"))
-    judged = digest(races, history.sound, scores, position, final_odds)
-    key = subject, judged, history.rules.believable_gain
-    return remembered(cache, key, ["warnings"], judge)["warnings"]["warning"].tolist()
+    inputs = digest(races, history.sound, scores, position, final_odds)
+    key = subject, inputs, history.rules.believable_gain
+    return cached_frames(cache, key, ["warnings"], compute)["warnings"]["warning"].tolist()
 
 
 def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
-    """Whether, in races decided without their final odds, the forecasts follow those odds all the same.
+    """Return whether the forecasts follow the final odds in races that are decided without them.
 
-    Races with no board are judged apart, since a model is often given the final odds in just those.
+    Races with no board are tested separately, since a model is often given the final odds in just those.
     """
     fields, races = forecasts.history.fields, races[forecasts.board.preoff[races]]
     priced = forecasts.board.priced(fields)[races]
-    lined = fields.sum(forecasts.line != forecasts.probability)[races] > 0
-    parts = races[priced], races[lined & ~priced]
-    measure = partial(_foresight, forecasts)
-    return any(_beyond(BELIEVABLE_FORESIGHT, measure, part, _FORESIGHT_BLOCK_RACES) for part in parts)
+    has_line = fields.sum(forecasts.line != forecasts.probability)[races] > 0
+    parts = races[priced], races[has_line & ~priced]
+    measure = partial(_late_move_correlation, forecasts)
+    return any(_clearly_exceeds(_BELIEVABLE_CORRELATION, measure, part, _FORESIGHT_BLOCK_RACES) for part in parts)
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
-    """The user's own features whose values, or whose gaps, say too much about the result."""
+    """Return a warning for each of the user's features whose values or gaps predict results too well."""
     found = []
     for name, values in own_features(history, columns, file).items():
         known = history.fields.sum(values.notna().to_numpy()) > 0
         rank = values.rank(pct=True).fillna(0.5).to_numpy() - 0.5
         scores = np.column_stack([rank, rank**2, values.isna()])
         found.append(
-            _too_good(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
+            _implausible_gain(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
         )
     return [sentence for sentence in found if sentence]
 
@@ -82,25 +87,26 @@ def suspect_bets(verdict: Verdict) -> list[str]:  # SHIM
     return list(filter(None, [too_good_to_be_true(verdict.roi_low)]))
 
 
-def _beyond(
+def _clearly_exceeds(
     limit: float, measure: Callable[[np.ndarray], Mean], races: np.ndarray, block_races: int
 ) -> tuple[float, np.ndarray | None] | None:
-    """A measure of the races that is clearly over the limit, and the block of them if only that one is.
+    """If a measure of the races is clearly over the limit, return it, with the block if only one is.
 
     Blocks are tested as well as their mean, so that a long history does not dilute a short leak.
     """
     if len(races) < _LEAST_RACES:
         return None
-    races = _spread(races)
+    races = races[:: math.ceil(len(races) / _MOST_RACES)]
     blocks = np.array_split(races, max(len(races) // block_races, 1))
     values, errors = np.array([(each.value, each.error) for each in map(measure, blocks)]).T
     whole, worst = Mean(values.mean(), np.linalg.norm(errors) / len(blocks)), values.argmax()
     if whole.interval[0] > limit:
         return whole.value, None
-    return (values[worst], blocks[worst]) if values[worst] - _BLOCK_MARGIN * errors[worst] > limit else None
+    return (values[worst], blocks[worst]) if values[worst] - _BLOCK_Z * errors[worst] > limit else None
 
 
-def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+def _implausible_gain(what: str, history: History, scores: np.ndarray, races: np.ndarray) -> str | None:
+    """Return a warning if the scores add more to the final odds than the circuit finds believable."""
     believable = history.rules.believable_gain
     # The simulation's planted edge can be of any size, so only what is known beyond it counts.
     planted = planted_runners(history) if history.simulated else None
@@ -108,7 +114,7 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     def measure(block: np.ndarray) -> Mean:
         return market.addition(history, history.board("final"), scores, block, planted).gain
 
-    if not (found := _beyond(believable, measure, races, _BLOCK_RACES)):
+    if not (found := _clearly_exceeds(believable, measure, races, _BLOCK_RACES)):
         return None
     gain, block = found
     when = "" if block is None else f" from {history.days[block[0]]} to {history.days[block[-1]]}"
@@ -119,8 +125,8 @@ def _too_good(what: str, history: History, scores: np.ndarray, races: np.ndarray
     )
 
 
-def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
-    """Whatever picks races before the off, their winners surprise the market no more or less than others."""
+def _selection_bias(history: History, races: np.ndarray) -> str | None:
+    """Return a warning if upsets are rarer or commoner in the races with forecasts than in the others."""
     period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1]])
     others = period[~np.isin(period, races)]
     if min(len(races), len(others)) < _LEAST_RACES:
@@ -129,7 +135,7 @@ def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
     won = fields.normalise(history.starters["position"].to_numpy() == 1)
     surprise = fields.sum((chance - won) * np.log(chance))
     covered, omitted = Mean.of(surprise[races]), Mean.of(surprise[others])
-    if abs(covered.value - omitted.value) < _BEYOND_LUCK * np.hypot(covered.error, omitted.error):
+    if abs(covered.value - omitted.value) < _SELECTION_Z * np.hypot(covered.error, omitted.error):
         return None
     upsets = "rarer" if covered.value < omitted.value else "commoner"
     return (
@@ -138,25 +144,20 @@ def _forecast_by_result(history: History, races: np.ndarray) -> str | None:
     )
 
 
-def _foresight(forecasts: Forecasts, races: np.ndarray) -> Mean:
-    """The forecasts' correlation with the final odds, given what was known."""
+def _late_move_correlation(forecasts: Forecasts, races: np.ndarray) -> Mean:
+    """Return the forecasts' partial correlation with the final odds, given the board or the line."""
     history = forecasts.history
     fields, rows = history.fields.select(races), history.fields.rows(races)
     known = np.where(np.isnan(forecasts.board.market), forecasts.line, forecasts.board.market)
-    own, late, board = (
+    own, final, board = (
         _centred(fields, log_probability(chance[rows]))
         for chance in (forecasts.probability, history.board("final").market, known)
     )
-    own, late = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, late))
-    if min(own.std(), late.std()) < 1e-3:
+    own, final = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, final))
+    if min(own.std(), final.std()) < 1e-3:
         return Mean(0, 0)
-    correlation = float(np.corrcoef(own, late)[0, 1])
+    correlation = float(np.corrcoef(own, final)[0, 1])
     return Mean(correlation, (1 - correlation**2) / np.sqrt(len(races)))
-
-
-def _spread(races: np.ndarray) -> np.ndarray:
-    """An even spread of a long period tells as much as all of it, at a bounded cost."""
-    return races[:: -(-len(races) // _MOST_RACES)]
 
 
 def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:

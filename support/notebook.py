@@ -11,43 +11,46 @@ import numpy as np
 import pandas as pd
 
 _OPEN_ROWS, _SHOWN_ROWS, _SAMPLE_ROWS, _SHOWN_COLUMNS = 30, 60, 10, 30
-_PLAIN = str | int | float | date | Path | np.generic
+"""A table of up to 30 rows starts open. One of over 60 shows 10, as pandas does by default."""
+_SCALAR = str | int | float | date | Path | np.generic
 
 
 class Displayed:
-    """A dataclass that a notebook shows as its own words, its figures and its tables.
+    """A base for dataclasses that a notebook shows as their `repr`, their figures and their tables.
 
     Each part stands under the name of its attribute, so that the display also says how to reach it.
     """
 
     def _repr_html_(self) -> str:
-        worded = not type(self).__dataclass_params__.repr  # type: ignore[attr-defined]
-        title, *lines = repr(self).splitlines() if worded else [type(self).__name__]
-        words = [f"<p><strong>{escape(title)}</strong></p>", *(f"<p>{escape(line)}</p>" for line in lines)]
-        return f"<div>{''.join([*words, *_parts(_attributes(self), '')])}</div>"
+        has_own_repr = not type(self).__dataclass_params__.repr  # type: ignore[attr-defined]
+        title, *lines = repr(self).splitlines() if has_own_repr else [type(self).__name__]
+        paragraphs = [f"<p><strong>{escape(title)}</strong></p>", *(f"<p>{escape(line)}</p>" for line in lines)]
+        return f"<div>{''.join([*paragraphs, *_render(_attributes(self), '')])}</div>"
 
 
-def _parts(values: Mapping[Any, Any], path: str) -> Iterator[str]:
-    if plain := {name: value for name, value in values.items() if isinstance(value, _PLAIN)}:
-        yield _table(pd.DataFrame([plain]))
+def _render(values: Mapping[Any, Any], path: str) -> Iterator[str]:
+    """Yield the HTML of named values: one table of the scalars, and a collapsible part for each other."""
+    if scalars := {name: value for name, value in values.items() if isinstance(value, _SCALAR)}:
+        yield _table(pd.DataFrame([scalars]))
     for name, value in values.items():
         if isinstance(value, list | tuple) and value and all(isinstance(each, str) for each in value):
             items = "".join(f"<li>{escape(each)}</li>" for each in value[:_SHOWN_ROWS])
-            yield _fold(f"{path}{name}", f"<ul>{items}</ul>", unfolded=not path)
+            yield _details(f"{path}{name}", f"<ul>{items}</ul>", is_open=not path)
         elif isinstance(value, pd.DataFrame | pd.Series | list | tuple):
             if len(frame := _frame(value)):
                 size = f" ({len(frame):,} rows)" if len(frame) > 1 else ""
-                yield _fold(f"{path}{name}{size}", _table(frame), not path and len(frame) <= _OPEN_ROWS)
+                yield _details(f"{path}{name}{size}", _table(frame), not path and len(frame) <= _OPEN_ROWS)
         else:
             inner = value if isinstance(value, Mapping) else _attributes(value)
-            # What is made of bare arrays is machinery, and no part of the result.
+            # An object that holds bare arrays is internal, and is not shown.
             if inner and not any(isinstance(each, np.ndarray) for each in inner.values()):
-                yield _fold(f"{path}{name}", "".join(_parts(inner, f"{path}{name}.")), unfolded=False)
+                yield _details(f"{path}{name}", "".join(_render(inner, f"{path}{name}.")), is_open=False)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
-    named = fields(value) if is_dataclass(value) else ()
-    return {each.name: getattr(value, each.name) for each in named if each.repr and each.name[0] != "_"}
+    """Return a dataclass's public fields, and nothing for any other value."""
+    declared = fields(value) if is_dataclass(value) else ()
+    return {each.name: getattr(value, each.name) for each in declared if each.repr and each.name[0] != "_"}
 
 
 def _frame(value: Any) -> pd.DataFrame:
@@ -56,9 +59,9 @@ def _frame(value: Any) -> pd.DataFrame:
     return value.rename("value").reset_index() if isinstance(value, pd.Series) else value
 
 
-def _fold(name: str, html: str, unfolded: bool) -> str:
+def _details(name: str, html: str, is_open: bool) -> str:
     inset = f'<div style="margin-left: 1em; overflow-x: auto">{html}</div>'
-    return f"<details{' open' if unfolded else ''}><summary>{escape(name)}</summary>{inset}</details>"
+    return f"<details{' open' if is_open else ''}><summary>{escape(name)}</summary>{inset}</details>"
 
 
 def _table(frame: pd.DataFrame) -> str:

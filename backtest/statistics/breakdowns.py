@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.dependence import Parts
-from gayau.backtest.statistics.evidence import Evidence
+from gayau.backtest.statistics.clusters import Grouping
+from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.backtest.statistics.money import cents, profit_cents, refunded, won
 from gayau.data.conditions import race_conditions
 from gayau.data.gaps import shown
@@ -18,25 +18,25 @@ from gayau.data.tables import AFTER_THE_OFF, POOLS
 from gayau.support.arguments import as_list
 from gayau.support.errors import GayauError, unknown
 
-_OF_THE_BET = ("odds", "pool")
+_BET_COLUMNS = ("odds", "pool")
 _WEIGHTS = ("carried_weight", "body_weight")
 _SYNONYMS = {"odds_band": "odds", "race_class": "class"}
 _ODDS_BANDS = (0, 2, 3, 5, 10, 20, 50, 100, 1000)
-_MOST_VALUES, _BANDS = 40, 10
-"""A column of more numbers than the first is cut into as many bands as the second."""
-_MOST_IN_ORDER = 15
-"""Of more names than this, the busiest come first."""
+_MOST_NUMBERS, _BANDS = 40, 10
+"""A column with more than 40 distinct numbers is cut into deciles, so that its table fits on a screen."""
+_MOST_ALPHABETICAL = 15
+"""A table with more names than this is sorted by the number of bets."""
 
 
 def breakdown_names(given: str | Iterable[str] | None, history: History) -> list[str]:
-    """The breakdowns that a user means, so that a wrong name can be refused before any work."""
+    """Validate the names given to `--by`, and return the columns that they mean."""
     if not given:
         return []
     columns = [
         *race_conditions(history),
         *history.starters.columns.drop(["race", "win_odds"]),
     ]
-    known = {name.lower(): name for name in [*_OF_THE_BET, "class", *columns] if name not in AFTER_THE_OFF}
+    known = {name.lower(): name for name in [*_BET_COLUMNS, "class", *columns] if name not in AFTER_THE_OFF}
     names = []
     for by in as_list(given):
         name = by.strip().lower()
@@ -50,16 +50,16 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
 
 
 def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
-    """One row a group, with the winners `expected` by the ledger's market and the ROI `predicted`.
+    """Return a row for each group, with the winners `expected` by the ledger's market and the ROI `predicted`.
 
     A combination goes under its first pick's draw, jockey and so on.
     """
     keys, label = _keys(ledger, history, by)
     numbers, names = pd.factorize(keys, sort=True, use_na_sentinel=False)
-    groups = Parts(numbers, len(names))
+    groups = Grouping(numbers, len(names))
     staked, profit = groups.sum(cents(ledger, "stake")), groups.sum(profit_cents(ledger))
     expected = cents(ledger, "stake") * ledger["probability"].to_numpy(float) * ledger["odds"].to_numpy(float)
-    low, high = Evidence.of(ledger, groups).interval()
+    low, high = EffectiveSample.of(ledger, groups).interval()
     table = pd.DataFrame(
         {
             by: pd.array(
@@ -78,7 +78,7 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
     )
     return (
         table.sort_values("bets", ascending=False, kind="stable", ignore_index=True)
-        if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_IN_ORDER
+        if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_ALPHABETICAL
         else table
     )
 
@@ -97,7 +97,7 @@ def by_pool(closed: pd.DataFrame, closed_races: Mapping[str, int]) -> pd.DataFra
 
 
 def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callable[[Any], str]]:
-    """Each bet's group, as a value that sorts, and how to write one."""
+    """Return each bet's group as a value that sorts, and a function that labels such a value."""
     races = ledger["race"].to_numpy(np.int64)
     if by == "month":
         return history.days[races].astype("datetime64[M]"), lambda month: str(month)[:7]
@@ -117,7 +117,7 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
     unit = " m" if by == "distance" else f" {history.rules.weight_unit}" if by in _WEIGHTS else ""
     if unit == " kg":
         values = (values / POUNDS_A_KILOGRAM).round(1)
-    if by != "distance" and len(values.unique()) > _MOST_VALUES:
+    if by != "distance" and len(values.unique()) > _MOST_NUMBERS:
         bands = pd.qcut(values, _BANDS, duplicates="drop")
         return bands, lambda band: f"{band.left:.6g} to {band.right:.6g}{unit}"
     return values, lambda value: f"{value:.10g}{unit}"

@@ -5,24 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.evidence import Evidence
+from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.data.history import History
 
 BEARABLE = 0.25
-"""The part of a runner's matched volume that one more bet is taken to leave the price alone up to."""
-_MOSTLY = 0.8
+"""A bet of up to this share of a runner's matched volume is assumed not to move its price."""
+_LEAST_WITHIN = 0.8
+"""The share of the money that must lie within that. Both are judgements: no data shows a bet's effect."""
 
 
 @dataclass(frozen=True)
 class Liquidity:
+    """How a run's stakes compare with the matched volume."""
+
     bets: int
-    """Those whose volume is on record."""
+    """The bets whose volume is on record."""
     median_share: float
-    """The middle bet's stake over its runner's volume. A lay counts as its backer's stake."""
+    """The median of a bet's stake over its runner's volume. A lay counts as its backer's stake."""
     within: float
-    """The part of all the money staked that lay within `BEARABLE` of the volume."""
+    """The share of all the money staked that lay within `BEARABLE` of the volume."""
     roi_within: float
-    """The return had each stake been cut to that."""
+    """The return had each stake been capped to that."""
     roi_within_low: float
     borne: bool
     """Whether a profit stands: most of the money lay within that, and proves one by itself."""
@@ -30,11 +33,11 @@ class Liquidity:
     @property
     def bearable(self) -> bool:
         """Whether most of the money lay within `BEARABLE` of the volume."""
-        return self.within >= _MOSTLY
+        return self.within >= _LEAST_WITHIN
 
 
 def liquidity(ledger: pd.DataFrame, history: History) -> Liquidity | None:
-    """None unless some bet's volume is on record."""
+    """Compare the stakes with the matched volume, or return None if none is on record."""
     starters, runner = history.starters, ledger["runner"].to_numpy(np.int64)
     if ledger.empty or (starters["win_volume"].isna().all() and starters["place_volume"].isna().all()):
         return None
@@ -46,12 +49,12 @@ def liquidity(ledger: pd.DataFrame, history: History) -> Liquidity | None:
     volume, stake = np.select(pools, [win, place, win * (odds - 1)], np.nan), ledger["stake"].to_numpy(float)
     if not (known := ~np.isnan(volume)).any():
         return None
-    kept = np.where(known, np.minimum(BEARABLE * volume / stake, 1), 1)
-    cut = ledger.assign(**{column: ledger[column] * kept for column in ("stake", "payout", "rebate")})
-    evidence, within = Evidence.of(cut), float(kept @ stake / stake.sum())
-    low = evidence.interval()[0].item()
+    scale = np.where(known, np.minimum(BEARABLE * volume / stake, 1), 1)
+    capped = ledger.assign(**{column: ledger[column] * scale for column in ("stake", "payout", "rebate")})
+    sample, within = EffectiveSample.of(capped), float(scale @ stake / stake.sum())
+    low = sample.interval()[0].item()
     with np.errstate(divide="ignore"):
         median = float(np.median(stake[known] / volume[known]))
     return Liquidity(
-        int(known.sum()), median, within, evidence.roi.item(), low, within >= _MOSTLY and low > 0
+        int(known.sum()), median, within, sample.roi.item(), low, within >= _LEAST_WITHIN and low > 0
     )

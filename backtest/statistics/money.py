@@ -1,4 +1,4 @@
-"""Sums of money. They are made in whole cents, so that a million bets add up exactly."""
+"""A ledger's totals and running profit. They are summed in whole cents, so that a million bets add up exactly."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ import pandas as pd
 
 from gayau.backtest.settlement import REFUNDED, WON
 
-_BEST = 3
+BEST_PAYOUTS = 3
 
 
 @dataclass(frozen=True)
 class Totals:
+    """A ledger's counts and sums of money."""
+
     bets: int
     winners: int
     staked: float
@@ -24,16 +26,16 @@ class Totals:
     max_drawdown: float
     """The largest fall from a peak, measured after each race."""
     hindsight_bets: int
-    """Those chosen on final odds."""
+    """The bets that were chosen on final odds."""
 
 
 @dataclass(frozen=True)
 class BestPayouts:
-    """How much of a result hangs on its three best winners."""
+    """How much of a result depends on its three best winners."""
 
     profit: float
     share: float
-    """Of the whole profit, if there was one. Above 1, the other bets lost."""
+    """Their share of the whole profit, if there was one. Above 1, the other bets lost."""
     roi_without: float
 
 
@@ -54,12 +56,12 @@ def won(ledger: pd.DataFrame) -> np.ndarray:
 
 
 def run_starts(keys: np.ndarray) -> np.ndarray:
-    """The first row of each run of equal keys, such as each race's bets."""
+    """Return the first row of each run of equal keys, such as each race's bets."""
     return np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
 
 
 def running_profit(ledger: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each race's first row in the ledger, and the profit in cents once that race was settled."""
+    """Return each race's first row in the ledger, and the profit in cents once it was settled."""
     races = run_starts(ledger["race"].to_numpy())
     return races, np.add.reduceat(profit_cents(ledger), races).cumsum()
 
@@ -75,13 +77,13 @@ def totals(ledger: pd.DataFrame) -> Totals:
         rebates=rebates / 100,
         profit=profit / 100,
         roi=profit / staked if staked else math.nan,
-        max_drawdown=int(below_peak(running_profit(ledger)[1]).max(initial=0)) / 100,
+        max_drawdown=int(drawdown(running_profit(ledger)[1]).max(initial=0)) / 100,
         hindsight_bets=int((~ledger["preoff"].to_numpy(bool)).sum()),
     )
 
 
 def curve(ledger: pd.DataFrame) -> pd.DataFrame:
-    """Each betting day's stakes and profit, the `total` profit by its end, and its deepest drawdown."""
+    """Return each betting day's stakes and profit, the `total` profit by its end, and its worst drawdown."""
     dates = ledger["date"].to_numpy()
     days = run_starts(dates)
     races, running = running_profit(ledger)
@@ -92,7 +94,7 @@ def curve(ledger: pd.DataFrame) -> pd.DataFrame:
             "staked": np.add.reduceat(cents(ledger, "stake"), days) / 100,
             "profit": profit / 100,
             "total": profit.cumsum() / 100,
-            "drawdown": np.maximum.reduceat(below_peak(running), run_starts(dates[races])) / 100,
+            "drawdown": np.maximum.reduceat(drawdown(running), run_starts(dates[races])) / 100,
         }
     )
 
@@ -100,15 +102,16 @@ def curve(ledger: pd.DataFrame) -> pd.DataFrame:
 def best_payouts(ledger: pd.DataFrame) -> BestPayouts:
     profit, stake = profit_cents(ledger), cents(ledger, "stake")
     best = np.flatnonzero(won(ledger))
-    if len(best) > _BEST:
-        best = best[np.argpartition(-cents(ledger, "payout")[best], _BEST)[:_BEST]]
-    made, whole, other_stakes = int(profit[best].sum()), int(profit.sum()), int(np.delete(stake, best).sum())
+    if len(best) > BEST_PAYOUTS:
+        best = best[np.argpartition(-cents(ledger, "payout")[best], BEST_PAYOUTS)[:BEST_PAYOUTS]]
+    best_profit, total, other_stakes = int(profit[best].sum()), int(profit.sum()), int(np.delete(stake, best).sum())
     return BestPayouts(
-        profit=made / 100,
-        share=made / whole if whole > 0 else math.nan,
-        roi_without=(whole - made) / other_stakes if other_stakes else math.nan,
+        profit=best_profit / 100,
+        share=best_profit / total if total > 0 else math.nan,
+        roi_without=(total - best_profit) / other_stakes if other_stakes else math.nan,
     )
 
 
-def below_peak(running: np.ndarray) -> np.ndarray:
+def drawdown(running: np.ndarray) -> np.ndarray:
+    """Return how far a running profit lies below its highest point so far, which is at least zero."""
     return np.maximum.accumulate(np.maximum(running, 0)) - running

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.evidence import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES, Evidence
+from gayau.backtest.statistics.interval import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES, EffectiveSample
 from gayau.backtest.statistics.liquidity import Liquidity
 from gayau.backtest.statistics.money import won
 from gayau.data.checks.selection_bias import picked_by_result
@@ -118,13 +118,13 @@ class Doubts:
 def reach_verdict(ledger: pd.DataFrame, races: int, doubts: Doubts | None = None) -> Verdict:
     """Judge the ledger of so many races, allowing for all that is known against it."""
     doubts = doubts or Doubts()
-    evidence = Evidence.of(ledger)
-    cut = _after_late_money(ledger, doubts.late_money) or evidence
-    low, high = (end.item() for end in evidence.interval(doubts.best_of))
+    sample = EffectiveSample.of(ledger)
+    cut = _after_late_money(ledger, doubts.late_money) or sample
+    low, high = (end.item() for end in sample.interval(doubts.best_of))
 
-    word = _word(evidence, cut, doubts.best_of)
-    applied_cut = 0 if cut is evidence else doubts.late_money
-    sentence = _sentence(word, evidence, low, applied_cut) + _hindsight(ledger)
+    word = _word(sample, cut, doubts.best_of)
+    applied_cut = 0 if cut is sample else doubts.late_money
+    sentence = _sentence(word, sample, low, applied_cut) + _hindsight(ledger)
     races_needed = 0 if word == "profit" else _races_needed(cut, races, doubts.best_of)
 
     # No further races would remove these objections, so none are said to be needed.
@@ -150,7 +150,7 @@ def reach_verdict(ledger: pd.DataFrame, races: int, doubts: Doubts | None = None
     if in_time := doubts.in_time:
         word, sentence, races_needed = in_time.word, in_time.sentence, in_time.races_needed
 
-    tried = _allow_for_tries(word, evidence, cut, doubts.variants) if doubts.variants else None
+    tried = _allow_for_tries(word, sample, cut, doubts.variants) if doubts.variants else None
     weakened = tried is not None and tried.verdict != word
     if weakened:
         sentence += f" As one of {doubts.variants:,} variants tried on these races, though, it could be luck."
@@ -201,44 +201,44 @@ def _suspicions_of_result(word: Word, roi_low: float, doubts: Doubts) -> list[st
     return [warning for warning in (selection_bias, too_good_to_be_true(roi_low)) if warning]
 
 
-def _after_late_money(ledger: pd.DataFrame, late_money: float) -> Evidence | None:
-    """Return the evidence once bets chosen on final odds are cut, or None if there is nothing to cut."""
+def _after_late_money(ledger: pd.DataFrame, late_money: float) -> EffectiveSample | None:
+    """Return the effective sample once bets chosen on final odds are cut, or None if there is nothing to cut."""
     factor = np.where(ledger["preoff"].to_numpy(bool), 1, 1 - late_money)
     if not (factor < 1).any():
         return None
     payout = ledger["payout"].to_numpy(float) * np.where(won(ledger), factor, 1)
-    return Evidence.of(ledger.assign(payout=payout, odds=ledger["odds"].to_numpy(float) * factor))
+    return EffectiveSample.of(ledger.assign(payout=payout, odds=ledger["odds"].to_numpy(float) * factor))
 
 
-def _word(evidence: Evidence, cut: Evidence, tries: int) -> Word:
+def _word(sample: EffectiveSample, cut: EffectiveSample, tries: int) -> Word:
     """Return the verdict of the interval alone. A profit must survive the cut for late money."""
     if _proves_profit(cut, tries).item():
         return "profit"
-    _, high = evidence.interval(tries)
-    return "loss" if (evidence.has_enough_bets & (high < 0)).item() else "unproven"
+    _, high = sample.interval(tries)
+    return "loss" if (sample.has_enough_bets & (high < 0)).item() else "unproven"
 
 
-def _proves_profit(evidence: Evidence, tries: int) -> np.ndarray:
-    low, _ = evidence.interval(tries)
-    return evidence.has_enough_winners & (low > 0)
+def _proves_profit(sample: EffectiveSample, tries: int) -> np.ndarray:
+    low, _ = sample.interval(tries)
+    return sample.has_enough_winners & (low > 0)
 
 
-def _races_needed(evidence: Evidence, races: int, tries: int) -> int | None:
+def _races_needed(sample: EffectiveSample, races: int, tries: int) -> int | None:
     """Return how many more races with these results would prove a profit, if they can be extrapolated."""
-    if not (evidence.roi.item() > 0 and evidence.has_enough_winners.item()):
+    if not (sample.roi.item() > 0 and sample.has_enough_winners.item()):
         return None
-    long_enough = _PERIOD_MULTIPLES[_proves_profit(evidence.repeated(_PERIOD_MULTIPLES), tries)]
+    long_enough = _PERIOD_MULTIPLES[_proves_profit(sample.repeated(_PERIOD_MULTIPLES), tries)]
     return math.ceil(races * (long_enough[0] - 1)) if long_enough.size else None
 
 
-def _allow_for_tries(word: Word, evidence: Evidence, cut: Evidence, variants: int) -> Tried:
+def _allow_for_tries(word: Word, sample: EffectiveSample, cut: EffectiveSample, variants: int) -> Tried:
     """Widen the interval for the variants tried. That can only take a profit away."""
-    low, high = (end.item() for end in evidence.interval(variants))
+    low, high = (end.item() for end in sample.interval(variants))
     count = f"{plural(variants, 'variant')} on these races, this one included."
     if variants == 1:
         sentence = "No other variant on these races."
     elif word == "profit":
-        word = _word(evidence, cut, variants)
+        word = _word(sample, cut, variants)
         outcome = "the profit stands" if word == "profit" else "the profit is unproven"
         sentence = f"{count} Allowing for that, the ROI is {low:+.1%} to {high:+.1%}, and {outcome}."
     else:
@@ -246,9 +246,9 @@ def _allow_for_tries(word: Word, evidence: Evidence, cut: Evidence, variants: in
     return Tried(variants, word, low, high, sentence)
 
 
-def _sentence(word: Word, evidence: Evidence, low: float, cut: float) -> str:
-    days, races, winning = (int(n.item()) for n in (evidence.days, evidence.races, evidence.winning_races))
-    roi = evidence.roi.item()
+def _sentence(word: Word, sample: EffectiveSample, low: float, cut: float) -> str:
+    days, races, winning = (int(n.item()) for n in (sample.days, sample.races, sample.winning_races))
+    roi = sample.roi.item()
     if word == "profit":
         late = f", even after a {cut * 100:g}% cut for late money" if cut else ""
         return f"This made more than luck can explain{late}."

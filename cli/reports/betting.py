@@ -11,7 +11,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.backtesting import BEARABLE, Result
+from gayau.api.backtesting import BEARABLE, BEST_PAYOUTS, Result
 from gayau.cli.reports import charts
 from gayau.cli.reports.figures import Money, count, figure, interval, percent, profit_cell, roi_cell
 from gayau.cli.reports.report import Answer, Chart, Facts, Ledger, Report, Section, Tile
@@ -216,7 +216,7 @@ def summary_notes(result: Result, rebate: bool) -> Iterator[tuple[str, str]]:
     if drift := summary.drift:
         shortened = f"{drift.shortened:.0%} of {plural(drift.bets, 'bet')} on a board shortened"
         yield "Late odds", f"{shortened}; on average they moved {percent(drift.change, signed=True)}."
-    if totals.winners > 3:
+    if totals.winners > BEST_PAYOUTS:
         made = f"{best.share:.0%} of the profit" if totals.profit > 0 else money(round(best.profit))
         yield "Best 3", f"They made {made}; the other bets' ROI is {percent(best.roi_without, signed=True)}."
     if not np.isnan(summary.luck):

@@ -1,4 +1,4 @@
-"""Figures as reports write them. One that does not exist is a dash."""
+"""Formatting figures for reports. One that does not exist is a dash."""
 
 import math
 from collections.abc import Mapping
@@ -28,12 +28,12 @@ def percent(value: float | None, signed: bool = False) -> str:
 
 @dataclass(frozen=True)
 class Money:
-    """Writes sums in a result's currency, which its `source` gives."""
+    """A formatter for sums of money in one currency."""
 
     currency: str
 
     def __call__(self, value: float, signed: bool = False) -> str:
-        """In at most about ten characters, so that a table of them fits."""
+        """Format a sum in about ten characters at most, so that a table of them fits."""
         if math.isnan(value):
             return "-"
         if abs(value) >= _EXPONENT_FROM:
@@ -85,5 +85,5 @@ def capital(text: str) -> str:
 
 
 def plus_minus(value: float, error: float) -> str:
-    """A gain with its standard error."""
+    """Format a gain with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"

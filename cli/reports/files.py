@@ -9,11 +9,11 @@ import pandas as pd
 
 from gayau.support.errors import GayauError
 from gayau.support.files.output import check_destination, write_table
-from gayau.support.progress import say
+from gayau.support.messages import plural, say
 
 
 class Files:
-    """Make this before any long work, so that a bad destination is refused at once."""
+    """The output files of a command. Create this before any long work, so that a bad path fails at once."""
 
     def __init__(
         self, export: Path | None = None, html: Path | None = None, reading: Iterable[str | Path | None] = ()
@@ -24,14 +24,15 @@ class Files:
         for path in (self.export, self.html):
             if path and path.resolve() in inputs:
                 raise GayauError(
-                    f"This command reads {path}, so it will not write over it. Name another file."
+                    f"This command reads {path}, so it will not write over it. Name another file.",
+"conflicting_arguments",
                 )
 
     def write(self, result: object, table: pd.DataFrame | None = None, quietly: bool = False) -> None:
         if self.export and table is not None:
             write_table(table, self.export)
             if not quietly:
-                say(f"Wrote {len(table):,} {'row' if len(table) == 1 else 'rows'} to {self.export}")
+                say(f"Wrote {plural(len(table), 'row')} to {self.export}")
         if self.html:
             from gayau.cli.reports.html import write_page
 

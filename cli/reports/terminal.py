@@ -1,9 +1,9 @@
-"""What every terminal report is made of. Markup is off, so a horse named `[red]` stays text."""
+"""Drawing reports in the terminal. Markup is off, so a horse named `[red]` stays text."""
 
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console, Group, JustifyMethod, RenderableType
@@ -11,12 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from gayau.cli.reports.report import Facts, Report, Section
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 if TYPE_CHECKING:
+    from gayau.api.backtesting import Run
+    from gayau.api.evaluating import Evaluation
     from gayau.api.vocabulary import Source
 
 _SHORT_HEADING = 14
+"""A longer heading may wrap."""
 _VERDICT_STYLES = {"profit": "bold green", "loss": "bold red", "unproven": "bold yellow"}
 
 console = Console(markup=False, highlight=False, emoji=False)
@@ -67,10 +70,10 @@ def title(text: str) -> None:
 
 
 def period(source: "Source") -> str:
-    """The period and its races, and any that were left out."""
+    """Describe the period and its races, and any that were left out."""
     left_out = f" Left out: {source.omissions}." if source.omissions else ""
     circuit = "" if source.simulated else f"{source.circuit}: "
-    return f"{circuit}{counted(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
+    return f"{circuit}{plural(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
 
 
 def data_of(source: "Source") -> str:
@@ -82,35 +85,20 @@ def describe(source: "Source") -> None:
     console.print(period(source))
 
 
-class Basis(Protocol):
-    """What a run's races were decided on, and how they were picked."""
-
-    @property
-    def odds(self) -> str: ...
-    @property
-    def at(self) -> str | None: ...
-    @property
-    def preoff_races(self) -> int: ...
-    @property
-    def card_races(self) -> int: ...
-    @property
-    def where(self) -> tuple[str, ...]: ...
-
-
-def basis(run: Basis, source: "Source", verb: str = "Bets chosen") -> list[str]:
-    """Which races were run, and what could be seen of the odds in them."""
+def basis(run: "Run | Evaluation", source: "Source", verb: str = "Bets chosen") -> list[str]:
+    """Describe which races were run, and which odds could be seen in them."""
     kinds = {
         "a board (odds read before the off)": run.preoff_races - run.card_races,
         "the card alone (no odds)": run.card_races,
         "the final odds (hindsight)": source.races - run.preoff_races,
     }
     seen = [
-        f"{kind} in {'every race' if races == source.races else counted(races, 'race')}"
+        f"{kind} in {'every race' if races == source.races else plural(races, 'race')}"
         for kind, races in sorted(kinds.items(), key=lambda each: -each[1])
         if races
     ]
     options = f"--odds {run.odds}" + (f" --at {run.at}" if run.at else "")
-    only = [f"Only races with {' and '.join(run.where)}."] * bool(run.where)
+    only = [f"Only races with {' and '.join(run.where)}."] if run.where else []
     return [*only, f"{verb} on {', and on '.join(seen)}: {options}."]
 
 
@@ -120,7 +108,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], left: int = 1) -> Table:
-    """A plain table whose first `left` columns are words and whose others are figures."""
+    """Return a plain table whose first `left` columns are words and whose others are figures."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
         if index < left:
@@ -136,7 +124,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[RenderableType]], lef
 def labelled(
     notes: Iterable[tuple[str | Text, str | Text]], justify: JustifyMethod = "left", style: str = "dim"
 ) -> Table:
-    """Lines of text, each beside its label."""
+    """Return lines of text, each beside its label."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style=style, justify=justify, no_wrap=True)
     grid.add_column(overflow="fold")
@@ -146,15 +134,15 @@ def labelled(
 
 
 def print_json(result: dict[str, Any]) -> None:
-    """The result as strict JSON, with null for a figure that does not exist."""
-    print(json.dumps(_plain(result), indent=2, default=str, allow_nan=False))
+    """Print strict JSON, with null for a figure that does not exist."""
+    print(json.dumps(_json_value(result), indent=2, default=str, allow_nan=False))
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
-        return {str(key): _plain(entry) for key, entry in value.items()}
+        return {str(key): _json_value(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
+        return [_json_value(entry) for entry in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

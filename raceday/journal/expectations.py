@@ -1,4 +1,4 @@
-"""The journal's two questions: is it going as the backtest did, and which way did the prices move?"""
+"""Whether the journal's bets are doing as their backtest did, by a bootstrap of its races."""
 
 import json
 import math
@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import replay
+from gayau.backtest.statistics.interval import LEAST_RACES
 from gayau.research.spec import RunSpec
 from gayau.support.errors import GayauError
 
-_RERUNS = 4000
-_LEAST_BACKTEST = 30
-"""Races with a bet."""
+_RESAMPLES = 4000
+"""Enough to place the ends of the middle 95% steadily, as in `statistics.luck`."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Expected:
 
 
 def expectations(ledger: pd.DataFrame) -> list[Expected]:
-    """A ticket that was added by hand counts with that day's advice, which it most likely stands in for."""
+    """Compare each strategy's bets with its backtest. A hand-added ticket counts with that day's advice."""
     advice = ledger[["strategy", "choices"]].fillna(
         ledger.groupby("date")[["strategy", "choices"]].transform("first")
     )
@@ -50,40 +50,42 @@ def expectations(ledger: pd.DataFrame) -> list[Expected]:
 def _expected(bets: pd.DataFrame, strategy: Any, choices: Any) -> Expected:
     staked, profit = _by_race(bets)
     roi = profit.sum() / staked.sum()
-    known = strategy if isinstance(strategy, str) else None, len(bets), len(staked), roi
+    totals = strategy if isinstance(strategy, str) else None, len(bets), len(staked), roi
     try:
         if not isinstance(choices, str):
-            raise GayauError("They were added by hand, on days without advice.")
+            raise GayauError("They were added by hand, on days without advice.", "no_data")
         past_staked, past_profit = _by_race(_backtest(json.loads(choices), bets["date"].min()))
-        if len(past_staked) < _LEAST_BACKTEST:
-            raise GayauError(f"The backtest bets in only {len(past_staked)} earlier races.")
+        if len(past_staked) < LEAST_RACES:
+            raise GayauError(f"The backtest bets in only {len(past_staked)} earlier races.", "no_data")
     except GayauError as error:
-        return Expected(*known, "unknown", why_unknown=error.brief)
+        return Expected(*totals, "unknown", why_unknown=error.brief)
     # Each race keeps its own stake and draws a past race's return. Drawing by stake keeps the backtest's ROI.
     random, rates = np.random.default_rng(0), past_profit / past_staked
-    running = past_staked.cumsum() / past_staked.sum()
+    cumulative_stake = past_staked.cumsum() / past_staked.sum()
     draws = (
-        sum(stake * rates[running.searchsorted(random.random(_RERUNS))] for stake in staked) / staked.sum()
+        sum(stake * rates[cumulative_stake.searchsorted(random.random(_RESAMPLES))] for stake in staked) / staked.sum()
     )
     low, high = np.quantile(draws, [0.025, 0.975]).tolist()
     word: Any = "below" if roi < low - 1e-9 else "above" if roi > high + 1e-9 else "within"
-    return Expected(*known, word, past_profit.sum() / past_staked.sum(), low, high)
+    return Expected(*totals, word, past_profit.sum() / past_staked.sum(), low, high)
 
 
 def _backtest(choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
+    """Return the ledger of the advice's strategy and options on the days before the first bet."""
     strategy = choices.pop("strategy")
     if strategy is None:
-        raise GayauError("The strategy or its forecasts were given from Python, and cannot be run again.")
+        raise GayauError("The strategy or its forecasts were given from Python, and cannot be run again.", "not_found")
     spec = RunSpec.of(strategy, end=first_day.date() - timedelta(days=1), **choices)
     tote = spec.load(spec.open())
     races = spec.races(tote.forecasts)
-    done = replay(tote, spec.strategy, races, spec.staking)
-    if done.ruined and choices["bankroll"]:
-        # One night's purse says nothing of how the strategy does over the years.
-        done = replay(tote, spec.strategy, races, replace(spec.staking, bankroll=None))
-    return done.ledger
+    replayed = replay(tote, spec.strategy, races, spec.staking)
+    if replayed.ruined and choices["bankroll"]:
+        # One night's bankroll says nothing of how the strategy does over the years.
+        replayed = replay(tote, spec.strategy, races, replace(spec.staking, bankroll=None))
+    return replayed.ledger
 
 
 def _by_race(ledger: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return each race's stakes and profit."""
     sums = ledger.groupby("race")[["stake", "payout", "rebate"]].sum()
     return sums["stake"].to_numpy(), (sums["payout"] + sums["rebate"] - sums["stake"]).to_numpy()

@@ -1,4 +1,4 @@
-"""`journal`: the recorded bets, paid by the engine wherever their results are stored."""
+"""The result of the journal: its bets, settled by the engine wherever their results are stored."""
 
 import json
 from bisect import bisect_right
@@ -28,7 +28,7 @@ from gayau.data.store import Store
 from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
 from gayau.data.tables import RACE_KEY
 from gayau.raceday.journal.expectations import Expected, expectations
-from gayau.raceday.journal.matching import match
+from gayau.raceday.journal.matching import match_tickets
 from gayau.research.pipeline import load_forecasts
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.arguments import Day, as_day, check_period
@@ -66,7 +66,7 @@ class JournalReport(Result):
 
     @property
     def tickets(self) -> pd.DataFrame:
-        """One row a ticket, with what it `returned` unless it is open."""
+        """A row for each ticket, with what it `returned` unless it is open."""
         returned = self.bets.assign(returned=self.bets["payout"] + self.bets["rebate"])
         shared = {name: (name, "first") for name in ("strategy", "hindsight")}
         table = tickets(returned, **shared, returned=("returned", "sum"))
@@ -100,9 +100,9 @@ def journal(
     check_period(first, last)
     stored = open_races(recorded=False)
     history, breakdowns = stored.history, breakdown_names(by or "pool", stored.history)
-    standing, damaged = _standing(history)
+    standing, damaged = _standing_tickets(history)
     asked = [ticket for ticket in standing if (first or date.min) <= ticket.race.date <= (last or date.max)]
-    rules, bets, settled, warnings = _settled(stored, asked, standing, rebate, commission)
+    rules, bets, settled, warnings = _settle(stored, asked, standing, rebate, commission)
 
     placed = bets.loc[settled.index].reset_index(drop=True)
     settled = settled.reset_index(drop=True)
@@ -149,24 +149,26 @@ def journal(
     )
 
 
-def _standing(history: History) -> tuple[list[Ticket], list[str]]:
-    """The tickets to report, and a warning for each that cannot be read."""
+def _standing_tickets(history: History) -> tuple[list[Ticket], list[str]]:
+    """Return the tickets to report, and a warning for each that cannot be read."""
     journal = Journal.of(Store.home())
     standing, damaged = journal.standing()
     # A rehearsal on simulated races has nothing to do with real ones of the same date.
-    kept = [ticket for ticket in standing if history.simulated or not ticket.simulated]
-    return kept, [
+    relevant = [ticket for ticket in standing if history.simulated or not ticket.simulated]
+    return relevant, [
         f"Ticket {number} is damaged, and is left out. Restore {journal.database.path} from a backup, "
         "or remove the ticket and add it again."
         for number in damaged
     ]
 
 
-def _settled(
+def _settle(
     stored: StoredRaces, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
-    """The rules that pay the `asked` tickets, their bets with returns, the engine's ledger of the settled
-    ones under the same labels, and warnings.
+    """Settle the `asked` tickets by the stored results.
+
+    Returns the rules, all their bets with returns, the ledger of the settled ones under the same index,
+    and warnings.
     """
     advised = sorted(filter(lambda ticket: ticket.choices, standing), key=_precedence)
     rules, warnings = stored.history.rules, []
@@ -178,10 +180,10 @@ def _settled(
         )
     # The simulation that stands in for an empty store says nothing of a real race.
     payable = asked if stored.store == Store.home() else [ticket for ticket in asked if ticket.simulated]
-    bets, matches = as_bets(asked), match(stored.history, payable)
+    bets, matches = as_bets(asked), match_tickets(stored.history, payable)
     due = matches.as_stored(bets)
     tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
-    placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms(advised, due["date"])
+    placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms_by_day(advised, due["date"])
     ledgers = [
         settle(
             tote,
@@ -192,24 +194,24 @@ def _settled(
         )
         for each in set(terms) or [Staking()]
     ]
-    closing = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
-    closing = closing[closing["outcome"] != OPEN]
-    paid = bets.join(closing[_RETURNS]).fillna({"outcome": OPEN})
-    for number in paid["ticket"][paid["outcome"] == OPEN].unique():
+    settled = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
+    settled = settled[settled["outcome"] != OPEN]
+    bets = bets.join(settled[_RETURNS]).fillna({"outcome": OPEN})
+    for number in bets["ticket"][bets["outcome"] == OPEN].unique():
         if number in matches.faults:
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
         elif number in matches.races and stored.history.was_run[matches.races[number]]:
             warnings.append(f"Ticket {number} stays open: its pool's dividends are not stored. Import them.")
-    return rules, paid, closing, warnings
+    return rules, bets, settled, warnings
 
 
 def _precedence(ticket: Ticket) -> tuple[int, int]:
-    """Advice sets the terms of payment in this order: what was in time prevails, and then the latest."""
+    """Return a sort key for advice, of which the last sets the terms: what was in time, and then the latest."""
     return -ticket.timing, ticket.number or 0
 
 
-def _terms(advised: list[Ticket], days: pd.Series) -> pd.Series:
-    """The rebate and commission of each day's last advice; on a day without any, those that came before."""
+def _terms_by_day(advised: list[Ticket], days: pd.Series) -> pd.Series:
+    """Return the rebate and commission of each day's last advice, or else of the last day that had any."""
     last = {ticket.race.date: ticket.choices or "{}" for ticket in advised}
     advised_days = sorted(last)
     terms = [

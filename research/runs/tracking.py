@@ -81,18 +81,18 @@ class PendingRun:
     def save(self, result: Result, races: np.ndarray) -> int | None:
         """Log the run and return its number, or None if the store cannot be written to."""
         entry = replace(self.entry, verdict=result.summary.verdict.word)
-        arrays = {"races": race_ids(result.history)[races], "money": _money(result.ledger, races)}
+        arrays = {"races": race_ids(result.history)[races], "money": _money_by_race(result.ledger, races)}
         return self.log.add(entry, result.figures(), arrays)
 
 
 def command_line(name: str, arguments: Mapping[str, Any], late_money: float) -> str:
     """Return the command that would repeat a call of the API."""
     late = {} if late_money == LATE_MONEY else {"late_money": late_money}
-    return shlex.join(["gayau", name, *_words({**arguments, **late})])
+    return shlex.join(["gayau", name, *_option_words({**arguments, **late})])
 
 
 def race_ids(history: History) -> np.ndarray:
-    """A number for each race that no import changes. `days_of` gives back its date."""
+    """Return a number for each race that no import changes."""
     codes, venues = history.races["venue"].factorize()
     venue = np.array([zlib.crc32(name.encode()) for name in venues], np.int64)[codes]
     race_no = history.races["race_no"].to_numpy() % 2**_VENUE_SHIFT
@@ -100,37 +100,38 @@ def race_ids(history: History) -> np.ndarray:
 
 
 def days_of(keys: np.ndarray) -> np.ndarray:
+    """Return the dates within `race_ids`."""
     return (keys >> _DAY_SHIFT).astype("datetime64[D]")
 
 
-def _money(ledger: pd.DataFrame, races: np.ndarray) -> np.ndarray:
-    place, stake = races.searchsorted(ledger["race"].to_numpy()), ledger["stake"].to_numpy(float)
+def _money_by_race(ledger: pd.DataFrame, races: np.ndarray) -> np.ndarray:
+    index, stake = races.searchsorted(ledger["race"].to_numpy()), ledger["stake"].to_numpy(float)
     parts = stake, profit_cents(ledger) / 100, stake**2 * ledger["odds"].to_numpy(float)
-    staked, profit, heat = (np.bincount(place, values, len(races)) for values in parts)
+    staked, profit, odds_squares = (np.bincount(index, values, len(races)) for values in parts)
     bet = np.flatnonzero(staked)
-    # The variance of fair bets of which one at most can win: see `statistics.evidence`.
-    spread = np.sqrt(np.fmax(heat - staked**2, 0))
+    # The variance of fair bets of which one at most can win: see `statistics.interval`.
+    spread = np.sqrt(np.fmax(odds_squares - staked**2, 0))
     return np.rec.fromarrays([bet, staked[bet], profit[bet], spread[bet]], dtype=_MONEY).view(np.ndarray)
 
 
-def _words(asked: Mapping[str, Any]) -> Iterator[str]:
-    """The arguments as the command line spells them."""
-    for name, value in asked.items():
+def _option_words(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the arguments as the command line spells them."""
+    for name, value in arguments.items():
         option = "--" + _OPTIONS.get(name, name).replace("_", "-")
         if isinstance(value, Mapping):
-            value = [f"{key}={_text(each)}" for key, each in value.items()]
+            value = [f"{key}={_option_value(each)}" for key, each in value.items()]
         if value is True:
             yield option
         elif value is not None and value is not False:
             for each in value if isinstance(value, list | tuple | set) else [value]:
-                yield from (option, _text(each))
+                yield from (option, _option_value(each))
         if isinstance(value, Strategy):
-            yield from _words({"settings": settings_of(value)})
+            yield from _option_words({"settings": settings_of(value)})
 
 
-def _text(value: Any) -> str:
+def _option_value(value: Any) -> str:
     if isinstance(value, type | Strategy | pd.DataFrame):
         return (value if isinstance(value, type) else type(value)).__name__
     if isinstance(value, list | tuple | range | np.ndarray):
-        return ",".join(map(_text, value))
+        return ",".join(map(_option_value, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -1,4 +1,4 @@
-"""How many variants have been tried on some races. Fifty backtests by hand are a sweep."""
+"""Counting the variants tried on some races, since fifty backtests by hand amount to a sweep."""
 
 import re
 from collections import defaultdict
@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from datetime import date
 
 from gayau.research.runs.log import LogEntry
-from gayau.support.digests import digest
+from gayau.support.cache import digest
 
 _MONEY_OPTIONS = re.compile(r" --(stake |bankroll |set stake=)\S+")
 
 
 def result_digest(bets: int, winners: int, roi: float) -> str:
-    """The same for the same bets and returns, and empty for no bets."""
+    """Return a digest that is equal for the same bets and returns, and empty for no bets."""
     return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
 
 
 def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
-    """This run and the others on its races, counting each cell of another sweep.
+    """Count this run and the others on its races, and each cell of another sweep.
 
-    A result that has been seen is no new try. Nor is a variant's first result on other data or at another
+    A result that has been seen is not a new try. Nor is a variant's first result on other data or at another
     stake. A second one there is new: something changed that the log cannot see, such as an imported module.
     A sweep's own cells do not count against it, since it chooses among them only on earlier races.
     """
@@ -43,7 +43,7 @@ def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
 
 
 def _overlap(one: LogEntry, other: LogEntry) -> bool:
-    """Whether they share at least half of the shorter one's period."""
+    """Return whether two runs share at least half of the shorter one's period."""
     (first, last), (start, end) = (
         [date.fromisoformat(day).toordinal() for day in (each.first, each.last)] for each in (one, other)
     )

@@ -211,7 +211,7 @@ def _cells_table(grid: Grid, results: list[CellResult]) -> pd.DataFrame:
 def _walk_table(trials: Trials, names: list[str], followed: np.ndarray, ledger: pd.DataFrame) -> pd.DataFrame:
     steps = trials.by_step(ledger)
     walk = pd.DataFrame({"step": names, "cell": followed})
-    walk["bets"] = np.bincount(steps.of, minlength=len(names))
+    walk["bets"] = np.bincount(steps.labels, minlength=len(names))
     walk["staked"] = steps.sum(cents(ledger, "stake")) / 100
     walk["profit"] = steps.sum(profit_cents(ledger)) / 100
     return walk.assign(roi=walk["profit"] / walk["staked"])

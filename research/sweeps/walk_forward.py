@@ -9,8 +9,8 @@ import pandas as pd
 
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import Replay, replay
-from gayau.backtest.statistics.dependence import Parts
-from gayau.backtest.statistics.evidence import Evidence
+from gayau.backtest.statistics.clusters import Grouping
+from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.backtest.statistics.money import profit_cents, run_starts, totals
 from gayau.backtest.tote import Tote
 from gayau.data.rules import Rules
@@ -19,26 +19,27 @@ from gayau.support.jobs import Workers
 
 NO_CHOICE = -1
 _LEAST_STEPS = 3
+"""The first step is only watched, so with fewer the walk would make just one choice."""
 
 # A Dask worker's threads share its totes, whose caches are not made for that.
-_ONE_AT_A_TIME = threading.Lock()
+_REPLAY_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """All that a worker needs."""
+    """A sweep's cells and races, which are all that a worker needs."""
 
     cells: list[Cell]
     totes: list[Tote]
-    """One for each cell. Cells that share forecasts share a tote."""
+    """Each cell's tote. Cells that share forecasts share a tote."""
     races: np.ndarray
     step: np.ndarray
-    """For each of the races."""
+    """Each race's step of the walk forward."""
 
     def replay(self, cell: int, races: np.ndarray, bankroll: float | None = None) -> Replay:
         chosen = self.cells[cell].spec
         staking = replace(chosen.staking, bankroll=bankroll or chosen.staking.bankroll)
-        with _ONE_AT_A_TIME:
+        with _REPLAY_LOCK:
             return replay(self.totes[cell], chosen.strategy, races, staking)
 
     def run_all(self, workers: Workers) -> list["CellResult"]:
@@ -47,29 +48,30 @@ class Trials:
         results = dict(workers.run(_run_cell, self, cells, f"Backtesting {len(cells):,} cells"))
         return [results[cell] for cell in cells]
 
-    def by_step(self, ledger: pd.DataFrame) -> Parts:
-        return Parts(self.step[self.races.searchsorted(ledger["race"].to_numpy())], self.step[-1] + 1)
+    def by_step(self, ledger: pd.DataFrame) -> Grouping:
+        """Group a ledger's bets by their step."""
+        return Grouping(self.step[self.races.searchsorted(ledger["race"].to_numpy())], self.step[-1] + 1)
 
 
 @dataclass(frozen=True, eq=False)
 class CellResult:
-    """What a worker sends back in place of a ledger."""
+    """The summary of a cell that a worker sends back, which is far smaller than its ledger."""
 
     figures: dict[str, Any]
     profit: np.ndarray
-    """In cents, for each step."""
+    """The profit of each step, in cents."""
     bets: np.ndarray
 
 
 def _run_cell(trials: Trials, cell: int) -> CellResult:
-    done = trials.replay(cell, trials.races)
-    ledger, pools = done.ledger, trials.totes[cell].pools
+    replayed = trials.replay(cell, trials.races)
+    ledger, pools = replayed.ledger, trials.totes[cell].pools
     sums = asdict(totals(ledger))
-    low, high = Evidence.of(ledger).interval()
+    low, high = EffectiveSample.of(ledger).interval()
     figures = {
-        "races": len(done.races),
-        "closed": int((~np.any([pools[pool].open[done.races] for pool in done.pools], axis=0)).sum()),
-        "ruined": done.ruined,
+        "races": len(replayed.races),
+        "closed": int((~np.any([pools[pool].open[replayed.races] for pool in replayed.pools], axis=0)).sum()),
+        "ruined": replayed.ruined,
         **{name: sums[name] for name in ("bets", "winners", "staked", "profit", "roi")},
         "roi_low": low.item(),
         "roi_high": high.item(),
@@ -80,9 +82,9 @@ def _run_cell(trials: Trials, cell: int) -> CellResult:
 
 
 def steps(days: np.ndarray, rules: Rules) -> tuple[str, np.ndarray, list[str]]:
-    """How often to choose afresh, each race's step, and the steps' names.
+    """Divide races into steps, and return the unit, each race's step and the steps' names.
 
-    That is every season or, in a period of too few, every month or race day.
+    The unit is a season or, in a period with too few, a month or a race day.
     """
     seasons, step = np.unique(rules.season_of(days), return_inverse=True)
     if len(seasons) >= _LEAST_STEPS:
@@ -95,9 +97,9 @@ def steps(days: np.ndarray, rules: Rules) -> tuple[str, np.ndarray, list[str]]:
 
 
 def leaders(profit: np.ndarray, bets: np.ndarray) -> np.ndarray:
-    """The try with the most profit by the end of each step, of those that have bet; the first of equals.
+    """Return the cell with the most profit by the end of each step, of those that have bet.
 
-    Both arguments have a row for each try and a column for each step.
+    Both arguments have a row for each cell and a column for each step.
     """
     started = bets.cumsum(axis=1) > 0
     best = np.where(started, profit.cumsum(axis=1), -np.inf).argmax(axis=0)
@@ -105,29 +107,29 @@ def leaders(profit: np.ndarray, bets: np.ndarray) -> np.ndarray:
 
 
 def choices(profit: np.ndarray, bets: np.ndarray) -> np.ndarray:
-    """The try to follow in each step: the leader at the end of the step before."""
+    """Return the cell to follow in each step: the leader at the end of the step before."""
     return np.append(NO_CHOICE, leaders(profit, bets)[:-1])
 
 
 def follow(trials: Trials, choices: np.ndarray) -> tuple[Replay, pd.DataFrame]:
-    """One bettor, with one bankroll, who changes to each step's chosen cell.
+    """Replay one bettor, with one bankroll, who changes to each step's chosen cell.
 
     Returns the replay, and its ledger `as_closed`, in which each bet is valued by the model that chose it.
     """
-    whole = trials.replay(0, trials.races[:0])
-    ledgers, closed = [whole.ledger], [as_closed(trials.totes[0], whole.ledger)]
-    replayed, bankroll, ruined, tickets = [whole.races], whole.bankroll, False, 0
+    empty = trials.replay(0, trials.races[:0])
+    ledgers, closed = [empty.ledger], [as_closed(trials.totes[0], empty.ledger)]
+    covered, bankroll, ruined, tickets = [empty.races], empty.bankroll, False, 0
     chosen = choices[trials.step]
     starts = run_starts(chosen)
     for cell, races in zip(chosen[starts].tolist(), np.split(trials.races, starts[1:]), strict=True):
         if cell == NO_CHOICE or ruined:
             continue
-        done = trials.replay(cell, races, bankroll)
-        ledger = done.ledger.assign(ticket=done.ledger["ticket"] + tickets)
+        replayed = trials.replay(cell, races, bankroll)
+        ledger = replayed.ledger.assign(ticket=replayed.ledger["ticket"] + tickets)
         tickets += ledger["ticket"].nunique()
         ledgers.append(ledger)
         closed.append(as_closed(trials.totes[cell], ledger))
-        replayed.append(done.races)
-        bankroll, ruined = bankroll and bankroll + totals(ledger).profit, done.ruined
-    walk = replace(whole, ledger=pd.concat(ledgers, ignore_index=True), races=np.concatenate(replayed))
+        covered.append(replayed.races)
+        bankroll, ruined = bankroll and bankroll + totals(ledger).profit, replayed.ruined
+    walk = replace(empty, ledger=pd.concat(ledgers, ignore_index=True), races=np.concatenate(covered))
     return replace(walk, ruined=ruined), pd.concat(closed, ignore_index=True)

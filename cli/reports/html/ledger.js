@@ -24,7 +24,7 @@ const formats = {
   roi: numbers({ style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" }),
 };
 
-function described({ heading, kind, values, words }) {
+function columnDefinition({ heading, kind, values, words }) {
   const text = (value) => (words ? words[value] : value === null ? "-" : formats[kind](value));
   return {
     title: heading,
@@ -39,16 +39,16 @@ function described({ heading, kind, values, words }) {
   };
 }
 
-const plain = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+const normalise = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 const tests = { equal: (a, b) => a === b, least: (a, b) => a >= b, most: (a, b) => a <= b };
 
-// Whether a row passes a box. A text must match whole, since a part of one would total the wrong bets.
-function passing({ dataset, value }) {
+// Returns a test of whether a row passes a filter. A text must match whole, since a part of one would total the wrong bets.
+function rowTest({ dataset, value }) {
   const { values, words } = named[dataset.column];
   const test = tests[dataset.test];
   if (!words) return (row) => test(values[row], Number(value));
   // A combination's horses are joined by slashes, and any one of them may match.
-  const passes = words.map((text) => [text, ...text.split(" / ")].some((word) => test(plain(word), plain(value))));
+  const passes = words.map((text) => [text, ...text.split(" / ")].some((word) => test(normalise(word), normalise(value))));
   return (row) => passes[values[row]];
 }
 
@@ -65,7 +65,7 @@ function totals(rows) {
 const everyRow = [...named.stake.values.keys()];
 const table = new DataTable(ledger.querySelector("table"), {
   data: everyRow.map((row) => [row]),
-  columns: columns.map(described),
+  columns: columns.map(columnDefinition),
   order: [],
   pageLength: PAGE,
   autoWidth: false,
@@ -81,32 +81,32 @@ const table = new DataTable(ledger.querySelector("table"), {
 
 function filter() {
   const filled = boxes.filter((box) => box.value.trim());
-  const checks = filled.map(passing);
+  const checks = filled.map(rowTest);
   const keeps = (row) => checks.every((check) => check(row));
   table.search.fixed("boxes", filled.length ? (_, [row]) => keeps(row) : null).draw();
   ledger.querySelector(".totals").textContent = totals(everyRow.filter(keeps));
 }
 
-// The address alone remembers the filters, so that Back, a reload and a link all show boxes and rows in step.
-function recall() {
+// The filters are stored only in the URL, so that Back, a reload and a link all show boxes and rows in step.
+function loadFilters() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const box of boxes) box.value = given.get(box.name) ?? "";
   filter();
 }
 
-function remember() {
+function saveFilters() {
   const filled = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   history.replaceState(null, "", `#${filled}`);
   filter();
 }
 
-form.addEventListener("input", remember);
+form.addEventListener("input", saveFilters);
 form.addEventListener("submit", (event) => event.preventDefault());
 form.querySelector("button").addEventListener("click", () => {
   form.reset();
-  remember();
+  saveFilters();
 });
-addEventListener("hashchange", recall);
+addEventListener("hashchange", loadFilters);
 addEventListener("beforeprint", () => table.page.len(MOST_PRINTED).draw());
 addEventListener("afterprint", () => table.page.len(PAGE).draw());
-recall();
+loadFilters();

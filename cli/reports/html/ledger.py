@@ -1,4 +1,4 @@
-"""The ledger as the page's script reads it: by column, with each distinct text written once."""
+"""Encoding a ledger for the page's script: by column, with each distinct text written once."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -26,11 +26,11 @@ _COLUMNS = {
 _DECIMALS = {"number": 0, "odds": 2, "chance": 6, "money": 2, "gain": 2}
 _RANGES = {"date": ("date", "from", "to"), "odds": ("number", "odds from", "odds to")}
 _MOST_CHOICES = 30
-"""Of more values than this, one is typed and not picked."""
+"""A column with more values than this is filtered by typing, and not from a list."""
 
 
 class Filter(NamedTuple):
-    """A box that keeps the bets whose column is equal to its value, or at least or at most that."""
+    """An input that keeps the bets whose column is equal to its value, or at least or at most that."""
 
     label: str
     column: str

@@ -1,4 +1,4 @@
-"""The log of runs, and one run again."""
+"""The reports of `runs`: the log as a list, and one logged run."""
 
 import math
 from collections.abc import Iterator

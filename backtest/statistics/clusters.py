@@ -1,0 +1,85 @@
+"""Grouping a ledger's bets by how their results depend on each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gayau.data.tables import POOLS
+
+_WINNING_PAIRS = 3
+"""The first three horses make three winning pairs in Quinella Place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A partition of bets into numbered groups, with sums by group that cost one `np.bincount`."""
+
+    labels: np.ndarray
+    """Each bet's group."""
+    count: int
+
+    @classmethod
+    def by(cls, keys: np.ndarray | pd.Series) -> "Grouping":
+        labels, values = pd.factorize(keys, use_na_sentinel=False)
+        return cls(labels, len(values))
+
+    @classmethod
+    def single(cls, bets: int) -> "Grouping":
+        """Put all the bets in one group."""
+        return cls(np.zeros(bets, np.int64), 1)
+
+    def split(self, other: "Grouping") -> "Grouping":
+        """Subdivide each group by another grouping."""
+        return Grouping.by(self.labels * other.count + other.labels)
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """Sum a value of each bet by group."""
+        return np.bincount(self.labels, values, self.count).astype(float, copy=False)
+
+    def sum_subgroups(self, subgroups: "Grouping", values: np.ndarray) -> np.ndarray:
+        """Sum a value of each subgroup by the group that contains it."""
+        parents = np.zeros(subgroups.count, self.labels.dtype)
+        parents[subgroups.labels] = self.labels
+        return Grouping(parents, self.count).sum(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """A ledger's bets in ever finer clusters."""
+
+    days: Grouping
+    races: Grouping
+    race_pools: Grouping
+    """One race's bets in one pool."""
+    exclusive: Grouping
+    """Sets of which at most one bet can win: a race's pool, or a single bet in a pool with several winners."""
+    joint_winners: np.ndarray
+    """For each of the `race_pools`, how many of its bets one good result tends to bring in at once."""
+
+    @classmethod
+    def of(cls, ledger: pd.DataFrame, groups: Grouping | None = None) -> "Clusters":
+        """Cluster the bets within each of the groups, or within the whole ledger."""
+        groups = groups or Grouping.single(len(ledger))
+        pools, names = pd.factorize(ledger["pool"])
+        picks = np.array([POOLS[name].picks for name in names], int)[pools]
+        several_win = np.array([several_can_win(name) for name in names], bool)[pools]
+
+        days = groups.split(Grouping.by(ledger["date"].to_numpy()))
+        races = groups.split(Grouping.by(ledger["race"].to_numpy()))
+        race_pools = races.split(Grouping(pools, len(names)))
+        # Single bets that can win together compete for the places, so taking them as independent is cautious.
+        exclusive = Grouping.by(np.where(several_win, -1 - np.arange(len(ledger)), race_pools.labels))
+        # Combinations that can win together share horses, and so tend to.
+        joint_winners = np.clip(race_pools.sum(several_win & (picks > 1)), 1, _WINNING_PAIRS)
+        return cls(days, races, race_pools, exclusive, joint_winners)
+
+
+def variance_odds(ledger: pd.DataFrame) -> np.ndarray:
+    """Return for each bet the odds of a plain bet with the same variance: its mean squared return over its mean.
+
+    They are its own odds, unless its pool pays different sums for different results.
+    """
+    pools, names = pd.factorize(ledger["pool"])
+    factor = np.array([variance_factor(name) for name in names], float)[pools]
+    return factor * ledger["odds"].to_numpy(float) - (factor - 1)
