@@ -11,7 +11,7 @@ from typing import Any
 
 from gayau.api import Backtest, backtest
 from gayau.data.rules import load_rules
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.strategies import BUILT_IN
 
 HEADER = (

@@ -26,7 +26,7 @@ Maker = Callable[[np.random.Generator, int, float], pd.DataFrame]
 
 
 def ledger_of(race, odds, won, stake=100.0, pool="win", paid=None) -> pd.DataFrame:
-    """Bets chosen before the off, so that no cut for late money hides a false verdict."""
+    """Return a ledger of bets chosen before the off, so that no cut for late money hides a false verdict."""
     return pd.DataFrame(
         {
             "race": race,
@@ -45,20 +45,20 @@ def ledger_of(race, odds, won, stake=100.0, pool="win", paid=None) -> pd.DataFra
     )
 
 
-def between(random: np.random.Generator, least: float, most: float, size) -> np.ndarray:
+def log_uniform(random: np.random.Generator, least: float, most: float, size) -> np.ndarray:
     return np.exp(random.uniform(np.log(least), np.log(most), size))
 
 
 def singles(least, most, random, bets, roi, uneven=False) -> pd.DataFrame:
     """One Win bet a race."""
-    odds = between(random, least, most, bets)
+    odds = log_uniform(random, least, most, bets)
     stake = 10 * np.ceil(random.lognormal(2, 1, bets)) if uneven else 100.0
     return ledger_of(np.arange(bets), odds, random.random(bets) < (1 + roi) / odds, stake)
 
 
 def rivals(random, bets, roi) -> pd.DataFrame:
     """Five Win bets a race, of which at most one wins."""
-    odds = between(random, 6.5, 30, (bets // 5, 5))
+    odds = log_uniform(random, 6.5, 30, (bets // 5, 5))
     reach, draw = ((1 + roi) / odds).cumsum(axis=1), random.random((len(odds), 1))
     won = np.diff(draw < reach, axis=1, prepend=False)
     return ledger_of(np.arange(odds.size) // 5, odds.ravel(), won.ravel())
@@ -66,7 +66,7 @@ def rivals(random, bets, roi) -> pd.DataFrame:
 
 def across_pools(random, bets, roi) -> pd.DataFrame:
     """The same horses in four pools, so that each harder bet wins only when the easier ones do."""
-    odds = between(random, 8, 30, (bets // 4, 1)) * [1, 1.5, 2, 3]
+    odds = log_uniform(random, 8, 30, (bets // 4, 1)) * [1, 1.5, 2, 3]
     won = random.random((len(odds), 1)) < (1 + roi) / odds
     pools = np.tile(["quinella_place", "quinella", "forecast", "tierce"], len(odds))
     return ledger_of(np.arange(odds.size) // 4, odds.ravel(), won.ravel(), pool=pools)
@@ -74,14 +74,14 @@ def across_pools(random, bets, roi) -> pd.DataFrame:
 
 def streaky_days(random, bets, roi) -> pd.DataFrame:
     """Whole days go well or badly, as under a track bias."""
-    odds = between(random, 3, 8, bets)
+    odds = log_uniform(random, 3, 8, bets)
     form = random.choice([0.2, 1.8], bets)[np.arange(bets) // RACES_A_DAY]
     return ledger_of(np.arange(bets), odds, random.random(bets) < form * (1 + roi) / odds)
 
 
 def estimated_dividends(random, bets, roi) -> pd.DataFrame:
     """Exotic bets, whose dividends scatter about the estimate."""
-    odds = between(random, 20, 1000, bets)
+    odds = log_uniform(random, 20, 1000, bets)
     paid = odds * random.lognormal(-(0.5**2) / 2, 0.5, bets)
     return ledger_of(np.arange(bets), odds, random.random(bets) < (1 + roi) / odds, pool="trio", paid=paid)
 
@@ -106,7 +106,7 @@ class Rates:
     profit: float
     loss: float
     winners: float
-    """In an average ledger."""
+    """The number of winners in an average ledger."""
 
 
 def rates(maker: Maker, bets: int, roi: float, ledgers: int, preoff: bool = True) -> Rates:
@@ -139,7 +139,7 @@ def sweep_rates(
     """
     random = np.random.default_rng(cells)
     race = np.arange(seasons * races)
-    odds = between(random, 3, 30, (cells, len(race)))
+    odds = log_uniform(random, 3, 30, (cells, len(race)))
     chance = 1 / odds
     chance[0] *= 1 + edge
     bets = np.full((cells, seasons), races)

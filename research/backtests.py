@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.closing import as_closed
-from gayau.backtest.engine import Replay, replay
-from gayau.backtest.favourite import backing_favourites
+from gayau.backtest.engine import Replay, backing_favourites, replay
 from gayau.backtest.result import Result
 from gayau.backtest.statistics.breakdowns import breakdown_names
 from gayau.backtest.statistics.money import Totals, curve, totals
@@ -199,7 +198,7 @@ def run_backtest(
 
 def count_closed_races(tote: Tote, pools: Iterable[str], races: np.ndarray) -> dict[str, int]:
     """Count for each pool the races that have no dividends, and so took no bets."""
-    return {pool: int((~tote.pools[pool].open[races]).sum()) for pool in pools}
+    return {pool: int((~tote.pool(pool).open[races]).sum()) for pool in pools}
 
 
 def board_drift(forecasts: Forecasts, ledger: pd.DataFrame, closed: pd.DataFrame) -> PriceMoves | None:

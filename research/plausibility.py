@@ -3,10 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from gayau.backtest.statistics.verdict import Verdict, too_good_to_be_true
 from gayau.data.fields import Fields
@@ -16,7 +14,6 @@ from gayau.data.simulation.edge import planted_runners
 from gayau.model import market
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean, log_probability
-from gayau.support.cache import Frames, cached_frames, digest
 
 _BELIEVABLE_CORRELATION = 0.7
 """The correlation with late moves in the odds, beyond which a forecast must have seen them.
@@ -38,23 +35,18 @@ _BLOCK_Z = 2.8
 """So many standard errors give 95% confidence over ten blocks, and 90% over forty (Bonferroni)."""
 
 
-def suspect_forecasts(subject: str, forecasts: Forecasts, races: np.ndarray, cache: Path) -> list[str]:
-    """Return warnings if the forecasts of these races seem to know the results.
-
-    The answer is cached in the folder `cache`, which saves a repeat backtest SAVING.
-    """
+def suspect_forecasts(
+    subject: str,
+    forecasts: Forecasts,
+    races: np.ndarray,
+    cache: object = None,  # SHIM
+) -> list[str]:
+    """Return warnings if the forecasts of these races seem to know the results."""
     if len(races) < _LEAST_RACES:
         return []
     history, scores = forecasts.history, log_probability(forecasts.closing_probability)
-
-    def compute() -> Frames:
-        found = [_implausible_gain(subject, history, scores, races), _selection_bias(history, races)]
-        return {"warnings": pd.DataFrame({"warning": list(filter(None, found))}, dtype="str")}
-
-    position, final_odds = (history.starters[name].to_numpy() for name in ("position", "win_odds"))
-    inputs = digest(races, history.sound, scores, position, final_odds)
-    key = subject, inputs, history.rules.believable_gain
-    return cached_frames(cache, key, ["warnings"], compute)["warnings"]["warning"].tolist()
+    found = [_implausible_gain(subject, history, scores, races), _selection_bias(history, races)]
+    return [warning for warning in found if warning]
 
 
 def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
@@ -67,7 +59,9 @@ def knows_final_odds(forecasts: Forecasts, races: np.ndarray) -> bool:
     has_line = fields.sum(forecasts.line != forecasts.probability)[races] > 0
     parts = races[priced], races[has_line & ~priced]
     measure = partial(_late_move_correlation, forecasts)
-    return any(_clearly_exceeds(_BELIEVABLE_CORRELATION, measure, part, _FORESIGHT_BLOCK_RACES) for part in parts)
+    return any(
+        _clearly_exceeds(_BELIEVABLE_CORRELATION, measure, part, _FORESIGHT_BLOCK_RACES) for part in parts
+    )
 
 
 def suspect_features(history: History, columns: Sequence[str], file: str | None) -> list[str]:
@@ -77,9 +71,8 @@ def suspect_features(history: History, columns: Sequence[str], file: str | None)
         known = history.fields.sum(values.notna().to_numpy()) > 0
         rank = values.rank(pct=True).fillna(0.5).to_numpy() - 0.5
         scores = np.column_stack([rank, rank**2, values.isna()])
-        found.append(
-            _implausible_gain(f"The values of '{name}'", history, scores, np.flatnonzero(history.sound & known))
-        )
+        races = np.flatnonzero(history.sound & known)
+        found.append(_implausible_gain(f"The values of '{name}'", history, scores, races))
     return [sentence for sentence in found if sentence]
 
 

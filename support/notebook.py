@@ -24,8 +24,9 @@ class Displayed:
     def _repr_html_(self) -> str:
         has_own_repr = not type(self).__dataclass_params__.repr  # type: ignore[attr-defined]
         title, *lines = repr(self).splitlines() if has_own_repr else [type(self).__name__]
-        paragraphs = [f"<p><strong>{escape(title)}</strong></p>", *(f"<p>{escape(line)}</p>" for line in lines)]
-        return f"<div>{''.join([*paragraphs, *_render(_attributes(self), '')])}</div>"
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines)
+        parts = "".join(_render(_attributes(self), ""))
+        return f"<div><p><strong>{escape(title)}</strong></p>{paragraphs}{parts}</div>"
 
 
 def _render(values: Mapping[Any, Any], path: str) -> Iterator[str]:

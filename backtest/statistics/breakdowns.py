@@ -50,7 +50,7 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
 
 
 def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
-    """Return a row for each group, with the winners `expected` by the ledger's market and the ROI `predicted`.
+    """Return a row for each group, with the winners `expected` by the market and the ROI `predicted`.
 
     A combination goes under its first pick's draw, jockey and so on.
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.pools.catalogue import pool_class, several_can_win
 from gayau.data.tables import POOLS
 
 _WINNING_PAIRS = 3
@@ -53,7 +54,7 @@ class Clusters:
     race_pools: Grouping
     """One race's bets in one pool."""
     exclusive: Grouping
-    """Sets of which at most one bet can win: a race's pool, or a single bet in a pool with several winners."""
+    """Sets of which at most one bet can win: a race's pool, or one bet in a pool with several winners."""
     joint_winners: np.ndarray
     """For each of the `race_pools`, how many of its bets one good result tends to bring in at once."""
 
@@ -76,10 +77,10 @@ class Clusters:
 
 
 def variance_odds(ledger: pd.DataFrame) -> np.ndarray:
-    """Return for each bet the odds of a plain bet with the same variance: its mean squared return over its mean.
+    """Return for each bet the odds of a plain bet with the same variance.
 
     They are its own odds, unless its pool pays different sums for different results.
     """
     pools, names = pd.factorize(ledger["pool"])
-    factor = np.array([variance_factor(name) for name in names], float)[pools]
+    factor = np.array([pool_class(name).variance_factor for name in names], float)[pools]
     return factor * ledger["odds"].to_numpy(float) - (factor - 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.pools.catalogue import pool_class
 from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.data.history import History
 
@@ -21,11 +22,11 @@ class Liquidity:
     bets: int
     """The bets whose volume is on record."""
     median_share: float
-    """The median of a bet's stake over its runner's volume. A lay counts as its backer's stake."""
+    """The median of a bet's stake over its runner's volume."""
     within: float
     """The share of all the money staked that lay within `BEARABLE` of the volume."""
     roi_within: float
-    """The return had each stake been capped to that."""
+    """The ROI had each stake been capped at that."""
     roi_within_low: float
     borne: bool
     """Whether a profit stands: most of the money lay within that, and proves one by itself."""
@@ -38,15 +39,12 @@ class Liquidity:
 
 def liquidity(ledger: pd.DataFrame, history: History) -> Liquidity | None:
     """Compare the stakes with the matched volume, or return None if none is on record."""
-    starters, runner = history.starters, ledger["runner"].to_numpy(np.int64)
-    if ledger.empty or (starters["win_volume"].isna().all() and starters["place_volume"].isna().all()):
-        return None
-    win, place, odds = (
-        starters[name].to_numpy()[runner] for name in ("win_volume", "place_volume", "win_odds")
-    )
-    pools = [(ledger["pool"] == name).to_numpy() & (runner >= 0) for name in ("win", "place", "lay")]
-    # A liability of d - 1 takes on a backer's stake of 1.
-    volume, stake = np.select(pools, [win, place, win * (odds - 1)], np.nan), ledger["stake"].to_numpy(float)
+    runner, stake = ledger["runner"].to_numpy(np.int64), ledger["stake"].to_numpy(float)
+    pools, names = pd.factorize(ledger["pool"])
+    volume = np.full(len(ledger), np.nan)
+    for pool, name in enumerate(names):
+        bets = (pools == pool) & (runner >= 0)
+        volume[bets] = pool_class(name).matched_volume(history.starters)[runner[bets]]
     if not (known := ~np.isnan(volume)).any():
         return None
     scale = np.where(known, np.minimum(BEARABLE * volume / stake, 1), 1)

@@ -1,4 +1,4 @@
-"""A ledger's totals and running profit. They are summed in whole cents, so that a million bets add up exactly."""
+"""A ledger's totals and running profit. Sums are in whole cents, so a million bets add up exactly."""
 
 import math
 from dataclasses import dataclass
@@ -104,7 +104,8 @@ def best_payouts(ledger: pd.DataFrame) -> BestPayouts:
     best = np.flatnonzero(won(ledger))
     if len(best) > BEST_PAYOUTS:
         best = best[np.argpartition(-cents(ledger, "payout")[best], BEST_PAYOUTS)[:BEST_PAYOUTS]]
-    best_profit, total, other_stakes = int(profit[best].sum()), int(profit.sum()), int(np.delete(stake, best).sum())
+    best_profit, total = int(profit[best].sum()), int(profit.sum())
+    other_stakes = int(np.delete(stake, best).sum())
     return BestPayouts(
         profit=best_profit / 100,
         share=best_profit / total if total > 0 else math.nan,

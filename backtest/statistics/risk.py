@@ -28,7 +28,7 @@ class Risk:
     bad_drawdown: float
     """The drawdown that is exceeded one time in twenty."""
     bankroll_needed: float
-    """The deepest fall fall the start, but for one time in twenty."""
+    """The fall below the start that is exceeded one time in twenty."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def worst_stretch(ledger: pd.DataFrame) -> WorstStretch | None:
 
 
 def risk(ledger: pd.DataFrame, bankroll: float | None = None) -> Risk:
-    """Estimate the drawdowns and the chance of ruin in another period as long, by a block bootstrap of days."""
+    """Estimate the drawdowns and the chance of ruin in another period as long, by a block bootstrap."""
     races, running = running_profit(ledger)
     path = np.append(0, running / 100)
     days = run_starts(ledger["date"].to_numpy()[races])
@@ -75,7 +75,9 @@ def risk(ledger: pd.DataFrame, bankroll: float | None = None) -> Risk:
 
     if bankroll and _stakes_follow_bankroll(stakes, bankroll + path):
         growth = np.log1p(path / bankroll)
-        end, low, high = (bankroll * _profit_from_growth(part, growth.max()) for part in _bootstrap(growth, days))
+        end, low, high = (
+            bankroll * _profit_from_growth(part, growth.max()) for part in _bootstrap(growth, days)
+        )
         ruinous_loss = bankroll * (1 - _RUINED_AT)
     else:
         end, low, high = _bootstrap(path, days)

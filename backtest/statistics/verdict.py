@@ -202,7 +202,7 @@ def _suspicions_of_result(word: Word, roi_low: float, doubts: Doubts) -> list[st
 
 
 def _after_late_money(ledger: pd.DataFrame, late_money: float) -> EffectiveSample | None:
-    """Return the effective sample once bets chosen on final odds are cut, or None if there is nothing to cut."""
+    """Return the effective sample once bets chosen on final odds are cut, or None if there are none."""
     factor = np.where(ledger["preoff"].to_numpy(bool), 1, 1 - late_money)
     if not (factor < 1).any():
         return None

@@ -62,10 +62,8 @@ def _expected(bets: pd.DataFrame, strategy: Any, choices: Any) -> Expected:
     # Each race keeps its own stake and draws a past race's return. Drawing by stake keeps the backtest's ROI.
     random, rates = np.random.default_rng(0), past_profit / past_staked
     cumulative_stake = past_staked.cumsum() / past_staked.sum()
-    draws = (
-        sum(stake * rates[cumulative_stake.searchsorted(random.random(_RESAMPLES))] for stake in staked) / staked.sum()
-    )
-    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    profits = sum(stake * rates[cumulative_stake.searchsorted(random.random(_RESAMPLES))] for stake in staked)
+    low, high = np.quantile(profits / staked.sum(), [0.025, 0.975]).tolist()
     word: Any = "below" if roi < low - 1e-9 else "above" if roi > high + 1e-9 else "within"
     return Expected(*totals, word, past_profit.sum() / past_staked.sum(), low, high)
 
@@ -74,7 +72,9 @@ def _backtest(choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
     """Return the ledger of the advice's strategy and options on the days before the first bet."""
     strategy = choices.pop("strategy")
     if strategy is None:
-        raise GayauError("The strategy or its forecasts were given from Python, and cannot be run again.", "not_found")
+        raise GayauError(
+            "The strategy or its forecasts were given from Python, and cannot be run again.", "not_found"
+        )
     spec = RunSpec.of(strategy, end=first_day.date() - timedelta(days=1), **choices)
     tote = spec.load(spec.open())
     races = spec.races(tote.forecasts)

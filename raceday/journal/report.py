@@ -183,7 +183,10 @@ def _settle(
     bets, matches = as_bets(asked), match_tickets(stored.history, payable)
     due = matches.as_stored(bets)
     tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
-    placed, terms = due[["race", "ticket", "pool", "combination", "stake"]], _terms_by_day(advised, due["date"])
+    placed, terms = (
+        due[["race", "ticket", "pool", "combination", "stake"]],
+        _terms_by_day(advised, due["date"]),
+    )
     ledgers = [
         settle(
             tote,
@@ -206,7 +209,7 @@ def _settle(
 
 
 def _precedence(ticket: Ticket) -> tuple[int, int]:
-    """Return a sort key for advice, of which the last sets the terms: what was in time, and then the latest."""
+    """Return the key that sorts last the advice that sets the terms: the latest that was in time."""
     return -ticket.timing, ticket.number or 0
 
 

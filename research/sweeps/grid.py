@@ -54,13 +54,19 @@ def expand_grid(given: GivenGrid, spec: RunSpec) -> Grid:
     fixed = {*map(_normalise_key, settings), *(key for key, value in options.items() if value)}
     keys = [*map(_normalise_key, given), *fixed]
     if twice := next((key for key in raw if keys.count(key) > 1), None):
-        raise GayauError(f"{twice} is given twice. Put all of its values in one --grid, and nowhere else.", "conflicting_arguments")
+        raise GayauError(
+            f"{twice} is given twice. Put all of its values in one --grid, and nowhere else.",
+            "conflicting_arguments",
+        )
 
     if "model" in raw and (spec.model or spec.forecasts is not None):
         raise GayauError("The grid gives the models. Drop --model and --forecasts.", "conflicting_arguments")
 
     strategy_class = type(spec.strategy)
-    axes = {key: _distinct(_convert(strategy_class, key, value) for value in values) for key, values in raw.items()}
+    axes = {
+        key: _distinct(_convert(strategy_class, key, value) for value in values)
+        for key, values in raw.items()
+    }
     template = spec.given if isinstance(spec.given, Strategy) else strategy_class
     cells, refusals = [], []
     for combination in itertools.product(*axes.values()):
@@ -87,7 +93,9 @@ def _normalise_key(key: str) -> str:
 
 def _check_size(cells: int) -> None:
     if cells > _MOST_CELLS:
-        raise GayauError(f"The grid has over {_MOST_CELLS:,} cells, the most for a sweep. Try fewer values.", "too_large")
+        raise GayauError(
+            f"The grid has over {_MOST_CELLS:,} cells, the most for a sweep. Try fewer values.", "too_large"
+        )
 
 
 def _parse_values(key: str, given: Any) -> list[Any]:

@@ -65,20 +65,21 @@ class CellResult:
 
 def _run_cell(trials: Trials, cell: int) -> CellResult:
     replayed = trials.replay(cell, trials.races)
-    ledger, pools = replayed.ledger, trials.totes[cell].pools
+    ledger, tote = replayed.ledger, trials.totes[cell]
     sums = asdict(totals(ledger))
     low, high = EffectiveSample.of(ledger).interval()
+    any_open = np.any([tote.pool(pool).open[replayed.races] for pool in replayed.pools], axis=0)
     figures = {
         "races": len(replayed.races),
-        "closed": int((~np.any([pools[pool].open[replayed.races] for pool in replayed.pools], axis=0)).sum()),
+        "closed": int((~any_open).sum()),
         "ruined": replayed.ruined,
         **{name: sums[name] for name in ("bets", "winners", "staked", "profit", "roi")},
         "roi_low": low.item(),
         "roi_high": high.item(),
         "max_drawdown": sums["max_drawdown"],
     }
-    steps = trials.by_step(ledger)
-    return CellResult(figures, steps.sum(profit_cents(ledger)), steps.sum(np.ones(len(ledger))))
+    by_step = trials.by_step(ledger)
+    return CellResult(figures, by_step.sum(profit_cents(ledger)), by_step.sum(np.ones(len(ledger))))
 
 
 def steps(days: np.ndarray, rules: Rules) -> tuple[str, np.ndarray, list[str]]:

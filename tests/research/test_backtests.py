@@ -5,9 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from gayau.api import Bet, GayauError, backtest
+from gayau.api import Bet, backtest
 from gayau.backtest.ledger import COLUMNS
 from tests.backtest.racing import choosing, meeting, opinion, tote
+from tests.errors import refused
 
 
 def test_the_markets_top_pick_is_the_favourite(keep, simulated):
@@ -50,7 +51,7 @@ def test_each_pool_shows_its_closed_races_and_predicted_beside_realised(keep):
     assert win["predicted"] == pytest.approx(-0.18, abs=0.01)
 
 
-def test_a_stake_that_the_strategy_ignores_is_pointed_out(keep):
+def test_a_stake_that_the_strategy_ignores_gives_a_warning(keep):
     keep(meeting())
     [warning] = backtest(choosing(lambda race: Bet.win(1, 100)), model="market", stake=20).warnings
     assert "self.stake" in warning
@@ -89,7 +90,7 @@ def test_a_users_own_forecasts_are_bet_on_and_checked_for_hindsight(keep, simula
     assert backtest("ev", forecasts=knowing.frame(knowing.races())).warnings
 
 
-def test_races_without_a_forecast_are_counted_and_doubted_if_results_picked_them(keep, simulated):
+def test_races_without_a_forecast_are_counted_and_suspected_if_results_picked_them(keep, simulated):
     keep(simulated)
     market = tote(simulated, simulated.board().market).forecasts
     favourites = simulated.fields.argmax(market.probability)
@@ -103,7 +104,7 @@ def test_races_without_a_forecast_are_counted_and_doubted_if_results_picked_them
     assert backtest("top-pick", forecasts=market.frame(short_priced)).warnings == ()
 
 
-def test_a_strategy_that_always_wins_is_doubted(keep):
+def test_a_strategy_that_always_wins_is_suspected(keep):
     keep(meeting(races=8, days=30))
     result = backtest(choosing(lambda race: Bet.win(1, 100)), model="market")
     assert "too good to be true" in result.warnings[-1]
@@ -124,11 +125,18 @@ def test_another_totes_rules_set_the_unit_and_the_pool(keep, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"stake": 15}, {"start": 2023}, {"by": "colour"}, {"late_money": 2}, {"pools": "six-up"}]
+    ("options", "kind", "fact"),
+    [
+        ({"stake": 15}, "invalid_argument", "15"),
+        ({"start": 2023}, "invalid_argument", "2023"),
+        ({"by": "colour"}, "unknown_name", "colour"),
+        ({"late_money": 2}, "invalid_argument", "--late-money"),
+        ({"pools": "six-up"}, "unknown_name", "six"),
+    ],
 )
-def test_a_mistake_is_found_before_anything_is_fitted(home, keep, simulated, options):
+def test_a_mistake_is_found_before_anything_is_fitted(home, keep, simulated, options, kind, fact):
     keep(simulated)
-    with pytest.raises(GayauError):
+    with refused(kind, fact):
         backtest("ev", **options)
     assert not list(home.rglob("*.pt"))
 

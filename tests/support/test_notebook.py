@@ -26,7 +26,7 @@ def test_a_result_shows_its_verdict_and_a_little_of_each_table_and_text_stays_te
     assert len(page.xpath("//tr")) < 100
 
 
-def test_results_without_words_of_their_own_show_their_parts(keep, simulated):
+def test_results_without_their_own_repr_show_their_parts(keep, simulated):
     keep(simulated)
     for result, part in (
         (api.info(), "races"),

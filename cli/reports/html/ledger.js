@@ -42,13 +42,14 @@ function columnDefinition({ heading, kind, values, words }) {
 const normalise = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 const tests = { equal: (a, b) => a === b, least: (a, b) => a >= b, most: (a, b) => a <= b };
 
-// Returns a test of whether a row passes a filter. A text must match whole, since a part of one would total the wrong bets.
+// Returns a filter's test of a row. A text must match whole, since a part of one would total the wrong bets.
 function rowTest({ dataset, value }) {
   const { values, words } = named[dataset.column];
   const test = tests[dataset.test];
   if (!words) return (row) => test(values[row], Number(value));
   // A combination's horses are joined by slashes, and any one of them may match.
-  const passes = words.map((text) => [text, ...text.split(" / ")].some((word) => test(normalise(word), normalise(value))));
+  const matches = (word) => test(normalise(word), normalise(value));
+  const passes = words.map((text) => [text, ...text.split(" / ")].some(matches));
   return (row) => passes[values[row]];
 }
 

@@ -27,7 +27,7 @@ def test_a_winner_that_paid_more_than_its_estimate_is_no_rarer_for_it():
     assert luck(level(1, 1).assign(payout=501.0)) == pytest.approx(0.164, abs=0.02)
 
 
-def test_rivals_cannot_both_win_in_a_rerun():
+def test_rivals_cannot_both_win_in_a_simulation():
     ledger = ledger_of(np.zeros(2, int), np.array([2.5, 2.5]), np.array([True, False]))
     assert luck(ledger) == pytest.approx(0.8, abs=0.02)
 

@@ -32,7 +32,7 @@ def test_the_likely_drawdown_is_what_such_bets_usually_suffer():
     assert found.bad_drawdown > found.likely_drawdown
 
 
-def test_nobody_loses_more_than_they_had():
+def test_a_drawdown_cannot_exceed_the_bankroll_that_it_empties():
     found = risk(evens(900, 0), bankroll=1000)
     assert (found.ruin, found.bad_drawdown) == (1, 1000)
 

@@ -52,7 +52,7 @@ def test_the_same_ledger_gives_the_same_figures(simulated, ledger):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("bets", [0, 1])
-def test_next_to_no_bets_are_unproven(simulated, ledger, bets):
+def test_no_bet_or_one_bet_is_unproven(simulated, ledger, bets):
     few = ledger.head(bets)
     summary = summarise(few, simulated, RACES, Doubts(), 1000)
     assert (summary.totals.bets, summary.verdict.word, len(summary.curve)) == (bets, "unproven", bets)

@@ -18,8 +18,8 @@ from gayau.cli.reports.html import write_page
 from gayau.data.store import FORMAT, Store
 from gayau.data.store.journal import Journal, Race, Ticket
 from gayau.raceday.journal.expectations import expectations
-from gayau.research.races import open_races
-from gayau.support.errors import GayauError
+from gayau.research.stored_races import open_races
+from tests.errors import refused
 from tests.raceday.meeting import before, card_of, last_meeting, odds_of
 
 CASES = Path(__file__).parents[2] / "data/checks/cases"
@@ -55,7 +55,7 @@ def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
     assert paid["payout"].tolist() == pytest.approx((10_000 + winnings).fillna(0).tolist())
 
 
-def test_a_ticket_on_a_race_that_never_came_is_pointed_out(keep, simulated):
+def test_a_ticket_on_a_race_that_never_came_gives_a_warning(keep, simulated):
     keep(simulated)
     api.journal_add(simulated.days[0].item(), 99, "win", 1, 10)
     assert "are stored, but not its own" in api.journal().warnings[0]
@@ -87,28 +87,28 @@ def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive
 
 
 @pytest.mark.parametrize(
-    ("ticket", "message"),
+    ("ticket", "kind", "fact"),
     [
-        ((1, "win", "1", 0), "stake of 0"),
-        ((1, "win", "1", float("nan")), "stake of nan"),
-        ((1, "lay", "1", 10), "No pool of Hong Kong is called 'lay'"),
-        (("first", "win", "1", 10), "'first' is not a race number"),
-        ((1, "trio", "1-2", 10), "not a trio ticket"),
-        ((1, "win", "37", 10), "no such runner"),
-        ((99, "win", "0", 10), "Numbers go from 1 to"),
-        ((99, "quinella", "box 0, 1, 2", 10), "Numbers go from 1 to"),
-        ((99, "win", "112", 10), "Numbers go from 1 to"),
+        ((1, "win", "1", 0), "invalid_bet", "0"),
+        ((1, "win", "1", float("nan")), "invalid_bet", "nan"),
+        ((1, "lay", "1", 10), "unknown_name", "'lay'"),
+        (("first", "win", "1", 10), "invalid_argument", "'first'"),
+        ((1, "trio", "1-2", 10), "invalid_bet", "trio"),
+        ((1, "win", "37", 10), "invalid_bet", "runner"),
+        ((99, "win", "0", 10), "invalid_bet", "1 to"),
+        ((99, "quinella", "box 0, 1, 2", 10), "invalid_bet", "1 to"),
+        ((99, "win", "112", 10), "invalid_bet", "1 to"),
     ],
 )
-def test_a_ticket_that_cannot_be_right_is_refused(keep, simulated, ticket, message):
+def test_an_invalid_ticket_is_refused(keep, simulated, ticket, kind, fact):
     keep(simulated)
-    with pytest.raises(GayauError, match=message):
+    with refused(kind, fact):
         api.journal_add(simulated.days[-1].item(), *ticket)
     assert standing() == []
 
 
 @pytest.mark.parametrize(("winners", "word"), [(None, "within"), (False, "below"), (True, "above")])
-def test_results_are_held_against_the_backtest_of_earlier_days(keep, simulated, winners, word):
+def test_results_are_compared_with_the_backtest_of_earlier_days(keep, simulated, winners, word):
     keep(simulated)
     ledger = api.backtest("top-pick", model="market").ledger.tail(200)
     ledger = ledger if winners is None else ledger[(ledger["outcome"] == "won") == winners]
@@ -118,7 +118,9 @@ def test_results_are_held_against_the_backtest_of_earlier_days(keep, simulated, 
     assert (expected.word, expected.backtest_roi) == (word, pytest.approx(earlier.summary.totals.roi))
 
 
-def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, keep, simulated, tmp_path):
+def test_the_journal_survives_a_kill_two_writers_and_an_undo_and_is_exported(
+    day, home, keep, simulated, tmp_path
+):
     api.journal_add(day, 1, "win", 1, 10)
     killed = (
         "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('PRAGMA cache_size = 1');"
@@ -138,7 +140,7 @@ def test_it_survives_a_kill_two_writers_and_an_undo_and_is_exported(day, home, k
     assert written[tmp_path / "out/journal.csv"] == 21
 
 
-def test_it_survives_a_migration(home):
+def test_the_journal_survives_a_migration(home):
     shutil.copytree(Path(__file__).parents[2] / "data/store/format_1/hong_kong", home)
     Journal.of(Store(home)).add(Ticket(Race(date(2030, 1, 1), 1, "ST"), "win", "1", {"1": [10]}))
     assert standing() == [1]
@@ -156,7 +158,9 @@ def test_the_commands_report_as_a_backtest_does_and_answer_both_questions(
     report = gayau("journal", "--list", "--export", "bets.csv", "--html", "page.html").stdout
     for expected in ("95% interval", "As expected?", "Prices?", "Verdict: unproven", "Every bet is settled"):
         assert expected in report
-    assert pd.read_csv(tmp_path / "bets.csv")["stake"].sum() == 260
+    exported = pd.read_csv(tmp_path / "bets.csv")
+    assert exported["stake"].sum() == 260
+    assert {"outcome", "profit", "dividend", "horses"} <= set(exported)
     assert "As expected?" in (tmp_path / "page.html").read_text()
     figures = json.loads(gayau("journal", "--json").stdout)
     assert (figures["bets"], figures["staked"], figures["open"]) == (5, 260, 0)
@@ -170,7 +174,7 @@ def test_an_empty_journal_has_a_page_too(day, tmp_path):
 
 @pytest.mark.parametrize("venue", ["Ascot", "HVV", "(AW)"])
 def test_an_unknown_venue_is_refused_before_its_day_is_stored(day, venue):
-    with pytest.raises(GayauError, match="No venue is called"):
+    with refused("unknown_name", venue):
         api.journal_add(day, 1, "win", 1, 10, venue=venue)
     assert api.journal_add(day, 1, "win", 1, 10, venue="Happy Valley")["venue"].item() == "HV"
 
@@ -182,9 +186,9 @@ def test_a_ticket_is_checked_against_the_card_that_was_advised_on(simulated, kee
     keep(before(real, meeting[0]))
     api.predict(card.assign(horse_id="R" + card["horse_id"]), odds_file=odds, **MARKET)
     day, venue = card["date"][0], card["venue"][0]
-    with pytest.raises(GayauError, match="no such runner"):
+    with refused("invalid_bet", "runner"):
         api.journal_add(day, 1, "win", 30, 10)
-    with pytest.raises(GayauError, match="No venue on"):
+    with refused("unknown_name", venue):
         api.journal_add(day, 1, "win", 1, 10, venue={"ST": "HV", "HV": "ST"}[venue])
     assert api.journal_add(day, 1, "win", 1, 10)["venue"].item() == venue
 

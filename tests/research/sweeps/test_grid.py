@@ -5,7 +5,7 @@ import pytest
 
 from gayau.research.spec import RunSpec
 from gayau.research.sweeps.grid import expand_grid
-from gayau.support.errors import GayauError
+from tests.errors import refused
 
 
 def grid(given, settings=None, **staking):
@@ -29,30 +29,31 @@ def test_every_combination_is_a_cell_and_keeps_the_fixed_settings():
 
 
 def test_cells_that_the_strategy_refuses_are_set_aside():
-    laid = grid({"min_odds": "10,2", "max_odds": "5,20"})
-    assert (len(laid.cells), len(laid.refusals)) == (3, 1)
+    expanded = grid({"min_odds": "10,2", "max_odds": "5,20"})
+    assert (len(expanded.cells), len(expanded.refusals)) == (3, 1)
 
 
 @pytest.mark.parametrize(
-    ("given", "others", "message"),
+    ("given", "others", "kind", "fact"),
     [
-        ({}, {}, "needs values to try"),
-        ({"threshold": " ,"}, {}, "has no values"),
-        ({"treshold": "0,1"}, {}, "Did you mean 'threshold'"),
-        ({"threshold": "0,high"}, {}, "cannot be 'high'"),
-        ({"threshold": "1:0:0.1"}, {}, "is empty"),
-        ({"threshold": "0:1:0"}, {}, "is empty"),
-        ({"model": "market,ensembel"}, {}, "Did you mean 'ensemble'"),
-        ({"pool": "win,plase"}, {}, "Did you mean 'place'"),
-        ({"min_odds": "8,9"}, {"settings": {"max_odds": 2}}, "above max_odds"),
-        ({"threshold": "0,1"}, {"settings": {"threshold": 2}}, "threshold is given twice"),
-        ({"stake": "10,20"}, {"stake": 50}, "stake is given twice"),
-        ({"pool": "win,place"}, {"pools": "win"}, "pool is given twice"),
-        ({"threshold": "0:1:1e-30"}, {}, "over 10,000 cells"),
-        ({"threshold": itertools.count()}, {}, "over 10,000 cells"),
-        (dict.fromkeys(["threshold", "min_odds", "max_odds"], "1:1000:1"), {}, "over 10,000 cells"),
+        ({}, {}, "invalid_argument", "--grid"),
+        ({"threshold": " ,"}, {}, "invalid_argument", "--grid threshold"),
+        ({"treshold": "0,1"}, {}, "unknown_name", "'threshold'"),
+        ({"threshold": "0,high"}, {}, "invalid_argument", "'high'"),
+        ({"threshold": "1:0:0.1"}, {}, "invalid_argument", "1:0:0.1"),
+        ({"threshold": "0:1:0"}, {}, "invalid_argument", "0:1:0"),
+        ({"model": "market,ensembel"}, {}, "unknown_name", "'ensemble'"),
+        ({"pool": "win,plase"}, {}, "unknown_name", "'place'"),
+        ({"min_odds": "8,9"}, {"settings": {"max_odds": 2}}, "conflicting_arguments", "max_odds"),
+        ({"threshold": "0,1"}, {"settings": {"threshold": 2}}, "conflicting_arguments", "threshold"),
+        ({"stake": "10,20"}, {"stake": 50}, "conflicting_arguments", "stake"),
+        ({"pool": "win,place"}, {"pools": "win"}, "conflicting_arguments", "pool"),
+        ({"model": "market,uniform"}, {"model": "market"}, "conflicting_arguments", "--model"),
+        ({"threshold": "0:1:1e-30"}, {}, "too_large", "10,000"),
+        ({"threshold": itertools.count()}, {}, "too_large", "10,000"),
+        (dict.fromkeys(["threshold", "min_odds", "max_odds"], "1:1000:1"), {}, "too_large", "10,000"),
     ],
 )
-def test_a_mistaken_grid_is_refused_with_its_cause(given, others, message):
-    with pytest.raises(GayauError, match=message):
+def test_an_invalid_grid_is_refused_with_its_cause(given, others, kind, fact):
+    with refused(kind, fact):
         grid(given, **others)

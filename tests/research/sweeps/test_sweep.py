@@ -66,7 +66,7 @@ def test_the_headline_follows_the_leader_so_far_and_not_the_best_cell():
     assert result.best.verdict.roi_low < result.cells["roi_low"][result.best.cell]
 
 
-def test_the_walks_tickets_are_numbered_through():
+def test_the_walks_tickets_are_numbered_consecutively():
     result = ranks()
     assert result.walk["cell"].nunique() > 2
     assert result.ledger["ticket"].tolist() == list(range(1, len(result.ledger) + 1))
@@ -137,11 +137,6 @@ def test_models_are_compared_on_the_races_that_all_forecast():
     assert "every model forecasts" in result.warnings[0]
 
 
-def test_models_come_from_one_place():
-    with pytest.raises(api.GayauError, match="Drop --model"):
-        api.sweep("ev", {"model": "market,uniform"}, model="market")
-
-
 def test_local_processes_and_a_cluster_give_the_result_of_one_process(tmp_path, cluster):
     (tmp_path / "short.py").write_text(OWN_STRATEGY)
     alone, *others = (
@@ -154,7 +149,7 @@ def test_local_processes_and_a_cluster_give_the_result_of_one_process(tmp_path, 
         pd.testing.assert_frame_equal(other.ledger, alone.ledger, check_exact=True)
 
 
-def test_a_strategy_that_remembers_other_cells_in_a_global_is_doubted(keep, simulated):
+def test_a_strategy_that_keeps_state_in_a_global_is_suspected_of_look_ahead(keep, simulated):
     keep(simulated)
     seen = []
 

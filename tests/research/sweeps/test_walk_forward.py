@@ -14,7 +14,7 @@ def test_each_step_follows_the_leader_of_all_earlier_steps():
     assert choices(profit, np.ones_like(profit)).tolist() == [NO_CHOICE, 0, 0, 1]
 
 
-def test_a_try_that_has_not_bet_is_not_followed():
+def test_a_cell_that_has_not_bet_is_not_followed():
     profit, bets = np.array([[0, 0, 0], [0, -5, 0]]), np.array([[0, 0, 0], [0, 1, 0]])
     assert choices(profit, bets).tolist() == [NO_CHOICE, NO_CHOICE, 1]
 
