@@ -117,12 +117,7 @@ class Result(Displayed):
             "tried": self.tried and asdict(self.tried),
             "warnings": list(self.warnings),
             "source": self.source and asdict(self.source),
-            **self._own_figures(),
             "pools": self.pools.to_dict("records"),
             "seasons": self.seasons.to_dict("records"),
             "by": {by: table.to_dict("records") for by, table in self.breakdowns.items()},
         }
-
-    def _own_figures(self) -> dict[str, Any]:
-        """Return the figures that a subclass adds."""
-        return {}

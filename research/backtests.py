@@ -23,7 +23,7 @@ from gayau.data.source import Source
 from gayau.model.calibration import calibration
 from gayau.model.metrics import hits
 from gayau.research.checking import Checked
-from gayau.research.runs.tracking import PendingRun, command_line
+from gayau.research.runs.tracking import PendingRun
 from gayau.research.spec import Choices, RunSpec
 from gayau.research.strategies import AnyStrategy, settings_of, strategy_name
 
@@ -121,9 +121,9 @@ class Backtest(Result):
         chances = {self.forecasts.name: self.forecasts.probability, "market": market}
         return {name: calibration(self.history, chance, self.races) for name, chance in chances.items()}
 
-    def _own_figures(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
         favourite = self.favourite
-        return {
+        return super().figures() | {
             "accuracy": self.accuracy,
             "top3": self.top3,
             "skipped": self.skipped,
@@ -162,8 +162,8 @@ def run_backtest(
         rules=spec.rules_file,
     )
     source = spec.source(history, races, ruin)
-    command = command_line("backtest", {"strategy": strategy, **choices, "by": by}, late_money)
-    pending = PendingRun.of(stored, command, source, checked.odds, ledger, [spec.variant(forecasts)])
+    arguments = {"strategy": strategy, **choices, "by": by, "late_money": late_money}
+    pending = PendingRun.of(stored, arguments, source, checked.odds, ledger, [spec.variant(forecasts)])
     doubts = Doubts(
         late_money=late_money,
         variants=pending.count_variants(),

@@ -75,9 +75,9 @@ class JournalReport(Result):
     def export(self) -> pd.DataFrame:
         return self.bets[_EXPORTED]
 
-    def _own_figures(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
         listed = self.tickets
-        return {
+        return super().figures() | {
             "in_time": self.in_time and self.in_time.figures(),
             "open": len(self.open),
             "open_stake": float(self.open["stake"].sum()),

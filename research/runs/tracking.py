@@ -42,22 +42,22 @@ class PendingRun:
     def of(
         cls,
         stored: StoredRaces,
-        command: str,
+        arguments: Mapping[str, Any],
         source: Source,
         odds: str,
         ledger: pd.DataFrame,
         variant_digests: list[str],
         cells: pd.DataFrame | None = None,
     ) -> "PendingRun":
-        """Describe a run. `variant_digests` identify the run itself and then each of a sweep's `cells`."""
-        sums = totals(ledger)
+        """Describe a call of the API. `variant_digests` identify the run itself and then each of a sweep's `cells`."""
+        kind, sums = "backtest" if cells is None else "sweep", totals(ledger)
         results = [(sums.bets, sums.winners, sums.roi)]
         if cells is not None:
             results += cells[["bets", "winners", "roi"]].to_numpy().tolist()
         entry = LogEntry(
             when=datetime.now().astimezone().isoformat(timespec="seconds"),
-            kind="backtest" if cells is None else "sweep",
-            command=command,
+            kind=kind,
+            command=shlex.join(["gayau", kind, *_option_words(arguments)]),
             data=source.label,
             generation=stored.generation,
             first=str(source.first),
@@ -83,12 +83,6 @@ class PendingRun:
         entry = replace(self.entry, verdict=result.summary.verdict.word)
         arrays = {"races": race_ids(result.history)[races], "money": _money_by_race(result.ledger, races)}
         return self.log.add(entry, result.figures(), arrays)
-
-
-def command_line(name: str, arguments: Mapping[str, Any], late_money: float) -> str:
-    """Return the command that would repeat a call of the API."""
-    late = {} if late_money == LATE_MONEY else {"late_money": late_money}
-    return shlex.join(["gayau", name, *_option_words({**arguments, **late})])
 
 
 def race_ids(history: History) -> np.ndarray:
@@ -117,6 +111,8 @@ def _money_by_race(ledger: pd.DataFrame, races: np.ndarray) -> np.ndarray:
 def _option_words(arguments: Mapping[str, Any]) -> Iterator[str]:
     """Yield the arguments as the command line spells them."""
     for name, value in arguments.items():
+        if name == "late_money" and value == LATE_MONEY:
+            continue
         option = "--" + _OPTIONS.get(name, name).replace("_", "-")
         if isinstance(value, Mapping):
             value = [f"{key}={_option_value(each)}" for key, each in value.items()]

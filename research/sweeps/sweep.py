@@ -15,7 +15,7 @@ from gayau.backtest.statistics.verdict import Doubts, Verdict, check_late_money,
 from gayau.backtest.tote import Tote
 from gayau.data.source import Source
 from gayau.research.backtests import Run, board_drift, count_closed_races
-from gayau.research.runs.tracking import PendingRun, command_line
+from gayau.research.runs.tracking import PendingRun
 from gayau.research.spec import Choices, RunSpec
 from gayau.research.strategies import AnyStrategy, settings_of
 from gayau.research.sweeps import walk_forward
@@ -83,12 +83,12 @@ class Sweep(Result):
         settings = dict(enumerate(self.tries))
         return [row | {"settings": settings.get(row["cell"])} for row in self.walk.to_dict("records")]
 
-    def _own_figures(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
         best = None
         if self.best:
             figures = asdict(self.best.totals) | self.best.verdict.figures()
             best = {"cell": self.best.cell, "settings": self.next_settings, **figures}
-        return {
+        return super().figures() | {
             "run": asdict(self.run),
             "tries": len(self.tries),
             "grid": self.grid,
@@ -145,10 +145,8 @@ def run_sweep(
         suspicions.append(_UNREPEATABLE)
 
     source = spec.source(history, races)
-    command = command_line(
-        "sweep", {"strategy": strategy, "grid": grid.axes, **choices, "by": by}, late_money
-    )
-    pending = PendingRun.of(stored, command, source, checked.odds, walked.ledger, _variants(trials), cells)
+    arguments = {"strategy": strategy, "grid": grid.axes, **choices, "by": by, "late_money": late_money}
+    pending = PendingRun.of(stored, arguments, source, checked.odds, walked.ledger, _variants(trials), cells)
     doubts = Doubts(
         late_money=late_money,
         variants=pending.count_variants(),

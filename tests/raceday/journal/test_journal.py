@@ -174,7 +174,7 @@ def test_an_empty_journal_has_a_page_too(day, tmp_path):
 
 @pytest.mark.parametrize("venue", ["Ascot", "HVV", "(AW)"])
 def test_an_unknown_venue_is_refused_before_its_day_is_stored(day, venue):
-    with refused("unknown_name", venue):
+    with refused("unknown_name", "venue"):
         api.journal_add(day, 1, "win", 1, 10, venue=venue)
     assert api.journal_add(day, 1, "win", 1, 10, venue="Happy Valley")["venue"].item() == "HV"
 
@@ -188,7 +188,7 @@ def test_a_ticket_is_checked_against_the_card_that_was_advised_on(simulated, kee
     day, venue = card["date"][0], card["venue"][0]
     with refused("invalid_bet", "runner"):
         api.journal_add(day, 1, "win", 30, 10)
-    with refused("unknown_name", venue):
+    with refused("unknown_name", "venue"):
         api.journal_add(day, 1, "win", 1, 10, venue={"ST": "HV", "HV": "ST"}[venue])
     assert api.journal_add(day, 1, "win", 1, 10)["venue"].item() == venue
 
