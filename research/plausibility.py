@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from gayau.backtest.statistics.verdict import Verdict, too_good_to_be_true
 from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -74,10 +73,6 @@ def suspect_features(history: History, columns: Sequence[str], file: str | None)
         races = np.flatnonzero(history.sound & known)
         found.append(_implausible_gain(f"The values of '{name}'", history, scores, races))
     return [sentence for sentence in found if sentence]
-
-
-def suspect_bets(verdict: Verdict) -> list[str]:  # SHIM
-    return list(filter(None, [too_good_to_be_true(verdict.roi_low)]))
 
 
 def _clearly_exceeds(

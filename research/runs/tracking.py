@@ -49,7 +49,7 @@ class PendingRun:
         variant_digests: list[str],
         cells: pd.DataFrame | None = None,
     ) -> "PendingRun":
-        """Describe a call of the API. `variant_digests` identify the run itself and then each of a sweep's `cells`."""
+        """Describe a call of the API. `variant_digests` identify the run and then each of its `cells`."""
         kind, sums = "backtest" if cells is None else "sweep", totals(ledger)
         results = [(sums.bets, sums.winners, sums.roi)]
         if cells is not None:
