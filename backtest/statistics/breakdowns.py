@@ -87,7 +87,9 @@ def by_pool(closed: pd.DataFrame, closed_races: Mapping[str, int]) -> pd.DataFra
     """Return each pool's profit and its three ROIs before rebates: `predicted`, `worth` and `realised`."""
     rows = []
     for pool, races in closed_races.items():
-        bets = closed[closed["pool"] == pool]
+        bets = closed.loc[
+            closed["pool"] == pool, ["stake", "payout", "rebate", "probability", "odds", "worth"]
+        ]
         stake, staked = bets["stake"], bets["stake"].sum()
         returns = (stake * bets["probability"] * bets["odds"], stake * bets["worth"], bets["payout"])
         rois = [each.sum(skipna=False) / staked - 1 if staked else np.nan for each in returns]
