@@ -18,7 +18,7 @@ from gayau.research.look_ahead import Changes, changed_columns
 from gayau.research.pipeline import Pipeline
 from gayau.research.plausibility import suspect_features
 from gayau.research.spec import RunSpec
-from gayau.research.strategies import strategy_name
+from gayau.research.strategies import load_strategy, strategy_name
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 from gayau.support.notebook import Displayed
@@ -127,8 +127,9 @@ class _AuditedRun:
         )
 
     def bets(self, forecasts: Forecasts, cut: int) -> pd.DataFrame:
-        spec = self.spec.reloaded()
-        return replay(spec.tote(forecasts), spec.strategy, self.races[self.races <= cut], spec.staking).ledger
+        # The strategy is loaded again, so that it rereads whatever it reads on loading.
+        spec, strategy = self.spec, load_strategy(self.spec.given, self.spec.settings)
+        return replay(spec.tote(forecasts), strategy, self.races[self.races <= cut], spec.staking).ledger
 
 
 def _try_cut(shared: tuple[_AuditedRun, _Observation], cut: int) -> dict[str, Changes]:

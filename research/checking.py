@@ -1,7 +1,7 @@
 """Loading forecasts for a report, on the odds that they really depend on, and testing them for look-ahead."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
@@ -77,8 +77,10 @@ def _later_odds(
     """Return the later odds to use, if a user's forecasts follow moves that they should not have seen."""
     if not pipeline.source.user_made:
         return None
+    if pipeline.staking or pipeline.source.unblended is not pipeline.source:
+        pipeline = replace(pipeline, source=pipeline.source.unblended, staking=None)
     for tested_on, later in _LATE_MOVE_TESTS[pipeline.odds]:
-        forecasts = load(pipeline.bare().with_odds(tested_on))
+        forecasts = load(pipeline.with_odds(tested_on))
         if knows_final_odds(forecasts, forecasts.races(start, end)):
             return later
     return None

@@ -93,12 +93,6 @@ class Pipeline:
     def with_shares(self) -> "Pipeline":
         return replace(self, staking=self.staking or self.fits.registry.find(catalogue.STAKING))
 
-    def bare(self) -> "Pipeline":
-        """Return the pipeline without any blend or staking network."""
-        if self.source.unblended is self.source and not self.staking:
-            return self
-        return replace(self, source=self.source.unblended, staking=None)
-
     def for_card(self, history: History, races: np.ndarray, key: str) -> "Pipeline":
         """Return the pipeline for a history that ends in a card's `races`. `key` identifies that history."""
         fits = CardLoader(self.fits.registry, history, self.fits.workers, races, key)

@@ -1,7 +1,7 @@
 """The options of a run, parsed and validated once for every command that bets."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
@@ -127,10 +127,6 @@ class RunSpec:
         """Return a fresh copy of the strategy, with its stake and its pools set."""
         return prepare(self.strategy, self.staking, self.rules)[0]
 
-    def reloaded(self) -> "RunSpec":
-        """Return the spec with its strategy loaded again, so that it rereads whatever it reads on loading."""
-        return replace(self, strategy=load_strategy(self.given, self.settings))
-
     def open(self) -> StoredRaces:
         """Read the stored races, under the run's rules."""
         return open_races().with_rules(self.rules)
@@ -163,9 +159,9 @@ class RunSpec:
     def tote(self, forecasts: Forecasts) -> Tote:
         return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
 
-    def load(self, stored: StoredRaces, workers: Workers | None = None) -> Tote:
+    def load(self, stored: StoredRaces) -> Tote:
         """Return the tote of the run's forecasts and rules."""
-        return self.tote(self.checked([self.pipeline(stored, workers)]).forecasts[0])
+        return self.tote(self.checked([self.pipeline(stored)]).forecasts[0])
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
         """Return the races to bet on."""

@@ -16,7 +16,7 @@ AnyStrategy = str | Path | type[Strategy] | Strategy
 
 def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
     """Return an instance of the strategy with its settings applied."""
-    cls = strategy_class(strategy)
+    cls = _strategy_class(strategy)
     if settings and not names_of(cls):
         raise GayauError(
             f"{cls.__name__} has no settings. Put @dataclass above it, and give each field a type.",
@@ -32,7 +32,7 @@ def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = No
         raise user_code.blame(error, source_file(cls), f"creating {cls.__name__}") from error
 
 
-def strategy_class(strategy: AnyStrategy) -> type[Strategy]:
+def _strategy_class(strategy: AnyStrategy) -> type[Strategy]:
     """Return the strategy's class. `ideas.py:Name` picks one of several in a file."""
     found = _find_class(str(strategy)) if isinstance(strategy, str | Path) else strategy
     cls = found if isinstance(found, type) else type(found)
