@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.data.conditions import race_conditions
 from gayau.data.history import History
 from gayau.data.importing.cells.conditions import venue
+from gayau.data.prerace import CONDITIONS, race_condition
 from gayau.data.tables import AFTER_THE_OFF
 from gayau.data.text import name_key
 from gayau.support.arguments import as_list
@@ -52,17 +52,18 @@ class RaceFilter:
 
 
 def _evaluate_condition(history: History, condition: str) -> np.ndarray:
-    known = race_conditions(history, condition)
     text = re.sub(r"\bclass\b(?=\s*(?:[=!<>.]|in\b))", "race_class", condition)
     if (short := _EQUALS.fullmatch(text)) and not re.search(r"\b(and|or)\b", text):
         name = short[1].lower()
-        if name not in known:
-            raise _unknown_column(history, known, name)
-        return _is_among(known[name], short[3].split(",")) ^ (short[2] == "!=")
+        if name not in CONDITIONS:
+            raise _unknown_column(history, name)
+        return _is_among(race_condition(history, name), short[3].split(",")) ^ (short[2] == "!=")
+    names = set(re.findall(r"\w+", text)).intersection(CONDITIONS)
+    known = pd.DataFrame({name: race_condition(history, name) for name in names})
     try:
         met = known.eval(re.sub(r"(?<![=!<>])=(?!=)", "==", text), engine="python", local_dict={})
     except pd.errors.UndefinedVariableError as error:
-        raise _unknown_column(history, known, str(error).split("'")[1]) from None
+        raise _unknown_column(history, str(error).split("'")[1]) from None
     except Exception as error:
         raise GayauError(f"--where cannot read '{condition}'.\n{_EXAMPLE}") from error
     if not (isinstance(met, pd.Series) and pd.api.types.is_bool_dtype(met)):
@@ -86,11 +87,11 @@ def _is_among(column: pd.Series, wanted: list[str]) -> np.ndarray:
     return np.isin(codes, [code for code, key in enumerate(keys) if key in chosen])
 
 
-def _unknown_column(history: History, known: pd.DataFrame, name: str) -> GayauError:
+def _unknown_column(history: History, name: str) -> GayauError:
     if name in (*AFTER_THE_OFF, "win_odds"):
         return GayauError(f"'{name}' is not known before the off, so it cannot select races.")
     if name in history.starters:
         return GayauError(
             f"'{name}' describes a runner, not a race. Use --by {name}, or test it in a strategy."
         )
-    return unknown("condition of a race", name, known.columns)
+    return unknown("condition of a race", name, CONDITIONS)
