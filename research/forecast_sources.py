@@ -40,7 +40,7 @@ class ForecastSource(ABC):
     user_made = False
     """Whether the user supplied the forecasts, the model or any feature, which may then look ahead."""
     cache_name: str
-    """A name for the folders that cache what is derived from these forecasts."""
+    """A name for the folder that caches a staking network's shares on these forecasts."""
 
     @abstractmethod
     def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction: ...

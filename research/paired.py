@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gayau.backtest.statistics.evidence import (
+from gayau.backtest.statistics.interval import (
     LEAST_DAYS,
     LEAST_RACES,
     LEAST_WINNING_RACES,
     critical_value,
-    few_days,
+    small_sample_factor,
 )
 
 
@@ -72,7 +72,8 @@ def difference(a: RaceOutcomes, b: RaceOutcomes, days: np.ndarray) -> Difference
     day = np.unique(days, return_inverse=True)[1]
     # The residuals of a single day sum to zero, so there each race is a cluster.
     cluster = day if day.any() else np.arange(len(day))
-    observed = np.square(np.bincount(cluster, b.residuals - a.residuals)).sum() * few_days(cluster.max() + 1)
+    sums = np.bincount(cluster, b.residuals - a.residuals)
+    observed = np.square(sums).sum() * small_sample_factor(len(sums))
     # Longshots that all lost hide their own variance. It is at least this, even if both always win together.
     floor = np.square(b.implied_sd / b.weight.sum() - a.implied_sd / a.weight.sum()).sum()
     return Difference(value, float(np.sqrt(max(observed, floor))), _too_few(a, b, day))

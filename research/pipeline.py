@@ -121,7 +121,7 @@ class Pipeline:
     def suspicions(
         self, forecasts: Forecasts, start: date | None = None, end: date | None = None
     ) -> list[str]:
-        """Return any signs that the forecasts know the results. The answer is cached on disk.
+        """Return any signs that the forecasts know the results.
 
         A model is tested from its first race, since a leak there is in what it learnt. A user's forecasts
         are tested from `start`, since their earlier rows may be those of a training set.
@@ -129,9 +129,7 @@ class Pipeline:
         history = self.history
         period = history.between(start if isinstance(self.source.unblended, UserForecasts) else None, end)
         races = np.flatnonzero(period & history.sound & (history.fields.sum(forecasts.probability) > 0))
-        kind = "card" if isinstance(self.fits, CardLoader) else "stored"
-        cache = self.fits.registry.folder.parent / "plausibility" / kind / self.source.cache_name
-        return suspect_forecasts(self.subject, forecasts, races, cache)
+        return suspect_forecasts(self.subject, forecasts, races)
 
     def reasons(self, forecasts: Forecasts) -> pd.DataFrame:
         """Return the log of the factor by which each group of features moves a card's probabilities."""

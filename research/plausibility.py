@@ -34,12 +34,7 @@ _BLOCK_Z = 2.8
 """So many standard errors give 95% confidence over ten blocks, and 90% over forty (Bonferroni)."""
 
 
-def suspect_forecasts(
-    subject: str,
-    forecasts: Forecasts,
-    races: np.ndarray,
-    cache: object = None,  # SHIM
-) -> list[str]:
+def suspect_forecasts(subject: str, forecasts: Forecasts, races: np.ndarray) -> list[str]:
     """Return warnings if the forecasts of these races seem to know the results."""
     if len(races) < _LEAST_RACES:
         return []

@@ -13,7 +13,6 @@ from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.data.simulation.edge import planted_runners
 from gayau.data.store import Store
-from gayau.model import market
 from gayau.research import plausibility
 from gayau.research.pipeline import load_forecasts
 from gayau.research.stored_races import open_races
@@ -96,11 +95,6 @@ def test_fixed_forecasts_have_no_worth_before_the_off(fitted_home, simulated):
     assert api.backtest("top-pick", **run, odds="final").pools["worth"].notna().all()
 
 
-def test_the_same_forecasts_are_judged_once(leaky_home, monkeypatch):
-    monkeypatch.setattr(market, "addition", None)
-    assert "too good" in api.backtest("ev").warnings[0]
-
-
 def test_the_planted_edge_is_believed_at_any_size(keep):
     history = keep(History.of(simulate(races=900, edge=3)))
     truth = as_table(history, np.log(history.board("final").market) + 3 * planted_runners(history))
@@ -109,13 +103,13 @@ def test_the_planted_edge_is_believed_at_any_size(keep):
     assert result.warnings == []
 
 
-def test_a_long_history_does_not_dilute_a_leak_in_part_of_it(keep, simulated, tmp_path, monkeypatch):
+def test_a_long_history_does_not_dilute_a_leak_in_part_of_it(keep, simulated, monkeypatch):
     monkeypatch.setattr(plausibility, "_BLOCK_RACES", 100)
     keep(simulated)
     tipped = (simulated.starters["position"] == 1).to_numpy() & (simulated.fields.race >= 800)
     table = as_table(simulated, np.log(simulated.board("final").market) + tipped * 1.2 + noise(simulated))
     loaded = load_forecasts(forecasts=table, odds="final")
-    [warning] = plausibility.suspect_forecasts("They", loaded, loaded.races(), tmp_path)
+    [warning] = plausibility.suspect_forecasts("They", loaded, loaded.races())
     assert f"to {simulated.days[-1]}" in warning
 
 
