@@ -30,7 +30,6 @@ _LONGEST_MEETING = 9
 
 
 def to_24_hour(hour: int, pm: bool) -> int:
-    """Convert an hour that is marked am or pm."""
     return hour % _NOON + _NOON * pm
 
 

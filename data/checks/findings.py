@@ -21,8 +21,6 @@ _METRES_A_SECOND = (8, 24)
 
 @dataclass(frozen=True)
 class Finding:
-    """One kind of fault, the number of races that have it, and the first few of them."""
-
     kind: str
     races: int
     what: str
@@ -59,12 +57,11 @@ def coverage(history: History) -> pd.DataFrame:
     return table.rename(index=history.rules.season_name).rename_axis("season")
 
 
-def findings(history: History, examples: int = 3) -> list[Finding]:
-    """Return each kind of fault that some race has."""
+def findings(history: History) -> list[Finding]:
     found = []
     for kind, what, races in _faults(history):
         if (races := np.unique(races)).size:
-            found.append(Finding(kind, races.size, what, list(map(history.race_name, races[:examples]))))
+            found.append(Finding(kind, races.size, what, list(map(history.race_name, races[:3]))))
     return found
 
 

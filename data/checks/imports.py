@@ -39,14 +39,13 @@ def check_import(history: History, imported: np.ndarray) -> list[str]:
     refuse_odds_unit(history, run & (history.fields.sizes > 1))
     check_dividends(history, run & (state != soundness.INCOMPLETE).to_numpy())
     refuse_winners_boards(history, imported)
-    picked = selection_bias_warning(history, np.flatnonzero(imported & history.sound))
-    return unknown_venue_remarks(history, imported) + (
-        _widespread_faults(history, run) or ([picked] if picked else [])
-    )
+    remarks = _widespread_faults(history, run)
+    if not remarks and (bias := selection_bias_warning(history, np.flatnonzero(imported & history.sound))):
+        remarks = [bias]
+    return unknown_venue_remarks(history, imported) + remarks
 
 
 def _widespread_faults(history: History, run: np.ndarray) -> list[str]:
-    """Return a remark for each fault that leaves out many of the races in the mask."""
     remarks = []
     for state, why in soundness.WHY.items():
         faulty = run & (history.races["state"] == state).to_numpy()

@@ -84,13 +84,8 @@ def _scramble_dividends(
 ) -> pd.DataFrame:
     """Return the dividends with those of pending races changed, and moved to the new placed runners."""
     numbers = history.starters["number"].to_numpy().astype(str)
-    new_numbers = dict(
-        zip(
-            zip(history.fields.race.tolist(), numbers.tolist(), strict=True),
-            numbers[new_row].tolist(),
-            strict=True,
-        )
-    )
+    runners = zip(history.fields.race.tolist(), numbers.tolist(), strict=True)
+    new_numbers = dict(zip(runners, numbers[new_row].tolist(), strict=True))
 
     def renumbered(race: int, pool: str, combination: str) -> str:
         if POOLS[pool].by_bracket:

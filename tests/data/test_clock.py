@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from gayau import api
 from gayau.data.clock import match_race_number
-from gayau.data.importing.readers.keys import race_keys
-from gayau.data.importing.readers.odds.file import read_odds
+from gayau.data.importing.readers.columns import race_keys
+from gayau.data.importing.readers.odds_file import read_odds
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.locating import find_races
 from gayau.data.store import Store

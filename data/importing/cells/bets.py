@@ -34,7 +34,6 @@ _UNSUPPORTED_POOLS = re.compile(
 
 
 def pool_named(name: str) -> str | None:
-    """Return the pool that has this name or abbreviation, or None."""
     return _POOLS.get(re.sub(r"[\s_-]", "", canonical(name)))
 
 
@@ -58,7 +57,6 @@ def refund(cell: str) -> str | None:
 
 
 def paid_combination(cell: str, pool: str) -> str | None:
-    """Parse the combination of a dividend, which may be a refund."""
     return refund(cell) or combination(cell, pool)
 
 

@@ -177,7 +177,6 @@ def _dividend_with_stake(text: str) -> float | None:
 
 
 def _race_number(text: str) -> float | None:
-    """Parse 'R3', '3(306)' or an off time."""
     undated = re.sub(r"^[\d/-]{8,10}[T ]", "", text)
     if number := clock_number(undated, dated=undated != text):
         return number

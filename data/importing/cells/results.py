@@ -37,7 +37,6 @@ def status(cell: str) -> str | None:
 
 
 def position(cell: str) -> float | None:
-    """Return the finishing position, or None if the cell gives none."""
     placed = _POSITION.fullmatch(canonical(cell))
     return float(placed[1]) if placed else 1.0 if canonical(cell) in _WON else None
 

@@ -103,9 +103,8 @@ def parse_attributes(
             values = _parse_column(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
         except GayauError as error:
             if not optional:
-                raise GayauError(
-                    f"{error}\n{_advice(sheet, header, source, parser, keys)}", error.kind
-                ) from None
+                advice = _advice(sheet, header, source, parser, keys)
+                raise GayauError(f"{error}\n{advice}", error.kind) from None
             sheet.tally.remarks.append(f"{error} So that column is not read as {name}.")
             del columns[source]
             continue
@@ -122,14 +121,11 @@ def own_columns(sheet: Sheet, columns: dict[str, str], table: str, hints: Hints)
     """Return the user's own columns, as numbers where they can be."""
     standard = {*COLUMNS["races"], *COLUMNS[table], "course", "track", *READ_TIME_COLUMNS}
     used = {header for name, header in columns.items() if name in standard or AT in name}
+    taken = {*_RESERVED, *COLUMNS["races"], *COLUMNS[table], "course"}
     own: dict[str, Any] = {}
     for header in sheet.headers:
         if header not in used and hints.mapped_to(header) != IGNORE:
-            name = (
-                f"{header}_"
-                if header in {*_RESERVED, *COLUMNS["races"], *COLUMNS[table], "course"}
-                else header
-            )
+            name = f"{header}_" if header in taken else header
             try:
                 own[name] = sheet.numbers(header)
             except GayauError:
@@ -163,13 +159,10 @@ def _advice(sheet: Sheet, header: str, name: str, parser: Parser, keys: pd.DataF
         odds = values.where(values > 0).to_numpy()
         race = keys.groupby(RACE_KEY, dropna=False).ngroup().to_numpy()
         # Percentages may also have been rescaled to sum to 100.
-        if likely := likely_odds_unit(odds, race, _TYPICAL_BOOK) or likely_odds_unit(
-            odds, race, 1, ["percent"]
-        ):
-            unit, _ = likely
-            return (
-                f"These odds look like {ODDS_UNITS[unit].description}. Import them with --odds-unit {unit}."
-            )
+        likely = likely_odds_unit(odds, race, _TYPICAL_BOOK) or likely_odds_unit(odds, race, 1, ["percent"])
+        if likely:
+            unit, description = likely[0], ODDS_UNITS[likely[0]].description
+            return f"These odds look like {description}. Import them with --odds-unit {unit}."
     option = f"name its unit with --{QUANTITIES[parser]}-unit, " if parser in QUANTITIES else ""
     return f"Correct it, {option}or, if the column is not {name}, use --map '{header}={IGNORE}'."
 

@@ -1,23 +1,26 @@
-"""Deciding which table a sheet is and what each column holds, where a header alone is ambiguous."""
+"""Deciding which table a sheet is, what each column holds, and which race each row is about."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gayau.data.clock import resolve_hours, shifted_time_remark
-from gayau.data.importing.cells import AmbiguousCell, BadCell, bets, conditions, times
+from gayau.data.importing.cells import AmbiguousCell, BadCell, bets, conditions, dates
+from gayau.data.importing.cells.dates import DateOrder
+from gayau.data.importing.cells.numbers import RACE_NO, Number
 from gayau.data.importing.readers.hints import AT, Hints, board_name
-from gayau.data.importing.readers.keys import require
-from gayau.data.importing.sheets.headers import column_of, recognise
+from gayau.data.importing.sheets.headers import RUNNER_COLUMNS, column_of, recognise
 from gayau.data.importing.sheets.reshaping import SET, column_sets, wide_to_long
-from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import COLUMNS
+from gayau.data.importing.sheets.sheet import ISO_DATE_ADVICE, Sheet
+from gayau.data.tables import TEXT
 from gayau.data.text import name_key
+from gayau.support.errors import GayauError
 
 HORSE_COLUMNS = ("number", "horse", "horse_id")
-RUNNER_COLUMNS = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
 READ_TIME_COLUMNS = ("read_at", "minutes_before")
 _RESULT_COLUMNS = {"position", "placed", "finish_time"}
 _BOARD_COLUMNS = {"number", "win_odds", "preoff_odds", "place_odds", "position"}
@@ -27,6 +30,7 @@ _TIMESTAMP_HEADER = re.compile(
 )
 _SAMPLE_CELLS = 100
 _MAP_ADVICE = "Say which header holds it with --map HEADER=COLUMN."
+_CLOCK = re.compile(r"\d\d?:")
 
 
 def classify_table(sheet: Sheet, hints: Hints) -> tuple[str, dict[str, str]]:
@@ -117,11 +121,9 @@ def _disambiguate_time(sheet: Sheet, table: str, columns: dict[str, str], hints:
             continue
         off = name_key(header) == "time" and header == columns.get("off_time")
         stamp = off or (header not in columns.values() and _TIMESTAMP_HEADER.search(header))
-        if (
-            stamp
-            and _holds_times(sheet, header)
-            and (only_prices or _varies_in_a_race(sheet, columns, header))
-        ):
+        if not (stamp and _holds_times(sheet, header)):
+            continue
+        if only_prices or _varies_in_a_race(sheet, columns, header):
             if off:
                 del columns["off_time"]
             columns["read_at"] = header
@@ -130,7 +132,7 @@ def _disambiguate_time(sheet: Sheet, table: str, columns: dict[str, str], hints:
 
 def _holds_times(sheet: Sheet, header: str) -> bool:
     try:
-        found = [times.parse_time(cell) for cell in sheet.distinct(header)[:_SAMPLE_CELLS]]
+        found = [dates.parse_time(cell) for cell in sheet.distinct(header)[:_SAMPLE_CELLS]]
     except AmbiguousCell:
         return True
     except BadCell:
@@ -162,7 +164,7 @@ def _resolve_board_hours(sheet: Sheet, columns: dict[str, str], hints: Hints) ->
     cells = {name: name.partition(AT)[2] for name in columns if re.search(rf"{AT}\d+:", name)}
     if not cells:
         return
-    written = [pd.Timedelta(times.parse_time(cell)) / pd.Timedelta(hours=1) for cell in cells.values()]
+    written = [pd.Timedelta(dates.parse_time(cell)) / pd.Timedelta(hours=1) for cell in cells.values()]
     rows = pd.DataFrame({"cell": list(cells.values()), "hours": written, "order": range(len(cells))})
     rows = rows.assign(file="", venue="", date=pd.Timestamp(0))
     hours = resolve_hours(rows, boards=True, has_24_hour_offs=hints.has_24_hour_offs)
@@ -170,9 +172,9 @@ def _resolve_board_hours(sheet: Sheet, columns: dict[str, str], hints: Hints) ->
         name: after for name, before, after in zip(cells, written, hours, strict=True) if before < after < 24
     }
     if first := next(iter(shifted), None):
-        cure = f"as in --map '{columns[first]}={first}am'"
+        advice = f"as in --map '{columns[first]}={first}am'"
         sheet.tally.remarks.append(
-            f"{sheet.name}: '{columns[first]}' {shifted_time_remark(shifted[first])}, {cure}."
+            f"{sheet.name}: '{columns[first]}' {shifted_time_remark(shifted[first])}, {advice}."
         )
     for name, after in shifted.items():
         clock = pd.Timestamp(round(after * 3600), unit="s")
@@ -222,3 +224,43 @@ def _count_distinct_rows(sheet: Sheet, columns: dict[str, str], *more: str) -> i
     """Count the distinct combinations of race and these headers."""
     headers = [*(columns[name] for name in ("date", "race_no", "venue") if name in columns), *more]
     return len(pd.DataFrame({header: sheet.text(header) for header in headers}).drop_duplicates())
+
+
+def require(sheet: Sheet, columns: dict[str, str], needed: Iterable[str], advice: str) -> None:
+    """Refuse a table that lacks a needed column."""
+    if missing := [name for name in needed if name not in columns]:
+        found = ", ".join(sheet.headers[:12]) or "none"
+        raise GayauError(
+            f"{sheet.name} has no column for {' or '.join(missing)} (it has: {found}).\n{advice}",
+            "missing_column",
+        )
+
+
+def required_numbers(sheet: Sheet, header: str, kind: Number) -> np.ndarray:
+    values = sheet.numbers(header, kind)
+    sheet.refuse(np.isnan(values), header, f"is not {kind.what}")
+    return values
+
+
+def race_keys(
+    sheet: Sheet, columns: dict[str, str], order: DateOrder | None = None, advice: str = ISO_DATE_ADVICE
+) -> pd.DataFrame:
+    """Return each row's date, race number and venue. `advice` is shown if the dates are ambiguous."""
+    days = sheet.dates(columns["date"], order, advice)
+    sheet.refuse(np.isnat(days), columns["date"], "is not a date")
+    unknown = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(sheet)), dtype=TEXT)
+    venue = sheet.text(columns["venue"], conditions.venue).fillna("") if "venue" in columns else unknown
+    race_no = required_numbers(sheet, columns["race_no"], RACE_NO)
+    keys = pd.DataFrame({"date": days, "race_no": race_no, "venue": venue}, copy=False)
+    if any(map(_CLOCK.match, sheet.distinct(columns["race_no"]))):
+        keys["race_no"] = _numbers_from_off_times(sheet, columns["race_no"], keys)
+    return keys
+
+
+def _numbers_from_off_times(sheet: Sheet, header: str, keys: pd.DataFrame) -> np.ndarray:
+    """Return each row's race number, with times resolved by their meeting: 1325 for 1:25 pm."""
+    clocks = sheet.having({header: sheet.text(header, lambda cell: cell if _CLOCK.match(cell) else None)})
+    days = keys["date"].to_numpy()
+    offs = clocks.times(header, days, races=keys.assign(race_no=keys.index))
+    minutes = (offs - days) / np.timedelta64(1, "m")
+    return np.where(minutes > 0, 100 * (minutes // 60) + minutes % 60, keys["race_no"])

@@ -1,24 +1,27 @@
-"""Finding the race data among a user's files, and reading all the sheets of one shape together."""
+"""Finding the race data among a user's files, recognising each file's format by its content."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 import pandas as pd
 
 from gayau.data.clock import is_24_hour
+from gayau.data.importing.readers.columns import classify_table, unpivot_runners
 from gayau.data.importing.readers.formats import OWN, Format, Sheets
-from gayau.data.importing.readers.hints import Hints
+from gayau.data.importing.readers.hints import AT, IGNORE, Hints
 from gayau.data.importing.readers.parts import Part, resolve_minutes_before
 from gayau.data.importing.readers.placings import refuse_unconfirmed_ranks
-from gayau.data.importing.readers.recognition import Contents, recognise_file
 from gayau.data.importing.readers.table import read_parts
+from gayau.data.importing.sheets.encoding import UTF8, as_utf8, detect_encoding, is_utf16
+from gayau.data.importing.sheets.files import is_json, is_text, read_sheets, unzipped
 from gayau.data.importing.sheets.headers import recognise
+from gayau.data.importing.sheets.reshaping import join_by_race_id
 from gayau.data.importing.sheets.sheet import Sheet, Tally
 from gayau.data.rules import CIRCUIT_FILE
-from gayau.data.tables import COLUMNS
+from gayau.data.tables import COLUMNS, RACE_KEY
 from gayau.data.text import name_key
 from gayau.support.errors import GayauError, NotATable
 from gayau.support.files.archives import NamedFile, archived, files_in
@@ -28,11 +31,13 @@ _TABLE_EXTENSION = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?
 _IGNORED_EXTENSION = re.compile(r"\.(md|rst|log|py|ipynb|r|[jt]s|sql|png|jpe?g|pdf)$", re.IGNORECASE)
 """Pictures, documents and code are never read, although they may quote a few rows of a table."""
 _MAX_ARCHIVE_DEPTH = 2
-_EXPORT_ONLY = {"journal.csv": "journal.sqlite"}
 _NOT_RACE_DATA = "it is not race data"
 _FILES_A_BATCH, _LARGE_SHEET_ROWS = 100, 100_000
 _MIN_FILES_FOR_WORKERS = 1000
 """An estimate of the number of files that take longer to read than worker processes take to start."""
+_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_BOARD_HEADER = re.compile(rf"{AT}|^\d\d?:\d\d")
+_PAGE_START = re.compile(rb"<(?:html|HTML)[\s>]")
 
 
 @dataclass
@@ -42,7 +47,6 @@ class Found:
     sheets: Sheets = field(default_factory=list)
     files: dict[str, Format] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
-    """The reason why each skipped file, sheet or page was not read."""
     encodings: dict[str, str] = field(default_factory=dict)
     """The encoding that was guessed for each file that is not UTF-8."""
     forgiven: list[str] = field(default_factory=list)
@@ -53,12 +57,6 @@ class Found:
         for format, sheet in sheets:
             self.sheets.append((format, sheet))
             self.files[file] = format
-
-    def add_contents(self, file: str, contents: Contents) -> None:
-        self.add(file, contents.sheets)
-        self.skipped |= {part: error.brief for part, error in contents.skipped.items()}
-        if contents.guessed_encoding:
-            self.encodings[file] = contents.guessed_encoding
 
     def absorb(self, other: "Found") -> None:
         self.sheets += other.sheets
@@ -83,7 +81,6 @@ class Found:
         return resolve_minutes_before(parts, stored_races)
 
     def _reporting_here(self, format: Format, sheet: Sheet) -> Sheet:
-        """Return the sheet, set to record its faults and dropped rows in this object."""
         return replace(sheet, forgiven=None if format.hand_made else self.forgiven, tally=self.tally)
 
 
@@ -96,7 +93,7 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
             found.absorb(search(place, files, hints))
             continue
         try:
-            found.add_contents(place, recognise_file(place, files[0].read(), hints, required=True))
+            found.absorb(_read_file(place, files[0].read(), hints, required=True))
         except NotATable:
             if len(places) == 1 or _TABLE_EXTENSION.search(place):
                 raise
@@ -119,7 +116,7 @@ def search(place: str, files: list[NamedFile], hints: Hints) -> Found:
     return _combine_batches([read[batch] for batch in sorted(read)])
 
 
-_Batch = tuple[Found, dict[str, Contents]]
+_Batch = tuple[Found, dict[str, Found]]
 """The files of published formats, and the user's own tables, which `_combine_batches` may skip."""
 
 
@@ -128,8 +125,8 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
     for name, content in files[batch]:
         if PurePath(name).name == CIRCUIT_FILE:
             continue
-        if PurePath(name).name in _EXPORT_ONLY:
-            found.skipped[name] = f"{name} is not imported. Copy {_EXPORT_ONLY[PurePath(name).name]} instead."
+        if PurePath(name).name == "journal.csv":
+            found.skipped[name] = f"{name} is not imported. Copy journal.sqlite instead."
             continue
         if _IGNORED_EXTENSION.search(name):
             found.skipped[name] = _NOT_RACE_DATA
@@ -141,7 +138,7 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
         data = content()
         try:
             inner = archived(name, data) if depth <= _MAX_ARCHIVE_DEPTH else None
-            contents = Contents() if inner else recognise_file(name, data, hints, required)
+            contents = Found() if inner else _read_file(name, data, hints, required)
         except GayauError as error:
             if required or not (isinstance(error, NotATable) or error.kind == "damaged"):
                 raise
@@ -153,7 +150,7 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
         elif any(format is OWN for format, _ in contents.sheets):
             own[name] = contents
         else:
-            found.add_contents(name, contents)
+            found.absorb(contents)
     # Thousands of small tables take far more memory than a few large ones.
     found.sheets = [
         (format, replace(s, cells=s.cells.combine_chunks()) if len(s) < _LARGE_SHEET_ROWS else s)
@@ -172,7 +169,7 @@ def _combine_batches(batches: list[_Batch]) -> Found:
         if scraped and not all(_has_standard_headers(sheet) for _, sheet in contents.sheets):
             found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
         else:
-            found.add_contents(name, contents)
+            found.absorb(contents)
     return found
 
 
@@ -205,3 +202,73 @@ def _convert(format: Format, sheets: list[Sheet]) -> list[Sheet]:
         raise GayauError(
             f"The set '{format.name}' lacks a column. {error.args[0]}.", "missing_column"
         ) from error
+
+
+def _read_file(name: str, content: bytes, hints: Hints, required: bool) -> Found:
+    """Return the race data in a file. Unless it is `required`, a bare list of races is skipped."""
+    content, found = unzipped(name, content), Found()
+    # A page says which encoding it is in, or its format knows.
+    if is_text(content) and (hints.encoding or is_utf16(content) or not _PAGE.match(content)):
+        encoding = hints.encoding or detect_encoding(name, content)
+        if encoding != UTF8 and not hints.encoding:
+            found.encodings[name] = encoding
+        content = as_utf8(name, content, encoding)
+    errors: dict[str, GayauError] = {}
+    if _PAGE.match(content):
+        for page, html in _split_pages(name, content):
+            try:
+                if not (sheets := _read_published(page, html, hints)):
+                    raise NotATable(f"{page} is not a result page or race card that shows a race.")
+                found.add(name, sheets)
+            except NotATable as error:
+                errors[page] = error
+    elif is_json(content) and (sheets := _read_published(name, content, hints)):
+        found.add(name, sheets)
+    else:
+        for sheet in join_by_race_id(read_sheets(name, content, UTF8), hints.mapping):
+            try:
+                found.add(name, [_recognise_table(sheet, hints, required)])
+            except GayauError as error:
+                errors[sheet.name] = error
+    if not found.sheets:
+        first = next(iter(errors.values()))
+        raise NotATable(str(first), first.kind)
+    found.skipped = {part: error.brief for part, error in errors.items()}
+    return found
+
+
+def _split_pages(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and HTML of each page in a file, since a scraper may append many to one."""
+    starts = [start.start() for start in _PAGE_START.finditer(content)][1:]
+    for n, (start, end) in enumerate(zip([0, *starts], [*starts, None], strict=True), 1):
+        yield f"{name}, page {n}" if starts else name, content[start:end]
+
+
+def _read_published(name: str, content: bytes, hints: Hints) -> Sheets:
+    for format in hints.formats:
+        matches = format.sign and re.search(format.sign, content)
+        if matches and format.read and (sheets := format.read(name, content)):
+            return sheets
+    return []
+
+
+def _recognise_table(sheet: Sheet, hints: Hints, required: bool) -> tuple[Format, Sheet]:
+    lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
+    for format in hints.formats:
+        if format.is_table and format.is_table(lowered):
+            return format, _apply_mapping(lowered, hints) if format.hand_made else lowered
+    sheet = unpivot_runners(sheet, hints)
+    table, columns = classify_table(sheet, hints)
+    if not len(sheet) and table in ("races", "runners"):
+        raise NotATable(f"{sheet.name} has a header but no rows.", "no_data")
+    informative = columns.keys() & {*COLUMNS[table], "read_at"} - {*RACE_KEY, "number", "off_time"}
+    if not (required or informative or any(map(_BOARD_HEADER.search, [*columns, *sheet.headers]))):
+        raise NotATable(f"{sheet.name} names races but gives no results.")
+    return OWN, sheet
+
+
+def _apply_mapping(sheet: Sheet, hints: Hints) -> Sheet:
+    """Rename the columns of `--map`, and leave an empty column under each original header."""
+    mapped = {header: name for header in sheet.headers if (name := hints.mapped_to(header))}
+    original = {header: [None] * len(sheet) if header in mapped else header for header in sheet.headers}
+    return sheet.having(original | {name: header for header, name in mapped.items() if name != IGNORE})

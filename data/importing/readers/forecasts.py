@@ -9,7 +9,7 @@ from gayau.data.history import History
 from gayau.data.horses import find_numbers
 from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO, PROBABILITY, SHARE, Number
-from gayau.data.importing.readers.keys import race_keys, require, required_numbers
+from gayau.data.importing.readers.columns import race_keys, require, required_numbers
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
@@ -89,10 +89,8 @@ def _stored_numbers(sheet: Sheet, columns: dict[str, str], history: History, rac
     named = [name for name in _HORSE_PARSERS if name in columns]
     made_up = (race >= 0) & history.made_up[race]
     if not named:
-        cause = (
-            "this race was imported without horse numbers. Add a horse column, or import it again with them"
-        )
-        sheet.refuse_row(made_up, cause, "missing_column")
+        advice = "Add a horse column, or import it again with them"
+        sheet.refuse_row(made_up, f"this race was imported without horse numbers. {advice}", "missing_column")
         return required_numbers(sheet, columns["number"], HORSE_NO).astype(np.int64)
     given = np.zeros(len(sheet), dtype=np.int64)
     if "number" in columns:
@@ -110,7 +108,6 @@ def _stored_numbers(sheet: Sheet, columns: dict[str, str], history: History, rac
 
 
 def _validate_and_normalise(sheet: Sheet, probability: np.ndarray, history: History) -> np.ndarray:
-    """Refuse a race that is only partly forecast, and rescale each race to sum to 1."""
     fields = history.fields
     missing = np.isnan(probability)
     if missing.all():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from gayau.data.importing.cells import BadCell, times
+from gayau.data.importing.cells import BadCell, dates
 from gayau.data.importing.cells.bets import pool_in_header, pool_named
 from gayau.data.importing.cells.dates import DATE_ORDERS, DateOrder
 from gayau.data.importing.cells.units import Units
@@ -32,7 +32,6 @@ class Hints:
     card: bool = False
     """True if the tables are a race card, whose results are not used."""
     has_24_hour_offs: bool = False
-    """True if one of the user's tables has off times on a 24-hour clock."""
     formats: tuple[Format, ...] = ()
     """The published formats to try, in order."""
 
@@ -44,7 +43,6 @@ class Hints:
         encoding: str | None = None,
         units: Units | None = None,
     ) -> "Hints":
-        """Validate and normalise the user's options."""
         order = date_order and date_order.lower()
         if order and order not in DATE_ORDERS:
             raise unknown("date order", order, DATE_ORDERS)
@@ -58,7 +56,6 @@ class Hints:
         )
 
     def check_mapped_headers(self, headers: set[str]) -> None:
-        """Refuse a `--map` of a header that no table has."""
         known = set(map(name_key, headers))
         for header in self.mapping:
             if name_key(header) not in known:
@@ -71,7 +68,7 @@ def board_name(text: str) -> str:
     """Return a board's column name: 'win@12:00' for 'Win Odds @ 12:00', and 'place@' for 'place'."""
     header, _, time = (part.strip() for part in text.partition(AT))
     pool = pool_in_header(header, default="win")
-    timed = not time or times.minutes_before(time) is not None or (":" in time and _is_time_of_day(time))
+    timed = not time or dates.minutes_before(time) is not None or (":" in time and _is_time_of_day(time))
     if not (pool and timed):
         raise BadCell("is not a board, such as win@12:00, place@10m or quinella")
     return f"{pool}{AT}{time}"
@@ -79,7 +76,7 @@ def board_name(text: str) -> str:
 
 def _is_time_of_day(text: str) -> bool:
     try:
-        return isinstance(times.parse_time(text), timedelta)
+        return isinstance(dates.parse_time(text), timedelta)
     except BadCell:
         return False
 

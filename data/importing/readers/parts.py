@@ -60,7 +60,6 @@ def deduplicated_part(format: Format, table: str, frame: pd.DataFrame, sheet: Sh
 
 
 def _identifying_columns(runners: pd.DataFrame) -> list[str]:
-    """Return the columns that distinguish the runners of a race."""
     given = [name for name in HORSE_COLUMNS if name in runners]
     return given[:1] if runners[given[0]].notna().all() else given
 

@@ -93,12 +93,8 @@ def _other_results(
     found = {}
     for header in sheet.headers:
         named = column_of(header) == "position" or name_key(header) in _POSSIBLE_RESULTS
-        if (
-            named
-            and name_key(header) != _RANK
-            and header not in columns.values()
-            and not hints.mapped_to(header)
-        ):
+        unread = header not in columns.values() and not hints.mapped_to(header)
+        if named and unread and name_key(header) != _RANK:
             won = _winners(sheet, header)[race.index]
             winners = won.groupby(race).sum()
             if (winners[winners > 0] == 1).mean() > 0.5:
@@ -178,9 +174,8 @@ def _refuse_shared_race_numbers(sheet: Sheet, first_three: pd.DataFrame, horse: 
         return
     # Two files may give one horse two names, but hardly two numbers or prices as well.
     identity = next((name for name in ("number", "win_odds") if name in first_three), horse)
-    horses = first_three.drop_duplicates([*RACE_KEY, horse]).drop_duplicates(
-        [*RACE_KEY, "position", identity]
-    )
+    horses = first_three.drop_duplicates([*RACE_KEY, horse])
+    horses = horses.drop_duplicates([*RACE_KEY, "position", identity])
     won = horses["position"] == 1
     races = won.groupby([horses[name] for name in RACE_KEY])
     extra_winners = won & (races.cumsum() > 1) & (races.transform("size") >= 6)

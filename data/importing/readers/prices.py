@@ -8,12 +8,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gayau.data.importing.cells import bets, numbers, results, times
+from gayau.data.importing.cells import bets, dates, numbers, results
 from gayau.data.importing.cells.numbers import Number
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
-from gayau.data.importing.readers.columns import READ_TIME_COLUMNS
+from gayau.data.importing.readers.columns import READ_TIME_COLUMNS, require
 from gayau.data.importing.readers.hints import AT, Hints
-from gayau.data.importing.readers.keys import require
 from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import DATE, DIVIDEND_STAKE, REFUND, TEXT
@@ -132,16 +131,14 @@ def _read_times(
 
 
 def _header_read_times(time: str, days: np.ndarray) -> dict[str, object]:
-    """Return the columns of `_read_times` for a time in a header, such as '12:00' or '10m'."""
-    if (minutes := times.minutes_before(time)) is not None:
+    if (minutes := dates.minutes_before(time)) is not None:
         return {"read_at": np.full(len(days), np.datetime64("NaT"), DATE), BEFORE: minutes}
-    return {"read_at": days + np.timedelta64(times.parse_time(time))}  # type: ignore[arg-type]
+    return {"read_at": days + np.timedelta64(dates.parse_time(time))}  # type: ignore[arg-type]
 
 
 def _pools_and_combinations(
     sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]
 ) -> dict[str, pd.Series]:
-    """Return each row's pool, and its combination as parsed for that pool."""
     pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
     header, (codes, named) = columns["combination"], pools.factorize()
@@ -155,7 +152,6 @@ def _pools_and_combinations(
 def _drop_unpriced(
     sheet: Sheet, frame: pd.DataFrame, price: str, refunded: np.ndarray | bool = False
 ) -> pd.DataFrame:
-    """Drop and count the rows of unsupported pools, and those without a race or a price."""
     unsupported = frame["pool"].isna()
     blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | refunded))
     sheet.tally.leave_out(int(unsupported.sum()), "of pools that span races or group horses")

@@ -7,16 +7,16 @@ from gayau.data.importing.readers.attributes import own_columns, parse_attribute
 from gayau.data.importing.readers.columns import (
     HORSE_COLUMNS,
     READ_TIME_COLUMNS,
-    RUNNER_COLUMNS,
     classify_table,
     disambiguate,
+    race_keys,
 )
 from gayau.data.importing.readers.formats import OWN, Format
 from gayau.data.importing.readers.hints import AT, Hints
-from gayau.data.importing.readers.keys import race_keys
 from gayau.data.importing.readers.parts import Part, deduplicated_part
 from gayau.data.importing.readers.placings import check_placings, disambiguate_rank, refuse_impossible_results
 from gayau.data.importing.readers.runners import complete_fields, number_coupled_entries
+from gayau.data.importing.sheets.headers import RUNNER_COLUMNS
 from gayau.data.importing.sheets.sheet import Sheet, Tally
 from gayau.data.tables import RACE_KEY, REFUND
 

@@ -78,7 +78,6 @@ def _read_with_arrow(content: bytes, separator: str, start: int, width: int) -> 
 
 
 def _read_row_by_row(name: str, content: bytes, separator: str, width: int) -> Iterator[list[str]]:
-    """Yield rows of any length, and refuse a quotation mark that is left open."""
     lines: list[str] = []
 
     def recorded_lines() -> Iterator[str]:

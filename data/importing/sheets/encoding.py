@@ -8,17 +8,8 @@ import pyarrow as pa
 from gayau.support.errors import GayauError, NotATable
 
 UTF8 = "utf-8"
-_CANDIDATES = [
-    "cp950",
-    "big5hkscs",
-    "gb18030",
-    "cp932",
-    "euc_jp",
-    "cp1252",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-]
+_CANDIDATES = ["cp950", "big5hkscs", "gb18030", "cp932", "euc_jp", "cp1252"]
+_UTF16 = ["utf_16", "utf_16_le", "utf_16_be"]
 _SUPERSETS = {"big5": "big5hkscs", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
 """What programs really write when they save under these names."""
 
@@ -48,7 +39,7 @@ def detect_encoding(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # A table is not prose, and at the default threshold the right encoding may be rejected as too messy.
-    if (best := from_bytes(content, cp_isolation=_CANDIDATES, threshold=1).best()) is None:
+    if (best := from_bytes(content, cp_isolation=_CANDIDATES + _UTF16, threshold=1).best()) is None:
         raise NotATable(f"{name} is not text in a known encoding. If it is text, name that with --encoding.")
     return best.encoding
 

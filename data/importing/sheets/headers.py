@@ -65,6 +65,8 @@ NAMES = {
     for name in [*(name for table in COLUMNS.values() for name in table if name != "odds"), *_ALIASES]
 }
 """The headers that stand for each column."""
+RUNNER_COLUMNS = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
+
 
 _BY_ALIAS = {
     name_key(alias): (name, rank)

@@ -40,7 +40,6 @@ def check_width(name: str, headers: Sequence[str]) -> None:
 
 
 def from_rows(name: str, rows: Iterator[list[str]]) -> Sheet:
-    """Build a sheet from all the rows of a file, header included."""
     head = list(islice(rows, HEAD_ROWS))
     start = find_header_row(head)
     return from_records(name, head[start], chain(head[start + 1 :], rows), start + 2)

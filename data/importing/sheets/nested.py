@@ -7,17 +7,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from gayau.data.importing.cells.bets import pool_named
-from gayau.data.importing.sheets.headers import column_of, recognise
+from gayau.data.importing.sheets.headers import RUNNER_COLUMNS, column_of, recognise
 from gayau.data.importing.sheets.layout import from_records
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import COLUMNS
 from gayau.support import limits
 from gayau.support.errors import NotATable, damaged
 
 Record = dict[str, Any]
 KeyPath = tuple[str, ...]
 
-_RUNNER_COLUMNS = COLUMNS["runners"].keys() - COLUMNS["races"].keys()
 _RUNNER_ONLY_COLUMNS = {"win_odds", "preoff_odds", "position", "jockey", "draw"}
 _RUNNERS_KEY = re.compile("runners|horses|entries|entrants|starters|selections|field", re.IGNORECASE)
 
@@ -42,7 +40,6 @@ def from_json(name: str, content: bytes) -> list[Sheet]:
 
 
 def _parse(name: str, content: bytes) -> Any:
-    """Parse JSON or JSON Lines."""
     try:
         try:
             return json.loads(content)
@@ -70,7 +67,7 @@ def _flatten(node: Any, path: KeyPath, inherited: Record) -> Iterator[tuple[KeyP
             yield from _flatten(each, path, inherited)
     elif isinstance(node, dict):
         cells, lists = _split_object(node)
-        runner_columns = {column_of(header) for header in cells} & _RUNNER_COLUMNS
+        runner_columns = {column_of(header) for header in cells} & RUNNER_COLUMNS
         # A runner's own lists, such as its past runs, are not rows of this race.
         is_runner = len(runner_columns) > 1 and runner_columns & _RUNNER_ONLY_COLUMNS
         if not lists or (is_runner and not any(map(_RUNNERS_KEY.fullmatch, lists))):
@@ -114,7 +111,7 @@ def _nested_header(key: str, header: str, node: Record) -> str:
 
 def _race_header(header: str) -> str:
     """Prefix a race's name, number or status, so that it is not taken for a runner's."""
-    return f"race {header}" if column_of(header) in _RUNNER_COLUMNS or header.lower() == "id" else header
+    return f"race {header}" if column_of(header) in RUNNER_COLUMNS or header.lower() == "id" else header
 
 
 def _column_of_key(key: str) -> str | None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.clock import resolve_hours, shifted_time_remark
-from gayau.data.importing.cells import AmbiguousCell, BadCell, dates, times
+from gayau.data.importing.cells import AmbiguousCell, BadCell, dates
 from gayau.data.importing.cells.dates import DateOrder
 from gayau.data.importing.cells.numbers import NUMBER, Number, decimal_mark
 from gayau.data.tables import DATE
@@ -28,8 +28,6 @@ _HOUR = timedelta(hours=1)
 
 @dataclass
 class Tally:
-    """A count of the rows that an import read and left out."""
-
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     """The number of rows left out for each reason. A reason follows '12 rows:'."""
@@ -105,11 +103,9 @@ class Sheet:
         return replace(self, cells=pa.table(cells))
 
     def distinct(self, header: str) -> list[str]:
-        """Return the column's distinct cells, without the empty one."""
         return list(filter(None, self._dictionary(header)[0]))
 
     def text(self, header: str, parser: Callable[[str], str | None] = free_text) -> pd.Series:
-        """Parse the column as text."""
         cells, codes = self._dictionary(header)
         values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
         return pd.Series(values.take(codes), dtype="str")
@@ -165,7 +161,7 @@ class Sheet:
             return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
         cells, codes = self._dictionary(header)
         orders = [order] if order else dates.possible_orders(filter(None, cells))
-        parsed = self._parse(header, cells, codes, lambda cell: times.parse_time(cell, orders, zone))
+        parsed = self._parse(header, cells, codes, lambda cell: dates.parse_time(cell, orders, zone))
         dated = np.array([time if isinstance(time, datetime) else None for time in parsed], DATE)[codes]
         hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in parsed])[codes]
         # Scrapers write 00:00 for a time that they do not know.
@@ -183,10 +179,7 @@ class Sheet:
         return np.where(np.isnat(dated), days + clocks, dated)
 
     def mask_of(self, rows: pd.Index) -> np.ndarray:
-        """Return a mask that is true at these row indexes."""
-        mask = np.zeros(len(self), dtype=bool)
-        mask[rows] = True
-        return mask
+        return np.isin(np.arange(len(self)), rows)
 
     def refuse(self, wrong: np.ndarray, header: str | None, cause: str, kind: Kind = "invalid_cell") -> None:
         """Report the cell under `header` in the first row of the mask, if there is one."""
@@ -212,7 +205,9 @@ class Sheet:
     def _dictionary(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """Return the column's distinct cleaned cells, and each row's index among them."""
         if header not in self._encoded:
-            self._encoded[header] = _dictionary_encode(self.cells[header])
+            encoded = pc.dictionary_encode(as_text(self.cells[header]), "encode").combine_chunks()
+            cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
+            self._encoded[header] = list(map(clean, cells)), encoded.indices.to_numpy()
         return self._encoded[header]
 
     def _parse(
@@ -226,12 +221,6 @@ class Sheet:
                 self.refuse(codes == code, header, str(error), error.kind)
                 values.append(None)
         return values
-
-
-def _dictionary_encode(column: pa.ChunkedArray) -> tuple[list[str | None], np.ndarray]:
-    encoded = pc.dictionary_encode(as_text(column), "encode").combine_chunks()
-    cells = encoded.dictionary.fill_null("").to_numpy(zero_copy_only=False).tolist()
-    return list(map(clean, cells)), encoded.indices.to_numpy()
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -1,1 +1,1 @@
-"""Reading the `--odds-file` of `predict`."""
+# SHIM

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.data.importing.cells import times
+from gayau.data.importing.cells import dates
 from tests.data.invented import KEY, import_frames, meetings
 from tests.errors import refused
 
@@ -99,4 +99,4 @@ def test_an_off_time_is_the_races_number_too_where_it_has_none(tmp_path):
 
 
 def test_summer_time_is_the_circuits():
-    assert times.parse_time("2024-07-01T13:30:00.5Z", zone="Europe/London") == datetime(2024, 7, 1, 14, 30)
+    assert dates.parse_time("2024-07-01T13:30:00.5Z", zone="Europe/London") == datetime(2024, 7, 1, 14, 30)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gayau.data.importing.readers.odds.file import read_odds
+from gayau.data.importing.readers.odds_file import read_odds
 from gayau.support.errors import GayauError
 from tests.errors import refused
 
