@@ -10,9 +10,8 @@ import pandas as pd
 from gayau.backtest.statistics.clusters import Grouping
 from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.backtest.statistics.money import cents, profit_cents, refunded, won
-from gayau.data.conditions import race_conditions
-from gayau.data.gaps import shown
 from gayau.data.history import History
+from gayau.data.prerace import CONDITIONS, race_condition, visible_column
 from gayau.data.rules.schema import POUNDS_A_KILOGRAM
 from gayau.data.tables import AFTER_THE_OFF, POOLS
 from gayau.support.arguments import as_list
@@ -32,10 +31,7 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
     """Validate the names given to `--by`, and return the columns that they mean."""
     if not given:
         return []
-    columns = [
-        *race_conditions(history),
-        *history.starters.columns.drop(["race", "win_odds"]),
-    ]
+    columns = [*CONDITIONS, *history.starters.columns.drop(["race", "win_odds"])]
     known = {name.lower(): name for name in [*_BET_COLUMNS, "class", *columns] if name not in AFTER_THE_OFF}
     names = []
     for by in as_list(given):
@@ -110,9 +106,9 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
     if by == "season":
         return history.races["season"].take(races), history.rules.season_name
     if by in history.starters:
-        values = shown(history, by).array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True)
+        values = visible_column(history, by).array.take(ledger["runner"].to_numpy(np.int64), allow_fill=True)
     else:
-        values = race_conditions(history, by)["race_class" if by == "class" else by].array.take(races)
+        values = race_condition(history, "race_class" if by == "class" else by).array.take(races)
     values = pd.Series(values)
     if values.dtype.kind not in "fi":
         return values, lambda value: str(value).removesuffix(" 00:00:00")

@@ -8,9 +8,8 @@ from gayau.api.backtesting import Backtest
 from gayau.cli.reports import betting, charts
 from gayau.cli.reports.answers import UNSURE, five_answers
 from gayau.cli.reports.figures import count, is_set, key_values, percent, profit_cell, roi_cell
-from gayau.cli.reports.output import print_json
 from gayau.cli.reports.report import Answer, Chart, Report, Section
-from gayau.cli.reports.terminal import basis, show_report, table
+from gayau.cli.reports.terminal import basis, print_json, show_report, table
 from gayau.support.messages import plural
 
 

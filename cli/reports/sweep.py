@@ -24,9 +24,8 @@ from gayau.cli.reports.figures import (
     roi_cell,
     setting,
 )
-from gayau.cli.reports.output import print_json
 from gayau.cli.reports.report import Answer, Chart, Report, Section
-from gayau.cli.reports.terminal import basis, console, show_report, table
+from gayau.cli.reports.terminal import basis, console, print_json, show_report, table
 from gayau.support.messages import plural
 
 if TYPE_CHECKING:

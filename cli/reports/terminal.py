@@ -1,14 +1,15 @@
 """Drawing reports in the terminal. Markup is off, so a horse named `[red]` stays text."""
 
+import json
+import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from gayau.cli.reports.output import print_json  # noqa: F401  SHIM
 from gayau.cli.reports.report import Facts, Report, Section
 from gayau.support.messages import plural
 
@@ -130,3 +131,18 @@ def labelled(
     for note in notes:
         grid.add_row(*note)
     return grid
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """Print strict JSON, with null for a figure that does not exist."""
+    print(json.dumps(_json_value(result), indent=2, default=str, allow_nan=False))
+
+
+def _json_value(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _json_value(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

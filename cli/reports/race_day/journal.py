@@ -9,10 +9,9 @@ from gayau.api.backtesting import PriceMoves
 from gayau.api.journaling import Expected, JournalReport, stored_rules
 from gayau.cli.reports import answers, betting
 from gayau.cli.reports.figures import interval, percent
-from gayau.cli.reports.output import print_json
 from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.report import Answer, Report, Section
-from gayau.cli.reports.terminal import console, show_report, table
+from gayau.cli.reports.terminal import console, print_json, show_report, table
 from gayau.support.messages import plural
 
 _EMPTY = "The journal is empty. 'gayau predict --journal' and 'gayau journal add' write in it."

@@ -9,10 +9,9 @@ import pandas as pd
 from gayau.api.tracking import LoggedRun
 from gayau.cli.reports import betting
 from gayau.cli.reports.figures import Money, count, is_set, key_values, roi_cell
-from gayau.cli.reports.output import print_json
 from gayau.cli.reports.report import Report
 from gayau.cli.reports.sweep import walk_section
-from gayau.cli.reports.terminal import console, show_report, table, title
+from gayau.cli.reports.terminal import console, print_json, show_report, table, title
 from gayau.support.messages import plural
 
 _LISTED = 20
