@@ -60,7 +60,7 @@ def simulate(
     paths = exporting.destinations(folder)
     races = simulation.DEFAULT_RACES if races is None else races
     edge = simulation.DEFAULT_EDGE if edge is None else edge
-    return exporting.export_simulation(simulation.simulate(races, edge, seed), paths)
+    return exporting.write_tables(dict(simulation.simulate(races, edge, seed)), paths)
 
 
 def remove(start: Day = None, end: Day = None, venue: str | None = None) -> Change:

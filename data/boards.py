@@ -206,16 +206,12 @@ def known_post_times(races: pd.DataFrame, recorded: Recorded | None, odds: Odds,
 def choose_board(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
     """Return each race's board under this choice of odds. `final` holds each starter's final odds."""
     fields = readings.fields
-    if odds == "final":
-        return Board.of(fields, final.copy(), np.zeros(len(fields), dtype=bool))
-    prices, preoff = np.full(len(final), np.nan), np.ones(len(fields), dtype=bool)
-    if odds == "none":
-        return Board.of(fields, prices, preoff)
+    prices = final.copy() if odds in ("final", "any") else np.full(len(final), np.nan)
+    if odds in ("final", "none"):
+        return Board.of(fields, prices, np.full(len(fields), odds == "none"))
     chosen = readings.latest("win")
     race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NO_TIME)
     read = np.bincount(race, minlength=len(fields)) > 0
-    if odds == "any":
-        prices, preoff = final.copy(), read
     prices[fields.each(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
     minutes = (readings.post_times - read_at) / np.timedelta64(1, "m")
-    return Board(prices, fields.normalise(1 / prices), preoff, read_at, minutes, readings)
+    return Board(prices, fields.normalise(1 / prices), read | (odds == "preoff"), read_at, minutes, readings)

@@ -1,6 +1,5 @@
 """Exporting the stored races and recordings, or a simulation, as data frames or CSV files."""
 
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from gayau.data.importing.readers.keys import race_keys
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import NO_RACE, find_races
-from gayau.data.rules import CIRCUIT_FILE, Rules, load_rules, rules_toml
+from gayau.data.rules import CIRCUIT_FILE, load_rules, rules_toml
 from gayau.data.store import Store
 from gayau.data.store.recorded import RecordedRaces
 from gayau.data.store.recordings import Recordings
@@ -39,14 +38,11 @@ def recorded_races(history: History, source: Store) -> RecordedRaces:
 
 def tables_with_recordings(recorded: RecordedRaces) -> Tables:
     """Return the stored tables with every recorded board and pool size appended."""
-    stored = recorded.stored_tables()
-    frames = {
-        name: pd.concat(
-            [getattr(stored, name), *recorded.rows(name, stored, renumbered=True)], ignore_index=True
-        )
-        for name in _RECORDED
-    }
-    return replace(stored, **frames)
+    frames = dict(recorded.stored_tables())
+    for name in _RECORDED:
+        days = recorded.rows(name, frames[name], renumbered=True)
+        frames[name] = pd.concat([frames[name], *days], ignore_index=True)
+    return Tables(**frames)
 
 
 def destinations(folder: str | Path) -> dict[str, Path]:
@@ -59,24 +55,32 @@ def export_store(recorded: RecordedRaces, journal: pd.DataFrame, paths: dict[str
     """Write the stored tables, the recordings and the journal, and return each file's row count."""
     tables = recorded.stored_tables()
     runners = tables.runners.assign(number=_real_numbers(tables.runners, recorded))
-    frames = dict(tables) | {"runners": runners, "journal": journal}
-    _refuse_overwrite(frames, paths, recorded.race_keys())
-    _write_rules(recorded.history.rules, paths["races"].with_name(CIRCUIT_FILE))
+    return write_tables(dict(tables) | {"runners": runners, "journal": journal}, paths, recorded)
+
+
+def write_tables(
+    frames: dict[str, pd.DataFrame], paths: dict[str, Path], recorded: RecordedRaces | None = None
+) -> dict[Path, int]:
+    """Write the frames, followed by any recordings a day at a time, and return each file's row count."""
+    _refuse_overwrite(frames, paths, recorded.race_keys() if recorded else None)
+    rules = recorded.history.rules if recorded else load_rules()
+    rules_file = paths["races"].with_name(CIRCUIT_FILE)
+    if rules_file.exists() and load_rules(rules_file) != rules:
+        raise GayauError(
+            f"{rules_file} holds other rules, which would be lost. Name another folder.", "storage"
+        )
+    if rules != load_rules():
+        with atomic_write(rules_file) as file:
+            file.write(rules_toml(rules).encode())
     counts = {}
     for name, frame in frames.items():
-        days = filter(len, recorded.rows(name, tables, renumbered=False) if name in _RECORDED else [])
+        days = filter(
+            len, recorded.rows(name, frame, renumbered=False) if recorded and name in _RECORDED else []
+        )
         first_day = list(islice(days, 1))
         if len(frame) or first_day or name in _ALWAYS_WRITTEN or paths[name].exists():
             counts[paths[name]] = write_csv(frame, chain(first_day, days), paths[name])
     return counts
-
-
-def export_simulation(tables: Tables, paths: dict[str, Path]) -> dict[Path, int]:
-    """Write simulated tables, and return each file's row count."""
-    _refuse_overwrite(dict(tables), paths)
-    _write_rules(load_rules(), paths["races"].with_name(CIRCUIT_FILE))
-    written = {name: frame for name, frame in tables if len(frame) or paths[name].exists()}
-    return {paths[name]: write_csv(frame, [], paths[name]) for name, frame in written.items()}
 
 
 def _real_numbers(runners: pd.DataFrame, recorded: RecordedRaces) -> pd.Series:
@@ -93,7 +97,7 @@ def _real_numbers(runners: pd.DataFrame, recorded: RecordedRaces) -> pd.Series:
 
 
 def _refuse_overwrite(
-    frames: dict[str, pd.DataFrame], paths: dict[str, Path], recorded_keys: pd.DataFrame | None = None
+    frames: dict[str, pd.DataFrame], paths: dict[str, Path], recorded_keys: pd.DataFrame | None
 ) -> None:
     """Raise unless every existing file holds a simulation or an earlier export of the same real races."""
     is_real = not _is_simulated(frames["runners"]["horse_id"])
@@ -113,15 +117,6 @@ def _refuse_overwrite(
             raise GayauError(
                 f"{paths[name]} holds other data, which would be lost. Name another folder.", "storage"
             )
-
-
-def _write_rules(rules: Rules, path: Path) -> None:
-    """Write the rules unless they are the default ones. Other rules in the file are never overwritten."""
-    if path.exists() and load_rules(path) != rules:
-        raise GayauError(f"{path} holds other rules, which would be lost. Name another folder.", "storage")
-    if rules != load_rules():
-        with atomic_write(path) as file:
-            file.write(rules_toml(rules).encode())
 
 
 def _is_simulated(horse_ids: pd.Series) -> bool:

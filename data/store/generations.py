@@ -48,13 +48,6 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class _Format:
-    """The one entry that a manifest of any release has."""
-
-    format: int
-
-
-@dataclass(frozen=True)
 class Store:
     """A store's folder. Readers take no lock, and writers hold `lock`."""
 
@@ -74,19 +67,19 @@ class Store:
     def manifest(self) -> Manifest | None:
         """Return the current manifest, or None if nothing was ever written to the store."""
         try:
-            written = self._manifest_path.read_bytes()
-            if (format := msgspec.json.decode(written, type=_Format).format) > FORMAT:
+            entries = msgspec.json.decode(self._manifest_path.read_bytes())
+            if (format := entries["format"]) > FORMAT:
                 raise GayauError(
                     f"The store in {self.folder} has format {format}, from a newer gayau; "
                     f"this one reads up to {FORMAT}.\nUpgrade gayau, or set GAYAU_HOME to another folder.",
                     "storage",
                 )
-            return msgspec.json.decode(written, type=Manifest)
+            return msgspec.convert(entries, Manifest)
         except FileNotFoundError:
             return None
         except NotADirectoryError:
             raise GayauError(f"{self.folder} is not a folder. Set GAYAU_HOME to one.", "storage") from None
-        except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, RecursionError, msgspec.DecodeError) as error:
             raise self._damaged(self._manifest_path) from error
 
     def rules(self) -> Rules:

@@ -112,12 +112,12 @@ class RecordedRaces:
         """Return the date, number and venue of every recorded race."""
         return self._races[RACE_KEY]
 
-    def rows(self, table: str, stored: Tables, renumbered: bool) -> Iterator[pd.DataFrame]:
-        """Yield every recorded row of `odds` or `pool_sizes` that the stored tables lack, a day at a time.
+    def rows(self, table: str, stored: pd.DataFrame, renumbered: bool) -> Iterator[pd.DataFrame]:
+        """Yield every recorded row of `odds` or `pool_sizes` that the `stored` table lacks, a day at a time.
 
         Boards have the feed's numbers or, if `renumbered`, those under which the same horses are stored.
         """
-        known = dict(iter(getattr(stored, table).groupby("date")))
+        known = dict(iter(stored.groupby("date")))
         for day, races in self._races.groupby("date"):
             rows = self._to_history_races(self.recordings.rows(table, races), races)
             if table == "odds" and renumbered:

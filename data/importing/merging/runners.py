@@ -123,7 +123,10 @@ def add_horse_records(
     for format in dict.fromkeys(part.format for part in parts):
         given = pd.concat([part.frame for part in parts if part.format is format], ignore_index=True)
         lifelong = given.columns.isin(LIFELONG).any()
-        rows = _match_runs(given, runs, pd.Timedelta(REUSED_AFTER if lifelong else 0))
+        within = pd.Timedelta(REUSED_AFTER if lifelong else 0)
+        rows = given.dropna(subset=["date", "horse_id"]).sort_values("date", kind="stable")
+        rows = pd.merge_asof(rows, runs, on="date", by="horse_id", tolerance=within, direction="nearest")
+        rows = rows.dropna(subset="run").astype({"run": np.int64})
         stack.left_out[f"of {format.name} that match no stored run"] += len(given) - len(rows)
         if lifelong:
             horses = runners["horse_id"].array.take(rows.pop("run").to_numpy())
@@ -137,13 +140,6 @@ def add_horse_records(
         values = _only_whole_fields(stack, rows.drop(columns=of_race), runners)
         runner_rows.append(source.join(values.dropna(how="all"), how="inner"))
     return _fill(stack, races, race_rows, ["race"]), _fill(stack, runners, runner_rows, ["race", "number"])
-
-
-def _match_runs(rows: pd.DataFrame, runs: pd.DataFrame, within: pd.Timedelta) -> pd.DataFrame:
-    """Return the rows whose brand ran `within` their date, each with the nearest such `run`."""
-    rows = rows.dropna(subset=["date", "horse_id"]).sort_values("date", kind="stable")
-    rows = pd.merge_asof(rows, runs, on="date", by="horse_id", tolerance=within, direction="nearest")
-    return rows.dropna(subset="run").astype({"run": np.int64})
 
 
 def _only_whole_fields(stack: Stack, values: pd.DataFrame, runners: pd.DataFrame) -> pd.DataFrame:
