@@ -39,7 +39,7 @@ def with_final_odds(history):
 
 
 def without_boards(history):
-    return history.changed(odds=history.odds[:0])
+    return replace(history, odds=history.odds[:0]).judged_by(history.rules)
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -56,7 +58,7 @@ def test_no_result_moves_the_weights_of_its_own_or_an_earlier_race(simulated):
         shuffled.loc[later, column] = np.roll(starters[column][later], 1)
     edges = [
         edge.blend(history, model, fields.softmax(hint(simulated))).columns["edge"]
-        for history in (simulated, simulated.changed(starters=shuffled))
+        for history in (simulated, replace(simulated, starters=shuffled))
     ]
     assert np.array_equal(edges[0][fields.race <= 600], edges[1][fields.race <= 600])
     assert not np.allclose(*edges)

@@ -59,7 +59,8 @@ def test_names_that_would_be_misread_are_refused(keep, simulated, name):
 
 def test_only_what_a_model_reads_makes_it_stale(keep, simulated, fitted_home, capsys):
     starters = simulated.starters
-    keep(simulated.changed(starters=starters.assign(mine=1.0), odds=simulated.odds[:0]))
+    changed = replace(simulated, starters=starters.assign(mine=1.0), odds=simulated.odds[:0])
+    keep(changed.judged_by(simulated.rules))
     assert states()["quick"] == "current"
     load_forecasts("quick")
     assert capsys.readouterr().err == ""
