@@ -16,7 +16,7 @@ def test_every_result_of_the_api_is_displayed():
 
 
 def test_a_result_shows_its_verdict_and_a_little_of_each_table_and_text_stays_text(keep, simulated):
-    keep(simulated.changed(starters=simulated.starters.assign(jockey="<b>Jockey A")))
+    keep(dataclasses.replace(simulated, starters=simulated.starters.assign(jockey="<b>Jockey A")))
     result = api.backtest("top-pick", model="market", by="jockey")
     page = lxml.html.fromstring(result._repr_html_())
     assert result.summary.verdict.sentence in page.text_content()
