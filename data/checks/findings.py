@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.history import History
-from gayau.data.importing.merging.duplicates import duplicate_races
+from gayau.data.importing.merging.results import find_copied_races
 from gayau.data.picks import picks
 from gayau.data.soundness.races import shows
 from gayau.data.tables import BY_BRACKET, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
@@ -81,7 +81,7 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
         np.flatnonzero(partial),
     )
 
-    duplicates = duplicate_races(races, starters)[1]
+    duplicates = find_copied_races(history)
     yield "duplicate_race", "with an earlier race's odds and placings", duplicates[history.sound[duplicates]]
     drawn = starters[["race", "draw"]].dropna()
     yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
