@@ -59,6 +59,7 @@ class Account:
                 combination, cents = self._validate(bet)
             if not combination.standing[race].issuperset(combination.requires):
                 combination.pool.check_declared(race, combination.numbers)
+                self.book.refund_races.add(race)
             if not combination.open[race] or combination.pool in self._excluded:
                 if bet.stake:
                     self.skipped[self._why_closed(combination)] += 1

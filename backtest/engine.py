@@ -8,7 +8,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from gayau.backtest.strategy import Strategy, isolate, prepare, source_file
 from gayau.backtest.tote import Tote
 from gayau.support.errors import GayauError
 from gayau.support.user_code import USER_EXCEPTIONS, user_code_error
+
+_NO_ENTRIES = range(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +194,7 @@ class _Run:
             self.account.funds += returned
             if self._wants_results:
                 try:
-                    self.strategy.on_result(self._result(race, card, entries or range(0), returned))
+                    self.strategy.on_result(self._result(race, card, entries or _NO_ENTRIES, returned))
                 except USER_EXCEPTIONS as error:
                     where = f"in {card}"
                     if entries is None:
@@ -205,7 +207,7 @@ class _Run:
         try:
             bets = self.strategy.on_race(card, bankroll)
             if bets is None:
-                return range(0)
+                return _NO_ENTRIES
             return self.account.accept(race, (bets,) if isinstance(bets, Bet) else bets)
         except USER_EXCEPTIONS as error:
             if inspect.isgenerator(bets) and bets.gi_suspended:
@@ -217,8 +219,8 @@ class _Run:
     def _cards(self, races: np.ndarray) -> Iterator[tuple[int, RaceCard]]:
         offsets = self.tote.history.fields.offsets
         rows = map(slice, offsets[races].tolist(), offsets[races + 1].tolist())
-        for race, span in zip(races.tolist(), rows, strict=True):
-            yield race, RaceCard(self.key, race, span)
+        cards = map(RaceCard, repeat(self.key), races.tolist(), rows)
+        return zip(races.tolist(), cards, strict=True)
 
     def _result(self, race: int, card: RaceCard, entries: range, returned: int) -> RaceResult:
         book, offsets = self.account.book, self.tote.history.fields.offsets

@@ -64,7 +64,9 @@ def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
     codes = np.fromiter(map(distinct.__getitem__, book.combinations), np.intp, count)
     pools = np.array([each.pool.name for each in distinct], str)
     numbers = np.array([(each.numbers * _MAX_PICKS)[:_MAX_PICKS] for each in distinct], np.int64)
-    if book.tickets and book.tickets[-1] < count:
+    starts_ticket = np.ones(count, bool)
+    starts_ticket[[entry for entry, first in book.first_of_ticket.items() if entry != first]] = False
+    if not starts_ticket.all():
         # A combination may be in several boxes, and all their stakes dilute it.
         stake = pd.Series(stake).groupby([race, codes]).transform("sum").to_numpy()
 
@@ -93,7 +95,7 @@ def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
         "probability": prices[1],
         "market": prices[2],
         "preoff": tote.forecasts.board.preoff[race],
-        "ticket": np.fromiter(book.tickets, np.int64, count),
+        "ticket": starts_ticket.cumsum(),
         "runner": runner,
     }
     return pd.DataFrame({name: columns[name] for name in COLUMNS if name in columns}, copy=False)
@@ -136,7 +138,7 @@ def _horse_names(history: History, rows: np.ndarray) -> pd.api.extensions.Extens
     """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`. Arrow does a million in 0.1 s."""
     names = pd.concat([history.starters["horse"], history.withdrawn["horse"]])
     named = np.append(names.notna(), False)[rows]
-    offsets = np.append(0, named.sum(axis=1).cumsum())
-    flat = pa.array(names.array.take(rows[named]), pa.large_string())
+    offsets = np.append(0, sum(named.T).cumsum())
+    flat = pa.chunked_array(names).combine_chunks().take(rows[named])
     lists = pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(np.diff(offsets) == 0))
     return pd.array(pc.binary_join(lists, pa.scalar(" / ", pa.large_string())), TEXT)

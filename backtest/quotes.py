@@ -1,9 +1,9 @@
 """A pool's prices in one race, as a strategy sees them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.pools.terms import Terms
 from gayau.support.errors import GayauError
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
 
 _BATCH_COMBINATIONS, _BATCH_RACES = 2**17, 1024
 """A batch ends at either limit. A judgement: large enough for numpy, and quick for a single race."""
@@ -44,15 +46,15 @@ class Quotes(NamedTuple):
 
     def bets(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> list[Bet]:
         """Return bets on the combinations that an index or a mask selects, at one stake or at one each."""
-        picks = self.numbers[self.layout.slots[:, chosen]].reshape(self.layout.shape.picks, -1).tolist()
-        count = len(picks[0])
+        if not (isinstance(chosen, np.ndarray) and chosen.dtype == np.intp and chosen.ndim == 1):
+            chosen = np.arange(len(self.odds))[chosen].reshape(-1)
+        picks, count = self.numbers[self.layout.slots.take(chosen, axis=1)].tolist(), len(chosen)
         if isinstance(stakes, np.ndarray) and stakes.shape != (count,):
             raise GayauError(
                 f"{count} combinations were chosen, so give one stake or as many.", "invalid_bet"
             )
         each = stakes.tolist() if isinstance(stakes, np.ndarray) else repeat(stakes)
-        # `tuple.__new__` takes half the time of `Bet(...)`, and a Quartet has hundreds of bets in a race.
-        return list(map(tuple.__new__, repeat(Bet), zip(repeat(self.pool), zip(*picks, strict=True), each)))
+        return list(_make_all(Bet, zip(repeat(self.pool), zip(*picks, strict=True), each)))
 
 
 class Quoter:
@@ -94,7 +96,12 @@ class Quoter:
         terms = pool.terms(races)
         race_terms = cache(lambda size, share, rebate: terms._replace(size=size, share=share, rebate=rebate))
         each_terms = map(race_terms, *(np.asarray(values).tolist() for values in terms[:3]))
-        return map(Quotes._make, zip(repeat(pool.name), repeat(layout), each_terms, *arrays, best_value))
+        return _make_all(Quotes, zip(repeat(pool.name), repeat(layout), each_terms, *arrays, best_value))
+
+
+def _make_all(cls: type[Row], rows: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
+    """Make named tuples in half the time of calling their class, which counts at a million Quartet bets."""
+    return map(tuple.__new__, repeat(cls), rows)
 
 
 def _split_by_race(values: np.ndarray) -> Iterator[np.ndarray]:

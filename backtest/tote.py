@@ -89,10 +89,10 @@ class Tote:
         return self.pools[name]
 
     def quotes(self, name: str, race: int) -> Quotes:
-        pool = self.pool(name)
-        if pool.name not in self._quoters:
-            self._quoters[pool.name] = Quoter(pool)
-        return self._quoters[pool.name].quotes(race)
+        if name not in self._quoters:
+            pool = self.pool(name)
+            self._quoters[name] = self._quoters.setdefault(pool.name, Quoter(pool))
+        return self._quoters[name].quotes(race)
 
     @shared_property
     def columns(self) -> CardColumns:
