@@ -7,7 +7,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Literal
 
-from gayau.backtest.bets import Bet, Ticket, TicketBet
+from gayau.backtest.bets import Bet, BetBatch, Ticket, TicketBet
 from gayau.backtest.pools.combinations import Numbers
 from gayau.backtest.pools.pool import Combination
 from gayau.backtest.settlement import Book, apportion
@@ -44,7 +44,7 @@ class Account:
         self._combinations: dict[str, dict[Numbers, Combination]] = {}
         self._cents: dict[float, int] = {}
 
-    def accept(self, race: int, bets: Iterable[Bet]) -> range:
+    def accept(self, race: int, bets: Iterable[Bet | BetBatch]) -> range:
         """Place a race's bets, cut to whole units and to the funds, and return their entries in the book.
 
         Single bets on one combination are added up. They are placed first, and then boxes and bankers.
@@ -52,15 +52,19 @@ class Account:
         first = len(self.book.stakes)
         singles: Stakes = {}
         others: dict[Ticket | None, _Wanted] = {}
+        combinations, in_cents, excluded = self._combinations, self._cents, self._excluded
         for bet in bets:
+            if type(bet) is BetBatch:
+                self._place(race, self._batch_stakes(race, bet), "singles")
+                continue
             try:
-                combination, cents = self._combinations[bet.pool][bet.combination], self._cents[bet.stake]
+                combination, cents = combinations[bet.pool][bet.combination], in_cents[bet.stake]
             except (KeyError, TypeError, AttributeError):
-                combination, cents = self._validate(bet)
+                combination, cents = self._validate_combination(bet), self._validate_stake(bet.stake)
             if not combination.standing[race].issuperset(combination.requires):
                 combination.pool.check_declared(race, combination.numbers)
                 self.book.refund_races.add(race)
-            if not combination.open[race] or combination.pool in self._excluded:
+            if not combination.open[race] or combination.pool in excluded:
                 if bet.stake:
                     self.skipped[self._why_closed(combination)] += 1
             elif cents and type(bet) is not TicketBet:
@@ -137,25 +141,43 @@ class Account:
             return dict.fromkeys(combinations, 0)
         return dict(apportion(cents, dict.fromkeys(combinations, 1)))
 
-    def _validate(self, bet: Bet) -> tuple[Combination, int]:
-        """Return a bet's combination and its stake in cents of whole units, and cache both."""
+    def _batch_stakes(self, race: int, batch: BetBatch) -> Stakes:
+        pool = self._tote.pools[batch.pool]
+        self.pools_asked[pool.name] = None
+        if pool.refunded[race]:
+            self.book.refund_races.add(race)
+        for stake in set(batch.stakes).difference(self._cents):
+            self._validate_stake(stake)
+        return dict(
+            zip(
+                map(pool.combination, batch.combinations),
+                map(self._cents.__getitem__, batch.stakes),
+                strict=True,
+            )
+        )
+
+    def _validate_combination(self, bet: Bet) -> Combination:
         if not isinstance(bet, Bet):
             hint = " Use 'yield from' for a box or a banker." if isinstance(bet, list) else ""
             raise GayauError(f"on_race must give Bet objects, and gave {bet!r:.60}.{hint}", "invalid_bet")
-        pool, stake = self._tote.pool(bet.pool), bet.stake
+        pool = self._tote.pool(bet.pool)
         numbers = list(bet.combination) if isinstance(bet.combination, Iterable) else [bet.combination]
         if not all(map(_is_whole, numbers)):
             message = f"A bet names runners by their numbers, one each, not by {numbers!r:.60}."
             raise GayauError(message, "invalid_bet")
-        combination = pool.combination(map(int, numbers))
-        if not isinstance(stake, float | int | Real | Decimal) or not 0 <= float(stake) <= MAX_MONEY:
+        combination = pool.combination(tuple(map(int, numbers)))
+        self.pools_asked[pool.name] = None
+        self._combinations.setdefault(bet.pool, {})[tuple(numbers)] = combination
+        return combination
+
+    def _validate_stake(self, stake: float) -> int:
+        """Return the stake in cents, cut down to whole units."""
+        if not isinstance(stake, Real | Decimal) or not 0 <= float(stake) <= MAX_MONEY:
             endless = isinstance(stake, float) and not math.isfinite(stake) and self.funds == math.inf
             cure = "To stake a part of the bankroll, give --bankroll." if endless else "Give a sum of money."
             raise GayauError(f"A bet cannot have a stake of {stake!s:.60}. {cure}", "invalid_bet")
-        self.pools_asked[pool.name] = None
-        self._combinations.setdefault(bet.pool, {})[tuple(numbers)] = combination
         self._cents[stake] = self._whole_units(float(stake))
-        return combination, self._cents[stake]
+        return self._cents[stake]
 
     def _whole_units(self, stake: float) -> int:
         """Cut a stake down to whole units, and return it in cents."""

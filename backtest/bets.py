@@ -72,6 +72,17 @@ class Bet(NamedTuple):
         return bets
 
 
+class BetBatch(NamedTuple):
+    """Single bets on different combinations from this race's quotes, which therefore need no validation.
+
+    Not making and checking a `Bet` for each saves about a seventh of a backtest of `ev` in Quartets.
+    """
+
+    pool: str
+    combinations: list[tuple[int, ...]]
+    stakes: list[float]
+
+
 @dataclass(frozen=True, eq=False)
 class Ticket:
     """Identifies a box or a banker. Its bets count as one ticket only if all of them are handed in."""

@@ -1,19 +1,17 @@
 """A pool's prices in one race, as a strategy sees them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from gayau.backtest.bets import Bet
+from gayau.backtest.bets import Bet, BetBatch
 from gayau.backtest.pools.combinations import Layout
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.pools.terms import Terms
 from gayau.support.errors import GayauError
-
-Row = TypeVar("Row", bound=tuple[Any, ...])
 
 _BATCH_COMBINATIONS, _BATCH_RACES = 2**17, 1024
 """A batch ends at either limit. A judgement: large enough for numpy, and quick for a single race."""
@@ -46,15 +44,17 @@ class Quotes(NamedTuple):
 
     def bets(self, chosen: np.ndarray | int, stakes: np.ndarray | float) -> list[Bet]:
         """Return bets on the combinations that an index or a mask selects, at one stake or at one each."""
-        if not (isinstance(chosen, np.ndarray) and chosen.dtype == np.intp and chosen.ndim == 1):
-            chosen = np.arange(len(self.odds))[chosen].reshape(-1)
-        picks, count = self.numbers[self.layout.slots.take(chosen, axis=1)].tolist(), len(chosen)
-        if isinstance(stakes, np.ndarray) and stakes.shape != (count,):
-            raise GayauError(
-                f"{count} combinations were chosen, so give one stake or as many.", "invalid_bet"
-            )
-        each = stakes.tolist() if isinstance(stakes, np.ndarray) else repeat(stakes)
-        return list(_make_all(Bet, zip(repeat(self.pool), zip(*picks, strict=True), each)))
+        chosen = np.arange(len(self.odds))[chosen].reshape(-1)
+        if isinstance(stakes, np.ndarray) and stakes.shape != chosen.shape:
+            message = f"{len(chosen)} combinations were chosen, so give one stake or as many."
+            raise GayauError(message, "invalid_bet")
+        return list(map(Bet, repeat(self.pool), *self.batch(chosen, stakes)[1:]))
+
+    def batch(self, chosen: np.ndarray, stakes: np.ndarray | float) -> BetBatch:
+        """Return bets on the combinations at these distinct indices. Stakes under the unit are not taken."""
+        picks = self.numbers[self.layout.slots.take(chosen, axis=1)].tolist()
+        each = stakes.tolist() if isinstance(stakes, np.ndarray) else [stakes] * len(chosen)
+        return BetBatch(self.pool, list(zip(*picks, strict=True)), each)
 
 
 class Quoter:
@@ -96,12 +96,7 @@ class Quoter:
         terms = pool.terms(races)
         race_terms = cache(lambda size, share, rebate: terms._replace(size=size, share=share, rebate=rebate))
         each_terms = map(race_terms, *(np.asarray(values).tolist() for values in terms[:3]))
-        return _make_all(Quotes, zip(repeat(pool.name), repeat(layout), each_terms, *arrays, best_value))
-
-
-def _make_all(cls: type[Row], rows: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
-    """Make named tuples in half the time of calling their class, which counts at a million Quartet bets."""
-    return map(tuple.__new__, repeat(cls), rows)
+        return map(Quotes._make, zip(repeat(pool.name), repeat(layout), each_terms, *arrays, best_value))
 
 
 def _split_by_race(values: np.ndarray) -> Iterator[np.ndarray]:

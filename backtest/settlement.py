@@ -82,7 +82,9 @@ class Book:
             if race in combination.dividends:
                 self.outcomes[entry] = WON
                 winners[race].append(entry)
-            elif race in self.refund_races and not combination.standing[race].issuperset(combination.requires):
+            elif race in self.refund_races and not combination.standing[race].issuperset(
+                combination.requires
+            ):
                 self.outcomes[entry] = REFUNDED
                 self.payouts[entry] = self.stakes[entry]
                 total += self.stakes[entry]

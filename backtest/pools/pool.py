@@ -8,9 +8,8 @@ model likes pays less than the baseline.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -83,7 +82,7 @@ class Pool:
         # First 4 and Quartet are paid from one fund, as are an exchange's Win bets and lays.
         self.fund = self.rules.shares or name
         self.shared_fits: dict[Any, Any] = markets.shared_fits.setdefault((Pool, name), {})
-        self._combinations: dict[Numbers, Combination] = {}
+        self.combination = cache(self._combination)
 
     @property
     def record(self) -> "Pool":  # SHIM
@@ -124,21 +123,6 @@ class Pool:
         _, examples, index = np.unique(pair_keys(self.places, sizes), return_index=True, return_inverse=True)
         return index, [self._layout(self.places.item(race), sizes.item(race)) for race in examples]
 
-    def combination(self, numbers: Iterable[int]) -> Combination:
-        """Validate a bet's numbers. The same combination always gives the same object."""
-        numbers = canonical(self.shape, numbers)
-        if numbers not in self._combinations:
-            repeated = len(set(numbers)) < len(numbers) and not self.shape.by_bracket
-            if len(numbers) != self.shape.picks or repeated:
-                named = "brackets" if self.shape.by_bracket else "different runners"
-                message = f"A {self.name} bet names {self.shape.picks} {named}, not {numbers}."
-                raise GayauError(message, "invalid_bet")
-            dividends = self._dividends_by_numbers.get(numbers, {})
-            self._combinations[numbers] = Combination(
-                self, numbers, self._requires(numbers), self._standing, self._open_list, dividends
-            )
-        return self._combinations[numbers]
-
     def locate(self, races: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Return the rows of the starters that `[picks, combinations]` numbers name, or -1."""
         return self.history.locate(races, numbers)
@@ -163,6 +147,18 @@ class Pool:
             if not self.was_declared(race, (number,)):
                 message = f"This race has no runner {number}. Bet on race.numbers, not on indices."
                 raise GayauError(message, "invalid_bet")
+
+    def _combination(self, numbers: Numbers) -> Combination:
+        """Validate a bet's numbers. Call the cached `combination`, so that equal ones are the same object."""
+        if numbers != canonical(self.shape, numbers):
+            return self.combination(canonical(self.shape, numbers))
+        repeated = len(set(numbers)) < len(numbers) and not self.shape.by_bracket
+        if len(numbers) != self.shape.picks or repeated:
+            named = "brackets" if self.shape.by_bracket else "different runners"
+            message = f"A {self.name} bet names {self.shape.picks} {named}, not {numbers}."
+            raise GayauError(message, "invalid_bet")
+        dividends = self._dividends_by_numbers.get(numbers, {})
+        return Combination(self, numbers, self._requires(numbers), self._standing, self._open_list, dividends)
 
     def _is_offered(self) -> np.ndarray:
         """Return whether each race has dividends or, if it is unrun or refunded, a large enough field."""

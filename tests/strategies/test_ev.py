@@ -1,5 +1,9 @@
+from itertools import repeat
+
+import numpy as np
 import pytest
 
+from gayau.api import Bet
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import meeting, run, stakes, tote
 
@@ -27,3 +31,20 @@ def test_it_passes_over_value_that_its_own_stake_would_destroy():
         "2",
         "5",
     }
+
+
+@pytest.mark.parametrize("staking", [{}, {"bankroll": 3000}])
+def test_its_batches_are_placed_just_as_their_single_bets_would_be(simulated, staking):
+    class OneByOne(ExpectedValue):
+        def on_race(self, race, bankroll):
+            for pool, combinations, amounts in super().on_race(race, bankroll) or ():
+                yield from map(Bet, repeat(pool), combinations, amounts)
+
+    prepared, races = tote(simulated, opinion(simulated)), np.arange(500, 520)
+    batched, singly = (
+        run(prepared, kind(), races, pools="win,quinella,tierce", **staking)
+        for kind in (ExpectedValue, OneByOne)
+    )
+    assert len(batched.ledger) > 20
+    assert batched.ledger.equals(singly.ledger)
+    assert batched.skipped == singly.skipped
