@@ -54,7 +54,7 @@ class Account:
         others: dict[Ticket | None, _Wanted] = {}
         combinations, in_cents, excluded = self._combinations, self._cents, self._excluded
         for bet in bets:
-            if type(bet) is BetBatch:
+            if isinstance(bet, BetBatch):
                 self._place(race, self._batch_stakes(race, bet), "singles")
                 continue
             try:

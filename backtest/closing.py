@@ -56,10 +56,6 @@ def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"low": low, "high": high, "pass_at": pass_at}, ledger.index)
 
 
-def likely_range(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:  # SHIM
-    return 1 + (odds_to_watch(tote, ledger)[["low", "high"]] - 1) * (1 - tote.commission)
-
-
 def _started_bets(
     tote: Tote, ledger: pd.DataFrame
 ) -> Iterator[tuple[Pool, np.ndarray, np.ndarray, np.ndarray]]:

@@ -70,9 +70,6 @@ def warm_up(tote: Tote, strategy: Strategy, race: int, staking: Staking = DEFAUL
     return run.strategy
 
 
-hear = warm_up  # SHIM
-
-
 def advise(
     tote: Tote,
     strategy: Strategy,
@@ -80,13 +77,11 @@ def advise(
     staking: Staking = DEFAULT_STAKING,
     staked: float = 0,
     warmed_up: bool = False,
-    heard: bool = False,  # SHIM
 ) -> pd.DataFrame:
     """Return the ledger of bets on races that are not yet run. Stakes leave the bankroll, and none return.
 
     `staked` is the day's money so far. Set `warmed_up` if the strategy comes from `warm_up`.
     """
-    warmed_up = warmed_up or heard  # SHIM
     run = _Run(tote, strategy, staking)
     if not warmed_up:
         isolate(run.strategy)

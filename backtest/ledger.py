@@ -135,10 +135,10 @@ def batches(bets: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _horse_names(history: History, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`. Arrow does a million in 0.1 s."""
+    """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`. A million Quartets take 0.2 s."""
     names = pd.concat([history.starters["horse"], history.withdrawn["horse"]])
     named = np.append(names.notna(), False)[rows]
-    offsets = np.append(0, sum(named.T).cumsum())
+    offsets = np.append(0, named.sum(axis=1).cumsum())
     flat = pa.chunked_array(names).combine_chunks().take(rows[named])
     lists = pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(np.diff(offsets) == 0))
     return pd.array(pc.binary_join(lists, pa.scalar(" / ", pa.large_string())), TEXT)

@@ -74,7 +74,7 @@ class Quoter:
                 self._cache.clear()
             index, layouts = self._pool.layouts
             races = np.flatnonzero(self._batch == self._batch[race])
-            for layout in np.unique(index[races]).tolist():
+            for layout in dict.fromkeys(index[races].tolist()):
                 alike = races[index[races] == layout]
                 self._cache.update(zip(alike.tolist(), self._price(layouts[layout], alike), strict=True))
         return self._cache[race]

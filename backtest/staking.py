@@ -51,9 +51,6 @@ class Staking:
         names = dict.fromkeys(pool_name(name) for listed in as_list(pools) for name in listed.split(","))
         return cls(tuple(names) or None, stake, bankroll, rebate, flexi, commission)
 
-    def start(self, strategy, rules):  # type: ignore[no-untyped-def]  # SHIM
-        return __import__("gayau.backtest.strategy", fromlist=["_"]).prepare(strategy, self, rules)
-
     def check(self, rules: Rules) -> None:
         """Refuse pools, a Flexi Bet or a stake that the rules do not allow."""
         for pool in self.pools or ():

@@ -62,8 +62,6 @@ class Tote:
         """Return the tote after new boards or pool sizes, for the same races, starters and results."""
         return Tote(forecasts, self.rules, self._load_features, self.staking, self.shared_fits)
 
-    on = with_forecasts  # SHIM
-
     def with_staking(self, staking: Staking) -> "Tote":
         """Return a tote whose quotes have this Flexi Bet and commission."""
         key = staking.flexi, staking.commission

@@ -84,21 +84,6 @@ class Pool:
         self.shared_fits: dict[Any, Any] = markets.shared_fits.setdefault((Pool, name), {})
         self.combination = cache(self._combination)
 
-    @property
-    def record(self) -> "Pool":  # SHIM
-        return self
-
-    @property
-    def line(self) -> Snapshot:  # SHIM
-        return self.markets.line
-
-    def needs(self, numbers: Numbers) -> Numbers:  # SHIM
-        return self._requires(numbers)
-
-    @property
-    def running(self) -> list[frozenset[int]]:  # SHIM
-        return self._running
-
     # What can be backed
 
     @shared_property

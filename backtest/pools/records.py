@@ -56,7 +56,7 @@ def parse_records(
     race, numbers = table["race"].to_numpy(np.int64), parse_combinations(table["combination"], shape.picks)
     rows = locate(race, numbers if shape.ordered else np.sort(numbers, axis=0))
     # Bets on a withdrawn runner are refunded, whatever the table says of them.
-    return Records(race, rows, table["odds"].to_numpy(np.float64)).where((rows >= 0).all(axis=0))
+    return Records(race, rows, table["odds"].to_numpy(np.float64)).where(rows.min(axis=0) >= 0)
 
 
 def lists_whole_field(history: History) -> np.ndarray:

@@ -5,7 +5,7 @@ import pytest
 
 from gayau.api import Bet
 from gayau.strategies.ev import ExpectedValue
-from tests.backtest.racing import meeting, run, stakes, tote
+from tests.backtest.racing import meeting, opinion, run, stakes, tote
 
 # Runners 2 and 5 are worth 20% and 44% at the displayed odds. Runner 6 is worth 4.25%, or 7% at its dividend.
 FORECAST = [0.25, 0.3, 0.1, 0.1, 0.16, 0.0695, 0.0155, 0.005]
