@@ -174,11 +174,6 @@ def find_copied_races(history: History) -> np.ndarray:
     return results.table["race"].to_numpy()[pairs["copy"]]
 
 
-def duplicate_races(keys: pd.DataFrame, runners: pd.DataFrame) -> tuple[None, np.ndarray]:  # SHIM
-    results = Results.of(runners, runners["race"].to_numpy(), None)
-    return None, results.table["race"].to_numpy()[results.copies(keys[["date", "race_no"]])["copy"]]
-
-
 def _collisions(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Pair each result with the first row of the table that has the same hash, if that is another race's."""
     table = table[(table[name] != 0) & table.duplicated(name, keep=False)].reset_index(names="result")

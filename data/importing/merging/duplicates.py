@@ -1,1 +1,0 @@
-from gayau.data.importing.merging.results import duplicate_races  # noqa: F401  SHIM
