@@ -1,6 +1,5 @@
 """Parsers for where a race is run and on what terms, which give the store's vocabulary."""
 
-import math
 import re
 
 from gayau.data.importing.cells import BadCell
@@ -114,7 +113,3 @@ def handicap(race_name: str) -> float | None:
 def titled_handicap(title: str) -> float:
     """Return 1 or 0 for a race's full official title, which always says so if the race is a handicap."""
     return handicap(title) or 0.0
-
-
-def banded_handicap(cell: object) -> float:  # SHIM
-    return 1.0 if isinstance(cell, str) and rating_band(cell) else math.nan

@@ -109,7 +109,7 @@ def _repaired_handicaps(history: History, notes: dict[str, pd.DataFrame]) -> pd.
     published = zero & (_handicap_ranks(races, notes) < OWN.rank)
     source = load_spellings(history.rules.name).handicap_from
     if source == "rating_band":
-        handicap = handicap.mask(published, races["rating_band"].map(conditions.banded_handicap))
+        handicap = handicap.mask(published, races["rating_band"].notna().map({True: 1.0}))
     if source == "race_class":
         terms = races["race_class"].fillna("").map(conditions.handicap).astype(float)
         handicap = handicap.mask(published & (races["race_no"] < FIRST_CLOCK_NUMBER), terms)
