@@ -3,6 +3,7 @@
 import codecs
 import re
 
+import numpy as np
 import pyarrow as pa
 
 from gayau.support.errors import GayauError, NotATable
@@ -63,9 +64,10 @@ def as_utf8(name: str, content: bytes, encoding: str | None = None) -> bytes:
 
 
 def _is_utf8(content: bytes) -> bool:
-    # `bytes.decode` would take up to four times the size of the file in memory.
+    # Arrow validates the bytes in place. `bytes.decode` would take up to four times their size in memory.
+    offsets = pa.py_buffer(np.array([0, len(content)], dtype=np.int64))
     try:
-        pa.array([content], pa.large_string())
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.support.errors import GayauError
 from tests.data.fair_races import fair_races, paid
 from tests.data.invented import KEY, import_frames
 from tests.errors import refused
@@ -94,7 +93,7 @@ def test_the_first_four_finishers_are_not_a_whole_field(tmp_path):
     assert (
         "fields are not whole in 60 of 60" in import_frames(tmp_path, WHOLE.query("position <= 4")).remarks[0]
     )
-    with pytest.raises(GayauError, match="no race that can be scored"):
+    with refused("no_data", "gayau data check"):
         favourites()
 
 

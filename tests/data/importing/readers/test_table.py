@@ -4,7 +4,6 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from gayau.support.errors import GayauError
 from tests.data.invented import KEY, dividends, import_frames, in_chinese, meetings
 from tests.errors import refused
 
@@ -55,7 +54,7 @@ def test_five_columns_are_enough_and_made_up_numbers_do_not_show_the_result(tmp_
 
 def test_dividends_cannot_be_tied_to_made_up_numbers(tmp_path):
     runners = meetings()
-    with pytest.raises(GayauError, match="horse numbers"):
+    with refused("missing_column", "horse numbers"):
         import_frames(tmp_path, runners.drop(columns="number"), dividends(runners))
 
 
@@ -63,7 +62,7 @@ def test_two_venues_may_race_on_one_day(tmp_path):
     first, second = meetings(days=1), meetings(days=1, seed=1).assign(venue="Ascot", horse_id=None)
     both = pd.concat([first, second.assign(horse="OTHER " + second["horse"])])
     assert import_frames(tmp_path, both.rename(columns={"venue": "Course"})).added["races"] == 4
-    with pytest.raises(GayauError, match="row 2: two venues"):
+    with refused("ambiguous", "row 2", "venue column"):
         import_frames(tmp_path, dividends(first))
     with refused("inconsistent_data", "venue column"):
         import_frames(tmp_path, both.drop(columns="venue"))
