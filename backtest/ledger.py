@@ -53,7 +53,7 @@ INDEX_COLUMNS = ["race", "runner"]
 
 _MAX_PICKS = max(shape.picks for shape in POOLS.values())
 _BATCH_BETS = 2**15
-"""Bets are priced in batches, to limit memory."""
+"""Bets are priced and named in batches, to limit memory."""
 
 
 def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
@@ -135,10 +135,15 @@ def batches(bets: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _horse_names(history: History, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`. A million Quartets take 0.2 s."""
+    """Join each bet's names, from `[bets, picks]` of `Pool.horse_rows`."""
     names = pd.concat([history.starters["horse"], history.withdrawn["horse"]])
-    named = np.append(names.notna(), False)[rows]
-    offsets = np.append(0, named.sum(axis=1).cumsum())
-    flat = pa.chunked_array(names).combine_chunks().take(rows[named])
-    lists = pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(np.diff(offsets) == 0))
-    return pd.array(pc.binary_join(lists, pa.scalar(" / ", pa.large_string())), TEXT)
+    has_name = np.append(names.notna(), False)
+    text, separator = pa.chunked_array(names).combine_chunks(), pa.scalar(" / ", pa.large_string())
+    chunks = []
+    for batch in batches(rows):
+        named = has_name[batch]
+        counts = named.sum(axis=1)
+        offsets, nameless = np.append(0, counts.cumsum()), pa.array(counts == 0)
+        lists = pa.LargeListArray.from_arrays(offsets, text.take(batch[named]), mask=nameless)
+        chunks.append(pc.binary_join(lists, separator))
+    return pd.array(pa.chunked_array(chunks, pa.large_string()), TEXT)
