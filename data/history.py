@@ -340,14 +340,9 @@ class History:
 def move_preoff_odds(
     starters: pd.DataFrame, withdrawn: pd.DataFrame, odds: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Move the runners' `preoff_odds` into the odds table, as a Win board with no time.
-
-    A race has one such board at most, so one that is already in the odds table takes precedence.
-    """
+    """Move the runners' `preoff_odds` into the odds table, as a Win board with no time."""
     columns = ["race", "number", "preoff_odds"]
-    given = pd.concat([starters[columns], withdrawn[columns]]).dropna()
-    untimed = odds["race"][odds["read_at"].isna() & (odds["pool"] == "win")]
-    given = given[~given["race"].isin(untimed)].reset_index(drop=True)
+    given = pd.concat([starters[columns], withdrawn[columns]]).dropna().reset_index(drop=True)
     board = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
     board = with_columns(board, by_race("odds")).assign(from_runners=True)
     odds = pd.concat([board, odds.assign(from_runners=False)])

@@ -74,6 +74,8 @@ def sound_boards(
     limits: Limits,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the sound Win readings, a row for each starter, and the other pools', by race and time."""
+    if "from_runners" in odds:
+        odds = odds[~_superseded(odds)]
     odds = with_columns(odds, by_race("odds"))[list(by_race("odds"))].dropna(subset=["odds", "combination"])
     odds = odds[_before_the_off(races, odds)]
     is_win = (odds["pool"] == "win").to_numpy()
@@ -103,6 +105,12 @@ def sound_boards(
     sound &= ~(single & _copies_final_odds(rest, starters["place_odds"].to_numpy(), races))
     # A board of a few combinations does not say how much of the pool the withdrawn horses held.
     return win_boards, rest.sound_rows(sound, np.where(as_read >= 1, remaining / as_read, 1))
+
+
+def _superseded(odds: pd.DataFrame) -> pd.Series:
+    """Mark the `preoff_odds` of races that have another untimed Win board, which takes precedence."""
+    other = odds["read_at"].isna() & (odds["pool"] == "win") & ~odds["from_runners"]
+    return odds["from_runners"] & odds["race"].isin(odds["race"][other])
 
 
 def _before_the_off(races: pd.DataFrame, odds: pd.DataFrame) -> np.ndarray:

@@ -99,6 +99,12 @@ def test_an_untimed_board_is_not_known_to_precede_any_time():
     assert np.isnan(history.board("preoff", "23:00").odds).all()
 
 
+def test_preoff_odds_give_way_to_an_untimed_board_and_are_still_exported():
+    history = race(reading("12:00", LATE).assign(read_at=pd.NaT), preoff_odds=EARLY)
+    assert history.board("preoff").odds.tolist() == LATE.tolist()
+    assert history.tables().runners["preoff_odds"].tolist() == EARLY.tolist()
+
+
 def test_a_listed_withdrawal_shortens_the_other_prices_once():
     before = race(reading("12:00", [*EARLY / 0.8, 1 / (0.2 * (1 / EARLY).sum())]), withdrawn=[9])
     lingering = race(reading("12:00", [*EARLY, 4.0]), withdrawn=[9])
