@@ -9,7 +9,7 @@ from gayau.data.store.managing import Change, StoreSummary
 from gayau.data.store.recorded import RecordedRaces
 from gayau.data.summary import DataCheck, Info, check_history, describe_history
 from gayau.data.tables import Tables
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.support.arguments import Day, as_day
 from gayau.support.messages import say
 

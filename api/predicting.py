@@ -13,7 +13,7 @@ from gayau.raceday.advice import Prediction
 from gayau.raceday.card import AnyCard, Card
 from gayau.raceday.odds_sources import FileSource, OddsFile
 from gayau.raceday.race_day import Predictor
-from gayau.research.fits.forecasts import OwnForecasts
+from gayau.research.forecast_sources import OwnForecasts
 from gayau.research.spec import RunSpec
 from gayau.research.strategies import AnyStrategy
 from gayau.support.arguments import Day, as_day

@@ -8,7 +8,7 @@ from gayau.papers.ga_yau.experiment import rerun_ga_yau
 from gayau.papers.results import Claim as Claim
 from gayau.papers.results import GaYau as GaYau
 from gayau.papers.results import ProfitLoss as ProfitLoss
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 

@@ -1,9 +1,11 @@
 """The names that a user's own strategy, and a report, is written with."""
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.card.events import RaceCard, RaceResult
-from gayau.backtest.statistics import Summary, Totals, Verdict
+from gayau.backtest.race_card import RaceCard, RaceResult
 from gayau.backtest.statistics.liquidity import BEARABLE
+from gayau.backtest.statistics.money import Totals
+from gayau.backtest.statistics.summary import Summary
+from gayau.backtest.statistics.verdict import Verdict
 from gayau.backtest.strategy import Strategy
 from gayau.data.rules import Rules
 from gayau.data.source import Source

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.earlier_runs import EarlierRuns
-from gayau.data.gaps import shown
 from gayau.data.history import History
+from gayau.data.prerace import visible_column
 from gayau.data.tables import AFTER_THE_OFF, COLUMNS
 from gayau.support.errors import GayauError, unknown
 
@@ -38,7 +38,7 @@ class CardColumns:
             elif name in history.races:
                 self._current[name] = _to_array(history.races[name]).tolist()
             else:
-                self._current[name] = _to_array(shown(history, name))
+                self._current[name] = _to_array(visible_column(history, name))
         return self._current[name]
 
     def past(self, name: str, starters: slice, back: int) -> np.ndarray:
@@ -59,7 +59,7 @@ class CardColumns:
                 raise unknown("column of a past run", name, _PAST_NAMES)
             history, race = self._history, self._history.fields.race
             races = history.races.assign(starters=history.fields.sizes)
-            values = races[name].take(race) if name in races else shown(history, name)
+            values = races[name].take(race) if name in races else visible_column(history, name)
             self._past[name] = _to_array(values.reset_index(drop=True).reindex(range(len(race) + 1)))
         return self._past[name]
 

@@ -164,6 +164,3 @@ def apportion(cents: int, weights: dict[Key, int]) -> Iterator[tuple[Key, int]]:
             yield key, part
             cents -= part
             remaining -= weight
-
-
-spread = apportion  # SHIM

@@ -14,7 +14,6 @@ from gayau.support.errors import GayauError
 
 MAX_MONEY = 1e12
 """The largest stake or bankroll. Its cents are still exact in a float."""
-MOST_MONEY = MAX_MONEY  # SHIM
 _CENT = 0.01
 
 

@@ -21,7 +21,7 @@ from gayau.model.metrics import Mean
 from gayau.model.networks.ensemble import Size
 from gayau.model.recipes.ensemble import Ensemble
 from gayau.model.walk import FoldTrainer, build_inputs, load_checkpoint, walk
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.support.jobs import Workers
 
 SEASONS_A_FOLD = 4

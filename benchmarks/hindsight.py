@@ -14,7 +14,7 @@ import pandas as pd
 from gayau.backtest.closing import as_closed
 from gayau.backtest.engine import replay
 from gayau.backtest.staking import Staking
-from gayau.backtest.statistics import totals
+from gayau.backtest.statistics.money import totals
 from gayau.backtest.statistics.verdict import reach_verdict
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import score

@@ -46,9 +46,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (backtest.backtest, fit.fit, evaluate.evaluate, sweep.sweep, audit.audit, predict.predict):
-    app.command()(command)
-for command in (features.features, runs.runs, compare.compare):
+for command in (
+    backtest.backtest,
+    fit.fit,
+    evaluate.evaluate,
+    sweep.sweep,
+    audit.audit,
+    predict.predict,
+    features.features,
+    runs.runs,
+    compare.compare,
+):
     app.command()(command)
 app.add_typer(journal.app, name="journal")
 app.add_typer(fits.app, name="fits")

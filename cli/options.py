@@ -140,5 +140,5 @@ def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
 def api_keywords(arguments: Mapping[str, Any], *left_out: str) -> dict[str, Any]:
     """Turn a command's `locals()` into its API function's keywords, less those that shape the output."""
     omitted = {"export", "html", "json", *left_out}
-    keywords = {name: value for name, value in arguments.items() if name not in omitted}
+    keywords = {name: value for name, value in arguments.items() if name not in omitted and value is not None}
     return keywords | {"settings": pairs(arguments["settings"])}

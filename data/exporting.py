@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from gayau.data.history import History
-from gayau.data.importing.readers.keys import race_keys
+from gayau.data.importing.readers.columns import race_keys
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import NO_RACE, find_races

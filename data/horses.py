@@ -79,7 +79,3 @@ def horses_in(history: History, race: int, withdrawn: bool = True) -> dict[int, 
         for number, *names in runners.itertuples(index=False):
             horses[int(number)] = Horse(*(name if isinstance(name, str) else None for name in names))
     return horses
-
-
-numbers_of_horses = find_numbers  # SHIM
-declared = declared_runners  # SHIM

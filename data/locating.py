@@ -5,11 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gayau.data.clock import (
-    FIRST_CLOCK_NUMBER,  # noqa: F401  SHIM
     clock_slot,
     same_clock_time,
 )
-from gayau.data.clock import match_race_number as race_named  # noqa: F401  SHIM
 from gayau.support.keys import pair_keys
 
 NO_RACE, SEVERAL_RACES = -1, -2

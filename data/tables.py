@@ -155,7 +155,6 @@ POOLS = {
 }
 BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
 """The pools whose combinations do not name runners."""
-Pool = PoolShape  # SHIM
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from gayau.support.words import FORMULA
+from gayau.support.messages import FORMULA
 
 _FORMULA_ESCAPE = re.compile(f"^'+(?={FORMULA})")
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")

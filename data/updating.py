@@ -14,9 +14,8 @@ import pandas as pd
 from gayau.data.checks.imports import check_import
 from gayau.data.circuits.circuit import PageCache, load_circuit, published_formats
 from gayau.data.history import History
-from gayau.data.importing.merging.merge import Merged, merge
-from gayau.data.importing.merging.overlay import Disagreement
-from gayau.data.importing.merging.simulated import make_room
+from gayau.data.importing.merging.flattening import Disagreement
+from gayau.data.importing.merging.merge import Merged, discard_simulation, merge
 from gayau.data.importing.readers.finding import Found, find
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.rules import CIRCUIT_FILE, CIRCUITS, Rules, load_rules
@@ -225,7 +224,7 @@ def _merge_into(
         rules = choice.resolve(store, {format.circuit for format in formats if format.circuit})
         stored = Merged.of(current and current[0], store.notes(), rules)
         parts = found.parts(dataclasses.replace(hints, time_zone=rules.time_zone), stored.history.races)
-        before, remarks = make_room(stored, parts)
+        before, remarks = discard_simulation(stored, parts)
         after = merge(before, parts, replace)
         if any(part.format.has_placeholders for part in parts):
             after = remove_placeholders(after)

@@ -134,6 +134,3 @@ def with_recency_weights(train: Inputs, half_life: float) -> Inputs:
     """Add to the races a `weight` that averages 1 and halves for every `half_life` years of age."""
     weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _DAYS_PER_YEAR / half_life)
     return train.adding(race={"weight": weight / weight.mean()})
-
-
-repeatable = deterministic  # SHIM

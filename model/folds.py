@@ -44,6 +44,3 @@ def folds(history: History, usable: np.ndarray, start: date | None = None) -> li
     return [
         Fold(train[: earlier[first]], races) for first, races in zip(starts, parts, strict=True) if races.size
     ]
-
-
-LEAST_RACES = MIN_RACES  # SHIM

@@ -217,7 +217,3 @@ def _ages(history: History, board: Board) -> np.ndarray:
         _ON_THE_DAY: np.isnan(board.minutes),
     }
     return np.select(list(kinds.values()), list(kinds), timed)
-
-
-LearntWeights = WeightCache  # SHIM
-forecasts_of = make_forecasts  # SHIM

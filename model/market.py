@@ -83,8 +83,3 @@ def incremental_value(
     optimism = (len(weights) - controls) / len(races)
     gain = Mean.of(market_loss - blend_loss - optimism)
     return IncrementalValue(Mean(weights[controls], errors[controls]), gain)
-
-
-Addition = IncrementalValue  # SHIM
-addition = incremental_value  # SHIM
-unfitted = baseline_probability  # SHIM

@@ -159,8 +159,3 @@ def walk(
         fill(forecast, rows, calibration(fold_scores, fold_inputs))
         stages.append(Stage(model, fold.races, checkpoint, calibration))
     return Walk(inputs, stages, forecast, scores["scores"])
-
-
-Walked = WalkPrefix  # SHIM
-unpack = load_checkpoint  # SHIM
-assemble = build_inputs  # SHIM

@@ -9,11 +9,11 @@ import pandas as pd
 
 from gayau.backtest.tickets import to_slip
 from gayau.backtest.tote import Tote
-from gayau.data.coupling import has_coupled_entry
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.horses import horses_in
 from gayau.data.rules import Rules
+from gayau.data.runner_numbers import has_coupled_entry
 from gayau.data.source import Source
 from gayau.data.store.journal import PRICES, Advice, Race, Ticket, Timing
 from gayau.data.tables import RACE_KEY
@@ -24,7 +24,7 @@ from gayau.raceday.odds_sources import Restrictions
 from gayau.raceday.runners import runner_table
 from gayau.raceday.ticket_book import TicketBook
 from gayau.raceday.tickets import merge_bets, new_bets, placed_bets, summarise_tickets, with_prices_to_watch
-from gayau.research.fits.forecasts import Pipeline
+from gayau.research.pipeline import Pipeline
 from gayau.research.strategies import strategy_name
 from gayau.support.errors import GayauError
 from gayau.support.messages import plural

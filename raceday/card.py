@@ -10,12 +10,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from gayau.data.clock import match_race_number
 from gayau.data.history import History
 from gayau.data.importing.cells import BadCell, conditions
 from gayau.data.importing.cells.numbers import RACE_NO
-from gayau.data.locating import find_races, race_named
+from gayau.data.locating import find_races
 from gayau.data.tables import COLUMNS, RACE_KEY, WITHDRAWN, Tables, conform
-from gayau.research.races import Stored
+from gayau.research.stored_races import StoredRaces
 from gayau.support import limits
 from gayau.support.arguments import as_list
 from gayau.support.cache import Frames, cached_frames, digest
@@ -42,7 +43,7 @@ class Card:
     def load(
         cls,
         card: AnyCard,
-        stored: Stored,
+        stored: StoredRaces,
         races: Iterable[int | str],
         venues: str | Iterable[str] | None,
         mapping: dict[str, str] | None,
@@ -73,7 +74,7 @@ def parse_race_numbers(requested: Iterable[int | str], offered: Iterable[int]) -
     for race in requested:
         number = None
         with suppress(BadCell):
-            number = race_named(RACE_NO(str(race)) or 0, listed)
+            number = match_race_number(RACE_NO(str(race)) or 0, listed)
         if number is None:
             message = f"The card has no race {race}. It has {', '.join(map(str, listed))}."
             raise GayauError(message, "not_found")
@@ -108,7 +109,7 @@ def has_result(history: History, races: pd.DataFrame) -> np.ndarray:
 
 
 def _read_cached(
-    card: AnyCard, stored: Stored, mapping: dict[str, str] | None, date_order: str | None
+    card: AnyCard, stored: StoredRaces, mapping: dict[str, str] | None, date_order: str | None
 ) -> Tables:
     """Read a card. A file is cached by its content, which saves each later command about 0.4 s."""
 

@@ -18,7 +18,7 @@ from gayau.data.store.recordings import Recordings
 from gayau.data.tables import FINISHED, WITHDRAWN, Tables
 from gayau.raceday.card import check_not_real_card_on_simulation, parse_race_numbers, with_scratchings
 from gayau.raceday.odds_sources import Restrictions, Update
-from gayau.research.races import Stored
+from gayau.research.stored_races import StoredRaces
 from gayau.support.errors import GayauError
 
 _RECENT_RACES = 400
@@ -39,13 +39,13 @@ class FeedSource:
     """A temporary store, which takes the readings if the user's cannot be written."""
     _recording_warnings: list[str] = field(default_factory=list)
     _first_jockeys: dict[tuple[int, int], str] = field(default_factory=dict)
-    _parsed: tuple[Stored, pd.DataFrame, Tables] | None = None
+    _parsed: tuple[StoredRaces, pd.DataFrame, Tables] | None = None
     """The stored races and the feed's card as last seen, and the tables that were parsed from them."""
 
     @classmethod
     @contextmanager
     def open(
-        cls, stored: Stored, day: date | None, races: Iterable[int | str], has_cut_off: bool
+        cls, stored: StoredRaces, day: date | None, races: Iterable[int | str], has_cut_off: bool
     ) -> Iterator["FeedSource"]:
         """Connect to the feed and take the first round of readings."""
         with follow(stored.store.rules(), day) as follower, TemporaryDirectory() as fallback:
@@ -54,7 +54,7 @@ class FeedSource:
             source._record_round()
             yield source
 
-    def read(self, stored: Stored) -> Update:
+    def read(self, stored: StoredRaces) -> Update:
         follower, day = self.follower, self.follower.meeting.day
         followed = follower.followed or [max(follower.wanted or follower.meeting.races)]
         card = self._with_news(self._parsed_card(stored), min(followed))
@@ -102,7 +102,7 @@ class FeedSource:
             self._recordings = Recordings.of(self._fallback)
             self._recordings.add(readings)
 
-    def _parsed_card(self, stored: Stored) -> Tables:
+    def _parsed_card(self, stored: StoredRaces) -> Tables:
         """Parse the feed's card if it or the store has changed. Skipping that saves 0.3 s a redraw."""
         text = self.follower.meeting.card
         if not (self._parsed and self._parsed[0] is stored and self._parsed[1].equals(text)):

@@ -16,9 +16,9 @@ from gayau.data.order import running_order
 from gayau.data.tables import Tables, by_race, with_columns
 from gayau.raceday.card import has_result, stored_rows
 from gayau.raceday.runners import last_runs
-from gayau.research.fits.forecasts import Pipeline
-from gayau.research.races import Stored
+from gayau.research.pipeline import Pipeline
 from gayau.research.spec import RunSpec
+from gayau.research.stored_races import StoredRaces
 from gayau.support.cache import digest
 
 _LEAST_KNOWN_SHARE = 0.6
@@ -33,7 +33,7 @@ class Meeting:
     The first `tote` takes seconds. Later ones only price the new boards.
     """
 
-    def __init__(self, stored: Stored, spec: RunSpec, card: Tables, first: int) -> None:
+    def __init__(self, stored: StoredRaces, spec: RunSpec, card: Tables, first: int) -> None:
         """Append the `card`, which has no odds. `first` is its row of the first race to advise on."""
         self.stored, self.spec, self.card, self.first = stored, spec, card, first
         past, appended_from = _split_history(stored.history, card.races, first)
@@ -48,7 +48,7 @@ class Meeting:
         self._tote: Tote | None = None
         self._strategy: Strategy | None = None
 
-    def matches(self, stored: Stored, card: Tables, first: int) -> bool:
+    def matches(self, stored: StoredRaces, card: Tables, first: int) -> bool:
         """Return whether the store, the card and its first race are still those of this meeting."""
         same_card = self.card.races.equals(card.races) and self.card.runners.equals(card.runners)
         return same_card and self.stored is stored and self.first == first

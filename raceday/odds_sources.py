@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from gayau.data.importing.readers.odds.file import read_odds
+from gayau.data.importing.readers.odds_file import read_odds
 from gayau.data.locating import find_races
 from gayau.data.rules import Rules
 from gayau.data.tables import KEYS, Tables
 from gayau.raceday import timing
 from gayau.raceday.card import Card, with_scratchings
-from gayau.research.races import Stored
+from gayau.research.stored_races import StoredRaces
 
 OddsFile: TypeAlias = str | Path | pd.DataFrame
 
@@ -55,7 +55,7 @@ class Restrictions:
 class OddsSource(Protocol):
     """Supplies a card and its latest odds to a `Predictor`."""
 
-    def read(self, stored: Stored) -> Update:
+    def read(self, stored: StoredRaces) -> Update:
         """Return the meeting as it now stands."""
 
     def now(self) -> datetime:
@@ -88,7 +88,7 @@ class FileSource:
     rules: Rules
     _seen: _FileVersion | str | None = "never read"
 
-    def read(self, stored: Stored) -> Update:
+    def read(self, stored: StoredRaces) -> Update:
         tables, odds = self.card.tables, self.card.odds
         chosen = self.card.races_to_advise(stored.history)
         if self.odds_file is not None:

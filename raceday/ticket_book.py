@@ -13,8 +13,8 @@ from gayau.data.store import Store
 from gayau.data.store.journal import Advice, Journal, Race, Ticket, Timing
 from gayau.raceday.journal.advising import Adviser, record_advice
 from gayau.raceday.journal.matching import find_ticket_races, is_rescheduled, race_keys
-from gayau.research.races import Stored
 from gayau.research.spec import RunSpec
+from gayau.research.stored_races import StoredRaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class TicketBook:
     """What the journal last held, in case it becomes unreadable."""
 
     @classmethod
-    def open(cls, stored: Stored, spec: RunSpec, journalled: bool) -> "TicketBook":
+    def open(cls, stored: StoredRaces, spec: RunSpec, journalled: bool) -> "TicketBook":
         """Open the book, failing before any advice is given if the journal is wanted and unwritable."""
         book = cls(Adviser.of(spec, stored.history.simulated), Journal.of(Store.home()), journalled)
         if journalled:

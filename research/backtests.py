@@ -20,8 +20,7 @@ from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History, Odds
 from gayau.data.source import Source
-from gayau.model.calibration import calibration
-from gayau.model.metrics import hits
+from gayau.model.metrics import calibration_table, hits
 from gayau.research.checking import Checked
 from gayau.research.runs.tracking import PendingRun
 from gayau.research.spec import Choices, RunSpec
@@ -119,7 +118,7 @@ class Backtest(Result):
         """Return the calibration of the forecasts and of the final market, over every runner replayed."""
         market = self.history.board("final").market
         chances = {self.forecasts.name: self.forecasts.probability, "market": market}
-        return {name: calibration(self.history, chance, self.races) for name, chance in chances.items()}
+        return {name: calibration_table(self.history, chance, self.races) for name, chance in chances.items()}
 
     def figures(self) -> dict[str, Any]:
         favourite = self.favourite

@@ -9,7 +9,7 @@ from gayau.data.boards import Odds
 from gayau.data.forecasts import Forecasts
 from gayau.research.pipeline import Pipeline
 from gayau.research.plausibility import knows_final_odds
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 _LATE_MOVE_TESTS: dict[Odds, list[tuple[Odds, Odds]]] = {
     "final": [],

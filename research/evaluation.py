@@ -14,8 +14,8 @@ from gayau.data.forecasts import Forecasts, shared_races
 from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
-from gayau.model.calibration import calibration
 from gayau.model.folds import folds
+from gayau.model.metrics import calibration_table
 from gayau.model.metrics import log_probability
 from gayau.research.checking import load_checked
 from gayau.research.forecast_sources import FittedModel, OwnForecasts
@@ -94,7 +94,7 @@ def evaluate_forecasts(
     gains = pd.DataFrame({name: scores[name]["gain"] for name in chances})
 
     additions = {
-        name: market.addition(history, board, log_probability(chance), races)
+        name: market.incremental_value(history, board, log_probability(chance), races)
         for name, chance in chances.items()
         if name not in baselines
     }
@@ -121,7 +121,9 @@ def evaluate_forecasts(
             columns=["model", *_ADDITION],
         ),
         ensemble_addition=ensemble_addition,
-        calibration=_stacked({name: calibration(history, chance, races) for name, chance in chances.items()}),
+        calibration=_stacked(
+            {name: calibration_table(history, chance, races) for name, chance in chances.items()}
+        ),
         seasons=_stacked({name: _seasons(history, scores[name]) for name in chances}),
         ranking=_ranking(gains, days, "the market's boards" if early else "the final market"),
         verdicts=verdicts,
@@ -134,7 +136,7 @@ def _baselines(history: History, board: Board, races: np.ndarray) -> dict[str, n
     baselines = {
         "market": board.market,
         "recalibrated market": market.recalibrated(history, board, races),
-        "uniform": market.unfitted("uniform", history, board),
+        "uniform": market.baseline_probability("uniform", history, board),
     }
     if board.preoff[races].any():
         baselines["final market"] = history.board("final").market
@@ -143,7 +145,7 @@ def _baselines(history: History, board: Board, races: np.ndarray) -> dict[str, n
 
 def _addition_to_ensemble(
     pipeline: Pipeline, own: Forecasts, board: Board, races: np.ndarray
-) -> tuple[market.Addition, int] | None:
+) -> tuple[market.IncrementalValue, int] | None:
     """Return what the forecasts add to the ensemble's, and on how many races, if it forecasts any of them."""
     history = own.history
     if not any(np.isin(fold.races, races).any() for fold in folds(history, history.sound)):
@@ -151,10 +153,10 @@ def _addition_to_ensemble(
     ensemble = replace(pipeline, source=FittedModel(pipeline.fits.ensemble)).forecasts()
     shared = np.intersect1d(races, ensemble.races())
     scores, beside = (log_probability(each.probability) for each in (own, ensemble))
-    return market.addition(history, board, scores, shared, beside), len(shared)
+    return market.incremental_value(history, board, scores, shared, beside), len(shared)
 
 
-def _figures(addition: market.Addition) -> dict[str, float]:
+def _figures(addition: market.IncrementalValue) -> dict[str, float]:
     weight, gain = addition.weight, addition.gain
     return dict(
         zip(_ADDITION, (weight.value, weight.error, gain.value, gain.error, addition.shown), strict=True)
@@ -209,7 +211,7 @@ def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
-def _verdict(name: str, addition: market.Addition) -> str:
+def _verdict(name: str, addition: market.IncrementalValue) -> str:
     if not addition.shown:
         return f"{name}: not shown to add anything to the market. A blend of the two does no better."
     return (
@@ -218,7 +220,7 @@ def _verdict(name: str, addition: market.Addition) -> str:
     )
 
 
-def _ensemble_verdict(name: str, addition: market.Addition) -> str:
+def _ensemble_verdict(name: str, addition: market.IncrementalValue) -> str:
     if not addition.shown:
         return f"{name}: not shown to add anything to {catalogue.DEFAULT}."
     return (

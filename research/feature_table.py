@@ -22,7 +22,7 @@ def feature_table(
 ) -> pd.DataFrame:
     """Return a row for each starter of the period, with the user's `columns` and `file` of features too."""
     # The features import scipy, which the other commands about fits should not wait for.
-    from gayau.model.features.named import named_features
+    from gayau.model.features.table import named_features
 
     starters, fields = history.starters, history.fields
     rows = fields.rows(np.flatnonzero(history.between(first, last)))

@@ -31,10 +31,10 @@ from gayau.research.paired import Difference, mean_by_day
 from gayau.research.pipeline import Pipeline
 from gayau.research.stored_races import StoredRaces
 from gayau.support.errors import GayauError
-from gayau.support.files.disk import locked, writable
+from gayau.support.files.disk import is_writable, locked
 from gayau.support.jobs import Workers
+from gayau.support.messages import say
 from gayau.support.notebook import Displayed
-from gayau.support.progress import say
 
 _LISTED = ["name", "model", "options", "state", "races", "last", "gain", "error", "bytes", "made"]
 
@@ -193,7 +193,7 @@ def _register(registry: FitRegistry, fit: NamedFit) -> None:
     """Record the fit's settings. This waits until it is made, so a failed fit leaves its name as it was."""
     earlier = registry.readable().get(fit.folder.name)
     before = earlier.settings if earlier else None
-    if (before != fit.settings or before.typed != fit.settings.typed) and writable(fit.folder):
+    if (before != fit.settings or before.typed != fit.settings.typed) and is_writable(fit.folder):
         with locked(fit.folder):
             fit.register()
         if before and before != fit.settings:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.model import catalogue, edge, market
-from gayau.model.folds import LEAST_RACES, folds
+from gayau.model.folds import MIN_RACES, folds
 from gayau.model.inputs import Arrays, probability_on
 from gayau.research.fits.loading import FitLoader, OddsInput
 from gayau.research.fits.registry import FitRegistry, NamedFit
 from gayau.research.stored_races import open_store
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 ModelName: TypeAlias = str | Path
 OwnForecasts: TypeAlias = str | Path | pd.DataFrame
@@ -73,7 +73,9 @@ class UnfittedModel(ForecastSource):
         self.takes_odds = name == "market"
 
     def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
-        return Prediction({"probability": market.unfitted(self.name, fits.history, odds.board)}, {})
+        return Prediction(
+            {"probability": market.baseline_probability(self.name, fits.history, odds.board)}, {}
+        )
 
 
 class FittedModel(ForecastSource):
@@ -146,7 +148,7 @@ class Blend(ForecastSource):
         blend = edge.blend(fits.history, ensemble, probability)
         if blend.weight is None:
             say(
-                f"A blend is learnt from {LEAST_RACES} earlier races that both forecast, and "
+                f"A blend is learnt from {MIN_RACES} earlier races that both forecast, and "
                 f"{self.other.name} has too few. So {catalogue.DEFAULT} stands alone."
             )
         return Prediction(blend.columns, other.settings | {"blend": round(blend.weight or 0.0, 3)})

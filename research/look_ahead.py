@@ -53,9 +53,6 @@ def temporary_store(history: History) -> Iterator[History]:
             os.environ["GAYAU_HOME"] = home
 
 
-as_the_store = temporary_store  # SHIM
-
-
 def changed_columns(
     before: dict[str, np.ndarray], after: dict[str, np.ndarray], race: np.ndarray, cut: int
 ) -> Changes:

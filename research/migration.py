@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gayau.support.digests import digest
-from gayau.support.files.disk import locked, replacing, writable
-from gayau.support.progress import say
+from gayau.support.cache import digest
+from gayau.support.files.disk import atomic_write, is_writable, locked
+from gayau.support.messages import say
 
 
 def name_old_fits(fits: Path) -> None:
@@ -20,13 +20,13 @@ def name_old_fits(fits: Path) -> None:
     In 0.1.0 a model's name meant the settings that it was last fitted with.
     """
     for old in fits.glob("*/settings.json"):
-        if not writable(fits):
+        if not is_writable(fits):
             return
         model, name = old.parent.name, f"{old.parent.name}-0.1.0"
         with locked(fits), suppress(OSError, ValueError, AttributeError):
             settings = {key: value for key, value in json.loads(old.read_bytes()).items() if key != "start"}
             if any(settings.values()) and not (fits / name).exists():
-                with replacing(fits / name / "fit.json") as file:
+                with atomic_write(fits / name / "fit.json") as file:
                     file.write(json.dumps({"model": model, **settings}).encode())
                 say(f"'{model}' now means the default settings. Your last fit of it is --model {name}")
             old.unlink()

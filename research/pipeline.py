@@ -14,7 +14,7 @@ from gayau.data.history import History
 from gayau.model import catalogue
 from gayau.model.folds import folds
 from gayau.model.inputs import Arrays, probability_on
-from gayau.model.line import LearntWeights, forecasts_of
+from gayau.model.line import WeightCache, make_forecasts
 from gayau.research.fits.loading import AuditLoader, CardLoader, FitLoader, OddsInput, StoredLoader
 from gayau.research.fits.registry import NamedFit
 from gayau.research.forecast_sources import (
@@ -29,7 +29,7 @@ from gayau.research.plausibility import suspect_forecasts
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 _WITHOUT_HINDSIGHT = ("preoff", "none")
 
@@ -112,7 +112,7 @@ class Pipeline:
         columns, settings = self.source.predict(self.fits, self._odds_input(given))
         if needs_line and "morning" not in columns:
             columns = self._ensemble_line() | columns
-        forecasts = forecasts_of(self.source.name, self.history, board, columns, self._line_weights)
+        forecasts = make_forecasts(self.source.name, self.history, board, columns, self._line_weights)
         forecasts = replace(forecasts, settings=settings)
         if self.staking and forecasts.share is None:
             return self._add_shares(forecasts, self.staking)
@@ -144,7 +144,7 @@ class Pipeline:
         return reasons
 
     @cached_property
-    def _line_weights(self) -> LearntWeights:
+    def _line_weights(self) -> WeightCache:
         """The cache that saves each new board on race day from fitting the line again."""
         return {}
 

@@ -95,7 +95,7 @@ def _implausible_gain(what: str, history: History, scores: np.ndarray, races: np
     planted = planted_runners(history) if history.simulated else None
 
     def measure(block: np.ndarray) -> Mean:
-        return market.addition(history, history.board("final"), scores, block, planted).gain
+        return market.incremental_value(history, history.board("final"), scores, block, planted).gain
 
     if not (found := _clearly_exceeds(believable, measure, races, _BLOCK_RACES)):
         return None

@@ -32,7 +32,7 @@ from gayau.research.strategies import (
     strategy_name,
 )
 from gayau.support.arguments import Day, as_day
-from gayau.support.digests import digest
+from gayau.support.cache import digest
 from gayau.support.errors import unknown
 from gayau.support.file_reads import file_digest
 from gayau.support.jobs import Workers
@@ -188,6 +188,6 @@ class RunSpec:
 
 def _features(history: History) -> pd.DataFrame:
     # The features import scipy, which only a strategy that asks for them should wait for.
-    from gayau.model.features.named import named_features
+    from gayau.model.features.table import named_features
 
     return named_features(history)

@@ -13,8 +13,8 @@ from gayau.data.store import Store, homes
 from gayau.data.store.recorded import with_recordings
 from gayau.data.store.recordings import Recordings
 from gayau.support.errors import GayauError
-from gayau.support.files.disk import locked, writable
-from gayau.support.progress import say
+from gayau.support.files.disk import is_writable, locked
+from gayau.support.messages import say
 
 scrambled_recordings: ContextVar[Recorded | None] = ContextVar("scrambled_recordings", default=None)
 """The recorded odds that a user's code finds in the store during an audit.
@@ -87,7 +87,7 @@ def open_store(simulate: bool = True) -> Store:
 def _ensure_simulation(store: Store) -> None:
     manifest = store.manifest()
     # A simulation of format 1 has no timed boards, so it is made again where that can be written.
-    if manifest and (manifest.format > 1 or not writable(store.folder)):
+    if manifest and (manifest.format > 1 or not is_writable(store.folder)):
         return
     from gayau.data.simulation import DEFAULT_EDGE, simulate
 

@@ -8,8 +8,8 @@ from typing import Any
 from gayau.backtest.strategy import Strategy, record_origin, source_file
 from gayau.strategies import BUILT_IN
 from gayau.support import user_code
+from gayau.support.arguments import configure, parse_settings, setting_names
 from gayau.support.errors import GayauError, unknown
-from gayau.support.settings import configure, convert, names_of
 
 AnyStrategy = str | Path | type[Strategy] | Strategy
 
@@ -17,7 +17,7 @@ AnyStrategy = str | Path | type[Strategy] | Strategy
 def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = None) -> Strategy:
     """Return an instance of the strategy with its settings applied."""
     cls = _strategy_class(strategy)
-    if settings and not names_of(cls):
+    if settings and not setting_names(cls):
         raise GayauError(
             f"{cls.__name__} has no settings. Put @dataclass above it, and give each field a type.",
             "user_code",
@@ -25,11 +25,11 @@ def load_strategy(strategy: AnyStrategy, settings: Mapping[str, Any] | None = No
     try:
         if isinstance(strategy, Strategy):
             return configure(strategy, settings or {})
-        return cls(**convert(cls, settings or {}))
+        return cls(**parse_settings(cls, settings or {}))
     except GayauError:
         raise
     except Exception as error:
-        raise user_code.blame(error, source_file(cls), f"creating {cls.__name__}") from error
+        raise user_code.user_code_error(error, source_file(cls), f"creating {cls.__name__}") from error
 
 
 def _strategy_class(strategy: AnyStrategy) -> type[Strategy]:
@@ -52,7 +52,7 @@ def strategy_name(strategy: Strategy) -> str:
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
     """Return the fields that `--set` could give, which leaves out a strategy's state and its tables."""
-    values = {name: getattr(strategy, name) for name in names_of(type(strategy))}
+    values = {name: getattr(strategy, name) for name in setting_names(type(strategy))}
     return {name: value for name, value in values.items() if _is_plain(value)}
 
 

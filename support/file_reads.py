@@ -134,6 +134,3 @@ def _files_named_in(module: ModuleType) -> Iterator[Path]:
                 yield path
             elif name in names and (parts := list(path.glob("*.parquet"))):
                 yield from (path, *parts)
-
-
-changed = any_changed  # SHIM

@@ -65,7 +65,3 @@ def user_code_error(error: BaseException, file: str, when: str = "") -> GayauErr
     place = ", ".join(part for part in (file, f"line {number}" if number else "", when) if part)
     kind = error.kind if isinstance(error, GayauError) else "user_code"
     return GayauError(f"{place}: {cause}" + (f"\n    {code}" if code else ""), kind)
-
-
-FAILURES = USER_EXCEPTIONS  # SHIM
-blame = user_code_error  # SHIM

@@ -75,10 +75,6 @@ def parse_combination(combination: str) -> Numbers:
     return tuple(map(int, combination.split("-")))
 
 
-written = format_combination  # SHIM
-numbers_in = parse_combination  # SHIM
-
-
 def parse_combinations(combinations: pd.Series, picks: int) -> np.ndarray:
     """Parse a column of combinations into `[picks, combinations]` numbers."""
     numbers = pc.list_flatten(pc.split_pattern(pa.array(combinations, pa.large_string()), "-"))

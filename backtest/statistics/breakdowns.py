@@ -12,7 +12,7 @@ from gayau.backtest.statistics.interval import EffectiveSample
 from gayau.backtest.statistics.money import cents, profit_cents, refunded, won
 from gayau.data.history import History
 from gayau.data.prerace import CONDITIONS, race_condition, visible_column
-from gayau.data.rules.schema import POUNDS_A_KILOGRAM
+from gayau.data.rules import POUNDS_A_KILOGRAM
 from gayau.data.tables import AFTER_THE_OFF, POOLS
 from gayau.support.arguments import as_list
 from gayau.support.errors import GayauError, unknown

@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.backtest.statistics.interval import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES, EffectiveSample
 from gayau.backtest.statistics.liquidity import Liquidity
 from gayau.backtest.statistics.money import won
-from gayau.data.checks.selection_bias import picked_by_result
+from gayau.data.checks.selection_bias import selection_bias_warning
 from gayau.data.history import History
 from gayau.support.errors import GayauError
 from gayau.support.messages import plural
@@ -197,7 +197,7 @@ def _suspicions_of_result(word: Word, roi_low: float, doubts: Doubts) -> list[st
         return []
     history, races = doubts.replayed
     period = races[0] + np.flatnonzero(history.sound[races[0] : races[-1] + 1])
-    selection_bias = picked_by_result(history, period) if word == "profit" else None
+    selection_bias = selection_bias_warning(history, period) if word == "profit" else None
     return [warning for warning in (selection_bias, too_good_to_be_true(roi_low)) if warning]
 
 

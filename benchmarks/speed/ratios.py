@@ -14,10 +14,10 @@ from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
 from gayau.data.store import Store
 from gayau.model import catalogue
-from gayau.model.base import repeatable
+from gayau.model.base import deterministic
 from gayau.model.training import trainer
 from gayau.model.training.batches import Batches
-from gayau.model.walk import assemble
+from gayau.model.walk import build_inputs
 from gayau.support.files.output import write_table
 
 Row = list[str]
@@ -135,11 +135,11 @@ def _model(given: races.Given) -> Iterator[Row]:
     reading = partial(_reading, *given.history.glob("runners.csv*"))
     yield from _against("`read_csv` of the runners", reading, {"all features": features}, rounds=2)
 
-    inputs = assemble(model, history, board=None).take(history.sound.nonzero()[0][:4000])
+    inputs = build_inputs(model, history, board=None).take(history.sound.nonzero()[0][:4000])
     schedule = model.schedule(len(inputs.fields))
 
     def fit(loop) -> None:
-        with repeatable():
+        with deterministic():
             network = model.network(inputs)
             loop(network, model.loss, schedule, model.prepare(network, inputs))
 

@@ -41,7 +41,7 @@ def audit(
     Example:
       gayau audit --strategy my_idea.py
     """
-    keywords = options.api_keywords(locals()) | {"columns": columns or ()}
+    keywords = options.api_keywords(locals())
     from gayau import api
     from gayau.cli.reports import audit as report
 

@@ -156,7 +156,7 @@ def stores(json: options.Json = False) -> None:
       gayau data stores
     """
     from gayau import api
-    from gayau.cli.reports.stores import show_stores
+    from gayau.cli.reports.data import show_stores
 
     show_stores(api.stores(), json)
 
@@ -170,7 +170,7 @@ def undo(json: options.Json = False) -> None:
       gayau data undo
     """
     from gayau import api
-    from gayau.cli.reports.stores import show_change
+    from gayau.cli.reports.data import show_change
 
     show_change(api.undo(), undone=True, json=json)
 
@@ -189,7 +189,7 @@ def remove(
       gayau data remove --from 2024-07-01 --to 2024-07-14
     """
     from gayau import api
-    from gayau.cli.reports.stores import show_change
+    from gayau.cli.reports.data import show_change
 
     show_change(api.remove(start, end, venue), undone=False, json=json)
 

@@ -51,7 +51,7 @@ def fit(
       gayau fit --set hidden=64 --name wide
       gayau compare ensemble wide
     """
-    keywords = options.api_keywords(locals()) | {"columns": columns or ()}
+    keywords = options.api_keywords(locals())
     from gayau import api
     from gayau.cli.reports import fit as report
 

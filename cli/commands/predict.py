@@ -67,7 +67,6 @@ def predict(
     keywords = options.api_keywords(
         locals(), "card", "odds_file", "live", "watch", "form", "mapping", "date_order"
     )
-    keywords["races"] = races or ()
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
     if live and (odds_file or mapping or date_order):

@@ -10,14 +10,14 @@ from rich.filesize import decimal
 from gayau.api.fitting import Fit
 from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
 from gayau.cli.reports.terminal import console, describe, print_json, table, title, warn
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 
 def show(fit: Fit) -> None:
     title(f"Fit of {fit.model} on {fit.source.label}")
     describe(fit.source)
     console.print(
-        f"{counted(fit.folds, 'fold')}, each forecast from earlier races only: "
+        f"{plural(fit.folds, 'fold')}, each forecast from earlier races only: "
         f"{fit.trained} trained, {fit.folds - fit.trained} reused.\n"
     )
     model = f" --model {shlex.quote(fit.name)}" if fit.name != fit.model else ""
@@ -30,7 +30,7 @@ def show(fit: Fit) -> None:
     console.print(f"Its top pick won {percent(fit.accuracy)} of races{placed}.")
     console.print(f"Gain over the market: {plus_minus(fit.gain.value, fit.gain.error)}.")
     if fit.preoff_races:
-        early = counted(fit.preoff_races, "race")
+        early = plural(fit.preoff_races, "race")
         console.print(f"In {early} that is a pre-off board, which is easier to beat than --odds final.")
     console.print(GAIN_AND_ERROR, style="dim")
     if len(fit.groups):

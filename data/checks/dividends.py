@@ -8,8 +8,8 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, STRETCH, stretches
-from gayau.data.picks import picks
-from gayau.data.soundness.races import shows
+from gayau.data.runner_numbers import split_combinations
+from gayau.data.soundness.races import displays_as
 from gayau.data.tables import DIVIDEND_STAKE, POOLS
 from gayau.support.errors import GayauError
 
@@ -50,7 +50,7 @@ def _ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Serie
         pool = POOLS[name]
         if pool.by_bracket:
             continue
-        row, number = picks(paid["combination"])
+        row, number = split_combinations(paid["combination"])
         race = paid["race"].to_numpy()
         share = market[history.locate(race[row], number)]
         pick_count = np.bincount(row, minlength=len(race))
@@ -72,7 +72,7 @@ def _ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Serie
 def _odds_are_misaligned(history: History, races: np.ndarray) -> bool:
     """Return whether most Win dividends are other starters' odds, so that the stake is not the fault."""
     fields, paid = history.fields, history.win_dividends / DIVIDEND_STAKE
-    shown = shows(history.starters["win_odds"].to_numpy(), fields.max(paid)[fields.race])
+    shown = displays_as(history.starters["win_odds"].to_numpy(), fields.max(paid)[fields.race])
     others = (fields.sum(shown) > 0) & (fields.sum(shown & (paid > 0)) == 0)
     return bool(others[races].sum() > races.sum() / 2)
 

@@ -9,8 +9,8 @@ import pandas as pd
 from gayau.data import soundness
 from gayau.data.history import History
 from gayau.data.importing.merging.results import find_copied_races
-from gayau.data.picks import picks
-from gayau.data.soundness.races import shows
+from gayau.data.runner_numbers import split_combinations
+from gayau.data.soundness.races import displays_as
 from gayau.data.tables import BY_BRACKET, DERIVED, DIVIDEND_STAKE, POOLS, RACE_KEY, SECTIONS, pool_codes
 
 _SECTIONS_TOLERANCE = 0.5
@@ -105,12 +105,12 @@ def _dividends_unlike_odds(history: History) -> np.ndarray:
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     paid = history.win_dividends / DIVIDEND_STAKE
     sole_winner = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
-    return fields.race[sole_winner & history.sound[fields.race] & ~shows(odds, paid)]
+    return fields.race[sole_winner & history.sound[fields.race] & ~displays_as(odds, paid)]
 
 
 def _dividends_unlike_placings(history: History) -> np.ndarray:
     dividends = history.dividends[~history.dividends["pool"].isin(BY_BRACKET)]
-    row, number = picks(dividends["combination"])
+    row, number = split_combinations(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, number)
     position = np.append(history.starters["position"].to_numpy(), np.nan)[starter]

@@ -12,7 +12,7 @@ from gayau.data.checks.market import (
 )
 from gayau.data.checks.selection_bias import refuse_winners_boards, selection_bias_warning
 from gayau.data.history import History
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 _WIDESPREAD_SHARE = 0.2
 """A fault in more than this share of the races is taken to be the file's. It is a judgement."""
@@ -51,7 +51,7 @@ def _widespread_faults(history: History, run: np.ndarray) -> list[str]:
         faulty = run & (history.races["state"] == state).to_numpy()
         if not faulty.sum() > _WIDESPREAD_SHARE * run.sum():
             continue
-        share = f"{faulty.sum():,} of {counted(run.sum(), 'race')}"
+        share = f"{faulty.sum():,} of {plural(run.sum(), 'race')}"
         if state != soundness.INCOMPLETE:
             remarks.append(f"{share} are not bet on, {why}. {_ADVICE[state]}")
             continue

@@ -89,6 +89,3 @@ def refuse_winners_boards(history: History, imported: np.ndarray) -> None:
                 "Import the losers' odds too or, if these are dividends, name their column with --map.",
                 "inconsistent_data",
             )
-
-
-picked_by_result = selection_bias_warning  # SHIM

@@ -11,7 +11,7 @@ import pandas as pd
 from gayau.data.rules import PoolRules, Rules
 from gayau.data.simulation.careers import Runs
 from gayau.data.simulation.running import DISCOUNTS
-from gayau.data.tables import DIVIDEND_STAKE, POOLS, Pool
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, PoolShape
 
 BOARD_MINUTES = (2, 10, 120)
 """How many minutes before the off each board is read."""
@@ -91,7 +91,7 @@ def payouts(
     return paid
 
 
-def _winners(position: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _winners(position: np.ndarray, pool: PoolShape) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each winning combination's race and picks, and the fraction of a full dividend that it earns.
 
     A dead heat counts as both of the orders that could have been, at half each.
@@ -117,7 +117,7 @@ def _winners(position: np.ndarray, pool: Pool) -> tuple[np.ndarray, np.ndarray, 
     return race, won[:, 1:], comb(pool.places, pool.picks) * times / np.bincount(race, times)[race]
 
 
-def _chance(shares: np.ndarray, picks: np.ndarray, pool: Pool) -> np.ndarray:
+def _chance(shares: np.ndarray, picks: np.ndarray, pool: PoolShape) -> np.ndarray:
     """Return the chance that each row's picks win the pool, by the discounted Harville model."""
     stages = [_normalised(shares**discount) for discount in DISCOUNTS[: pool.places]]
     rows, width = np.arange(len(shares))[:, None, None], shares.shape[1]

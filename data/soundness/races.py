@@ -145,6 +145,3 @@ def _repeated(days: np.ndarray, fields: Fields, starters: pd.DataFrame) -> np.nd
     race = fields.race[rows]
     repeated[race[pd.Index(pair_keys(days.astype(np.int64)[race], horse[rows])).duplicated()]] = True
     return repeated
-
-
-shows = displays_as  # SHIM

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.fields import Fields
-from gayau.data.gaps import GUARDED, shown
 from gayau.data.history import History
+from gayau.data.prerace import GUARDED, visible_column
 from gayau.data.tables import AFTER_THE_OFF
 from gayau.support import user_code
 from gayau.support.errors import GayauError, Kind, unknown
@@ -24,7 +24,7 @@ def own_features(history: History, columns: Sequence[str], file: str | None) -> 
     races = history.races.drop(
         columns=["state", "sound_preoff", "made_up", *history.starters.columns], errors="ignore"
     )
-    guarded = {name: shown(history, name) for name in GUARDED}
+    guarded = {name: visible_column(history, name) for name in GUARDED}
     runners = history.with_preoff_odds(history.starters).assign(**guarded).join(races, on="race")
     for name in columns:
         own[name] = _as_numbers(_column(runners, name), f"The column '{name}'", "invalid_argument")

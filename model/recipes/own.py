@@ -268,6 +268,3 @@ def _numpy_seed(seed: int) -> Iterator[None]:
         yield
     finally:
         np.random.set_state(state)  # noqa: NPY002
-
-
-plain_settings = parse_model_settings  # SHIM

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gayau.data.importing.cells import BadCell
 from gayau.data.importing.cells.numbers import Number
-from gayau.data.importing.cells.text import BadCell
 from gayau.data.importing.sheets.files import read_sheets
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.model.features.past import Past, group_codes

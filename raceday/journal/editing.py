@@ -9,24 +9,22 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.pools.combinations import pool_name, written
-from gayau.backtest.settlement import spread
-from gayau.backtest.slip import tickets
-from gayau.backtest.staking import MOST_MONEY
-from gayau.backtest.tickets import Selection
+from gayau.backtest.pools.combinations import format_combination, pool_name
+from gayau.backtest.settlement import apportion
+from gayau.backtest.staking import MAX_MONEY
+from gayau.backtest.tickets import Selection, ticket_table
+from gayau.data.clock import match_race_number
 from gayau.data.history import History
 from gayau.data.horses import Horse, horses_in, same_field
-from gayau.data.importing.cells import conditions, names
+from gayau.data.importing.cells import BadCell, conditions, names
 from gayau.data.importing.cells.numbers import RACE_NO
-from gayau.data.importing.cells.text import BadCell
-from gayau.data.locating import race_named
 from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
 from gayau.raceday.journal.matching import COUPLED, find_ticket_races, match_tickets
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError, unknown
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 _RECENT_RACES = 200
 """How many races to look back over for days with several venues. A judgement."""
@@ -50,7 +48,7 @@ def add_ticket(
     history, rules = stored.history, stored.history.rules
     if pool not in rules.pools:
         raise unknown(f"pool of {rules.title}", pool, rules.pools)
-    text = selection if isinstance(selection, str) else written(np.ravel(selection).tolist())  # type: ignore[arg-type]
+    text = selection if isinstance(selection, str) else format_combination(np.ravel(selection).tolist())  # type: ignore[arg-type]
     backed = Selection.read(pool, text)
     count, numbers = len(backed.combinations), sorted({*backed.bankers, *backed.legs})
     if not 1 <= numbers[0] <= numbers[-1] <= rules.largest_field:
@@ -59,7 +57,7 @@ def add_ticket(
             "invalid_bet",
         )
     total = stake if flexi else stake * count
-    if not (0.01 * count <= total <= MOST_MONEY and math.isclose(stake * 100, round(stake * 100))):
+    if not (0.01 * count <= total <= MAX_MONEY and math.isclose(stake * 100, round(stake * 100))):
         raise GayauError(
             f"A ticket cannot have a stake of {stake:g}. Give the sum that was bet.", "invalid_bet"
         )
@@ -68,17 +66,17 @@ def add_ticket(
 
     when, race_no = _parse_race(day, race)
     cards = journal.cards(when)
-    race_no = race_named(race_no, [card.race_no for card in cards]) or race_no
+    race_no = match_race_number(race_no, [card.race_no for card in cards]) or race_no
     # The simulation that stands in for an empty store says nothing of a real meeting.
     real = stored.store == journal.store
     key = Race(when, race_no, _resolve_venue(history if real else None, rules.venues, when, cards, venue))
     card = cards.get(key) or cards.get(key._replace(venue="")) or {}
-    evenly = dict.fromkeys(map(written, backed.combinations), 1)
-    stakes = {combination: [cents / 100] for combination, cents in spread(round(total * 100), evenly)}
+    evenly = dict.fromkeys(map(format_combination, backed.combinations), 1)
+    stakes = {combination: [cents / 100] for combination, cents in apportion(round(total * 100), evenly)}
     ticket = Ticket(key, pool, str(backed), stakes, odds, {**card, **_named_horses(numbers, as_list(horses))})
     if real:
         _check_runners(history, ticket, numbers, card, as_list(horses))
-    return tickets(as_bets([replace(ticket, number=journal.add(ticket))]))
+    return ticket_table(as_bets([replace(ticket, number=journal.add(ticket))]))
 
 
 def remove_tickets(numbers: Sequence[int]) -> pd.DataFrame:
@@ -86,7 +84,7 @@ def remove_tickets(numbers: Sequence[int]) -> pd.DataFrame:
     journal = Journal.of(Store.home())
     standing = as_bets(journal.standing()[0])
     journal.remove(numbers)
-    return tickets(standing[standing["ticket"].isin(numbers)])
+    return ticket_table(standing[standing["ticket"].isin(numbers)])
 
 
 def _parse_race(day: Day, race: int | str) -> tuple[date, int]:

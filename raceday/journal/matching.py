@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.pools.combinations import numbers_in, written
+from gayau.backtest.pools.combinations import format_combination, parse_combination
 from gayau.data import soundness
 from gayau.data.clock import FIRST_CLOCK_NUMBER
 from gayau.data.history import History
-from gayau.data.horses import Horse, declared, horses_in, numbers_of_horses, same_field
-from gayau.data.importing.merging.names import NOT_LATIN
+from gayau.data.horses import NOT_LATIN, Horse, declared_runners, find_numbers, horses_in, same_field
 from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.store.journal import Horses, Race, Ticket
 from gayau.data.tables import DATE, POOLS, RACE_KEY
@@ -49,7 +48,7 @@ class Matches:
         """Return the bets that can be settled, with the stored `race` and runners' numbers."""
         bets = bets[bets["ticket"].isin(self.races)]
         combinations = [
-            written(self.numbers[ticket][number] for number in numbers_in(combination))
+            format_combination(self.numbers[ticket][number] for number in parse_combination(combination))
             for ticket, combination in zip(bets["ticket"], bets["combination"], strict=True)
         ]
         race = bets["ticket"].map(self.races).astype(np.int64)
@@ -93,7 +92,7 @@ def match_tickets(history: History, tickets: Sequence[Ticket]) -> Matches:
             matches.faults[number] = COUPLED
         else:
             field = _match_brackets(history, race) if POOLS[ticket.pool].by_bracket else fields[card]
-            named = {each for bet in ticket.bets for each in numbers_in(bet)}
+            named = {each for bet in ticket.bets for each in parse_combination(bet)}
             if missing := named - field.numbers.keys():
                 matches.faults[number] = field.fault
             # A race without a result may have been abandoned, which refunds every ticket.
@@ -145,8 +144,8 @@ def _match_fields(history: History, cards: set[_Card]) -> dict[_Card, _Field]:
     named = pd.DataFrame(
         [(race, *horse) for race, horses in cards for _, horse in horses], columns=["race", *Horse._fields]
     )
-    found = iter(numbers_of_horses(history, named).tolist())
-    stored = dict(list(declared(history, np.array([race for race, _ in cards])).groupby("race")))
+    found = iter(find_numbers(history, named).tolist())
+    stored = dict(list(declared_runners(history, np.array([race for race, _ in cards])).groupby("race")))
     return {
         card: _match_field(history, card, {number: next(found) for number, _ in card[1]}, stored.get(card[0]))
         for card in cards
@@ -176,6 +175,3 @@ def _in_same_script(stored: pd.Series, names: list[str | None]) -> bool:
     """Return whether both sides name every horse in one script, so that a shared horse would be found."""
     both = pd.concat([stored, pd.Series(names, dtype="str")])
     return bool(both.notna().all() and both.str.contains(NOT_LATIN).nunique() == 1)
-
-
-match = match_tickets  # SHIM

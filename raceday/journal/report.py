@@ -13,13 +13,13 @@ import pandas as pd
 from gayau.backtest.engine import settle
 from gayau.backtest.result import Result
 from gayau.backtest.settlement import OPEN
-from gayau.backtest.slip import tickets
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.breakdowns import breakdown_names
 from gayau.backtest.statistics.money import refunded
 from gayau.backtest.statistics.price_moves import PriceMoves, price_moves
 from gayau.backtest.statistics.summary import Summary, summarise
 from gayau.backtest.statistics.verdict import Doubts
+from gayau.backtest.tickets import ticket_table
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
 from gayau.data.rules import Rules, load_rules
@@ -69,7 +69,7 @@ class JournalReport(Result):
         """A row for each ticket, with what it `returned` unless it is open."""
         returned = self.bets.assign(returned=self.bets["payout"] + self.bets["rebate"])
         shared = {name: (name, "first") for name in ("strategy", "hindsight")}
-        table = tickets(returned, **shared, returned=("returned", "sum"))
+        table = ticket_table(returned, **shared, returned=("returned", "sum"))
         return table.assign(returned=table["returned"].mask(table["ticket"].isin(self.open["ticket"])))
 
     def export(self) -> pd.DataFrame:

@@ -19,11 +19,10 @@ from gayau.data.history import History
 from gayau.data.tables import COLUMNS
 from gayau.model.inputs import Arrays
 from gayau.research.fits.registry import FitSettings, NamedFit
-from gayau.support.digests import digest
+from gayau.support.cache import Frames, cached_frames, digest
 from gayau.support.errors import GayauError
-from gayau.support.file_reads import Reads, changed
-from gayau.support.files.cache import Frames, remembered
-from gayau.support.files.disk import read_parquet, replacing, write_parquet
+from gayau.support.file_reads import Reads, any_changed
+from gayau.support.files.disk import atomic_write, read_parquet, write_parquet
 
 Fingerprint = dict[str, str]
 """A digest of each column of a history that is not blank throughout."""
@@ -55,7 +54,7 @@ class Version:
 
     def outdated(self, settings: FitSettings) -> bool:
         """Return whether a file that the user's code read may have changed."""
-        return bool(settings.files) and (self.reads is None or changed(self.reads))
+        return bool(settings.files) and (self.reads is None or any_changed(self.reads))
 
 
 @dataclass(frozen=True)
@@ -101,14 +100,14 @@ class FitCache:
 
     def save_checkpoint(self, key: str, checkpoint: bytes) -> None:
         if self.writable:
-            with replacing(self.folder / f"{key}.pt") as file:
+            with atomic_write(self.folder / f"{key}.pt") as file:
                 file.write(checkpoint)
 
     def save(self, version: Version, parts: dict[str, Arrays], earlier: list[Version]) -> None:
         """Add a version, and delete all others but the newest of `earlier`. The caller holds the lock."""
         for part, arrays in parts.items():
             write_parquet(pd.DataFrame(arrays), self.folder / f"{version.stamp}.{part}.parquet")
-        with replacing(self.folder / f"{version.stamp}.json") as file:
+        with atomic_write(self.folder / f"{version.stamp}.json") as file:
             file.write(json.dumps(asdict(version)).encode())
 
         versions = [version, *(each for each in earlier if each.stamp != version.stamp)]
@@ -149,7 +148,7 @@ def cached_fingerprint(history: History, key: str, folder: Path) -> Fingerprint:
     def compute() -> Frames:
         return {"digests": pd.DataFrame(_fingerprint(history).items(), columns=["column", "digest"])}
 
-    return dict(remembered(folder, key, ["digests"], compute)["digests"].to_numpy().tolist())
+    return dict(cached_frames(folder, key, ["digests"], compute)["digests"].to_numpy().tolist())
 
 
 def _fingerprint(history: History) -> Fingerprint:

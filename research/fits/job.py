@@ -10,7 +10,7 @@ from gayau.data.history import History
 from gayau.model.inputs import Arrays
 from gayau.research.fits.cache import Fingerprint, FitCache, Version, source_stamp
 from gayau.research.fits.registry import NamedFit
-from gayau.support.digests import digest
+from gayau.support.cache import digest
 from gayau.support.jobs import Workers
 
 if TYPE_CHECKING:

@@ -21,9 +21,9 @@ from gayau.research.fits.cache import Fingerprint, FitCache, cached_fingerprint
 from gayau.research.fits.job import FitJob, FitOutput, FitRequest
 from gayau.research.fits.registry import FitRegistry, NamedFit
 from gayau.research.stored_races import StoredRaces
-from gayau.support.files.disk import locked, writable
+from gayau.support.files.disk import is_writable, locked
 from gayau.support.jobs import Workers
-from gayau.support.progress import say
+from gayau.support.messages import say
 
 
 class OddsInput(NamedTuple):
@@ -57,7 +57,7 @@ class FitLoader(ABC):
         """Return the fit's forecasts. Without `odds`, a fit that was loaded before is not loaded again."""
         if odds or fit.folder not in self._outputs:
             board, label = odds or (None, "no-odds")
-            cache = FitCache(fit.folder / label, writable(fit.folder))
+            cache = FitCache(fit.folder / label, is_writable(fit.folder))
             request = self.request if self.request and self.request.fit == fit else None
             job = FitJob(fit, cache, self.history, board, given or {}, self.workers, request)
             self._outputs[fit.folder] = self._run(job)

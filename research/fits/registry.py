@@ -11,9 +11,9 @@ from typing import Any
 from gayau.data.store import Store
 from gayau.model import catalogue
 from gayau.research.migration import name_old_fits
-from gayau.support.digests import digest
+from gayau.support.cache import digest
 from gayau.support.errors import GayauError, unknown
-from gayau.support.files.disk import locked, replacing
+from gayau.support.files.disk import atomic_write, locked
 
 _NAME = re.compile(r"\w([\w.+-]{0,62}\w)?")
 SETTINGS_FILE = "fit.json"
@@ -76,7 +76,7 @@ class NamedFit:
         return (self.folder / SETTINGS_FILE).exists()
 
     def register(self) -> None:
-        with replacing(self.folder / SETTINGS_FILE) as file:
+        with atomic_write(self.folder / SETTINGS_FILE) as file:
             file.write(json.dumps(asdict(self.settings), indent=2).encode())
 
 

@@ -14,22 +14,22 @@ import numpy as np
 from gayau.model import catalogue, metrics
 from gayau.model.base import Checkpoint, Model
 from gayau.model.features.own import own_features
-from gayau.model.folds import LEAST_RACES, Fold, folds
+from gayau.model.folds import MIN_RACES, Fold, folds
 from gayau.model.inputs import Arrays, Inputs, probability_on
-from gayau.model.line import forecasts_of
+from gayau.model.line import make_forecasts
 from gayau.model.market import gains
-from gayau.model.recipes.own import Own, plain_settings
-from gayau.model.walk import FoldTrainer, Walk, Walked, assemble, unpack, walk
+from gayau.model.recipes.own import Own, parse_model_settings
+from gayau.model.walk import FoldTrainer, Walk, WalkPrefix, build_inputs, load_checkpoint, walk
 from gayau.research.fits.cache import Version
 from gayau.research.fits.job import FitJob, FitOutput
 from gayau.research.fits.registry import FitSettings
 from gayau.research.look_ahead import refuse_leaky_features
 from gayau.research.paired import mean_by_day
 from gayau.research.plausibility import suspect_features
-from gayau.support.digests import digest
+from gayau.support.arguments import configure, parse_settings
+from gayau.support.cache import digest
 from gayau.support.errors import GayauError
-from gayau.support.file_reads import Reads, changed, recording_reads
-from gayau.support.settings import configure, convert
+from gayau.support.file_reads import Reads, any_changed, recording_reads
 from gayau.support.user_code import Script
 
 _ABLATION_RACES = 6000
@@ -45,11 +45,11 @@ def recipe_of(settings: FitSettings) -> Model:
 def non_default_settings(model: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Parse the settings, and return those that differ from the model's defaults as JSON values."""
     if model not in catalogue.FITTED:
-        return plain_settings(Script.read(Path(model)), given)
+        return parse_model_settings(Script.read(Path(model)), given)
     default = catalogue.recipe(model)
     return {
         name: list(value) if isinstance(value, tuple) else value
-        for name, value in sorted(convert(type(default), given).items())
+        for name, value in sorted(parse_settings(type(default), given).items())
         if value != getattr(default, name)
     }
 
@@ -99,13 +99,13 @@ class WalkPlan:
         if not needed:
             kind = "sound races with a forecast" if settings.model == catalogue.STAKING else "sound races"
             raise GayauError(
-                f"{job.fit.name} needs {LEAST_RACES} {kind} before the first day that it forecasts, "
+                f"{job.fit.name} needs {MIN_RACES} {kind} before the first day that it forecasts, "
                 f"and there are {usable.sum():,} in all.\n"
                 "Import more, or use --model market, which needs no fit.",
                 "no_data",
             )
         own = own_features(history, settings.columns, settings.features)
-        inputs = assemble(model, history, job.board, own).adding(job.given)
+        inputs = build_inputs(model, history, job.board, own).adding(job.given)
         trainer = FoldTrainer(model, inputs, settings.seed, job.request.accelerator if job.request else "cpu")
         return cls(job, trainer, needed, trainer.digests(needed, settings.entry.revision))
 
@@ -129,7 +129,7 @@ class WalkPlan:
         for task, packed in job.workers.run(
             FoldTrainer.train, self.trainer, tasks, f"Fitting {job.fit.name}"
         ):
-            checkpoints[missing[task]] = unpack(packed)
+            checkpoints[missing[task]] = load_checkpoint(packed)
             job.cache.save_checkpoint(keys[missing[task]], packed)
         walked = walk(self.trainer, self.folds, [each for each in checkpoints if each], resumed)
         return FitOutput(walked.forecast, trained=len(missing), walk=walked)
@@ -170,14 +170,14 @@ class WalkPlan:
             keys.append(digest(keys[-1], later_key, offsets, *unusable.blind().arrays()))
         return keys[1:]
 
-    def _resume(self, most_folds: int) -> Walked | None:
+    def _resume(self, most_folds: int) -> WalkPrefix | None:
         """Return the longest start of a cached walk that is still valid."""
         keys = set(self._output_keys[:most_folds]) if most_folds else set()
         shared = [(len(keys.intersection(version.outputs)), version) for version in self._reusable_versions]
         for count, version in sorted(shared, key=lambda each: -each[0]):
             scores = self.job.cache.arrays(version.stamp, "scores") if count else None
             if scores and (forecast := self.job.cache.arrays(version.stamp, "forecasts")):
-                return Walked(count, scores["scores"].reshape(version.score_shape), forecast)
+                return WalkPrefix(count, scores["scores"].reshape(version.score_shape), forecast)
         return None
 
 
@@ -187,8 +187,8 @@ def _recording_reads(job: FitJob) -> AbstractContextManager[Reads]:
 
 def _unpack_if_current(packed: bytes | None) -> Checkpoint | None:
     """Return the checkpoint, unless a file that the user's model read in training has changed since."""
-    checkpoint = unpack(packed) if packed else None
-    return None if checkpoint and changed(checkpoint.get("reads", {})) else checkpoint
+    checkpoint = load_checkpoint(packed) if packed else None
+    return None if checkpoint and any_changed(checkpoint.get("reads", {})) else checkpoint
 
 
 def _tidy_folder(job: FitJob) -> None:
@@ -205,7 +205,7 @@ def _gain_report(job: FitJob, columns: Arrays) -> dict[str, Any]:
     if "share" in columns:
         return {}
     history = job.history
-    forecasts = forecasts_of("", history, job.board or history.board("final"), columns)
+    forecasts = make_forecasts("", history, job.board or history.board("final"), columns)
     if not (history.fields.sum(forecasts.probability)[history.sound] > 0).any():
         return {}
     races = forecasts.races()

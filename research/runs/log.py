@@ -19,8 +19,8 @@ from gayau.data.store import Store
 from gayau.research.migration import delete_old_runs, read_old_runs
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
+from gayau.support.messages import say
 from gayau.support.notebook import Displayed
-from gayau.support.progress import say
 
 _TABLES = {"runs": "id INTEGER PRIMARY KEY, entry TEXT NOT NULL, figures TEXT, races BLOB, money BLOB"}
 """`entry` and `figures` are JSON. The arrays are compressed `.npy` files, whose checksums show any damage."""

@@ -10,11 +10,11 @@ from typing import Any
 
 from gayau.backtest.staking import Staking
 from gayau.backtest.strategy import Strategy
-from gayau.research.fits.models import check_model
+from gayau.research.forecast_sources import check_model
 from gayau.research.spec import RunSpec
 from gayau.research.strategies import load_strategy
+from gayau.support.arguments import parse_settings
 from gayau.support.errors import GayauError
-from gayau.support.settings import convert
 
 _MOST_CELLS = 10_000
 """A guard against a mistyped range, far above any grid that could be interpreted."""
@@ -125,7 +125,7 @@ def _convert(strategy_class: type[Strategy], key: str, value: Any) -> Any:
         return value
     if key == "pool":
         return "+".join(Staking.of(value.split("+") if isinstance(value, str) else value).pools or ())
-    return convert(strategy_class, {key: value})[key]
+    return parse_settings(strategy_class, {key: value})[key]
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:

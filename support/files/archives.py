@@ -129,7 +129,3 @@ def _check_count(name: str, files: int) -> None:
         raise GayauError(
             f"{name} holds more than the limit of {limits.FILES:,} files. Name a part of it.", "too_large"
         )
-
-
-archived = zip_members  # SHIM
-matching = matching_members  # SHIM

@@ -73,7 +73,3 @@ def _unwritable(path: Path, error: OSError) -> GayauError:
     return GayauError(
         f"Cannot write {path}: {error.strerror or error}. What was there before is unchanged.", "storage"
     )
-
-
-replacing = atomic_write  # SHIM
-writable = is_writable  # SHIM

@@ -38,7 +38,7 @@ def stored():
 )
 def test_a_refunded_pool_is_refunded_and_one_without_dividends_stays_open(tmp_path, combination, dividend):
     refund = KEY.assign(pool="quinella_place", combination=combination, dividend=dividend)
-    invented.bring(tmp_path, RUNNERS, pd.concat([PAID, refund]))
+    invented.import_frames(tmp_path, RUNNERS, pd.concat([PAID, refund]))
     assert outcomes(stored())[1:] == ["refunded", "open"]
 
 
@@ -53,7 +53,7 @@ def test_a_refunded_pool_is_refunded_and_one_without_dividends_stays_open(tmp_pa
 )
 def test_a_refund_of_win_voids_the_race_and_survives_an_export(tmp_path, monkeypatch, runners):
     refund = KEY.assign(pool="win", combination="-", dividend="REFUND")
-    invented.bring(tmp_path, runners, pd.concat([EARLIER, refund]))
+    invented.import_frames(tmp_path, runners, pd.concat([EARLIER, refund]))
     assert outcomes(stored()) == ["refunded"] * 3
     api.export(tmp_path / "exported")
     monkeypatch.setenv("GAYAU_HOME", str(tmp_path / "another"))
@@ -62,20 +62,22 @@ def test_a_refund_of_win_voids_the_race_and_survives_an_export(tmp_path, monkeyp
 
 
 def test_void_runners_void_the_race_even_for_a_number_that_is_not_listed(tmp_path):
-    invented.bring(tmp_path, RUNNERS.assign(position=RUNNERS["position"].astype(str).mask(LAST, "VOID")))
+    invented.import_frames(
+        tmp_path, RUNNERS.assign(position=RUNNERS["position"].astype(str).mask(LAST, "VOID"))
+    )
     assert outcomes(stored(), TICKETS | {"place": "14"}) == ["refunded"] * 4
 
 
 def test_a_result_that_comes_later_replaces_a_refund(tmp_path):
     refund = KEY.assign(pool="win", combination="-", dividend="REFUND")
-    invented.bring(tmp_path, RUNNERS[~LAST], pd.concat([EARLIER, refund]))
-    invented.bring(tmp_path, RUNNERS, PAID)
+    invented.import_frames(tmp_path, RUNNERS[~LAST], pd.concat([EARLIER, refund]))
+    invented.import_frames(tmp_path, RUNNERS, PAID)
     assert "refunded" not in outcomes(stored())
 
 
 def test_the_refund_of_one_withdrawn_runner_is_not_its_pools(tmp_path):
     refund = KEY.assign(pool="win", combination="9", dividend="REFUND")
-    invented.bring(tmp_path, RUNNERS, pd.concat([PAID, refund]))
+    invented.import_frames(tmp_path, RUNNERS, pd.concat([PAID, refund]))
     assert "refunded" not in outcomes(stored())
 
 

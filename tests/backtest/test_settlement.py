@@ -10,7 +10,7 @@ from gayau.api import Bet
 from gayau.backtest.engine import settle
 from gayau.backtest.settlement import apportion
 from gayau.backtest.staking import Staking
-from gayau.backtest.statistics import totals
+from gayau.backtest.statistics.money import totals
 from gayau.strategies.ev import ExpectedValue
 from tests.backtest.racing import choosing, meeting, opinion, payouts, run, tote
 from tests.errors import refused

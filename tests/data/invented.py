@@ -197,6 +197,3 @@ def serving(answer):
     finally:
         server.shutdown()
         server.server_close()
-
-
-bring = import_frames  # SHIM

@@ -7,7 +7,7 @@ from gayau.data.cards import read_card
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF
 from tests.data import invented
-from tests.data.invented import KEY, bring, in_chinese, meetings
+from tests.data.invented import KEY, import_frames, in_chinese, meetings
 from tests.errors import refused
 
 PAST = meetings()
@@ -22,7 +22,7 @@ def test_a_cards_odds_are_current_ones_and_its_results_are_not_read(home):
 
 
 def test_a_chinese_card_gets_the_stored_identities(tmp_path, home):
-    bring(tmp_path, PAST, in_chinese(PAST))
+    import_frames(tmp_path, PAST, in_chinese(PAST))
     card = in_chinese(TONIGHT).drop(columns="名次")
     card.loc[0, ["馬名", "騎師"]] = "新馬 (Z900)", "新人"
     runners = read_card(card, Store(home)).runners
@@ -31,7 +31,7 @@ def test_a_chinese_card_gets_the_stored_identities(tmp_path, home):
 
 
 def test_a_card_with_better_ids_than_the_store_still_uses_the_stores(tmp_path, home):
-    bring(tmp_path, PAST.drop(columns="horse_id"))
+    import_frames(tmp_path, PAST.drop(columns="horse_id"))
     (tmp_path / "card.json").write_text(json.dumps(invented.meeting_json(TONIGHT, run=False)))
     runners = read_card(tmp_path / "card.json", Store(home)).runners
     assert set(runners["horse_id"]) == set(api.tables().runners["horse_id"])
@@ -59,9 +59,9 @@ def test_a_typed_card_marks_scratchings_and_reserves(home):
 
 def test_a_cards_names_are_matched_again_once_the_store_changes(tmp_path, home):
     card = in_chinese(TONIGHT).drop(columns="名次")
-    bring(tmp_path, PAST)
+    import_frames(tmp_path, PAST)
     assert not read_card(card, Store(home)).runners["jockey"].equals(TONIGHT["jockey"])
-    bring(tmp_path, in_chinese(PAST))
+    import_frames(tmp_path, in_chinese(PAST))
     for _ in range(2):
         assert read_card(card, Store(home)).runners[NAMES].equals(TONIGHT[NAMES])
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gayau.model.features.named import named_features
+from gayau.model.features.table import named_features
 from gayau.research.strategies import load_strategy
 from tests.backtest.racing import run, tote
 

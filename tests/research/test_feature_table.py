@@ -3,7 +3,7 @@ import pandas as pd
 
 from gayau import api
 from gayau.data.checks.scramble import ending_at, scramble
-from gayau.model.features.named import identifiers
+from gayau.model.features.table import identifiers
 from tests.errors import refused
 
 

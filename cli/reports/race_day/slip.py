@@ -10,7 +10,7 @@ from gayau.api.predicting import POOLS, Prediction, local_name
 from gayau.api.vocabulary import RACE_KEY, Rules
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 HEADINGS = ["race", "pool", "selection", "stake"]
 
@@ -30,7 +30,7 @@ def show_advice(result: Prediction) -> None:
         [tickets["off"], tickets["addition"]], ["Too late to place", "To place in addition"], "To place"
     )
     for (heading, frozen), group in tickets.groupby([headings, "frozen"], sort=False):
-        total = f"{counted(len(group), 'ticket')}, {result.rules.money(group['stake'].sum())} in all"
+        total = f"{plural(len(group), 'ticket')}, {result.rules.money(group['stake'].sum())} in all"
         title(f"{heading}: {total}{' (final)' if frozen else ''}")
         _show_tickets(group, result)
     passing = " Below its 'pass below' odds a bet loses money, by your chances."

@@ -10,7 +10,7 @@ from gayau.cli.reports import charts
 from gayau.cli.reports.figures import GAIN, capital, count, figure
 from gayau.cli.reports.report import Chart, Facts, Report, Section, Tile
 from gayau.cli.reports.terminal import print_json, show_report, table
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -30,7 +30,7 @@ def show_json(result: Comparison) -> None:
 
 def report(result: Comparison) -> Report:
     a, b, period = result.a, result.b, f"{result.first} to {result.last}"
-    shared = counted(result.races, "shared race")
+    shared = plural(result.races, "shared race")
     text = partial(figure, form=_TEXT_FORMATS[result.measure])
     sides = [
         (label, ": ".join(filter(None, [side.name, side.description])))

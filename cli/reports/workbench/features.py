@@ -5,12 +5,12 @@ import pandas as pd
 from gayau.api.fitting import RESULT_PREFIX
 from gayau.cli.reports.figures import count, percent
 from gayau.cli.reports.terminal import console, labelled, print_json, table, title
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 
 def show(features: pd.DataFrame, named: bool) -> None:
     first, last = (day.date() for day in features["date"].iloc[[0, -1]])
-    title(f"{counted(len(features.attrs['groups']), 'feature')} of {counted(len(features), 'runner')}")
+    title(f"{plural(len(features.attrs['groups']), 'feature')} of {plural(len(features), 'runner')}")
     console.print(f"{first} to {last}.\n")
     groups = _groups(features)
     if named:

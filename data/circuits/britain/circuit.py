@@ -2,7 +2,7 @@
 
 from gayau.data.circuits.britain import racing_post
 from gayau.data.circuits.circuit import Circuit
-from gayau.data.importing.readers.formats import Format, marked
+from gayau.data.importing.readers.formats import Format, has_headers
 
 _CREDIT = "The results are the Racing Post's, and have no open licence."
 
@@ -11,7 +11,7 @@ RACING_DATA = Format(
     4,
     f"{_CREDIT} Collected by LeeSanderson/RacingData.",
     "britain",
-    marked({"coursename", "off", "racecardnumber"}, {"course_name", "off", "race_card_number"}),
+    has_headers({"coursename", "off", "racecardnumber"}, {"course_name", "off", "race_card_number"}),
     convert=racing_post.convert,
 )
 RPSCRAPE = Format(
@@ -19,7 +19,9 @@ RPSCRAPE = Format(
     5,
     _CREDIT,
     "britain",
-    marked(*({"date", "course", "off", "horse", mark} for mark in ("ovr_btn", "rpr", "sex_rest", "dist_f"))),
+    has_headers(
+        *({"date", "course", "off", "horse", mark} for mark in ("ovr_btn", "rpr", "sex_rest", "dist_f"))
+    ),
     convert=racing_post.convert,
 )
 

@@ -2,11 +2,11 @@
 
 from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.exchange import australia, daily
-from gayau.data.importing.readers.formats import Format, marked
+from gayau.data.importing.readers.formats import Format, has_headers
 from gayau.data.importing.sheets.sheet import Sheet
 
 _CREDIT = "The prices are Betfair's, and have no open licence."
-_daily_headers = marked(
+_daily_headers = has_headers(
     {"event_id", "menu_hint", "event_name", "event_dt", "selection_name", "win_lose", "bsp"}
 )
 
@@ -20,7 +20,7 @@ AUSTRALIA = Format(
     5,
     _CREDIT,
     "exchange",
-    marked({"local_meeting_date", "track", "race_no", "tab_number", "selection_name"}),
+    has_headers({"local_meeting_date", "track", "race_no", "tab_number", "selection_name"}),
     convert=australia.convert,
 )
 DAILY = Format("Betfair's daily price files", 4, _CREDIT, "exchange", _is_daily, convert=daily.convert)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.data.circuits.hong_kong.club import banded_handicap, club_format, handicaps
 from gayau.data.importing.cells.numbers import NUMBER
-from gayau.data.importing.readers.formats import Format, marked
+from gayau.data.importing.readers.formats import Format, has_headers
 from gayau.data.importing.readers.parts import ANONYMOUS
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.tables import SECTIONS
@@ -110,13 +110,13 @@ def _two_file_format(
     """Return the format of a set whose races have the first set of headers, and its runners the second."""
 
     def convert(sheets: list[Sheet]) -> list[Sheet]:
-        races, runners = (list(filter(marked(mark), sheets)) for mark in marks)
+        races, runners = (list(filter(has_headers(mark), sheets)) for mark in marks)
         if not (races and runners):
             message = f"{sheets[0].name} is half of the set '{name}'. Import both files together."
             raise GayauError(message, "no_data")
         return join(races[0], runners[0])
 
-    return club_format(name, rank, collector, is_table=marked(*marks), convert=convert, **options)
+    return club_format(name, rank, collector, is_table=has_headers(*marks), convert=convert, **options)
 
 
 GDALEY = _two_file_format(

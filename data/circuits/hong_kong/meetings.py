@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from gayau.data.circuits.hong_kong.club import banded_handicap, club_format, handicaps
-from gayau.data.importing.readers.formats import CARDS, Sheets, marked
+from gayau.data.importing.readers.formats import CARDS, Sheets, has_headers
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.support.errors import damaged
 
@@ -109,7 +109,7 @@ CHINESE = club_format(
     "Chinese meetings",
     3,
     "sleepingarhat/tianxi-database",
-    is_table=marked(*_CHINESE_HEADERS),
+    is_table=has_headers(*_CHINESE_HEADERS),
     convert=lambda sheets: [_convert_chinese(sheet) for sheet in sheets],
     has_placeholders=True,
     keeps_out_others=True,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gayau.data.circuits.hong_kong.club import VENUES, club_format
 from gayau.data.importing.cells import conditions, names, numbers
-from gayau.data.importing.readers.formats import marked
+from gayau.data.importing.readers.formats import has_headers
 from gayau.data.importing.sheets.sheet import Sheet
 
 _COLLECTOR = "sleepingarhat/tianxi-database"
@@ -71,7 +71,9 @@ FORM = club_format(
     "form records",
     2,
     _COLLECTOR,
-    is_table=marked({"horse_no", "race_index", "date", "racecourse", "distance_m", "race_class", "rating"}),
+    is_table=has_headers(
+        {"horse_no", "race_index", "date", "racecourse", "distance_m", "race_class", "rating"}
+    ),
     by_horse=_form,
     keeps_out_others=True,
 )
@@ -79,7 +81,7 @@ PROFILES = club_format(
     "horses' profiles",
     2,
     _COLLECTOR,
-    is_table=marked({"horse_no", "last_race_date", "出生地", "父系", "外祖父"}),
+    is_table=has_headers({"horse_no", "last_race_date", "出生地", "父系", "外祖父"}),
     by_horse=_profile,
     keeps_out_others=True,
 )

@@ -4,9 +4,9 @@ import pandas as pd
 
 from gayau.data.circuits.hong_kong.club import VENUES, banded_handicap, club_format, handicaps
 from gayau.data.importing.cells import conditions, results
-from gayau.data.importing.readers.formats import marked
+from gayau.data.importing.readers.formats import has_headers
+from gayau.data.importing.sheets.reshaping import SET, wide_to_long
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.importing.sheets.wide import SET, unfolded
 from gayau.data.tables import WITHDRAWN
 
 _WIDE = {
@@ -50,7 +50,7 @@ _SEASONS = {
 
 def _convert_wide(sheet: Sheet) -> Sheet:
     """Convert a table that has one row a race, with a set of columns for each horse number."""
-    runners = unfolded(sheet)
+    runners = wide_to_long(sheet)
     runners = runners.having(_WIDE | handicaps(runners))
     race = pd.Series(runners.rows).groupby([runners.files, runners.rows])
     # The scrape gave a horse that had no number the first one beyond the length of the page's table.
@@ -77,7 +77,7 @@ WIDE = club_format(
     "results by race",
     2,
     "penguinnnnn/HKJCData",
-    is_table=marked({"race_date", "race_place", "race_id_of_day", "horse_1_place", "horse_1_odds"}),
+    is_table=has_headers({"race_date", "race_place", "race_id_of_day", "horse_1_place", "horse_1_odds"}),
     convert=lambda sheets: [_convert_wide(sheet) for sheet in sheets],
     keeps_out_others=True,
 )
@@ -85,7 +85,7 @@ SEASONS = club_format(
     "results by season",
     2,
     "heodi510/hk-horse-racing",
-    is_table=marked(set(_SEASONS.values())),
+    is_table=has_headers(set(_SEASONS.values())),
     convert=lambda sheets: [_convert_season(sheet) for sheet in sheets],
     keeps_out_others=True,
 )

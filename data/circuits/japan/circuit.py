@@ -5,7 +5,7 @@ from functools import partial
 from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.japan import tables
 from gayau.data.importing.readers.formats import CARDS as ANY_CARDS
-from gayau.data.importing.readers.formats import Format, Sheets, marked
+from gayau.data.importing.readers.formats import Format, Sheets, has_headers
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import name_key
 
@@ -15,7 +15,7 @@ _format = partial(
     circuit="japan",
     convert=tables.convert,
 )
-_scraped = marked({"umaban", "kinryo"}, {"umaban", "sex_age"}, {"umaban", "waku", "horse_name"})
+_scraped = has_headers({"umaban", "kinryo"}, {"umaban", "sex_age"}, {"umaban", "waku", "horse_name"})
 
 
 def _is_scraped(sheet: Sheet) -> bool:

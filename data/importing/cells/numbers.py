@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gayau.data.clock import clock_number
-from gayau.data.coupling import lettered_number
 from gayau.data.importing.cells import AmbiguousCell, BadCell
-from gayau.data.rules.schema import POUNDS_A_KILOGRAM
+from gayau.data.rules import POUNDS_A_KILOGRAM
+from gayau.data.runner_numbers import lettered_number
 from gayau.data.tables import DIVIDEND_STAKE, WITHDRAWN
 from gayau.data.text import canonical
 

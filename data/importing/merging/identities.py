@@ -15,8 +15,8 @@ import pandas as pd
 from gayau.data.horses import NOT_LATIN, map_distinct, name_keys
 from gayau.data.importing.merging.ranks import RANK_STEP
 from gayau.data.importing.merging.stack import STORED, Stack
-from gayau.data.importing.readers.named import ID_MARK
 from gayau.data.importing.readers.parts import ANONYMOUS
+from gayau.data.importing.readers.published_table import ID_MARK
 from gayau.data.rules.spellings import Brands
 from gayau.data.tables import WITHDRAWN
 from gayau.data.text import name_key

@@ -215,6 +215,3 @@ def _build_history(stack: Stack, flat: dict[str, pd.DataFrame], rules: Rules) ->
 def _origins(history: History, ranks: np.ndarray | int) -> pd.DataFrame:
     """Return each race's rank. One without a result has a card's rank, so that any result outranks it."""
     return pd.DataFrame({"rank": np.where(history.was_run, ranks, CARDS.rank).astype(np.int64)})
-
-
-make_room = discard_simulation  # SHIM

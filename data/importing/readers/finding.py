@@ -24,7 +24,7 @@ from gayau.data.rules import CIRCUIT_FILE
 from gayau.data.tables import COLUMNS, RACE_KEY
 from gayau.data.text import name_key
 from gayau.support.errors import GayauError, NotATable
-from gayau.support.files.archives import NamedFile, archived, files_in
+from gayau.support.files.archives import NamedFile, files_in, zip_members
 from gayau.support.jobs import Workers
 
 _TABLE_EXTENSION = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|sqlite3?|db)(\.gz)?$", re.IGNORECASE)
@@ -137,7 +137,7 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
         )
         data = content()
         try:
-            inner = archived(name, data) if depth <= _MAX_ARCHIVE_DEPTH else None
+            inner = zip_members(name, data) if depth <= _MAX_ARCHIVE_DEPTH else None
             contents = Found() if inner else _read_file(name, data, hints, required)
         except GayauError as error:
             if required or not (isinstance(error, NotATable) or error.kind == "damaged"):

@@ -15,8 +15,7 @@ from gayau.data.importing.sheets.headers import recognise
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.locating import SEVERAL_RACES, RunnerIndex, find_races
 from gayau.support.errors import GayauError
-from gayau.support.progress import say
-from gayau.support.words import counted
+from gayau.support.messages import plural, say
 
 _HORSE_PARSERS = {"horse_id": names.horse_id, "horse": names.horse_name}
 _SUM_TOLERANCE = 0.02
@@ -131,7 +130,7 @@ def _validate_and_normalise(sheet: Sheet, probability: np.ndarray, history: Hist
     if rescaled.any():
         first = int(np.argmax(rescaled))
         say(
-            f"In {counted(rescaled.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
+            f"In {plural(rescaled.sum(), 'race')} the probabilities do not sum to 1 ({total[first]:.2f} in "
             f"{history.race_name(first)}), and are rescaled so that they do."
         )
     return fields.normalise(probability)

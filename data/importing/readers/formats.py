@@ -61,6 +61,3 @@ def has_headers(*alternatives: Set[str]) -> Callable[[Sheet], bool]:
 
 OWN = Format("your tables", 6, hand_made=True)
 CARDS = Format("race cards", 0)
-
-
-marked = has_headers  # SHIM

@@ -5,15 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from gayau.data.coupling import LETTER_STEP, lettered_number
 from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO
 from gayau.data.importing.readers.hints import IGNORE
 from gayau.data.importing.readers.prices import is_non_price_text
 from gayau.data.importing.sheets.sheet import Sheet
+from gayau.data.runner_numbers import LETTER_STEP, lettered_number
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
 from gayau.data.text import canonical
-from gayau.support.words import counted
+from gayau.support.messages import plural
 
 
 def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +74,7 @@ def _unpriced_starters(
     unpriced = unpriced[runners.index] & ~runners["status"].isin(WITHDRAWN).to_numpy()
     if unpriced.any():
         first = sheet.fault(int(runners.index[unpriced][0]), header, "is not a price")
-        races = counted(len(np.unique(race[unpriced])), "race")
+        races = plural(len(np.unique(race[unpriced])), "race")
         sheet.tally.remarks.append(f"{first} Without a starter's odds, {races} cannot be scored or bet on.")
     return unpriced
 

@@ -6,7 +6,7 @@ Thresholds, caps and offsets were set with the features, on the seasons that doc
 import numpy as np
 import pandas as pd
 
-from gayau.data.gaps import shown
+from gayau.data.prerace import visible_column
 from gayau.model.features import smoothing
 from gayau.model.features.entries import Entries, field_mean, log_of_positive
 from gayau.model.features.past import Columns, group_codes, select, take_or_nan
@@ -189,7 +189,7 @@ def suitability(entries: Entries, result: Columns) -> Columns:
 
 def age_and_sex(entries: Entries, result: Columns) -> Columns:
     """Return age and sex, with their interactions with the time of year and the surface."""
-    age, sex = shown(entries.history, "age").to_numpy(), shown(entries.history, "sex")
+    age, sex = visible_column(entries.history, "age").to_numpy(), visible_column(entries.history, "sex")
     young, four, old = (np.where(age > 0, flags, np.nan) for flags in (age <= 3, age == 4, age >= 6))
     female, gelding = (np.where(sex.notna(), sex == word, np.nan) for word in ("female", "gelding"))
     years = np.minimum(age, _MAX_AGE)

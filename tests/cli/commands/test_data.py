@@ -1,11 +1,11 @@
 import json
 
-from tests.data.invented import bring, dividends, meetings
+from tests.data.invented import dividends, import_frames, meetings
 
 
 def test_an_import_says_what_it_read_and_ends_with_the_check(gayau, tmp_path):
     runners = meetings()
-    bring(tmp_path, runners)
+    import_frames(tmp_path, runners)
     (tmp_path / "in").mkdir()
     runners.assign(jockey="[red]").rename(columns={"date": "When"})[:1].to_csv(tmp_path / "in/new.csv")
     (tmp_path / "in/notes.txt").write_text("Back the grey.")
@@ -18,7 +18,7 @@ def test_an_import_says_what_it_read_and_ends_with_the_check(gayau, tmp_path):
 
 def test_reports_fit_80_columns_and_json_is_one_object(gayau, tmp_path):
     runners = meetings()
-    bring(tmp_path, runners, dividends(runners))
+    import_frames(tmp_path, runners, dividends(runners))
     report = gayau("data", "check").stdout
     assert "2021/22" in report
     assert max(map(len, report.splitlines())) <= 80

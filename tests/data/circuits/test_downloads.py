@@ -151,7 +151,7 @@ def test_a_source_that_is_gone_or_changed_is_named_and_the_rest_are_used(github,
 
 def test_replace_reads_every_source_again_and_overrules_the_store(github, tmp_path):
     github.archives = {name: github.archives[name] for name in (TIANXI, LAOMIAO)}
-    invented.bring(tmp_path, on(4).assign(lengths_behind=0.05))
+    invented.import_frames(tmp_path, on(4).assign(lengths_behind=0.05))
     api.import_data("hong-kong")
     assert api.import_data("hong-kong", replace=True).changed
     runners = api.tables().runners.sort_values([*KEY, "position"])

@@ -8,7 +8,7 @@ import pytest
 from gayau import api
 from gayau.data.store import Store
 from tests.data import invented
-from tests.data.invented import bring
+from tests.data.invented import import_frames
 from tests.errors import refused
 
 TOTE = invented.meetings(days=20).assign(venue="Bro Park")
@@ -31,13 +31,13 @@ def favourites(**choices):
 
 
 def test_a_users_circuit_pays_no_rebate(tmp_path, rules_file):
-    bring(tmp_path, TOTE, rules=rules_file(SWEDEN))
+    import_frames(tmp_path, TOTE, rules=rules_file(SWEDEN))
     ledger = favourites(stake=20_000, bankroll=1e7, rebate=True).ledger
     assert (len(ledger), ledger["rebate"].sum()) == (40, 0)
 
 
 def test_a_titled_file_in_an_older_store_no_longer_inherits(tmp_path):
-    bring(tmp_path, TOTE)
+    import_frames(tmp_path, TOTE)
     path = Store.home().folder / "store.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"circuit": "hong-kong", "rules": SWEDEN}))
     rules = Store.home().rules()
@@ -45,7 +45,7 @@ def test_a_titled_file_in_an_older_store_no_longer_inherits(tmp_path):
 
 
 def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_file):
-    bring(tmp_path, TOTE, rules=rules_file(SWEDEN))
+    import_frames(tmp_path, TOTE, rules=rules_file(SWEDEN))
     api.import_data(rules=rules_file("unit = 5"))
     rules = Store.home().rules()
     assert (rules.title, rules.currency, rules.unit) == ("Sweden", "kr", 5)
@@ -64,14 +64,14 @@ def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_f
     ids=["predict", "live", "record", "fetch", "import"],
 )
 def test_only_a_hong_kong_store_asks_the_club(tmp_path, rules_file, monkeypatch, text, command, kind, fact):
-    bring(tmp_path, TOTE, rules=rules_file(text))
+    import_frames(tmp_path, TOTE, rules=rules_file(text))
     monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("It went to the network."))
     with refused(kind, fact):
         command()
 
 
 def test_the_exchange_charges_8_percent(tmp_path):
-    bring(tmp_path, FAIR, rules="exchange")
+    import_frames(tmp_path, FAIR, rules="exchange")
     won = favourites().ledger.query("payout > 0")
     assert won["commission"].sum() == pytest.approx(0.08 * (won["payout"] + won["commission"] - 100).sum())
 
@@ -79,8 +79,8 @@ def test_the_exchange_charges_8_percent(tmp_path):
 @pytest.mark.parametrize("text", ['based_on = "exchange"', LAY, f"{SWEDEN}\n{LAY}"])
 def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules_file, text):
     with refused("inconsistent_data", "1.23", "lay pool"):
-        bring(tmp_path, TOTE, rules=rules_file(text))
-    bring(tmp_path, TOTE)
+        import_frames(tmp_path, TOTE, rules=rules_file(text))
+    import_frames(tmp_path, TOTE)
     with refused("inconsistent_data", "lay pool"):
         api.import_data(rules=rules_file(text))
 
@@ -88,14 +88,14 @@ def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules
 def test_a_totes_races_among_an_exchanges_are_left_out(tmp_path):
     others = invented.meetings(days=20, seed=1, races=1).assign(venue="Solvalla")
     others[["horse", "horse_id"]] += "X"
-    imported = bring(tmp_path, pd.concat([FAIR, others]), rules="exchange")
+    imported = import_frames(tmp_path, pd.concat([FAIR, others]), rules="exchange")
     assert [(finding.kind, finding.races) for finding in imported.check.findings] == [("overround", 20)]
     assert set(favourites().ledger["venue"]) == set(api.tables().races["venue"][:1])
 
 
 @pytest.mark.parametrize("text", ['based_on = "exchange"', LAY])
 def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
-    bring(tmp_path, TOTE)
+    import_frames(tmp_path, TOTE)
     card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
     with refused("inconsistent_data", "lay pool"):
         favourites(rules=rules_file(text), pools="lay")
@@ -104,18 +104,18 @@ def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
 
 
 def test_a_totes_board_on_an_exchanges_card_gets_no_tickets(tmp_path):
-    bring(tmp_path, FAIR, rules="exchange")
+    import_frames(tmp_path, FAIR, rules="exchange")
     card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
     assert api.predict(card, strategy="top-pick", model="market", pools="lay").tickets.empty
 
 
 def test_an_exchanges_odds_earn_no_totes_rebates(tmp_path):
-    bring(tmp_path, FAIR, rules="exchange")
+    import_frames(tmp_path, FAIR, rules="exchange")
     with refused("inconsistent_data", "1.00", "1.21"):
         favourites(rules="hong-kong", rebate=True)
 
 
 @pytest.mark.parametrize("paid_out", [0.6, 0.97])
 def test_a_run_may_ask_what_another_takeout_would_do(tmp_path, rules_file, paid_out):
-    bring(tmp_path, TOTE)
+    import_frames(tmp_path, TOTE)
     assert len(favourites(rules=rules_file(f"[pools.win]\npaid_out = {paid_out}")).ledger) == 40

@@ -9,7 +9,7 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from tests.data.invented import assert_same_tables, bring, meetings
+from tests.data.invented import assert_same_tables, import_frames, meetings
 from tests.data.killing import kill_at_each_step
 from tests.errors import refused
 
@@ -28,7 +28,7 @@ main()
 @pytest.fixture
 def later(tmp_path):
     """Three meetings are stored, and this file holds three more."""
-    bring(tmp_path, meetings())
+    import_frames(tmp_path, meetings())
     meetings(start="2021-10-03", seed=1).to_csv(tmp_path / "later.csv")
     return tmp_path / "later.csv"
 

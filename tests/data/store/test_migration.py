@@ -11,7 +11,7 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from tests.data.invented import assert_same_tables, bring, meetings
+from tests.data.invented import assert_same_tables, import_frames, meetings
 from tests.data.invented_race_days import LAST, NEXT, TODAY, assert_stored, written
 from tests.data.killing import kill_at_each_step
 from tests.errors import refused
@@ -54,7 +54,7 @@ def test_every_cell_is_kept_even_where_the_users_column_has_a_new_columns_name(o
 
 
 def test_an_import_may_be_the_first_use_and_is_undone_to_the_migrated_races(old, tmp_path):
-    assert bring(tmp_path, meetings()).check.info.races == 18
+    assert import_frames(tmp_path, meetings()).check.info.races == 18
     api.undo()
     assert favourites() == (12, 45, 12)
 
@@ -202,7 +202,7 @@ def test_preoff_odds_stored_among_the_runners_are_read_as_a_board(home, simulate
 
 
 def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
-    bring(tmp_path, meetings(days=1))
+    import_frames(tmp_path, meetings(days=1))
     history = Store(home).read()[0]
     history.races["off_time"] = history.races["date"] + pd.to_timedelta(["01:25:00", "12:15:00"])
     store_as_format_2(home, history)
@@ -212,7 +212,7 @@ def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
 
 
 def test_a_store_that_needs_no_repair_keeps_its_files(home, tmp_path):
-    bring(tmp_path, meetings())
+    import_frames(tmp_path, meetings())
     before = Store(home).manifest()
     (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))
     assert Store(home).read()[1] == before

@@ -16,10 +16,10 @@ from gayau.data.history import History
 from gayau.data.horses import Horse
 from gayau.data.store import Store
 from gayau.data.store.recordings import Reading, Recordings
-from gayau.research.look_ahead import as_the_store
-from gayau.research.races import open_races
+from gayau.research.look_ahead import temporary_store
+from gayau.research.stored_races import open_races
 from gayau.support.files.database import Database
-from tests.data.invented import bring, meetings
+from tests.data.invented import import_frames, meetings
 from tests.errors import refused
 
 DAY, POST = date(2021, 9, 12), datetime(2021, 9, 12, 13)
@@ -65,7 +65,7 @@ def recordings(home):
 @pytest.fixture
 def night(recordings, tmp_path):
     """Both races are stored, and were recorded every ten seconds for ten minutes."""
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     recordings.add(reading(seconds, race_no) for race_no in (1, 2) for seconds in range(600, 0, -10))
     return recordings
 
@@ -106,7 +106,7 @@ def test_recordings_of_an_older_release_are_read_and_added_to(night):
 @given(st.dictionaries(st.integers(-100, 900), st.booleans(), min_size=1, max_size=40), st.integers(0, 700))
 def test_recorded_boards_are_judged_and_chosen_as_imported_ones_are(recordings, tmp_path, partial, seconds):
     if not Store.home().manifest():
-        bring(tmp_path, RUNNERS)
+        import_frames(tmp_path, RUNNERS)
     recordings.database.path.unlink(missing_ok=True)
     recordings.add(reading(to_go, unpriced=int(lacks)) for to_go, lacks in partial.items())
     odds, _ = recordings.readings(DAY, DAY, thinned=True)
@@ -121,7 +121,7 @@ def test_recorded_boards_are_judged_and_chosen_as_imported_ones_are(recordings, 
 
 
 def test_the_search_for_a_sound_board_goes_back_to_the_first(recordings, tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     recordings.add([reading(1800), *(reading(seconds, unpriced=1) for seconds in range(1740, 0, -60))])
     assert seconds_to_go() == 1800
 
@@ -145,7 +145,7 @@ def test_boards_after_post_time_are_exported_and_never_bet_on(night, tmp_path):
 def test_a_delay_moves_the_cut_off_only_if_it_was_announced_before_it(
     recordings, tmp_path, announced, decided
 ):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     recordings.add(reading(to_go, delay=10 * (to_go <= announced)) for to_go in range(600, -700, -10))
     assert (seconds_to_go("2m"), seconds_to_go()) == (decided, -590)
     assert open_races().history.board("preoff", "2m").minutes[0] == 2
@@ -164,7 +164,7 @@ def test_scrambling_covers_recorded_boards_wherever_they_are_read(night):
     assert (after.so_far(1) != board.so_far(1)).all(axis=None)
     assert (scrambled.board("preoff").odds != history.board("preoff").odds).all()
     before = api.tables().odds
-    with as_the_store(scrambled):
+    with temporary_store(scrambled):
         same = api.tables().odds["odds"] == before["odds"]
     assert same.equals((before["race_no"] == 1) & (before["read_at"] <= POST - timedelta(minutes=2)))
 
@@ -172,7 +172,7 @@ def test_scrambling_covers_recorded_boards_wherever_they_are_read(night):
 @pytest.fixture
 def unnumbered(recordings, tmp_path):
     """The horses are named in the first race's recordings alone."""
-    bring(tmp_path, RUNNERS.drop(columns="number"))
+    import_frames(tmp_path, RUNNERS.drop(columns="number"))
     recordings.add([reading(120), reading(120, race_no=2, named=False)])
     board = reading(120)
     return {horse.horse: board.odds["win"][str(number)] for number, horse in board.horses.items()}
@@ -263,7 +263,7 @@ def test_a_corrupt_file_stops_only_the_commands_that_need_its_boards(night, tmp_
 
 
 def test_has_board_counts_only_sound_recorded_boards(recordings, tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     recordings.add([reading(120, unpriced=1), reading(120, race_no=2)])
     assert api.backtest(**MARKET, odds="final", where="has_board").ledger["race_no"].tolist() == [2]
 
@@ -271,7 +271,7 @@ def test_has_board_counts_only_sound_recorded_boards(recordings, tmp_path):
 def test_recordings_left_beside_the_simulation_join_the_users_own(recordings, home, tmp_path):
     recordings.add([reading(120, race_no=2)])
     Recordings.of(Store(home / "simulation")).add([reading(120)])
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     assert open_races().history.board("preoff").minutes.tolist() == [2, 2]
     assert len(api.tables().pool_sizes) == 2
 
@@ -279,7 +279,9 @@ def test_recordings_left_beside_the_simulation_join_the_users_own(recordings, ho
 def test_imported_boards_are_judged_by_the_recorded_post_time(recordings, tmp_path):
     late = reading(-60)
     board = pd.DataFrame(late.odds["win"].items(), columns=["combination", "odds"])
-    bring(tmp_path, RUNNERS, board.assign(date=DAY, race_no=1, venue="ST", pool="win", read_at=late.read_at))
+    import_frames(
+        tmp_path, RUNNERS, board.assign(date=DAY, race_no=1, venue="ST", pool="win", read_at=late.read_at)
+    )
     assert seconds_to_go() == -60
     recordings.add([reading(120)])
     assert seconds_to_go() == 120
@@ -297,7 +299,7 @@ def test_a_worker_that_cannot_see_the_file_has_what_was_preloaded_and_refuses_th
 
 
 def test_boards_follow_the_horses_where_stored_numbers_differ_from_the_feeds(recordings, tmp_path):
-    bring(tmp_path, RUNNERS.assign(number=RUNNERS["number"].replace({7: 8, 8: 7})))
+    import_frames(tmp_path, RUNNERS.assign(number=RUNNERS["number"].replace({7: 8, 8: 7})))
     recordings.add([board := reading(120)])
     expected = {horse.horse: board.odds["win"][str(number)] for number, horse in board.horses.items()}
     assert odds_by_horse(open_races().history) == expected

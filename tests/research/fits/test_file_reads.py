@@ -10,7 +10,7 @@ import pytest
 
 from gayau import api
 from gayau.research.pipeline import load_forecasts
-from gayau.support.file_reads import changed, recording_reads
+from gayau.support.file_reads import any_changed, recording_reads
 from gayau.support.user_code import Script
 
 HEAD = """
@@ -85,9 +85,9 @@ def test_each_way_of_reading_is_recorded_even_the_second_time(tmp_path, write, s
     with recording_reads() as reads:
         script.run()
     (tmp_path / "unrelated.csv").touch()
-    assert not changed(reads)
+    assert not any_changed(reads)
     write(3)
-    assert changed(reads)
+    assert any_changed(reads)
 
 
 def test_a_file_that_the_code_writes_is_not_watched(tmp_path):
@@ -95,7 +95,7 @@ def test_a_file_that_the_code_writes_is_not_watched(tmp_path):
     with recording_reads() as reads:
         Script.read(tmp_path / "mine.py").run()
     Script.read(tmp_path / "mine.py").run()
-    assert not changed(reads)
+    assert not any_changed(reads)
 
 
 def state(name):

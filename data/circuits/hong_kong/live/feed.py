@@ -16,8 +16,7 @@ from gayau.data.circuits.feed import Feed, LiveMeeting, LivePool, LiveRace, Live
 from gayau.data.circuits.hong_kong.club import VENUES
 from gayau.data.circuits.hong_kong.live import replies
 from gayau.data.horses import Horse
-from gayau.data.importing.cells import bets, names, numbers
-from gayau.data.importing.cells.text import BadCell
+from gayau.data.importing.cells import BadCell, bets, names, numbers
 from gayau.data.tables import WITHDRAWN
 from gayau.support.errors import GayauError
 

@@ -85,14 +85,14 @@ def test_without_a_fixture_list_each_day_is_asked_for(site):
 def test_by_default_it_goes_on_from_the_last_stored_day(site, tmp_path):
     with refused("no_data", "--from"):
         api.fetch()
-    invented.bring(tmp_path, RUNNERS[RUNNERS["date"] <= DAYS[1]])
+    invented.import_frames(tmp_path, RUNNERS[RUNNERS["date"] <= DAYS[1]])
     assert api.fetch().added["races"] == 2
     assert {day for _, day, _ in site.asked[1:]} == {*DAYS[1:]}
     assert not api.fetch("2021-09-20", "2021-09-21").changed
 
 
 def test_a_store_of_another_circuit_is_refused_before_any_request(site, tmp_path):
-    invented.bring(tmp_path, RUNNERS.assign(venue="Tokyo"), rules="japan")
+    invented.import_frames(tmp_path, RUNNERS.assign(venue="Tokyo"), rules="japan")
     with refused("no_data", "Japan"):
         api.fetch(DAYS[0])
     assert not site.asked

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from tests.data.invented import bring, dividends, in_chinese, meetings
+from tests.data.invented import dividends, import_frames, in_chinese, meetings
 from tests.data.invented_race_days import LAST, NEXT, TODAY, assert_stored, meeting, placeholder, written
 
 
@@ -54,13 +54,15 @@ def test_a_meeting_that_was_abandoned_after_race_1_is_kept(tmp_path):
 def test_a_placeholder_leaves_the_real_card_and_its_boards_alone(tmp_path):
     card = TODAY.drop(columns=["venue", "position", "win_odds", "finish_time", "lengths_behind"])
     publish(tmp_path, LAST)
-    bring(tmp_path, card, card[["date", "race_no", "number"]].assign(read_at="2026-05-24 09:00", odds=7.3))
+    import_frames(
+        tmp_path, card, card[["date", "race_no", "number"]].assign(read_at="2026-05-24 09:00", odds=7.3)
+    )
     assert not publish(tmp_path, placeholder(venue="HV")).changed
 
 
 def test_a_copy_is_known_in_another_language_at_other_odds(tmp_path):
-    bring(tmp_path, LAST.drop(columns=["horse_id", "finish_time"]))
-    assert not bring(tmp_path, in_chinese(placeholder(venue="HV", drift=1.1))).added["races"]
+    import_frames(tmp_path, LAST.drop(columns=["horse_id", "finish_time"]))
+    assert not import_frames(tmp_path, in_chinese(placeholder(venue="HV", drift=1.1))).added["races"]
 
 
 @pytest.mark.parametrize(
@@ -74,13 +76,13 @@ def test_a_copy_is_known_in_another_language_at_other_odds(tmp_path):
     ids=["other times", "other odds", "another order", "other horses"],
 )
 def test_a_race_that_is_only_like_an_earlier_one_is_kept(tmp_path, rematch):
-    assert bring(tmp_path, LAST, rematch.assign(date="2026-06-03")).check.info.races == 3
+    assert import_frames(tmp_path, LAST, rematch.assign(date="2026-06-03")).check.info.races == 3
 
 
 def test_a_small_field_may_finish_in_the_same_order_at_like_odds(tmp_path):
     race = meetings(days=1, races=1, field=4)
     again = race.assign(date="2021-10-03", win_odds=race["win_odds"] + 0.1)
-    assert bring(tmp_path, race, again).check.info.sound == 2
+    assert import_frames(tmp_path, race, again).check.info.sound == 2
 
 
 @pytest.mark.parametrize("together", [False, True])
@@ -89,23 +91,23 @@ def test_of_two_results_with_different_horses_the_later_wins_whole(tmp_path, tog
     trio = pd.DataFrame([[first["date"][0], 1, "trio", "-".join(map(str, first["number"][:3])), 500]])
     paid = pd.concat([dividends(first), trio.set_axis(dividends(first).columns, axis=1)])
     if together:
-        imported = bring(tmp_path, first.assign(gear="B"), paid, TODAY, dividends(TODAY))
+        imported = import_frames(tmp_path, first.assign(gear="B"), paid, TODAY, dividends(TODAY))
     else:
-        bring(tmp_path, first.assign(gear="B"), paid)
-        imported = bring(tmp_path, TODAY, dividends(TODAY))
+        import_frames(tmp_path, first.assign(gear="B"), paid)
+        imported = import_frames(tmp_path, TODAY, dividends(TODAY))
     assert "2 races with two results that have different horses" in imported.remarks[0]
     assert_stored(TODAY)
     assert api.tables().runners["gear"].isna().all()
 
 
 def test_a_worse_sources_result_with_different_horses_adds_nothing(tmp_path):
-    bring(tmp_path, TODAY)
+    import_frames(tmp_path, TODAY)
     assert not publish(tmp_path, LAST.assign(date=TODAY["date"][0])).changed
 
 
 def test_a_result_that_replaces_one_without_numbers_has_real_numbers(tmp_path):
-    bring(tmp_path, LAST.assign(date=TODAY["date"][0]).drop(columns="number"))
-    bring(tmp_path, TODAY, dividends(TODAY))
+    import_frames(tmp_path, LAST.assign(date=TODAY["date"][0]).drop(columns="number"))
+    import_frames(tmp_path, TODAY, dividends(TODAY))
     assert_stored(TODAY)
 
 
@@ -120,13 +122,13 @@ UNMEASURED = RACE.drop(columns=["win_odds", "finish_time"])
     ids=["less a horse", "two placings swapped", "no odds or times"],
 )
 def test_a_faulty_copy_is_left_out(tmp_path, copy, day):
-    bring(tmp_path, LAST, dividends(LAST))
-    assert not bring(tmp_path, copy.assign(date=day, venue="HV")).changed
+    import_frames(tmp_path, LAST, dividends(LAST))
+    assert not import_frames(tmp_path, copy.assign(date=day, venue="HV")).changed
 
 
 def test_a_misdated_meeting_without_odds_does_not_oust_the_published_one(tmp_path):
     publish(tmp_path, LAST)
-    bring(tmp_path, LAST.drop(columns=["win_odds", "finish_time"]).assign(date="2026-05-21"))
+    import_frames(tmp_path, LAST.drop(columns=["win_odds", "finish_time"]).assign(date="2026-05-21"))
     assert_stored(LAST)
 
 
@@ -146,10 +148,10 @@ NUMBERED = LAST["number"].astype(str) + ". " + LAST["horse"]
 )
 def test_a_side_table_that_spells_names_otherwise_joins_the_result(tmp_path, side, together):
     if together:
-        bring(tmp_path, LAST, dividends(LAST), side)
+        import_frames(tmp_path, LAST, dividends(LAST), side)
     else:
-        bring(tmp_path, LAST, dividends(LAST))
-        bring(tmp_path, side)
+        import_frames(tmp_path, LAST, dividends(LAST))
+        import_frames(tmp_path, side)
     assert_stored(LAST)
     assert api.tables().runners["figure"].notna().all()
 
@@ -160,19 +162,19 @@ def test_a_side_table_that_spells_names_otherwise_joins_the_result(tmp_path, sid
     ids=["too few placings to tell", "other horses and no dividends"],
 )
 def test_a_users_result_needs_replace_to_discard_stored_prices(tmp_path, doubtful):
-    bring(tmp_path, LAST, dividends(LAST))
-    assert "--replace" in bring(tmp_path, doubtful).remarks[0]
+    import_frames(tmp_path, LAST, dividends(LAST))
+    assert "--replace" in import_frames(tmp_path, doubtful).remarks[0]
     assert_stored(LAST)
-    assert bring(tmp_path, doubtful, replace=True).changed
+    assert import_frames(tmp_path, doubtful, replace=True).changed
 
 
 def test_a_users_real_meeting_replaces_a_stored_placeholder_unasked(tmp_path):
-    bring(tmp_path, placeholder(), dividends(placeholder()))
-    assert bring(tmp_path, TODAY).added["dividends"] < 0
+    import_frames(tmp_path, placeholder(), dividends(placeholder()))
+    assert import_frames(tmp_path, TODAY).added["dividends"] < 0
     assert set(api.tables().runners["horse_id"]) == set(TODAY["horse_id"])
 
 
 def test_other_names_in_a_table_without_placings_leave_the_result_alone(tmp_path):
-    bring(tmp_path, LAST, dividends(LAST))
-    bring(tmp_path, SIDE.drop(columns="position").assign(horse=NUMBERED))
+    import_frames(tmp_path, LAST, dividends(LAST))
+    import_frames(tmp_path, SIDE.drop(columns="position").assign(horse=NUMBERED))
     assert_stored(LAST)

@@ -6,7 +6,15 @@ import pytest
 
 from gayau import api
 from gayau.data.store import Store
-from tests.data.invented import KEY, assert_same_tables, bring, dividends, in_chinese, meeting_json, meetings
+from tests.data.invented import (
+    KEY,
+    assert_same_tables,
+    dividends,
+    import_frames,
+    in_chinese,
+    meeting_json,
+    meetings,
+)
 
 RUNNERS = meetings(days=4)
 DAYS = RUNNERS["date"].unique()
@@ -29,9 +37,9 @@ def publish(folder, runners, run=True):
 
 def test_importing_twice_does_not_even_rewrite_the_store(tmp_path, home):
     tables = on(0, 1), in_chinese(on(1, 2)), dividends(on(0, 1))
-    bring(tmp_path, *tables)
+    import_frames(tmp_path, *tables)
     before = Store(home).manifest()
-    assert not bring(tmp_path, *tables).changed
+    assert not import_frames(tmp_path, *tables).changed
     assert Store(home).manifest() == before
 
 
@@ -39,54 +47,56 @@ def test_importing_twice_does_not_even_rewrite_the_store(tmp_path, home):
 def test_identities_hold_across_ids_brands_names_and_languages_in_any_order(tmp_path, order):
     sources = [on(0, 1), in_chinese(on(1, 2)), on(3).drop(columns=["horse_id", "number"])]
     for source in order:
-        bring(tmp_path, sources[source])
+        import_frames(tmp_path, sources[source])
     assert stored()[NAMES].to_numpy().tolist() == RUNNERS[NAMES].to_numpy().tolist()
 
 
 def test_a_chinese_name_that_was_learnt_is_known_without_its_brand(tmp_path):
-    bring(tmp_path, on(0), in_chinese(on(0)))
+    import_frames(tmp_path, on(0), in_chinese(on(0)))
     later = in_chinese(on(1, 2, 3))
-    bring(tmp_path, later.assign(馬名=later["馬名"].str[:-7]))
+    import_frames(tmp_path, later.assign(馬名=later["馬名"].str[:-7]))
     assert stored()[NAMES].to_numpy().tolist() == RUNNERS[NAMES].to_numpy().tolist()
 
 
 def test_a_brand_or_name_reused_years_later_is_another_horse(tmp_path):
     old = meetings(days=2, start="1998-09-13", seed=5)
-    bring(tmp_path, RUNNERS, in_chinese(old), in_chinese(meetings(days=2, start="2009-09-13", seed=6)))
-    bring(tmp_path, meetings(days=2, start="1987-09-13", seed=7).drop(columns="horse_id"))
+    import_frames(
+        tmp_path, RUNNERS, in_chinese(old), in_chinese(meetings(days=2, start="2009-09-13", seed=6))
+    )
+    import_frames(tmp_path, meetings(days=2, start="1987-09-13", seed=7).drop(columns="horse_id"))
     assert api.info().horses == 4 * 16
 
 
 def test_names_spelt_another_way_join_those_that_they_run_with(tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     respelt = on(0, 1).assign(jockey=on(0, 1)["jockey"].str.replace("A ", "Ann "))
-    bring(tmp_path, respelt.assign(trainer=respelt["trainer"].str.upper()))
+    import_frames(tmp_path, respelt.assign(trainer=respelt["trainer"].str.upper()))
     assert stored()["jockey"].tolist() == RUNNERS["jockey"].str.replace("A ", "Ann ").tolist()
     assert stored()["trainer"].tolist() == RUNNERS["trainer"].tolist()
 
 
 def test_a_correction_changes_its_own_cells_and_joins_nobody(tmp_path):
     names_only = RUNNERS.drop(columns="horse_id")
-    bring(tmp_path, names_only)
+    import_frames(tmp_path, names_only)
     corrected = names_only.copy()
     corrected.loc[0, ["win_odds", "jockey", "horse"]] = 7.7, "C Newcomer", "PAPER KYTE"
-    imported = bring(tmp_path, corrected[:1])
+    imported = import_frames(tmp_path, corrected[:1])
     assert stored()[["win_odds", "jockey", "horse"]].equals(corrected[["win_odds", "jockey", "horse"]])
     assert imported.check.info.horses == 17
     assert imported.disagreements
 
 
 def test_a_horse_now_said_to_have_fallen_loses_its_placing(tmp_path):
-    bring(tmp_path, RUNNERS)
-    bring(tmp_path, RUNNERS.loc[[7], [*KEY, "number"]].assign(position="FE"))
+    import_frames(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS.loc[[7], [*KEY, "number"]].assign(position="FE"))
     fallen = api.tables().runners.query("status == 'FE'")
     assert fallen["position"].isna().tolist() == [True]
 
 
 def test_a_runner_is_removed_only_by_replace(tmp_path):
-    bring(tmp_path, RUNNERS, dividends(RUNNERS))
-    assert not bring(tmp_path, on(0).drop(7)).changed
-    assert bring(tmp_path, on(0).drop(7), replace=True).added == {
+    import_frames(tmp_path, RUNNERS, dividends(RUNNERS))
+    assert not import_frames(tmp_path, on(0).drop(7)).changed
+    assert import_frames(tmp_path, on(0).drop(7), replace=True).added == {
         "races": 0,
         "runners": -1,
         "dividends": 0,
@@ -95,14 +105,14 @@ def test_a_runner_is_removed_only_by_replace(tmp_path):
 
 
 def test_a_horse_whose_number_is_corrected_is_not_listed_twice(tmp_path):
-    bring(tmp_path, RUNNERS)
-    assert bring(tmp_path, RUNNERS[7:8].assign(number=9)).added["runners"] == 0
+    import_frames(tmp_path, RUNNERS)
+    assert import_frames(tmp_path, RUNNERS[7:8].assign(number=9)).added["runners"] == 0
     assert stored()["number"][7] == 9
 
 
 def test_real_numbers_take_the_place_of_made_up_ones(tmp_path):
-    bring(tmp_path, RUNNERS.drop(columns=["number", "horse_id"]).assign(speed=RUNNERS.index))
-    bring(tmp_path, in_chinese(RUNNERS), dividends(RUNNERS))
+    import_frames(tmp_path, RUNNERS.drop(columns=["number", "horse_id"]).assign(speed=RUNNERS.index))
+    import_frames(tmp_path, in_chinese(RUNNERS), dividends(RUNNERS))
     assert stored()["number"].tolist() == RUNNERS["number"].tolist()
     assert stored()["speed"].tolist() == RUNNERS.index.tolist()
 
@@ -110,7 +120,7 @@ def test_real_numbers_take_the_place_of_made_up_ones(tmp_path):
 @pytest.mark.parametrize("own_first", [True, False])
 def test_ones_own_table_beats_a_published_set_which_fills_its_gaps(tmp_path, own_first):
     own = RUNNERS.drop(columns="trainer").assign(carried_weight=111)
-    steps = [lambda: bring(tmp_path, own), lambda: publish(tmp_path, RUNNERS)]
+    steps = [lambda: import_frames(tmp_path, own), lambda: publish(tmp_path, RUNNERS)]
     [_, last] = [step() for step in (steps if own_first else steps[::-1])]
     assert (stored()["carried_weight"] == 111).all()
     assert stored()["trainer"].tolist() == RUNNERS["trainer"].tolist()
@@ -122,7 +132,7 @@ def test_ones_own_table_beats_a_published_set_which_fills_its_gaps(tmp_path, own
 def test_each_cell_remembers_its_own_source(tmp_path):
     header = "date,race_no,horse_no,horse_name,gear,commentary"
     (tmp_path / "low.csv").write_text(f"{header},act_wt\n{DAYS[0]},1,{RUNNERS['number'][0]},,B,Led,100\n")
-    bring(tmp_path, on(0).drop(columns="carried_weight"))
+    import_frames(tmp_path, on(0).drop(columns="carried_weight"))
     api.import_data(tmp_path / "low.csv")
     assert stored()["carried_weight"][0] == 100
     publish(tmp_path, on(0).assign(win_odds=on(0)["win_odds"] + 0.1))
@@ -134,7 +144,7 @@ def test_each_cell_remembers_its_own_source(tmp_path):
 
 def test_odds_capped_at_99_give_way_to_longer_ones(tmp_path):
     publish(tmp_path, on(0).assign(win_odds=150))
-    bring(tmp_path, on(0).assign(win_odds=99))
+    import_frames(tmp_path, on(0).assign(win_odds=99))
     assert (stored()["win_odds"] == 150).all()
 
 
@@ -142,7 +152,7 @@ def test_a_result_overrules_its_card_and_drops_the_horses_that_did_not_run(tmp_p
     card = on(0).drop(columns=["position", "win_odds"]).assign(gear="B", jockey="C Replaced")
     card.loc[0, ["horse_id", "horse"]] = "HK_2020_Z998", "GAVE WAY TO A RESERVE"
     scratched = card[:1].assign(number=9, horse_id="HK_2020_Z999", horse="SCRATCHED")
-    assert bring(tmp_path, pd.concat([card, scratched])).check.info.sound == 0
+    assert import_frames(tmp_path, pd.concat([card, scratched])).check.info.sound == 0
     assert publish(tmp_path, on(0)).check.info.sound == 2
     assert stored()[NAMES].to_numpy().tolist() == on(0)[NAMES].to_numpy().tolist()
     assert stored()["gear"].isna().tolist() == [True] + [False] * 15
@@ -150,11 +160,11 @@ def test_a_result_overrules_its_card_and_drops_the_horses_that_did_not_run(tmp_p
 
 def test_part_of_a_pool_counts_as_none_and_never_spoils_a_whole_one(tmp_path):
     first_rows = dividends(RUNNERS).drop_duplicates([*KEY, "pool"])
-    imported = bring(tmp_path, RUNNERS, first_rows)
+    imported = import_frames(tmp_path, RUNNERS, first_rows)
     assert imported.check.info.pools == {"win": 8, "quinella": 8}
     assert "8 pools lack some of their dividends" in imported.remarks[0]
-    bring(tmp_path, dividends(RUNNERS))
-    bring(tmp_path, first_rows.query("pool == 'place'").assign(dividend=33.0))
+    import_frames(tmp_path, dividends(RUNNERS))
+    import_frames(tmp_path, first_rows.query("pool == 'place'").assign(dividend=33.0))
     places = api.tables().dividends.query("pool == 'place'")["dividend"]
     assert (len(places), (places == 33).sum()) == (24, 8)
 
@@ -164,37 +174,41 @@ def test_a_dead_heat_needs_its_further_dividends(tmp_path, tied, whole):
     race = meetings(days=1, races=1)
     paid = dividends(race)
     race["position"] = race["position"].replace(tied + 1, tied)
-    assert bring(tmp_path, race, paid).check.info.pools.keys() == whole | ({"place"} if tied < 3 else set())
+    assert import_frames(tmp_path, race, paid).check.info.pools.keys() == whole | (
+        {"place"} if tied < 3 else set()
+    )
 
 
 def test_a_corrected_pool_takes_the_place_of_the_stored_one(tmp_path):
-    bring(tmp_path, RUNNERS, dividends(RUNNERS))
-    bring(tmp_path, dividends(on(0))[:1].assign(combination=str(RUNNERS["number"][5])))
+    import_frames(tmp_path, RUNNERS, dividends(RUNNERS))
+    import_frames(tmp_path, dividends(on(0))[:1].assign(combination=str(RUNNERS["number"][5])))
     wins = api.tables().dividends.query("pool == 'win'")
     assert (len(wins), wins["combination"].iloc[0]) == (8, str(RUNNERS["number"][5]))
 
 
 def test_the_same_races_under_other_dates_are_counted_once(tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     before = api.tables()
     shifted = RUNNERS.assign(date=pd.to_datetime(RUNNERS["date"]) - pd.Timedelta(days=400))
-    imported = bring(tmp_path, shifted.assign(horse_id=RUNNERS["horse_id"].factorize()[0], horse=None))
+    imported = import_frames(
+        tmp_path, shifted.assign(horse_id=RUNNERS["horse_id"].factorize()[0], horse=None)
+    )
     assert "8 races given again under another date" in imported.remarks[0]
     assert_same_tables(api.tables(), before)
-    info = bring(tmp_path, shifted, replace=True).check.info
+    info = import_frames(tmp_path, shifted, replace=True).check.info
     assert (info.races, str(info.first)) == (8, "2020-08-08")
 
 
 def test_the_same_race_under_another_venue_is_one_race(tmp_path):
     publish(tmp_path, RUNNERS)
-    info = bring(tmp_path, on(0).assign(venue="HV"), dividends(on(0))).check.info
+    info = import_frames(tmp_path, on(0).assign(venue="HV"), dividends(on(0))).check.info
     assert (info.venues, info.dividends) == ({"ST": 6, "HV": 2}, 10)
 
 
 def test_the_same_race_under_another_number_is_one_race(tmp_path):
-    bring(tmp_path, RUNNERS)
+    import_frames(tmp_path, RUNNERS)
     before = api.tables()
-    bring(tmp_path, RUNNERS.assign(race_no=RUNNERS["race_no"] + 500))
+    import_frames(tmp_path, RUNNERS.assign(race_no=RUNNERS["race_no"] + 500))
     assert_same_tables(api.tables(), before)
 
 
@@ -207,8 +221,8 @@ def test_dividends_without_a_venue_follow_their_own_races_when_a_set_names_anoth
 
 
 def test_adding_a_meeting_leaves_earlier_rows_as_they_were(tmp_path):
-    bring(tmp_path, in_chinese(on(0, 1, 2)))
+    import_frames(tmp_path, in_chinese(on(0, 1, 2)))
     before = api.tables().runners
-    bring(tmp_path, in_chinese(on(3)))
+    import_frames(tmp_path, in_chinese(on(3)))
     assert api.tables().runners[: len(before)].equals(before)
     assert np.array_equal(stored()["win_odds"], RUNNERS["win_odds"])

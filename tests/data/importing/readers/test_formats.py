@@ -93,7 +93,7 @@ def test_a_result_page_gives_its_race_runners_and_dividends(tmp_path):
         *(1, "ST", "Class 4", "60-40", 1200, "TURF", "C+3", "GOOD TO FIRM", 800_000, 1)
     ]
     assert tables.dividends["pool"].tolist() == ["win", "place", "place", "place", "quinella"]
-    assert not invented.bring(tmp_path, race, invented.dividends(race)).changed
+    assert not invented.import_frames(tmp_path, race, invented.dividends(race)).changed
 
 
 def test_the_disguised_kaggle_set_gets_its_real_dates_and_joins_named_horses(tmp_path):
@@ -114,9 +114,9 @@ def test_the_disguised_kaggle_set_gets_its_real_dates_and_joins_named_horses(tmp
         | {f"{name}{n}": None for name in ("position_sec", "time") for n in range(1, 7)}
     )
     with refused("no_data", "Kaggle"):
-        invented.bring(tmp_path, runs)
-    invented.bring(tmp_path, races, runs)
-    assert invented.bring(tmp_path, runners[runners["date"] == "2010-09-26"]).added["races"] == 0
+        invented.import_frames(tmp_path, runs)
+    invented.import_frames(tmp_path, races, runs)
+    assert invented.import_frames(tmp_path, runners[runners["date"] == "2010-09-26"]).added["races"] == 0
     tables = api.tables()
     stored = tables.runners.sort_values([*KEY, "position"])
     for column in ("horse_id", "horse", "jockey", "trainer"):

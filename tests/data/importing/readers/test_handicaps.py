@@ -3,7 +3,7 @@ import pytest
 from gayau import api
 from gayau.data.circuits.exchange.markets import _handicap as market_handicap
 from gayau.data.importing.cells.conditions import handicap
-from tests.data.invented import bring, meetings
+from tests.data.invented import import_frames, meetings
 from tests.data.invented_race_days import LAST, written
 
 
@@ -21,7 +21,7 @@ def test_a_name_says_no_only_if_it_states_other_terms(name, said):
 
 
 def test_a_name_that_does_not_say_is_stored_as_unknown(tmp_path):
-    bring(tmp_path, meetings().assign(race_name="Kite Cup"))
+    import_frames(tmp_path, meetings().assign(race_name="Kite Cup"))
     assert api.tables().races["handicap"].isna().all()
 
 

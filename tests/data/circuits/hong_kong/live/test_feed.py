@@ -11,9 +11,9 @@ from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.store import Store
 from gayau.data.store.recordings import Recordings
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from tests.data.circuits.hong_kong.live.stand_in import Club, standing_in
-from tests.data.invented import bring, meetings
+from tests.data.invented import import_frames, meetings
 from tests.errors import refused
 
 DAY, OFF = date(2021, 10, 10), datetime(2021, 10, 10, 13)
@@ -119,7 +119,7 @@ def test_a_wait_that_the_club_asks_for_is_kept(club, feed):
 
 
 def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_path):
-    bring(tmp_path, meetings())
+    import_frames(tmp_path, meetings())
     generation = Store(home).manifest().generation
     club.now = OFF - timedelta(minutes=3)
     club.on_sleep = lambda club: club.now.minute == 6 and club.faults.append((502, {}, ""))
@@ -132,7 +132,7 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
     waiting = api.tables().odds.query("pool == 'win'")
     assert (recorded.races, recorded.boards) == (2, len(waiting) / 8)
     assert recorded.boards > 60
-    bring(tmp_path, RESULTS)
+    import_frames(tmp_path, RESULTS)
     history = open_races().history
     assert history.races["off_time"].tolist()[-2:] == [club.off(1), club.off(2)]
     assert final_sizes() == {1: 30e6, 2: 30e6}
@@ -146,12 +146,12 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
 
 
 def test_an_export_holds_the_recordings_and_imports_without_doubling_them(feed, home, tmp_path):
-    bring(tmp_path, meetings())
+    import_frames(tmp_path, meetings())
     for _ in range(2):
         Recordings.of(Store(home)).add(again(feed) * 2)
     odds = api.tables().odds
     assert api.export(tmp_path / "out")[tmp_path / "out/odds.csv"] == len(odds) == 3 * (8 + 8 + 28 + 28)
-    bring(tmp_path, RESULTS)
+    import_frames(tmp_path, RESULTS)
     api.import_data(tmp_path / "out")
     assert len(api.tables().odds) == len(odds)
     history = open_races().history

@@ -17,7 +17,7 @@ from gayau.data.store import Store
 from gayau.data.store.journal import Journal
 from tests.data.circuits.hong_kong.live.stand_in import Club, standing_in
 from tests.data.circuits.hong_kong.live.test_feed import DAY, OFF, RESULTS, RUNNERS, again, final_sizes
-from tests.data.invented import bring
+from tests.data.invented import import_frames
 from tests.errors import refused
 
 ROUND = timedelta(seconds=40)
@@ -283,5 +283,5 @@ def test_a_store_of_only_recordings_is_listed_and_goes_on(club, home, gayau, mon
     monkeypatch.setenv("GAYAU_STORE", "hongkng")
     club.now = club.off(2) - ROUND / 2
     assert api.record(DAY).boards > boards
-    bring(tmp_path, RESULTS)
+    import_frames(tmp_path, RESULTS)
     assert len(board_times(2)) > boards

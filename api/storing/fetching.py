@@ -1,1 +1,0 @@
-from gayau.api.importing import fetch  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from gayau.api.recording import record  # noqa: F401  SHIM

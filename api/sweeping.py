@@ -1,1 +1,0 @@
-from gayau.api.backtesting import sweep  # noqa: F401  SHIM

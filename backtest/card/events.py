@@ -1,1 +1,0 @@
-from gayau.backtest.race_card import RaceCard, RaceResult  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from gayau.backtest.engine import backing_favourites  # noqa: F401  SHIM

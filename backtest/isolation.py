@@ -1,1 +1,0 @@
-from gayau.backtest.strategy import record_origin  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from gayau.data.importing.readers.columns import race_keys  # noqa: F401  SHIM

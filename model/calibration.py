@@ -1,1 +1,0 @@
-from gayau.model.metrics import calibration_table as calibration  # noqa: F401  SHIM

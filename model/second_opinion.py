@@ -1,1 +1,0 @@
-from gayau.model.edge import blend as blended  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from gayau.research.forecast_sources import check_model  # noqa: F401  SHIM

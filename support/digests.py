@@ -1,1 +1,0 @@
-from gayau.support.cache import digest  # noqa: F401  SHIM
