@@ -92,9 +92,9 @@ def main() -> None:
     parser.add_argument("--last", type=int, default=2019)
     arguments = parser.parse_args()
     history = open_races().history
-    history = history.only(history.races["season"].to_numpy() <= arguments.last)
+    history = history.subset(history.races["season"].to_numpy() <= arguments.last)
 
-    first_races = history.only(np.arange(len(history.races)) < MIN_RACES)
+    first_races = history.subset(np.arange(len(history.races)) < MIN_RACES)
     parts = PARTS | {
         group: WithoutGroup(group=group)
         for group in build_inputs(Ensemble(), first_races, None).names["groups"]

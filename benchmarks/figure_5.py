@@ -41,7 +41,7 @@ def measure(races: int, models: tuple[str, ...]) -> pd.DataFrame:
         model = catalogue.recipe(name)
         inputs = build_inputs(model, history, board)
         checkpoint = model.fit(inputs.take(split.train), seed=0)
-        dev, blind = inputs.take(earlier), inputs.take(test).blind()
+        dev, blind = inputs.take(earlier), inputs.take(test).without_outcomes()
         calibration = model.calibrate(model.scores(checkpoint, dev), dev)
         probability = calibration(model.scores(checkpoint, blind), blind)["probability"]
         gain = metrics.Mean.of(

@@ -212,6 +212,6 @@ def choose_board(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
     chosen = readings.latest("win")
     race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NO_TIME)
     read = np.bincount(race, minlength=len(fields)) > 0
-    prices[fields.each(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
+    prices[fields.per_runner(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
     minutes = (readings.post_times - read_at) / np.timedelta64(1, "m")
     return Board(prices, fields.normalise(1 / prices), read | (odds == "preoff"), read_at, minutes, readings)

@@ -29,14 +29,14 @@ class Fields:
         """The race of each runner."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def each(self, values: np.ndarray) -> np.ndarray:
+    def per_runner(self, values: np.ndarray) -> np.ndarray:
         """Repeat each race's value for each of its runners."""
         return values.repeat(self.sizes, axis=0)
 
     def rows(self, races: np.ndarray) -> np.ndarray:
         """Return the rows of the races' runners, race by race."""
         chosen = self.select(races)
-        return np.arange(chosen.offsets[-1]) + chosen.each(self.offsets[races] - chosen.offsets[:-1])
+        return np.arange(chosen.offsets[-1]) + chosen.per_runner(self.offsets[races] - chosen.offsets[:-1])
 
     def select(self, races: np.ndarray) -> "Fields":
         """Return the layout of `values[self.rows(races)]`."""
@@ -62,7 +62,7 @@ class Fields:
 
     def argmax(self, values: np.ndarray) -> np.ndarray:
         """Return the row of each race's largest value (the first of equals), or -1 where there is none."""
-        best = np.flatnonzero(values == self.each(self.max(values)))
+        best = np.flatnonzero(values == self.per_runner(self.max(values)))
         best = best[np.diff(self.race[best], prepend=-1) > 0]
         rows = np.full(len(self), -1)
         rows[self.race[best]] = best
@@ -71,10 +71,10 @@ class Fields:
     def normalise(self, values: np.ndarray) -> np.ndarray:
         """Scale the values to sum to 1 in each race. They are NaN where that is impossible."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            return values / self.each(self.sum(values))
+            return values / self.per_runner(self.sum(values))
 
     def softmax(self, scores: np.ndarray) -> np.ndarray:
-        return self.normalise(np.exp(scores - self.each(self.max(scores))))
+        return self.normalise(np.exp(scores - self.per_runner(self.max(scores))))
 
     def _reduce(self, operation: np.ufunc, values: np.ndarray, empty: float) -> np.ndarray:
         filled = self.sizes > 0

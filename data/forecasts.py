@@ -118,7 +118,7 @@ class Forecasts:
             table.insert(2, "horse_id", self.history.starters["horse_id"])
         if self.share is not None:
             table["share"] = self.share
-        return self.history.keyed(table.take(self.history.fields.rows(races)))
+        return self.history.with_race_keys(table.take(self.history.fields.rows(races)))
 
 
 def shared_races(several: Iterable[Forecasts], start: date | None, end: date | None) -> np.ndarray:

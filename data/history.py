@@ -126,11 +126,11 @@ class History:
         history = replace(self, **frames)
         return self._share_recordings(history._with_sound_boards(history.limits))
 
-    def judged_by(self, rules: Rules) -> "History":
+    def with_rules(self, rules: Rules) -> "History":
         """Return the same races, validated again under these rules."""
         return self._share_recordings(self.of_rows(self.races, self.rows(), rules, self.planted_edge))
 
-    def only(self, kept: np.ndarray) -> "History":
+    def subset(self, kept: np.ndarray) -> "History":
         """Return the races that the mask keeps, without validating them again."""
         number = np.cumsum(kept) - 1
 
@@ -190,7 +190,7 @@ class History:
         """Return the tables that this history was built from."""
         frames = self.rows()
         frames["runners"] = frames["runners"].sort_values(["race", "number"])
-        keyed = {name: self.keyed(frame) for name, frame in frames.items()}
+        keyed = {name: self.with_race_keys(frame) for name, frame in frames.items()}
         return Tables.of(races=self.races.drop(columns=DERIVED), **keyed)
 
     def with_preoff_odds(self, runners: pd.DataFrame) -> pd.DataFrame:
@@ -212,7 +212,7 @@ class History:
             "odds": int((~self.odds["from_runners"]).sum()),
         }
 
-    def keyed(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def with_race_keys(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Replace the frame's `race` column by the date, race number and venue."""
         keys = self.races[RACE_KEY].take(frame["race"].to_numpy()).reset_index(drop=True)
         return pd.concat([keys, frame.drop(columns="race").reset_index(drop=True)], axis=1)
@@ -257,11 +257,11 @@ class History:
         fields = self.fields
         first = self.starters["position"].to_numpy() == 1
         listed = self.starters["win_odds"].to_numpy() * DIVIDEND_STAKE
-        dividends = np.where(first, listed / fields.each(np.maximum(fields.sum(first), 1)), 0.0)
+        dividends = np.where(first, listed / fields.per_runner(np.maximum(fields.sum(first), 1)), 0.0)
 
         paid = self.dividends[(self.dividends["pool"] == "win") & self.dividends["dividend"].notna()]
         rows = self.locate(paid["race"].to_numpy(), paid["combination"].astype("int64").to_numpy())
-        dividends[fields.each(np.bincount(paid["race"], minlength=len(fields)) > 0)] = 0
+        dividends[fields.per_runner(np.bincount(paid["race"], minlength=len(fields)) > 0)] = 0
         dividends[rows[rows >= 0]] = paid["dividend"].to_numpy()[rows >= 0]
         return dividends
 
@@ -297,7 +297,7 @@ class History:
             self._boards[key] = choose_board(readings, odds, final)
         return self._boards[key]
 
-    def sizes_by(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
+    def pool_sizes_at(self, pools: list[str], moments: np.ndarray) -> pd.DataFrame:
         """Return pool sizes that include each pool's last in a race, and its last by the race's moment."""
         stored = self.pool_sizes[self.pool_sizes["pool"].isin(pools)]
         recorded = [self.recorded.sizes(pool, moments) for pool in pools] if self.recorded else []
@@ -308,7 +308,7 @@ class History:
         for pool in self.rules.pools if self.recorded else ():
             if pool != "win":
                 board.pool(pool)
-            self.sizes_by([pool], board.read_at)
+            self.pool_sizes_at([pool], board.read_at)
 
     def between(self, start: date | None = None, end: date | None = None) -> np.ndarray:
         """Return whether each race lies in the period, both ends included."""

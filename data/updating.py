@@ -259,8 +259,8 @@ def _reading_remarks(found: Found) -> list[str]:
         first = next(file for file, guessed in found.encodings.items() if guessed == encoding)
         which = f"{first} and {files - 1:,} more were" if files > 1 else f"{first} was"
         remarks.append(f"{which} read as {encoding}. If names look wrong, give --encoding.")
-    if found.forgiven:
-        remarks.append(f"Cells that could not be read were left empty, such as {found.forgiven[0]}")
+    if found.tolerated_faults:
+        remarks.append(f"Cells that could not be read were left empty, such as {found.tolerated_faults[0]}")
     return remarks
 
 

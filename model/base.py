@@ -133,4 +133,4 @@ def check_ranges(recipe: object, **ranges: tuple[float, float]) -> None:
 def with_recency_weights(train: Inputs, half_life: float) -> Inputs:
     """Add to the races a `weight` that averages 1 and halves for every `half_life` years of age."""
     weight = 0.5 ** ((train.race["day"].max() - train.race["day"]) / _DAYS_PER_YEAR / half_life)
-    return train.adding(race={"weight": weight / weight.mean()})
+    return train.with_arrays(race={"weight": weight / weight.mean()})

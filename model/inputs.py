@@ -56,7 +56,7 @@ class Inputs:
         groups = (self.runner, self.race, self.outcome, self.tables)
         return [self.fields.sizes, *(values for group in groups for values in group.values())]
 
-    def adding(
+    def with_arrays(
         self, runner: Arrays | None = None, race: Arrays | None = None, outcome: Arrays | None = None
     ) -> "Inputs":
         """Return the inputs with these arrays added or replaced."""
@@ -67,9 +67,9 @@ class Inputs:
             outcome=self.outcome | (outcome or {}),
         )
 
-    def on_board(self, board: Board) -> "Inputs":
+    def with_board(self, board: Board) -> "Inputs":
         """Return the inputs with the board's `odds`, `market` and `preoff` added."""
-        return self.adding({"odds": board.odds, "market": board.market}, {"preoff": board.preoff})
+        return self.with_arrays({"odds": board.odds, "market": board.market}, {"preoff": board.preoff})
 
     def with_results(self, history: History) -> "Inputs":
         """Return the inputs with the outcomes `position`, `payout` and `closing` added.
@@ -77,7 +77,7 @@ class Inputs:
         `position` is NaN for a non-finisher, `payout` is what a Win bet of 1 returned, and `closing` is the
         runner's share of the final market.
         """
-        return self.adding(
+        return self.with_arrays(
             outcome={
                 "position": history.starters["position"].to_numpy(),
                 "payout": history.win_dividends / DIVIDEND_STAKE,
@@ -85,7 +85,7 @@ class Inputs:
             }
         )
 
-    def blind(self) -> "Inputs":
+    def without_outcomes(self) -> "Inputs":
         """Return the inputs without their outcomes, as they stood at the off."""
         return replace(self, outcome={})
 

@@ -58,7 +58,7 @@ class IncrementalValue:
     """The fall in log loss, in nats a race, corrected for fitting the weights on the same races."""
 
     @property
-    def shown(self) -> bool:
+    def significant(self) -> bool:
         return self.weight.interval[0] > 0 and self.gain.value > self.gain.error
 
 

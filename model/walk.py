@@ -39,8 +39,8 @@ def build_inputs(
 ) -> Inputs:
     """Return the model's features for every starter, with the day, the results and any board."""
     features = model.features(history, pd.DataFrame(index=history.starters.index) if own is None else own)
-    inputs = features.adding(race={"day": history.days.astype(np.int64)}).with_results(history)
-    return inputs.on_board(board) if board else inputs
+    inputs = features.with_arrays(race={"day": history.days.astype(np.int64)}).with_results(history)
+    return inputs.with_board(board) if board else inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +89,14 @@ class Stage:
     calibration: Calibration
 
     def forecast(self, inputs: Inputs) -> Arrays:
-        return self.calibration(self.model.scores(self.checkpoint, inputs.blind()), inputs.blind())
+        return self.calibration(
+            self.model.scores(self.checkpoint, inputs.without_outcomes()), inputs.without_outcomes()
+        )
 
     def forecasts_without(self, inputs: Inputs) -> Iterator[tuple[str, Arrays]]:
         """Yield the name of each group of features, and the forecast with that group blanked."""
-        for group, scores in self.model.scores_without(self.checkpoint, inputs.blind()):
-            yield group, self.calibration(scores, inputs.blind())
+        for group, scores in self.model.scores_without(self.checkpoint, inputs.without_outcomes()):
+            yield group, self.calibration(scores, inputs.without_outcomes())
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,7 @@ class Walk:
     scores: np.ndarray
     """The networks' scores before calibration, which are also NaN outside the folds."""
 
-    def covering(self, races: np.ndarray) -> Iterator[tuple[Stage, np.ndarray]]:
+    def stages_for(self, races: np.ndarray) -> Iterator[tuple[Stage, np.ndarray]]:
         """Yield each stage that forecast some of the races, with those races."""
         for stage in self.stages:
             if (shared := np.intersect1d(stage.races, races)).size:
@@ -151,7 +153,7 @@ def walk(
         fill(scores, rows, {"scores": resumed.scores[rows]})
         fill(forecast, rows, {name: values[rows] for name, values in resumed.forecast.items()})
     for fold, checkpoint in zip(folds[resumed.folds if resumed else 0 :], checkpoints, strict=True):
-        fold_inputs, rows = inputs.take(fold.races).blind(), fields.rows(fold.races)
+        fold_inputs, rows = inputs.take(fold.races).without_outcomes(), fields.rows(fold.races)
         fold_scores = model.scores(checkpoint, fold_inputs)
         fill(scores, rows, {"scores": fold_scores})
         earlier = fold.train[fold.train >= folds[0].races[0]]

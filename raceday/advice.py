@@ -128,8 +128,8 @@ def advise_races(
 
     no_bets = None
     if bets.empty:
-        no_bets = meeting.spec.staked().why_no_bets() if advised.any() else _NO_RACE
-    reasons = meeting.pipeline.reasons(forecasts)
+        no_bets = meeting.spec.staked_strategy().why_no_bets() if advised.any() else _NO_RACE
+    reasons = meeting.pipeline.feature_effects(forecasts)
     return Prediction(
         source=replace(Source.of(history, races), left_out={}),
         strategy=strategy_name(meeting.spec.strategy),

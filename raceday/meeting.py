@@ -160,5 +160,5 @@ def _split_history(history: History, card: pd.DataFrame, first: int) -> tuple[Hi
     is_past = days < card["date"].iloc[0]
     is_past[others[earlier]] = is_past[stored[run]] = True
     last_past = max(other_rank[earlier].max(initial=-1), card_rank[run].max(initial=-1))
-    past = history if is_past.all() else history.only(is_past)
+    past = history if is_past.all() else history.subset(is_past)
     return past, min(int((card_rank <= last_past).sum()), first)

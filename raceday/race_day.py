@@ -26,7 +26,7 @@ class Predictor:
     def predict(self, source: OddsSource) -> Prediction:
         """Advise on the source's latest odds."""
         # Another command may have fetched the day's earlier results since the last call.
-        self.stored = self.stored.current()
+        self.stored = self.stored.refreshed()
         update = source.read(self.stored)
         meeting, first = self._meeting, update.chosen[0]
         if not (meeting and meeting.matches(self.stored, update.card, first)):

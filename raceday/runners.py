@@ -49,7 +49,7 @@ def runner_table(
         stake=win_stakes.reindex(rows, fill_value=0).astype(float),
         bets=described.groupby(level=0).agg("; ".join).reindex(rows, fill_value=""),
     )
-    return history.keyed(starters)
+    return history.with_race_keys(starters)
 
 
 def last_runs(history: History, races: np.ndarray) -> pd.Series:

@@ -65,7 +65,7 @@ def run_audit(spec: RunSpec, columns: Sequence[str], file: str | None, cuts: int
     if features_only or any(check.finding for check in checks):
         return Audit(Source.of(history, np.flatnonzero(history.sound)), [], checks)
 
-    checked = spec.checked([pipeline])
+    checked = spec.checked_forecasts([pipeline])
     pipeline, forecasts = checked.pipelines[0], checked.forecasts[0]
     races = spec.races(forecasts)
     run = _AuditedRun(forecasts, pipeline, spec, races)

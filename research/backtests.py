@@ -141,8 +141,8 @@ def run_backtest(
     stored = spec.open()
     breakdowns = breakdown_names(by, stored.history)
 
-    checked = spec.checked([spec.pipeline(stored)])
-    tote, staked = spec.tote(checked.forecasts[0]), spec.staked()
+    checked = spec.checked_forecasts([spec.pipeline(stored)])
+    tote, staked = spec.tote(checked.forecasts[0]), spec.staked_strategy()
     forecasts, history = tote.forecasts, tote.forecasts.history
     replayed = replay(tote, spec.strategy, spec.races(forecasts), spec.staking)
     races, ledger = replayed.races, replayed.ledger
@@ -162,7 +162,7 @@ def run_backtest(
     )
     source = spec.source(history, races, ruin)
     arguments = {"strategy": strategy, **choices, "by": by, "late_money": late_money}
-    pending = PendingRun.of(stored, arguments, source, checked.odds, ledger, [spec.variant(forecasts)])
+    pending = PendingRun.of(stored, arguments, source, checked.odds, ledger, [spec.variant_digest(forecasts)])
     doubts = Doubts(
         late_money=late_money,
         variants=pending.count_variants(),

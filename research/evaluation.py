@@ -15,8 +15,7 @@ from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.model import catalogue, market, metrics
 from gayau.model.folds import folds
-from gayau.model.metrics import calibration_table
-from gayau.model.metrics import log_probability
+from gayau.model.metrics import calibration_table, log_probability
 from gayau.research.checking import load_checked
 from gayau.research.forecast_sources import FittedModel, OwnForecasts
 from gayau.research.paired import Difference, mean_by_day
@@ -159,7 +158,9 @@ def _addition_to_ensemble(
 def _figures(addition: market.IncrementalValue) -> dict[str, float]:
     weight, gain = addition.weight, addition.gain
     return dict(
-        zip(_ADDITION, (weight.value, weight.error, gain.value, gain.error, addition.shown), strict=True)
+        zip(
+            _ADDITION, (weight.value, weight.error, gain.value, gain.error, addition.significant), strict=True
+        )
     )
 
 
@@ -212,7 +213,7 @@ def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _verdict(name: str, addition: market.IncrementalValue) -> str:
-    if not addition.shown:
+    if not addition.significant:
         return f"{name}: not shown to add anything to the market. A blend of the two does no better."
     return (
         f"{name}: adds to the market. Blended with it at a weight of {addition.weight.value:.2f}, it gains "
@@ -221,7 +222,7 @@ def _verdict(name: str, addition: market.IncrementalValue) -> str:
 
 
 def _ensemble_verdict(name: str, addition: market.IncrementalValue) -> str:
-    if not addition.shown:
+    if not addition.significant:
         return f"{name}: not shown to add anything to {catalogue.DEFAULT}."
     return (
         f"{name}: adds to {catalogue.DEFAULT}, by {addition.gain.value:+.4f} ± {addition.gain.error:.4f}. "

@@ -43,6 +43,6 @@ def feature_table(
     }
     after = pd.DataFrame(results).add_prefix(RESULT_PREFIX)
     parts = [part.take(rows).reset_index(drop=True) for part in (known, after)]
-    table = pd.concat([history.keyed(starters[_IDENTITY].take(rows)), *parts], axis=1)
+    table = pd.concat([history.with_race_keys(starters[_IDENTITY].take(rows)), *parts], axis=1)
     table.attrs = known.attrs
     return table

@@ -131,7 +131,7 @@ class Pipeline:
         races = np.flatnonzero(period & history.sound & (history.fields.sum(forecasts.probability) > 0))
         return suspect_forecasts(self.subject, forecasts, races)
 
-    def reasons(self, forecasts: Forecasts) -> pd.DataFrame:
+    def feature_effects(self, forecasts: Forecasts) -> pd.DataFrame:
         """Return the log of the factor by which each group of features moves a card's probabilities."""
         assert isinstance(self.fits, CardLoader)
         rows, fields = self.history.fields.rows(self.fits.races), self.history.fields.select(self.fits.races)

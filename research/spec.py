@@ -113,7 +113,7 @@ class RunSpec:
             rules=load_rules(rules, Store.home().rules()),
             rules_file=str(rules) if rules else None,
         )
-        spec.staked()
+        spec.staked_strategy()
         check_odds(spec.odds, spec.at)
         return spec
 
@@ -123,7 +123,7 @@ class RunSpec:
         default = "any" if check_model(self.model).takes_odds else cast(Odds, self.strategy.default_odds)
         return self.asked_odds or default
 
-    def staked(self) -> Strategy:
+    def staked_strategy(self) -> Strategy:
         """Return a fresh copy of the strategy, with its stake and its pools set."""
         return prepare(self.strategy, self.staking, self.rules)[0]
 
@@ -140,7 +140,7 @@ class RunSpec:
             pipeline = pipeline.with_shares()
         return self._with_usable_odds(pipeline)
 
-    def checked(self, pipelines: Sequence[Pipeline]) -> Checked:
+    def checked_forecasts(self, pipelines: Sequence[Pipeline]) -> Checked:
         """Load the forecasts and test them for look-ahead. A missing or stale fit is run first."""
         history = pipelines[0].history
         # An invalid condition should fail before the fit, not after it.
@@ -159,17 +159,17 @@ class RunSpec:
     def tote(self, forecasts: Forecasts) -> Tote:
         return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
 
-    def load(self, stored: StoredRaces) -> Tote:
+    def load_tote(self, stored: StoredRaces) -> Tote:
         """Return the tote of the run's forecasts and rules."""
-        return self.tote(self.checked([self.pipeline(stored)]).forecasts[0])
+        return self.tote(self.checked_forecasts([self.pipeline(stored)]).forecasts[0])
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
         """Return the races to bet on."""
         return self.race_filter.among(forecasts.history, forecasts.races(self.start, self.end))
 
-    def variant(self, forecasts: Forecasts) -> str:
+    def variant_digest(self, forecasts: Forecasts) -> str:
         """Return a digest of what is being tried, without the stake, the bankroll or the stored races."""
-        strategy, fit = self.staked(), check_model(self.model).fit
+        strategy, fit = self.staked_strategy(), check_model(self.model).fit
         options = (
             strategy_name(strategy),
             {name: value for name, value in plain_attributes(strategy).items() if name != "stake"},

@@ -32,7 +32,7 @@ class StoredRaces:
     generation: str
     """An identifier that changes whenever the stored races do."""
 
-    def current(self) -> "StoredRaces":
+    def refreshed(self) -> "StoredRaces":
         """Return these races, or read them again if another command has changed the store."""
         manifest = self.store.manifest()
         if manifest and self.generation.startswith(manifest.generation):

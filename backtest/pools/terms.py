@@ -68,7 +68,7 @@ def pool_sizes(name: str, forecasts: Forecasts, rules: Rules) -> PoolSizes:
     sizes = PoolSizes(estimate, estimate.copy())
     fund = rules.pools[name].shares or name
     merged = [other for other, its_rules in rules.pools.items() if (its_rules.shares or other) == fund]
-    readings = history.sizes_by(merged, board.read_at)
+    readings = history.pool_sizes_at(merged, board.read_at)
     if readings.empty:
         return sizes
     readings = readings[readings["size"] > 0].sort_values(["read_at", "size"], na_position="first")

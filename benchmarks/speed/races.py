@@ -60,7 +60,7 @@ def written(tables: Tables, folder: Path) -> Path:
 def last_meeting(home: Path) -> tuple[Path, Callable[[], Path]]:
     """Its card, and a function that writes a file of new odds for it."""
     history, random = stored(home), np.random.default_rng(0)
-    runners = history.keyed(history.starters).merge(history.tables().races)
+    runners = history.with_race_keys(history.starters).merge(history.tables().races)
     runners = runners[runners["date"] == runners["date"].max()]
     write_table(runners.drop(columns=[*AFTER_THE_OFF, "preoff_odds", "win_odds"]), home / "card.csv")
 

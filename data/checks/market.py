@@ -13,7 +13,7 @@ from gayau.support.errors import GayauError
 
 def under_rules(history: History, rules: Rules) -> History:
     """Return the stored races under a run's own rules. Rules of another kind of market are refused."""
-    judged = history.judged_by(rules)
+    judged = history.with_rules(rules)
     if judged.sound.sum() > history.sound.sum():
         return judged
     overround = (judged.races["state"] == soundness.OVERROUND).to_numpy()

@@ -64,7 +64,7 @@ def _unseen(readings: pd.DataFrame, board: Board, cut: int) -> np.ndarray:
 
 def ending_at(history: History, last: int) -> History:
     """Return the history without the races after `last`."""
-    return history.only(np.arange(len(history.races)) <= last)
+    return history.subset(np.arange(len(history.races)) <= last)
 
 
 def _swap_last_and_non_finishers(starters: pd.DataFrame, history: History, unrun: np.ndarray) -> None:

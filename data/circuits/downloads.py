@@ -105,10 +105,10 @@ class _Downloads:
         faults = [f"The source {name} failed. {fault}" for name, fault in self._faults.items()]
         found = Found()
         for read in self._read.values():
-            found.absorb(read)
+            found.extend(read)
         if not (found.sheets or self.digests):
             raise GayauError(f"None of {self.rules.title}'s sources could be read.\n{faults[0]}", "network")
-        found.absorb(own_files)
+        found.extend(own_files)
         found.tally.remarks += faults
         return found
 

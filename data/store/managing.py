@@ -98,7 +98,7 @@ def remove_races(start: date | None, end: date | None, venue: str | None) -> Cha
         if "origins" in notes:
             notes["origins"] = notes["origins"][~removed]
         what = f"the removal of {plural(removed.sum(), 'race')}"
-        manifest = store.write(history.only(~removed).judged_by(history.rules), notes, what)
+        manifest = store.write(history.subset(~removed).with_rules(history.rules), notes, what)
     return Change(what, len(history.races), manifest.races)
 
 

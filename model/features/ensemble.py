@@ -48,7 +48,7 @@ def ensemble_inputs(history: History, own: pd.DataFrame, runs: bool = False) -> 
     if runs:
         inputs = _past_runs(entries, result, {name: columns[name] for name in _PRE_RUN_FEATURES})
     inputs = replace(inputs, names=inputs.names | {"features": list(columns), "groups": groups})
-    return inputs.adding({"features": np.stack(list(columns.values()), axis=1)})
+    return inputs.with_arrays({"features": np.stack(list(columns.values()), axis=1)})
 
 
 def _past_runs(entries: Entries, result: Columns, pre_run: Columns) -> Inputs:

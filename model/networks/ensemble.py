@@ -56,14 +56,14 @@ class InputScaler(nn.Module):
 
     def transform(self, inputs: Inputs) -> Inputs:
         """Return the scaled inputs in half precision, with relative features centred within each race."""
-        inputs = inputs.adding({"features": self._features(inputs)})
+        inputs = inputs.with_arrays({"features": self._features(inputs)})
         if not inputs.tables:
             return inputs
         terms, past_runs = torch.tensor(inputs.runner["terms"]), torch.tensor(inputs.tables["runs"])
         past_terms, results = past_runs.tensor_split([terms.shape[1]], dim=1)
         table = torch.cat([self.terms(past_terms).half(), self.results(results).half()], 1)
         scaled = {"terms": self.terms(terms).half().numpy()}
-        return replace(inputs.adding(scaled), tables={"runs": table.numpy()})
+        return replace(inputs.with_arrays(scaled), tables={"runs": table.numpy()})
 
     def _features(self, inputs: Inputs) -> np.ndarray:
         fields, used = inputs.fields, torch.from_numpy(self.used)
@@ -214,7 +214,7 @@ class EnsembleNetwork(nn.Module):
     def transform(self, inputs: Inputs) -> Inputs:
         """Return the inputs as `forward` takes them."""
         latest = {key: inputs.runner[key][:, : self.runs] for key in ("runs", "links")}
-        return self.scaler.transform(inputs.adding(latest) if self.runs else inputs.only("features"))
+        return self.scaler.transform(inputs.with_arrays(latest) if self.runs else inputs.only("features"))
 
     def forward(self, batch: Batch) -> Tensor:
         mask = batch["mask"]

@@ -132,10 +132,10 @@ class Ensemble(Model):
         scores = run_network(network, scaled)
         for group in dict.fromkeys(inputs.names["groups"]):
             if group != RACE:
-                blanked = scaled.adding({"features": scaled.runner["features"] * (groups != group)})
+                blanked = scaled.with_arrays({"features": scaled.runner["features"] * (groups != group)})
                 yield group, run_network(network, blanked) if group in groups else scores
         no_runs = {key: np.full_like(scaled.runner[key], -1) for key in scaled.tables}
-        yield PAST_RUNS, run_network(network, scaled.adding(no_runs)) if no_runs else scores
+        yield PAST_RUNS, run_network(network, scaled.with_arrays(no_runs)) if no_runs else scores
 
 
 def _scaler(inputs: Inputs) -> InputScaler:

@@ -118,7 +118,7 @@ class Own(Model):
         for group in dict.fromkeys(inputs.names["groups"]):
             if group != RACE:
                 blanked = np.where(groups == group, np.nan, inputs.runner["features"])
-                yield group, score(inputs.adding({"features": blanked}))
+                yield group, score(inputs.with_arrays({"features": blanked}))
 
     def calibrate(self, scores: np.ndarray, earlier: Inputs) -> Calibration:
         """Fit the model's edge, which is what it adds to the closing market (Benter, 1994)."""

@@ -82,4 +82,4 @@ def _train_and_predict(
         network = MatchNetwork(inputs.shape[1], targets.shape[1])
         network.standardise.fit(inputs[train])
         trainer.train(network, loss, schedule, matches.take(train))
-    return fields.softmax(run_network(network.eval(), matches.blind())).reshape(targets.shape)
+    return fields.softmax(run_network(network.eval(), matches.without_outcomes())).reshape(targets.shape)

@@ -110,7 +110,7 @@ def _split_inputs(history: History, split: Split, trainings: list[_Training]) ->
     for features, models in {training.features: training.models for training in trainings}.items():
         inputs = build_inputs(next(iter(models.values())), history, history.board("final"))
         train, dev = inputs.take(split.train), inputs.take(split.held_out[split.in_dev])
-        parts[features] = _SplitInputs(train, dev, inputs.take(split.held_out).blind())
+        parts[features] = _SplitInputs(train, dev, inputs.take(split.held_out).without_outcomes())
     return parts
 
 

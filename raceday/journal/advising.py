@@ -52,7 +52,7 @@ class Adviser:
         choices |= {
             key: getattr(staking, key) for key in ("stake", "bankroll", "rebate", "flexi", "commission")
         }
-        return cls(name, tuple(spec.staked().pools), choices, simulated)
+        return cls(name, tuple(spec.staked_strategy().pools), choices, simulated)
 
     def owns(self, ticket: Ticket) -> bool:
         """Return whether the ticket is this adviser's, so that its new advice may replace it."""

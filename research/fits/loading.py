@@ -121,9 +121,9 @@ class CardLoader(FitLoader):
         earlier = self._outputs.get(job.fit.folder)
         if earlier and earlier.walk and job.board:
             # Only the card's odds have changed, so the network in memory scores just its races again.
-            inputs = earlier.walk.inputs.on_board(job.board).adding(job.given)
+            inputs = earlier.walk.inputs.with_board(job.board).with_arrays(job.given)
             columns = {name: values.copy() for name, values in earlier.columns.items()}
-            for stage, races in earlier.walk.covering(self.races):
+            for stage, races in earlier.walk.stages_for(self.races):
                 for name, values in stage.forecast(inputs.take(races)).items():
                     columns[name][inputs.fields.rows(races)] = values
             return replace(earlier, columns=columns)

@@ -105,7 +105,7 @@ class WalkPlan:
                 "no_data",
             )
         own = own_features(history, settings.columns, settings.features)
-        inputs = build_inputs(model, history, job.board, own).adding(job.given)
+        inputs = build_inputs(model, history, job.board, own).with_arrays(job.given)
         trainer = FoldTrainer(model, inputs, settings.seed, job.request.accelerator if job.request else "cpu")
         return cls(job, trainer, needed, trainer.digests(needed, settings.entry.revision))
 
@@ -167,7 +167,7 @@ class WalkPlan:
         for fold, later, later_key in zip(self.folds, self.folds[1:], self.checkpoint_keys[1:], strict=False):
             unusable = inputs.take(np.setdiff1d(fold.races, later.train))
             offsets = inputs.fields.offsets[fold.races]
-            keys.append(digest(keys[-1], later_key, offsets, *unusable.blind().arrays()))
+            keys.append(digest(keys[-1], later_key, offsets, *unusable.without_outcomes().arrays()))
         return keys[1:]
 
     def _resume(self, most_folds: int) -> WalkPrefix | None:
@@ -230,7 +230,7 @@ def _explanation(job: FitJob, walked: Walk, races: np.ndarray) -> dict[str, Any]
 def _group_gains(walked: Walk, races: np.ndarray) -> list[tuple[str, float, float]]:
     """Return the rise in log loss when each group of features is blanked, and its error, largest first."""
     losses: dict[str, list[np.ndarray]] = {}
-    for stage, scored in walked.covering(races):
+    for stage, scored in walked.stages_for(races):
         inputs, rows = walked.inputs.take(scored), walked.inputs.fields.rows(scored)
         full = _log_loss(inputs, {name: values[rows] for name, values in walked.forecast.items()})
         for group, columns in stage.forecasts_without(inputs):
@@ -246,7 +246,7 @@ def _log_loss(inputs: Inputs, columns: Arrays) -> np.ndarray:
 
 def _ablations(walked: Walk, races: np.ndarray) -> Arrays:
     parts: dict[str, list[np.ndarray]] = {}
-    for stage, scored in walked.covering(races):
+    for stage, scored in walked.stages_for(races):
         for group, columns in stage.forecasts_without(walked.inputs.take(scored)):
             for name, values in columns.items():
                 parts.setdefault(f"{group}/{name}", []).append(values)

@@ -79,7 +79,7 @@ def expand_grid(given: GivenGrid, spec: RunSpec) -> Grid:
             refusals.append(refusal)
             continue
         cell = replace(spec, strategy=chosen, staking=staked, model=values.get("model", spec.model))
-        cell.staked()
+        cell.staked_strategy()
         cells.append(Cell(values, cell))
     if not cells:
         raise refusals[0]

@@ -117,7 +117,7 @@ def run_sweep(
     breakdowns = breakdown_names(by, history)
 
     by_model = {cell.spec.model: cell.spec for cell in grid.cells}
-    checked = spec.checked([each.pipeline(stored, workers) for each in by_model.values()])
+    checked = spec.checked_forecasts([each.pipeline(stored, workers) for each in by_model.values()])
     tote_of_model = dict(zip(by_model, map(spec.tote, checked.forecasts), strict=True))
     totes = [tote_of_model[cell.spec.model] for cell in grid.cells]
     covered = [spec.races(each) for each in checked.forecasts]
@@ -187,12 +187,12 @@ def run_sweep(
 def _variants(trials: Trials) -> list[str]:
     """Return the digests that identify the walk forward and then each cell in the run log."""
     pairs = zip(trials.cells, trials.totes, strict=True)
-    cells = [cell.spec.variant(tote.forecasts) for cell, tote in pairs]
+    cells = [cell.spec.variant_digest(tote.forecasts) for cell, tote in pairs]
     return [digest("walk", *sorted(set(cells)))[:16], *cells]
 
 
 def _fixed(grid: Grid, tote: Tote) -> dict[str, Any]:
-    strategy = grid.cells[0].spec.staked()
+    strategy = grid.cells[0].spec.staked_strategy()
     values = {"model": tote.forecasts.name, "pool": "+".join(strategy.pools), **settings_of(strategy)}
     if strategy.rebate:
         values["rebate"] = True

@@ -82,7 +82,7 @@ def test_scrambling_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulat
 
 def just_before(history, race):
     """Return the history as it stood at the off of the race."""
-    so_far = history.only(np.arange(len(history.races)) <= race)
+    so_far = history.subset(np.arange(len(history.races)) <= race)
     starters = so_far.starters.copy()
     starters.loc[starters["race"] == race, [*AFTER_THE_OFF, "win_odds"]] = np.nan
     unrun = replace(so_far, starters=starters, dividends=so_far.dividends[so_far.dividends["race"] < race])

@@ -73,7 +73,7 @@ def test_a_card_outlives_its_run_and_nothing_else_does():
 def test_past_runs_are_the_horses_earlier_races_latest_first(simulated):
     card, runs = (
         card_of(tote(simulated), 800),
-        simulated.keyed(simulated.starters[simulated.starters["race"] < 800]),
+        simulated.with_race_keys(simulated.starters[simulated.starters["race"] < 800]),
     )
     counts = []
     for at, (number, horse) in enumerate(zip(card.numbers, card.horse_id, strict=True)):

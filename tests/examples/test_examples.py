@@ -33,7 +33,7 @@ def test_inside_banker_plays_the_quinella_in_happy_valley_sprints(bets, simulate
 
 
 def test_hot_jockey_waits_for_two_earlier_wins_that_day(bets, simulated):
-    starters = simulated.keyed(simulated.starters).assign(won=lambda it: it["position"] == 1)
+    starters = simulated.with_race_keys(simulated.starters).assign(won=lambda it: it["position"] == 1)
     earlier = starters.groupby(["date", "jockey"])["won"].cumsum() - starters["won"]
     assert earlier[bets("hot_jockey.py", least_value=-0.3)["runner"]].min() == 2
 

@@ -34,6 +34,6 @@ def test_the_edges_tell_what_helps_to_win_from_what_helps_to_be_placed(races):
 
 def test_results_that_name_only_the_winner_give_no_place_edge(races):
     predictors, earlier = races
-    earlier = earlier.adding(outcome={"position": np.where(earlier.outcome["position"] == 1, 1, np.nan)})
+    earlier = earlier.with_arrays(outcome={"position": np.where(earlier.outcome["position"] == 1, 1, np.nan)})
     columns = fit_edge(predictors, earlier, np.zeros(2), np.ones(2)).columns(predictors, earlier.fields)
     assert not fit_place_edge(predictors, earlier, columns).weights.any()

@@ -12,12 +12,12 @@ def last_meeting(history):
 
 
 def before(history, race):
-    return history.only(np.arange(len(history.races)) < race)
+    return history.subset(np.arange(len(history.races)) < race)
 
 
 def card_of(history, races):
     """With no results and no odds. Horses that were withdrawn are marked."""
-    tables = history.only(np.isin(np.arange(len(history.races)), races)).tables()
+    tables = history.subset(np.isin(np.arange(len(history.races)), races)).tables()
     runners = tables.runners.merge(tables.races)
     hidden = [name for name in AFTER_THE_OFF if name != "status"]
     out = runners["status"].str.startswith("W")
@@ -27,13 +27,13 @@ def card_of(history, races):
 def odds_of(history, races):
     """The last Win board of each race."""
     board = history.starters[["race", "number"]].assign(odds=history.board("preoff").odds)
-    return history.keyed(board[board["race"].isin(races)]).dropna()[["race_no", "number", "odds"]]
+    return history.with_race_keys(board[board["race"].isin(races)]).dropna()[["race_no", "number", "odds"]]
 
 
 def timed_boards(history, races):
     """The races' rows of the odds table."""
     odds = history.rows()["odds"]
-    return history.keyed(odds[odds["race"].isin(races)])
+    return history.with_race_keys(odds[odds["race"].isin(races)])
 
 
 def placed(bets):

@@ -27,7 +27,7 @@ def eve(fitted_home, keep, simulated):
 def results(simulated):
     """Two races of the last meeting with no withdrawals, and of them only what the Club's feed can tell."""
     whole = np.setdiff1d(last_meeting(simulated), simulated.withdrawn["race"])[:2]
-    tables = simulated.only(np.isin(np.arange(len(simulated.races)), whole)).tables()
+    tables = simulated.subset(np.isin(np.arange(len(simulated.races)), whole)).tables()
     renumbered = dict(zip(tables.races["race_no"], (1, 2), strict=True))
     frames = {name: frame.assign(race_no=frame["race_no"].map(renumbered)) for name, frame in tables}
     return Tables.of(

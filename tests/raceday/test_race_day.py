@@ -81,7 +81,7 @@ def test_a_stored_card_gets_the_backtests_bets_without_odds_and_on_final_ones(
 ):
     run = {"model": "quick", "odds": choice, "pools": "win,quinella", **EAGER}
     ledger = api.backtest("ev", start=simulated.days[-1].item(), **run).ledger.query("race_no == 1")
-    final = simulated.keyed(simulated.starters[simulated.starters["race"] == meeting[0]])
+    final = simulated.with_race_keys(simulated.starters[simulated.starters["race"] == meeting[0]])
     prediction = api.predict(card, odds_file=final[["race_no", "number", "win_odds"]], races=[1], **run)
     assert placed(prediction.bets) == placed(ledger) != []
     assert prediction.warnings[-1].startswith("This card has been run")

@@ -57,7 +57,7 @@ def written(tmp_path, source):
 
 
 def own(history, scores):
-    return history.keyed(
+    return history.with_race_keys(
         history.starters[["race", "number"]].assign(probability=history.fields.softmax(scores))
     )
 

@@ -27,7 +27,7 @@ def noise(history):
 
 def as_table(history, scores):
     chance = history.fields.softmax(scores)
-    return history.keyed(history.starters[["race", "number"]].assign(probability=chance))
+    return history.with_race_keys(history.starters[["race", "number"]].assign(probability=chance))
 
 
 def card_only(history):
@@ -39,7 +39,7 @@ def with_final_odds(history):
 
 
 def without_boards(history):
-    return replace(history, odds=history.odds[:0]).judged_by(history.rules)
+    return replace(history, odds=history.odds[:0]).with_rules(history.rules)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from gayau import api
 
 
 def forecasts(history, scores):
-    return history.keyed(
+    return history.with_race_keys(
         history.starters[["race", "number"]].assign(probability=history.fields.softmax(scores))
     )
 

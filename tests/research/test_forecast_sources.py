@@ -15,7 +15,7 @@ from tests.errors import refused
 def forecasts(fitted_home, simulated):
     def forecasts(scores):
         chance = simulated.fields.softmax(np.asarray(scores, float))
-        return simulated.keyed(simulated.starters[["race", "number"]].assign(probability=chance))
+        return simulated.with_race_keys(simulated.starters[["race", "number"]].assign(probability=chance))
 
     return forecasts
 

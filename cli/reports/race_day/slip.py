@@ -66,10 +66,10 @@ def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
 
 def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
     """Return a ticket's cells under `HEADINGS`."""
-    stake, units = rules.money(ticket.stake), ticket.each / rules.unit
+    stake, units = rules.money(ticket.stake), ticket.per_runner / rules.unit
     if ticket.combinations > 1:
         whole = math.isclose(units, round(units))
-        stake = f"{ticket.combinations} x {rules.money(ticket.each)}" if whole else f"Flexi {stake}"
+        stake = f"{ticket.combinations} x {rules.money(ticket.per_runner)}" if whole else f"Flexi {stake}"
     race = f"{ticket.venue} {ticket.race_no}".strip()
     if dated:
         race = f"{ticket.date:%Y-%m-%d} {race}"

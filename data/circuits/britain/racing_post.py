@@ -113,7 +113,9 @@ def _read(table: PublishedTable) -> list[Sheet]:
     }
     columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "race_name", "horse", "comment")
     return [
-        table.sheet.having(columns | number).where(chosen).without(repeated[chosen], "repeat a runner")
+        table.sheet.with_only_columns(columns | number)
+        .where(chosen)
+        .drop_rows(repeated[chosen], "repeat a runner")
         for chosen, number in ((numbered, table.copied("number")), (~numbered, {}))
         if chosen.any()
     ]
@@ -128,7 +130,7 @@ def _keys(table: PublishedTable) -> dict[str, Any]:
         days = table.stripped("off", r" \d\d?:.*").dates("off", "mdy")
     country = table.text("course", spellings.country).fillna(table.text("region", canonical)).fillna("GB")
     minutes = minutes_of_day(table.numbers("off", parse_clock) // 60, country)
-    place = sheet.having({"country": country}).text("country", spellings.country_suffix)
+    place = sheet.with_only_columns({"country": country}).text("country", spellings.country_suffix)
     return {
         "date": days,
         "venue": table.text("course", spellings.course) + place,

@@ -44,7 +44,7 @@ def _deduplicate(table: PublishedTable) -> PublishedTable:
     """Keep the settled rows of a race that is listed twice because its Place market was opened again."""
     rows = pd.DataFrame({name: table.text(name) for name in ("date", "venue", "race_no", "number", "placed")})
     repeated = rows.sort_values("placed", kind="stable").duplicated(list(rows)[:-1]).sort_index()
-    return PublishedTable(table.sheet.without(repeated.to_numpy(), "repeat a runner"), table.columns)
+    return PublishedTable(table.sheet.drop_rows(repeated.to_numpy(), "repeat a runner"), table.columns)
 
 
 def _read(table: PublishedTable) -> list[Sheet]:
@@ -78,8 +78,8 @@ def _read(table: PublishedTable) -> list[Sheet]:
         "odds": offered,
     }
     # Where a race went off early, the prices at its scheduled time are from the running.
-    boards = table.sheet.having(keys | board).where((late > 0) & (offered > 1))
-    results = table.sheet.having(keys | markets.race_columns(table) | runners)
+    boards = table.sheet.with_only_columns(keys | board).where((late > 0) & (offered > 1))
+    results = table.sheet.with_only_columns(keys | markets.race_columns(table) | runners)
     return [results, boards] if len(boards) else [results]
 
 

@@ -80,10 +80,10 @@ def _read(table: PublishedTable) -> list[Sheet]:
     }
     number = table.text("selection", lambda cell: _parts(_SELECTION, cell)[0])
     numbered = ~any_in_race(market, number.isna())
-    sheet = table.sheet.having(keys | markets.race_columns(table) | runners | {"number": number})
-    sheet.without(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
+    sheet = table.sheet.with_only_columns(keys | markets.race_columns(table) | runners | {"number": number})
+    sheet.drop_rows(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
     chosen = (to_win & wanted & ~repeated).to_numpy()
-    unnumbered = sheet.having({header: header for header in sheet.headers if header != "number"})
+    unnumbered = sheet.with_only_columns({header: header for header in sheet.headers if header != "number"})
     return [
         part for part in (sheet.where(chosen & numbered), unnumbered.where(chosen & ~numbered)) if len(part)
     ]

@@ -58,7 +58,7 @@ def _fetcher(client: "Client") -> Fetcher:
 
 
 PAGES = club_format(
-    "HKJC result pages", 5, sign=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
+    "HKJC result pages", 5, signature=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
 )
 CIRCUIT = Circuit(
     formats=(

@@ -31,7 +31,7 @@ def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
     if (days < _FIRST_REAL_DAY).any():
         days = days + _DATE_SHIFT
     turf = races.numbers("surface") == 0
-    races = races.having(
+    races = races.with_only_columns(
         {name: name for name in races.headers}
         | {
             "date": days,
@@ -43,7 +43,7 @@ def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
     key = {name: name for name in ("date", "race_no", "venue")}
     facts = {name: name for name in ("race_class", "distance", "surface", "config", "going", "prize")}
     dividends = [
-        races.having(
+        races.with_only_columns(
             key
             | {"pool": np.full(len(races), pool), "combination": header}
             | {"dividend": header.replace("combination", "dividend")}
@@ -71,8 +71,12 @@ def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
         }
     )
     handicap = races.numbers("horse_ratings", banded_handicap)
-    described = races.having(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
-    return [described, runners.having(columns), Sheet.stack([_as_text(sheet) for sheet in dividends])]
+    described = races.with_only_columns(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
+    return [
+        described,
+        runners.with_only_columns(columns),
+        Sheet.stack([_as_text(sheet) for sheet in dividends]),
+    ]
 
 
 def _join_lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
@@ -80,7 +84,7 @@ def _join_lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
     facts = {name: name for name in ("race_class", "race_distance", "track_condition", "track")}
     columns = {name: name for name in runners.headers} | _race_keys(runners, races, key)
     columns["running_positions"] = _running_positions(runners, "running_position_")
-    return [races.having(key | facts | handicaps(races)), runners.having(columns)]
+    return [races.with_only_columns(key | facts | handicaps(races)), runners.with_only_columns(columns)]
 
 
 def _race_keys(runners: Sheet, races: Sheet, key: dict[str, str]) -> dict[str, object]:
@@ -96,7 +100,7 @@ def _running_positions(runners: Sheet, prefix: str) -> pd.Series:
 
 
 def _as_text(sheet: Sheet) -> Sheet:
-    return sheet.having({header: sheet.text(header) for header in sheet.headers})
+    return sheet.with_only_columns({header: sheet.text(header) for header in sheet.headers})
 
 
 def _two_file_format(
@@ -127,7 +131,7 @@ GDALEY = _two_file_format(
     {"race_id", "config", "horse_ratings", "win_combination1"},
     {"race_id", "horse_no", "won", "position_sec1", "trainer_id"},
     # It has its own figures for short margins, and one code for local and international Group races.
-    weak={"race_class": 0, "lengths_behind": 0},
+    column_ranks={"race_class": 0, "lengths_behind": 0},
 )
 LANTANA = _two_file_format(
     "Kaggle 2014-17",

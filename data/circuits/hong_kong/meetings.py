@@ -92,18 +92,20 @@ def _dividend(paid: dict[str, Any]) -> Any:
 
 
 def _convert_chinese(sheet: Sheet) -> Sheet:
-    return sheet.having({name: name for name in sheet.headers if name != _UNOFFICIAL} | handicaps(sheet))
+    return sheet.with_only_columns(
+        {name: name for name in sheet.headers if name != _UNOFFICIAL} | handicaps(sheet)
+    )
 
 
 JSON = club_format(
     "JSON meetings",
     4,
     "SuperLaomiao/hkjc-local-horse-model",
-    sign=b'"raceNo"',
+    signature=b'"raceNo"',
     read=_read_json,
     # It has no name for a restricted race, and a neck stays a nose where a time is missing.
-    weak={"race_class": 1, "lengths_behind": 1},
-    keeps_out_others=True,
+    column_ranks={"race_class": 1, "lengths_behind": 1},
+    excludes_other_tables=True,
 )
 CHINESE = club_format(
     "Chinese meetings",
@@ -112,5 +114,5 @@ CHINESE = club_format(
     is_table=has_headers(*_CHINESE_HEADERS),
     convert=lambda sheets: [_convert_chinese(sheet) for sheet in sheets],
     has_placeholders=True,
-    keeps_out_others=True,
+    excludes_other_tables=True,
 )

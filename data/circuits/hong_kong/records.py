@@ -41,7 +41,7 @@ _COUNTRIES = {
 
 def _form(sheet: Sheet) -> pd.DataFrame:
     venues = sheet.text("racecourse", lambda cell: conditions.venue(cell.removesuffix("全天候")))
-    sheet = sheet.without(~venues.isin(VENUES).to_numpy(), "of races run outside Hong Kong")
+    sheet = sheet.drop_rows(~venues.isin(VENUES).to_numpy(), "of races run outside Hong Kong")
     return pd.DataFrame(
         {
             "date": sheet.dates("date", "dmy"),
@@ -75,7 +75,7 @@ FORM = club_format(
         {"horse_no", "race_index", "date", "racecourse", "distance_m", "race_class", "rating"}
     ),
     by_horse=_form,
-    keeps_out_others=True,
+    excludes_other_tables=True,
 )
 PROFILES = club_format(
     "horses' profiles",
@@ -83,5 +83,5 @@ PROFILES = club_format(
     _COLLECTOR,
     is_table=has_headers({"horse_no", "last_race_date", "出生地", "父系", "外祖父"}),
     by_horse=_profile,
-    keeps_out_others=True,
+    excludes_other_tables=True,
 )

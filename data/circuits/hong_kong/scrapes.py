@@ -51,13 +51,13 @@ _SEASONS = {
 def _convert_wide(sheet: Sheet) -> Sheet:
     """Convert a table that has one row a race, with a set of columns for each horse number."""
     runners = wide_to_long(sheet)
-    runners = runners.having(_WIDE | handicaps(runners))
+    runners = runners.with_only_columns(_WIDE | handicaps(runners))
     race = pd.Series(runners.rows).groupby([runners.files, runners.rows])
     # The scrape gave a horse that had no number the first one beyond the length of the page's table.
     beyond = runners.numbers("number") > race.transform("size").to_numpy()
     withdrawn = runners.text("position", results.status).isin(WITHDRAWN).to_numpy()
     return _local_races(
-        runners.without(beyond & withdrawn, "reserves, and horses withdrawn before they had a number")
+        runners.drop_rows(beyond & withdrawn, "reserves, and horses withdrawn before they had a number")
     )
 
 
@@ -65,12 +65,12 @@ def _convert_season(sheet: Sheet) -> Sheet:
     """Convert a table that has one row a runner. Race 3(306) is the day's third and the season's 306th."""
     race_no = sheet.text("race", lambda cell: cell.partition("(")[0].strip())
     handicap = sheet.numbers("class", banded_handicap)
-    return _local_races(sheet.having(_SEASONS | {"race_no": race_no, "handicap": handicap}))
+    return _local_races(sheet.with_only_columns(_SEASONS | {"race_no": race_no, "handicap": handicap}))
 
 
 def _local_races(runners: Sheet) -> Sheet:
     local = runners.text("venue", conditions.venue).isin(VENUES).to_numpy()
-    return runners.without(~local, "of races run outside Hong Kong")
+    return runners.drop_rows(~local, "of races run outside Hong Kong")
 
 
 WIDE = club_format(
@@ -79,7 +79,7 @@ WIDE = club_format(
     "penguinnnnn/HKJCData",
     is_table=has_headers({"race_date", "race_place", "race_id_of_day", "horse_1_place", "horse_1_odds"}),
     convert=lambda sheets: [_convert_wide(sheet) for sheet in sheets],
-    keeps_out_others=True,
+    excludes_other_tables=True,
 )
 SEASONS = club_format(
     "results by season",
@@ -87,5 +87,5 @@ SEASONS = club_format(
     "heodi510/hk-horse-racing",
     is_table=has_headers(set(_SEASONS.values())),
     convert=lambda sheets: [_convert_season(sheet) for sheet in sheets],
-    keeps_out_others=True,
+    excludes_other_tables=True,
 )

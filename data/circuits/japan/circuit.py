@@ -40,9 +40,9 @@ def _read_card(name: str, content: bytes) -> Sheets:
     return [(CARDS, sheet) for sheet in read_card(name, content)]
 
 
-PAGES = _format("netkeiba's result pages", 5, sign=b'class="racedata', read=_read_result)
-CARDS = _format("netkeiba's cards", ANY_CARDS.rank, sign=rb"RaceTable01 ShutubaTable", read=_read_card)
+PAGES = _format("netkeiba's result pages", 5, signature=b'class="racedata', read=_read_result)
+CARDS = _format("netkeiba's cards", ANY_CARDS.rank, signature=rb"RaceTable01 ShutubaTable", read=_read_card)
 TABLES = _format("netkeiba's tables", 4, is_table=_is_scraped)
-HEADED = _format("tables with Japanese headers", 3, is_table=_has_japanese_headers, hand_made=True)
+HEADED = _format("tables with Japanese headers", 3, is_table=_has_japanese_headers, user_made=True)
 
 CIRCUIT = Circuit(formats=(PAGES, CARDS, TABLES, HEADED))

@@ -122,7 +122,9 @@ def _runners(table: PublishedTable) -> Sheet:
     flat = (facts["jumps"] != "1").to_numpy()
     place = keys["venue"] + facts["surface"].fillna("") + facts["distance"].fillna("")
     read = {
-        "direction": table.sheet.having({"place": place}).text("place", spellings.direction).where(flat),
+        "direction": table.sheet.with_only_columns({"place": place})
+        .text("place", spellings.direction)
+        .where(flat),
         "jockey": with_id(
             table.text("jockey", spellings.person), table.text("jockey_id", spellings.person_id)
         ),
@@ -146,7 +148,7 @@ def _runners(table: PublishedTable) -> Sheet:
         # Over jumps the column holds the mean time of 200 metres.
         "last_600": np.where(flat, last_600, np.nan),
     }
-    return table.sheet.having(keys | facts | read | table.copied(*_COPIED))
+    return table.sheet.with_only_columns(keys | facts | read | table.copied(*_COPIED))
 
 
 def _race(table: PublishedTable) -> dict[str, pd.Series]:
@@ -165,7 +167,7 @@ def _payouts(table: PublishedTable, races: list[pd.DataFrame]) -> Sheet:
     yen = table.stripped("payout", "[,円¥￥]").numbers("payout")
     paid = table.copied("pool", "combination") | {"dividend": yen * DIVIDEND_STAKE / _PAYOUT_STAKE}
     if "date" in table.columns:
-        return table.sheet.having(_keys(table) | paid)
+        return table.sheet.with_only_columns(_keys(table) | paid)
     known = pd.concat([pd.DataFrame(columns=RACE_KEY, dtype="str"), *races])
     codes, ids = table.text("race_id", identifier).factorize(use_na_sentinel=False)
     keys = known[~known.index.duplicated()].reindex(ids).take(codes)
@@ -176,8 +178,8 @@ def _payouts(table: PublishedTable, races: list[pd.DataFrame]) -> Sheet:
             "Import the results and the payouts in one command.",
             "missing_column",
         )
-    sheet = table.sheet.having({name: keys[name] for name in RACE_KEY} | paid)
-    return sheet.without(unknown, "are payouts of races that are not among these results")
+    sheet = table.sheet.with_only_columns({name: keys[name] for name in RACE_KEY} | paid)
+    return sheet.drop_rows(unknown, "are payouts of races that are not among these results")
 
 
 def lengths_behind(

@@ -147,7 +147,7 @@ def _is_another_simulation(history: History, runners: pd.DataFrame) -> bool:
     if not compared or "number" not in runners:
         return False
     key = ["date", "race_no", "number"]
-    old = history.keyed(history.starters[["race", "number", *compared]]).dropna()
+    old = history.with_race_keys(history.starters[["race", "number", *compared]]).dropna()
     both = old.merge(runners[key + compared].dropna(), on=key)
     agreement = [(both[f"{name}_x"] == both[f"{name}_y"]).mean() for name in compared]
     return len(both) >= _MIN_SHARED_RUNNERS and min(agreement) < _MIN_AGREEMENT

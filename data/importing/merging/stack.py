@@ -70,7 +70,9 @@ class Stack:
 
     def add_cell_ranks(self, notes: Mapping[str, pd.DataFrame]) -> None:
         """Give stored rows the ranks in the notes, and new rows those of their format's weak columns."""
-        weak = pd.DataFrame([{}, *(part.format.weak for part in self.parts)]).fillna(-1).astype(np.int64)
+        weak = (
+            pd.DataFrame([{}, *(part.format.column_ranks for part in self.parts)]).fillna(-1).astype(np.int64)
+        )
         for table, frame in self.frames.items():
             weak_ranks = {
                 name: np.where(frame[name].notna(), weak[name].to_numpy()[frame["layer"]], -1)

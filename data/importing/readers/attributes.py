@@ -98,7 +98,9 @@ def parse_attributes(
         if name not in COLUMNS[table] or source not in columns:
             continue
         header = columns[source]
-        optional = name in _OPTIONAL_PARSERS and sheet.forgiven is None and not hints.mapped_to(header)
+        optional = (
+            name in _OPTIONAL_PARSERS and sheet.tolerated_faults is None and not hints.mapped_to(header)
+        )
         try:
             values = _parse_column(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
         except GayauError as error:

@@ -76,7 +76,7 @@ def unpivot_runners(sheet: Sheet, hints: Hints) -> Sheet:
     }
     if SET not in headers and "number" not in fields and not _sets_are_sorted(sheet, fields):
         headers["number"] = SET
-    return sheet.having(headers)
+    return sheet.with_only_columns(headers)
 
 
 def _sets_are_sorted(sheet: Sheet, fields: dict[str, str]) -> bool:
@@ -259,7 +259,9 @@ def race_keys(
 
 def _numbers_from_off_times(sheet: Sheet, header: str, keys: pd.DataFrame) -> np.ndarray:
     """Return each row's race number, with times resolved by their meeting: 1325 for 1:25 pm."""
-    clocks = sheet.having({header: sheet.text(header, lambda cell: cell if _CLOCK.match(cell) else None)})
+    clocks = sheet.with_only_columns(
+        {header: sheet.text(header, lambda cell: cell if _CLOCK.match(cell) else None)}
+    )
     days = keys["date"].to_numpy()
     offs = clocks.times(header, days, races=keys.assign(race_no=keys.index))
     minutes = (offs - days) / np.timedelta64(1, "m")

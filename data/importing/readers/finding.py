@@ -49,7 +49,7 @@ class Found:
     skipped: dict[str, str] = field(default_factory=dict)
     encodings: dict[str, str] = field(default_factory=dict)
     """The encoding that was guessed for each file that is not UTF-8."""
-    forgiven: list[str] = field(default_factory=list)
+    tolerated_faults: list[str] = field(default_factory=list)
     """Faults in published files, which users cannot correct. Such a cell is read as empty."""
     tally: Tally = field(default_factory=Tally)
 
@@ -58,7 +58,7 @@ class Found:
             self.sheets.append((format, sheet))
             self.files[file] = format
 
-    def absorb(self, other: "Found") -> None:
+    def extend(self, other: "Found") -> None:
         self.sheets += other.sheets
         self.files |= other.files
         self.skipped |= other.skipped
@@ -81,7 +81,9 @@ class Found:
         return resolve_minutes_before(parts, stored_races)
 
     def _reporting_here(self, format: Format, sheet: Sheet) -> Sheet:
-        return replace(sheet, forgiven=None if format.hand_made else self.forgiven, tally=self.tally)
+        return replace(
+            sheet, tolerated_faults=None if format.user_made else self.tolerated_faults, tally=self.tally
+        )
 
 
 def find(places: Sequence[str | Path], hints: Hints) -> Found:
@@ -90,10 +92,10 @@ def find(places: Sequence[str | Path], hints: Hints) -> Found:
     for place in map(str, places):
         files = files_in(place)
         if [entry.name for entry in files] != [place]:
-            found.absorb(search(place, files, hints))
+            found.extend(search(place, files, hints))
             continue
         try:
-            found.absorb(_read_file(place, files[0].read(), hints, required=True))
+            found.extend(_read_file(place, files[0].read(), hints, required=True))
         except NotATable:
             if len(places) == 1 or _TABLE_EXTENSION.search(place):
                 raise
@@ -146,11 +148,11 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
             found.skipped[name] = error.brief if worth_explaining else _NOT_RACE_DATA
             continue
         if inner:
-            found.absorb(_combine_batches([_read_batch((inner, hints), slice(None), depth + 1)]))
+            found.extend(_combine_batches([_read_batch((inner, hints), slice(None), depth + 1)]))
         elif any(format is OWN for format, _ in contents.sheets):
             own[name] = contents
         else:
-            found.absorb(contents)
+            found.extend(contents)
     # Thousands of small tables take far more memory than a few large ones.
     found.sheets = [
         (format, replace(s, cells=s.cells.combine_chunks()) if len(s) < _LARGE_SHEET_ROWS else s)
@@ -162,14 +164,14 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
 def _combine_batches(batches: list[_Batch]) -> Found:
     found = Found()
     for published, _ in batches:
-        found.absorb(published)
+        found.extend(published)
     # A scraper's repository also holds trials, tips and form lines, which look like results and are not.
-    scraped = any(format.keeps_out_others for format in set(found.files.values()))
+    scraped = any(format.excludes_other_tables for format in set(found.files.values()))
     for name, contents in (file for _, own in batches for file in own.items()):
         if scraped and not all(_has_standard_headers(sheet) for _, sheet in contents.sheets):
             found.skipped[name] = "it lies among a published set but is no part of it; name it to import it"
         else:
-            found.absorb(contents)
+            found.extend(contents)
     return found
 
 
@@ -180,7 +182,7 @@ def _has_24_hour_offs(sheet: Sheet, hints: Hints) -> bool:
 
 def _hints_for(format: Format, hints: Hints) -> Hints:
     """Return the hints that apply to a format. A published one has fixed headers and units."""
-    order = hints.date_order if format.hand_made else None
+    order = hints.date_order if format.user_made else None
     return hints if format is OWN else Hints(date_order=order, time_zone=hints.time_zone)
 
 
@@ -246,17 +248,19 @@ def _split_pages(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
 
 def _read_published(name: str, content: bytes, hints: Hints) -> Sheets:
     for format in hints.formats:
-        matches = format.sign and re.search(format.sign, content)
+        matches = format.signature and re.search(format.signature, content)
         if matches and format.read and (sheets := format.read(name, content)):
             return sheets
     return []
 
 
 def _recognise_table(sheet: Sheet, hints: Hints, required: bool) -> tuple[Format, Sheet]:
-    lowered = sheet.having({re.sub(r"\s", "_", header.lower()): header for header in sheet.headers})
+    lowered = sheet.with_only_columns(
+        {re.sub(r"\s", "_", header.lower()): header for header in sheet.headers}
+    )
     for format in hints.formats:
         if format.is_table and format.is_table(lowered):
-            return format, _apply_mapping(lowered, hints) if format.hand_made else lowered
+            return format, _apply_mapping(lowered, hints) if format.user_made else lowered
     sheet = unpivot_runners(sheet, hints)
     table, columns = classify_table(sheet, hints)
     if not len(sheet) and table in ("races", "runners"):
@@ -271,4 +275,6 @@ def _apply_mapping(sheet: Sheet, hints: Hints) -> Sheet:
     """Rename the columns of `--map`, and leave an empty column under each original header."""
     mapped = {header: name for header in sheet.headers if (name := hints.mapped_to(header))}
     original = {header: [None] * len(sheet) if header in mapped else header for header in sheet.headers}
-    return sheet.having(original | {name: header for header, name in mapped.items() if name != IGNORE})
+    return sheet.with_only_columns(
+        original | {name: header for header, name in mapped.items() if name != IGNORE}
+    )

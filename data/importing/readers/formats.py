@@ -22,19 +22,19 @@ class Format:
     circuit: str | None = None
     is_table: Callable[[Sheet], bool] | None = None
     """Tests whether a table is of this format. Its headers are given in lower case, with _ for a space."""
-    sign: bytes | None = None
+    signature: bytes | None = None
     """A regular expression that matches somewhere in every page or JSON file of this format."""
     read: Callable[[str, bytes], Sheets] | None = None
     """Returns the sheets in such a file, given its name and content, or none if it is another format's."""
     convert: Callable[[list[Sheet]], list[Sheet]] = list
     """Converts all the format's sheets, stacked by shape, to sheets with known headers."""
-    hand_made: bool = False
+    user_made: bool = False
     """True if users make such tables, and so can correct a fault in one or map a header."""
-    keeps_out_others: bool = False
+    excludes_other_tables: bool = False
     """True if other tables among its files only look like results, as trials and tips do."""
     has_placeholders: bool = False
     """True if, until a meeting is run, it lists the previous meeting's race 1 under the new date."""
-    weak: Mapping[str, int] = field(default_factory=dict)
+    column_ranks: Mapping[str, int] = field(default_factory=dict)
     """A lower rank for each column that the format gives unreliably."""
     by_horse: Callable[[Sheet], pd.DataFrame] | None = None
     """Parses a sheet that names a horse and a day but no race. Merging matches its rows with runs."""
@@ -59,5 +59,5 @@ def has_headers(*alternatives: Set[str]) -> Callable[[Sheet], bool]:
     return lambda sheet: any(headers <= set(sheet.headers) for headers in alternatives)
 
 
-OWN = Format("your tables", 6, hand_made=True)
+OWN = Format("your tables", 6, user_made=True)
 CARDS = Format("race cards", 0)

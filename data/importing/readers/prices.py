@@ -142,7 +142,7 @@ def _pools_and_combinations(
     pools = sheet.text(columns["pool"], bets.pool)
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
     header, (codes, named) = columns["combination"], pools.factorize()
-    written, by_pool = sheet.having({header: header}), [pools[codes < 0]]
+    written, by_pool = sheet.with_only_columns({header: header}), [pools[codes < 0]]
     for code, pool in enumerate(named):
         read = written.where(codes == code).text(header, partial(parse, pool=pool))
         by_pool.append(read.set_axis(np.flatnonzero(codes == code)))

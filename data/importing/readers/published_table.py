@@ -55,7 +55,7 @@ class PublishedTable:
         cells = pc.dictionary_encode(as_text(self.sheet.cells[header])).combine_chunks()
         left = pc.replace_substring_regex(cells.dictionary, pattern, "")
         cells = pc.if_else(pc.equal(left, ""), None, left).take(cells.indices)
-        return PublishedTable(self.sheet.having({header: cells}), {name: header})
+        return PublishedTable(self.sheet.with_only_columns({header: cells}), {name: header})
 
     def numbers(self, name: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
         if name not in self.columns:
@@ -66,11 +66,11 @@ class PublishedTable:
         """Parse a column of dates. A few bad cells are left empty, but a mostly bad column is refused."""
         days = self.sheet.dates(self.columns[name], order)
         if 2 * np.isnat(days).sum() > len(days):
-            replace(self.sheet, forgiven=None).dates(self.columns[name], order)
+            replace(self.sheet, tolerated_faults=None).dates(self.columns[name], order)
         return days
 
     def copied(self, *names: str) -> dict[str, str]:
-        """Return the headers of those named columns that it has, for `Sheet.having`."""
+        """Return the headers of those named columns that it has, for `Sheet.with_only_columns`."""
         return {name: self.columns[name] for name in names if name in self.columns}
 
 

@@ -48,11 +48,13 @@ def wide_to_long(sheet: Sheet) -> Sheet:
         occupied |= pc.fill_null(pc.match_substring_regex(column, r"[^\s-]"), False).to_numpy()
     row, set_index = np.nonzero(occupied.reshape(len(numbers), len(sheet)).T)
     in_sets = {header for sets in fields.values() for header in sets.values()}
-    races = sheet.having({header: header for header in sheet.headers if header not in in_sets}).take(row)
+    races = sheet.with_only_columns(
+        {header: header for header in sheet.headers if header not in in_sets}
+    ).take(row)
     # A race has a name and a time as well as each of its horses.
     race_columns = {f"race {header}" if header in fields else header: header for header in races.headers}
     runners = {field: column.take(set_index * len(sheet) + row) for field, column in columns.items()}
-    return races.having(race_columns | runners | {SET: np.array(numbers)[set_index]})
+    return races.with_only_columns(race_columns | runners | {SET: np.array(numbers)[set_index]})
 
 
 def join_by_race_id(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]:
@@ -65,7 +67,7 @@ def join_by_race_id(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]
         if header and {"date", "race_no"} <= race_columns.keys() and races.text(header, identifier).is_unique:
             keys = {name: race_columns[name] for name in RACE_KEY if name in race_columns}
             return [
-                _join(sheet, columns["race_id"], races.having(keys | {"id": header}))
+                _join(sheet, columns["race_id"], races.with_only_columns(keys | {"id": header}))
                 if "race_id" in columns and "date" not in columns
                 else sheet
                 for sheet, columns in recognised
@@ -77,4 +79,4 @@ def _join(sheet: Sheet, header: str, races: Sheet) -> Sheet:
     rows = pd.Index(races.text("id", identifier)).get_indexer(sheet.text(header, identifier))
     sheet.refuse(rows < 0, header, f"is not in {races.name}", "inconsistent_data")
     keys = {name: races.cells[name].take(rows) for name in races.headers if name != "id"}
-    return sheet.having({name: name for name in sheet.headers if name != header} | keys)
+    return sheet.with_only_columns({name: name for name in sheet.headers if name != header} | keys)

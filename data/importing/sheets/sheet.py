@@ -49,7 +49,7 @@ class Sheet:
     rows: np.ndarray
     """Each row's number in its file."""
     name: str
-    forgiven: list[str] | None = None
+    tolerated_faults: list[str] | None = None
     """If this is a list, a bad cell is read as empty and its fault is appended, instead of raised."""
     tally: Tally = field(default_factory=Tally)
     _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
@@ -91,13 +91,13 @@ class Sheet:
     def take(self, rows: np.ndarray) -> "Sheet":
         return replace(self, cells=self.cells.take(rows), files=self.files[rows], rows=self.rows[rows])
 
-    def without(self, rows: np.ndarray, why: str) -> "Sheet":
+    def drop_rows(self, rows: np.ndarray, why: str) -> "Sheet":
         """Drop the rows of a mask and count them. `why` follows '12 rows', as in 'of races abroad'."""
         self.tally.read += int(rows.sum())
         self.tally.leave_out(int(rows.sum()), why)
         return self.where(~rows)
 
-    def having(self, columns: dict[str, Any]) -> "Sheet":
+    def with_only_columns(self, columns: dict[str, Any]) -> "Sheet":
         """Return the sheet with exactly these columns, each an existing header or a value for every row."""
         cells = {name: self.cells[of] if isinstance(of, str) else _column(of) for name, of in columns.items()}
         return replace(self, cells=pa.table(cells))
@@ -185,9 +185,9 @@ class Sheet:
         """Report the cell under `header` in the first row of the mask, if there is one."""
         if wrong.any():
             fault = self.fault(int(np.argmax(wrong)), header, cause)
-            if self.forgiven is None:
+            if self.tolerated_faults is None:
                 raise GayauError(fault, kind)
-            self.forgiven.append(fault)
+            self.tolerated_faults.append(fault)
 
     def refuse_row(self, wrong: np.ndarray, cause: str, kind: Kind = "inconsistent_data") -> None:
         """Report the first row of the mask, for a fault that is not in any one cell."""

@@ -54,7 +54,7 @@ def from_format_2(
     rules = history.rules
     if rules.source or rules.allows_laying or history.made_up.any():
         # Format 3 classifies races differently under a user's rules, with laying, or without numbers.
-        judged = history.judged_by(rules)
+        judged = history.with_rules(rules)
         history = history if judged.races.equals(history.races) else judged
     if (misread := misread_days(history.races)).any():
         notify(

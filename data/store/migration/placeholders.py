@@ -50,7 +50,7 @@ def remove_placeholders(stored: Merged, published: np.ndarray | bool = False) ->
     races = races[~lost].reindex(races.index).fillna(races[RACE_KEY]).assign(made_up=history.made_up & ~lost)
     return replace(
         stored,
-        history=History.of_rows(races, rows, history.rules, history.planted_edge).only(kept),
+        history=History.of_rows(races, rows, history.rules, history.planted_edge).subset(kept),
         notes=stored.notes | {"origins": stored.notes["origins"][kept].reset_index(drop=True)},
         imported=stored.imported[kept],
     )

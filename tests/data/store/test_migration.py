@@ -183,7 +183,7 @@ def test_a_fused_race_is_repaired_once_an_import_brings_the_previous_meeting(hom
     history = Store(home).read()[0]
     extra = history.starters.query("race == 0 and number > 9").nlargest(1, "position")
     starters = pd.concat([history.starters, extra.assign(race=2)]).sort_values(["race", "number"])
-    fused = replace(history, starters=starters).only(history.races.index >= 2)
+    fused = replace(history, starters=starters).subset(history.races.index >= 2)
     store_as_format_2(home, fused, origins=Store(home).notes()["origins"][2:])
     assert len(api.tables().runners) == len(TODAY) + 1
     api.import_data(written(tmp_path, LAST))

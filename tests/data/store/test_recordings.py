@@ -128,7 +128,7 @@ def test_the_search_for_a_sound_board_goes_back_to_the_first(recordings, tmp_pat
 
 def test_pool_sizes_are_the_last_by_the_board_and_the_last_of_all(night):
     history = open_races().history
-    sizes = history.sizes_by(["win"], history.board("preoff", "2m").read_at)
+    sizes = history.pool_sizes_at(["win"], history.board("preoff", "2m").read_at)
     assert sorted(sizes.query("race == 0")["size"]) == [1e6 - 120, 1e6 - 10]
 
 
@@ -293,7 +293,7 @@ def test_a_worker_that_cannot_see_the_file_has_what_was_preloaded_and_refuses_th
     history, board = pickle.loads(pickle.dumps((history, board)))
     night.database.path.unlink()
     assert len(board.pool("quinella")) == 2 * 28
-    assert len(history.sizes_by(["win", "place"], board.read_at)) == 4
+    assert len(history.pool_sizes_at(["win", "place"], board.read_at)) == 4
     with refused("not_found", "recordings.sqlite"):
         board.so_far(0)
 

@@ -79,7 +79,7 @@ def test_the_papers_features_match_values_worked_out_on_paper(form):
 
 
 def test_a_jockeys_earlier_ride_counts_where_the_order_of_the_day_is_known(meetings, form):
-    lone = meetings.only((meetings.races["venue"] == "ST").to_numpy())
+    lone = meetings.subset((meetings.races["venue"] == "ST").to_numpy())
     inputs = ga_yau_features(lone)
     alone = pd.DataFrame(inputs.runner["form"], columns=inputs.names["form"])
     assert alone.filter(like="jockey_rec").loc[7].tolist() == [1, 2, 1]

@@ -79,14 +79,14 @@ def test_a_short_history_trains_one_network_that_reads_no_past_runs():
 
 def test_a_race_scores_the_same_alone_as_among_others(long_history):
     model, checkpoint, inputs = long_history
-    among = inputs.take(np.arange(700, 760)).blind()
+    among = inputs.take(np.arange(700, 760)).without_outcomes()
     alone = model.scores(checkpoint, among.take(np.array([30])))
     assert alone == pytest.approx(model.scores(checkpoint, among)[among.fields.race == 30], abs=1e-4)
 
 
 def test_past_runs_move_the_scores_of_a_network_that_reads_them(long_history):
     model, checkpoint, inputs = long_history
-    card = inputs.take(np.arange(700, 710)).blind()
+    card = inputs.take(np.arange(700, 710)).without_outcomes()
     whole, without = model.scores(checkpoint, card), dict(model.scores_without(checkpoint, card))
     assert np.abs(without[PAST_RUNS] - whole).max() > 0.01
     np.testing.assert_array_equal(without["age and sex"], whole)
@@ -96,9 +96,9 @@ def test_a_card_carries_the_same_past_runs_as_in_hindsight(simulated, long_histo
     model, _, inputs = long_history
     starters, race = simulated.starters.copy(), np.array([700])
     starters.loc[starters["race"] >= 700, [*AFTER_THE_OFF, "win_odds"]] = np.nan
-    card = build_inputs(model, replace(simulated, starters=starters), None).take(race).blind()
+    card = build_inputs(model, replace(simulated, starters=starters), None).take(race).without_outcomes()
     assert len(card.tables["runs"]) == (card.runner["runs"] >= 0).sum() > 0
-    np.testing.assert_equal(card.arrays(), inputs.take(race).blind().arrays())
+    np.testing.assert_equal(card.arrays(), inputs.take(race).without_outcomes().arrays())
 
 
 def test_a_blank_column_takes_no_room_in_the_network(long_history):

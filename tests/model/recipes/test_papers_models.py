@@ -27,8 +27,10 @@ def train(model, history, races=600):
 
 
 def forecast(model, checkpoint, inputs):
-    scores = model.scores(checkpoint, inputs.blind())
-    return model.calibrate(scores[:0], inputs.take(np.arange(0)))(scores, inputs.blind())["probability"]
+    scores = model.scores(checkpoint, inputs.without_outcomes())
+    return model.calibrate(scores[:0], inputs.take(np.arange(0)))(scores, inputs.without_outcomes())[
+        "probability"
+    ]
 
 
 def log_loss(inputs, probability):
@@ -116,7 +118,9 @@ def test_single_horse_scores_a_runner_without_regard_to_its_rivals(simulated):
     checkpoint, later = train(model, simulated)
     odds = later.runner["odds"].copy()
     odds[1:] *= 3
-    before, after = (model.scores(checkpoint, inputs) for inputs in (later, later.adding({"odds": odds})))
+    before, after = (
+        model.scores(checkpoint, inputs) for inputs in (later, later.with_arrays({"odds": odds}))
+    )
     assert after[0] == before[0]
     assert after[1:].mean() < before[1:].mean()
 
@@ -151,7 +155,7 @@ def test_dh_v2_knows_identities_and_treats_unseen_ones_as_unknown(dh_v2, who):
     checkpoint, later = dh_v2
     codes = later.runner[who]
     known, unseen, unknown = (
-        DhV2().scores(checkpoint, later.adding({who: given}))
+        DhV2().scores(checkpoint, later.with_arrays({who: given}))
         for given in (codes, codes + 2**20, codes * 0 - 1)
     )
     np.testing.assert_array_equal(unseen, unknown)

@@ -39,12 +39,12 @@ def test_form_picks_winners_without_the_odds(keep, simulated):
 
 def test_real_races_are_forecast_as_well_as_was_measured(hong_kong):
     """Trained up to 2011/12, blended on the next four seasons, and scored on the four after those."""
-    history, model = hong_kong.only(hong_kong.races["season"].to_numpy() < 2020), Ensemble()
+    history, model = hong_kong.subset(hong_kong.races["season"].to_numpy() < 2020), Ensemble()
     inputs, period = build_inputs(model, history, None), np.digitize(history.races["season"], [2012, 2016])
     train, blend, test = (inputs.take(np.flatnonzero(history.sound & (period == each))) for each in range(3))
     checkpoint = model.fit(train, seed=0)
     calibration = model.calibrate(model.scores(checkpoint, blend), blend)
-    columns = calibration(model.scores(checkpoint, test.blind()), test.blind())
+    columns = calibration(model.scores(checkpoint, test.without_outcomes()), test.without_outcomes())
     fields, closing, won = test.fields, test.outcome["closing"], test.outcome["position"] == 1
 
     def gain(line):

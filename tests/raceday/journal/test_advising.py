@@ -91,7 +91,7 @@ def test_advice_on_a_later_day_never_touches_tickets_that_were_in_time(
 
 def test_a_race_is_off_once_a_later_one_has_a_result(clock, card, odds, keep, simulated, meeting):
     keep(
-        simulated.only(
+        simulated.subset(
             (np.arange(len(simulated.races)) < meeting[0]) | (np.arange(len(simulated.races)) == meeting[1])
         )
     )
@@ -116,10 +116,10 @@ def test_a_card_without_off_times_is_late_by_the_recorded_post_times(clock, day,
 
 
 def test_advice_is_late_once_the_dividends_are_stored(clock, card, odds, keep, simulated, meeting):
-    history = simulated.only(np.arange(len(simulated.races)) <= meeting[0])
+    history = simulated.subset(np.arange(len(simulated.races)) <= meeting[0])
     unplaced = history.starters["position"].mask(history.starters["race"] == meeting[0])
     history = replace(history, starters=history.starters.assign(position=unplaced))
-    assert not keep(history.judged_by(history.rules)).was_run[-1]
+    assert not keep(history.with_rules(history.rules)).was_run[-1]
     api.predict(card, odds_file=odds, races=[1], **MARKET)
     assert api.journal().tickets["hindsight"].tolist() == [True]
 
@@ -139,7 +139,7 @@ def test_late_advice_is_settled_but_is_hindsight_and_proves_nothing(day, card, o
 
 def test_hindsight_neither_makes_nor_spoils_the_verdict_on_real_bets(keep, simulated, home):
     keep(simulated)
-    runners = simulated.keyed(simulated.starters[simulated.sound[simulated.fields.race]])
+    runners = simulated.with_race_keys(simulated.starters[simulated.sound[simulated.fields.race]])
     winners, losers = (runners[runners["position"] == place].tail(300) for place in (1, 5))
 
     def enter(rows, timing):

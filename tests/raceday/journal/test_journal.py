@@ -28,7 +28,7 @@ MARKET = {"model": "market", "strategy": "top-pick", "journal": True}
 
 def finals(history, races):
     starters = history.starters[history.starters["race"].isin(races)]
-    return history.keyed(starters)[["race_no", "number", "win_odds"]]
+    return history.with_race_keys(starters)[["race_no", "number", "win_odds"]]
 
 
 def standing():
@@ -48,7 +48,11 @@ def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
             stake=10_000,
             odds_file=finals(simulated, races),
         )
-    paid = api.journal().bets.drop(columns="dividend").merge(simulated.keyed(simulated.dividends), how="left")
+    paid = (
+        api.journal()
+        .bets.drop(columns="dividend")
+        .merge(simulated.with_race_keys(simulated.dividends), how="left")
+    )
     first, won = paid["date"] == days[0], paid["dividend"].notna()
     assert paid["rebate"].tolist() == (1000 * (first & ~won)).tolist()
     winnings = (paid["dividend"] * 1000 - 10_000) * np.where(first, 0.5, 1)
@@ -64,7 +68,7 @@ def test_a_ticket_on_a_race_that_never_came_gives_a_warning(keep, simulated):
 def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive(
     day, keep, simulated, meeting
 ):
-    only = simulated.only(np.arange(len(simulated.races)) == meeting[0])
+    only = simulated.subset(np.arange(len(simulated.races)) == meeting[0])
     order = only.starters.sort_values("position")["number"].tolist()
     paid = only.dividends.groupby("pool")["dividend"].first()
     api.journal_add(day, 1, "win", order[0], 10, odds=50)

@@ -60,7 +60,7 @@ def test_names_that_would_be_misread_are_refused(keep, simulated, name):
 def test_only_what_a_model_reads_makes_it_stale(keep, simulated, fitted_home, capsys):
     starters = simulated.starters
     changed = replace(simulated, starters=starters.assign(mine=1.0), odds=simulated.odds[:0])
-    keep(changed.judged_by(simulated.rules))
+    keep(changed.with_rules(simulated.rules))
     assert states()["quick"] == "current"
     load_forecasts("quick")
     assert capsys.readouterr().err == ""
@@ -90,8 +90,8 @@ def test_a_resumed_walk_is_the_whole_walk(simulated, fitted_home):
 
     again = stored.for_card(history, races, "card")
     made = again.forecasts()
-    pd.testing.assert_frame_equal(again.reasons(made), resumed.reasons(made))
-    assert "jockey" in again.reasons(made)
+    pd.testing.assert_frame_equal(again.feature_effects(made), resumed.feature_effects(made))
+    assert "jockey" in again.feature_effects(made)
     assert again.fits.load(stored.source.fit).walk is None
 
 

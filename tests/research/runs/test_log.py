@@ -124,7 +124,7 @@ def test_a_sweeps_cells_count_against_other_runs_but_not_against_its_own_walk():
 
 
 def test_a_profit_that_many_tries_could_find_is_said_to_be_unproven(simulated):
-    winners = simulated.keyed(simulated.starters[simulated.starters["position"] == 1])
+    winners = simulated.with_race_keys(simulated.starters[simulated.starters["position"] == 1])
     known = {(row.date.date(), row.race_no): row.number for row in winners.itertuples()}
 
     class Tipped(Numbered):

@@ -89,7 +89,7 @@ def test_later_races_change_no_earlier_bet(history):
 
 def test_forecasts_that_know_the_winners_make_money_but_no_profit_is_declared(history):
     tipped = np.where(history.win_dividends > 0, 3, 1) * history.board().market
-    own = history.keyed(
+    own = history.with_race_keys(
         history.starters[["race", "number"]].assign(probability=history.fields.normalise(tipped))
     )
     result = api.sweep("ev", {"threshold": "-1,0.2,50"}, forecasts=own, jobs=1)

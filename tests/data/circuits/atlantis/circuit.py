@@ -22,7 +22,7 @@ def _url(path):
 
 
 SCROLLS = Format(
-    "scrolls", 5, "The results are the Oracle's.", "atlantis", sign=b'"scroll"', read=_read_scroll
+    "scrolls", 5, "The results are the Oracle's.", "atlantis", signature=b'"scroll"', read=_read_scroll
 )
 
 
