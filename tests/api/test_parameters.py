@@ -1,4 +1,13 @@
+import inspect
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from gayau import api
 from gayau.api.parameters import documented, run_choices
+from gayau.support.errors import Kind
 
 
 def test_shared_keywords_are_documented_unless_the_function_describes_them_itself():
@@ -18,3 +27,19 @@ def test_shared_keywords_are_documented_unless_the_function_describes_them_itsel
 
 def test_only_the_keywords_of_a_run_are_picked():
     assert run_choices({"stake": 10, "card": "card.csv"}) == {"stake": 10}
+
+
+PUBLIC = [each for name in api.__all__ if inspect.isfunction(each := getattr(api, name))]
+
+
+@pytest.mark.parametrize("function", [*PUBLIC, api.RaceDay.open], ids=lambda function: function.__name__)
+def test_every_public_keyword_is_spelt_out_and_documented(function):
+    parameters = inspect.signature(function).parameters.values()
+    assert [each.name for each in parameters if each.kind is each.VAR_KEYWORD] == []
+    described = re.findall(r"^ +\*?(\w+): ", inspect.getdoc(function), re.MULTILINE)
+    assert sorted(described) == sorted(each.name for each in parameters)
+
+
+def test_the_manual_defines_every_kind_of_error():
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+    assert [kind for kind in get_args(Kind) if f"`{kind}`" not in manual] == []
