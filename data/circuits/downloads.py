@@ -21,7 +21,7 @@ from gayau.support.files.archives import matching_members
 from gayau.support.files.disk import atomic_write, locked
 from gayau.support.messages import say
 from gayau.support.web.client import Client, Unreachable, connect
-from gayau.support.web.github import RepositoryZip
+from gayau.support.web.github import download_zip
 
 T = TypeVar("T")
 
@@ -73,11 +73,11 @@ class _Downloads:
     _faults: dict[str, str] = field(default_factory=dict)
 
     def add(self, repository: Repository) -> None:
-        name, download = repository.name, RepositoryZip(repository.name, repository.commit, self.folder)
-        path = download.path
+        name, commit = repository.name, repository.commit
+        path = self.folder / f"{name.replace('/', '+')}@{(commit or 'HEAD')[:7]}.zip"
         try:
             if not self._left_by_an_interrupted_run(path):
-                download.update(self.client)
+                download_zip(self.client, name, commit, path)
         except GayauError as error:
             self._faults[name] = error.brief
             if isinstance(error, Unreachable) and error.status is None:

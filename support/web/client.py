@@ -9,7 +9,6 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 import httpx
-import tenacity
 from socksio import SOCKSError
 
 from gayau.support import limits
@@ -37,10 +36,18 @@ class Unreachable(GayauError):
     kind = "network"
 
     def __init__(self, url: str, error: BaseException) -> None:
-        self.status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
-        self.wait = _retry_after(error)
-        """The seconds in its Retry-After header, or 0."""
-        super().__init__(f"Cannot get {url}: {_describe(error)}. Check the address, or try again later.")
+        self.status: int | None = None
+        self.wait = 0.0
+        """The seconds in its Retry-After header."""
+        self.cause = str(error).rstrip(".") or type(error).__name__
+        if isinstance(error, httpx.HTTPStatusError):
+            self.status, self.wait = error.response.status_code, _retry_after(error.response)
+            self.cause = f"it answered {self.status} {error.response.reason_phrase}"
+            if self.wait >= 120:
+                self.cause += f", and asks for a wait of {self.wait / 60:.0f} minutes"
+        elif isinstance(error, httpx.ProxyError | SOCKSError):
+            self.cause = f"the proxy failed ({self.cause})"
+        super().__init__(f"Cannot get {url}: {self.cause}. Check the address, or try again later.")
 
 
 @dataclass
@@ -61,41 +68,25 @@ class Client:
         self, method: str, url: str, read: Callable[[httpx.Response, Iterator[bytes]], T], **options: Any
     ) -> T:
         """Return what `read` makes of the response and its body. It is called again for each attempt."""
-
-        def attempt() -> T:
-            with self.http.stream(method, url, **options) as reply:
-                if reply.status_code != httpx.codes.NOT_MODIFIED:
-                    reply.raise_for_status()
-                return read(reply, _with_deadline(reply.iter_bytes(), self.timeout))
-
-        def announce(state: tenacity.RetryCallState) -> None:
-            say(f"{url}: {_describe(_error(state))}. Trying again in {state.upcoming_sleep:.0f} s.")
-
-        retrying = tenacity.Retrying(
-            retry=self._should_retry,
-            stop=tenacity.stop_after_attempt(self.attempts),
-            wait=lambda state: max(tenacity.wait_exponential(INTERVAL)(state), _retry_after(_error(state))),
-            before_sleep=announce,
-            sleep=time.sleep,
-            reraise=True,
-        )
-        try:
-            return retrying(attempt)
-        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
-            raise Unreachable(url, error) from error
+        attempt = 1
+        while True:
+            try:
+                with self.http.stream(method, url, **options) as reply:
+                    if reply.status_code != httpx.codes.NOT_MODIFIED:
+                        reply.raise_for_status()
+                    return read(reply, _with_deadline(reply.iter_bytes(), self.timeout))
+            except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
+                failure = Unreachable(url, error)
+                if attempt >= self.attempts or not _is_transient(error, attempt):
+                    raise failure from error
+            wait = max(INTERVAL * 2 ** (attempt - 1), failure.wait)
+            say(f"{url}: {failure.cause}. Trying again in {wait:.0f} s.")
+            time.sleep(wait)
+            attempt += 1
 
     def pace(self, _: httpx.Request) -> None:
         time.sleep(max(0, self.not_before - time.monotonic()))
         self.not_before = time.monotonic() + INTERVAL
-
-    def _should_retry(self, state: tenacity.RetryCallState) -> bool:
-        error = _error(state)
-        if isinstance(error, httpx.HTTPStatusError):
-            return error.response.status_code in _RETRY_STATUSES and _retry_after(error) <= LONGEST_WAIT
-        if isinstance(error, httpx.TimeoutException):
-            # Each of these has already cost the user a whole timeout.
-            return state.attempt_number == 1
-        return isinstance(error, httpx.TransportError) and not isinstance(error, _PERMANENT_ERRORS)
 
 
 @contextmanager
@@ -122,6 +113,7 @@ def _with_deadline(body: Iterator[bytes], timeout: float) -> Iterator[bytes]:
     """Yield the body's chunks, unless they arrive below `LEAST_RATE` for `timeout` seconds.
 
     httpx applies its timeout to each read, so a server that sends a byte at a time would never meet it.
+    It offers no such deadline for the headers, which are limited only in size.
     """
     deadline, received = time.monotonic() + timeout, 0
     for chunk in body:
@@ -138,22 +130,17 @@ def _read_body(reply: httpx.Response, body: Iterator[bytes]) -> bytes:
     return limits.gather(str(reply.url), body)
 
 
-def _error(state: tenacity.RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _describe(error: BaseException | None) -> str:
+def _is_transient(error: Exception, attempt: int) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
-        status, wait = f"{error.response.status_code} {error.response.reason_phrase}", _retry_after(error)
-        if wait >= 120:
-            return f"it answered {status}, and asks for a wait of {wait / 60:.0f} minutes"
-        return f"it answered {status}"
-    fault = str(error).rstrip(".") or type(error).__name__
-    return f"the proxy failed ({fault})" if isinstance(error, httpx.ProxyError | SOCKSError) else fault
+        return error.response.status_code in _RETRY_STATUSES and _retry_after(error.response) <= LONGEST_WAIT
+    if isinstance(error, httpx.TimeoutException):
+        # Each of these has already cost the user a whole timeout.
+        return attempt == 1
+    return isinstance(error, httpx.TransportError) and not isinstance(error, _PERMANENT_ERRORS)
 
 
-def _retry_after(error: BaseException | None) -> float:
-    asked = error.response.headers.get("Retry-After", "") if isinstance(error, httpx.HTTPStatusError) else ""
+def _retry_after(reply: httpx.Response) -> float:
+    asked = reply.headers.get("Retry-After", "")
     with suppress(ValueError):
         return int(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
     return 0

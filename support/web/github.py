@@ -3,93 +3,67 @@
 import os
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from typing import BinaryIO
 
 import httpx
 
 from gayau.support import limits
 from gayau.support.errors import GayauError
 from gayau.support.messages import track
-from gayau.support.web.client import Client, Unreachable
+from gayau.support.web.client import Client
 
 _MEGABYTE = 10**6
 
 
-@dataclass(frozen=True)
-class RepositoryZip:
-    repository: str
-    commit: str | None
-    """None stands for the latest commit of the default branch."""
-    folder: Path
+def download_zip(client: Client, repository: str, commit: str | None, path: Path) -> None:
+    """Download a commit, or else the default branch, if it has changed. A failure leaves `path` as it was."""
+    complete = zipfile.is_zipfile(path)
+    if complete and commit:
+        return
+    host = os.environ.get("GAYAU_GITHUB_URL", "https://github.com").rstrip("/")
+    url, part = f"{host}/{repository}/archive/{commit or 'HEAD'}.zip", path.with_suffix(".part")
+    headers, resume_at = {"Accept-Encoding": "identity"}, 0
 
-    @property
-    def ref(self) -> str:
-        return self.commit or "HEAD"
-
-    @property
-    def path(self) -> Path:
-        return self.folder / f"{self.repository.replace('/', '+')}@{self.ref[:7]}.zip"
-
-    @property
-    def url(self) -> str:
-        host = os.environ.get("GAYAU_GITHUB_URL", "https://github.com").rstrip("/")
-        return f"{host}/{self.repository}/archive/{self.ref}.zip"
-
-    def update(self, client: Client) -> None:
-        """Download the archive to `path` if it has changed. A failure leaves the earlier one in place."""
-        complete = zipfile.is_zipfile(self.path)
-        if complete and self.commit:
+    def save(reply: httpx.Response, body: Iterator[bytes]) -> None:
+        if reply.status_code == HTTPStatus.NOT_MODIFIED:
             return
-        try:
-            self._download(client, _etag(self.path) if complete else "")
-        except OSError as error:
-            raise GayauError(f"Cannot write in {self.folder}: {error.strerror}.", "storage") from error
-
-    def _download(self, client: Client, cached_etag: str) -> None:
-        part = self.path.with_suffix(".part")
-        etag = _etag(part)
-        # A download may be resumed only with a strong ETag, which is in quotes.
-        resume_at = part.stat().st_size if etag.startswith('"') and part.exists() else 0
-        headers = {"Accept-Encoding": "identity"} | ({"If-None-Match": cached_etag} if cached_etag else {})
-        headers |= {"Range": f"bytes={resume_at}-", "If-Range": etag} if resume_at else {}
-
-        def save(reply: httpx.Response, body: Iterator[bytes]) -> bool:
-            if reply.status_code == HTTPStatus.NOT_MODIFIED:
-                return False
-            start = resume_at if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
-            length = int(reply.headers.get("Content-Length", 0))
-            limits.check_size(self.url, start + length, limits.ARCHIVE_BYTES)
-            with part.open("ab") as file:
-                file.truncate(start)
-                _etag_file(part).write_text(reply.headers.get("ETag", ""))
-                written = (file.write(chunk) for chunk in body)
-                steps = self._megabytes(written, start)
-                for _ in track(steps, f"Downloading {self.repository} (MB)", length // _MEGABYTE or None):
-                    pass
-            return True
-
-        try:
-            if not client.request("GET", self.url, save, headers=headers):
-                return
-        except Unreachable as error:
-            if not (resume_at and error.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
-                raise
-            part.unlink()
-            self._download(client, cached_etag)
-            return
+        start = resume_at if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
+        length = int(reply.headers.get("Content-Length", 0))
+        limits.check_size(url, start + length, limits.ARCHIVE_BYTES)
+        with part.open("ab") as file:
+            file.truncate(start)
+            _etag_file(part).write_text(reply.headers.get("ETag", ""))
+            megabytes = _write(url, body, file, start)
+            for _ in track(megabytes, f"Downloading {repository} (MB)", length // _MEGABYTE or None):
+                pass
         if not zipfile.is_zipfile(part):
             part.unlink()
-            raise GayauError(f"{self.url} is not a whole zip archive.", "damaged")
-        part.replace(self.path)
-        _etag_file(part).replace(_etag_file(self.path))
+            raise GayauError(f"{url} is not a whole zip archive.", "damaged")
+        part.replace(path)
+        _etag_file(part).replace(_etag_file(path))
 
-    def _megabytes(self, sizes: Iterator[int], total: int) -> Iterator[int]:
-        for size in sizes:
-            limits.check_size(self.url, total + size, limits.ARCHIVE_BYTES)
-            yield from range(total // _MEGABYTE, (total + size) // _MEGABYTE)
-            total += size
+    try:
+        if complete and _etag(path):
+            headers["If-None-Match"] = _etag(path)
+        # A download may be resumed only with a strong ETag, which is in quotes.
+        if part.exists() and _etag(part).startswith('"'):
+            # The last byte is requested again, since an empty range would be refused.
+            resume_at = max(part.stat().st_size - 1, 0)
+            headers |= {"Range": f"bytes={resume_at}-", "If-Range": _etag(part)}
+        client.request("GET", url, save, headers=headers)
+    except OSError as error:
+        raise GayauError(f"Cannot write in {path.parent}: {error.strerror}.", "storage") from error
+
+
+def _write(url: str, body: Iterator[bytes], file: BinaryIO, size: int) -> Iterator[int]:
+    """Append the body to a file of this size, and yield once for each megabyte."""
+    for chunk in body:
+        limits.check_size(url, size + len(chunk), limits.ARCHIVE_BYTES)
+        file.write(chunk)
+        yield from range(size // _MEGABYTE, (size + len(chunk)) // _MEGABYTE)
+        size += len(chunk)
 
 
 def _etag_file(path: Path) -> Path:

@@ -114,7 +114,17 @@ def test_a_download_that_was_cut_short_goes_on_from_its_last_byte(github):
     assert any(PENGUIN in remark for remark in api.import_data("hong-kong").remarks)
     github.cut, github.sent = set(), {}
     assert api.import_data("hong-kong").read == {"results by race": 1}
-    assert github.sent == {PENGUIN: (REPOSITORIES[2].commit, 500)}
+    assert github.sent == {PENGUIN: (REPOSITORIES[2].commit, 499)}
+
+
+def test_a_download_that_was_whole_but_not_yet_renamed_is_completed(github, home):
+    github.archives = {HEODI: github.archives[HEODI]}
+    api.import_data("hong-kong", dry_run=True)
+    [whole] = (home / "downloads").glob("*.zip")
+    part = whole.rename(whole.with_suffix(".part"))
+    whole.with_suffix(".zip.etag").rename(part.with_suffix(".part.etag"))
+    assert api.import_data("hong-kong").check.info.sound == 4
+    assert github.sent[HEODI][1] == len(github.archives[HEODI]) - 1
 
 
 def test_an_interrupted_run_downloads_nothing_twice(github, monkeypatch):
