@@ -12,11 +12,11 @@ from gayau.support.errors import NotATable, damaged
 
 _DAY = r"(\d{4}年\d\d?月\d\d?日)"
 _LINKED = {"horse_id": "馬名", "jockey_id": "騎手", "trainer_id": "調教師"}
-_ENTERED = ["枠番", "馬番", "馬名", "性齢", "斤量", "騎手", "調教師", "馬体重", "単勝"]
+_REQUIRED = ["着順", "枠番", "馬番", "馬名", "性齢", "斤量", "騎手", "調教師", "馬体重", "単勝"]
+_RESULT = [*_REQUIRED, "タイム", "着差", "通過", "上り"]
 _CARD = ["枠番", "馬番", "印", "馬名", "性齢", "斤量", "騎手", "調教師", "馬体重", "単勝"]
-_RESULT = ["着順", "タイム", "着差", "通過", "上り"]
 _RACE = ["date", "venue", "race_no", "race_name", "conditions", "course", "going", "off_time"]
-_ID = re.compile(r"/(?:horse|jockey|trainer)/(?:result/recent/)?(\w+)")
+_ID = re.compile(r"/(?:horse|jockey|trainer)/(?:result/)?(?:recent/)?(\w+)")
 _GRADES = {"1": "GI", "2": "GII", "3": "GIII", "4": "重賞", "10": "GI", "11": "GII", "12": "GIII", "15": "L"}
 """A card shows the grade only as a numbered icon."""
 
@@ -39,7 +39,7 @@ def read_result(name: str, content: bytes) -> list[Sheet]:
     race = [when[1], when[2], number[0], title, when[3], line.partition("/")[0], *_going_and_off(line)]
 
     headers = [narrow(_text(cell)) for cell in rows[0]]
-    if not {*_ENTERED, *_RESULT} <= set(headers) or any(len(row) != len(headers) for row in rows):
+    if not set(_REQUIRED) <= set(headers) or any(len(row) != len(headers) for row in rows):
         raise damaged(name, "its table of runners is not laid out as netkeiba's")
     runners = [dict(zip(headers, row, strict=True)) for row in rows[1:]]
 
@@ -50,7 +50,7 @@ def read_result(name: str, content: bytes) -> list[Sheet]:
             raise damaged(name, "its payouts do not match their combinations")
         pool, combinations, payouts = cells[:3]
         paid += [[*race[:3], "".join(pool), *ticket] for ticket in zip(combinations, payouts, strict=True)]
-    sheets = [_runners(name, race, runners, _ENTERED + _RESULT)]
+    sheets = [_runners(name, race, runners, _RESULT)]
     if paid:
         sheets.append(Sheet.of_records(name, [*_RACE[:3], "pool", "combination", "payout"], paid))
     return sheets
@@ -72,7 +72,7 @@ def read_card(name: str, content: bytes) -> list[Sheet]:
     rows = page.xpath(_within("table", "ShutubaTable", "tr[contains(@class, 'HorseList')]"))
     lxml.etree.strip_elements(page, "select", with_tail=False)
     runners = [dict(zip(_CARD, _cells(row), strict=False)) for row in rows]
-    if not (runners and all(len(runner) == len(_CARD) and _text(runner["馬番"]) for runner in runners)):
+    if not (runners and all("馬名" in runner and _text(runner["馬番"]) for runner in runners)):
         raise NotATable(f"{name} gives its horses no numbers. Save the card again once they are drawn.")
     # Until betting opens, the last column holds netkeiba's own forecast of the odds.
     forecast_odds = "予想" in _text_at(page, "//*[@id='odds_title']")
@@ -90,11 +90,12 @@ def _parse(content: bytes) -> Element:
 
 
 def _runners(name: str, race: list[str], runners: list[dict[str, Element]], headers: list[str]) -> Sheet:
+    """Return the runners' cells. A column that the page or a scratched horse's row lacks is left empty."""
     records = [
         [
             *race,
-            *(_text(cells[header]) for header in headers),
-            *(_linked_id(cells[header]) for header in _LINKED.values()),
+            *(_text(cells[header]) if header in cells else None for header in headers),
+            *(_linked_id(cells[header]) if header in cells else None for header in _LINKED.values()),
         ]
         for cells in runners
     ]

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 
 from gayau.data.importing.cells import conditions
 from gayau.data.importing.cells.numbers import NUMBER, POUNDS_A_KILOGRAM
@@ -36,10 +37,14 @@ def race_no(cell: str) -> str | None:
     return race[2] if race else re.sub("R$|レース$", "", narrow(cell).upper())
 
 
-def _first_match(cell: str, meanings: dict[str, str]) -> str | None:
-    """Return the meaning of the first of the patterns that is in the cell."""
-    text = narrow(cell)
-    return next((meaning for pattern, meaning in meanings.items() if re.search(pattern, text)), None)
+def _by_pattern(meanings: dict[str, str]) -> Callable[[str], str | None]:
+    """Return a parser that gives the meaning of the first of the patterns that is in a cell."""
+
+    def parse(cell: str) -> str | None:
+        text = narrow(cell)
+        return next((meaning for pattern, meaning in meanings.items() if re.search(pattern, text)), None)
+
+    return parse
 
 
 # Until 2019 a class was named for the most that its horses had won, in ¥10,000.
@@ -55,28 +60,19 @@ _CLASSES = {
     "未勝利": "Class 5 (未勝利)",
     "新馬|未出走|メイクデビュー": "Class 6 (新馬)",
 }
-
-
-def race_class(cell: str) -> str | None:
-    """Return the class, numbered from the top as on other circuits, from a race's name and conditions."""
-    return _first_match(cell, _CLASSES)
-
-
-def handicap(conditions: str) -> str | None:
-    return _first_match(conditions, {"ハンデ": "1", "馬齢|定量|別定": "0"})
-
-
-def surface(course: str) -> str | None:
-    """Return TURF or DIRT. Jumps are on turf, though some of them end on the dirt."""
-    return _first_match(course, {"^[芝障]|(?i:turf)": "TURF", "ダ|(?i:dirt)": "DIRT"})
-
-
-def jumps(course: str) -> str | None:
-    return _first_match(course, {"障": "1", ".": "0"})
-
-
-def named_for_jumps(race_name: str) -> str | None:
-    return _first_match(race_name, {r"障害|ジャンプ|\(J.?G": "1"})
+race_class = _by_pattern(_CLASSES)
+"""Classes are numbered from the top, as on other circuits."""
+handicap = _by_pattern({"ハンデ": "1", "馬齢|定量|別定": "0"})
+surface = _by_pattern({"^[芝障]|(?i:turf)": "TURF", "ダ|(?i:dirt)": "DIRT"})
+"""Jumps are on turf, though some of them end on the dirt."""
+jumps = _by_pattern({"障": "1", ".": "0"})
+named_for_jumps = _by_pattern({r"障害|ジャンプ|\(J.?G": "1"})
+sex = _by_pattern({"牡": "male", "牝": "female", "セ|騸|せ": "gelding"})
+scratching = _by_pattern({"取消": "WV", "除外": "WX"})
+"""A card shows a scratched horse in its column of tipsters' marks."""
+_going = _by_pattern({"不": "HEAVY", "稍": "GOOD TO YIELDING", "重": "SOFT", "良": "GOOD"})
+_status = _by_pattern({"^取": "WV", "^除": "WX", "^中": "DNF", "^失": "DISQ"})
+_base = _by_pattern({"西|栗": "West", "東|美": "East", "地": "Local", "外": "Foreign"})
 
 
 def distance(course: str) -> str | None:
@@ -93,18 +89,12 @@ def direction(place: str) -> str | None:
 
 
 def going(cell: str) -> str | None:
-    return _first_match(cell, {"不": "HEAVY", "稍": "GOOD TO YIELDING", "重": "SOFT", "良": "GOOD"}) or cell
+    return _going(cell) or cell
 
 
 def placing(cell: str) -> str | None:
     """Return a place or a status. 3(降) was demoted to third, and 12(再) was remounted."""
-    code = _first_match(cell, {"^取": "WV", "^除": "WX", "^中": "DNF", "^失": "DISQ"})
-    return code or re.sub(r"\([降再]\)$|着$", "", narrow(cell))
-
-
-def scratching(mark: str) -> str | None:
-    """Return the status of a scratched horse, which a card shows in its column of tipsters' marks."""
-    return _first_match(mark, {"取消": "WV", "除外": "WX"})
+    return _status(cell) or re.sub(r"\([降再]\)$|着$", "", narrow(cell))
 
 
 _MARGINS = {"ハナ": 0.05, "アタマ": 0.2, "クビ": 0.3, "同着": 0.0, "大": math.nan, "大差": math.nan}
@@ -124,10 +114,6 @@ def margin(cell: str) -> float | None:
             # Often a spreadsheet has made a date of 1/2. The times give the gap well enough.
             return None
     return lengths
-
-
-def sex(cell: str) -> str | None:
-    return _first_match(cell, {"牡": "male", "牝": "female", "セ|騸|せ": "gelding"})
 
 
 def age(cell: str) -> str | None:
@@ -150,8 +136,7 @@ _STABLE = re.compile(r"^(\[[東西地外]\]|美浦|栗東|地方|海外)[ ・]?"
 def stable(trainer: str) -> str | None:
     """Return where the trainer is based: at one of the JRA's two centres, on a local circuit, or abroad."""
     found = _STABLE.match(trainer)
-    places = {"西|栗": "West", "東|美": "East", "地": "Local", "外": "Foreign"}
-    return _first_match(found[1], places) if found else None
+    return _base(found[1]) if found else None
 
 
 def person(cell: str) -> str | None:

@@ -1,6 +1,7 @@
 """Invented races in netkeiba's shapes: tables, result pages and cards."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gayau import api
+from gayau.data.cards import read_card
 from gayau.data.circuits.japan import spellings
 from gayau.data.circuits.japan.tables import lengths_behind
+from gayau.data.store import Store
 from tests.errors import refused
 
 RACE = {
@@ -192,6 +195,27 @@ def test_a_fault_in_a_table_with_japanese_headers_is_the_users_to_mend_or_map(tm
     assert str(api.tables().races["date"][0].date()) == "2023-02-01"
 
 
+def test_a_page_with_fewer_columns_and_shorter_links_is_read(folder, tmp_path, monkeypatch):
+    html = page().replace("通過", "備考").replace("上り", "馬主").replace("result/recent/", "result/")
+    (saved := tmp_path / "old.html").write_text(html, encoding="utf-8")
+    paged, tabled = (stored(tmp_path, monkeypatch, place).runners for place in (saved, folder))
+    columns = ["horse_id", "jockey", "trainer", "position", "status", "win_odds", "finish_time"]
+    pd.testing.assert_frame_equal(paged[columns], tabled[columns])
+
+
+@pytest.mark.parametrize("mark", ["取消", "除外"])
+@pytest.mark.parametrize(
+    "rest",
+    ["<td>牡4</td><!-- <td></td> --><td>55.0</td><td>騎甲</td><td>調教</td>" + 3 * "<td>--</td>", ""],
+    ids=["dashes", "a short row"],
+)
+def test_a_scratched_horse_on_a_card_needs_no_weight_or_odds(folder, tmp_path, mark, rest):
+    api.import_data(folder)
+    html = re.sub(r"(ウマア</a></td>).*?</tr>", rf"\1{rest}</tr>", card_page(), flags=re.DOTALL)
+    (saved := tmp_path / "shutuba.html").write_text(html.replace("取消", mark), encoding="utf-8")
+    assert read_card(saved, Store.home()).runners["status"].fillna("").tolist() == ["", "", "WV"]
+
+
 def test_half_a_page_is_refused(tmp_path):
     (saved := tmp_path / "race.html").write_text(page().partition("三連単")[0], encoding="utf-8")
     with refused("damaged", "race.html"):
@@ -207,9 +231,6 @@ def test_payouts_without_their_results_say_what_to_do(folder):
 def test_a_card_names_the_stored_horses_and_people_however_it_shortens_them(
     folder, tmp_path, odds_title, odds
 ):
-    from gayau.data.cards import read_card
-    from gayau.data.store import Store
-
     api.import_data(folder)
     (saved := tmp_path / "shutuba.html").write_bytes(card_page(odds_title).encode("euc_jp"))
     card = read_card(saved, Store.home())
@@ -224,9 +245,6 @@ def test_a_card_names_the_stored_horses_and_people_however_it_shortens_them(
 
 
 def test_a_typed_card_finds_its_horses_and_people_by_name(folder):
-    from gayau.data.cards import read_card
-    from gayau.data.store import Store
-
     api.import_data(folder)
     (saved := folder / "card.csv").write_text(
         "日付,競馬場,R,枠,馬番,馬名,性齢,斤量,騎手,オッズ\n"
