@@ -11,14 +11,14 @@ from gayau.data.circuits.circuit import load_circuit, published_formats
 from gayau.data.importing.cells import BadCell, dates
 from gayau.data.importing.merging.merge import Merged, identify_card, merge
 from gayau.data.importing.readers.finding import Found, find
-from gayau.data.importing.readers.formats import CARDS, OWN, Sheets
+from gayau.data.importing.readers.formats import CARDS, OWN
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.importing.readers.parts import Part
 from gayau.data.importing.sheets.files import read_table
 from gayau.data.rules import Rules
 from gayau.data.store import Store
 from gayau.data.tables import AFTER_THE_OFF, RACE_KEY, WITHDRAWN, Tables
-from gayau.support.cache import cached_frames
+from gayau.support.cache import Frames, cached_frames
 from gayau.support.errors import GayauError
 
 
@@ -44,34 +44,24 @@ def read_card(
             )
     # Only the stored aliases know whom a source's id stands for.
     aliases = {name: note for name, note in store.notes().items() if name == "aliases"}
-    tables = merge(
-        Merged.of(None, aliases, rules), [_before_the_off(part) for part in parts]
-    ).history.tables()
-    runners = tables.runners
-    known = _cached_identities(Part(CARDS, "runners", runners, entered[0].sheet), store)
-    return replace(tables, runners=runners.assign(**known))
+    merged = merge(Merged.of(None, aliases, rules), [_before_the_off(part) for part in parts])
+    tables = merged.history.tables()
+    known = _stored_identities(Part(CARDS, "runners", tables.runners, entered[0].sheet), store)
+    return replace(tables, runners=tables.runners.assign(**known))
 
 
 def _find(card: str | Path | date | pd.DataFrame, hints: Hints, rules: Rules) -> Found:
-    found = Found()
     if isinstance(card, pd.DataFrame):
-        found.add("card", [(OWN, read_table(card))])
-    elif day := _as_date(card):
-        found.add("card", _fetch(day, rules))
-    else:
+        return Found([(OWN, read_table(card))])
+    if not (day := _as_date(card)):
         return find([str(card)], replace(hints, formats=published_formats()))
-    return found
-
-
-def _fetch(day: date, rules: Rules) -> Sheets:
-    from gayau.support.web.client import connect
-
-    make_fetcher = load_circuit(rules.name).fetcher
-    if not make_fetcher:
+    if not (make_fetcher := load_circuit(rules.name).fetcher):
         message = f"gayau cannot fetch race cards for {rules.title}. Give the card as a file."
         raise GayauError(message, "no_data")
+    from gayau.support.web.client import connect
+
     with connect() as client:
-        return make_fetcher(client).card(day)
+        return Found(make_fetcher(client).card(day))
 
 
 def _as_date(card: str | Path | date) -> date | None:
@@ -102,19 +92,16 @@ def _before_the_off(part: Part) -> Part:
     return replace(part, frame=known)
 
 
-def _cached_identities(card: Part, store: Store) -> dict[str, pd.Series]:
+def _stored_identities(card: Part, store: Store) -> dict[str, pd.Series]:
     """Return the card's ids and names as stored. The cache saves 0.8 s of 1.2 when only its odds change."""
     if (manifest := store.manifest()) is None:
-        return _stored_identities(card, store)
+        return identify_card(Merged.of(None, {}), card)
+
+    def identify() -> Frames:
+        found = store.read()
+        stored = Merged.of(found[0], store.notes(found[1])) if found else Merged.of(None, {})
+        return {"ids": pd.DataFrame(identify_card(stored, card))}
+
     names = pd.util.hash_pandas_object(card.frame.drop(columns=["preoff_odds", "status"])).sum()
-    folder, key = store.folder / "cards/names", (manifest.generation, names)
-    cached = cached_frames(
-        folder, key, ["ids"], lambda: {"ids": pd.DataFrame(_stored_identities(card, store))}
-    )
+    cached = cached_frames(store.folder / "cards/names", (manifest.generation, names), ["ids"], identify)
     return dict(cached["ids"].astype("str"))
-
-
-def _stored_identities(card: Part, store: Store) -> dict[str, pd.Series]:
-    found = store.read()
-    stored = Merged.of(found[0], store.notes(found[1])) if found else Merged.of(None, {})
-    return identify_card(stored, card)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -81,8 +81,8 @@ def import_places(
     }
     files = [place for place in places if place not in archives]
     rules_file = next((path for place in files if (path := Path(place) / CIRCUIT_FILE).is_file()), None)
-    choice = _RulesChoice(rules, rules_file, with_files=bool(places))
-    merge_found = partial(_merge_into, store, hints=hints, choice=choice, replace=replace, dry_run=dry_run)
+    choose = partial(_choose_rules, given=rules, exported=rules_file, with_files=bool(places))
+    merge_found = partial(_merge_into, store, hints=hints, choose=choose, replace=replace, dry_run=dry_run)
     try:
         found = find(files, hints) if files else Found()
         if not archives:
@@ -90,7 +90,7 @@ def import_places(
         from gayau.data.circuits.downloads import import_archive
 
         # This refuses two circuits, or another than the store's, before anything is downloaded.
-        circuit_rules = _RulesChoice().resolve(store, set(archives))
+        circuit_rules = _choose_rules(store, set(archives))
         archive = archives[circuit_rules.name]
         return import_archive(archive, circuit_rules, store, found, merge_found, replace, dry_run)
     except MemoryError:
@@ -127,7 +127,7 @@ def fetch_results(store: Store, start: date | None, end: date | None) -> Importe
         why = next(iter([*fetched.skipped.values(), *fetched.remarks]), "Try a longer period.")
         message = f"{fetcher.publisher} shows no results from {first} to {last}.\n{why}"
         raise fetched.error or GayauError(message, "no_data")
-    imported = _merge_into(store, found, Hints(), _RulesChoice(), official=True)
+    imported = _merge_into(store, found, Hints(), _choose_rules, official=True)
     cache.remove(fetched.finished)
     if fetched.error:
         resume = "What came before is stored, and the same command goes on from there."
@@ -155,46 +155,45 @@ def _last_result(store: Store) -> date:
     return days[-1].item()
 
 
-@dataclass(frozen=True)
-class _RulesChoice:
-    """What an import says about the store's rules. A store holds one circuit."""
+def _choose_rules(
+    store: Store,
+    circuits: set[str],
+    given: str | Path | None = None,
+    exported: Path | None = None,
+    with_files: bool = True,
+) -> Rules:
+    """Return the rules that the store will have. A store holds one circuit.
 
-    given: str | Path | None = None
-    """The value of `--rules`."""
-    exported: Path | None = None
-    """The file of rules in an exported folder."""
-    with_files: bool = True
+    `circuits` are those of the files' formats, `given` is `--rules`, and `exported` is an export's own file.
+    """
+    if len(circuits) > 1:
+        titles = " and of ".join(load_rules(name).title for name in sorted(circuits))
+        raise _other_circuit(f"These files are of {titles}, and a store holds one circuit.", "each")
+    current = store.rules()
+    base = load_rules(min(circuits, default=current.name))
+    if base.name == current.name and base.title != current.title:
+        base = current
+    source = given or exported
+    rules = load_rules(source, base) if source or base.name != current.name else current
+    if circuits and rules.name not in circuits:
+        raise GayauError(
+            f"These files are of {base.title}, not of {rules.title}.\n"
+            f'Leave out --rules, or give a file that has based_on = "{base.name}".',
+            "conflicting_arguments",
+        )
 
-    def resolve(self, store: Store, circuits: set[str]) -> Rules:
-        """Return the rules that the store will have, given the circuits that the files' formats belong to."""
-        if len(circuits) > 1:
-            titles = " and of ".join(load_rules(name).title for name in sorted(circuits))
-            raise _other_circuit(f"These files are of {titles}, and a store holds one circuit.", "each")
-        current = store.rules()
-        base = load_rules(min(circuits, default=current.name))
-        if base.name == current.name and base.title != current.title:
-            base = current
-        source = self.given or self.exported
-        rules = load_rules(source, base) if source or base.name != current.name else current
-        if circuits and rules.name not in circuits:
-            raise GayauError(
-                f"These files are of {base.title}, not of {rules.title}.\n"
-                f'Leave out --rules, or give a file that has based_on = "{base.name}".',
-                "conflicting_arguments",
-            )
-
-        same_circuit = (rules.name, rules.title) == (current.name, current.title)
-        if rules == current or (self.given and (same_circuit or not self.with_files)):
-            return rules
-        stored = store.read()
-        if not stored or stored[0].simulated:
-            return rules
-        if same_circuit:
-            return current
-        if self.given and _has_default_rules_by_omission(stored[0]):
-            return rules
-        cause = f"This store's circuit is {current.title}, and these races are of {rules.title}."
-        raise _other_circuit(cause, "them", rules.name)
+    same_circuit = (rules.name, rules.title) == (current.name, current.title)
+    if rules == current or (given and (same_circuit or not with_files)):
+        return rules
+    stored = store.read()
+    if not stored or stored[0].simulated:
+        return rules
+    if same_circuit:
+        return current
+    if given and _has_default_rules_by_omission(stored[0]):
+        return rules
+    cause = f"This store's circuit is {current.title}, and these races are of {rules.title}."
+    raise _other_circuit(cause, "them", rules.name)
 
 
 def _has_default_rules_by_omission(history: History) -> bool:
@@ -212,7 +211,7 @@ def _merge_into(
     store: Store,
     found: Found,
     hints: Hints,
-    choice: _RulesChoice,
+    choose: Callable[[Store, set[str]], Rules],
     replace: bool = False,
     dry_run: bool = False,
     official: bool = False,
@@ -221,7 +220,7 @@ def _merge_into(
     formats = Counter(found.files.values())
     with store.lock():
         current = store.read()
-        rules = choice.resolve(store, {format.circuit for format in formats if format.circuit})
+        rules = choose(store, {format.circuit for format in formats if format.circuit})
         stored = Merged.of(current and current[0], store.notes(), rules)
         parts = found.parts(dataclasses.replace(hints, time_zone=rules.time_zone), stored.history.races)
         before, remarks = discard_simulation(stored, parts)

@@ -31,12 +31,11 @@ def check_size(name: str, size: int, limit: int | None = None) -> None:
 
 def gather(name: str, chunks: Iterable[bytes]) -> bytes:
     """Join the chunks of a stream whose length is unknown or untrusted, stopping at the size limit."""
-    parts, size = [], 0
+    joined = io.BytesIO()
     for chunk in chunks:
-        size += len(chunk)
-        check_size(name, size)
-        parts.append(chunk)
-    return b"".join(parts)
+        check_size(name, joined.tell() + len(chunk))
+        joined.write(chunk)
+    return joined.getvalue()
 
 
 def read_stream(name: str, stream: io.BufferedIOBase | IO[bytes]) -> bytes:

@@ -9,8 +9,6 @@ from lxml.html import HtmlElement
 from gayau.data.importing.sheets.encoding import as_utf8
 from gayau.support.errors import GayauError, NotATable, damaged
 
-_OPENED, _CLOSED = re.compile(b"<(html|HTML)"), re.compile(b"</(html|HTML)>")
-
 
 class UnexpectedLayout(GayauError):
     """The page is from a known site, but is not laid out as its reader expects."""
@@ -23,7 +21,7 @@ class UnexpectedLayout(GayauError):
 
 def check_complete(name: str, content: bytes) -> None:
     """Refuse a truncated page, which would still parse, to half a field or half a dividend."""
-    if _OPENED.search(content) and not _CLOSED.search(content):
+    if re.search(b"<(html|HTML)", content) and not (b"</html>" in content or b"</HTML>" in content):
         raise damaged(name, "the page has no end")
 
 

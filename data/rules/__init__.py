@@ -11,7 +11,7 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args, get_origin
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError, unknown
+from gayau.support.limits import unreadable
 from gayau.support.messages import money
 
 CIRCUITS = ("hong-kong", "japan", "britain", "exchange", "generic")
@@ -39,6 +40,7 @@ _USUAL_FIELD = 10
 """The size of field for which `paid_out` of the Win pool is stated."""
 _Value = TypeVar("_Value")
 _Count = Annotated[int, Meta(ge=0, le=1000)]
+_Month = Annotated[int, Meta(ge=1, le=12)]
 _Amount = Annotated[float, Meta(ge=0, le=_LARGEST_AMOUNT)]
 _Share = Annotated[float, Meta(ge=0, le=0.99)]
 _Fraction = Annotated[float, Meta(ge=0.01, le=1)]
@@ -107,7 +109,7 @@ class Rules:
     title: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,60}\Z")]
     currency: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f<>&\[\]\\]{0,6}\Z")]
     time_zone: str
-    season_starts: Annotated[int, Meta(ge=1, le=12)]
+    season_starts: _Month
     """The month in which a season starts."""
     weight_unit: Literal["lb", "kg"]
     """The unit of reports and of the circuit's own files. The tables hold pounds."""
@@ -178,10 +180,7 @@ def load_rules(name_or_file: Path | str | None = None, base: Rules | None = None
     except OSError as error:
         if not path.suffix and not path.is_dir():
             raise unknown("circuit", str(name_or_file), [*CIRCUITS, "FILE.toml"]) from None
-        message = f"{path}: Cannot read the rules: {error.strerror}. Check the path."
-        raise GayauError(
-            message, "not_found" if isinstance(error, FileNotFoundError) else "storage"
-        ) from None
+        raise unreadable(path, error) from None
     except UnicodeError:
         raise _invalid(f"{path}: The rules must be TOML, saved as UTF-8.") from None
     except GayauError as error:
@@ -203,10 +202,8 @@ def parse_rules(text: str, base: Rules) -> Rules:
         base = _built_in(_GENERIC)
     if not entries:
         return base
-    month = entries.get("season_starts", base.season_starts)
-    rules = _override(
-        Rules, vars(base), entries, "", _convert(month, _entry_types(Rules)["season_starts"], "season_starts")
-    )
+    month = _convert(entries.get("season_starts", base.season_starts), _Month, "season_starts")
+    rules = _override(Rules, vars(base), entries, "", month)
     if round(rules.unit, 2) != rules.unit:
         raise _invalid(f"unit is {rules.unit!r}. Make it a whole number of cents.")
     try:
@@ -264,12 +261,10 @@ def _normalise_name(name: str) -> str:
     return re.sub(r"[\s_]+", "-", name.strip().lower())
 
 
-@cache
 def _entry_types(kind: Any) -> dict[str, Any]:
     if not is_dataclass(kind):
         return dict.fromkeys(POOLS, PoolRules)
-    hints = get_type_hints(kind, include_extras=True)
-    return {name: hint for name, hint in hints.items() if name not in _NOT_ENTRIES}
+    return {each.name: each.type for each in fields(kind) if each.name not in _NOT_ENTRIES}
 
 
 def _override(kind: Any, base: dict[str, Any], given: Any, where: str, first_month: int) -> Any:

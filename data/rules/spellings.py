@@ -31,25 +31,17 @@ class Brands:
     def _full_id(self) -> re.Pattern[str]:
         return re.compile(self.full_id.format(year="[0-9]{4}", brand=f"({self.pattern})"))
 
-    @cached_property
-    def _brand(self) -> re.Pattern[str]:
-        return re.compile(f"({self.pattern})(?:/[0-9]{{4}})?")
-
-    @cached_property
-    def _printed(self) -> re.Pattern[str]:
-        return re.compile(f"(?:{self.retired_prefix})?({self.pattern})")
-
     def is_full_id(self, label: str) -> bool:
         return bool(self._full_id.fullmatch(label))
 
     def brand_of(self, label: str) -> str | None:
         """Return the brand number in a stored id: a full id, a brand, or BRAND/YEAR for a reused one."""
-        found = self._full_id.fullmatch(label) or self._brand.fullmatch(label)
+        found = self._full_id.fullmatch(label) or re.fullmatch(f"({self.pattern})(?:/[0-9]{{4}})?", label)
         return found[1] if found else None
 
     def parse(self, text: str) -> str | None:
         """Return the full id or the brand number that the text is, without a retired horse's prefix."""
-        if found := self._printed.fullmatch(text):
+        if found := re.fullmatch(f"(?:{self.retired_prefix})?({self.pattern})", text):
             return found[1]
         return text if self.is_full_id(text) else None
 

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class NamedFile(NamedTuple):
 
 def files_in(place: str | Path) -> list[NamedFile]:
     """List the files at a path or URL, sorted by name. A single file keeps the name that it was given."""
-    name, file = str(place), None
+    name, path = str(place), None
     if not name:
         raise GayauError("An empty name was given for a file. Is a shell variable unset?")
     if name.lower().startswith(("http://", "https://")):
@@ -34,29 +35,35 @@ def files_in(place: str | Path) -> list[NamedFile]:
         with connect() as client:
             content = client.get(name)
     elif (path := Path(place).expanduser()).is_dir():
-        return _in_folder(path)
+        files = list(islice(_walk(path), limits.FILES + 1))
+        _check_count(str(path), len(files))
+        return [NamedFile(str(file), partial(limits.read_file, file)) for file in files]
     else:
-        content, file = limits.read_file(path), path if path.is_file() else None
-    found = zip_members(name, content, file)
+        content = limits.read_file(path)
+    # A worker process opens a file again by its path, which it cannot do for a pipe.
+    found = zip_members(name, content, path if path and path.is_file() else None)
     return [NamedFile(name, lambda: content)] if found is None else found
 
 
 class _Archive(zipfile.ZipFile):
-    """A zip archive that can be pickled for a worker process, as its path if it has one."""
+    """A zip archive that is pickled for a worker process as its source."""
 
-    def __init__(self, source: bytes | Path, path: Path | None = None) -> None:
-        super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source)
-        self._source = path.absolute() if path else source
+    def __init__(self, name: str, source: bytes | Path) -> None:
+        self._arguments = name, source if isinstance(source, bytes) else source.absolute()
+        try:
+            super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise damaged(name, error) from error
 
-    def __reduce__(self) -> tuple[type["_Archive"], tuple[bytes | Path]]:
-        return _Archive, (self._source,)
+    def __reduce__(self) -> tuple[type["_Archive"], tuple[str, bytes | Path]]:
+        return _Archive, self._arguments
 
 
 def zip_members(name: str, content: bytes, path: Path | None = None) -> list[NamedFile] | None:
     """List the files in a zip archive, or return None if the content is anything else, such as a workbook."""
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    archive = _open_archive(name, content, path)
+    archive = _Archive(name, path or content)
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return None
     return _members(name, archive, "")
@@ -64,14 +71,7 @@ def zip_members(name: str, content: bytes, path: Path | None = None) -> list[Nam
 
 def matching_members(name: str, path: Path, pattern: str) -> list[NamedFile]:
     """List the files in a zip archive whose paths match. The others are neither read nor counted."""
-    return _members(name, _open_archive(name, path, path), pattern)
-
-
-def _open_archive(name: str, source: bytes | Path, path: Path | None) -> _Archive:
-    try:
-        return _Archive(source, path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise damaged(name, error) from error
+    return _members(name, _Archive(name, path), pattern)
 
 
 def _members(name: str, archive: _Archive, pattern: str) -> list[NamedFile]:
@@ -97,14 +97,6 @@ def _unpack(name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> byt
         ) from error
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError) as error:
         raise damaged(name, error) from error
-
-
-def _in_folder(folder: Path) -> list[NamedFile]:
-    files = []
-    for file in _walk(folder):
-        files.append(file)
-        _check_count(str(folder), len(files))
-    return [NamedFile(str(file), partial(limits.read_file, file)) for file in files]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

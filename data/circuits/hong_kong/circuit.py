@@ -4,10 +4,8 @@ from typing import TYPE_CHECKING
 
 from gayau.data.circuits.circuit import Archive, Circuit, Fetcher, Repository
 from gayau.data.circuits.hong_kong import kaggle, meetings, records, scrapes
-from gayau.data.circuits.hong_kong.club import CREDIT, club_format
+from gayau.data.circuits.hong_kong.club import CREDIT, PAGES
 from gayau.data.circuits.hong_kong.live.feed import ClubFeed
-from gayau.data.importing.readers.formats import CARDS, Sheets
-from gayau.support.errors import NotATable
 
 if TYPE_CHECKING:
     from gayau.support.web.client import Client
@@ -42,24 +40,12 @@ REPOSITORIES = (
 )
 
 
-def _read_page(name: str, content: bytes) -> Sheets:
-    from gayau.data.circuits.hong_kong.pages import CARD, read_page
-
-    page = read_page(name, content)
-    if not (page and page.sheets):
-        raise NotATable(f"{name} shows no race that was run in Hong Kong.")
-    return [(CARDS if page.kind == CARD else PAGES, sheet) for sheet in page.sheets]
-
-
 def _fetcher(client: "Client") -> Fetcher:
     from gayau.data.circuits.hong_kong.fetcher import ClubFetcher
 
-    return ClubFetcher(client, PAGES)
+    return ClubFetcher(client)
 
 
-PAGES = club_format(
-    "HKJC result pages", 5, signature=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
-)
 CIRCUIT = Circuit(
     formats=(
         PAGES,

@@ -1,11 +1,12 @@
-"""What all of Hong Kong's formats share."""
+"""The format of the Club's own pages, and what all of Hong Kong's formats share."""
 
 from typing import Any
 
 from gayau.data.importing.cells import conditions
-from gayau.data.importing.readers.formats import Format
+from gayau.data.importing.readers.formats import CARDS, Format, Sheets
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.rules import load_rules
+from gayau.support.errors import NotATable
 
 NAME = "hong-kong"
 VENUES = load_rules(NAME).venues
@@ -31,3 +32,17 @@ def banded_handicap(description: str) -> int | None:
     All 6,606 races with a band in the Club's results of 2016 to 2024 are named as handicaps.
     """
     return 1 if conditions.rating_band(description) else None
+
+
+def _read_page(name: str, content: bytes) -> Sheets:
+    from gayau.data.circuits.hong_kong.pages import CARD, read_page
+
+    page = read_page(name, content)
+    if not page:
+        raise NotATable(f"{name} shows no race that was run in Hong Kong.")
+    return [(CARDS if page.kind == CARD else PAGES, sheet) for sheet in page.sheets]
+
+
+PAGES = club_format(
+    "HKJC result pages", 5, signature=b"localResults|raceCard|corunning|displaysectionaltime", read=_read_page
+)

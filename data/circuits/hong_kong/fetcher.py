@@ -10,7 +10,7 @@ from http import HTTPStatus
 
 from gayau.data.circuits import markup
 from gayau.data.circuits.circuit import Fetched, PageCache
-from gayau.data.circuits.hong_kong.club import VENUES
+from gayau.data.circuits.hong_kong.club import PAGES, VENUES
 from gayau.data.circuits.hong_kong.pages import (
     CARD,
     COMMENTS,
@@ -20,10 +20,10 @@ from gayau.data.circuits.hong_kong.pages import (
     NotRun,
     RaceKey,
     RacePage,
-    abandoned_page,
+    abandoned_sheet,
     read_page,
 )
-from gayau.data.importing.readers.formats import CARDS, Format, Sheets
+from gayau.data.importing.readers.formats import CARDS, Sheets
 from gayau.support.errors import GayauError
 from gayau.support.messages import say, track
 from gayau.support.web.client import ATTEMPTS, Client, Unreachable
@@ -41,7 +41,7 @@ _MOST_RACES = 12
 _SUMMER_BREAK = 8
 """August, for which there is no fixture list."""
 _RETRY_FOR = timedelta(days=14)
-"""A page that is still empty after this long is taken to stay empty. This is a judgement."""
+"""A page that is still empty after this long is taken to stay empty, so that retries do not pile up."""
 _MOST_FAILURES = 25
 """The site is down once this many requests fail in a row: more than one meeting's times and comments."""
 _MOST_FAILURES_AT_FIRST = 3
@@ -60,7 +60,6 @@ class _Skipped(Exception):
 @dataclass
 class ClubFetcher:
     client: Client
-    result_format: Format
     publisher: str = "The HKJC"
 
     def card(self, day: date) -> Sheets:
@@ -85,8 +84,6 @@ class ClubFetcher:
                 crawler.fetch_meeting(day, days[day])
         except _SiteDown as error:
             fetched.error = error
-        for url, page in crawler.pages.items():
-            fetched.pages[url] = [(self.result_format, sheet) for sheet in page.sheets]
         fetched.remarks = [f"{remark}: {_listing(races)}." for remark, races in crawler.gaps.items()]
         return fetched
 
@@ -147,7 +144,6 @@ class _ResultCrawler:
     client: Client
     cache: PageCache
     fetched: Fetched = field(default_factory=Fetched)
-    pages: dict[str, RacePage] = field(default_factory=dict)
     gaps: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """For each remark on what is missing, the races that it applies to."""
     _to_retry: set[date] = field(default_factory=set)
@@ -180,7 +176,7 @@ class _ResultCrawler:
         for race_no in sorted({*meeting.not_run} - {page.key.race_no for page in meeting.pages}):
             key = RaceKey(day, meeting.pages[0].key.venue if meeting.pages else venue or "", race_no)
             url = _race_url(RESULT, key)
-            self.pages[url] = abandoned_page(url, key, set())
+            self.fetched.pages[url] = [(PAGES, abandoned_sheet(url, key))]
 
         self._note("Void, abandoned or cancelled", day, meeting.not_run, retry=False)
         self._note("Not yet final, and left for next time", day, meeting.not_final)
@@ -222,7 +218,7 @@ class _ResultCrawler:
         unpaid = kind == RESULT and not page.void and "dividend" not in page.sheets[-1].headers
         if unpaid and key.date >= self.cache.today:
             raise NotFinal(url)
-        self.pages[url] = page
+        self.fetched.pages[url] = [(PAGES, sheet) for sheet in page.sheets]
         if not cached:
             self.cache.put(key.date, name, content)
         return page

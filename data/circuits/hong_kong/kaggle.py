@@ -19,6 +19,8 @@ _DATE_SHIFT = np.timedelta64(4123, "D")
 """Daley's set was published with its dates moved back by this much. Some copies have the real ones."""
 _FIRST_REAL_DAY = np.datetime64("2008-09-15")
 _NOT_MEASURED = 999
+_UNCHANGED = ("horse_no", "result", "declared_weight", "actual_weight", "draw", "finish_time", "win_odds")
+_IDS = ("horse_id", "jockey_id", "trainer_id")
 _CLASSES = {"0": "Restricted Race", "6": "Griffin Race", "11": "G1", "12": "G2", "13": "G3"}
 
 
@@ -31,58 +33,45 @@ def _join_gdaley(races: Sheet, runners: Sheet) -> list[Sheet]:
     if (days < _FIRST_REAL_DAY).any():
         days = days + _DATE_SHIFT
     turf = races.numbers("surface") == 0
-    races = races.with_only_columns(
-        {name: name for name in races.headers}
-        | {
-            "date": days,
-            "surface": np.where(turf, "TURF", "AWT"),
-            "config": races.text("config").where(turf),
-            "race_class": races.text("race_class", lambda cell: _CLASSES.get(cell, cell)),
-        }
-    )
-    key = {name: name for name in ("date", "race_no", "venue")}
-    facts = {name: name for name in ("race_class", "distance", "surface", "config", "going", "prize")}
-    dividends = [
-        races.with_only_columns(
-            key
-            | {"pool": np.full(len(races), pool), "combination": header}
-            | {"dividend": header.replace("combination", "dividend")}
-        )
-        for header in races.headers
-        if (pool := header.partition("_combination")[0]) != header
-    ]
+    races = races.with_only_columns(_copied(*races.headers) | {"date": days})
+    key = _copied("date", "race_no", "venue")
+    facts = {
+        **_copied("distance", "going", "prize"),
+        "race_class": races.text("race_class", lambda cell: _CLASSES.get(cell, cell)),
+        "surface": np.where(turf, "TURF", "AWT"),
+        "config": races.text("config").where(turf),
+        "rating_band": "horse_ratings",
+        "handicap": races.numbers("horse_ratings", banded_handicap),
+    }
+    dividends = []
+    for header in races.headers:
+        if "_combination" in header:
+            paid = {
+                "pool": np.full(len(races), header.partition("_")[0]),
+                "combination": races.text(header),
+                "dividend": races.text(header.replace("combination", "dividend")),
+            }
+            dividends.append(races.with_only_columns(key | paid))
 
     def measured(header: str) -> np.ndarray:
         values = runners.numbers(header, NUMBER)
         return np.where(values == _NOT_MEASURED, np.nan, values)
 
-    unchanged = ("horse_no", "result", "declared_weight", "actual_weight", "draw", "finish_time", "win_odds")
-    columns = (
-        _race_keys(runners, races, key)
-        | {name: name for name in unchanged}
-        | {
-            name: ANONYMOUS + runners.text(name, identifier)
-            for name in ("horse_id", "jockey_id", "trainer_id")
-        }
-        | {name: measured(f"time{n}") for n, name in enumerate(SECTIONS, 1)}
-        | {
-            "lbw": measured("lengths_behind"),
-            "running_positions": _running_positions(runners, "position_sec"),
-        }
-    )
-    handicap = races.numbers("horse_ratings", banded_handicap)
-    described = races.with_only_columns(key | facts | {"rating_band": "horse_ratings", "handicap": handicap})
-    return [
-        described,
-        runners.with_only_columns(columns),
-        Sheet.stack([_as_text(sheet) for sheet in dividends]),
-    ]
+    columns = {
+        **_race_keys(runners, races, key),
+        **_copied(*_UNCHANGED),
+        **{name: ANONYMOUS + runners.text(name, identifier) for name in _IDS},
+        **{name: measured(f"time{n}") for n, name in enumerate(SECTIONS, 1)},
+        "lbw": measured("lengths_behind"),
+        "running_positions": _running_positions(runners, "position_sec"),
+    }
+    return [races.with_only_columns(key | facts), runners.with_only_columns(columns), Sheet.stack(dividends)]
 
 
 def _join_lantana(races: Sheet, runners: Sheet) -> list[Sheet]:
     key = {"date": "race_date", "race_no": "race_number", "venue": "race_course"}
-    facts = {name: name for name in ("race_class", "race_distance", "track_condition", "track")}
-    columns = {name: name for name in runners.headers} | _race_keys(runners, races, key)
+    facts = _copied("race_class", "race_distance", "track_condition", "track")
+    columns = _copied(*runners.headers) | _race_keys(runners, races, key)
     columns["running_positions"] = _running_positions(runners, "running_position_")
     return [races.with_only_columns(key | facts | handicaps(races)), runners.with_only_columns(columns)]
 
@@ -99,8 +88,8 @@ def _running_positions(runners: Sheet, prefix: str) -> pd.Series:
     return calls[0].str.cat(calls[1:], sep=" ")
 
 
-def _as_text(sheet: Sheet) -> Sheet:
-    return sheet.with_only_columns({header: sheet.text(header) for header in sheet.headers})
+def _copied(*headers: str) -> dict[str, str]:
+    return {header: header for header in headers}
 
 
 def _two_file_format(

@@ -20,7 +20,8 @@ from gayau.support.errors import NotATable
 CARD, RESULT, SECTIONAL_TIMES, COMMENTS = "racecard", "localresults", "displaysectionaltime", "corunning"
 """The kinds of page, as their URLs name them."""
 
-_VENUE = re.compile("Sha Tin|Happy Valley|沙田|跑馬地")
+_VENUES = {"Sha Tin": "ST", "沙田": "ST", "Happy Valley": "HV", "跑馬地": "HV"}
+_VENUE = re.compile("|".join(_VENUES))
 _RACE_NO = re.compile(r"(?:RACE|第) ?(\d+)", re.IGNORECASE)
 _DAY = re.compile(r"\d\d/\d\d/\d{4}")
 _NO_INFORMATION = re.compile("No information|沒有相關資料", re.IGNORECASE)
@@ -66,10 +67,9 @@ class RacePage:
     """Whether the race was void, abandoned or cancelled. Its bets are refunded."""
 
 
-def abandoned_page(name: str, key: RaceKey, races: set[int]) -> RacePage:
+def abandoned_sheet(name: str, key: RaceKey) -> Sheet:
     """Return the result of a race that was not run, and whose page lists no runners."""
-    refund = {"pool": "win", "combination": REFUND, "dividend": REFUND}
-    return RacePage(RESULT, key, [_sheet(name, key, [refund])], races, void=True)
+    return _sheet(name, key, [{"pool": "win", "combination": REFUND, "dividend": REFUND}])
 
 
 def read_page(name: str, content: bytes) -> RacePage | None:
@@ -110,9 +110,9 @@ def _result(name: str, page: HtmlElement) -> RacePage | None:
     if re.search(r"\bS\d\b", meeting) and not _VENUE.search(meeting):
         return None
     number = number or search(name, _RACE_NO, rows[0][0] if rows else "", "the race's heading")
-    key = RaceKey(day, _venue(search(name, _VENUE, meeting, "the venue")), int(number[1]))
+    key = RaceKey(day, _VENUES[search(name, _VENUE, meeting, "the venue")[0]], int(number[1]))
     if void and not tables:
-        return abandoned_page(name, key, _linked_races(page, key))
+        return RacePage(RESULT, key, [abandoned_sheet(name, key)], _linked_races(page, key), void=True)
     if not (tables and len(rows) >= 4 and all(len(row) >= 3 for row in rows[1:3])):
         raise UnexpectedLayout(name, "the race's heading or its placings")
     facts = {"race_class": rows[1][0], "going": rows[1][2], "course": rows[2][2], "prize": rows[3][0]}
@@ -161,7 +161,7 @@ def _card(name: str, page: HtmlElement) -> RacePage:
     when, track, terms = [*lines, "", "", ""][:3]
     venue = search(name, _VENUE, when, "the venue")
     number = search(name, _RACE_NO, text(headings[0]), "the race number")
-    key = RaceKey(_day(name, when[: venue.start()]), _venue(venue), int(number[1]))
+    key = RaceKey(_day(name, when[: venue.start()]), _VENUES[venue[0]], int(number[1]))
     distance = search(name, re.compile(r"\d{3,4} ?[M米]"), track, "the distance")
     prize, off = re.search(r"\$[\d,]*\d", terms), re.search(r"\d\d?:\d\d", when)
     facts = {
@@ -247,10 +247,6 @@ def _day(name: str, printed: str) -> date:
 
 def _handicap(title: str) -> dict[str, str]:
     return {"handicap": str(int(conditions.titled_handicap(title)))} if title else {}
-
-
-def _venue(printed: re.Match[str]) -> str:
-    return conditions.venue(printed[0]) or ""
 
 
 def _linked_races(page: HtmlElement, key: RaceKey) -> set[int]:
