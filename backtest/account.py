@@ -123,10 +123,10 @@ class Account:
         # With --flexi, bets under the unit are gathered into boxes and bankers.
         small: dict[str, dict[Numbers, float]] = defaultdict(lambda: defaultdict(float))
         for combination, stake in loose:
-            if self._flexi and not self._whole_units(stake):
+            if self._flexi and not self.whole_units(stake):
                 small[combination.pool.name][combination.numbers] += stake
             else:
-                yield {combination: self._whole_units(stake)}, "singles"
+                yield {combination: self.whole_units(stake)}, "singles"
         for pool, stakes in small.items():
             for selection in cover(pool, stakes):
                 combinations = list(map(self._tote.pools[pool].combination, selection.combinations))
@@ -136,8 +136,8 @@ class Account:
     def _spread(self, combinations: list[Combination], total: float, form: Form) -> Stakes:
         """Spread a ticket's total evenly. The stakes are all 0 if it does not reach every combination."""
         if form != "flexi":
-            return dict.fromkeys(combinations, self._whole_units(total / len(combinations)))
-        if (cents := self._whole_units(total)) < len(combinations):
+            return dict.fromkeys(combinations, self.whole_units(total / len(combinations)))
+        if (cents := self.whole_units(total)) < len(combinations):
             return dict.fromkeys(combinations, 0)
         return dict(apportion(cents, dict.fromkeys(combinations, 1)))
 
@@ -176,10 +176,10 @@ class Account:
             endless = isinstance(stake, float) and not math.isfinite(stake) and self.funds == math.inf
             cure = "To stake a part of the bankroll, give --bankroll." if endless else "Give a sum of money."
             raise GayauError(f"A bet cannot have a stake of {stake!s:.60}. {cure}", "invalid_bet")
-        self._cents[stake] = self._whole_units(float(stake))
+        self._cents[stake] = self.whole_units(float(stake))
         return self._cents[stake]
 
-    def _whole_units(self, stake: float) -> int:
+    def whole_units(self, stake: float) -> int:
         """Cut a stake down to whole units, and return it in cents."""
         return int(stake * 100 / self.unit + _TOLERANCE) * self.unit
 

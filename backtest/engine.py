@@ -117,14 +117,14 @@ def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFr
     It has the tote's commission and rebates, and no limit on its funds.
     """
     history, win = tote.history, tote.pools["win"]
-    races = races[~win.refunded[races]]
+    races = races[(win.open & ~win.refunded)[races]]
     favourites = win.labels[history.fields.argmax(history.board("final").market)[races]].tolist()
-    bets = {number: [Bet.win(number, max(stake, tote.rules.unit))] for number in set(favourites)}
-    account = Account(tote, Staking(rebate=tote.staking.rebate), bankroll=None)
+    account = Account(tote, tote.staking, bankroll=None)
+    book, cents = account.book, max(account.whole_units(stake), account.unit)
     for race, number in zip(races.tolist(), favourites, strict=True):
-        account.accept(race, bets[number])
-    account.book.settle()
-    return pd.DataFrame(money_columns(history, account.book)).assign(preoff=False)
+        book.add(race, [win.combination((number,))], [cents], one_ticket=False)
+    book.settle()
+    return pd.DataFrame(money_columns(history, book)).assign(preoff=False)
 
 
 class _PendingResult(NamedTuple):
