@@ -92,9 +92,10 @@ def _refuse_dividend_stake(history: History, pool: str, ratio: pd.Series) -> Non
         return
     last = (wrong | scattered).idxmax()
     recent = ratio.loc[:last].tail(_LONG_STRETCH)
-    outliers = (
-        recent[recent > 4] if scattered[last] else recent[(recent > _OVERPAID) | (recent < low)].tail(STRETCH)
-    )
+    if scattered[last]:
+        outliers = recent[recent > 4]
+    else:
+        outliers = recent[(recent > _OVERPAID) | (recent < low)].tail(STRETCH)
     stake = DIVIDEND_STAKES[np.abs(np.log(DIVIDEND_STAKES / DIVIDEND_STAKE / outliers.median())).argmin()]
     # A Win dividend follows the odds exactly. Where no stake explains it, its race is left out instead.
     unexplained = abs(outliers.median() * DIVIDEND_STAKE / stake - 1) > _STAKE_TOLERANCE

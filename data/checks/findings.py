@@ -75,11 +75,8 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     priced = np.zeros(len(races), dtype=bool)
     priced[history.odds["race"][history.odds["pool"] == "win"]] = True
     partial = priced & ~races["sound_preoff"].to_numpy() & history.sound
-    yield (
-        "unsound_preoff",
-        "whose boards are partial, stale, late or copies of the final odds, and are not used",
-        np.flatnonzero(partial),
-    )
+    what = "whose boards are partial, stale, late or copies of the final odds, and are not used"
+    yield "unsound_preoff", what, np.flatnonzero(partial)
 
     duplicates = find_copied_races(history)
     yield "duplicate_race", "with an earlier race's odds and placings", duplicates[history.sound[duplicates]]
@@ -87,25 +84,15 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     yield "impossible_draw", "with two starters in one stall", drawn["race"][drawn.duplicated()].to_numpy()
     speed = races["distance"].to_numpy()[race] / starters["finish_time"].to_numpy()
     slowest, fastest = _METRES_A_SECOND
-    yield (
-        "impossible_time",
-        "with a time that does not fit the distance",
-        race[(speed < slowest) | (speed > fastest)],
-    )
+    impossible = (speed < slowest) | (speed > fastest)
+    yield "impossible_time", "with a time that does not fit the distance", race[impossible]
 
-    yield "dividend_odds", "whose Win dividend differs from the odds", _dividends_unlike_odds(history)
-    yield (
-        "dividend_placings",
-        "whose dividends, which settle bets, differ from the placings",
-        _dividends_unlike_placings(history),
-    )
-
-
-def _dividends_unlike_odds(history: History) -> np.ndarray:
-    fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     paid = history.win_dividends / DIVIDEND_STAKE
-    sole_winner = (paid > 0) & (fields.sum(paid > 0) == 1)[fields.race]
-    return fields.race[sole_winner & history.sound[fields.race] & ~displays_as(odds, paid)]
+    sole_winner = (paid > 0) & (fields.sum(paid > 0) == 1)[race] & history.sound[race]
+    differs = sole_winner & ~displays_as(starters["win_odds"].to_numpy(), paid)
+    yield "dividend_odds", "whose Win dividend differs from the odds", race[differs]
+    what = "whose dividends, which settle bets, differ from the placings"
+    yield "dividend_placings", what, _dividends_unlike_placings(history)
 
 
 def _dividends_unlike_placings(history: History) -> np.ndarray:

@@ -50,16 +50,11 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
 
 
 def _scramble_boards(board: Board, cut: int, seed: int, readings: pd.DataFrame) -> pd.DataFrame:
-    drift = np.random.default_rng([seed, cut]).uniform(0.2, 5, len(readings))
-    odds = readings["odds"]
-    return readings.assign(odds=odds.mask(_unseen(readings, board, cut), 1 + odds * drift))
-
-
-def _unseen(readings: pd.DataFrame, board: Board, cut: int) -> np.ndarray:
-    """Mark the readings that the bets on race `cut` must not depend on."""
-    race = readings["race"].to_numpy()
+    """Change the odds of the readings that the bets on race `cut` must not depend on."""
+    race, odds = readings["race"].to_numpy(), readings["odds"]
     seen = board.readings.seen(readings) if board.readings else np.full(len(race), not board.preoff[cut])
-    return (race > cut) | ((race == cut) & ~seen)
+    drift = np.random.default_rng([seed, cut]).uniform(0.2, 5, len(readings))
+    return readings.assign(odds=odds.mask((race > cut) | ((race == cut) & ~seen), 1 + odds * drift))
 
 
 def ending_at(history: History, last: int) -> History:

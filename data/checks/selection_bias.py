@@ -14,6 +14,7 @@ _Z_LIMIT = 3
 _OUTSIDERS = {"outsiders": 0.1, "long shots": 0.04, "rank outsiders": 0.02}
 """The market probability below which a runner is in each group. The limits are judgements."""
 _SMALL_COUNT = 10
+"""A count that is expected to be below this has a long tail, and is allowed one more win."""
 _MAX_WIN_RATIO = 1.5
 """A judgement: fair odds win no more often than they imply, and this leaves a wide allowance."""
 _MAX_FAULTY_SHARE = 0.05
@@ -22,11 +23,9 @@ _MAX_FAULTY_SHARE = 0.05
 
 def selection_bias_warning(history: History, races: np.ndarray) -> str | None:
     """Return a warning if these sound races cannot be a fair sample."""
-    return (
-        None
-        if history.simulated
-        else _many_races_faulty(history, races) or _profit_from_odds_alone(history, races)
-    )
+    if history.simulated:
+        return None
+    return _many_races_faulty(history, races) or _profit_from_odds_alone(history, races)
 
 
 def too_many_won(won: int, expected: float) -> bool:
@@ -56,13 +55,10 @@ def _profit_from_odds_alone(history: History, races: np.ndarray) -> str | None:
     groups["runners at middling odds"] = ~groups["favourites"] & ~groups["outsiders"]
     for name, backed in groups.items():
         expected = fields.sum(chance * backed)
-        # One more win allows for the long tail of a count that is expected to be small.
-        wins, most = (
-            np.nansum(won[backed]),
-            expected.sum()
-            + _Z_LIMIT * np.sqrt(abs(expected @ (1 - expected)))
-            + (expected.sum() < _SMALL_COUNT),
-        )
+        wins, error = np.nansum(won[backed]), np.sqrt(abs(expected @ (1 - expected)))
+        most = expected.sum() + _Z_LIMIT * error
+        if expected.sum() < _SMALL_COUNT:
+            most += 1
         if wins > max(most, (1 / odds[backed]).sum()):
             return (
                 f"The races seem to be picked by their results: {name} win {wins:,.0f} of them, where their "

@@ -81,6 +81,6 @@ def combination(cell: str, pool: str) -> str | None:
         if _DATE_WORD.search(text):
             example += ". A spreadsheet has made a date of it: open the original with this column as text"
         raise BadCell(f"is not a {pool} combination, such as {example}")
-    return "-".join(
-        named + any_order if ordered else sorted(named, key=lambda pick: (pick == "F", len(pick), pick))
-    )
+    if ordered:
+        return "-".join(named + any_order)
+    return "-".join(sorted(named, key=lambda pick: (pick == "F", len(pick), pick)))

@@ -41,9 +41,8 @@ _SURFACES = "TURF|GRASS|DIRT|SAND|SYNTHETIC|POLYTRACK|TAPETA|ALL.?WEATHER|AWT?|è
 
 def describes_track(cell: str) -> bool:
     """Return True for 'TURF - "A" Course' and 'B+2', but not for 'Ascot' or 'Kempton (AW)'."""
-    return not re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", canonical(cell)).strip(
-        ' ,/()"-'
-    )
+    rest = re.sub(rf"{_SURFACES}|{_RAIL}|INNER|OUTER|MAIN|{_COURSE}", "", canonical(cell))
+    return not rest.strip(' ,/()"-')
 
 
 def direction(cell: str) -> str | None:

@@ -20,8 +20,8 @@ _NOT_DATE_PARTS = re.compile(
     r"[T ]\d\d?:\d\d.*$|\b(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\b|星期.|(?<=\d)(ST|ND|RD|TH)\b|[年月日]"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_MILLISECONDS_A_DAY = 86_400_000
-YEARS = range(1900, 2200)
+_SECONDS_A_DAY = 86_400
+_YEARS = range(1900, 2200)
 """A date outside these years is taken to be a mistake."""
 _TIME = re.compile(
     r"(?:(?P<day>.{5,}?)[T ] ?)?(?P<hour>\d\d?)(?:[:時H]|\.(?=\d\d(?: ?[AP]|$)))(?P<minute>[0-5]\d)分?"
@@ -32,8 +32,6 @@ _TIME = re.compile(
 _SERIAL = re.compile(r"(0|[2-7]\d{4})[.,](\d+)", re.ASCII)
 """A spreadsheet's serial number: a day, and the fraction of it that has passed."""
 _NOT_A_TIME = "is not a time, such as 14:30 or 2024-04-03T14:30+08:00"
-
-_SECONDS_A_DAY = 86_400
 
 
 def parse_date(cell: str, orders: Iterable[DateOrder] = DATE_ORDERS) -> date | None:
@@ -63,7 +61,7 @@ def _candidates(cell: str) -> dict[DateOrder, date]:
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):
         return dict.fromkeys(DATE_ORDERS, _SPREADSHEET_EPOCH + timedelta(int(text[:5])))
     # pandas writes a day to JSON as the milliseconds from 1970 to its midnight.
-    if re.fullmatch(r"[1-9][0-9]{6,7}0{5}", text) and int(text) % _MILLISECONDS_A_DAY == 0:
+    if re.fullmatch(r"[1-9][0-9]{6,7}0{5}", text) and int(text) % (1000 * _SECONDS_A_DAY) == 0:
         return dict.fromkeys(DATE_ORDERS, date(1970, 1, 1) + timedelta(milliseconds=int(text)))
     compact = re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0)?", text)
     parts = compact.groups() if compact else re.findall(r"[0-9]+|[^\s0-9,./()-]+", text)
@@ -91,7 +89,7 @@ def _valid_date(year: str, month: str, day: str) -> date | None:
         found = date(century + int(year), _MONTH.get(month) or int(month), int(day))
     except (ValueError, OverflowError):
         return None
-    return found if found.year in YEARS else None
+    return found if found.year in _YEARS else None
 
 
 def parse_time(

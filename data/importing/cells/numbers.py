@@ -156,11 +156,10 @@ def _kilograms_if_below(pounds: float) -> Convert:
 def _furlongs(text: str) -> float | None:
     text = re.sub(r"(\d?)-?1/2F", lambda half: f"{half[1] or 0}.5F", text)
     parts = _captured_numbers(r"(?=.)(?:(\d)M ?)?(?:(\d\d?(?:\.\d)?)F ?)?(?:(\d+)Y(?:DS)?)?", text)
-    return (
-        round(METRES_A_YARD * (1760 * parts[0] + 220 * parts[1] + parts[2]))
-        if parts
-        else _zero_as_missing(text)
-    )
+    if not parts:
+        return _zero_as_missing(text)
+    miles, furlongs, yards = parts
+    return round(METRES_A_YARD * (1760 * miles + 220 * furlongs + yards))
 
 
 def _zero_as_missing(text: str) -> float | None:

@@ -93,14 +93,13 @@ def parse_attributes(
 ) -> dict[str, pd.Series]:
     """Parse the table's columns that the sheet has. One whose cells do not fit is removed from `columns`."""
     parsed: dict[str, pd.Series] = {}
+    strict = sheet.tolerated_faults is None
     direct = [(name, name, parser) for name, parser in (_PARSERS | _OPTIONAL_PARSERS).items()]
     for name, source, parser in [*direct, *_DERIVED_COLUMNS]:
         if name not in COLUMNS[table] or source not in columns:
             continue
         header = columns[source]
-        optional = (
-            name in _OPTIONAL_PARSERS and sheet.tolerated_faults is None and not hints.mapped_to(header)
-        )
+        optional = name in _OPTIONAL_PARSERS and strict and not hints.mapped_to(header)
         try:
             values = _parse_column(sheet, header, name, COLUMNS[table][name], parser, keys, hints)
         except GayauError as error:

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from gayau.data.clock import resolve_hours, shifted_time_remark
 from gayau.data.importing.cells import AmbiguousCell, BadCell, bets, conditions, dates
@@ -16,7 +15,6 @@ from gayau.data.importing.readers.hints import AT, Hints, board_name
 from gayau.data.importing.sheets.headers import RUNNER_COLUMNS, column_of, recognise
 from gayau.data.importing.sheets.reshaping import SET, column_sets, wide_to_long
 from gayau.data.importing.sheets.sheet import ISO_DATE_ADVICE, Sheet
-from gayau.data.tables import TEXT
 from gayau.data.text import name_key
 from gayau.support.errors import GayauError
 
@@ -248,8 +246,7 @@ def race_keys(
     """Return each row's date, race number and venue. `advice` is shown if the dates are ambiguous."""
     days = sheet.dates(columns["date"], order, advice)
     sheet.refuse(np.isnat(days), columns["date"], "is not a date")
-    unknown = pd.Series(pa.repeat(pa.scalar("", pa.large_string()), len(sheet)), dtype=TEXT)
-    venue = sheet.text(columns["venue"], conditions.venue).fillna("") if "venue" in columns else unknown
+    venue = sheet.text(columns["venue"], conditions.venue).fillna("") if "venue" in columns else ""
     race_no = required_numbers(sheet, columns["race_no"], RACE_NO)
     keys = pd.DataFrame({"date": days, "race_no": race_no, "venue": venue}, copy=False)
     if any(map(_CLOCK.match, sheet.distinct(columns["race_no"]))):
@@ -259,9 +256,7 @@ def race_keys(
 
 def _numbers_from_off_times(sheet: Sheet, header: str, keys: pd.DataFrame) -> np.ndarray:
     """Return each row's race number, with times resolved by their meeting: 1325 for 1:25 pm."""
-    clocks = sheet.with_only_columns(
-        {header: sheet.text(header, lambda cell: cell if _CLOCK.match(cell) else None)}
-    )
+    clocks = sheet.with_only_columns({header: sheet.matching(header, _CLOCK.match)})
     days = keys["date"].to_numpy()
     offs = clocks.times(header, days, races=keys.assign(race_no=keys.index))
     minutes = (offs - days) / np.timedelta64(1, "m")

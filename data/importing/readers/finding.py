@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
@@ -53,10 +53,9 @@ class Found:
     """Faults in published files, which users cannot correct. Such a cell is read as empty."""
     tally: Tally = field(default_factory=Tally)
 
-    def add(self, file: str, sheets: Iterable[tuple[Format, Sheet]]) -> None:
-        for format, sheet in sheets:
-            self.sheets.append((format, sheet))
-            self.files[file] = format
+    def add(self, file: str, sheets: Sheets) -> None:
+        self.sheets += sheets
+        self.files[file] = sheets[-1][0]
 
     def extend(self, other: "Found") -> None:
         self.sheets += other.sheets
@@ -81,9 +80,8 @@ class Found:
         return resolve_minutes_before(parts, stored_races)
 
     def _reporting_here(self, format: Format, sheet: Sheet) -> Sheet:
-        return replace(
-            sheet, tolerated_faults=None if format.user_made else self.tolerated_faults, tally=self.tally
-        )
+        faults = None if format.user_made else self.tolerated_faults
+        return replace(sheet, tolerated_faults=faults, tally=self.tally)
 
 
 def find(places: Sequence[str | Path], hints: Hints) -> Found:
@@ -134,9 +132,8 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
             found.skipped[name] = _NOT_RACE_DATA
             continue
         # A broken file that is called runners.csv must be reported, not skipped as unrelated.
-        required = (
-            bool(_TABLE_EXTENSION.search(name)) and PurePath(name.lower()).name.split(".")[0] in COLUMNS
-        )
+        tabular = bool(_TABLE_EXTENSION.search(name))
+        required = tabular and PurePath(name.lower()).name.split(".")[0] in COLUMNS
         data = content()
         try:
             inner = zip_members(name, data) if depth <= _MAX_ARCHIVE_DEPTH else None
@@ -144,8 +141,7 @@ def _read_batch(shared: tuple[list[NamedFile], Hints], batch: slice, depth: int 
         except GayauError as error:
             if required or not (isinstance(error, NotATable) or error.kind == "damaged"):
                 raise
-            worth_explaining = error.kind == "damaged" or _TABLE_EXTENSION.search(name)
-            found.skipped[name] = error.brief if worth_explaining else _NOT_RACE_DATA
+            found.skipped[name] = error.brief if tabular or error.kind == "damaged" else _NOT_RACE_DATA
             continue
         if inner:
             found.extend(_combine_batches([_read_batch((inner, hints), slice(None), depth + 1)]))
@@ -227,7 +223,7 @@ def _read_file(name: str, content: bytes, hints: Hints, required: bool) -> Found
     elif is_json(content) and (sheets := _read_published(name, content, hints)):
         found.add(name, sheets)
     else:
-        for sheet in join_by_race_id(read_sheets(name, content, UTF8), hints.mapping):
+        for sheet in join_by_race_id(read_sheets(name, content), hints.mapping):
             try:
                 found.add(name, [_recognise_table(sheet, hints, required)])
             except GayauError as error:
@@ -255,9 +251,7 @@ def _read_published(name: str, content: bytes, hints: Hints) -> Sheets:
 
 
 def _recognise_table(sheet: Sheet, hints: Hints, required: bool) -> tuple[Format, Sheet]:
-    lowered = sheet.with_only_columns(
-        {re.sub(r"\s", "_", header.lower()): header for header in sheet.headers}
-    )
+    lowered = sheet.with_only_columns({header.lower().replace(" ", "_"): header for header in sheet.headers})
     for format in hints.formats:
         if format.is_table and format.is_table(lowered):
             return format, _apply_mapping(lowered, hints) if format.user_made else lowered
@@ -275,6 +269,5 @@ def _apply_mapping(sheet: Sheet, hints: Hints) -> Sheet:
     """Rename the columns of `--map`, and leave an empty column under each original header."""
     mapped = {header: name for header in sheet.headers if (name := hints.mapped_to(header))}
     original = {header: [None] * len(sheet) if header in mapped else header for header in sheet.headers}
-    return sheet.with_only_columns(
-        original | {name: header for header, name in mapped.items() if name != IGNORE}
-    )
+    renamed = {name: header for header, name in mapped.items() if name != IGNORE}
+    return sheet.with_only_columns(original | renamed)

@@ -51,9 +51,8 @@ class Hints:
 
     def mapped_to(self, header: str) -> str | None:
         """Return what `--map` says that the header stands for, or None."""
-        return next(
-            (name for mapped, name in self.mapping.items() if name_key(mapped) == name_key(header)), None
-        )
+        names = (name for mapped, name in self.mapping.items() if name_key(mapped) == name_key(header))
+        return next(names, None)
 
     def check_mapped_headers(self, headers: set[str]) -> None:
         known = set(map(name_key, headers))
@@ -68,7 +67,7 @@ def board_name(text: str) -> str:
     """Return a board's column name: 'win@12:00' for 'Win Odds @ 12:00', and 'place@' for 'place'."""
     header, _, time = (part.strip() for part in text.partition(AT))
     pool = pool_in_header(header, default="win")
-    timed = not time or dates.minutes_before(time) is not None or (":" in time and _is_time_of_day(time))
+    timed = not time or dates.minutes_before(time) is not None or _is_time_of_day(time)
     if not (pool and timed):
         raise BadCell("is not a board, such as win@12:00, place@10m or quinella")
     return f"{pool}{AT}{time}"
@@ -76,7 +75,7 @@ def board_name(text: str) -> str:
 
 def _is_time_of_day(text: str) -> bool:
     try:
-        return isinstance(dates.parse_time(text), timedelta)
+        return ":" in text and isinstance(dates.parse_time(text), timedelta)
     except BadCell:
         return False
 

@@ -1,7 +1,6 @@
 """Reading the current odds of a card's races, in any pool, from a table or from typed lines."""
 
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +16,6 @@ from gayau.data.importing.cells.numbers import RACE_NO
 from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.columns import require
 from gayau.data.importing.readers.prices import odds_parser
-from gayau.data.importing.sheets.encoding import as_utf8
 from gayau.data.importing.sheets.files import is_json, is_text, main_sheet, read_content, read_table
 from gayau.data.importing.sheets.headers import column_of, recognise
 from gayau.data.importing.sheets.sheet import Sheet
@@ -59,7 +57,7 @@ def read_odds(
     zone: str | None = None,
 ) -> OddsFile:
     """Match a file's odds to a card's `runners`. An ambiguous row is taken to be of a `chosen` race."""
-    card = _CardIndex.of(runners, chosen)
+    card = _CardIndex(runners, chosen)
     sheet = _read_sheet(source, card)
     columns = _recognise_columns(sheet)
     if "date" in columns:
@@ -86,28 +84,16 @@ def read_odds(
     return OddsFile(pd.concat(boards, ignore_index=True), scratched)
 
 
-@dataclass(frozen=True, eq=False)
 class _CardIndex:
-    """A card's races and runners, indexed for matching rows of odds."""
+    """A card's races and runners, indexed for matching rows of odds. A runner's key is (race, number)."""
 
-    races: pd.DataFrame
-    chosen: np.ndarray
-    row: dict[tuple[int, str], int]
-    """Each runner's row in the card, by its race and number."""
-    horses: dict[str, tuple[int, str]]
-    """Each runner's race and number, by the `name_key` of its name."""
-
-    @classmethod
-    def of(cls, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> "_CardIndex":
-        races = runners[RACE_KEY].drop_duplicates(ignore_index=True)
+    def __init__(self, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> None:
+        self.races = races = runners[RACE_KEY].drop_duplicates(ignore_index=True)
+        self.chosen = np.isin(races.index, races.index if chosen is None else find_races(chosen, races))
         keys = list(zip(find_races(runners, races).tolist(), runners["number"].astype("str"), strict=True))
+        self.row = {key: row for row, key in enumerate(keys)}
         named = zip(runners["horse"], keys, strict=True)
-        return cls(
-            races,
-            np.isin(races.index, races.index if chosen is None else find_races(chosen, races)),
-            {key: row for row, key in enumerate(keys)},
-            {name_key(name): key for name, key in named if isinstance(name, str)},
-        )
+        self.horses = {name_key(name): key for name, key in named if isinstance(name, str)}
 
     def locate(self, sheet: Sheet, columns: dict[str, str], pool: str) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's race and combination, and refuse a row that fits no race or several."""
@@ -157,19 +143,19 @@ def _read_sheet(source: str | Path | pd.DataFrame, card: _CardIndex) -> Sheet:
     name, content = str(source), read_content(source)
     if len(content) > _MAX_TYPED_BYTES or is_json(content) or not is_text(content):
         return main_sheet(name, content)
-    text = as_utf8(name, content).decode()
+    text = content.decode()
     if any(map(str.isalpha, text[:_HEAD_CHARACTERS])) and not _has_headings(text):
         with suppress(GayauError):
             table = main_sheet(name, content)
-            if sum(bool(column_of(header) or bets.pool_in_header(header)) for header in table.headers) > 1:
+            if sum(bool(column_of(header) or pool_in_header(header)) for header in table.headers) > 1:
                 return table
-    return _read_typed_odds(name, text, set(card.races["venue"]), card.horses, card.chosen.sum() == 1)
+    return _read_typed_odds(name, text, card)
 
 
 def _recognise_columns(sheet: Sheet) -> dict[str, str]:
     """Return the headers that `recognise` finds, and that of each pool's odds under the pool's name."""
     columns = recognise(sheet.headers)
-    pools = {pool: header for header in sheet.headers if (pool := bets.pool_in_header(header))}
+    pools = {pool: header for header in sheet.headers if (pool := pool_in_header(header))}
     if header := columns.get("preoff_odds") or pools.get("win") or columns.get("win_odds"):
         pools["win"] = header
     if "horse" in columns and sheet.text(columns["horse"]).str.fullmatch(r"[\d.]+").all():
@@ -191,22 +177,18 @@ def _split_by_pool(sheet: Sheet, columns: dict[str, str]) -> list[tuple[Sheet, s
 
 def _has_headings(text: str) -> bool:
     lines = _lines(text).values()
-    race_match = filter(None, map(_RACE.fullmatch, lines))
+    races = filter(None, map(_RACE.fullmatch, lines))
     return any(map(pool_in_header, lines)) or any(
-        not (found[4] or re.search(r"[,;\t]", found[0]) or found[5][:1].isdigit()) for found in race_match
+        not (found[4] or re.search(r"[,;\t]", found[0]) or found[5][:1].isdigit()) for found in races
     )
 
 
-def _read_typed_odds(
-    name: str, text: str, venues: Collection[str], horses: Collection[str], single_race: bool
-) -> Sheet:
-    """Return one row a price: venue, race, pool, combination, horse and odds, as far as the lines say.
-
-    `horses` holds the `name_key` of each horse on the card. With a `single_race`, lines need not name it.
-    """
+def _read_typed_odds(name: str, text: str, card: _CardIndex) -> Sheet:
+    """Return one row a price: venue, race, pool, combination, horse and odds, as far as the lines say."""
     lines = _lines(text)
     numbered = any(re.match(rf"\d+{_SEP}+\d+{_SEP}+\S", line) for line in lines.values())
-    parser, rows, records = _LineParser(venues, horses, single_race and not numbered), [], []
+    parser = _LineParser(card, race_known=card.chosen.sum() == 1 and not numbered)
+    rows, records = [], []
     for row, line in lines.items():
         try:
             prices = parser.read(line)
@@ -230,8 +212,7 @@ def _lines(text: str) -> dict[int, str]:
 class _LineParser:
     """A parser that applies the race and pool of a heading to the lines below it."""
 
-    venues: Collection[str]
-    horses: Collection[str]
+    card: _CardIndex
     race_known: bool
     venue: str | None = None
     race: str | None = None
@@ -242,7 +223,7 @@ class _LineParser:
     def read(self, line: str) -> list[tuple[str | None, ...]]:
         venue, race, pool = self.venue, self.race, self.pool
         race_match = _RACE.fullmatch(line)
-        venue_named = race_match and conditions.venue(race_match[1]) in self.venues
+        venue_named = race_match and conditions.venue(race_match[1]) in set(self.card.races["venue"])
         # A time after other words is more likely when the page was updated than when a race is run.
         if race_match and (venue_named or not (race_match[1] and race_match[4])):
             venue = race_match[1] if venue_named else venue
@@ -281,10 +262,8 @@ class _LineParser:
         if cells and not 0 < len(prices) <= len(pools):
             raise BadCell
         combination = picked[1].replace("|", " ") if picked else None
-        return [
-            (price_pool, combination, horse, price)
-            for price_pool, price in zip(pools, prices or [""], strict=False)
-        ]
+        quotes = zip(pools, prices or [""], strict=False)
+        return [(quoted_pool, combination, horse, price) for quoted_pool, price in quotes]
 
     def _starts_grid(self, line: str) -> bool:
         cells = re.split(f"{_SEP}+", line)
@@ -311,7 +290,7 @@ class _LineParser:
         """Return the longest name on the card that the line's first words spell."""
         words = re.split(f"{_SEP}+", line.lstrip("0123456789. \t,;|"))
         names = (name_key("".join(words[:count])) for count in range(min(len(words), 8), 0, -1))
-        return next((name for name in names if name in self.horses), None)
+        return next((name for name in names if name in self.card.horses), None)
 
 
 def _leading_pool(line: str) -> tuple[str, str] | None:
@@ -322,10 +301,9 @@ def _leading_pool(line: str) -> tuple[str, str] | None:
 
 def _cells(text: str) -> list[str]:
     """Split text into cells. A comma separates them, unless it is a decimal mark, as in 3,5."""
-    parts = (part.strip(",") for part in re.split(r"[\s;|]+", text))
-    cells = (
-        cell for part in parts for cell in ([part] if re.fullmatch(r"\d+,\d+", part) else part.split(","))
-    )
+    cells = []
+    for part in re.split(r"[\s;|]+", text):
+        cells += [part.strip(",")] if re.fullmatch(r",*\d+,\d+,*", part) else part.split(",")
     return list(filter(None, cells))
 
 

@@ -136,10 +136,8 @@ def refuse_impossible_results(sheet: Sheet, columns: dict[str, str], runners: pd
     future = sheet.mask_of(runners.index[later & runners["position"].notna()])
     sheet.refuse(future, columns["date"], "is still to come, but the race has a result. Correct the date")
     _refuse_miscoded_placings(sheet, columns["position"], runners)
-    horse = next(
-        (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all()), None
-    )
-    if horse:
+    complete = (name for name in ("horse_id", "horse") if name in runners and runners[name].notna().all())
+    if horse := next(complete, None):
         first_three = runners[runners["position"] <= 3]
         _refuse_shared_race_numbers(sheet, first_three, horse, "venue" in columns)
         _refuse_venue_spelt_twice(sheet, columns, first_three[first_three["position"] == 1], horse)

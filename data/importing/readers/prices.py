@@ -11,15 +11,16 @@ import pandas as pd
 from gayau.data.importing.cells import bets, dates, numbers, results
 from gayau.data.importing.cells.numbers import Number
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
-from gayau.data.importing.readers.columns import READ_TIME_COLUMNS, require
+from gayau.data.importing.readers.columns import require
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import DATE, DIVIDEND_STAKE, REFUND, TEXT
+from gayau.data.tables import DIVIDEND_STAKE, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
 _NO_PRICE = "without a price"
+_UNTIMED = np.datetime64("NaT", "us")
 
 
 def odds_parser(sheet: Sheet, header: str, units: Units) -> Number:
@@ -27,8 +28,8 @@ def odds_parser(sheet: Sheet, header: str, units: Units) -> Number:
     cells = sheet.distinct(header)
     if not units.odds and any(map(_SIGNED.fullmatch, cells)):
         if any(re.fullmatch(r"[1-9]\d?([.,]\d+)?", cell) for cell in cells):
-            signed = sheet.text(header, lambda cell: cell if _SIGNED.fullmatch(cell) else None)
-            sheet.refuse(signed.notna().to_numpy(), header, "is not decimal odds, as the others are")
+            signed = sheet.matching(header, _SIGNED.fullmatch).notna().to_numpy()
+            sheet.refuse(signed, header, "is not decimal odds, as the others are")
         else:
             units = Units(odds="american")
     return units.applied_to(numbers.ODDS)
@@ -118,21 +119,19 @@ def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints:
     return _drop_unpriced(sheet, keys.assign(**when, pool=pool, size=size), "size")
 
 
-def _read_times(
-    sheet: Sheet, columns: dict[str, str], days: np.ndarray, hints: Hints
-) -> dict[str, np.ndarray]:
+def _read_times(sheet: Sheet, columns: dict[str, str], days: np.ndarray, hints: Hints) -> dict[str, object]:
     """Return each row's `read_at`, and its minutes before the off if the sheet gives those instead."""
-    read_at, before = (columns.get(name) for name in READ_TIME_COLUMNS)
-    untimed = {"read_at": np.full(len(sheet), np.datetime64("NaT"), DATE)}
-    if read_at:
-        read = sheet.times(read_at, days, hints.date_order, hints.time_zone, None, hints.has_24_hour_offs)
+    if header := columns.get("read_at"):
+        read = sheet.times(header, days, hints.date_order, hints.time_zone, None, hints.has_24_hour_offs)
         return {"read_at": read}
-    return untimed | {BEFORE: sheet.numbers(before, numbers.MINUTES)} if before else untimed
+    if header := columns.get(BEFORE):
+        return {"read_at": _UNTIMED, BEFORE: sheet.numbers(header, numbers.MINUTES)}
+    return {"read_at": _UNTIMED}
 
 
 def _header_read_times(time: str, days: np.ndarray) -> dict[str, object]:
     if (minutes := dates.minutes_before(time)) is not None:
-        return {"read_at": np.full(len(days), np.datetime64("NaT"), DATE), BEFORE: minutes}
+        return {"read_at": _UNTIMED, BEFORE: minutes}
     return {"read_at": days + np.timedelta64(dates.parse_time(time))}  # type: ignore[arg-type]
 
 

@@ -9,6 +9,7 @@ from gayau.data.importing.cells import names
 from gayau.data.importing.cells.numbers import HORSE_NO
 from gayau.data.importing.readers.hints import IGNORE
 from gayau.data.importing.readers.prices import is_non_price_text
+from gayau.data.importing.readers.published_table import any_in_race
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.runner_numbers import LETTER_STEP, lettered_number
 from gayau.data.tables import FINISHED, RACE_KEY, TEXT, WITHDRAWN
@@ -23,41 +24,38 @@ def complete_fields(sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame
     def known(name: str) -> np.ndarray:
         return runners[name].notna().to_numpy() if name in runners else np.zeros(len(runners), bool)
 
-    def any_in_race(mask: np.ndarray) -> np.ndarray:
-        return np.bincount(race, mask)[race] > 0
-
     if "position" in runners:
         runners["position"] = runners["position"].where(runners["status"] == FINISHED)
         unpriced = _unpriced_starters(sheet, columns, runners, race)
-        blank = ~known("status") & ~known("win_odds") & any_in_race(known("position") & known("win_odds"))
+        blank = ~known("status") & ~known("win_odds")
+        blank &= any_in_race(race, known("position") & known("win_odds"))
         for rows, status in ((blank & unpriced, FINISHED), (blank & ~unpriced, WITHDRAWN[0])):
             if rows.any():
                 runners.loc[rows, "status"] = status
         if "lengths_behind" in runners:
-            won = (runners["position"] == 1) & any_in_race(known("lengths_behind"))
+            won = (runners["position"] == 1) & any_in_race(race, known("lengths_behind"))
             runners.loc[won & ~known("lengths_behind"), "lengths_behind"] = 0.0
         if "placed" not in runners and "PLACED" in map(canonical, sheet.distinct(columns["position"])):
             marked_placed = sheet.text(columns["position"], canonical)[runners.index] == "PLACED"
-            runners["placed"] = (
-                (marked_placed | known("position")).astype(float).where(~runners["status"].isin(WITHDRAWN))
-            )
+            placed = (marked_placed | known("position")).astype(float)
+            runners["placed"] = placed.mask(runners["status"].isin(WITHDRAWN))
     if "placed" in runners:
         status = runners.get("status", pd.Series(index=runners.index, dtype=TEXT))
         runners["status"] = status.mask(known("placed") & ~known("status"), FINISHED)
     if "carried_weight" in runners and "jockey" in columns:
         # A result gives the weight that was carried; a card gives it before the apprentice's allowance.
         claims = np.nan_to_num(sheet.numbers(columns["jockey"], names.allowance))[runners.index]
-        runners["carried_weight"] -= claims * ~any_in_race(known("position"))
-    if not known("number").any():
-        return runners.drop(columns="number", errors="ignore")
+        runners["carried_weight"] -= claims * ~any_in_race(race, known("position"))
     numbered = known("number")
+    if not numbered.any():
+        return runners.drop(columns="number", errors="ignore")
     if numbered.all():
         return runners
     # Reserves, and horses withdrawn before the numbers were given out, have none.
     withdrawn = runners["status"].isin(WITHDRAWN).to_numpy() if "status" in runners else np.False_
     ran = (known("status") | known("win_odds")) & ~withdrawn
     # An export leaves out the numbers of the races whose source had none.
-    keep = numbered | (~any_in_race(numbered) & any_in_race(ran))
+    keep = numbered | (~any_in_race(race, numbered) & any_in_race(race, ran))
     sheet.refuse(sheet.mask_of(runners.index[ran & ~keep]), columns.get("number"), "is not a horse's number")
     sheet.tally.leave_out(int((~keep).sum()), "reserves, and horses withdrawn before they had a number")
     return runners[keep]
@@ -70,7 +68,7 @@ def _unpriced_starters(
     header = columns.get("win_odds")
     if not (header and any(map(is_non_price_text, sheet.distinct(header)))):
         return np.zeros(len(runners), bool)
-    unpriced = sheet.text(header, lambda cell: cell if is_non_price_text(cell) else None).notna().to_numpy()
+    unpriced = sheet.matching(header, is_non_price_text).notna().to_numpy()
     unpriced = unpriced[runners.index] & ~runners["status"].isin(WITHDRAWN).to_numpy()
     if unpriced.any():
         first = sheet.fault(int(runners.index[unpriced][0]), header, "is not a price")

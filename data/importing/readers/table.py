@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from gayau.data.importing.readers import prices
 from gayau.data.importing.readers.attributes import own_columns, parse_attributes
 from gayau.data.importing.readers.columns import (
@@ -37,46 +39,49 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
     if table == "pool_sizes":
         return [deduplicated_part(format, table, prices.pool_sizes(sheet, columns, keys, hints), sheet)]
     has_boards = any(AT in name for name in columns)
-    lists_runners = columns.keys() & RUNNER_COLUMNS - {"number"} or not has_boards
-    main = (
-        "odds" if table == "runners" and (columns.keys() & READ_TIME_COLUMNS or not lists_runners) else table
+    lists_runners = table == "runners" and (columns.keys() & RUNNER_COLUMNS - {"number"} or not has_boards)
+    one_row_a_price = table == "odds" or (
+        table == "runners" and (columns.keys() & READ_TIME_COLUMNS or not lists_runners)
     )
     # A row is counted once, however many tables it adds to.
     uncounted = replace(sheet, tally=Tally(remarks=sheet.tally.remarks))
+    odds_sheet, runners_sheet = (sheet, uncounted) if one_row_a_price else (uncounted, sheet)
     parts = []
-    if main == "odds" or has_boards:
-        counted = sheet if main == "odds" else uncounted
-        parts.append(deduplicated_part(format, "odds", prices.boards(counted, columns, keys, hints), counted))
-    if main == "odds" and not (table == "runners" and lists_runners):
+    if one_row_a_price or has_boards:
+        odds = prices.boards(odds_sheet, columns, keys, hints)
+        parts.append(deduplicated_part(format, "odds", odds, odds_sheet))
+    if one_row_a_price and not lists_runners:
         columns = {name: header for name, header in columns.items() if name == "off_time"}
     keyed = keys["date"].notna() & keys["race_no"].notna()
-    if main != "odds":
-        sheet.tally.leave_out(int((~keyed).sum()), "without a date or race")
+    runners_sheet.tally.leave_out(int((~keyed).sum()), "without a date or race")
     race_attributes = parse_attributes(sheet, columns, "races", keys, hints)
     if table == "races":
         own = own_columns(sheet, columns, table, hints) if format is OWN else {}
         return [deduplicated_part(format, table, keys.assign(**race_attributes, **own)[keyed], sheet)]
-    if table == "runners" and lists_runners:
+    if lists_runners:
         disambiguate_rank(sheet, columns, keys, hints)
-        runners = number_coupled_entries(
-            sheet, columns, keys.assign(**parse_attributes(sheet, columns, table, keys, hints))
-        )
-        if main == "odds":
+        runners = keys.assign(**parse_attributes(sheet, columns, table, keys, hints))
+        runners = number_coupled_entries(sheet, columns, runners)
+        if one_row_a_price:
             horse = next(name for name in HORSE_COLUMNS if name in runners)
-            runners = complete_fields(
-                uncounted, columns, runners[keyed].drop_duplicates([*RACE_KEY, horse], keep="last")
-            )
+            runners = runners[keyed].drop_duplicates([*RACE_KEY, horse], keep="last")
         else:
             own = own_columns(sheet, columns, table, hints) if format is OWN else {}
-            runners = complete_fields(sheet, columns, runners.assign(**own)[keyed])
-        unconfirmed = None
-        if format is OWN:
-            unconfirmed = check_placings(sheet, columns, runners, hints)
-            refuse_impossible_results(sheet, columns, runners)
-        part = deduplicated_part(format, table, runners, sheet if main == table else uncounted)
-        parts.insert(0, replace(part, unconfirmed_rank=unconfirmed))
+            runners = runners.assign(**own)[keyed]
+        parts.insert(0, _runners_part(runners_sheet, columns, runners, format, hints))
     if race_attributes:
         rows = keys.assign(**race_attributes, row=keys.index, file=sheet.files[keys.index])[keyed]
         races = rows.groupby([*RACE_KEY, "file"], sort=False, as_index=False).first().drop(columns="file")
         parts.append(Part(format, "races", races.set_index("row"), parts[0].sheet))
     return parts
+
+
+def _runners_part(
+    sheet: Sheet, columns: dict[str, str], runners: pd.DataFrame, format: Format, hints: Hints
+) -> Part:
+    runners = complete_fields(sheet, columns, runners)
+    unconfirmed = None
+    if format is OWN:
+        unconfirmed = check_placings(sheet, columns, runners, hints)
+        refuse_impossible_results(sheet, columns, runners)
+    return replace(deduplicated_part(format, "runners", runners, sheet), unconfirmed_rank=unconfirmed)

@@ -1,5 +1,6 @@
 """Reading tables as users save them: CSV, JSON, Excel, Parquet or SQLite, gzipped or not."""
 
+import codecs
 import gzip
 import io
 import re
@@ -36,8 +37,9 @@ def read_table(source: str | Path | pd.DataFrame) -> Sheet:
 
 
 def read_content(path: str | Path) -> bytes:
-    """Return a file's bytes, decompressed if it is gzipped."""
-    return unzipped(str(path), limits.read_file(Path(path).expanduser()))
+    """Return a file's bytes, decompressed if it is gzipped, and in UTF-8 if it is text."""
+    content = unzipped(str(path), limits.read_file(Path(path).expanduser()))
+    return as_utf8(str(path), content) if is_text(content) else content
 
 
 def main_sheet(name: str, content: bytes) -> Sheet:
@@ -63,10 +65,10 @@ def is_json(content: bytes) -> bool:
     return bool(_JSON.match(content))
 
 
-def read_sheets(name: str, content: bytes, encoding: str | None = None) -> list[Sheet]:
-    """Return every table in a file's content, whose format is recognised by its first bytes."""
+def read_sheets(name: str, content: bytes) -> list[Sheet]:
+    """Return every table in a file's content, by its first bytes. Text must be in UTF-8."""
     if is_text(content):
-        content = as_utf8(name, content, encoding)
+        content = content.removeprefix(codecs.BOM_UTF8)
         return from_json(name, content) if is_json(content) else [from_csv(name, content)]
     if content.startswith(_PARQUET):
         return [_from_parquet(name, content)]

@@ -60,9 +60,8 @@ def from_records(name: str, headers: Sequence[str], rows: Iterable[Sequence[Any]
         limits.check_size(name, 4 * done * width)
         for column, cells in zip(chunks, zip_longest(headers, *batch), strict=False):
             column.append(_string_array(cells[1:]))
-    return from_columns(
-        name, headers, [pa.chunked_array(column, pa.string()) for column in chunks], first_row
-    )
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return from_columns(name, headers, columns, first_row)
 
 
 def cell_text(value: Any) -> str:

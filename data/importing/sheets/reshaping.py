@@ -48,13 +48,11 @@ def wide_to_long(sheet: Sheet) -> Sheet:
         occupied |= pc.fill_null(pc.match_substring_regex(column, r"[^\s-]"), False).to_numpy()
     row, set_index = np.nonzero(occupied.reshape(len(numbers), len(sheet)).T)
     in_sets = {header for sets in fields.values() for header in sets.values()}
-    races = sheet.with_only_columns(
-        {header: header for header in sheet.headers if header not in in_sets}
-    ).take(row)
+    races = sheet.with_only_columns({header: header for header in sheet.headers if header not in in_sets})
     # A race has a name and a time as well as each of its horses.
     race_columns = {f"race {header}" if header in fields else header: header for header in races.headers}
     runners = {field: column.take(set_index * len(sheet) + row) for field, column in columns.items()}
-    return races.with_only_columns(race_columns | runners | {SET: np.array(numbers)[set_index]})
+    return races.take(row).with_only_columns(race_columns | runners | {SET: np.array(numbers)[set_index]})
 
 
 def join_by_race_id(sheets: list[Sheet], mapping: dict[str, str]) -> list[Sheet]:

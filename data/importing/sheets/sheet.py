@@ -110,6 +110,10 @@ class Sheet:
         values = pa.array(self._parse(header, cells, codes, parser), pa.large_string())
         return pd.Series(values.take(codes), dtype="str")
 
+    def matching(self, header: str, test: Callable[[str], object]) -> pd.Series:
+        """Return the column's text, with only the cells that pass the test."""
+        return self.text(header, lambda cell: cell if test(cell) else None)
+
     def numbers(self, header: str, parser: Callable[[str], float | None] = NUMBER) -> np.ndarray:
         """Parse the column as floats, with NaN where it is empty."""
         column = self.cells[header]

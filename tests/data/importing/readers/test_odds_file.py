@@ -50,13 +50,21 @@ def typed(tmp_path_factory):
         "Tonight\nRace 1 - 1200M, 19:10\nLast update 19:02\n1 3.5\n2 SCR\n",
         "第1場\n1\t3.5\n2\t退出",
         "Kite A 5/2\nKite B NR",
-        "race,number,odds\n1,1,+250\n1,2,SCR\n",
         "horse,win\nKITE A,3.5\nKITE B,SCR",
         "date,race,number,odds\n2026-07-12,1,1,9\n2026-07-15,1,1,3.5\n2026-07-15,1,2,SCR",
     ],
 )
 def test_odds_price_and_scratch_their_runners_however_they_are_typed(typed, text):
     assert typed(text) == ({(1, "win", "1"): 3.5}, ["KITE B"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "odds"),
+    [(["+250", "-200"], [3.5, 1.5]), (["250", "-200"], [3.5, 1.5]), (["250", "200"], [250, 200])],
+)
+def test_a_column_with_signs_holds_american_odds_as_it_does_in_an_import(typed, cells, odds):
+    prices, _ = typed("race,number,odds\n1,1,{}\n1,2,{}\n".format(*cells))
+    assert list(prices.values()) == odds
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -108,6 +116,8 @@ def test_the_race_and_venue_may_be_left_to_the_choice(typed):
         ("1 1 0.4", "invalid_cell", "row 1, column 'odds': '0.4'"),
         ("1 1 4\n1 two 4", "invalid_cell", "row 2: '1 two 4'"),
         ("1 1 4\n1", "invalid_cell", "row 2: '1'"),
+        ("race,number,odds\n1,1,4.5\n1,2,+250", "invalid_cell", "row 3, column 'odds': '+250'"),
+        ("1 1 +250", "invalid_cell", "row 1: '1 1 +250'"),
         ("1 1 4.5x", "invalid_cell", "row 1: '1 1 4.5x'"),
         ("R1 QIN\n2 3 4 5 6\n1 7 8", "invalid_cell", "row 3: '1 7 8'"),
         ("date,race,number,odds\n2026-07-12,1,1,9", "inconsistent_data", "'2026-07-12'"),
