@@ -1,4 +1,4 @@
-"""`backtest` and `sweep`, with the types that their reports are written with."""
+"""`backtest` and `sweep`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,6 +12,7 @@ from gayau.backtest.statistics.price_moves import PriceMoves as PriceMoves
 from gayau.backtest.statistics.summary import Summary as Summary
 from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
+from gayau.data.source import Source as Source
 from gayau.research.backtests import Backtest as Backtest
 from gayau.research.backtests import Run as Run
 from gayau.research.backtests import run_backtest

@@ -45,8 +45,6 @@ def fit(
         odds: The odds to score against, which are also the input of a model that takes odds.
         seed: The random seed. The default is that of the fit to start from, or 0.
         settings: Values for the model's settings, such as `{'hidden': 64}`.
-        columns: Numeric pre-race columns of your own table, to add as features.
-        features: A `.py` file whose `features(runners)` function adds features.
         accelerator: The device that Lightning trains on.
         refit: Whether to train again the folds whose training data has not changed.
     """
@@ -86,8 +84,6 @@ def features(
     `attrs["groups"]` gives each feature's group.
 
     Args:
-        columns: Numeric pre-race columns of your own table, to add as features.
-        features: A `.py` file whose `features(runners)` function adds features.
     """
     period = as_day(start), as_day(end)
     file = str(Path(features).expanduser()) if features else None

@@ -5,10 +5,9 @@ from pathlib import Path
 from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.store import Store
-from gayau.data.updating import Imported, Rows, fetch_results, import_places
+from gayau.data.updating import Imported, fetch_results, import_places
+from gayau.data.updating import Rows as Rows
 from gayau.support.arguments import Day, as_day
-
-__all__ = ["Imported", "Rows", "fetch", "import_data"]
 
 
 def import_data(
@@ -27,8 +26,8 @@ def import_data(
     """Merge races into the store, wholly or not at all, and return what was read, added and left out.
 
     Args:
-        places: Files, folders, zip archives and URLs. The name of a circuit that has an archive, such as
-            "hong-kong", downloads its whole history.
+        places: Files, folders, zip archives and URLs. The name of a circuit that has an archive downloads
+            its whole history.
         mapping: The column that each unrecognised header holds, or "ignore".
         date_order: "dmy", "mdy" or "ymd", for dates that could be read in more than one way.
         rules: The store's circuit, as a built-in name or a TOML file. It may be given without any places.

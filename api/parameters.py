@@ -1,4 +1,4 @@
-"""The keywords shared by the functions that run a strategy, documented once."""
+"""The keywords that several functions share, documented once."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -30,6 +30,13 @@ _DESCRIPTIONS = {
     "rules": "A circuit's name or a `.toml` file, in place of the store's rules.",
     "late_money": "The cut that a profit must survive in the returns of bets chosen on final odds.",
     "by": "What to break the result down by: `season`, `month`, `odds`, `pool` or a pre-race column.",
+    "card": "A file, a data frame, or a date whose card is to be fetched.",
+    "races": "Only these races, each named by its number or, where races go by it, its off time.",
+    "journal": "Whether to record the advised tickets in the journal.",
+    "mapping": "The column that each of the card's headers stands for, as in `import_data`.",
+    "date_order": "The order of the parts of the card's dates, as in `import_data`.",
+    "columns": "Numeric pre-race columns of your own table, to add as features.",
+    "features": "A `.py` file whose `features(runners)` function adds features.",
     "jobs": "The number of processes to use. The default is one for each core.",
     "scheduler": "The address of a Dask cluster to run on instead.",
 }

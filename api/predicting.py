@@ -8,7 +8,9 @@ from typing import Any
 from gayau.api.parameters import documented, run_choices
 from gayau.backtest.pools.catalogue import local_name as local_name
 from gayau.data.boards import Odds
+from gayau.data.rules import Rules as Rules
 from gayau.data.tables import POOLS as POOLS
+from gayau.data.tables import RACE_KEY as RACE_KEY
 from gayau.raceday.advice import Prediction
 from gayau.raceday.card import AnyCard, Card
 from gayau.raceday.odds_sources import FileSource, OddsFile
@@ -51,12 +53,7 @@ def predict(
     A race without odds is decided on the card alone. To predict repeatedly as odds change, use `RaceDay`.
 
     Args:
-        card: A file, a data frame, or a date whose card is to be fetched.
         odds_file: Current odds, as a file or a data frame. They replace the card's own, race by race.
-        races: Only these races, each named by its number or, where races go by it, its off time.
-        journal: Whether to record the advised tickets in the journal.
-        mapping: The column that each of the card's headers stands for, as in `import_data`.
-        date_order: The order of the parts of the card's dates, as in `import_data`.
     """
     keywords = {name: value for name, value in locals().items() if name != "odds_file"}
     return RaceDay.open(**keywords).predict(odds_file)
@@ -99,11 +96,6 @@ class RaceDay:
         """Load a card and a strategy, and return a `RaceDay` that is ready for odds.
 
         Args:
-            card: A file, a data frame, or a date whose card is to be fetched.
-            races: Only these races, each named by its number or, where races go by it, its off time.
-            journal: Whether to record the advised tickets in the journal.
-            mapping: The column that each of the card's headers stands for, as in `import_data`.
-            date_order: The order of the parts of the card's dates, as in `import_data`.
         """
         # Races at other venues are left off the prediction, whereas the run's filter would only bar bets.
         choices = run_choices(locals() | {"venues": None})
@@ -160,7 +152,6 @@ def predict_live(
     Args:
         day: The day of the meeting.
         races: The numbers of the races to follow. The default is whichever is next to go.
-        journal: Whether to record the advised tickets in the journal.
     """
     # The feed's readers would slow down every `predict` from a file.
     from gayau.raceday.live import FeedSource

@@ -1,4 +1,4 @@
-"""The `gayau` command. Commands import their work when they run, so that help is instant."""
+"""The `gayau` command. `api` and `reports` import their modules on first use, so that help is instant."""
 
 import gc
 import sys
@@ -8,6 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
+from gayau import api
 from gayau.cli.commands import (
     audit,
     backtest,
@@ -97,8 +98,6 @@ def gayau(
     if store:
         if len(store) > 1:
             raise typer.BadParameter(_GIVEN_TWICE, param_hint="--store")
-        from gayau import api
-
         context.call_on_close(partial(api.use_store, api.use_store(store[0])))
 
 

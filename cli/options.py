@@ -129,16 +129,19 @@ By = Annotated[
 ]
 
 
-def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, str]:
+def pairs(texts: list[str], option: str) -> dict[str, str]:
     """Parse a repeated KEY=VALUE option."""
-    for text in texts or []:
+    for text in texts:
         if "=" not in text:
             raise typer.BadParameter(f"'{text}' has no '='. Write it as KEY=VALUE.", param_hint=option)
-    return dict(text.split("=", 1) for text in texts or [])
+    return dict(text.split("=", 1) for text in texts)
 
 
 def api_keywords(arguments: Mapping[str, Any], *left_out: str) -> dict[str, Any]:
     """Turn a command's `locals()` into its API function's keywords, less those that shape the output."""
     omitted = {"export", "html", "json", *left_out}
     keywords = {name: value for name, value in arguments.items() if name not in omitted and value is not None}
-    return keywords | {"settings": pairs(arguments["settings"])}
+    for name, option in {"settings": "--set", "mapping": "--map"}.items():
+        if name in keywords:
+            keywords[name] = pairs(keywords[name], option)
+    return keywords

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def audit(
@@ -41,10 +42,6 @@ def audit(
     Example:
       gayau audit --strategy my_idea.py
     """
-    keywords = options.api_keywords(locals())
-    from gayau import api
-    from gayau.cli.reports import audit as report
-
-    result = api.audit(**keywords)
-    (report.show_json if json else report.show)(result)
+    result = api.audit(**options.api_keywords(locals()))
+    reports.show({"clean": result.clean, **vars(result)} if json else reports.audit.report(result))
     raise typer.Exit(0 if result.clean else 1)

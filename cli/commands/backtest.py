@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def backtest(
@@ -42,11 +43,7 @@ def backtest(
       gayau backtest --strategy ev --set threshold=0.1 --by odds --html ev.html
     """
     keywords = options.api_keywords(locals())
-    from gayau import api
-    from gayau.cli.reports import backtest as report
-    from gayau.cli.reports.files import Files
-
-    files = Files(export, html, reading=[forecasts])
+    files = reports.Files(export, html, reading=[forecasts])
     result = api.backtest(**keywords)
     files.write(result, result.export())
-    (report.show_json if json else report.show)(result)
+    reports.show(result.figures() if json else reports.backtest.report(result))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def compare(
@@ -26,11 +27,7 @@ def compare(
       gayau compare 3 4
       gayau compare ensemble wide --html wide.html
     """
-    from gayau import api
-    from gayau.cli.reports.files import Files
-    from gayau.cli.reports.workbench import compare as report
-
-    files = Files(html=html)
+    files = reports.Files(html=html)
     result = api.compare(a, b, start=start, end=end, odds=odds, at=at)
     files.write(result)
-    (report.show_json if json else report.show)(result)
+    reports.show(result.figures() if json else reports.compare.report(result))

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,14 +21,11 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write
 def import_(
     places: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives, URLs, or hong-kong."),
+        typer.Argument(metavar="PATH|URL...", help="Files, folders, zip archives, URLs, or a circuit."),
     ] = None,
     rules: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME|FILE.toml",
-            help="The circuit, if the files do not show it: hong-kong, japan, britain, exchange or generic.",
-        ),
+        typer.Option(metavar="NAME|FILE.toml", help="The circuit, if the files do not show it."),
     ] = None,
     mapping: options.Map = None,
     date_order: options.DateOrder = None,
@@ -64,23 +62,8 @@ def import_(
       gayau data import hong-kong   # downloads the whole history, or what is new in it
       gayau data import results.xlsx --map "Tote=win_odds" --date-order dmy
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_import
-
-    imported = api.import_data(
-        *places or [],
-        rules=rules,
-        mapping=options.pairs(mapping, "--map"),
-        date_order=date_order,
-        replace=replace,
-        dry_run=dry_run,
-        encoding=encoding,
-        odds_unit=odds_unit,
-        dividend_stake=dividend_stake,
-        weight_unit=weight_unit,
-        distance_unit=distance_unit,
-    )
-    show_import(imported, json)
+    imported = api.import_data(*places or [], **options.api_keywords(locals(), "places"))
+    reports.show(reports.data.import_figures(imported) if json else reports.data.import_report(imported))
 
 
 @app.command()
@@ -91,10 +74,8 @@ def fetch(start: options.From = None, end: options.To = None, json: options.Json
     Example:
       gayau data fetch --from 2025-09-01 --to 2025-09-30
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_import
-
-    show_import(api.fetch(start, end), json)
+    imported = api.fetch(start, end)
+    reports.show(reports.data.import_figures(imported) if json else reports.data.import_report(imported))
 
 
 @app.command()
@@ -113,10 +94,8 @@ def record(
     Example:
       gayau data record
     """
-    from gayau import api
-    from gayau.cli.reports.race_day.recording import show
-
-    show(api.record(day), json)
+    result = api.record(day)
+    reports.show(vars(result) if json else reports.data.recorded(result))
 
 
 @app.command()
@@ -127,10 +106,8 @@ def info(json: options.Json = False) -> None:
     Example:
       gayau data info
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_info
-
-    show_info(api.info(), json)
+    result = api.info()
+    reports.show(vars(result) if json else reports.data.info_report(result))
 
 
 @app.command()
@@ -141,10 +118,8 @@ def check(json: options.Json = False) -> None:
     Example:
       gayau data check
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_check
-
-    show_check(api.check(), json)
+    result = api.check()
+    reports.show(reports.data.check_figures(result) if json else reports.data.check_report(result))
 
 
 @app.command()
@@ -155,10 +130,8 @@ def stores(json: options.Json = False) -> None:
     Example:
       gayau data stores
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_stores
-
-    show_stores(api.stores(), json)
+    summaries = api.stores()
+    reports.show({"stores": summaries} if json else reports.data.stores_report(summaries))
 
 
 @app.command()
@@ -169,10 +142,8 @@ def undo(json: options.Json = False) -> None:
     Example:
       gayau data undo
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_change
-
-    show_change(api.undo(), undone=True, json=json)
+    change = api.undo()
+    reports.show(vars(change) if json else reports.data.undone(change))
 
 
 @app.command()
@@ -188,10 +159,8 @@ def remove(
     Example:
       gayau data remove --from 2024-07-01 --to 2024-07-14
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_change
-
-    show_change(api.remove(start, end, venue), undone=False, json=json)
+    change = api.remove(start, end, venue)
+    reports.show(vars(change) if json else reports.data.removed(change))
 
 
 @app.command()
@@ -202,10 +171,8 @@ def export(folder: Folder, json: options.Json = False) -> None:
     Example:
       gayau data export backup
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_written
-
-    show_written(api.export(folder), json)
+    files = api.export(folder)
+    reports.show({"files": files} if json else reports.data.written(files))
 
 
 @app.command()
@@ -225,7 +192,5 @@ def simulate(
     Example:
       gayau data simulate no-edge --races 5000 --edge 0
     """
-    from gayau import api
-    from gayau.cli.reports.data import show_written
-
-    show_written(api.simulate(folder, races, edge, seed), json)
+    files = api.simulate(folder, races, edge, seed)
+    reports.show({"files": files} if json else reports.data.written(files))

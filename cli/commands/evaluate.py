@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def evaluate(
@@ -32,20 +33,8 @@ def evaluate(
     Example:
       gayau evaluate --model ensemble --model form --from 2016-09-01
     """
-    from gayau import api
-    from gayau.cli.reports import evaluate as report
-    from gayau.cli.reports.files import Files
-
-    files = Files(export, html, reading=[forecasts])
-    result = api.evaluate(
-        models or (),
-        forecasts=forecasts,
-        start=start,
-        end=end,
-        odds=odds or "any",
-        at=at,
-        venues=venues,
-        where=where,
-    )
+    keywords = options.api_keywords(locals())
+    files = reports.Files(export, html, reading=[forecasts])
+    result = api.evaluate(**keywords)
     files.write(result, result.forecasts)
-    (report.show_json if json else report.show)(result)
+    reports.show(reports.evaluate.figures(result) if json else reports.evaluate.report(result))

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def features(
@@ -26,14 +27,7 @@ def features(
     Example:
       gayau features --from 2020-09-01 --export features.parquet
     """
-    from gayau import api
-    from gayau.cli.reports.files import Files
-    from gayau.cli.reports.workbench import features as report
-
-    files = Files(export)
+    files = reports.Files(export)
     table = api.features(start=start, end=end, columns=columns or (), features=file)
     files.write(table, table)
-    if json:
-        report.show_json(table)
-    else:
-        report.show(table, named=not export)
+    reports.show(reports.features.figures(table) if json else reports.features.report(table, not export))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def fit(
@@ -51,9 +52,5 @@ def fit(
       gayau fit --set hidden=64 --name wide
       gayau compare ensemble wide
     """
-    keywords = options.api_keywords(locals())
-    from gayau import api
-    from gayau.cli.reports import fit as report
-
-    result = api.fit(**keywords)
-    (report.show_json if json else report.show)(result)
+    result = api.fit(**options.api_keywords(locals()))
+    reports.show(reports.fit.figures(result) if json else reports.fit.report(result))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -19,10 +20,8 @@ def fits(context: typer.Context, json: options.Json = False) -> None:
       gayau fits remove wide
     """
     if not context.invoked_subcommand:
-        from gayau import api
-        from gayau.cli.reports import fit as report
-
-        (report.show_list_json if json else report.show_list)(api.fits())
+        stored = api.fits()
+        reports.show({"fits": stored} if json else reports.fit.listing(stored))
 
 
 @app.command()
@@ -36,7 +35,5 @@ def remove(
     Example:
       gayau fits remove wide
     """
-    from gayau import api
-    from gayau.cli.reports import fit as report
-
-    report.show_removed(api.remove_fits(names), json)
+    removed = api.remove_fits(names)
+    reports.show({"removed": removed} if json else f"Removed {', '.join(removed)}.")

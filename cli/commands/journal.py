@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -33,17 +34,10 @@ def journal(
     """
     if context.invoked_subcommand:
         return
-    from gayau import api
-    from gayau.cli.reports.files import Files
-    from gayau.cli.reports.race_day import journal as report
-
-    files = Files(export, html)
+    files = reports.Files(export, html)
     result = api.journal(start=start, end=end, rebate=rebate, commission=commission, by=by)
     files.write(result, result.export())
-    if json:
-        report.show_json(result)
-    else:
-        report.show(result, listed)
+    reports.show(result.figures() if json else reports.journal.report(result, listed))
 
 
 @app.command()
@@ -76,13 +70,10 @@ def add(
     Example:
       gayau journal add 2026-07-15 3 quinella "banker 3 with 1,7" 50
     """
-    from gayau import api
-    from gayau.cli.reports.race_day.journal import show_changed
-
     added = api.journal_add(
         day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi, horses=horses
     )
-    show_changed("added", added, json)
+    reports.show(reports.journal.changed("added", added, json))
 
 
 @app.command()
@@ -96,7 +87,4 @@ def remove(
     Example:
       gayau journal remove 12 13
     """
-    from gayau import api
-    from gayau.cli.reports.race_day.journal import show_changed
-
-    show_changed("removed", api.journal_remove(*tickets), json)
+    reports.show(reports.journal.changed("removed", api.journal_remove(*tickets), json))

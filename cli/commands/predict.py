@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def predict(
@@ -64,39 +65,32 @@ def predict(
       gayau predict card.json --odds-file odds.txt --strategy kelly
       gayau predict 2026-07-15 --live --journal
     """
-    keywords = options.api_keywords(
-        locals(), "card", "odds_file", "live", "watch", "form", "mapping", "date_order"
-    )
+    keywords = options.api_keywords(locals(), "odds_file", "live", "watch", "form", "card")
     if watch and (json or not odds_file):
         raise typer.BadParameter("It needs --odds-file, and cannot go with --json.", param_hint="--watch")
-    if live and (odds_file or mapping or date_order):
+    if live and (odds_file or mapping or date_order is not None):
         raise typer.BadParameter(
             "The feed gives the card and the odds, so name no file.", param_hint="--live"
         )
-    from gayau import api
-    from gayau.cli.reports.files import Files
-    from gayau.cli.reports.race_day import predict as report
-
-    files = Files(export, reading=[card, odds_file, forecasts])
+    files = reports.Files(export, reading=[card, odds_file, forecasts])
     rewrite = partial(files.write, None, quietly=True)
     if live:
         with closing(api.predict_live(card, **keywords)) as night:
             if not json:
-                report.follow(night, "Ctrl-C stops.", rewrite, form)
+                reports.predict.follow(night, "Ctrl-C stops.", rewrite, form)
                 return
             result = next(night)
         if isinstance(result, api.GayauError):
             raise result
     else:
-        day = api.RaceDay.open(
-            card, mapping=options.pairs(mapping, "--map"), date_order=date_order, **keywords
-        )
+        day = api.RaceDay.open(card, **keywords)
         if watch and odds_file:
-            report.follow(day.watch(odds_file), f"Save {odds_file} to redraw; Ctrl-C stops.", rewrite, form)
+            hint = f"Save {odds_file} to redraw; Ctrl-C stops."
+            reports.predict.follow(day.watch(odds_file), hint, rewrite, form)
             return
         result = day.predict(odds_file)
     files.write(result, result.runners)
     if json:
-        report.show_json(result)
+        reports.show(reports.predict.figures(result))
     else:
-        report.show(result, form)
+        reports.predict.show(result, form)

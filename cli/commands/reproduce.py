@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -35,14 +36,10 @@ def ga_yau(
     Example:
       gayau reproduce ga-yau --html ga-yau.html
     """
-    from gayau import api
-    from gayau.cli.reports import reproduce as report
-    from gayau.cli.reports.files import Files
-
-    files = Files(html=html)
-    result = api.reproduce_ga_yau(seed=seed, seeds=seeds, jobs=jobs, scheduler=scheduler)
+    files = reports.Files(html=html)
+    result = api.reproduce_ga_yau(seed, seeds, jobs, scheduler)
     files.write(result)
-    (report.show_json if json else report.show_ga_yau)(result)
+    reports.show(vars(result) if json else reports.reproduce.ga_yau_report(result))
 
 
 @app.command("profit-loss")
@@ -69,13 +66,7 @@ def profit_loss(
     Example:
       gayau reproduce profit-loss premier-league.zip
     """
-    from gayau import api
-    from gayau.cli.reports import reproduce as report
-    from gayau.cli.reports.files import Files
-
-    files = Files(html=html)
-    result = api.reproduce_profit_loss(
-        file, seed=seed, splits=splits, commission=commission, jobs=jobs, scheduler=scheduler
-    )
+    files = reports.Files(html=html)
+    result = api.reproduce_profit_loss(file, seed, splits, commission, jobs, scheduler)
     files.write(result)
-    (report.show_json if json else report.show_profit_loss)(result)
+    reports.show(vars(result) if json else reports.reproduce.profit_loss_report(result))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def runs(
@@ -22,10 +23,12 @@ def runs(
       gayau runs
       gayau runs 12
     """
-    from gayau import api
-    from gayau.cli.reports.workbench import runs as report
-
-    if run is None:
-        (report.show_list_json if json else report.show_list)(api.runs(), last)
+    if run is not None:
+        logged = api.logged_run(run)
+        figures = logged.figures | {"command": logged.command, "when": logged.when}
+        reports.show(figures if json else reports.runs.report(logged))
+    elif json:
+        table = api.runs().rename(columns={"id": "run_id"})
+        reports.show({"runs": table.tail(last) if last else table})
     else:
-        (report.show_json if json else report.show)(api.logged_run(run))
+        reports.show(reports.runs.listing(api.runs(), last))

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gayau.cli import options
+from gayau import api
+from gayau.cli import options, reports
 
 
 def sweep(
@@ -51,14 +52,10 @@ def sweep(
       gayau sweep --strategy ev --grid threshold=0:0.2:0.05 --grid pool=win,place
     """
     keywords = options.api_keywords(locals(), "grid")
-    from gayau import api
-    from gayau.cli.reports import sweep as report
-    from gayau.cli.reports.files import Files
-
     axes = options.pairs(grid, "--grid")
     if len(axes) < len(grid):
         raise typer.BadParameter("A key is given twice. List its values in one place.", param_hint="--grid")
-    files = Files(export, html, reading=[forecasts])
+    files = reports.Files(export, html, reading=[forecasts])
     result = api.sweep(grid=axes, **keywords)
     files.write(result, result.cells)
-    (report.show_json if json else report.show)(result)
+    reports.show(result.figures() if json else reports.sweep.report(result))

@@ -1,41 +1,33 @@
 """The report of `audit`."""
 
-from dataclasses import asdict
-
-from rich.padding import Padding
 from rich.text import Text
 
 from gayau.api.auditing import Audit
-from gayau.cli.reports.terminal import console, describe, print_json, title
+from gayau.cli.reports.figures import period
+from gayau.cli.reports.report import Facts, Report, Section
+
+_LIMITS = "An audit cannot see how your own files were made, such as a table that a strategy reads."
 
 
-def show(audit: Audit) -> None:
-    title(f"Audit on {audit.source.label}")
-    describe(audit.source)
+def report(audit: Audit) -> Report:
+    setup = [period(audit.source)]
     if audit.cuts:
-        console.print(
+        setup.append(
             f"Whatever was not yet known at {', '.join(audit.cuts)} was scrambled, each in turn. "
             "Nothing decided by then may change."
         )
-    console.print()
+
+    lines = []
     for check in audit.checks:
-        mark = ("FOUND     ", "bold red") if check.finding else ("clean     ", "green")
-        mark = mark if check.tested else ("UNTESTED  ", "bold yellow")
-        console.print(Text.assemble(mark, check.subject))
-        if check.finding:
-            console.print(Padding(check.finding, (0, 0, 0, len(mark[0])), expand=False))
-    outcome = "No look-ahead was found."
-    if not audit.clean:
-        leaks = any(check.finding and check.tested for check in audit.checks)
-        outcome = (
-            "Do not trust these results until this is put right." if leaks else "The bets were not audited."
-        )
-    console.print(f"\n{outcome}", style="bold")
+        mark = Text("FOUND", "not dim bold red") if check.finding else Text("clean", "green")
+        text = f"{check.subject}\n{check.finding}" if check.finding else check.subject
+        lines.append((mark if check.tested else Text("UNTESTED", "not dim bold yellow"), text))
+
     if audit.clean:
-        console.print(
-            "An audit cannot see how your own files were made, such as a table that a strategy reads."
-        )
-
-
-def show_json(audit: Audit) -> None:
-    print_json({"clean": audit.clean, **asdict(audit)})
+        outcome = "No look-ahead was found."
+    elif any(check.finding and check.tested for check in audit.checks):
+        outcome = "Do not trust these results until this is put right."
+    else:
+        outcome = "The bets were not audited."
+    checks = Section("Checks", _LIMITS if audit.clean else "", [Facts(lines)])
+    return Report(title=f"Audit on {audit.source.label}", setup=setup, sections=[checks], sentences=[outcome])

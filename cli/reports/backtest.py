@@ -7,18 +7,10 @@ from dataclasses import asdict
 from gayau.api.backtesting import Backtest
 from gayau.cli.reports import betting, charts
 from gayau.cli.reports.answers import UNSURE, five_answers
-from gayau.cli.reports.figures import count, is_set, key_values, percent, profit_cell, roi_cell
+from gayau.cli.reports.figures import basis, count, is_set, key_values, percent, profit_cell, roi_cell
 from gayau.cli.reports.report import Answer, Chart, Report, Section
-from gayau.cli.reports.terminal import basis, print_json, show_report, table
+from gayau.cli.reports.terminal import table
 from gayau.support.messages import plural
-
-
-def show(result: Backtest) -> None:
-    show_report(report(result))
-
-
-def show_json(result: Backtest) -> None:
-    print_json(result.figures())
 
 
 def report(result: Backtest) -> Report:
@@ -32,7 +24,7 @@ def report(result: Backtest) -> Report:
         setup=[*basis(result.run, result.source), ". ".join(_choices(result)) + "."],
         sections=_sections(result),
         answers=answers,
-        details=lambda: _details(result),
+        details=_details(result),
         seed=result.run.seed,
     )
 
@@ -72,8 +64,11 @@ def _sections(result: Backtest) -> Iterator[Section]:
 
 
 def _details(result: Backtest) -> Iterator[Section]:
+    money = betting.money_of(result)
+    if len(result.seasons) == 1 and "season" not in result.breakdowns:
+        yield betting.breakdown_section(result.seasons, money)
     if not result.no_bets and "odds" not in result.breakdowns:
-        yield betting.breakdown_section(result.breakdown("odds"), betting.money_of(result))
+        yield betting.breakdown_section(result.breakdown("odds"), money)
     calibration = Chart(lambda: charts.calibration(result.calibrations()), charts.CALIBRATION)
     yield Section("Calibration", "", [calibration])
 

@@ -1,9 +1,10 @@
 """The report on any result of betting, with the sections that its commands share."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,26 @@ from rich.text import Text
 
 from gayau.api.backtesting import BEARABLE, BEST_PAYOUTS, Result
 from gayau.cli.reports import charts
-from gayau.cli.reports.figures import Money, count, figure, interval, percent, profit_cell, roi_cell
+from gayau.cli.reports.figures import (
+    Money,
+    count,
+    data_of,
+    figure,
+    interval,
+    percent,
+    period,
+    profit_cell,
+    roi_cell,
+)
 from gayau.cli.reports.report import Answer, Chart, Facts, Ledger, Report, Section, Tile
 from gayau.cli.reports.sketch import Sketch
-from gayau.cli.reports.terminal import console, data_of, period, table
+from gayau.cli.reports.terminal import console, table
 from gayau.support.messages import plural
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _WIDE_TERMINAL = 100
 """The columns that a breakdown needs to show its predicted ROI too."""
+_MOST_BETS = 500_000
+"""A page grows by about 7 MB for each 100,000 bets, so one with more would be too large to open."""
 _MOST_BARS = 30
 _MOST_SEASONS_IN_FULL = 8
 _SEASON_WIDTH = 40
@@ -45,25 +55,18 @@ def betting_report(
     setup: Iterable[str],
     sections: Iterable[Section],
     answers: Iterable[Answer],
-    details: Callable[[], Iterable[Section]] = tuple,
+    details: Iterable[Section] = (),
     seed: int | None = None,
     sentence: str | None = None,
 ) -> Report:
     """Frame a command's sections with what every result has: its period, tiles, ledger and verdict."""
     assert result.source
     verdict = result.summary.verdict
-
-    def all_details() -> Iterator[Section]:
-        yield from details()
-        if not result.no_bets:
-            yield _ledger_section(result)
-        yield Section("Words", "", [Facts(list(_GLOSSARY.items()))])
-
     return Report(
         title=title,
         setup=[period(result.source), *setup],
         sections=list(sections),
-        details=all_details,
+        details=chain(details, _last_sections(result)),
         answers=list(answers),
         tiles=[] if result.no_bets else _tiles(result),
         warnings=result.warnings,
@@ -124,7 +127,7 @@ def profit_section(
     return Section(title, "", blocks, compact=sketch)
 
 
-def _running_chart(result: Result, curves: Mapping[str, pd.DataFrame]) -> "Figure":
+def _running_chart(result: Result, curves: Mapping[str, pd.DataFrame]) -> "charts.Figure":
     assert result.source
     luck = result.luck_band()
     days = np.append(result.ledger["date"].to_numpy()[0], luck["date"]).astype("datetime64[D]")
@@ -255,13 +258,15 @@ def _tiles(result: Result) -> Sequence[Tile]:
     ]
 
 
-def _ledger_section(result: Result) -> Section:
-    """List the bets, each with the jockey of its first pick unless that was withdrawn."""
-    bets = result.ledger.head(Ledger.MOST_BETS).join(result.history.starters["jockey"], on="runner")
-    note = (
-        "Odds are what a stake of 1 was expected to return if it won, and paid is what it did return. "
-        "Forecast and market are its chance."
-    )
-    if len(bets) < len(result.ledger):
-        note += f" Only the first {count(len(bets))} bets are here."
-    return Section("Ledger", note, [Ledger(bets, money_of(result).currency)])
+def _last_sections(result: Result) -> Iterator[Section]:
+    """Yield the ledger, with the jockey of each bet's first pick, and the glossary."""
+    if not result.no_bets:
+        bets = result.ledger.head(_MOST_BETS).join(result.history.starters["jockey"], on="runner")
+        note = (
+            "Odds are what a stake of 1 was expected to return if it won, and paid is what it did return. "
+            "Forecast and market are its chance."
+        )
+        if len(bets) < len(result.ledger):
+            note += f" Only the first {count(len(bets))} bets are here."
+        yield Section("Ledger", note, [Ledger(bets, money_of(result).currency)])
+    yield Section("Words", "", [Facts(list(_GLOSSARY.items()))])

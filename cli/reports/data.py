@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gayau.cli.reports.figures import count, figure
-from gayau.cli.reports.terminal import console, labelled, print_json, table, title
+from gayau.cli.reports.report import Facts, Report, Section
+from gayau.cli.reports.terminal import table
 from gayau.support.messages import plural
 
 if TYPE_CHECKING:
     from gayau.api.data import Change, DataCheck, Info, StoreSummary
     from gayau.api.importing import Imported, Rows
+    from gayau.api.recording import Recorded
 
 _MAX_SKIPPED_LINES = 8
 _BY_SEASON = {
@@ -28,11 +29,15 @@ _BY_SEASON = {
 }
 
 
-def show_import(imported: Imported, json: bool) -> None:
-    if json:
-        print_json(asdict(imported) | {"check": _check_json(imported.check)})
-        return
-    title("Import: a dry run, so nothing was stored" if imported.dry_run else "Import")
+def check_figures(check: DataCheck) -> dict[str, Any]:
+    return vars(check.info) | {"coverage": check.coverage.to_dict("index"), "findings": check.findings}
+
+
+def import_figures(imported: Imported) -> dict[str, Any]:
+    return vars(imported) | {"check": check_figures(imported.check)}
+
+
+def import_report(imported: Imported) -> Report:
     lines = [("Read", f"{plural(files, 'file')}: {format}") for format, files in imported.read.items()]
     lines += [("Credit", credit) for credit in imported.credits]
     lines += [("Skipped", line) for line in _skipped_lines(imported.skipped)]
@@ -46,21 +51,18 @@ def show_import(imported: Imported, json: bool) -> None:
             ("Kept", f"as your own columns: {own}. If one is a column of gayau's, say so with --map.")
         )
     lines += [("Note", remark) for remark in imported.remarks]
-    console.print(labelled(lines))
+
+    sections = [Section("Import", "", [Facts(lines)])]
     if imported.disagreements:
-        console.print()
-        title("Sources disagree")
-        console.print("Your tables win, then result pages, then published sets; of equals, the newer.")
-        console.print(labelled([(f"{d.column} ({d.cells:,})", d.example) for d in imported.disagreements]))
-    console.print()
-    _show_findings(imported.check)
+        note = "Your tables win, then result pages, then published sets; of equals, the newer."
+        cells = [(f"{each.column} ({each.cells:,})", each.example) for each in imported.disagreements]
+        sections.append(Section("Sources disagree", note, [Facts(cells)], headed=True))
+    title = "Import: a dry run, so nothing was stored" if imported.dry_run else "Import"
+    return Report(title=title, sections=[*sections, _findings_section(imported.check)])
 
 
-def show_info(info: Info, json: bool) -> None:
-    if json:
-        print_json(asdict(info))
-        return
-    title(_heading("Store", info))
+def info_report(info: Info) -> Report:
+    dividends = f"{info.dividends:,}; races by pool: {_format_counts(info.pools)}"
     lines = {
         "Folder": str(info.store),
         "Circuit": info.circuit,
@@ -70,21 +72,15 @@ def show_info(info: Info, json: bool) -> None:
         "Venues": _format_counts(info.venues),
         "Runners": f"{info.runners:,}: {info.horses:,} horses, {info.jockeys:,} jockeys, "
         f"{info.trainers:,} trainers",
-        "Dividends": f"{info.dividends:,}; races by pool: {_format_counts(info.pools)}"
-        if info.dividends
-        else "none",
+        "Dividends": dividends if info.dividends else "none",
         "Boards": f"{plural(info.odds, 'price')} read before the off" if info.odds else "",
         "Your columns": ", ".join(info.own_columns),
     }
-    console.print(labelled([(label, text) for label, text in lines.items() if text]))
+    return Report(title=_heading("Store", info), sections=[_facts_section(lines)])
 
 
-def show_check(check: DataCheck, json: bool) -> None:
-    if json:
-        print_json(_check_json(check))
-        return
+def check_report(check: DataCheck) -> Report:
     coverage = check.coverage
-    title(_heading("Coverage", check.info))
     rows = [
         [
             season,
@@ -94,36 +90,22 @@ def show_check(check: DataCheck, json: bool) -> None:
         ]
         for season, row in coverage.iterrows()
     ]
-    console.print(table(["season", "races", "scored", *_BY_SEASON], rows))
+    seasons = Section("Seasons", "", [table(["season", "races", "scored", *_BY_SEASON], rows)])
     others = coverage.drop(columns=["races", "sound", *_BY_SEASON.values()])
     overall = others.mul(coverage["races"], axis=0).sum() / coverage["races"].sum()
-    console.print()
     held = ", ".join(f"{name}\xa0{_format_share(share)}" for name, share in overall[overall > 0].items())
     lines = {
         "Shares": "How much of each column is filled. A race is scored unless a fault below rules it out.",
         "Other columns": held,
         "Not held": ", ".join(overall.index[~(overall > 0)]),
     }
-    console.print(labelled((label, text) for label, text in lines.items() if text))
-    console.print()
-    _show_findings(check)
+    sections = [seasons, _facts_section(lines), _findings_section(check)]
+    return Report(title=_heading("Coverage", check.info), sections=sections)
 
 
-def show_written(files: dict[Path, int], json: bool) -> None:
-    if json:
-        print_json({"files": files})
-        return
-    for path, rows in files.items():
-        console.print(f"Wrote {path} ({plural(rows, 'row')})", soft_wrap=True)
-
-
-def show_stores(stores: list[StoreSummary], json: bool) -> None:
-    if json:
-        print_json({"stores": [asdict(store) for store in stores]})
-        return
+def stores_report(stores: list[StoreSummary]) -> Report | str:
     if not stores:
-        console.print("No races are stored yet. 'gayau data import' brings some in.")
-        return
+        return "No races are stored yet. 'gayau data import' brings some in."
     rows = [
         [
             f"{store.name} *" if store.chosen else store.name,
@@ -135,40 +117,47 @@ def show_stores(stores: list[StoreSummary], json: bool) -> None:
         ]
         for store in stores
     ]
-    console.print(table(["store", "circuit", "races", "from", "to", "also"], rows))
-    for store in stores:
-        if store.fault:
-            console.print(store.fault)
-    console.print("* is in use. Choose another with gayau --store NAME, or GAYAU_STORE.")
+    grid = table(["store", "circuit", "races", "from", "to", "also"], rows)
+    note = "* is in use. Choose another with gayau --store NAME, or GAYAU_STORE."
+    faults = [store.fault for store in stores if store.fault]
+    return Report(title="Stores", sections=[Section("Stores", note, [grid])], warnings=faults)
 
 
-def show_change(change: Change, undone: bool, json: bool) -> None:
-    if json:
-        print_json(asdict(change))
-        return
-    holds = f"The store holds {plural(change.races, 'race')}"
-    if undone:
-        console.print(f"Took back {change.what}. {holds}, where it held {change.races_before:,}.")
-    else:
-        removed = plural(change.races_before - change.races, "race")
-        console.print(f"Removed {removed}. {holds}. 'gayau data undo' brings them back.")
+def written(files: dict[Path, int]) -> str:
+    return "\n".join(f"Wrote {path} ({plural(rows, 'row')})" for path, rows in files.items())
 
 
-def _show_findings(check: DataCheck) -> None:
+def undone(change: Change) -> str:
+    holds = plural(change.races, "race")
+    return f"Took back {change.what}. The store holds {holds}, where it held {change.races_before:,}."
+
+
+def removed(change: Change) -> str:
+    gone, holds = plural(change.races_before - change.races, "race"), plural(change.races, "race")
+    return f"Removed {gone}. The store holds {holds}. 'gayau data undo' brings them back."
+
+
+def recorded(result: Recorded) -> str:
+    kept = f"{plural(result.boards, 'board')} of {plural(result.races, 'race')}"
+    lines = [
+        f"Kept for {result.day} at {result.venue}: {kept}.",
+        *(f"Race {race_no} was abandoned." for race_no in result.abandoned),
+        "'gayau data fetch' brings the results, and 'gayau backtest --at 2m' bets on these odds.",
+    ]
+    return "\n".join(lines)
+
+
+def _facts_section(lines: dict[str, str]) -> Section:
+    return Section("Facts", "", [Facts([(label, text) for label, text in lines.items() if text])])
+
+
+def _findings_section(check: DataCheck) -> Section:
     info = check.info
-    title(_heading("Check", info))
-    console.print(
-        f"{plural(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
-    )
-    faults = [(plural(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings]
-    console.print(labelled(faults, "right"))
+    note = f"{plural(info.races, 'race')} from {info.first} to {info.last}; {info.sound:,} can be scored."
     if not check.findings:
-        console.print("No faults found.")
-
-
-def _check_json(check: DataCheck) -> dict[str, Any]:
-    findings = [asdict(finding) for finding in check.findings]
-    return asdict(check.info) | {"coverage": check.coverage.to_dict("index"), "findings": findings}
+        note += "\nNo faults found."
+    faults = [(plural(f.races, "race"), f"{f.what} (first: {f.examples[0]})") for f in check.findings]
+    return Section(_heading("Check", info), note, [Facts(faults)], headed=True)
 
 
 def _heading(name: str, info: Info) -> str:

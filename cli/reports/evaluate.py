@@ -1,9 +1,8 @@
 """The report of `evaluate`: the quality of forecasts beside the market's."""
 
-from dataclasses import asdict
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 from rich.columns import Columns
@@ -11,40 +10,22 @@ from rich.table import Table
 
 from gayau.api.evaluating import Evaluation
 from gayau.cli.reports import charts
-from gayau.cli.reports.figures import GAIN_AND_ERROR, count, percent, plus_minus
+from gayau.cli.reports.figures import GAIN_AND_ERROR, basis, count, data_of, percent, period, plus_minus
 from gayau.cli.reports.report import Chart, Report, Section
-from gayau.cli.reports.terminal import basis, data_of, period, print_json, show_report, table
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from gayau.cli.reports.terminal import table
 
 _SCORES = (
     "Accuracy and top-3 are how often the top pick won, and came in the first three. "
     f"A lower log loss is better, and R² is how far it lies below a blind guess's. {GAIN_AND_ERROR}"
 )
+_NOT_IN_JSON = ("source", "scores", "seed", "forecasts")
 _MODELS_PER_TABLE = 3
 """As many columns of gains as fit in a terminal of 80 characters."""
 
 
-def show(result: Evaluation) -> None:
-    show_report(report(result))
-
-
-def show_json(result: Evaluation) -> None:
-    setup = ("odds", "at", "preoff_races", "card_races", "where", "against")
-    frames = ("pairs", "additions", "calibration", "seasons")
-    print_json(
-        {
-            **asdict(result.source),
-            **{name: getattr(result, name) for name in setup},
-            "models": result.scores.to_dict("records"),
-            **{name: getattr(result, name).to_dict("records") for name in frames},
-            "ensemble_addition": result.ensemble_addition,
-            "ranking": result.ranking,
-            "verdicts": result.verdicts,
-            "warnings": result.warnings,
-        }
-    )
+def figures(result: Evaluation) -> dict[str, Any]:
+    parts = {name: part for name, part in vars(result).items() if name not in _NOT_IN_JSON}
+    return {**vars(result.source), "models": result.scores, **parts}
 
 
 def report(result: Evaluation) -> Report:
@@ -111,7 +92,7 @@ def _seasons_table(seasons: pd.DataFrame, models: list[str]) -> Table:
     return table(["season", "races", *(f"{model} gain" for model in models)], rows)
 
 
-def _seasons_chart(seasons: pd.DataFrame) -> "Figure":
+def _seasons_chart(seasons: pd.DataFrame) -> "charts.Figure":
     traces = [
         charts.points(model, part["season"], part["gain"], 2 * part["gain_error"], colour)
         for (model, part), colour in zip(seasons.groupby("model", sort=False), cycle(charts.COLOURS))
@@ -133,5 +114,5 @@ def _calibration_table(model: str, bands: pd.DataFrame) -> Table:
         for row in bands.itertuples()
     ]
     grid = table(["chance", "runners", "forecast", "won"], rows)
-    grid.title, grid.title_justify = f"Did {model}'s chances come true?", "left"
+    grid.title = f"Did {model}'s chances come true?"
     return grid

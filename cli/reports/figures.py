@@ -1,12 +1,17 @@
-"""Formatting figures for reports. One that does not exist is a dash."""
+"""Formatting figures and common phrases for reports. A figure that does not exist is a dash."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from gayau.support.messages import money
+from gayau.support.messages import money, plural
+
+if TYPE_CHECKING:
+    from gayau.api.backtesting import Run, Source
+    from gayau.api.evaluating import Evaluation
 
 _CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 
@@ -87,3 +92,32 @@ def capital(text: str) -> str:
 def plus_minus(value: float, error: float) -> str:
     """Format a gain with its standard error."""
     return f"{figure(value, '+.4f')} ± {figure(error, '.4f')}"
+
+
+def period(source: "Source") -> str:
+    """Describe the period and its races, and any that were left out."""
+    left_out = f" Left out: {source.omissions}." if source.omissions else ""
+    circuit = "" if source.simulated else f"{source.circuit}: "
+    return f"{circuit}{plural(source.races, 'race')}, {source.first} to {source.last}.{left_out}"
+
+
+def data_of(source: "Source") -> str:
+    """Describe the races for a page's last section, marking simulated ones."""
+    return f"{source.label}: {period(source)}" if source.simulated else period(source)
+
+
+def basis(run: "Run | Evaluation", source: "Source", verb: str = "Bets chosen") -> list[str]:
+    """Describe which races were run, and which odds could be seen in them."""
+    kinds = {
+        "a board (odds read before the off)": run.preoff_races - run.card_races,
+        "the card alone (no odds)": run.card_races,
+        "the final odds (hindsight)": source.races - run.preoff_races,
+    }
+    seen = [
+        f"{kind} in {'every race' if races == source.races else plural(races, 'race')}"
+        for kind, races in sorted(kinds.items(), key=lambda each: -each[1])
+        if races
+    ]
+    options = f"--odds {run.odds}" + (f" --at {run.at}" if run.at else "")
+    only = [f"Only races with {' and '.join(run.where)}."] if run.where else []
+    return [*only, f"{verb} on {', and on '.join(seen)}: {options}."]

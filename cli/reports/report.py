@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -27,7 +27,7 @@ class Tile(NamedTuple):
 
     name: str
     figure: str
-    note: str = ""
+    note: str
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,6 @@ class Chart:
 class Ledger:
     """A table of bets on the page, which the reader can sort and filter."""
 
-    MOST_BETS: ClassVar = 500_000
-    """A page grows by about 7 MB for each 100,000 bets, so one with more would be too large to open."""
-
     bets: "pd.DataFrame"
     currency: str
 
@@ -65,6 +62,8 @@ class Section:
     blocks: Sequence[Table | Facts | Chart | Ledger]
     abreast: bool = False
     """Whether the page puts the blocks side by side where there is room."""
+    headed: bool = False
+    """Whether the terminal begins with the title and the note, as the page does."""
     compact: RenderableType | None = None
     """What the terminal prints instead, where the blocks would not suit it."""
 
@@ -79,8 +78,8 @@ class Report:
     setup: Sequence[str] = ()
     """The lines under the title, which say what was run and on which data."""
     sections: Sequence[Section] = ()
-    details: Callable[[], Iterable[Section]] = tuple
-    """Makes the further sections that only the page has room and time for."""
+    details: Iterable[Section] = ()
+    """The further sections that only the page has. A generator spares the terminal their cost."""
     answers: Sequence[Answer] = ()
     tiles: Sequence[Tile] = ()
     warnings: Sequence[str] = ()

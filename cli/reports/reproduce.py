@@ -1,7 +1,6 @@
 """A paper's published figures beside the measured ones, and which of its claims hold."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import cycle
 
 import numpy as np
@@ -12,27 +11,13 @@ from rich.text import Text
 
 from gayau.api.reproducing import Claim, GaYau, ProfitLoss
 from gayau.cli.reports import charts
-from gayau.cli.reports.figures import capital, count, figure, percent
+from gayau.cli.reports.figures import capital, count, data_of, figure, percent, period
 from gayau.cli.reports.report import Chart, Facts, Report, Section
-from gayau.cli.reports.terminal import data_of, period, print_json, show_report, table
+from gayau.cli.reports.terminal import table
 
 _COLOURS = {"holds": "green", "fails": "red", "unproven": "yellow"}
 _EPOCHS_SHOWN = 7
 _QUANTILES = {"worst": 0.0, "5%": 0.05, "median": 0.5, "95%": 0.95, "best": 1.0}
-
-
-def show_ga_yau(result: GaYau) -> None:
-    show_report(ga_yau_report(result))
-
-
-def show_profit_loss(result: ProfitLoss) -> None:
-    show_report(profit_loss_report(result))
-
-
-def show_json(result: GaYau | ProfitLoss) -> None:
-    parts = asdict(result)
-    frames = {name: part for name, part in parts.items() if isinstance(part, pd.DataFrame)}
-    print_json(parts | {name: frame.to_dict("records") for name, frame in frames.items()})
 
 
 def ga_yau_report(result: GaYau) -> Report:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -15,6 +15,7 @@ from gayau.cli.reports import betting, charts
 from gayau.cli.reports.answers import UNSURE, five_answers
 from gayau.cli.reports.figures import (
     Money,
+    basis,
     count,
     interval,
     is_set,
@@ -25,23 +26,12 @@ from gayau.cli.reports.figures import (
     setting,
 )
 from gayau.cli.reports.report import Answer, Chart, Report, Section
-from gayau.cli.reports.terminal import basis, console, print_json, show_report, table
+from gayau.cli.reports.terminal import console, table
 from gayau.support.messages import plural
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _FEW_CELLS, _MOST_ROWS = 12, 25
 """The terminal lists up to the first number of a grid's cells. No table of cells has more than the second."""
 _HEAT_STYLES = ((0.1, "black on green"), (0, "green"), (-0.1, "red"), (-math.inf, "white on red"))
-
-
-def show(result: Sweep) -> None:
-    show_report(report(result))
-
-
-def show_json(result: Sweep) -> None:
-    print_json(result.figures())
 
 
 def report(result: Sweep) -> Report:
@@ -89,10 +79,8 @@ def _sections(result: Sweep) -> Iterator[Section]:
         note = "The best cell made the most profit, but nobody could have known to choose it."
         yield betting.profit_section(result, curves, note, sketched=False)
     if best:
-        caption = (
-            "Each cell's ROI, in hindsight. The framed one made the most profit, and a gap made no bets."
-        )
-        yield Section("Heat map", "", [Chart(lambda: _heat_chart(result), caption)])
+        note = "Each cell's ROI, in hindsight. The framed one made the most profit, and a gap made no bets."
+        yield Section("Heat map", note, [Chart(lambda: _heat_chart(result))])
     yield Section("Cells", "", [_cells_table(result, _MOST_ROWS)], compact=_terminal_overview(result))
     if not result.no_bets:
         yield walk_section(result.step, result.steps(), money)
@@ -173,7 +161,7 @@ def _heat_table(result: Sweep, across: str) -> Table:
     return _captioned(grid, caption)
 
 
-def _heat_chart(result: Sweep) -> "Figure":
+def _heat_chart(result: Sweep) -> "charts.Figure":
     """Draw the grid's longest axis across, with a row for each combination of the others."""
     assert result.best
     across = max(result.grid, key=lambda key: len(result.grid[key]))
@@ -202,7 +190,7 @@ def _options(values: dict[str, Any]) -> str:
 
 def _captioned(grid: Table, caption: str, wraps: int | None = None) -> Table:
     """Put a caption over a table. If it is too wide, only the column numbered `wraps` is wrapped."""
-    grid.title, grid.title_justify, grid.min_width = caption, "left", min(len(caption), console.width)
+    grid.title, grid.min_width = caption, min(len(caption), console.width)
     for index, column in enumerate(grid.columns):
         column.no_wrap = wraps is not None and index != wraps
     return grid

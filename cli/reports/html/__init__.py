@@ -19,11 +19,9 @@ from gayau.api.evaluating import Evaluation
 from gayau.api.journaling import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
 from gayau.api.tracking import Comparison
-from gayau.cli.reports import backtest, evaluate, reproduce, sweep
+from gayau.cli.reports import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.ledger import ledger_columns, ledger_filters
-from gayau.cli.reports.race_day import journal
 from gayau.cli.reports.report import Chart, Ledger, Report, Section
-from gayau.cli.reports.workbench import compare
 from gayau.support.files.disk import atomic_write
 from gayau.support.files.output import check_destination
 
@@ -76,7 +74,7 @@ def _render(report: Report, command: str | None) -> str:
         "ledger_columns": ledger_columns,
         "ledger_filters": ledger_filters,
     }
-    sections = [_with_charts_drawn(section) for section in (*report.sections, *report.details())]
+    sections = [_with_charts_drawn(section) for section in (*report.sections, *report.details)]
     has_ledger = any(isinstance(block, Ledger) for section in sections for block in section.blocks)
     return environment.get_template("page.html").render(
         report=report,

@@ -1,1 +1,1 @@
-"""The reports of race day: the advice, the recordings and the journal."""
+from gayau.cli.reports import predict as predict

@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from gayau import api
-from gayau.cli.reports import backtest as report
+from gayau.cli import reports
 from gayau.cli.reports.figures import Money, interval, percent
 from gayau.cli.reports.terminal import console
 
@@ -17,7 +17,7 @@ def shown(monkeypatch):
     def shown(result, width=80):
         monkeypatch.setattr(console, "_width", width)
         with console.capture() as captured:
-            report.show(result)
+            reports.show(reports.backtest.report(result))
         return re.sub(r"\x1b\[[\d;]*m", "", captured.get())
 
     return shown

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.cli.reports import reproduce as report
+from gayau.cli import reports
 from tests.errors import refused
 from tests.papers.football.invented import article_file, season_file
 
@@ -15,7 +15,7 @@ def test_a_real_tip_is_found_and_survives_commission(tmp_path, capsys):
     assert "made money" in result.verdict
     assert (result.splits["after_commission"] < result.splits["validation"]).all()
     assert "25%" in result.notes[0]
-    report.show_profit_loss(result)
+    reports.show(reports.reproduce.profit_loss_report(result))
     assert "spread of splits" in capsys.readouterr().out
 
 

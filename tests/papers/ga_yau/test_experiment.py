@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.cli.reports import reproduce as report
+from gayau.cli import reports
 from gayau.data.history import History
 from gayau.data.simulation import simulate
 from gayau.model import metrics
@@ -28,11 +28,11 @@ def test_on_a_simulation_it_runs_and_says_that_it_is_no_reproduction(keep, capsy
     assert len(curve) == 30
     assert curve.iloc[-1] < curve.iloc[0]
 
-    report.show_ga_yau(result)
+    reports.show(reports.reproduce.ga_yau_report(result))
     shown = capsys.readouterr().out
     assert "SIMULATED" in shown.splitlines()[0]
     assert "no reproduction" in " ".join(shown.split())
-    report.show_json(result)
+    reports.show(vars(result))
     assert json.loads(capsys.readouterr().out)["claims"][1]["verdict"] == "fails"
 
 

@@ -1,7 +1,6 @@
 """The report of `compare`: two runs, or two fits, side by side."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rich.table import Table
 
@@ -9,23 +8,12 @@ from gayau.api.tracking import Comparison
 from gayau.cli.reports import charts
 from gayau.cli.reports.figures import GAIN, capital, count, figure
 from gayau.cli.reports.report import Chart, Facts, Report, Section, Tile
-from gayau.cli.reports.terminal import print_json, show_report, table
+from gayau.cli.reports.terminal import table
 from gayau.support.messages import plural
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _TEXT_FORMATS = {"roi": "+.1%", "gain": "+.4f"}
 _AXIS_FORMATS = {"roi": charts.PERCENT, "gain": ".4~f"}
 _MEASURES = {"roi": "ROI.", "gain": f"gain over the market. {GAIN}"}
-
-
-def show(result: Comparison) -> None:
-    show_report(report(result))
-
-
-def show_json(result: Comparison) -> None:
-    print_json(result.figures())
 
 
 def report(result: Comparison) -> Report:
@@ -66,7 +54,7 @@ def _seasons_table(result: Comparison) -> Table:
     return grid
 
 
-def _curve_chart(result: Comparison) -> "Figure":
+def _curve_chart(result: Comparison) -> "charts.Figure":
     curve = result.curve
     lines = [
         charts.line(result.a.name, curve["date"], curve["a"], charts.GREY),
@@ -76,7 +64,7 @@ def _curve_chart(result: Comparison) -> "Figure":
     return charts.through_time(lines, _AXIS_FORMATS[result.measure])
 
 
-def _seasons_chart(result: Comparison) -> "Figure":
+def _seasons_chart(result: Comparison) -> "charts.Figure":
     seasons = result.seasons
     margin = seasons["high"] - seasons["difference"]
     points = charts.points("B less A", seasons["season"], seasons["difference"], margin, charts.BLUE)

@@ -7,11 +7,10 @@ import pandas as pd
 
 from gayau.api.backtesting import PriceMoves
 from gayau.api.journaling import Expected, JournalReport, stored_rules
-from gayau.cli.reports import answers, betting
+from gayau.cli.reports import answers, betting, slip
 from gayau.cli.reports.figures import interval, percent
-from gayau.cli.reports.race_day import slip
 from gayau.cli.reports.report import Answer, Report, Section
-from gayau.cli.reports.terminal import console, print_json, show_report, table
+from gayau.cli.reports.terminal import table
 from gayau.support.messages import plural
 
 _EMPTY = "The journal is empty. 'gayau predict --journal' and 'gayau journal add' write in it."
@@ -20,23 +19,15 @@ _MOST_OPEN_SHOWN = 30
 _FEW_RACES = 200
 
 
-def show(result: JournalReport, listed: bool) -> None:
-    show_report(report(result, listed))
-
-
-def show_json(result: JournalReport) -> None:
-    print_json(result.figures() | {"tickets": slip.records(result.tickets)})
-
-
-def show_changed(how: str, tickets: pd.DataFrame, json: bool) -> None:
+def changed(verb: str, tickets: pd.DataFrame, json: bool) -> dict[str, pd.DataFrame] | str:
+    """Return the output of `journal add` or `journal remove`."""
     if json:
-        print_json({how: slip.records(tickets)})
-        return
+        return {verb: slip.with_days(tickets)}
     rules = stored_rules()
-    for ticket in tickets.itertuples():
-        console.print(
-            f"{how.title()} ticket {ticket.ticket}: {', '.join(slip.cells(ticket, rules, dated=True))}."
-        )
+    return "\n".join(
+        f"{verb.title()} ticket {ticket.ticket}: {', '.join(slip.cells(ticket, rules, dated=True))}."
+        for ticket in tickets.itertuples()
+    )
 
 
 def report(result: JournalReport, listed: bool = False) -> Report:
@@ -137,7 +128,5 @@ def _prices(moves: PriceMoves | None) -> Answer:
         reasons += (
             f" They closed {percent(moves.against_expected, signed=True)} from what the advice expected."
         )
-    short = {"for": "For these bets.", "against": "Against these bets.", "neither": "No clear move."}[
-        moves.word
-    ]
-    return Answer("Prices?", short, "", reasons)
+    short = {"for": "For these bets.", "against": "Against these bets.", "neither": "No clear move."}
+    return Answer("Prices?", short[moves.word], "", reasons)

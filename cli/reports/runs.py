@@ -9,18 +9,17 @@ import pandas as pd
 from gayau.api.tracking import LoggedRun
 from gayau.cli.reports import betting
 from gayau.cli.reports.figures import Money, count, is_set, key_values, roi_cell
-from gayau.cli.reports.report import Report
+from gayau.cli.reports.report import Report, Section
 from gayau.cli.reports.sweep import walk_section
-from gayau.cli.reports.terminal import console, print_json, show_report, table, title
+from gayau.cli.reports.terminal import table
 from gayau.support.messages import plural
 
 _LISTED = 20
 
 
-def show_list(runs: pd.DataFrame, last: int | None) -> None:
+def listing(runs: pd.DataFrame, last: int | None) -> Report | str:
     if runs.empty:
-        console.print("No run has been logged yet. Every backtest and sweep is.")
-        return
+        return "No run has been logged yet. Every backtest and sweep is."
     shown = runs.tail(last or _LISTED)
     rows = [
         (
@@ -33,18 +32,15 @@ def show_list(runs: pd.DataFrame, last: int | None) -> None:
         )
         for run in shown.itertuples()
     ]
-    title(f"Runs on {' and '.join(shown['data'].unique())}")
-    console.print(table(["run", "when", "command", "bets", "ROI", "verdict"], rows, left=3))
-    if earlier := len(runs) - len(shown):
-        console.print(f"--last {len(runs)} lists the {plural(earlier, 'run')} before these too.")
+    grid = table(["run", "when", "command", "bets", "ROI", "verdict"], rows, left=3)
+    earlier = len(runs) - len(shown)
+    note = f"--last {len(runs)} lists the {plural(earlier, 'run')} before these too." if earlier else ""
+    title = f"Runs on {' and '.join(shown['data'].unique())}"
+    return Report(title=title, sections=[Section("Runs", note, [grid])])
 
 
-def show_list_json(runs: pd.DataFrame, last: int | None) -> None:
-    print_json({"runs": runs.tail(last or len(runs)).rename(columns={"id": "run_id"}).to_dict("records")})
-
-
-def show(run: LoggedRun) -> None:
-    """Show a logged run from its JSON, with the sections that a backtest or a sweep would have."""
+def report(run: LoggedRun) -> Report:
+    """Describe a logged run from its JSON, with the sections that a backtest or a sweep would have."""
     figures, source = run.figures, run.figures["source"]
     money, is_sweep = Money(source["currency"]), "walk" in figures
     sections = [betting.totals_section({"walk forward" if is_sweep else "strategy": figures}, money)]
@@ -53,9 +49,13 @@ def show(run: LoggedRun) -> None:
     elif figures["seasons"]:
         seasons = pd.DataFrame(figures["seasons"]).fillna(math.nan)
         sections.append(betting.seasons_section(seasons, money))
-    notes = {"Run with": key_values(dict(_flattened(figures["run"]))), "Tried": figures["tried"]["sentence"]}
+    notes = {
+        "Won": f"{count(figures['winners'])} of {plural(figures['bets'], 'bet')}.",
+        "Run with": key_values(dict(_flattened(figures["run"]))),
+        "Tried": figures["tried"]["sentence"],
+    }
     sections.append(betting.notes_section(notes.items()))
-    report = Report(
+    return Report(
         title=f"Run {run.id}, of {run.when[:16].replace('T', ' ')}, on {run.data}",
         command=run.command,
         setup=[f"{plural(source['races'], 'race')}, {source['first']} to {source['last']}."],
@@ -64,11 +64,6 @@ def show(run: LoggedRun) -> None:
         sentences=[figures["no_bets"] or figures["sentence"]],
         word=figures["verdict"],
     )
-    show_report(report)
-
-
-def show_json(run: LoggedRun) -> None:
-    print_json(run.figures | {"command": run.command, "when": run.when})
 
 
 def _flattened(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import POOLS, Prediction, local_name
-from gayau.api.vocabulary import RACE_KEY, Rules
+from gayau.api.predicting import POOLS, RACE_KEY, Prediction, Rules, local_name
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
 from gayau.support.messages import plural
@@ -66,25 +65,19 @@ def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
 
 def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
     """Return a ticket's cells under `HEADINGS`."""
-    stake, units = rules.money(ticket.stake), ticket.per_runner / rules.unit
+    stake, units = rules.money(ticket.stake), ticket.each / rules.unit
     if ticket.combinations > 1:
         whole = math.isclose(units, round(units))
-        stake = f"{ticket.combinations} x {rules.money(ticket.per_runner)}" if whole else f"Flexi {stake}"
+        stake = f"{ticket.combinations} x {rules.money(ticket.each)}" if whole else f"Flexi {stake}"
     race = f"{ticket.venue} {ticket.race_no}".strip()
     if dated:
         race = f"{ticket.date:%Y-%m-%d} {race}"
     return [race, local_name(ticket.pool), ticket.selection, stake]
 
 
-def race_name(race: Any, dated: bool) -> str:
-    day = f"{race.date:%m-%d} " if dated else ""
-    return f"{day}{race.venue} race {race.race_no}" if race.venue else f"{day}Race {race.race_no}"
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Return a table's rows for JSON. Days have no time, and missing values are null."""
-    plain = frame.assign(date=frame["date"].dt.date).astype(object)
-    return plain.where(plain.notna(), None).to_dict("records")
+def with_days(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with no time in its `date`, for JSON."""
+    return frame.assign(date=frame["date"].dt.date)
 
 
 def _likely_range(ticket: Any) -> str:

@@ -1,7 +1,9 @@
-"""The report of `predict`: warnings, then each race, then the tickets to place."""
+"""The report of `predict`: warnings, then each race, then the tickets to place.
+
+It is printed line by line and not as a `Report`, whose tables would slow down every redraw.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import starmap
 from typing import Any
@@ -9,11 +11,10 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
-from gayau.api.predicting import Prediction
-from gayau.api.vocabulary import RACE_KEY
+from gayau.api.predicting import RACE_KEY, Prediction
+from gayau.cli.reports import slip
 from gayau.cli.reports.figures import figure, percent
-from gayau.cli.reports.race_day import slip
-from gayau.cli.reports.terminal import console, print_json, title, warn
+from gayau.cli.reports.terminal import console, title, warn
 from gayau.support.errors import GayauError
 
 _LONGEST_COUNTDOWN = timedelta(days=1)
@@ -42,19 +43,17 @@ def show(result: Prediction, form: bool = False) -> None:
     slip.show_advice(result)
 
 
-def show_json(result: Prediction) -> None:
-    print_json(
-        {
-            **{name: value for name, value in asdict(result.source).items() if name != "left_out"},
-            "strategy": result.strategy,
-            "as_of": result.as_of.replace(microsecond=0),
-            "warnings": result.warnings,
-            "changes": result.changes,
-            **{name: slip.records(getattr(result, name)) for name in ("races", "runners", "bets", "tickets")},
-            "staked": round(float(result.bets["stake"].sum()), 2),
-            "no_bets": result.no_bets,
-        }
-    )
+def figures(result: Prediction) -> dict[str, Any]:
+    return {
+        **{name: value for name, value in vars(result.source).items() if name != "left_out"},
+        "strategy": result.strategy,
+        "as_of": result.as_of.replace(microsecond=0),
+        "warnings": result.warnings,
+        "changes": result.changes,
+        **{name: slip.with_days(getattr(result, name)) for name in ("races", "runners", "bets", "tickets")},
+        "staked": round(float(result.bets["stake"].sum()), 2),
+        "no_bets": result.no_bets,
+    }
 
 
 def follow(
@@ -83,8 +82,9 @@ def follow(
 def _show_race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None:
     distance = f"{race.distance:.0f} m" if race.distance > 0 else None
     details = ", ".join(filter(None, map(_text, (race.race_class, distance, race.surface, race.going))))
-    name = slip.race_name(race, dated=result.source.first != result.source.last)
-    title(f"{name}{': ' if details else ''}{details}")
+    day = f"{race.date:%m-%d} " if result.source.first != result.source.last else ""
+    name = f"{race.venue} race {race.race_no}" if race.venue else f"Race {race.race_no}"
+    title(f"{day}{name}: {details}" if details else f"{day}{name}")
     if times := _describe_times(race, result.as_of):
         console.print(times)
     if race.note:

@@ -1,0 +1,14 @@
+from . import audit as audit
+from . import backtest as backtest
+from . import compare as compare
+from . import data as data
+from . import evaluate as evaluate
+from . import features as features
+from . import fit as fit
+from . import journal as journal
+from . import predict as predict
+from . import reproduce as reproduce
+from . import runs as runs
+from . import sweep as sweep
+from .files import Files as Files
+from .terminal import show as show

@@ -1,1 +1,0 @@
-"""Reports of the features, the log of runs and comparisons."""
