@@ -19,7 +19,8 @@ from gayau.backtest.statistics.verdict import reach_verdict
 from gayau.backtest.tote import Tote
 from gayau.model.metrics import score
 from gayau.research.paired import mean_by_day
-from gayau.research.pipeline import load_forecasts
+from gayau.research.pipeline import Pipeline
+from gayau.research.stored_races import open_races
 from gayau.strategies.ev import ExpectedValue
 from gayau.support.arguments import as_day
 
@@ -55,7 +56,8 @@ def compare(totes: dict[str, Tote], races: np.ndarray) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--from", dest="start", metavar="DATE")
-    totes = {odds: Tote(load_forecasts(odds=odds)) for odds in ("final", "none", "preoff")}
+    stored = open_races()
+    totes = {odds: Tote(Pipeline.of(stored, odds=odds).forecasts()) for odds in ("final", "none", "preoff")}
     preoff = totes["preoff"].forecasts
     races = preoff.races(as_day(parser.parse_args().start))
     compare({odds: totes[odds] for odds in ("final", "none")}, races)

@@ -8,7 +8,7 @@ from benchmarks.speed import races
 from benchmarks.speed.measure import Cost, gayau, python
 
 _FEATURES = """
-from gayau.research.races import open_races
+from gayau.research.stored_races import open_races
 from gayau.model.catalogue import recipe
 history, model = open_races().history, recipe("ensemble")
 """
