@@ -27,7 +27,7 @@ Submit = Callable[[Any], Future[Any]]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _CONNECT_SECONDS = 10
-"""A judgement: long enough for a slow network, and short enough to report a mistyped address soon."""
+"""Long enough for a slow network, and short enough to report a mistyped address soon."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ _COPIED = ("rating_band", "going", "horse_id", "jockey", "trainer", "draw", "age
 _SHORTEST_JUMPS = 2400
 """Metres. No race under jumps rules is shorter than a mile and a half."""
 _SECONDS = replace(SECONDS, low=0)
+_AT_HOME = ("GB", "IRE")
 _HALF_DAY = 12 * 60
 _FIRST_HOUR_AT_HOME = 10
 _FIRST_HOURS = {
@@ -123,14 +124,14 @@ def _read(table: PublishedTable) -> list[Sheet]:
 
 def _keys(table: PublishedTable) -> dict[str, Any]:
     """Return the races' keys. A race's number is its off time, 1410 for 2:10, so a gap shifts none."""
-    sheet = table.sheet
     if "date" in table.columns:
         days = table.dates("date")
     else:
         days = table.stripped("off", r" \d\d?:.*").dates("off", "mdy")
     country = table.text("course", spellings.country).fillna(table.text("region", canonical)).fillna("GB")
     minutes = minutes_of_day(table.numbers("off", parse_clock) // 60, country)
-    place = sheet.with_only_columns({"country": country}).text("country", spellings.country_suffix)
+    # There is an Ascot in Australia too.
+    place = (" (" + country + ")").mask(country.isin(_AT_HOME), "")
     return {
         "date": days,
         "venue": table.text("course", spellings.course) + place,
@@ -153,17 +154,16 @@ def _race(table: PublishedTable, race: np.ndarray) -> dict[str, Any]:
     # A race's type is guessed from its name, which may not say, or may name a sponsor such as Cruises Chase.
     drawn = any_in_race(race, table.numbers("draw") > 0)
     undrawn = ~drawn & ("draw" in table.columns)
-    typed = table.text("type", spellings.obstacles).notna()
+    typed = table.text("type").str.contains("hurdle|chase|nh", case=False)
     short = distance < _SHORTEST_JUMPS
     known = short | table.text("type").notna() | ("draw" in table.columns)
+    surface = table.text("surface")
     return {
         "race_class": table.text("pattern", spellings.pattern).fillna(table.text("race_class")),
         "jumps": ((typed | undrawn) & ~short).astype(float).where(known),
         "handicap": table.numbers("race_name", titled_handicap),
         "distance": distance,
-        "surface": table.text("surface", spellings.surface).fillna(
-            table.text("course", spellings.all_weather)
-        ),
+        "surface": surface.where(surface != "Unknown").fillna(table.text("course", spellings.all_weather)),
     }
 
 

@@ -5,7 +5,6 @@ import re
 from gayau.data.importing.cells import conditions
 from gayau.data.text import canonical
 
-_AT_HOME = ("GB", "IRE")
 _SUFFIX = re.compile(r" ?\((?!AW\))([A-Z]{2,3})\)")
 
 
@@ -21,17 +20,8 @@ def course(cell: str) -> str | None:
     return conditions.venue(_SUFFIX.sub("", canonical(name)))
 
 
-def country_suffix(country: str) -> str:
-    """Return the suffix of a foreign course's name, since there is an Ascot in Australia too."""
-    return "" if country in _AT_HOME else f" ({country})"
-
-
 def all_weather(course: str) -> str | None:
     return "AWT" if re.search(r"\bAW\b", course.upper()) else "TURF"
-
-
-def surface(cell: str) -> str | None:
-    return None if cell == "Unknown" else cell
 
 
 def pattern(cell: str) -> str | None:
@@ -41,11 +31,8 @@ def pattern(cell: str) -> str | None:
     return "Listed" if "Listed" in cell else None
 
 
-def obstacles(race_type: str) -> str | None:
-    return "1" if re.search("hurdle|chase|nh", race_type, re.IGNORECASE) else None
-
-
 _GEAR = {"e/s": "ES", "b": "B", "v": "V", "h": "H", "t": "TT", "p": "CP", "e": "EH"}
+_SEXES = dict.fromkeys("FM", "female") | dict.fromkeys("CHRG", "male")
 
 
 def gear(cell: str) -> str | None:
@@ -56,7 +43,7 @@ def gear(cell: str) -> str | None:
 
 def sex(cell: str) -> str | None:
     """Return male or female. A page may show a gelding that came after its race, so a gelding is male."""
-    return (dict.fromkeys("FM", "female") | dict.fromkeys("CHRG", "male")).get(cell.upper())
+    return _SEXES.get(cell.upper())
 
 
 _STATUSES = {

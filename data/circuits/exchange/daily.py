@@ -30,6 +30,8 @@ _HEADERS = {
 }
 _MEETING = re.compile(r"(?:([A-Z]{2,3}) ?/ ?)?(.*?)(?: \(([A-Z]{2,3})\))?(?: (\d\d?)(?:st|nd|rd|th) \w+.*)?")
 _SELECTION = re.compile(r"(?:(\d+)\. ?)?(.*)")
+_prefix, _course, _suffix, _day = (markets.regex_group(_MEETING, group) for group in (1, 2, 3, 4))
+_number, _horse = (markets.regex_group(_SELECTION, group) for group in (1, 2))
 _PLACE_MARKET = r"(?i)\bTBP\b|\bplaced?\b"
 _AUSTRALASIA = ("AUS", "NZL", "NZ")
 
@@ -62,7 +64,7 @@ def _read(table: PublishedTable) -> list[Sheet]:
     usual = usual.fillna(pd.Series(market).where(to_place).groupby(race).transform("first"))
     wanted = (to_win | (market == usual)) & keys["race_no"].notna()
 
-    horse = table.text("selection", lambda cell: free_text(_parts(_SELECTION, cell)[1]))
+    horse = table.text("selection", lambda cell: free_text(_horse(cell) or ""))
     runner = race_index({"race": race, "horse": horse})
 
     def of_place_market(values: np.ndarray) -> np.ndarray:
@@ -78,7 +80,7 @@ def _read(table: PublishedTable) -> list[Sheet]:
         "placed": np.where(withdrawn, np.nan, of_place_market(won)),
         "place_odds": of_place_market(odds),
     }
-    number = table.text("selection", lambda cell: _parts(_SELECTION, cell)[0])
+    number = table.text("selection", _number)
     numbered = ~any_in_race(market, number.isna())
     sheet = table.sheet.with_only_columns(keys | markets.race_columns(table) | runners | {"number": number})
     sheet.drop_rows(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
@@ -92,7 +94,7 @@ def _read(table: PublishedTable) -> list[Sheet]:
 def _keys(table: PublishedTable) -> dict[str, Any]:
     """Return the races' keys. Australasian times move from Britain's clock to Melbourne's."""
     off = table.dates("off", "dmy") + pd.to_timedelta(table.numbers("off", parse_clock), "s")
-    country = table.text("meeting", lambda cell: _parts(_MEETING, cell)[0] or _parts(_MEETING, cell)[2])
+    country = table.text("meeting", lambda cell: _prefix(cell) or _suffix(cell))
     in_britain = off.tz_localize(
         "Europe/London", ambiguous=np.zeros(len(off), bool), nonexistent="shift_forward"
     )
@@ -101,19 +103,11 @@ def _keys(table: PublishedTable) -> dict[str, Any]:
     )
     # An evening's racing in America runs past Britain's midnight.
     yesterday = off - pd.Timedelta(days=1)
-    overnight = (
-        table.numbers("meeting", lambda cell: float(_parts(_MEETING, cell)[3] or 0)) == yesterday.dt.day
-    )
+    overnight = table.text("meeting", _day).astype(float) == yesterday.dt.day
     by_clock = 100 * (off.dt.hour + 24 * overnight) + off.dt.minute
     return {
         "date": off.mask(overnight, yesterday).dt.normalize(),
-        "venue": table.text("meeting", lambda cell: free_text(_parts(_MEETING, cell)[1])),
+        "venue": table.text("meeting", lambda cell: free_text(_course(cell) or "")),
         "race_no": table.text("market", markets.race_no).astype(float).fillna(by_clock.clip(lower=1)),
         "off_time": off,
     }
-
-
-def _parts(pattern: re.Pattern[str], cell: str) -> tuple[Any, ...]:
-    found = pattern.fullmatch(cell)
-    assert found, "every part is optional"
-    return found.groups()

@@ -1,6 +1,7 @@
 """What Betfair's files share: markets named like 'R2 1250m Mdn' or '2m4f Hcap Hrd', and bare results."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,16 @@ _JUMPS = re.compile(r"\b(Hrd|Hdl|Chs|Stpl|I?NHF)\b")
 _PRICE = Number("a price", 0, 1e4)
 
 
-def race_no(market: str) -> str | None:
-    found = _NAME.match(market)
-    return found and found[1]
+def regex_group(pattern: re.Pattern[str], group: int) -> Callable[[str], str | None]:
+    """Return a parser that gives one group of the pattern, where it matches the whole cell."""
+    return lambda cell: found[group] if (found := pattern.fullmatch(cell)) else None
 
 
-def distance(market: str) -> str | None:
-    found = _NAME.match(market)
-    return found and found[2]
+race_no, distance, _terms = (regex_group(_NAME, group) for group in (1, 2, 3))
 
 
 def _race_class(market: str) -> str | None:
-    found = _NAME.match(market)
-    terms = found[3] if found else ""
+    terms = _terms(market) or ""
     group = re.search(r"Gr[pd] ?([123])", terms)
     return f"G{group[1]}" if group else "Listed" if "Listed" in terms else free_text(terms)
 
