@@ -133,12 +133,6 @@ class Board:
     """For each race, the minutes from the reading to the off; NaN where either is unknown."""
     readings: Readings | None = None
 
-    @classmethod
-    def of(cls, fields: Fields, odds: np.ndarray, preoff: np.ndarray) -> "Board":
-        """Build a board of these Win odds alone, read at no known time."""
-        read_at, minutes = np.full(len(fields), _NO_TIME), np.full(len(fields), np.nan)
-        return cls(odds, fields.normalise(1 / odds), preoff, read_at, minutes)
-
     def priced(self, fields: Fields) -> np.ndarray:
         """Return whether each race has Win odds."""
         return fields.sum(self.market) > 0
@@ -207,11 +201,12 @@ def choose_board(readings: Readings, odds: Odds, final: np.ndarray) -> Board:
     """Return each race's board under this choice of odds. `final` holds each starter's final odds."""
     fields = readings.fields
     prices = final.copy() if odds in ("final", "any") else np.full(len(final), np.nan)
-    if odds in ("final", "none"):
-        return Board.of(fields, prices, np.full(len(fields), odds == "none"))
-    chosen = readings.latest("win")
-    race, read_at = chosen["race"].to_numpy(), np.full(len(fields), _NO_TIME)
-    read = np.bincount(race, minlength=len(fields)) > 0
-    prices[fields.per_runner(read)], read_at[race] = chosen["odds"].to_numpy(), chosen["read_at"].to_numpy()
+    read_at, read = np.full(len(fields), _NO_TIME), np.zeros(len(fields), dtype=bool)
+    if uses_boards := odds in ("preoff", "any"):
+        chosen = readings.latest("win")
+        race = chosen["race"].to_numpy()
+        read[race], read_at[race] = True, chosen["read_at"].to_numpy()
+        prices[fields.per_runner(read)] = chosen["odds"].to_numpy()
+    market, preoff = fields.normalise(1 / prices), read | (odds in ("preoff", "none"))
     minutes = (readings.post_times - read_at) / np.timedelta64(1, "m")
-    return Board(prices, fields.normalise(1 / prices), read | (odds == "preoff"), read_at, minutes, readings)
+    return Board(prices, market, preoff, read_at, minutes, readings if uses_boards else None)

@@ -4,7 +4,6 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -114,17 +113,13 @@ class History:
         history = cls(
             races, starters, withdrawn, dividends, odds, sizes, no_boards, no_boards, rules, planted_edge
         )
-        days, fields, limits = history.days, history.fields, history.limits
+        fields, limits = history.fields, history.limits
         state = race_states(
-            days, fields, starters, withdrawn, dividends, limits, rules, np.asarray(made_up, bool)
+            history.days, fields, starters, withdrawn, dividends, limits, rules, np.asarray(made_up, bool)
         )
-        races = races.assign(state=state, sound_preoff=False, made_up=made_up)
-        return replace(history, races=races)._with_sound_boards(limits)
-
-    def changed(self, **frames: Any) -> "History":
-        """Return a copy with other frames. Boards are validated again, but races keep their states."""
-        history = replace(self, **frames)
-        return self._share_recordings(history._with_sound_boards(history.limits))
+        win, others = sound_boards(races, fields, starters, withdrawn, odds, limits, dividends)
+        races = races.assign(state=state, sound_preoff=_has_board(races, win), made_up=made_up)
+        return replace(history, races=races, win_boards=win, pool_boards=others)
 
     def with_rules(self, rules: Rules) -> "History":
         """Return the same races, validated again under these rules."""
@@ -166,14 +161,13 @@ class History:
         starters, withdrawn = (split(name)[1] for name in ("starters", "withdrawn"))
         odds = odds.assign(from_runners=odds.get("from_runners", False))
         odds, sizes = (frame.sort_values("race", kind="stable") for frame in (odds, pool_sizes))
-        win, others = sound_boards(
-            self.races, self.fields, starters, withdrawn, odds, self.dividends[:0], self.limits
-        )
+        win, others = sound_boards(self.races, self.fields, starters, withdrawn, odds, self.limits)
         new = {"odds": odds, "pool_sizes": sizes, "win_boards": win, "pool_boards": others}
         frames = {name: pd.concat([split(name)[0], frame], ignore_index=True) for name, frame in new.items()}
+        races = self.races.assign(sound_preoff=_has_board(self.races, frames["win_boards"]))
         # Unlike `replace`, a copy keeps the cached properties, which a live run would rebuild at every board.
         history = copy(self)
-        vars(history).update(frames, races=_mark_sound_preoff(self.races, frames["win_boards"]), _boards={})
+        vars(history).update(frames, races=races, _boards={})
         return history
 
     def rows(self) -> dict[str, pd.DataFrame]:
@@ -331,24 +325,20 @@ class History:
         """Return the other history with this one's recordings joined to its races."""
         return replace(other, recorded=self.recorded.joined_to(other)) if self.recorded else other
 
-    def _with_sound_boards(self, limits: Limits) -> "History":
-        frames = self.starters, self.withdrawn, self.odds, self.dividends
-        win, others = sound_boards(self.races, self.fields, *frames, limits)
-        return replace(self, races=_mark_sound_preoff(self.races, win), win_boards=win, pool_boards=others)
-
 
 def move_preoff_odds(
     starters: pd.DataFrame, withdrawn: pd.DataFrame, odds: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Move the runners' `preoff_odds` into the odds table, as a Win board with no time."""
+    """Move the runners' `preoff_odds` into the odds, which are sorted by race, as an untimed Win board."""
     columns = ["race", "number", "preoff_odds"]
     given = pd.concat([starters[columns], withdrawn[columns]]).dropna().reset_index(drop=True)
-    board = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
-    board = with_columns(board, by_race("odds")).assign(from_runners=True)
-    odds = pd.concat([board, odds.assign(from_runners=False)])
-    starters, withdrawn = (frame.drop(columns="preoff_odds") for frame in (starters, withdrawn))
-    return starters, withdrawn, odds.sort_values("race", kind="stable", ignore_index=True)
+    odds = odds.assign(from_runners=False)
+    if len(given):
+        board = given[["race"]].assign(pool="win", combination=given["number"], odds=given["preoff_odds"])
+        board = with_columns(board, by_race("odds")).assign(from_runners=True)
+        odds = pd.concat([board, odds]).sort_values("race", kind="stable", ignore_index=True)
+    return starters.drop(columns="preoff_odds"), withdrawn.drop(columns="preoff_odds"), odds
 
 
-def _mark_sound_preoff(races: pd.DataFrame, win_boards: pd.DataFrame) -> pd.DataFrame:
-    return races.assign(sound_preoff=np.bincount(win_boards["race"].to_numpy(), minlength=len(races)) > 0)
+def _has_board(races: pd.DataFrame, boards: pd.DataFrame) -> np.ndarray:
+    return np.bincount(boards["race"].to_numpy(), minlength=len(races)) > 0

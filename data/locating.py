@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gayau.data.clock import (
-    clock_slot,
-    same_clock_time,
-)
+from gayau.data.clock import clock_slot, same_clock_time
 from gayau.support.keys import pair_keys
 
 NO_RACE, SEVERAL_RACES = -1, -2

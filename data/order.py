@@ -6,7 +6,7 @@ import pandas as pd
 from gayau.data.clock import misread_days
 
 OFFICIAL_AFTER = np.timedelta64(10, "m")
-"""The time from the off to the weigh-in. It is a judgement, not a measurement."""
+"""The time from the off to the weigh-in. A judgement: a race and its weigh-in each take a few minutes."""
 _WEEK = np.timedelta64(7, "D")
 
 

@@ -10,15 +10,14 @@ import pandas as pd
 from gayau.data.rules import load_rules
 from gayau.data.simulation import meetings, tabulation
 from gayau.data.simulation.careers import Population, Runs
-from gayau.data.simulation.edge import PlantedEdge
 from gayau.data.tables import Tables
 from gayau.support.errors import GayauError
 
 DEFAULT_RACES = 3_200
 DEFAULT_EDGE = 1.0
-MOST_RACES = 500_000
-MOST_EDGE = 5.0
-FIELD_SIZES = (8, 40)
+_MAX_RACES = 500_000
+_MAX_EDGE = 5.0
+_FIELD_SIZES = (8, 40)
 _TIMED_SEASONS = 3
 
 
@@ -35,14 +34,14 @@ def simulate(
     `edge` scales what the crowd misses; at 0, nothing beats the take. `figure_5` also hides from the crowd
     the rule of weight and class changes in Figure 5 of the Ga Yau paper.
     """
-    _check_range("The number of races", races, 1, MOST_RACES)
-    _check_range("The edge", edge, 0, MOST_EDGE, whole=False)
+    _check_range("The number of races", races, 1, _MAX_RACES)
+    _check_range("The edge", edge, 0, _MAX_EDGE, whole=False)
     _check_range("The seed", seed, 0, 2**63 - 1)
-    _check_range("The field size", field_size, *FIELD_SIZES)
+    _check_range("The field size", field_size, *_FIELD_SIZES)
 
     rng, rules = np.random.default_rng(seed), load_rules()
     regions = meetings.regions_for(races)
-    population = Population(rng, regions, field_size, PlantedEdge(edge, figure_5))
+    population = Population(rng, regions, field_size, edge, figure_5)
     calendar, seasons = list(meetings.seasons(races, regions)), []
     for seasons_left, days in zip(range(len(calendar), 0, -1), calendar, strict=True):
         runs = Runs.concatenate([population.race_day(day) for day in days], limit=races)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gayau.data.simulation import meetings, running
-from gayau.data.simulation.edge import LastRun, PlantedEdge
+from gayau.data.simulation.edge import figure_5_strength, hidden_strength
 from gayau.data.simulation.meetings import CLASSES, COURSES, GOINGS, RACES_A_MEETING, RAILS
 
 GEARS = ("", "TT", "B/TT", "B", "H/TT", "CP/TT", "V/TT", "XB")
@@ -15,7 +15,7 @@ _TRAINERS_A_REGION = 22
 _SCRATCHING_RATE = 0.11
 _FALL_RATE = 0.025
 _TOP_WEIGHT, _BOTTOM_WEIGHT = 135, 113
-_BEST_CHANCE = 0.68
+_MAX_CHANCE = 0.68
 """The cap on a favourite's chance, which keeps its odds clear of the least dividend."""
 _RATING_MOVES = np.array([0, 7, 2, 1, 0, -1, -1, -1.5])
 """The change in rating for each finishing position. The last entry applies to all later positions."""
@@ -59,8 +59,11 @@ class Runs(NamedTuple):
 
 
 class Population:
-    def __init__(self, rng: np.random.Generator, regions: int, field_size: int, planted: PlantedEdge) -> None:
-        self.rng, self.regions, self.width, self.planted = rng, regions, field_size, planted
+    """The horses and people, whose state each race day advances."""
+
+    def __init__(self, rng: np.random.Generator, regions: int, field_size: int, edge: float, figure_5: bool):
+        self.rng, self.regions, self.width = rng, regions, field_size
+        self.edge, self.figure_5 = edge, figure_5
         self.jockeys = rng.normal(size=(regions, 2 * field_size))
         self.trainers = rng.normal(size=regions * _TRAINERS_A_REGION)
         self.meetings = self.next_id = 0
@@ -100,8 +103,9 @@ class Population:
         )
         informed = public + rng.normal(0, 0.28, slots.shape)
         public, informed = _cap_favourites(public, started), _cap_favourites(informed, started)
-        last = LastRun(*(horse[name] for name in LastRun._fields))
-        hidden = self.planted.strength(last, inside, weight, race_class[:, None])
+        hidden = hidden_strength(horse, inside, self.edge)
+        if self.figure_5:
+            hidden = hidden + figure_5_strength(horse, weight, race_class[:, None])
         position, behind = running.finish(informed + hidden, finished, rng)
 
         rail = np.full(races, self.meetings // 2 % len(RAILS))
@@ -138,7 +142,7 @@ class Population:
         entered.sort()
         horses["last_entered"][entered] = self.meetings
         # Figure 5 turns on changes of class, so with it about half of all starts are in a new one.
-        merit = horses["rating"][entered] + rng.normal(0, 10 if self.planted.figure_5 else 1, count)
+        merit = horses["rating"][entered] + rng.normal(0, 10 if self.figure_5 else 1, count)
         bounds = np.cumsum([each.share for each in CLASSES])[:-1] * count
         grade = np.searchsorted(bounds, merit.argsort().argsort())
         queue = np.lexsort((horses["best_distance"][entered] + rng.normal(0, 120, count), grade))
@@ -163,7 +167,7 @@ class Population:
 
     def _handicap(self, horse: np.ndarray) -> np.ndarray:
         """Assign weights: the top weight, less a pound for each rating point below the top horse."""
-        if self.planted.figure_5:
+        if self.figure_5:
             # A handicap weight would give away the change of class that the rule turns on.
             return self.rng.integers(_BOTTOM_WEIGHT, _TOP_WEIGHT + 1, horse.shape)
         below_top = np.round(horse["rating"][:, :1] - horse["rating"])
@@ -190,7 +194,7 @@ class Population:
 
 
 def _cap_favourites(strength: np.ndarray, started: np.ndarray) -> np.ndarray:
-    """Cap the strengths so that no runner's chance exceeds `_BEST_CHANCE`."""
+    """Cap the strengths so that no runner's chance exceeds `_MAX_CHANCE`."""
     weights = np.exp(strength) * started
     rest = weights.sum(axis=1, keepdims=True) - weights
-    return np.minimum(strength, np.log(rest * _BEST_CHANCE / (1 - _BEST_CHANCE)))
+    return np.minimum(strength, np.log(rest * _MAX_CHANCE / (1 - _MAX_CHANCE)))

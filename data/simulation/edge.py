@@ -1,37 +1,20 @@
-"""The planted edge: parts of a runner's strength that the crowd never sees, for models to find."""
+"""The planted edge: parts of a runner's strength that the crowd never sees, for models to find.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+A `horse` is its state before the race, which describes its previous start. A first starter's position is 0.
+"""
 
 import numpy as np
 
 from gayau.data.history import History
 
 
-class LastRun(NamedTuple):
-    """Each runner's previous start. A first starter's position is 0."""
+def hidden_strength(horse: np.ndarray, inside: np.ndarray, edge: float) -> np.ndarray:
+    """Return the edge, in log odds, for last-start winners drawn in the inner half, and 0 for the others.
 
-    position: np.ndarray
-    winning_margin: np.ndarray
-    carried_weight: np.ndarray
-    race_class: np.ndarray
-
-
-@dataclass(frozen=True)
-class PlantedEdge:
-    edge: float
-    figure_5: bool
-
-    def strength(
-        self, last: LastRun, inside: np.ndarray, weight: np.ndarray, grade: np.ndarray
-    ) -> np.ndarray:
-        """Return the hidden strength in log odds. It goes to last-start winners drawn in the inner half.
-
-        A large effect on a few short-priced runners can be learnt from a few seasons. A small effect on many
-        gave thousands of bets at long odds and no provable profit.
-        """
-        hidden = self.edge * ((last.position == 1) & (inside > 0))
-        return hidden + _figure_5(last, weight, grade) if self.figure_5 else hidden
+    A large effect on a few short-priced runners can be learnt from a few seasons. A small effect on many
+    gave thousands of bets at long odds and no provable profit.
+    """
+    return edge * ((horse["position"] == 1) & (inside > 0))
 
 
 def planted_runners(history: History) -> np.ndarray:
@@ -42,13 +25,14 @@ def planted_runners(history: History) -> np.ndarray:
     return (won_last & inner_half).to_numpy(float)
 
 
-def _figure_5(last: LastRun, weight: np.ndarray, grade: np.ndarray) -> np.ndarray:
+def figure_5_strength(horse: np.ndarray, weight: np.ndarray, grade: np.ndarray) -> np.ndarray:
     """Return 1 where Figure 5 of the Ga Yau paper gives a higher chance, -1 where a lower, and otherwise 0.
 
     The paper is silent on a loser that changes class. Here the rule is reversed for it, so that a model
     that knows weights and placings, but not classes, finds nothing.
     """
-    after_loss = np.where((last.position <= 6) == (grade == last.race_class), 1, -1)
-    after_win = np.where(last.winning_margin >= 1, 1, -1) * (grade > last.race_class)
-    lighter = (last.position > 0) & (weight < last.carried_weight)
-    return np.where(last.position == 1, after_win, after_loss) * lighter
+    position, last_grade = horse["position"], horse["race_class"]
+    after_loss = np.where((position <= 6) == (grade == last_grade), 1, -1)
+    after_win = np.where(horse["winning_margin"] >= 1, 1, -1) * (grade > last_grade)
+    lighter = (position > 0) & (weight < horse["carried_weight"])
+    return np.where(position == 1, after_win, after_loss) * lighter

@@ -9,7 +9,7 @@ import numpy as np
 RACES_A_MEETING = 10
 _MEETINGS_A_SEASON = 80
 _LAST_SEASON = 2023
-_MOST_SEASONS = 21
+_MAX_SEASONS = 21
 _FIRST_SUNDAY_OFF, _FIRST_MIDWEEK_OFF = np.timedelta64(13 * 60, "m"), np.timedelta64(18 * 60 + 30, "m")
 _BETWEEN_RACES = np.timedelta64(30, "m")
 
@@ -55,7 +55,7 @@ CLASSES = (
 
 def regions_for(races: int) -> int:
     """Return how many pairs of venues must race side by side for the simulation to fit in 21 seasons."""
-    return ceil(races / (_MOST_SEASONS * _MEETINGS_A_SEASON * RACES_A_MEETING))
+    return ceil(races / (_MAX_SEASONS * _MEETINGS_A_SEASON * RACES_A_MEETING))
 
 
 def seasons(races: int, regions: int) -> Iterator[np.ndarray]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from gayau.data.tables import SECTIONS
+
 DISCOUNTS = (1.0, 0.87, 0.75, 0.65)
 """The weight of strength in deciding each of the first four places. As in real races, it falls for lower
-places (the discounted Harville model). The values are a judgement."""
-MOST_SECTIONS = 6
+places (the discounted Harville model)."""
 
 _DEAD_HEAT_RATE = 0.01
 _SECONDS_A_LENGTH = 0.16
@@ -49,7 +50,7 @@ def section_times(
     runner is behind after the first section, which takes up any odd distance.
     """
     sections = np.ceil((distance - 50) / _SECTION_METRES)[:, None]
-    to_go = sections - 1 - np.arange(MOST_SECTIONS)
+    to_go = sections - 1 - np.arange(len(SECTIONS))
     metres = distance[:, None] - _SECTION_METRES * to_go
     seconds_a_metre = (0.0515 + distance * 4.2e-6) * (1 + slowness)
     par = 1.2 + metres * seconds_a_metre[:, None]

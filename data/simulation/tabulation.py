@@ -40,22 +40,21 @@ def tabulate(runs: Runs, rules: Rules, rng: np.random.Generator, timed: bool) ->
     columns |= {"preoff_odds": boards[0][runs.declared], "win_odds": final[runs.declared]}
     runners = _with_race_keys(races, np.nonzero(runs.declared)[0], pa.table(columns))
 
-    crowds = {pool: tote.crowd(runs.informed, runs.started, pool) for pool in rules.pools}
-    paid = pa.concat_tables(
-        pa.table(
-            {
-                "race": race,
-                "pool": pa.repeat(pool, len(race)),
-                "combination": _join_rows(picks + 1, np.ones(picks.shape, bool), "-"),
-                "dividend": dividend,
-            }
-        )
-        for pool, shares in crowds.items()
-        for race, picks, dividend in tote.payouts(pool, shares, runs.position, runs.day, rules, rng)
-    ).sort_by("race")
-    dividends = _with_race_keys(races, paid["race"].to_numpy(), paid.drop_columns("race"))
+    dividends = _dividends(races, runs, rules, rng)
     odds = _timed_boards(races, boards if timed else boards[:0])
     return {"races": races, "runners": runners, "dividends": dividends, "odds": odds}
+
+
+def _dividends(races: pd.DataFrame, runs: Runs, rules: Rules, rng: np.random.Generator) -> pd.DataFrame:
+    tables = []
+    for pool in rules.pools:
+        shares = tote.crowd(runs.informed, runs.started, pool)
+        for race, picks, dividend in tote.payouts(pool, shares, runs.position, runs.day, rules, rng):
+            combination = _join_rows(picks + 1, np.ones(picks.shape, bool), "-")
+            columns = [race, pa.repeat(pool, len(race)), combination, dividend]
+            tables.append(pa.table(columns, names=["race", "pool", "combination", "dividend"]))
+    paid = pa.concat_tables(tables).sort_by("race")
+    return _with_race_keys(races, paid["race"].to_numpy(), paid.drop_columns("race"))
 
 
 def _timed_boards(races: pd.DataFrame, boards: np.ndarray) -> pd.DataFrame:

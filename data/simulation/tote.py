@@ -132,11 +132,8 @@ def _chance(shares: np.ndarray, picks: np.ndarray, pool: PoolShape) -> np.ndarra
     for order in [tuple(range(pool.places))] if pool.ordered else permutations(range(pool.places)):
         chance = 1.0
         for place, runner in enumerate(order):
-            chance = (
-                chance
-                * by_place[place][runner]
-                / (1 - sum(by_place[place][ahead] for ahead in order[:place]))
-            )
+            share = by_place[place]
+            chance = chance * share[runner] / (1 - sum(share[ahead] for ahead in order[:place]))
         total += chance
     return total.sum(axis=1)
 

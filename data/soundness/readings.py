@@ -70,10 +70,14 @@ def sound_boards(
     starters: pd.DataFrame,
     withdrawn: pd.DataFrame,
     odds: pd.DataFrame,
-    dividends: pd.DataFrame,
     limits: Limits,
+    dividends: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the sound Win readings, a row for each starter, and the other pools', by race and time."""
+    """Return the sound Win readings, a row for each starter, and the other pools', by race and time.
+
+    Pass no `dividends` for boards that were read live. They cannot be copies of the dividends, and a chance
+    match must not give a winner away.
+    """
     if "from_runners" in odds:
         odds = odds[~_superseded(odds)]
     odds = with_columns(odds, by_race("odds"))[list(by_race("odds"))].dropna(subset=["odds", "combination"])
@@ -101,7 +105,9 @@ def sound_boards(
     with_a_copy = rest.first_rows[_MOMENT].merge(
         win.first_rows.loc[copied, _MOMENT], how="left", indicator=True
     )
-    sound &= (with_a_copy["_merge"] != "both").to_numpy() & ~_copies_dividends(rest, dividends)
+    sound &= (with_a_copy["_merge"] != "both").to_numpy()
+    if dividends is not None:
+        sound &= ~_copies_dividends(rest, dividends)
     sound &= ~(single & _copies_final_odds(rest, starters["place_odds"].to_numpy(), races))
     # A board of a few combinations does not say how much of the pool the withdrawn horses held.
     return win_boards, rest.sound_rows(sound, np.where(as_read >= 1, remaining / as_read, 1))
@@ -150,14 +156,10 @@ def _is_complete(prices: _Prices, fields: Fields) -> np.ndarray:
 def _copies_final_odds(prices: _Prices, final: np.ndarray, races: pd.DataFrame) -> np.ndarray:
     """Mark the readings that repeat the final odds. One known to precede the off must repeat them all."""
     final = np.append(final, np.nan)[prices.starter]
-    same = (
-        (np.abs(prices.odds - final) < _ROUNDING)
-        | displays_as(prices.odds, final)
-        | displays_as(final, prices.odds)
-    )
-    timed = (
-        races["off_time"].notna().to_numpy()[prices.race] & prices.first_rows["read_at"].notna().to_numpy()
-    )
+    same = np.abs(prices.odds - final) < _ROUNDING
+    same |= displays_as(prices.odds, final) | displays_as(final, prices.odds)
+    has_off_time = races["off_time"].notna().to_numpy()[prices.race]
+    timed = has_off_time & prices.first_rows["read_at"].notna().to_numpy()
     least = np.where(timed, 1, _COPIED_SHARE) * np.maximum(prices.layout.sum(prices.all_started), 1)
     return prices.layout.sum(same) >= least
 

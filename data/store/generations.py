@@ -95,13 +95,13 @@ class Store:
                 pass
         while manifest := self.manifest():
             try:
-                history, migrated = self._read_migrated(manifest)
+                history = self._read_any_format(manifest)
             except GayauError:
                 # Readers take no lock, so a writer may have deleted these files in the meantime.
                 if self.manifest() == manifest:
                     raise
             else:
-                if migrated is not None:
+                if manifest.format < FORMAT:
                     manifest = replace(manifest, generation=manifest.generation + _IN_MEMORY_SUFFIX)
                 return (history, manifest) if len(history.races) else None
         return None
@@ -111,19 +111,15 @@ class Store:
         manifest = manifest or self.manifest()
         if manifest is None:
             return {}
-        migrated = self._read_migrated(manifest)[1] if manifest.format < FORMAT else None
-        return self._read_notes(manifest) if migrated is None else migrated
+        return self._migrate(manifest)[1] if manifest.format < FORMAT else self._read_notes(manifest)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Lock the store, and migrate it if need be. Hold this from reading a history to writing the next."""
         with locked(self.folder):
             if (manifest := self.manifest()) and manifest.format < FORMAT:
-                history, notes = self._read_migrated(manifest, say)
-                if notes is None:
-                    self._write_manifest(replace(manifest, format=FORMAT))
-                else:
-                    self._write(history, notes, manifest.change, manifest.previous)
+                history, notes = self._migrate(manifest, say)
+                self._write(history, notes, manifest.change, manifest.previous)
             yield
 
     def write(
@@ -166,19 +162,20 @@ class Store:
             )
         if manifest.previous:
             # Damage to the older files must show while the newer ones are still there.
-            self._read_migrated(manifest.previous)
+            self._read_any_format(manifest.previous)
             self._write_manifest(manifest.previous)
         else:
             self._manifest_path.unlink()
         self._delete_unused_generations()
         return manifest
 
-    def _read_migrated(
+    def _read_any_format(self, manifest: Manifest) -> History:
+        return self._migrate(manifest)[0] if manifest.format < FORMAT else self._read_history(manifest)
+
+    def _migrate(
         self, manifest: Manifest, notify: Callable[[str], object] = lambda _: None
-    ) -> tuple[History, dict[str, pd.DataFrame] | None]:
-        """Return the history in the current format and, if migration changed it, its new notes."""
-        if manifest.format == FORMAT:
-            return self._read_history(manifest), None
+    ) -> tuple[History, dict[str, pd.DataFrame]]:
+        """Return an older format's history and notes, converted in memory to the current one."""
         # Migration imports the readers, which most commands do without.
         from gayau.data.store.migration import formats
 
@@ -186,9 +183,7 @@ class Store:
         if manifest.format == 1:
             frames = {name: self._read_frame(manifest, name) for name in formats.FORMAT_1_FRAMES} | notes
             return formats.from_format_1(frames, manifest.planted_edge), notes
-        stored = self._read_history(manifest)
-        history, notes = formats.from_format_2(stored, notes, notify)
-        return history, None if history is stored else notes
+        return formats.from_format_2(self._read_history(manifest), notes, notify)
 
     def _read_notes(self, manifest: Manifest) -> dict[str, pd.DataFrame]:
         return {name: self._read_frame(manifest, name) for name in manifest.notes}
@@ -216,9 +211,8 @@ class Store:
         return self.folder / homes.FILES["races"]
 
     def _path(self, manifest: Manifest, name: str) -> Path:
-        return (
-            self.folder / "tables" / manifest.generation.removesuffix(_IN_MEMORY_SUFFIX) / f"{name}.parquet"
-        )
+        generation = manifest.generation.removesuffix(_IN_MEMORY_SUFFIX)
+        return self.folder / "tables" / generation / f"{name}.parquet"
 
     def _read_frame(self, manifest: Manifest, name: str) -> pd.DataFrame:
         path = self._path(manifest, name)

@@ -73,13 +73,12 @@ class RecordedRaces:
         start = rows.searchsorted(race) // size * size
         batch = slice(start, start + size)
         times = start, (post_times if cut_off is None else cut_off)[rows[batch]].tobytes()
-        boards = self._cached(
-            ("so_far", pool),
-            times,
-            lambda: self._sound_boards(
-                pool, self._with_deadlines(self._usable[batch], post_times, cut_off), _ALL
-            ),
-        )
+
+        def read() -> pd.DataFrame:
+            races = self._with_deadlines(self._usable[batch], post_times, cut_off)
+            return self._sound_boards(pool, races, _ALL)
+
+        boards = self._cached(("so_far", pool), times, read)
         return boards[slice(*boards["race"].searchsorted([race, race + 1]))]
 
     def sizes(self, pool: str, moments: np.ndarray) -> pd.DataFrame:
@@ -186,16 +185,8 @@ class RecordedRaces:
         """Return the sound ones among each race's last `count` boards."""
         history = self.history
         odds = self._renumber(self._to_history_races(self.recordings.last_boards(pool, races, count), races))
-        # A board read live is no copy of the dividends, and a chance match must not give a winner away.
-        dividends = history.dividends[:0]
         win, others = sound_boards(
-            self.timed_races,
-            history.fields,
-            history.starters,
-            history.withdrawn,
-            odds,
-            dividends,
-            history.limits,
+            self.timed_races, history.fields, history.starters, history.withdrawn, odds, history.limits
         )
         boards = win if pool == "win" else others
         return self.distortion(boards) if self.distortion else boards

@@ -8,7 +8,6 @@ import pandas as pd
 from gayau.data.importing.merging.ranks import RANK_STEP, RANKS, CellRanks, encode_ranks
 from gayau.data.importing.merging.stack import Stack
 from gayau.data.tables import ODDS_CAP, REAL
-from gayau.support.keys import pair_keys
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,8 @@ def flatten(stack: Stack, frame: pd.DataFrame, key: list[str]) -> tuple[pd.DataF
     def best(priorities: np.ndarray, among: np.ndarray) -> np.ndarray:
         """Return each key's rival of the highest priority (the last of equals), or -1 if it has none."""
         scores = np.full(len(contested), -1)
-        np.maximum.at(scores, group[among], pair_keys(priorities[among], among))
-        return np.where(scores < 0, -1, scores % 2**32)
+        np.maximum.at(scores, group[among], priorities[among] * len(rivals) + among)
+        return np.where(scores < 0, -1, scores % len(rivals))
 
     only_row = np.empty(len(contested), dtype=np.int64)
     only_row[groups] = np.arange(len(frame))

@@ -32,7 +32,7 @@ _NAME_PREFIX = "name:"
 _NOT_LATIN = re.compile(NOT_LATIN)
 _MIN_SHARED_RUNS, _MIN_SHARED_SHARE = 3, 0.8
 """The runs that two labels must share, and their share of either's runs, to be more than a corrected entry.
-Both are judgements."""
+Both are judgements: a change of jockey seldom puts the same two names together again and again."""
 _TRUNCATED_LENGTH = 4
 """Japanese results print at most this many letters of a name."""
 _PAIR_TYPES = {"label": "str", "other": "str", "runs": "int64", "apart": "bool", "steady": "bool"}
@@ -117,9 +117,9 @@ def _kind(label: str, brands: Brands | None) -> _Kind:
         return _Kind.NON_LATIN_NAME if _NOT_LATIN.search(label) else _Kind.LATIN_NAME
     if label.startswith(ANONYMOUS):
         return _Kind.ANONYMOUS
-    if brands and brands.brand_of(label):
-        return _Kind.OFFICIAL_ID if brands.is_full_id(label) else _Kind.BRAND
-    return _Kind.SOURCE_ID
+    if brands and brands.is_full_id(label):
+        return _Kind.OFFICIAL_ID
+    return _Kind.BRAND if brands and brands.brand_of(label) else _Kind.SOURCE_ID
 
 
 def _reusable_stem(label: str, brands: Brands | None) -> str | None:

@@ -14,7 +14,8 @@ TERMS = ["race_class", "rating_band", "distance", "rail"]
 """The conditions that some real races leave blank, and so could inherit from a placeholder."""
 _HORSE = {"horse", "horse_id"}
 _ROUNDING, _MAX_CORRECTIONS = 0.03, 2
-"""How far rounding may move odds, and how many of them any table may correct. Both are judgements."""
+"""How far rounding may move odds, and how many of them any table may correct. Both are judgements: a
+correction changes a price or two, and an earlier board differs in most."""
 
 
 def replace_stored(stack: Stack) -> None:

@@ -159,7 +159,8 @@ class Results:
 
     def _runners_by_pair(self, results: np.ndarray) -> pd.DataFrame:
         """Return the results' finishers with the pair as `race`, their `row`, and their source's `naming`."""
-        rows = self.finishers.drop(columns="race").assign(row=np.arange(len(self.finishers)))
+        wanted = np.flatnonzero(self.finishers["result"].isin(results))
+        rows = self.finishers.take(wanted).drop(columns="race").assign(row=wanted)
         rows = pd.DataFrame({"result": results}).reset_index(names="race").merge(rows, on="result")
         names = rows["horse"]
         naming = np.select([names.isna(), names.str.contains(NOT_LATIN)], ["id", "not latin"], "latin")

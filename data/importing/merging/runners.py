@@ -43,10 +43,9 @@ def assign_numbers(runners: pd.DataFrame, made_up: np.ndarray) -> tuple[pd.Serie
             others = numbered[~own].dropna().drop_duplicates()
             wanted = numbered[own & number.isna()].drop_duplicates(keep=False)
             wanted["number"] = others["number"].array.take(match_rows(wanted, others, key), allow_fill=True)
-            taken = (
-                match_rows(wanted, numbered.loc[own, ["race", "number"]].drop_duplicates(), ["number"]) >= 0
-            )
-            number = number.fillna(wanted["number"][~taken])
+            in_use = numbered.loc[own, ["race", "number"]].drop_duplicates()
+            free = match_rows(wanted, in_use, ["number"]) < 0
+            number = number.fillna(wanted["number"][free])
         rest = clues[own & number.isna()]
         order = rest["name"].fillna(rest["horse_id"]).groupby(rest["race"]).rank(method="dense")
         highest = number.groupby(race).transform("max").fillna(0)

@@ -70,9 +70,8 @@ class Stack:
 
     def add_cell_ranks(self, notes: Mapping[str, pd.DataFrame]) -> None:
         """Give stored rows the ranks in the notes, and new rows those of their format's weak columns."""
-        weak = (
-            pd.DataFrame([{}, *(part.format.column_ranks for part in self.parts)]).fillna(-1).astype(np.int64)
-        )
+        by_layer = [{}, *(part.format.column_ranks for part in self.parts)]
+        weak = pd.DataFrame(by_layer).fillna(-1).astype(np.int64)
         for table, frame in self.frames.items():
             weak_ranks = {
                 name: np.where(frame[name].notna(), weak[name].to_numpy()[frame["layer"]], -1)

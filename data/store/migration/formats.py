@@ -1,6 +1,6 @@
 """Converting the tables of formats 1 and 2 to the current format.
 
-Format 1 had no circuit and no times. Format 2 has the same files as 3, but some wrong values.
+Format 1 had no circuit and no times. Format 2 had the same files as 3, but some wrong values.
 """
 
 from collections.abc import Callable
@@ -50,12 +50,11 @@ def from_format_1(frames: dict[str, pd.DataFrame], planted_edge: float | None) -
 def from_format_2(
     history: History, notes: dict[str, pd.DataFrame], notify: Callable[[str], object]
 ) -> tuple[History, dict[str, pd.DataFrame]]:
-    """Return the repaired history and notes. The history is the same object if nothing needs repair."""
+    """Return the repaired history and notes."""
     rules = history.rules
     if rules.source or rules.allows_laying or history.made_up.any():
         # Format 3 classifies races differently under a user's rules, with laying, or without numbers.
-        judged = history.with_rules(rules)
-        history = history if judged.races.equals(history.races) else judged
+        history = history.with_rules(rules)
     if (misread := misread_days(history.races)).any():
         notify(
             f"Some stored off times, first on {history.days[misread][0]}, look like pm read as am. "
@@ -63,32 +62,25 @@ def from_format_2(
         )
     if "origins" not in notes:
         return history, notes
-    handicap = _repaired_handicaps(history, notes)
-    if not handicap.equals(history.races["handicap"]):
-        history = replace(history, races=history.races.assign(handicap=handicap))
+    history = replace(history, races=history.races.assign(handicap=_repaired_handicaps(history, notes)))
     ranks = notes["origins"]["rank"].to_numpy()
     stored = Merged.of(history, notes)
     repaired = remove_placeholders(stored, published=ranks < OWN.rank)
     if repaired is not stored:
-        history = repaired.history
         notify(
             "The store held a race-day placeholder, a copy of an earlier race, which is now left out. "
             "Import that day again, as with 'gayau data import hong-kong', to have its race 1 whole."
         )
     aliases = notes["aliases"]
-    if (
-        rules.name == "hong-kong"
-        and _PLACEHOLDER_RANK in ranks
-        and (false := _doubtful_aliases(aliases)).any()
-    ):
+    had_placeholders = rules.name == "hong-kong" and _PLACEHOLDER_RANK in ranks
+    if had_placeholders and (false := _doubtful_aliases(aliases)).any():
         alias, name = aliases.loc[false, ["alias", "name"]].iloc[0]
         notify(
             f"A race-day placeholder may have joined two people, such as {alias} and {name}. "
             "'gayau data import hong-kong' tells them apart again."
         )
-        # The caller writes the notes only if the history is a new object.
-        history, aliases = replace(history), aliases[~false].reset_index(drop=True)
-    return history, repaired.notes | {"aliases": aliases}
+        aliases = aliases[~false].reset_index(drop=True)
+    return repaired.history, repaired.notes | {"aliases": aliases}
 
 
 def _doubtful_aliases(aliases: pd.DataFrame) -> pd.Series:

@@ -190,12 +190,17 @@ def test_a_fused_race_is_repaired_once_an_import_brings_the_previous_meeting(hom
     assert_stored(LAST, TODAY)
 
 
-def test_preoff_odds_stored_among_the_runners_are_read_as_a_board(home, simulated):
-    folder = home / "tables" / Store(home).write(simulated).generation
+def write_in_layout_of_format_2(home, history):
+    folder = home / "tables" / Store(home).manifest().generation
     for name in ("starters", "withdrawn"):
-        runners = simulated.with_preoff_odds(getattr(simulated, name))
+        runners = history.with_preoff_odds(getattr(history, name))
         runners.drop(columns="dam_sire").to_parquet(folder / f"{name}.parquet")
-    simulated.rows()["odds"].to_parquet(folder / "odds.parquet")
+    history.rows()["odds"].to_parquet(folder / "odds.parquet")
+
+
+def test_preoff_odds_stored_among_the_runners_are_read_as_a_board(home, simulated):
+    Store(home).write(simulated)
+    write_in_layout_of_format_2(home, simulated)
     history = Store(home).read()[0]
     pd.testing.assert_frame_equal(history.odds, simulated.odds)
     assert list(history.starters) == list(simulated.starters)
@@ -211,8 +216,13 @@ def test_off_times_in_the_small_hours_are_reported_once(home, tmp_path, capsys):
     assert capsys.readouterr().err.count("pm read as am") == 1
 
 
-def test_a_store_that_needs_no_repair_keeps_its_files(home, tmp_path):
-    import_frames(tmp_path, meetings())
-    before = Store(home).manifest()
-    (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))
-    assert Store(home).read()[1] == before
+def test_a_store_that_needs_no_repair_is_rewritten_once_in_the_current_layout(home, tmp_path):
+    runners = meetings()
+    import_frames(tmp_path, runners.assign(preoff_odds=runners["win_odds"] + 1))
+    before, history = api.tables(), Store(home).read()[0]
+    store_as_format_2(home, history)
+    write_in_layout_of_format_2(home, history)
+    assert_same_tables(api.tables(), before)
+    migrated = Store(home).manifest()
+    assert "from_runners" in pd.read_parquet(home / "tables" / migrated.generation / "odds.parquet")
+    assert Store(home).read()[1] == migrated
