@@ -41,4 +41,5 @@ def has_coupled_entry(numbers: np.ndarray) -> bool:
 def coupled_races(fields: Fields, numbers: np.ndarray) -> np.ndarray:
     """Return whether each race has a starter with a letter, and another with the bare number."""
     entry, lettered = fields.race * LETTER_STEP + numbers % LETTER_STEP, numbers > LETTER_STEP
-    return np.bincount(fields.race[lettered], np.isin(entry[lettered], entry[~lettered]), len(fields)) > 0
+    coupled = ~lettered & np.isin(entry, entry[lettered])
+    return fields.sum(coupled) > 0

@@ -216,9 +216,9 @@ def _full_ids(ids: pd.Series, days: np.ndarray, brands: Brands | None) -> dict[s
     Which horses a source of ids lists depends on their later runs, so an id's form must not reveal it.
     """
     taken = set(ids.dropna().unique().tolist())
-    branded = [label for label in taken if _kind(label, brands) == _Kind.BRAND]
-    if not (brands and branded and any(map(brands.is_full_id, taken))):
+    if not (brands and any(map(brands.is_full_id, taken))):
         return {}
+    branded = [label for label in taken if _kind(label, brands) == _Kind.BRAND]
     rows, full_ids = ids.isin(branded).to_numpy(), {}
     for label, year in pd.Series(days[rows]).dt.year.groupby(ids[rows].to_numpy()).min().to_dict().items():
         candidates = brands.full_ids(label.partition("/")[0], year)
