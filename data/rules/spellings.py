@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from gayau.data.rules import CIRCUITS, circuit_folder
+from gayau.data.text import canonical
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Spellings:
     """The entries of a `spellings.toml`. Each table maps what a source prints to what is stored."""
 
     venues: dict[str, str] = field(default_factory=dict)
-    """Keys are in capitals, and have no spaces."""
+    """Keys match in any case, and with or without their spaces."""
     venue_suffixes: tuple[str, ...] = ()
     """Regular expressions for what sources add to a venue's name."""
     goings: dict[str, str] = field(default_factory=dict)
@@ -68,6 +69,12 @@ class Spellings:
     brands: Brands | None = None
     handicap_from: Literal["", "rating_band", "race_class"] = ""
     """The column that shows a handicap, in published files that do not give the names of races."""
+    shared: bool = False
+    """Whether the circuit pools its venues, goings and classes with the others that say so.
+
+    The first circuits do, so that a user's table that is imported under the wrong rules is recognised by its
+    venues. Leave it out for a new circuit: its spellings then apply to its own races, and no others do.
+    """
 
 
 @cache
@@ -77,14 +84,29 @@ def load_spellings(circuit: str) -> Spellings:
     entries = tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
     people = entries.get("people", {})
     by_role = {role: people.get("either", {}) | people.get(role, {}) for role in ("jockey", "trainer")}
-    return msgspec.convert(entries | {"people": by_role}, Spellings)
+    venues = {
+        canonical(key).replace(" ", ""): canonical(name) for key, name in entries.get("venues", {}).items()
+    }
+    goings = {canonical(key): canonical(name) for key, name in entries.get("goings", {}).items()}
+    return msgspec.convert(entries | {"people": by_role, "venues": venues, "goings": goings}, Spellings)
 
 
 @cache
 def all_spellings() -> list[Spellings]:
-    """Return the spellings of every circuit.
-
-    Cells are parsed with all of them, since a user's table does not say which circuit it is of. Its venues
-    can then show that it is being imported under another circuit's rules.
-    """
+    """Return the spellings of every circuit."""
     return [load_spellings(name) for name in CIRCUITS]
+
+
+@cache
+def vocabulary(circuit: str | None) -> Spellings:
+    """Return the venues, goings and classes for a circuit's cells, or the shared ones if it is not known."""
+    if circuit and not load_spellings(circuit).shared:
+        return load_spellings(circuit)
+    # The earliest circuit wins where two spell one word.
+    shared = [each for each in reversed(all_spellings()) if each.shared]
+    return Spellings(
+        venues={printed: name for each in shared for printed, name in each.venues.items()},
+        venue_suffixes=tuple(suffix for each in shared for suffix in each.venue_suffixes),
+        goings={printed: name for each in shared for printed, name in each.goings.items()},
+        classes={printed: name for each in shared for printed, name in each.classes.items()},
+    )

@@ -4,24 +4,20 @@ import re
 
 from gayau.data.importing.cells import BadCell
 from gayau.data.importing.cells.numbers import DISTANCE
-from gayau.data.rules.spellings import all_spellings
+from gayau.data.rules.spellings import vocabulary
 from gayau.data.text import canonical, free_text, normalise_text
 
-_VENUES = {printed: venue for circuit in all_spellings() for printed, venue in circuit.venues.items()}
-_VENUE_SUFFIX = re.compile("|".join(ends for circuit in all_spellings() for ends in circuit.venue_suffixes))
-_GOINGS = {printed: going for circuit in all_spellings() for printed, going in circuit.goings.items()}
-_CLASSES = {printed: name for circuit in all_spellings() for printed, name in circuit.classes.items()}
 
-
-def venue(cell: str) -> str | None:
+def venue(cell: str, circuit: str | None = None) -> str | None:
     """Return DUNDALK for 'Dundalk (AW) (IRE)'."""
-    text = _VENUE_SUFFIX.sub("", canonical(cell))
-    return _VENUES.get(text.replace(" ", ""), text) or None
+    spellings = vocabulary(circuit)
+    text = re.sub("|".join(spellings.venue_suffixes), "", canonical(cell))
+    return spellings.venues.get(text.replace(" ", ""), text) or None
 
 
-def going(cell: str) -> str | None:
+def going(cell: str, circuit: str | None = None) -> str | None:
     text = canonical(cell)
-    return _GOINGS.get(text, text) or None
+    return vocabulary(circuit).goings.get(text, text) or None
 
 
 def surface(cell: str) -> str | None:
@@ -74,11 +70,11 @@ _BAND = re.compile(r"(?<![0-9])([0-9]{1,3} ?(?:- ?[0-9]{1,3}(?![0-9M米])|\+))")
 _GROUPS = {f"G{n}": f"Group {word}" for n, word in enumerate(("One", "Two", "Three"), 1)}
 
 
-def race_class(cell: str) -> str | None:
+def race_class(cell: str, circuit: str | None = None) -> str | None:
     text = _DISTANCE.sub("", normalise_text(cell))
     if numbered := re.fullmatch(r"(?:(?:race )?class|c)? ?([1-7])(?:\.0)?", text, re.IGNORECASE):
         return f"Class {numbered[1]}"
-    for printed, name in _CLASSES.items():
+    for printed, name in vocabulary(circuit).classes.items():
         text = text.replace(printed, name)
     return free_text(_GROUPS.get(re.sub("^GROUP[ -]?", "G", text.upper()), text))
 
