@@ -10,6 +10,7 @@ from http import HTTPStatus
 
 from gayau.data.circuits.circuit import load_circuit
 from gayau.data.circuits.feed import Feed, LiveMeeting, LiveRace, State
+from gayau.data.importing.cells import conditions
 from gayau.data.rules import Rules, load_rules
 from gayau.data.store.recordings import Reading
 from gayau.support.errors import GayauError
@@ -51,7 +52,7 @@ def follow(rules: Rules, day: date | None) -> Iterator["Follower"]:
         feed = feed_class(client, load_rules(rules.name).time_zone)
         today = feed.now().date()
         meeting = _first_reply(feed, [day] if day else [today, today + timedelta(days=1)])
-        yield Follower(feed, meeting, feed.now())
+        yield Follower(feed, meeting, conditions.venue(meeting.venue, rules.name) or "", feed.now())
 
 
 @dataclass(eq=False)
@@ -63,6 +64,8 @@ class Follower:
 
     feed: Feed
     meeting: LiveMeeting
+    venue: str
+    """The meeting's venue as it is stored. `meeting` keeps the feed's own spelling, for its requests."""
     meeting_read_at: datetime
     wanted: tuple[int, ...] = ()
     """Races whose odds are read in every round, as the next race's are."""
@@ -236,7 +239,7 @@ class Follower:
         read_at = max(filter(None, times))
         fresh = race.state is State.CLOSED or self.now() - self.meeting_read_at <= STALE
         return Reading(
-            race=(self.meeting.day, race.race_no, self.meeting.venue),
+            race=(self.meeting.day, race.race_no, self.venue),
             off_time=listed.off_time,
             read_at=(read_at + timedelta(microseconds=999_999)).replace(microsecond=0),
             odds=boards,
