@@ -13,16 +13,16 @@ from gayau.data.importing.cells.numbers import DISTANCE, MARGIN, ODDS, SECONDS, 
 from gayau.data.importing.readers.published_table import (
     PublishedTable,
     any_in_race,
-    headers_of,
     parse_clock,
     race_index,
+    split_unnumbered,
 )
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import canonical
 
 # Nothing else is read. The Racing Post's own ratings and the prize won are given after the race, and
 # RacingData's WeightInPounds counts 16 pounds to the stone.
-_HEADERS = {
+HEADERS = {
     "date": "",
     "off": "",
     "region": "",
@@ -57,7 +57,8 @@ _HEADERS = {
     "finish_time": "secs, race time in seconds, time",
     "comment": "",
 }
-_COPIED = ("rating_band", "going", "horse_id", "jockey", "trainer", "draw", "age", "carried_weight", "rating")
+_COPIED = ["rating_band", "going", "horse_id", "jockey", "trainer", "draw", "age", "carried_weight", "rating"]
+_COPIED += ["race_name", "horse", "comment", "number"]
 _SHORTEST_JUMPS = 2400
 """Metres. No race under jumps rules is shorter than a mile and a half."""
 _SECONDS = replace(SECONDS, low=0)
@@ -78,11 +79,7 @@ _FIRST_HOURS = {
 """The hour in Britain at which each country's racing begins. It is over within twelve."""
 
 
-def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
-
-
-def _read(table: PublishedTable) -> list[Sheet]:
+def read(table: PublishedTable) -> list[Sheet]:
     keys = _keys(table)
     race, horse = race_index(keys), table.text("horse")
     repeated = pd.DataFrame({"race": race, "horse": horse}).duplicated(keep="last").to_numpy()
@@ -112,14 +109,9 @@ def _read(table: PublishedTable) -> list[Sheet]:
         "lengths_behind": of_finishers("lengths_behind", MARGIN),
         "finish_time": np.where(timed, seconds, np.nan),
     }
-    columns = keys | _race(table, race) | runners | table.copied(*_COPIED, "race_name", "horse", "comment")
-    return [
-        table.sheet.with_only_columns(columns | number)
-        .where(chosen)
-        .drop_rows(repeated[chosen], "repeat a runner")
-        for chosen, number in ((numbered, table.copied("number")), (~numbered, {}))
-        if chosen.any()
-    ]
+    columns = keys | _race(table, race) | runners | table.copied(*_COPIED)
+    sheet = table.sheet.with_only_columns(columns).drop_rows(repeated, "repeat a runner")
+    return split_unnumbered(sheet, numbered[~repeated])
 
 
 def _keys(table: PublishedTable) -> dict[str, Any]:

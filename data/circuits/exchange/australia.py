@@ -4,18 +4,13 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.circuits.exchange import markets
-from gayau.data.importing.readers.published_table import (
-    PublishedTable,
-    headers_of,
-    parse_clock,
-    race_index,
-)
+from gayau.data.importing.readers.published_table import PublishedTable, parse_clock, race_index
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import name_key
 
 # Every other price comes from during the race, or sums up the betting until the off, so none is read.
 # A selection's id is not its horse's: it changes with the number that the horse wears.
-_HEADERS = {
+HEADERS = {
     "date": "local meeting date",
     "venue": "track",
     "race_no": "",
@@ -36,10 +31,6 @@ _HEADERS = {
 _DAY = 86_400
 
 
-def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
-
-
 def _deduplicate(table: PublishedTable) -> PublishedTable:
     """Keep the settled rows of a race that is listed twice because its Place market was opened again."""
     rows = pd.DataFrame({name: table.text(name) for name in ("date", "venue", "race_no", "number", "placed")})
@@ -47,7 +38,7 @@ def _deduplicate(table: PublishedTable) -> PublishedTable:
     return PublishedTable(table.sheet.drop_rows(repeated.to_numpy(), "repeat a runner"), table.columns)
 
 
-def _read(table: PublishedTable) -> list[Sheet]:
+def read(table: PublishedTable) -> list[Sheet]:
     table = _deduplicate(table)
     keys = table.copied("date", "venue", "race_no")
     race = race_index({name: table.text(name) for name in keys})

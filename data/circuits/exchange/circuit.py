@@ -3,6 +3,7 @@
 from gayau.data.circuits.circuit import Circuit
 from gayau.data.circuits.exchange import australia, daily
 from gayau.data.importing.readers.formats import Format, has_headers
+from gayau.data.importing.readers.published_table import each_table
 from gayau.data.importing.sheets.sheet import Sheet
 
 _CREDIT = "The prices are Betfair's, and have no open licence."
@@ -21,8 +22,15 @@ AUSTRALIA = Format(
     _CREDIT,
     "exchange",
     has_headers({"local_meeting_date", "track", "race_no", "tab_number", "selection_name"}),
-    convert=australia.convert,
+    convert=each_table(australia.read, australia.HEADERS),
 )
-DAILY = Format("Betfair's daily price files", 4, _CREDIT, "exchange", _is_daily, convert=daily.convert)
+DAILY = Format(
+    "Betfair's daily price files",
+    4,
+    _CREDIT,
+    "exchange",
+    _is_daily,
+    convert=each_table(daily.read, daily.HEADERS),
+)
 
 CIRCUIT = Circuit(formats=(AUSTRALIA, DAILY))

@@ -10,16 +10,16 @@ from gayau.data.circuits.exchange import markets
 from gayau.data.importing.readers.published_table import (
     PublishedTable,
     any_in_race,
-    headers_of,
     parse_clock,
     race_index,
+    split_unnumbered,
 )
 from gayau.data.importing.sheets.sheet import Sheet
 from gayau.data.text import free_text
 from gayau.support.errors import GayauError
 
 # The other prices are averages and extremes, known only at the off or later, and the volumes are not at BSP.
-_HEADERS = {
+HEADERS = {
     "event_id": "",
     "meeting": "menu hint",
     "market": "event name",
@@ -36,11 +36,7 @@ _PLACE_MARKET = r"(?i)\bTBP\b|\bplaced?\b"
 _AUSTRALASIA = ("AUS", "NZL", "NZ")
 
 
-def convert(sheets: list[Sheet]) -> list[Sheet]:
-    return [part for sheet in sheets for part in _read(PublishedTable(sheet, headers_of(sheet, _HEADERS)))]
-
-
-def _read(table: PublishedTable) -> list[Sheet]:
+def read(table: PublishedTable) -> list[Sheet]:
     name, odds = table.text("market").fillna(""), markets.prices(table, "bsp")
     # A dead heat's winners may be marked 2.
     won = np.minimum(table.numbers("won"), 1)
@@ -85,10 +81,7 @@ def _read(table: PublishedTable) -> list[Sheet]:
     sheet = table.sheet.with_only_columns(keys | markets.race_columns(table) | runners | {"number": number})
     sheet.drop_rows(~wanted.to_numpy(), "are of other markets, or of Place markets without their Win file")
     chosen = (to_win & wanted & ~repeated).to_numpy()
-    unnumbered = sheet.with_only_columns({header: header for header in sheet.headers if header != "number"})
-    return [
-        part for part in (sheet.where(chosen & numbered), unnumbered.where(chosen & ~numbered)) if len(part)
-    ]
+    return split_unnumbered(sheet.where(chosen), numbered[chosen])
 
 
 def _keys(table: PublishedTable) -> dict[str, Any]:

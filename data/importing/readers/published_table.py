@@ -74,6 +74,21 @@ class PublishedTable:
         return {name: self.columns[name] for name in names if name in self.columns}
 
 
+def each_table(
+    read: Callable[[PublishedTable], list[Sheet]], aliases: dict[str, str]
+) -> Callable[[list[Sheet]], list[Sheet]]:
+    """Return a format's `convert` that reads each sheet by itself, under the names in `aliases`."""
+    return lambda sheets: [
+        part for sheet in sheets for part in read(PublishedTable(sheet, headers_of(sheet, aliases)))
+    ]
+
+
+def split_unnumbered(runners: Sheet, numbered: np.ndarray) -> list[Sheet]:
+    """Return the `numbered` rows, and the others without a number column, so that the merge numbers them."""
+    without = runners.with_only_columns({name: name for name in runners.headers if name != "number"})
+    return [part for part in (runners.where(numbered), without.where(~numbered)) if len(part)]
+
+
 def race_index(keys: dict[str, pd.Series | np.ndarray]) -> np.ndarray:
     """Return each row's race, counted from 0, given the columns that tell races apart."""
     return pd.DataFrame(keys).groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
