@@ -17,8 +17,7 @@ from gayau.research.fitting import Fit
 from gayau.research.paired import Difference, RaceOutcomes, difference
 from gayau.research.pipeline import Pipeline
 from gayau.research.runs.log import LogEntry, RunLog, parse_run_number
-from gayau.research.runs.tracking import days_of
-from gayau.research.runs.tries import variants
+from gayau.research.runs.tracking import days_of, variants
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed

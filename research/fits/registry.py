@@ -10,10 +10,10 @@ from typing import Any
 
 from gayau.data.store import Store
 from gayau.model import catalogue
-from gayau.research.migration import name_old_fits
 from gayau.support.cache import digest
 from gayau.support.errors import GayauError, unknown
-from gayau.support.files.disk import atomic_write, locked
+from gayau.support.files.disk import atomic_write, is_writable, locked
+from gayau.support.messages import say
 
 _NAME = re.compile(r"\w([\w.+-]{0,62}\w)?")
 SETTINGS_FILE = "fit.json"
@@ -88,8 +88,11 @@ class FitRegistry:
 
     @classmethod
     def of(cls, store: Store) -> "FitRegistry":
-        name_old_fits(store.folder / "fits")
-        return cls(store.folder / "fits")
+        registry = cls(store.folder / "fits")
+        for old in registry.folder.glob("*/settings.json"):
+            if is_writable(registry.folder):
+                registry._name_old_fit(old)
+        return registry
 
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
@@ -151,6 +154,20 @@ class FitRegistry:
             # Some systems cannot delete the lock file while it is held.
             shutil.rmtree(self.folder / name, ignore_errors=True)
         return names
+
+    def _name_old_fit(self, old: Path) -> None:
+        """Turn a model's last settings, which its name meant in 0.1.0, into a named fit."""
+        model = old.parent.name
+        with locked(self.folder), suppress(OSError, ValueError, TypeError, AttributeError):
+            given = {key: value for key, value in json.loads(old.read_bytes()).items() if key != "start"}
+            settings = FitSettings(model, **given)
+            if settings != FitSettings(model):
+                fit = self.named(f"{model}-0.1.0", settings)
+                if fit.folder.exists():
+                    fit = self.auto_named(settings)
+                fit.register()
+                say(f"'{model}' now means the default settings. Your last fit of it is --model {fit.name}")
+            old.unlink()
 
 
 def is_script(model: str | Path) -> bool:

@@ -1,1 +1,1 @@
-"""The log of backtests and sweeps, how many variants they tried, and comparing two."""
+"""The log of backtests and sweeps, and how many variants they tried."""

@@ -4,7 +4,7 @@ import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.data.store import Store
-from gayau.research.migration import delete_old_runs, read_old_runs
+from gayau.support.cache import digest
 from gayau.support.errors import GayauError
 from gayau.support.files.database import Database
 from gayau.support.messages import say
@@ -24,7 +24,7 @@ from gayau.support.notebook import Displayed
 
 _TABLES = {"runs": "id INTEGER PRIMARY KEY, entry TEXT NOT NULL, figures TEXT, races BLOB, money BLOB"}
 """`entry` and `figures` are JSON. The arrays are compressed `.npy` files, whose checksums show any damage."""
-_ENTRIES = "SELECT id, entry FROM runs ORDER BY id"
+_ARRAYS = "races", "money"
 _LISTED = ["id", "when", "kind", "command", "data", "first", "last", "races", "odds", "hindsight", "bets"]
 
 
@@ -78,7 +78,10 @@ class RunLog:
 
     @classmethod
     def of(cls, store: Store) -> "RunLog":
-        """Open the store's log, first converting any that 0.2.0 wrote."""
+        """Open the store's log, first converting any that 0.2.0 wrote.
+
+        The old files are set aside and never deleted, since some may have been damaged or unreadable.
+        """
         log, old = cls(Database(store.folder / "runs.sqlite", _TABLES)), store.folder / "runs"
         if not (old / "log.jsonl").exists():
             return log
@@ -90,16 +93,23 @@ class RunLog:
             with suppress(GayauError):
                 log._import(old)
         else:
-            delete_old_runs(old)
+            with suppress(OSError):
+                aside = old.rename(old.with_name("runs-0.2.0"))
+                say(f"The log of runs is now in {log.database.path.name}. You may delete {aside}.")
         return log
 
     def entries(self) -> list[LogEntry]:
         """Return the readable entries in order. A damaged log draws a notice, and stops no backtest."""
         try:
-            return _parse_entries(self.database.rows(_ENTRIES))
+            rows = self.database.rows("SELECT id, entry FROM runs ORDER BY id")
         except GayauError as error:
             say(str(error))
             return []
+        entries, decoder = [], msgspec.json.Decoder(LogEntry)
+        for number, text in rows:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                entries.append(replace(decoder.decode(text), id=number))
+        return entries
 
     def entry(self, number: int) -> LogEntry:
         entries = {entry.id: entry for entry in self.entries()}
@@ -146,15 +156,16 @@ class RunLog:
             return None
 
     def _import(self, folder: Path) -> None:
-        """Add the runs in a folder of 0.2.0, unless another command has just done so."""
-        with self.database.writing() as db:
-            logged = {(entry.when, entry.command) for entry in _parse_entries(db.execute(_ENTRIES))}
+        """Add the runs in a folder of 0.2.0 after any that are logged, skipping those already added."""
+        with self.database.writing() as db, suppress(FileNotFoundError):
+            logged = {text for (text,) in db.execute("SELECT entry FROM runs")}
             (latest,) = db.execute("SELECT coalesce(max(id), 0) FROM runs").fetchone()
-            for old in read_old_runs(folder):
-                with suppress(msgspec.ValidationError, sqlite3.IntegrityError):
-                    entry = msgspec.convert(old.entry, LogEntry)
-                    if (entry.when, entry.command) not in logged:
-                        _insert(db, latest + entry.id, entry, old.figures, old.arrays)
+            for line in (folder / "log.jsonl").read_bytes().splitlines():
+                with suppress(msgspec.DecodeError, UnicodeError, sqlite3.IntegrityError):
+                    entry = msgspec.json.decode(line, type=LogEntry)
+                    if json.dumps(vars(entry)) not in logged:
+                        files = _read_old_files(folder, entry.id, json.loads(line).get("arrays"))
+                        _insert(db, latest + entry.id, entry, *files)
 
 
 def parse_run_number(given: object) -> int | None:
@@ -162,12 +173,18 @@ def parse_run_number(given: object) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 20 else None
 
 
-def _parse_entries(rows: Iterable[Any]) -> list[LogEntry]:
-    entries, decoder = [], msgspec.json.Decoder(LogEntry)
-    for number, text in rows:
-        with suppress(msgspec.DecodeError, UnicodeError):
-            entries.append(replace(decoder.decode(text), id=number))
-    return entries
+def _read_old_files(folder: Path, number: int, names: Any) -> tuple[str, dict[str, np.ndarray]]:
+    """Return the figures and the arrays of a run of 0.2.0, leaving out any that are damaged."""
+    figures, arrays = "", {}
+    with suppress(OSError, ValueError):
+        figures = (folder / f"{number}.json").read_text(encoding="utf-8")
+    for part in _ARRAYS:
+        with suppress(OSError, ValueError, EOFError, KeyError, TypeError):
+            values = np.load(folder / f"{names[part]}.npy")
+            # Each file was named by the digest of its values.
+            if digest(values.tobytes()).startswith(names[part]):
+                arrays[part] = values
+    return figures, arrays
 
 
 def _insert(
@@ -178,7 +195,7 @@ def _insert(
     arrays: Mapping[str, np.ndarray],
 ) -> int | None:
     """Insert a run under this number, or else the next, and return its number."""
-    blobs = [_compress(arrays[part]) if part in arrays else None for part in ("races", "money")]
+    blobs = [_compress(arrays[part]) if part in arrays else None for part in _ARRAYS]
     row = number, json.dumps(vars(entry)), figures, *blobs
     return db.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", row).lastrowid
 

@@ -1,10 +1,12 @@
-"""Entering a backtest or a sweep in the run log."""
+"""Entering a backtest or a sweep in the run log, and counting the variants tried on its races."""
 
+import re
 import shlex
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -17,15 +19,16 @@ from gayau.backtest.strategy import Strategy
 from gayau.data.history import History
 from gayau.data.source import Source
 from gayau.research.runs.log import LogEntry, RunLog
-from gayau.research.runs.tries import result_digest, variants
 from gayau.research.stored_races import StoredRaces
 from gayau.research.strategies import settings_of
+from gayau.support.cache import digest
 
 _MONEY = np.dtype([("race", np.int32), ("staked", float), ("profit", float), ("spread", np.float32)])
 """For each race with bets: its index among the run's, its money, and the standard deviation of its profit."""
 
 _OPTIONS = {"settings": "set", "start": "from", "end": "to", "pools": "pool", "venues": "venue"}
 """The keywords whose command-line options have other names."""
+_MONEY_OPTIONS = re.compile(r" --(stake |bankroll |set stake=)\S+")
 
 _DAY_SHIFT, _VENUE_SHIFT = 44, 12
 """A race's id holds its day, then the 32-bit checksum of its venue, then 12 bits for its number."""
@@ -69,7 +72,7 @@ class PendingRun:
             staked=sums.staked,
             profit=sums.profit,
             verdict="",
-            results=[result_digest(*each) for each in results],
+            results=[_result_digest(*each) for each in results],
             variants=variant_digests,
         )
         return cls(RunLog.of(stored.store), entry)
@@ -131,3 +134,43 @@ def _option_value(value: Any) -> str:
     if isinstance(value, list | tuple | range | np.ndarray):
         return ",".join(map(_option_value, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _result_digest(bets: int, winners: int, roi: float) -> str:
+    """Return a digest that is equal for the same bets and returns, and empty for no bets."""
+    return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
+
+
+def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
+    """Count this run and the others on its races, and each cell of another sweep.
+
+    A result that has been seen is not a new try. Nor is a variant's first result on other data or at another
+    stake. A second one there is new: something changed that the log cannot see, such as an imported module.
+    A sweep's own cells do not count against it, since it chooses among them only on earlier races.
+    """
+    results, tries = {""}, 1
+    run_under: dict[str, set[object]] = defaultdict(set)
+    # The latest come first, since an entry of 0.2.0 can be matched to a later one only by its command.
+    for entry in (this, *(each for each in reversed(earlier) if _overlap(each, this))):
+        command = _MONEY_OPTIONS.sub("", entry.command)
+        for index, result in enumerate(entry.results):
+            conditions = entry.generation, entry.command, index, bool(entry.variants)
+            by_command = f"{index} {command}"
+            variant = entry.variants[index] if entry.variants else by_command
+            rerun = bool(run_under[variant]) and conditions not in run_under[variant]
+            if entry is not this and result not in results and not rerun:
+                tries += 1
+            results.add(result)
+            if result:
+                run_under[variant].add(conditions)
+                run_under[by_command].add(conditions)
+    return tries
+
+
+def _overlap(one: LogEntry, other: LogEntry) -> bool:
+    """Return whether two runs share at least half of the shorter one's period."""
+    (first, last), (start, end) = (
+        [date.fromisoformat(day).toordinal() for day in (each.first, each.last)] for each in (one, other)
+    )
+    shared = min(last, end) - max(first, start) + 1
+    return one.data == other.data and 2 * shared >= min(last - first, end - start) + 1
