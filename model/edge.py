@@ -38,7 +38,7 @@ class Edge:
 
     def of(self, predictors: np.ndarray, fields: Fields) -> np.ndarray:
         """Return each runner's log edge, which averages zero in each race."""
-        return _centred(fields, (predictors * self.weights).sum(1))
+        return centred(fields, (predictors * self.weights).sum(1))
 
     def columns(self, predictors: np.ndarray, fields: Fields) -> Arrays:
         return {"edge": self.of(predictors, fields), "power": np.full(len(predictors), self.power)}
@@ -114,13 +114,14 @@ def blend(history: History, model: Arrays, other: np.ndarray) -> Blend:
         residual = log_other[rows] - (controls[rows, 1:] * slopes[1:]).sum(1)
         edge[rows] = model_weight * edge[rows] + weight * residual
         power[rows] = model_weight * power[rows] - weight * slopes[0]
-    return Blend(columns | {"edge": _centred(fields, edge)}, weight and float(weight))
+    return Blend(columns | {"edge": centred(fields, edge)}, weight and float(weight))
 
 
 def _least_squares(fields: Fields, controls: np.ndarray, values: np.ndarray) -> np.ndarray:
-    controls = np.column_stack([_centred(fields, column) for column in controls.T])
+    controls = np.column_stack([centred(fields, column) for column in controls.T])
     return np.linalg.solve(controls.T @ controls + _RIDGE * np.eye(controls.shape[1]), controls.T @ values)
 
 
-def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:
+def centred(fields: Fields, values: np.ndarray) -> np.ndarray:
+    """Subtract each race's mean from its runners' values."""
     return values - fields.sum(values)[fields.race] / fields.sizes[fields.race]

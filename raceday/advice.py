@@ -1,6 +1,7 @@
-"""Assembling a prediction: which races may be bet on, their tickets, and the entry in the journal."""
+"""The race-day loop: read a source of odds, decide which races may be bet on, and give their tickets."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -20,11 +21,18 @@ from gayau.data.tables import RACE_KEY
 from gayau.raceday import timing
 from gayau.raceday.journal.matching import race_keys
 from gayau.raceday.meeting import Meeting
-from gayau.raceday.odds_sources import Restrictions
+from gayau.raceday.odds_sources import OddsSource, Restrictions, Update
 from gayau.raceday.runners import runner_table
-from gayau.raceday.ticket_book import TicketBook
-from gayau.raceday.tickets import merge_bets, new_bets, placed_bets, summarise_tickets, with_prices_to_watch
+from gayau.raceday.tickets import (
+    TicketBook,
+    merge_bets,
+    new_bets,
+    placed_bets,
+    summarise_tickets,
+    with_prices_to_watch,
+)
 from gayau.research.pipeline import Pipeline
+from gayau.research.spec import RunSpec
 from gayau.research.strategies import strategy_name
 from gayau.support.errors import GayauError
 from gayau.support.messages import plural
@@ -69,22 +77,57 @@ class Prediction(Displayed):
     """The reason, if there are no bets."""
     as_of: datetime
     """The circuit's local time when the advice was given."""
-    changes: list[str] = field(default_factory=list)
+    changes: list[str]
     """Changes of jockey since a live feed was first read."""
 
 
-def advise_races(
-    meeting: Meeting,
-    tote: Tote,
-    chosen: np.ndarray,
-    book: TicketBook,
-    restrictions: Restrictions,
-    now: datetime,
-) -> Prediction:
-    """Return the prediction for the `chosen` rows of the card, and enter its tickets in the book."""
-    forecasts, history, races = tote.forecasts, tote.forecasts.history, meeting.races[chosen]
+class Predictor:
+    """One run's advice through a race day. It reuses the forecasts and tracks its tickets between calls."""
+
+    def __init__(self, spec: RunSpec, journal: bool) -> None:
+        self.spec = spec
+        self.stored = spec.open()
+        self._book = TicketBook.open(self.stored, spec, journal)
+        self._meeting: Meeting | None = None
+
+    def predict(self, source: OddsSource) -> Prediction:
+        """Advise on the source's latest odds."""
+        # Another command may have fetched the day's earlier results since the last call.
+        self.stored = self.stored.refreshed()
+        update = source.read(self.stored)
+        meeting, first = self._meeting, update.chosen[0]
+        if not (meeting and meeting.matches(self.stored, update.card, first)):
+            meeting = self._meeting = Meeting(self.stored, self.spec, update.card, first)
+        tote = meeting.tote(update.odds, update.pool_sizes)
+        return _advise(meeting, tote, source, update, self._book)
+
+    def follow(self, source: OddsSource) -> Iterator[Prediction | GayauError]:
+        """Yield a prediction after each change, or the error that prevented one, until the source ends."""
+        deadline = None
+        while source.wait(deadline):
+            result: Prediction | GayauError
+            try:
+                result = self.predict(source)
+                deadline = _next_deadline(result)
+            except GayauError as error:
+                result, deadline = error, None
+            yield result
+
+
+def _next_deadline(prediction: Prediction) -> datetime | None:
+    """Return when the next race's tickets freeze or it goes off, whichever comes first."""
+    moments = pd.concat([prediction.races["freezes"], prediction.races["off_time"]])
+    return min(moments[moments > prediction.as_of], default=None)
+
+
+def _advise(meeting: Meeting, tote: Tote, source: OddsSource, update: Update, book: TicketBook) -> Prediction:
+    """Return the prediction for the update's chosen races, and enter its tickets in the book."""
+    forecasts, history = tote.forecasts, tote.forecasts.history
+    chosen, races = update.chosen, meeting.races[update.chosen]
     if not history.fields.sizes[races].any():
         raise GayauError("Every runner is scratched, so there is nothing to predict.", "no_data")
+    # The clock is read only now, since a first forecast or a scratching takes seconds.
+    now, restrictions = source.now(), source.restrictions(update, forecasts.board.read_at[races])
     table = _race_table(meeting, forecasts, chosen, restrictions, now)
 
     warnings, standing, keyed = list(meeting.warnings), None, table
@@ -105,7 +148,7 @@ def advise_races(
     new = new_bets(meeting, tote, races[advised], staked, placed)
     for row, pools in restrictions.shut_pools.items():
         new = new[(new["race"] != meeting.races[row]) | ~new["pool"].isin(pools)]
-    fixed = forecasts.fixed and not meeting.pipeline.takes_odds
+    fixed = forecasts.fixed and not meeting.pipeline.source.takes_odds
     freezing = races[(table["freezes"] <= now) & ~table["off"]]
     # With fixed probabilities each combination has its own price to watch, which a box would hide.
     bets = with_prices_to_watch(tote, merge_bets(placed, to_slip(new, join=not fixed), freezing), fixed)
@@ -134,7 +177,7 @@ def advise_races(
         source=replace(Source.of(history, races), left_out={}),
         strategy=strategy_name(meeting.spec.strategy),
         rules=tote.rules,
-        warnings=warnings,
+        warnings=[*warnings, *update.warnings],
         races=table.drop(columns="timing").reset_index(drop=True),
         runners=runner_table(tote, races, reasons, meeting.last_runs, bets[bets["refund"] == 0]),
         bets=bets.drop(columns=["race", "runner", "preoff"]),
@@ -142,6 +185,7 @@ def advise_races(
         fixed=fixed,
         no_bets=no_bets,
         as_of=now,
+        changes=list(update.jockey_changes),
     )
 
 

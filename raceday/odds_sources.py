@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -71,14 +72,6 @@ class OddsSource(Protocol):
         """
 
 
-class _FileVersion(NamedTuple):
-    """Changes whenever a file is saved, whether in place or by a rename over it."""
-
-    inode: int
-    modified_ns: int
-    size: int
-
-
 @dataclass(eq=False)
 class FileSource:
     """A card's own odds, if it has any, overridden race by race by those of an optional odds file."""
@@ -86,7 +79,7 @@ class FileSource:
     card: Card
     odds_file: OddsFile | None
     rules: Rules
-    _seen: _FileVersion | str | None = "never read"
+    _seen: object = "never read"
 
     def read(self, stored: StoredRaces) -> Update:
         tables, odds = self.card.tables, self.card.odds
@@ -109,21 +102,20 @@ class FileSource:
         self._seen = version
         return True
 
-    def _version(self) -> _FileVersion | None:
-        if not isinstance(self.odds_file, str | Path):
-            return None
-        try:
-            status = Path(self.odds_file).expanduser().stat()
-        except OSError:
-            return None
-        return _FileVersion(status.st_ino, status.st_mtime_ns, status.st_size)
+    def _version(self) -> tuple[int, int, int] | None:
+        """Return the file's time in nanoseconds, inode and size, of which any kind of save changes one."""
+        if isinstance(self.odds_file, str | Path):
+            with suppress(OSError):
+                status = Path(self.odds_file).expanduser().stat()
+                return status.st_mtime_ns, status.st_ino, status.st_size
+        return None
 
     def _with_read_times(self, boards: pd.DataFrame) -> pd.DataFrame:
         """Give untimed odds the time when their file was saved, if that was on race day before the off."""
         version, races = self._version(), self.card.tables.races
         if version is None or races["off_time"].isna().all():
             return boards
-        local = datetime.fromtimestamp(version.modified_ns // 10**9, ZoneInfo(self.rules.time_zone))
+        local = datetime.fromtimestamp(version[0] // 10**9, ZoneInfo(self.rules.time_zone))
         saved = pd.Timestamp(local.replace(tzinfo=None))
         off = races["off_time"].to_numpy()[find_races(boards, races)]
         in_time = boards["read_at"].isna() & (boards["date"] <= saved) & (off > saved)

@@ -17,7 +17,7 @@ from gayau.research.fitting import Fit
 from gayau.research.paired import Difference, RaceOutcomes, difference
 from gayau.research.pipeline import Pipeline
 from gayau.research.runs.log import LogEntry, RunLog, parse_run_number
-from gayau.research.runs.tracking import days_of, variants
+from gayau.research.runs.tracking import count_variants, days_of
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.errors import GayauError
 from gayau.support.notebook import Displayed
@@ -93,10 +93,8 @@ def _compare_runs(stored: StoredRaces, first: int, second: int, period: Period) 
     entries = log.entry(first), log.entry(second)
     keys = [log.array(entry, "races") for entry in entries]
     shared = np.intersect1d(keys[0], keys[1]) if entries[0].data == entries[1].data else keys[0][:0]
-    days = days_of(shared)
-    shared = shared[
-        (days >= np.datetime64(period[0] or date.min)) & (days <= np.datetime64(period[1] or date.max))
-    ]
+    start, end = np.datetime64(period[0] or date.min), np.datetime64(period[1] or date.max)
+    shared = shared[(days_of(shared) >= start) & (days_of(shared) <= end)]
     if not shared.size:
         spans = "; ".join(
             f"run {each.id} has {each.data} from {each.first} to {each.last}" for each in entries
@@ -115,10 +113,9 @@ def _compare_runs(stored: StoredRaces, first: int, second: int, period: Period) 
                 f"Run {entry.id} has no bet in the races that they share, so it has no ROI.", "no_data"
             )
         sides.append(Side(f"run {entry.id}", entry.command, profit / staked, staked, profit))
-        outcomes.append(
-            RaceOutcomes(*(by_race[name].to_numpy(float) for name in ("profit", "staked", "spread")))
-        )
-    warnings = _run_warnings(entries, variants(log.entries(), max(entries, key=lambda entry: entry.id)))
+        outcomes.append(RaceOutcomes(*by_race[["profit", "staked", "spread"]].to_numpy(float).T))
+    later = max(entries, key=lambda entry: entry.id)
+    warnings = _run_warnings(entries, count_variants(log.entries(), later))
     warnings += [
         f"Run {entry.id} shows signs of look-ahead, so do not trust the difference."
         for entry in entries
@@ -127,7 +124,7 @@ def _compare_runs(stored: StoredRaces, first: int, second: int, period: Period) 
     return _comparison(stored, "roi", sides, outcomes, days_of(shared), entries[0].data, warnings)
 
 
-def _run_warnings(entries: tuple[LogEntry, LogEntry], tries: int) -> list[str]:
+def _run_warnings(entries: tuple[LogEntry, LogEntry], variants: int) -> list[str]:
     one, other = entries
     warnings = []
     if one.odds != other.odds:
@@ -139,9 +136,9 @@ def _run_warnings(entries: tuple[LogEntry, LogEntry], tries: int) -> list[str]:
         warnings.append(
             f"The bets of {' and '.join(with_hindsight)} were chosen on final odds, which is hindsight."
         )
-    if tries > len(entries):
+    if variants > len(entries):
         warnings.append(
-            f"{tries:,} variants have been tried on these races. If these two were picked for their results, "
+            f"{variants:,} variants have been tried on these races. If these two were picked for their results, "
             "the interval is too narrow."
         )
     return warnings
@@ -165,17 +162,17 @@ def _compare_fits(
             f"In {early:,} of these races the market is a pre-off board, which is easier to beat. "
             "--odds final scores both against the final odds."
         )
-    return _comparison(
-        stored, "gain", sides, outcomes, history.days[races], Source.of(history, races).label, warnings
-    )
+    data = Source.of(history, races).label
+    return _comparison(stored, "gain", sides, outcomes, history.days[races], data, warnings)
 
 
 def _pipeline(stored: StoredRaces, given: Any, odds: Odds, at: str | None) -> Pipeline:
-    given = given.name if isinstance(given, Fit) else given
-    own = isinstance(given, pd.DataFrame) or (
-        Path(given).is_file() and Path(given).suffix.lower() not in ("", ".py")
-    )
-    return Pipeline.of(stored, None if own else given, given if own else None, odds, at)
+    if isinstance(given, pd.DataFrame):
+        return Pipeline.of(stored, forecasts=given, odds=odds, at=at)
+    name = given.name if isinstance(given, Fit) else given
+    if Path(name).is_file() and Path(name).suffix.lower() not in ("", ".py"):
+        return Pipeline.of(stored, forecasts=name, odds=odds, at=at)
+    return Pipeline.of(stored, model=name, odds=odds, at=at)
 
 
 def _comparison(

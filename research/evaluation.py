@@ -157,11 +157,8 @@ def _addition_to_ensemble(
 
 def _figures(addition: market.IncrementalValue) -> dict[str, float]:
     weight, gain = addition.weight, addition.gain
-    return dict(
-        zip(
-            _ADDITION, (weight.value, weight.error, gain.value, gain.error, addition.significant), strict=True
-        )
-    )
+    figures = weight.value, weight.error, gain.value, gain.error, addition.significant
+    return dict(zip(_ADDITION, figures, strict=True))
 
 
 def _score_row(name: str, scores: dict[str, pd.DataFrame], days: np.ndarray) -> dict[str, object]:

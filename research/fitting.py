@@ -16,8 +16,7 @@ from gayau.data.forecasts import Forecasts
 from gayau.data.source import Source
 from gayau.model import catalogue, metrics
 from gayau.model.market import gains
-from gayau.research.fits.cache import Fingerprint, FitCache, source_stamp
-from gayau.research.fits.job import FitRequest
+from gayau.research.fits.cache import Fingerprint, FitCache, FitRequest, source_stamp
 from gayau.research.fits.loading import StoredLoader
 from gayau.research.fits.registry import (
     SETTINGS_FILE,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,12 +23,6 @@ OwnForecasts: TypeAlias = str | Path | pd.DataFrame
 _CARD_COLUMNS = ["jockey", "trainer", "draw", "carried_weight"]
 
 
-class Prediction(NamedTuple):
-    columns: Arrays
-    """For each starter, a `probability` or the terms from which a board gives one."""
-    settings: dict[str, Any]
-
-
 class ForecastSource(ABC):
     """Something that forecasts a history's starters."""
 
@@ -43,7 +37,8 @@ class ForecastSource(ABC):
     """A name for the folder that caches a staking network's shares on these forecasts."""
 
     @abstractmethod
-    def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction: ...
+    def predict(self, fits: FitLoader, odds: OddsInput) -> tuple[Arrays, dict[str, Any]]:
+        """Return each starter's `probability` or the terms that give one, and the settings to report."""
 
     @property
     def unblended(self) -> "ForecastSource":
@@ -72,10 +67,8 @@ class UnfittedModel(ForecastSource):
         self.name = self.cache_name = name
         self.takes_odds = name == "market"
 
-    def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
-        return Prediction(
-            {"probability": market.baseline_probability(self.name, fits.history, odds.board)}, {}
-        )
+    def predict(self, fits: FitLoader, odds: OddsInput) -> tuple[Arrays, dict[str, Any]]:
+        return {"probability": market.baseline_probability(self.name, fits.history, odds.board)}, {}
 
 
 class FittedModel(ForecastSource):
@@ -89,12 +82,12 @@ class FittedModel(ForecastSource):
         self.takes_odds = fit.settings.entry.takes_odds
         self.user_made = bool(fit.settings.columns or fit.settings.files)
 
-    def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
+    def predict(self, fits: FitLoader, odds: OddsInput) -> tuple[Arrays, dict[str, Any]]:
         settings = self.fit.settings
         # A user's model is calibrated against the ensemble's morning line.
         given = {} if settings.built_in else {"morning": fits.load(fits.ensemble).columns["morning"]}
         output = fits.load(self.fit, odds if self.takes_odds else None, given)
-        return Prediction(output.columns, settings.as_keywords())
+        return output.columns, settings.as_keywords()
 
     def lacks_line(self, history: History, period: np.ndarray | None) -> bool:
         return False
@@ -110,8 +103,8 @@ class UserForecasts(ForecastSource):
         self.table, self.history = table, history
         self.name = "your forecasts" if isinstance(table, pd.DataFrame) else Path(table).name
 
-    def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
-        return Prediction(self._columns, {})
+    def predict(self, fits: FitLoader, odds: OddsInput) -> tuple[Arrays, dict[str, Any]]:
+        return self._columns, {}
 
     def for_history(self, history: History) -> "UserForecasts":
         return UserForecasts(self.table, history)
@@ -142,16 +135,17 @@ class Blend(ForecastSource):
     def unblended(self) -> ForecastSource:
         return self.other
 
-    def predict(self, fits: FitLoader, odds: OddsInput) -> Prediction:
-        other, ensemble = self.other.predict(fits, odds), fits.load(fits.ensemble).columns
-        probability = probability_on(fits.history.fields, other.columns, ensemble["morning"])
+    def predict(self, fits: FitLoader, odds: OddsInput) -> tuple[Arrays, dict[str, Any]]:
+        columns, settings = self.other.predict(fits, odds)
+        ensemble = fits.load(fits.ensemble).columns
+        probability = probability_on(fits.history.fields, columns, ensemble["morning"])
         blend = edge.blend(fits.history, ensemble, probability)
         if blend.weight is None:
             say(
                 f"A blend is learnt from {MIN_RACES} earlier races that both forecast, and "
                 f"{self.other.name} has too few. So {catalogue.DEFAULT} stands alone."
             )
-        return Prediction(blend.columns, other.settings | {"blend": round(blend.weight or 0.0, 3)})
+        return blend.columns, settings | {"blend": round(blend.weight or 0.0, 3)}
 
     def for_history(self, history: History) -> "Blend":
         return Blend(self.other.for_history(history))

@@ -24,7 +24,7 @@ _TOLERANCE = 1e-6
 
 def cut_points(history: History, board: Board, races: np.ndarray, count: int) -> list[int]:
     """Return races to cut at, spread over those given and over each kind of odds that they had."""
-    kind = (board.preoff * (1 + board.priced(history.fields)))[races]
+    kind = np.select([~board.preoff, ~board.priced(history.fields)], [0, 1], 2)[races]
     kinds = [races[kind == each] for each in np.unique(kind)[::-1]]
     # The commonest leak lags by row, which shows only where a stablemate is listed after the winner.
     starters = history.starters

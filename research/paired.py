@@ -81,9 +81,8 @@ def difference(a: RaceOutcomes, b: RaceOutcomes, days: np.ndarray) -> Difference
 
 def mean_by_day(gains: ArrayLike, days: np.ndarray) -> Difference:
     """Return the mean of race-by-race differences in log loss."""
-    return difference(
-        RaceOutcomes.of_gains(np.zeros(len(days))), RaceOutcomes.of_gains(np.asarray(gains)), days
-    )
+    no_gains = RaceOutcomes.of_gains(np.zeros(len(days)))
+    return difference(no_gains, RaceOutcomes.of_gains(np.asarray(gains)), days)
 
 
 def _too_few(a: RaceOutcomes, b: RaceOutcomes, day: np.ndarray) -> str | None:

@@ -69,10 +69,6 @@ class Pipeline:
         return self.fits.history
 
     @property
-    def takes_odds(self) -> bool:
-        return self.source.takes_odds
-
-    @property
     def subject(self) -> str:
         """The forecasts as the subject of a warning."""
         source = self.source.unblended
@@ -106,7 +102,7 @@ class Pipeline:
         """Return the forecasts on a board, by default the history's. A missing or stale fit is run first."""
         board = board or self.history.board(self.odds, self.at)
         needs_line, given = self.odds in _WITHOUT_HINDSIGHT, board
-        if needs_line and self.takes_odds and (line := self._ensemble_line()):
+        if needs_line and self.source.takes_odds and (line := self._ensemble_line()):
             market = np.where(np.isnan(board.market), line["morning"], board.market)
             given = self._with_line(board, market, np.isfinite(board.odds))
         columns, settings = self.source.predict(self.fits, self._odds_input(given))
@@ -136,7 +132,7 @@ class Pipeline:
         assert isinstance(self.fits, CardLoader)
         rows, fields = self.history.fields.rows(self.fits.races), self.history.fields.select(self.fits.races)
         reasons = pd.DataFrame(index=rows)
-        if self.source.fit and not self.takes_odds:
+        if self.source.fit and not self.source.takes_odds:
             line, output = forecasts.line[rows], self.fits.load(self.source.fit)
             full = probability_on(fields, {name: each[rows] for name, each in output.columns.items()}, line)
             for group, columns in output.ablations_by_group().items():
@@ -177,11 +173,5 @@ class Pipeline:
         return OddsInput(board, re.sub(r"[^\w.-]", "", "-".join(filter(None, [*words, suffix]))))
 
 
-def load_forecasts(
-    model: ModelName | None = None,
-    forecasts: OwnForecasts | None = None,
-    odds: Odds = "any",
-    stored: StoredRaces | None = None,
-) -> Forecasts:
-    """Return a model's forecasts or a user's for the stored history, untested for look-ahead."""
-    return Pipeline.of(stored or open_races(), model, forecasts, odds).forecasts()
+def load_forecasts(odds: Odds) -> Forecasts:  # SHIM
+    return Pipeline.of(open_races(), odds=odds).forecasts()

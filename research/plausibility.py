@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from gayau.data.fields import Fields
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
 from gayau.data.simulation.edge import planted_runners
 from gayau.model import market
+from gayau.model.edge import centred
 from gayau.model.features.own import own_features
 from gayau.model.metrics import Mean, log_probability
 
@@ -23,7 +23,7 @@ From early boards in Hong Kong, a model with no odds reaches 0.6, and one made f
 _MOST_RACES = 10_000
 """An even sample of a longer period tells as much as all of it, at a bounded cost."""
 _LEAST_RACES = 20
-"""Fewer races are not tested, since their standard errors cannot be trusted. It is a judgement."""
+"""A rule of thumb: with fewer races, the normal approximation of a mean's error cannot be trusted."""
 _SELECTION_Z = 4
 """Chance alone gives a difference of so many standard errors one time in 16,000."""
 _BLOCK_RACES = 1000
@@ -133,7 +133,7 @@ def _late_move_correlation(forecasts: Forecasts, races: np.ndarray) -> Mean:
     fields, rows = history.fields.select(races), history.fields.rows(races)
     known = np.where(np.isnan(forecasts.board.market), forecasts.line, forecasts.board.market)
     own, final, board = (
-        _centred(fields, log_probability(chance[rows]))
+        centred(fields, log_probability(chance[rows]))
         for chance in (forecasts.probability, history.board("final").market, known)
     )
     own, final = (values - board * (board @ values) / max(board @ board, 1e-12) for values in (own, final))
@@ -141,7 +141,3 @@ def _late_move_correlation(forecasts: Forecasts, races: np.ndarray) -> Mean:
         return Mean(0, 0)
     correlation = float(np.corrcoef(own, final)[0, 1])
     return Mean(correlation, (1 - correlation**2) / np.sqrt(len(races)))
-
-
-def _centred(fields: Fields, values: np.ndarray) -> np.ndarray:
-    return values - (fields.sum(values) / fields.sizes)[fields.race]

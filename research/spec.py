@@ -39,6 +39,7 @@ from gayau.support.jobs import Workers
 
 _IDENTIFYING_ROWS = 100
 """A file of forecasts grows with the store, so its first rows identify it. Any small number would do."""
+_STAKING_KEYWORDS = "pools", "stake", "bankroll", "rebate", "flexi", "commission"
 
 
 class Choices(TypedDict, total=False):
@@ -89,19 +90,13 @@ class RunSpec:
         for name in choices.keys() - Choices.__annotations__:
             raise unknown("keyword", name, Choices.__annotations__)
         get = cast(dict[str, Any], choices).get
+        staking: dict[str, Any] = {name: get(name) for name in _STAKING_KEYWORDS if name in choices}
         settings, rules = get("settings") or {}, get("rules")
         spec = cls(
             given=strategy,
             settings=settings,
             strategy=load_strategy(strategy, settings),
-            staking=Staking.of(
-                get("pools"),
-                get("stake"),
-                get("bankroll"),
-                get("rebate", False),
-                get("flexi", False),
-                get("commission"),
-            ),
+            staking=Staking.of(**staking),
             model=get("model"),
             forecasts=get("forecasts"),
             blend=get("blend", False),
@@ -119,7 +114,7 @@ class RunSpec:
 
     @cached_property
     def odds(self) -> Odds:
-        """The odds asked for, or the default. `pipeline` and `checked` may fall back on later ones."""
+        """The odds asked for, or the default. `checked_forecasts` may fall back on later ones."""
         default = "any" if check_model(self.model).takes_odds else cast(Odds, self.strategy.default_odds)
         return self.asked_odds or default
 
@@ -158,10 +153,6 @@ class RunSpec:
 
     def tote(self, forecasts: Forecasts) -> Tote:
         return Tote(forecasts, self.rules, partial(_features, forecasts.history), self.staking)
-
-    def load_tote(self, stored: StoredRaces) -> Tote:
-        """Return the tote of the run's forecasts and rules."""
-        return self.tote(self.checked_forecasts([self.pipeline(stored)]).forecasts[0])
 
     def races(self, forecasts: Forecasts) -> np.ndarray:
         """Return the races to bet on."""

@@ -62,8 +62,10 @@ class Adviser:
         return ticket.pool in self.pools or same_pools
 
     @cached_property
-    def choices_json(self) -> str:
-        return json.dumps(self.choices, sort_keys=True, default=str)
+    def signature(self) -> dict[str, Any]:
+        """The fields by which a ticket names its adviser."""
+        choices = json.dumps(self.choices, sort_keys=True, default=str)
+        return {"strategy": self.strategy, "choices": choices, "simulated": self.simulated}
 
 
 def record_advice(journal: Journal, adviser: Adviser, advice: Iterable[Advice]) -> list[int | None]:
@@ -99,7 +101,9 @@ def _record_race(transaction: Transaction, adviser: Adviser, advice: Advice) -> 
         number = old.number if old else None
         wanted = old or any((ticket.pool, bet) not in struck_out for bet in ticket.bets)
         if replaces and wanted and not (old and old.frozen):
-            number = transaction.save(_with_adviser(replace(ticket, number=number), adviser, advice))
+            number = transaction.save(
+                replace(ticket, number=number, timing=advice.timing, **adviser.signature)
+            )
         numbers.append(number)
     if replaces:
         for dropped in (ticket for left in standing.values() for ticket in left if not ticket.frozen):
@@ -121,17 +125,6 @@ def _earlier_advice_stands(
             return True
     replaceable = (ticket for ticket in own if not ticket.frozen and ticket.timing <= advice.timing)
     return not advice.on_board and any(ticket.on_board for ticket in replaceable)
-
-
-def _with_adviser(ticket: Ticket, adviser: Adviser, advice: Advice) -> Ticket:
-    """Return the ticket marked with who advised it, and when."""
-    return replace(
-        ticket,
-        strategy=adviser.strategy,
-        choices=adviser.choices_json,
-        simulated=adviser.simulated,
-        timing=advice.timing,
-    )
 
 
 def _absolute(name: object) -> str | None:

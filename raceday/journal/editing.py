@@ -27,7 +27,7 @@ from gayau.support.errors import GayauError, unknown
 from gayau.support.messages import say
 
 _RECENT_RACES = 200
-"""How many races to look back over for days with several venues. A judgement."""
+"""How many races to look back over for days with several venues: enough to span a few race days."""
 _TYPO_SIMILARITY = 0.8
 """The similarity at which a new venue counts as a typo of a stored one: one wrong letter in five."""
 

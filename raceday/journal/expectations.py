@@ -76,8 +76,8 @@ def _backtest(choices: dict[str, Any], first_day: pd.Timestamp) -> pd.DataFrame:
             "The strategy or its forecasts were given from Python, and cannot be run again.", "not_found"
         )
     spec = RunSpec.of(strategy, end=first_day.date() - timedelta(days=1), **choices)
-    tote = spec.load_tote(spec.open())
-    races = spec.races(tote.forecasts)
+    (forecasts,) = spec.checked_forecasts([spec.pipeline(spec.open())]).forecasts
+    tote, races = spec.tote(forecasts), spec.races(forecasts)
     replayed = replay(tote, spec.strategy, races, spec.staking)
     if replayed.ruined and choices["bankroll"]:
         # One night's bankroll says nothing of how the strategy does over the years.

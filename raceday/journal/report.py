@@ -29,7 +29,7 @@ from gayau.data.store.journal import PRICES, Journal, Ticket, as_bets
 from gayau.data.tables import RACE_KEY
 from gayau.raceday.journal.expectations import Expected, expectations
 from gayau.raceday.journal.matching import match_tickets
-from gayau.research.pipeline import load_forecasts
+from gayau.research.pipeline import Pipeline
 from gayau.research.stored_races import StoredRaces, open_races
 from gayau.support.arguments import Day, as_day, check_period
 from gayau.support.errors import GayauError
@@ -88,21 +88,16 @@ class JournalReport(Result):
 
 
 def journal(
-    *,
-    start: Day = None,
-    end: Day = None,
-    rebate: bool = False,
-    commission: float | None = None,
-    by: str | Iterable[str] | None = None,
+    *, start: Day, end: Day, rebate: bool, commission: float | None, by: str | Iterable[str] | None
 ) -> JournalReport:
     """Report the journal. Rebates, commission and rules are by default those that `predict` was given."""
     first, last = as_day(start), as_day(end)
     check_period(first, last)
-    stored = open_races(recorded=False)
+    given, stored = Staking.of(rebate=rebate, commission=commission), open_races(recorded=False)
     history, breakdowns = stored.history, breakdown_names(by or "pool", stored.history)
     standing, damaged = _standing_tickets(history)
     asked = [ticket for ticket in standing if (first or date.min) <= ticket.race.date <= (last or date.max)]
-    rules, bets, settled, warnings = _settle(stored, asked, standing, rebate, commission)
+    rules, bets, settled, warnings = _settle(stored, asked, standing, given)
 
     placed = bets.loc[settled.index].reset_index(drop=True)
     settled = settled.reset_index(drop=True)
@@ -163,7 +158,7 @@ def _standing_tickets(history: History) -> tuple[list[Ticket], list[str]]:
 
 
 def _settle(
-    stored: StoredRaces, asked: list[Ticket], standing: list[Ticket], rebate: bool, commission: float | None
+    stored: StoredRaces, asked: list[Ticket], standing: list[Ticket], given: Staking
 ) -> tuple[Rules, pd.DataFrame, pd.DataFrame, list[str]]:
     """Settle the `asked` tickets by the stored results.
 
@@ -182,21 +177,10 @@ def _settle(
     payable = asked if stored.store == Store.home() else [ticket for ticket in asked if ticket.simulated]
     bets, matches = as_bets(asked), match_tickets(stored.history, payable)
     due = matches.as_stored(bets)
-    tote = Tote(load_forecasts("market", odds="final", stored=stored), rules)
-    placed, terms = (
-        due[["race", "ticket", "pool", "combination", "stake"]],
-        _terms_by_day(advised, due["date"]),
-    )
-    ledgers = [
-        settle(
-            tote,
-            placed[(terms == each).to_numpy()],
-            Staking.of(
-                rebate=rebate or each.rebate, commission=each.commission if commission is None else commission
-            ),
-        )
-        for each in set(terms) or [Staking()]
-    ]
+    tote = Tote(Pipeline.of(stored, "market", odds="final").forecasts(), rules)
+    terms = _terms_by_day(advised, due["date"], given)
+    placed = due[["race", "ticket", "pool", "combination", "stake"]]
+    ledgers = [settle(tote, placed[terms == each], each) for each in set(terms) or [given]]
     settled = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
     settled = settled[settled["outcome"] != OPEN]
     bets = bets.join(settled[_RETURNS]).fillna({"outcome": OPEN})
@@ -213,13 +197,12 @@ def _precedence(ticket: Ticket) -> tuple[int, int]:
     return -ticket.timing, ticket.number or 0
 
 
-def _terms_by_day(advised: list[Ticket], days: pd.Series) -> pd.Series:
-    """Return the rebate and commission of each day's last advice, or else of the last day that had any."""
+def _terms_by_day(advised: list[Ticket], days: pd.Series, given: Staking) -> pd.Series:
+    """Return the rebate and commission of the last advice up to each day, unless others are `given`."""
     last = {ticket.race.date: ticket.choices or "{}" for ticket in advised}
-    advised_days = sorted(last)
-    terms = [
-        Staking(rebate=given.get("rebate", False), commission=given.get("commission"))
-        for given in (json.loads(last[day]) for day in advised_days)
-    ] or [Staking()]
-    found = [terms[max(bisect_right(advised_days, day) - 1, 0)] for day in days.dt.date]
+    advised_days, terms = sorted(last), []
+    for choices in (json.loads(last[day]) for day in advised_days):
+        commission = choices.get("commission") if given.commission is None else given.commission
+        terms.append(Staking.of(rebate=given.rebate or choices.get("rebate", False), commission=commission))
+    found = [terms[max(bisect_right(advised_days, day) - 1, 0)] if terms else given for day in days.dt.date]
     return pd.Series(found, days.index, object)

@@ -1,4 +1,4 @@
-"""The cache of a fit's checkpoints and forecasts, and the keys by which a fit is known to be stale.
+"""A walk forward's inputs and output, their cache, and the keys by which a fit is known to be stale.
 
 Everything here can be made again, so a damaged file counts as a missing one.
 """
@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.data.tables import COLUMNS
 from gayau.model.inputs import Arrays
@@ -23,6 +24,10 @@ from gayau.support.cache import Frames, cached_frames, digest
 from gayau.support.errors import GayauError
 from gayau.support.file_reads import Reads, any_changed
 from gayau.support.files.disk import atomic_write, read_parquet, write_parquet
+from gayau.support.jobs import Workers
+
+if TYPE_CHECKING:
+    from gayau.model.walk import Walk
 
 Fingerprint = dict[str, str]
 """A digest of each column of a history that is not blank throughout."""
@@ -118,6 +123,61 @@ class FitCache:
         for path in self.folder.iterdir():
             if path.name.partition(".")[0] not in keys or path.stem in old_scores:
                 path.unlink()
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    """The fit that `gayau fit` was asked for. Other fits that it needs are trained with the defaults."""
+
+    fit: NamedFit
+    accelerator: str
+    refit: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FitJob:
+    """The inputs of one walk forward."""
+
+    fit: NamedFit
+    cache: FitCache
+    history: History
+    board: Board | None
+    """The odds, for a model that takes them as an input."""
+    given: Arrays
+    """The inputs that come from another model, for each starter."""
+    workers: Workers
+    request: FitRequest | None
+
+    @property
+    def refit(self) -> bool:
+        return bool(self.request and self.request.refit)
+
+    def stamp(self, fingerprint: Fingerprint, card_races: np.ndarray | bytes = b"") -> str:
+        """Return the cache key of the job's forecasts."""
+        board = (self.board.odds, self.board.preoff[self.history.fields.race]) if self.board else ()
+        inputs = digest(*board, *self.given.values(), card_races)
+        return f"{source_stamp(self.fit, fingerprint)}-{inputs[:16]}"
+
+
+@dataclass(frozen=True, eq=False)
+class FitOutput:
+    columns: Arrays
+    """The model's forecast for each starter."""
+    version: Version | None = None
+    """None if the forecasts were not meant for the cache."""
+    ablations: Arrays = field(default_factory=dict)
+    """For a card's starters, the columns with one group of features blanked, as `GROUP/COLUMN`."""
+    trained: int = 0
+    """The number of folds that had no checkpoint."""
+    walk: "Walk | None" = None
+    """None if the forecasts were read from the cache."""
+
+    def ablations_by_group(self) -> dict[str, Arrays]:
+        groups: dict[str, Arrays] = {}
+        for key, values in self.ablations.items():
+            group, _, name = key.rpartition("/")
+            groups.setdefault(group, {})[name] = values
+        return groups
 
 
 def source_stamp(fit: NamedFit, fingerprint: Fingerprint) -> str:

@@ -4,7 +4,6 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,13 +16,11 @@ from gayau.data.boards import Board
 from gayau.data.history import History
 from gayau.model import catalogue
 from gayau.model.inputs import Arrays
-from gayau.research.fits.cache import Fingerprint, FitCache, cached_fingerprint
-from gayau.research.fits.job import FitJob, FitOutput, FitRequest
+from gayau.research.fits.cache import Fingerprint, FitCache, FitJob, FitOutput, FitRequest, cached_fingerprint
 from gayau.research.fits.registry import FitRegistry, NamedFit
 from gayau.research.stored_races import StoredRaces
 from gayau.support.files.disk import is_writable, locked
 from gayau.support.jobs import Workers
-from gayau.support.messages import say
 
 
 class OddsInput(NamedTuple):
@@ -69,7 +66,7 @@ class FitLoader(ABC):
 
 @dataclass(frozen=True, eq=False)
 class StoredLoader(FitLoader):
-    """Forecasts the stored history, and says so when that takes a new fit."""
+    """Forecasts the stored history."""
 
     generation: str
 
@@ -85,19 +82,7 @@ class StoredLoader(FitLoader):
         return cached_fingerprint(self.history, self.generation, self.registry.folder / ".fingerprint")
 
     def _run(self, job: FitJob) -> FitOutput:
-        stamp = job.stamp(self.fingerprint)
-
-        def compute() -> FitOutput:
-            if not job.request:
-                state = "stale" if any(job.cache.folder.glob("*.parquet")) else "missing"
-                say(f"The fit of {job.fit.name} is {state}, so it is being run first.")
-            if not job.cache.writable:
-                say(f"{job.fit.folder} cannot be written to, so this fit will not be kept.")
-            from gayau.research.fits.training import fit_stored
-
-            return fit_stored(job, stamp)
-
-        return _read_or_compute(job, stamp, compute)
+        return _read_or_fit(job, job.stamp(self.fingerprint))
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,14 +112,7 @@ class CardLoader(FitLoader):
                 for name, values in stage.forecast(inputs.take(races)).items():
                     columns[name][inputs.fields.rows(races)] = values
             return replace(earlier, columns=columns)
-        stamp = job.stamp(self.fingerprint, self.races)
-
-        def compute() -> FitOutput:
-            from gayau.research.fits.training import fit_card
-
-            return fit_card(job, stamp, self.races)
-
-        return _read_or_compute(job, stamp, compute)
+        return _read_or_fit(job, job.stamp(self.fingerprint, self.races), self.races)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,12 +127,16 @@ class AuditLoader(FitLoader):
         return WalkPlan.of(replace(job, cache=FitCache(job.cache.folder)), self.last_race).run()
 
 
-def _read_or_compute(job: FitJob, stamp: str, compute: Callable[[], FitOutput]) -> FitOutput:
+def _read_or_fit(job: FitJob, stamp: str, card_races: np.ndarray | None = None) -> FitOutput:
     if output := _read(job, stamp):
         return output
     with locked(job.fit.folder) if job.cache.writable else nullcontext():
         # The command that held the lock may have been making this same fit.
-        return _read(job, stamp) or compute()
+        if output := _read(job, stamp):
+            return output
+        from gayau.research.fits.training import fit_card, fit_stored
+
+        return fit_stored(job, stamp) if card_races is None else fit_card(job, stamp, card_races)
 
 
 def _read(job: FitJob, stamp: str) -> FitOutput | None:

@@ -20,8 +20,7 @@ from gayau.model.line import make_forecasts
 from gayau.model.market import gains
 from gayau.model.recipes.own import Own, parse_model_settings
 from gayau.model.walk import FoldTrainer, Walk, WalkPrefix, build_inputs, load_checkpoint, walk
-from gayau.research.fits.cache import Version
-from gayau.research.fits.job import FitJob, FitOutput
+from gayau.research.fits.cache import FitJob, FitOutput, Version
 from gayau.research.fits.registry import FitSettings
 from gayau.research.look_ahead import refuse_leaky_features
 from gayau.research.paired import mean_by_day
@@ -30,10 +29,11 @@ from gayau.support.arguments import configure, parse_settings
 from gayau.support.cache import digest
 from gayau.support.errors import GayauError
 from gayau.support.file_reads import Reads, any_changed, recording_reads
+from gayau.support.messages import say
 from gayau.support.user_code import Script
 
 _ABLATION_RACES = 6000
-"""The latest races on which each group of features is blanked. A judgement, as each group rescores them."""
+"""The latest races on which each group of features is blanked: a cap, since each group rescores them all."""
 
 
 def recipe_of(settings: FitSettings) -> Model:
@@ -56,6 +56,11 @@ def non_default_settings(model: str, given: Mapping[str, Any]) -> dict[str, Any]
 
 def fit_stored(job: FitJob, stamp: str) -> FitOutput:
     """Forecast the stored history, and cache the forecasts with the figures that `fit` reports."""
+    if not job.request:
+        state = "stale" if any(job.cache.folder.glob("*.parquet")) else "missing"
+        say(f"The fit of {job.fit.name} is {state}, so it is being run first.")
+    if not job.cache.writable:
+        say(f"{job.fit.folder} cannot be written to, so this fit will not be kept.")
     with _recording_reads(job) as reads:
         plan = WalkPlan.of(job)
         refuse_leaky_features(job.history, job.fit.settings.features)

@@ -79,7 +79,7 @@ class PendingRun:
 
     def count_variants(self) -> int:
         """Count the variants that have been tried on the run's races, this one included."""
-        return variants(self.log.entries(), self.entry)
+        return count_variants(self.log.entries(), self.entry)
 
     def save(self, result: Result, races: np.ndarray) -> int | None:
         """Log the run and return its number, or None if the store cannot be written to."""
@@ -141,7 +141,7 @@ def _result_digest(bets: int, winners: int, roi: float) -> str:
     return digest(f"{int(bets)} {int(winners)} {roi:.6f}")[:10] if bets else ""
 
 
-def variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
+def count_variants(earlier: Sequence[LogEntry], this: LogEntry) -> int:
     """Count this run and the others on its races, and each cell of another sweep.
 
     A result that has been seen is not a new try. Nor is a variant's first result on other data or at another

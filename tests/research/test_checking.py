@@ -14,9 +14,9 @@ from gayau.data.simulation import simulate
 from gayau.data.simulation.edge import planted_runners
 from gayau.data.store import Store
 from gayau.research import plausibility
-from gayau.research.pipeline import load_forecasts
 from gayau.research.stored_races import open_races
 from tests.raceday.meeting import card_of, last_meeting
+from tests.research.forecasts import load_forecasts
 
 SHORT_PRICES = Path(__file__).parents[2] / "examples/short_prices.py"
 

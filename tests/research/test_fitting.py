@@ -8,8 +8,8 @@ import pytest
 from gayau import api
 from gayau.data.history import History
 from gayau.data.tables import Tables
-from gayau.research.pipeline import load_forecasts
 from tests.errors import refused
+from tests.research.forecasts import load_forecasts
 
 LAGGED = """
 def features(runners):

@@ -6,9 +6,10 @@ import pytest
 from gayau import api
 from gayau.model import edge
 from gayau.model.market import gains
-from gayau.research.pipeline import Pipeline, load_forecasts
+from gayau.research.pipeline import Pipeline
 from gayau.research.stored_races import open_races
 from tests.errors import refused
+from tests.research.forecasts import load_forecasts
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 from gayau import api
 from gayau.data.history import History
 from gayau.data.simulation import DEFAULT_EDGE, simulate
-from gayau.research.pipeline import load_forecasts
 from gayau.support.files.database import Database
 from tests.errors import refused
+from tests.research.forecasts import load_forecasts
 
 OLD_RUNS = Path(__file__).parent / "runs_0_2_0"
 SAME_RUN = {"model": "market", "odds": "final", "end": "2020-10-31"}

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.research.pipeline import load_forecasts
 from gayau.support.file_reads import any_changed, recording_reads
 from gayau.support.user_code import Script
+from tests.research.forecasts import load_forecasts
 
 HEAD = """
 import sqlite3

@@ -8,9 +8,10 @@ import pytest
 
 from gayau import api
 from gayau.data.checks.scramble import ending_at
-from gayau.research.pipeline import Pipeline, load_forecasts
+from gayau.research.pipeline import Pipeline
 from gayau.research.stored_races import open_races
 from tests.errors import refused
+from tests.research.forecasts import load_forecasts
 
 QUICK = {"members": 2, "epochs": 2}
 

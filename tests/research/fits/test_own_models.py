@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from gayau import api
-from gayau.research.pipeline import load_forecasts
 from tests.errors import refused
+from tests.research.forecasts import load_forecasts
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 LOGISTIC = """
