@@ -138,8 +138,8 @@ def _run_warnings(entries: tuple[LogEntry, LogEntry], variants: int) -> list[str
         )
     if variants > len(entries):
         warnings.append(
-            f"{variants:,} variants have been tried on these races. If these two were picked for their results, "
-            "the interval is too narrow."
+            f"{variants:,} variants have been tried on these races. If these two were picked for their "
+            "results, the interval is too narrow."
         )
     return warnings
 
