@@ -51,7 +51,7 @@ class Card:
     ) -> "Card":
         tables = _read_cached(card, stored, mapping, date_order)
         check_not_real_card_on_simulation(tables, stored.history)
-        requested = _at_venues(tables.races, as_list(venues))
+        requested = _at_venues(tables.races, as_list(venues), stored.history.rules.name)
         if numbers := parse_race_numbers(races, requested["race_no"]):
             requested = requested[requested["race_no"].isin(numbers)]
 
@@ -125,8 +125,8 @@ def _read_cached(
     return Tables.of(**cached_frames(stored.store.folder / "cards", key, COLUMNS, read))
 
 
-def _at_venues(races: pd.DataFrame, venues: list[str]) -> pd.DataFrame:
-    named = {conditions.venue(venue): venue for listed in venues for venue in listed.split(",")}
+def _at_venues(races: pd.DataFrame, venues: list[str], circuit: str) -> pd.DataFrame:
+    named = {conditions.venue(venue, circuit): venue for listed in venues for venue in listed.split(",")}
     for venue in named.keys() - set(races["venue"]):
         raise unknown("venue on the card", named[venue], filter(None, races["venue"].unique()))
     return races[races["venue"].isin(named)] if named else races

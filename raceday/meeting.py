@@ -103,8 +103,10 @@ class Meeting:
 
     def _by_race(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows of the appended races, keyed by their `race` as the history's tables are."""
-        race, columns = self.races[find_races(rows, self.card.races)], by_race(table)
-        return with_columns(rows.assign(race=race), columns).loc[race >= self._past_races, list(columns)]
+        on_card, columns = find_races(rows, self.card.races), by_race(table)
+        race = self.races[on_card.clip(min=0)]
+        appended = (on_card >= 0) & (race >= self._past_races)
+        return with_columns(rows.assign(race=race), columns).loc[appended, list(columns)]
 
     def _deciding_board(self, history: History) -> tuple[History, Board]:
         """Return the board to decide on. For `--odds final`, coming races take theirs as the final odds."""

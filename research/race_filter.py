@@ -57,7 +57,8 @@ def _evaluate_condition(history: History, condition: str) -> np.ndarray:
         name = short[1].lower()
         if name not in CONDITIONS:
             raise _unknown_column(history, name)
-        return _is_among(race_condition(history, name), short[3].split(",")) ^ (short[2] == "!=")
+        among = _is_among(race_condition(history, name), short[3].split(","), history.rules.name)
+        return ~among if short[2] == "!=" else among
     names = set(re.findall(r"\w+", text)).intersection(CONDITIONS)
     known = pd.DataFrame({name: race_condition(history, name) for name in names})
     try:
@@ -71,7 +72,7 @@ def _evaluate_condition(history: History, condition: str) -> np.ndarray:
     return met.to_numpy(bool, na_value=False)
 
 
-def _is_among(column: pd.Series, wanted: list[str]) -> np.ndarray:
+def _is_among(column: pd.Series, wanted: list[str], circuit: str) -> np.ndarray:
     """Match values, ignoring case and spacing. A value that no race has is refused as a likely typo."""
     codes, values = column.factorize()
     written = [
@@ -79,7 +80,7 @@ def _is_among(column: pd.Series, wanted: list[str]) -> np.ndarray:
     ]
     keys = [name_key(value) for value in written]
     if column.name == "venue":
-        wanted = [value if name_key(value) in keys else venue(value) or value for value in wanted]
+        wanted = [value if name_key(value) in keys else venue(value, circuit) or value for value in wanted]
     for value in wanted:
         if name_key(value) not in keys:
             raise unknown(str(column.name), value.strip(), sorted(written)[:40])

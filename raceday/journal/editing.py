@@ -18,6 +18,7 @@ from gayau.data.history import History
 from gayau.data.horses import Horse, horses_in, same_field
 from gayau.data.importing.cells import BadCell, conditions, names
 from gayau.data.importing.cells.numbers import RACE_NO
+from gayau.data.rules import Rules
 from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
 from gayau.raceday.journal.matching import COUPLED, find_ticket_races, match_tickets
@@ -69,7 +70,7 @@ def add_ticket(
     race_no = match_race_number(race_no, [card.race_no for card in cards]) or race_no
     # The simulation that stands in for an empty store says nothing of a real meeting.
     real = stored.store == journal.store
-    key = Race(when, race_no, _resolve_venue(history if real else None, rules.venues, when, cards, venue))
+    key = Race(when, race_no, _resolve_venue(history if real else None, rules, when, cards, venue))
     card = cards.get(key) or cards.get(key._replace(venue="")) or {}
     evenly = dict.fromkeys(map(format_combination, backed.combinations), 1)
     stakes = {combination: [cents / 100] for combination, cents in apportion(round(total * 100), evenly)}
@@ -98,9 +99,9 @@ def _parse_race(day: Day, race: int | str) -> tuple[date, int]:
 
 
 def _resolve_venue(
-    history: History | None, listed: Iterable[str], day: date, cards: Iterable[Race], given: str | None
+    history: History | None, rules: Rules, day: date, cards: Iterable[Race], given: str | None
 ) -> str:
-    """Return the ticket's venue, or "" where only one can be meant. `listed` are the circuit's venues."""
+    """Return the ticket's venue, or "" where only one can be meant."""
     races = pd.DataFrame(columns=["date", "venue"]) if history is None else history.races
     stored = set(races["venue"][races["date"] == pd.Timestamp(day)])
     today = (stored or {race.venue for race in cards}) - {""}
@@ -109,12 +110,12 @@ def _resolve_venue(
         if len(today) > 1 or (several and not stored):
             raise GayauError("Several venues race on one day here. Say which with --venue.", "ambiguous")
         return min(today, default="")
-    named = conditions.venue(given) or ""
+    named = conditions.venue(given, rules.name) or ""
     if today and named not in today and (stored or not several):
         raise unknown(f"venue on {day}", given, sorted(today))
-    known = {*listed, *races["venue"].unique(), *today} - {""}
+    known = {*rules.venues, *races["venue"].unique(), *today} - {""}
     # Where the rules list no venues, a new one may yet race.
-    if named not in known and (listed or get_close_matches(named, known, cutoff=_TYPO_SIMILARITY)):
+    if named not in known and (rules.venues or get_close_matches(named, known, cutoff=_TYPO_SIMILARITY)):
         raise unknown("venue", named, sorted(known))
     return named
 

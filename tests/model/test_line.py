@@ -62,7 +62,9 @@ def test_fixed_probabilities_stay_fixed_and_the_market_is_its_own_line(simulated
 
 def test_a_poor_morning_line_gives_way_to_the_first_board(simulated):
     last = simulated.races.index[simulated.races["sound_preoff"]][-1]
-    history = simulated.changed(odds=simulated.odds[simulated.odds["race"] == last])
+    history = simulated.with_last_boards(
+        0, simulated.odds[simulated.odds["race"] == last], simulated.pool_sizes
+    )
     board, rows = history.board("preoff"), history.fields.race == last
     good, poor = (make_forecasts("", history, board, columns_of(history, noise)).line for noise in (0.4, 2))
     assert np.log(poor / board.market)[rows].std() < np.log(good / board.market)[rows].std() * 2

@@ -6,7 +6,7 @@ import pytest
 
 from gayau import api
 from gayau.api import RaceDay
-from gayau.cli.reports.race_day import predict as report
+from gayau.cli.reports import predict as report
 from gayau.data.store import Store
 from gayau.data.store.journal import Journal
 from gayau.raceday import timing

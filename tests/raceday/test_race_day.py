@@ -17,6 +17,10 @@ from gayau.api import Bet, RaceDay, Strategy
 from gayau.data.history import History
 from gayau.data.rules import load_rules
 from gayau.data.tables import Tables
+from gayau.raceday.advice import Predictor
+from gayau.raceday.card import Card
+from gayau.raceday.odds_sources import FileSource
+from gayau.research.spec import RunSpec
 from gayau.support.errors import GayauError
 from tests.errors import refused
 from tests.raceday.meeting import before, card_of, last_meeting, odds_of, placed, timed_boards
@@ -357,3 +361,12 @@ def test_real_cards_are_forecast_with_a_warning_of_the_old_history(real_data, ho
     assert "end on 2024-07-14" in prediction.warnings[0]
     assert not prediction.runners["jockey"].str.contains("(", regex=False).any()
     assert len(prediction.tickets) == races
+
+
+def test_boards_of_a_race_that_is_not_on_the_card_price_no_other(eve, card, odds):
+    predictor = Predictor(RunSpec.of("top-pick", model="market"), journal=False)
+    loaded = Card.load(card, predictor.stored, [], None, None, None)
+    boards = FileSource(loaded, odds, eve.rules).read(predictor.stored).odds
+    elsewhere = boards.assign(venue=boards["venue"].mask(boards["race_no"] == 2, "ELSEWHERE"))
+    result = predictor.predict(FileSource(replace(loaded, odds=elsewhere), None, eve.rules))
+    assert result.races["priced"].tolist() == [True, False]

@@ -1,1 +1,0 @@
-from gayau.cli.reports import predict as predict
