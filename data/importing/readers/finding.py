@@ -67,21 +67,21 @@ class Found:
         """Parse all the sheets. Boards that are timed from the off may need the times of `stored_races`."""
         stacks: dict[Format, list[Sheet]] = defaultdict(list)
         for format, sheet in _stack_alike(self.sheets):
-            stacks[format].append(self._reporting_here(format, sheet))
+            stacks[format].append(self._prepared(format, sheet, hints))
             if format is OWN and _has_24_hour_offs(sheet, hints):
                 hints = replace(hints, has_24_hour_offs=True)
         parts = [
             part
             for format, sheets in stacks.items()
             for sheet in _convert(format, sheets)
-            for part in read_parts(self._reporting_here(format, sheet), format, _hints_for(format, hints))
+            for part in read_parts(self._prepared(format, sheet, hints), format, _hints_for(format, hints))
         ]
         refuse_unconfirmed_ranks(parts)
         return resolve_minutes_before(parts, stored_races)
 
-    def _reporting_here(self, format: Format, sheet: Sheet) -> Sheet:
+    def _prepared(self, format: Format, sheet: Sheet, hints: Hints) -> Sheet:
         faults = None if format.user_made else self.tolerated_faults
-        return replace(sheet, tolerated_faults=faults, tally=self.tally)
+        return replace(sheet, tolerated_faults=faults, tally=self.tally, preferred_order=hints.date_order)
 
 
 def find(places: Sequence[str | Path], hints: Hints) -> Found:

@@ -52,6 +52,8 @@ class Sheet:
     tolerated_faults: list[str] | None = None
     """If this is a list, a bad cell is read as empty and its fault is appended, instead of raised."""
     tally: Tally = field(default_factory=Tally)
+    preferred_order: DateOrder | None = None
+    """The user's `--date-order`, which decides where neither the format nor the column shows the order."""
     _encoded: dict[str, tuple[list[str | None], np.ndarray]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -137,7 +139,7 @@ class Sheet:
     def dates(self, header: str, order: DateOrder | None = None, advice: str = ISO_DATE_ADVICE) -> np.ndarray:
         """Parse the column as dates. `advice` is added to the error if their order is ambiguous."""
         cells, codes = self._dictionary(header)
-        orders = [order] if order else dates.possible_orders(filter(None, cells))
+        orders = [order] if order else self._date_orders(header)
 
         def day(cell: str) -> Any:
             try:
@@ -164,7 +166,7 @@ class Sheet:
         if pa.types.is_timestamp(column.type) and column.type.tz is None:
             return column.cast(pa.timestamp("s"), safe=False).to_numpy().astype(DATE)
         cells, codes = self._dictionary(header)
-        orders = [order] if order else dates.possible_orders(filter(None, cells))
+        orders = [order] if order else self._date_orders(header)
         parsed = self._parse(header, cells, codes, lambda cell: dates.parse_time(cell, orders, zone))
         dated = np.array([time if isinstance(time, datetime) else None for time in parsed], DATE)[codes]
         hours = np.array([time / _HOUR if isinstance(time, timedelta) else np.nan for time in parsed])[codes]
@@ -205,6 +207,10 @@ class Sheet:
         text = clean(str(self.cells[header][row].as_py())) or ""
         quote = f"'{text[:_LONGEST_QUOTE]}'" if text else "an empty cell"
         return f"{place}, column '{header}': {quote} {cause}."
+
+    def _date_orders(self, header: str) -> list[DateOrder]:
+        possible = dates.possible_orders(self.distinct(header))
+        return [order for order in possible if order == self.preferred_order] or possible
 
     def _dictionary(self, header: str) -> tuple[list[str | None], np.ndarray]:
         """Return the column's distinct cleaned cells, and each row's index among them."""

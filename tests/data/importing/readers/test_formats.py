@@ -3,8 +3,12 @@ import json
 import zipfile
 
 import pandas as pd
+import pytest
 
 from gayau import api
+from gayau.data.importing.readers.finding import find
+from gayau.data.importing.readers.formats import Format, has_headers
+from gayau.data.importing.readers.hints import Hints
 from tests.data import invented
 from tests.data.invented import KEY, meeting_json, meetings, serving
 from tests.errors import refused
@@ -123,3 +127,28 @@ def test_the_disguised_kaggle_set_gets_its_real_dates_and_joins_named_horses(tmp
         assert stored[column].tolist() == runners[column].tolist()
     assert stored[["gear", "lengths_behind"]].isna().all(axis=None)
     assert tables.races.loc[0, ["race_class", "surface"]].tolist() == ["Group One", "AWT"]
+
+
+@pytest.mark.parametrize("parsed_by_format", [False, True])
+@pytest.mark.parametrize(
+    ("cell", "order", "day"),
+    [
+        ("04.01.2021", "dmy", "2021-01-04"),
+        ("04.01.2021", "mdy", "2021-04-01"),
+        ("14.01.2021", "mdy", "2021-01-14"),
+    ],
+)
+def test_the_date_order_decides_only_a_published_formats_ambiguous_dates(
+    tmp_path, parsed_by_format, cell, order, day
+):
+    def convert(sheets):
+        [sheet] = sheets
+        date = sheet.dates("sun") if parsed_by_format else "sun"
+        return [sheet.with_only_columns({"date": date, "race_no": "dash", "horse": "beast"})]
+
+    hints = Hints(
+        date_order=order, formats=(Format("dashes", 3, is_table=has_headers({"sun"}), convert=convert),)
+    )
+    (tmp_path / "t.csv").write_text(f"sun,dash,beast\n{cell},1,KITE\n")
+    [part] = find([tmp_path / "t.csv"], hints).parts(hints)
+    assert part.frame["date"].tolist() == [pd.Timestamp(day)]
