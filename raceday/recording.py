@@ -57,7 +57,7 @@ def record_meeting(day: date | None) -> Recorded:
         earlier = f" The store keeps {plural(boards, 'board')} read earlier." if boards else ""
         message = f"Nothing was recorded for {meeting.day}.{earlier}\n{fault or _why_no_odds(follower)}"
         raise GayauError(message, fault.kind if fault else "no_data")
-    return Recorded(meeting.day, meeting.venue, races, boards, tuple(follower.abandoned))
+    return Recorded(meeting.day, follower.venue, races, boards, tuple(follower.abandoned))
 
 
 def _describe_next_race(follower: Follower) -> str:
