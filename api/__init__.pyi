@@ -1,7 +1,6 @@
 from .auditing import audit as audit
 from .backtesting import Backtest as Backtest
 from .backtesting import backtest as backtest
-from .backtesting import sweep as sweep
 from .data import check as check
 from .data import export as export
 from .data import info as info
@@ -27,6 +26,7 @@ from .predicting import predict_live as predict_live
 from .recording import record as record
 from .reproducing import reproduce_ga_yau as reproduce_ga_yau
 from .reproducing import reproduce_profit_loss as reproduce_profit_loss
+from .sweeping import sweep as sweep
 from .tracking import compare as compare
 from .tracking import logged_run as logged_run
 from .tracking import runs as runs

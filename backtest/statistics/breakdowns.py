@@ -56,11 +56,10 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
     staked, profit = groups.sum(cents(ledger, "stake")), groups.sum(profit_cents(ledger))
     expected = cents(ledger, "stake") * ledger["probability"].to_numpy(float) * ledger["odds"].to_numpy(float)
     low, high = EffectiveSample.of(ledger, groups).interval()
+    labels = ["unknown" if pd.isna(name) or name == "" else label(name) for name in names]
     table = pd.DataFrame(
         {
-            by: pd.array(
-                ["unknown" if pd.isna(name) or name == "" else label(name) for name in names], "str"
-            ),
+            by: pd.array(labels, "str"),
             "bets": np.bincount(numbers),
             "winners": groups.sum(won(ledger)).astype(np.int64),
             "expected": groups.sum(np.where(refunded(ledger), 0, ledger["market"].to_numpy(float))),
@@ -72,11 +71,9 @@ def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
             "predicted": groups.sum(expected + cents(ledger, "rebate")) / staked - 1,
         }
     )
-    return (
-        table.sort_values("bets", ascending=False, kind="stable", ignore_index=True)
-        if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_ALPHABETICAL
-        else table
-    )
+    if getattr(keys, "dtype", None) == "str" and len(table) > _MOST_ALPHABETICAL:
+        return table.sort_values("bets", ascending=False, kind="stable", ignore_index=True)
+    return table
 
 
 def by_pool(closed: pd.DataFrame, closed_races: Mapping[str, int]) -> pd.DataFrame:

@@ -58,9 +58,8 @@ def how_sure(summary: Summary) -> Answer:
 def _could_be_bet(summary: Summary) -> Answer:
     totals, verdict, question = summary.totals, summary.verdict, "Could I bet it?"
     if verdict.suspect:
-        return Answer(
-            question, "Probably not.", BAD, "It seems to know what no bettor could: see the warning."
-        )
+        reasons = "It seems to know what no bettor could: see the warning."
+        return Answer(question, "Probably not.", BAD, reasons)
     if totals.hindsight_bets:
         every = totals.hindsight_bets == totals.bets
         which = "Every bet" if every else f"{count(totals.hindsight_bets)} of the {count(totals.bets)} bets"

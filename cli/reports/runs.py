@@ -50,7 +50,7 @@ def report(run: LoggedRun) -> Report:
         seasons = pd.DataFrame(figures["seasons"]).fillna(math.nan)
         sections.append(betting.seasons_section(seasons, money))
     notes = {
-        "Won": f"{count(figures['winners'])} of {plural(figures['bets'], 'bet')}.",
+        "Won": f"{count(figures['winners'])} of the bets.",
         "Run with": key_values(dict(_flattened(figures["run"]))),
         "Tried": figures["tried"]["sentence"],
     }

@@ -10,7 +10,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.backtesting import Sweep
+from gayau.api.sweeping import Sweep
 from gayau.cli.reports import betting, charts
 from gayau.cli.reports.answers import UNSURE, five_answers
 from gayau.cli.reports.figures import (

@@ -78,6 +78,8 @@ def rerun_article(
             over,
         ),
     )
+    late = frame["late_odds"].mean()
+    hindsight = f"In {late:.0%} of the matches the odds are dated after the match, so may be hindsight."
     return ProfitLoss(
         label="the article's matches",
         matches=len(frame),
@@ -88,7 +90,7 @@ def rerun_article(
         method=f"{experiment.NETWORK} Each split trains on {count} matches, at the article's derived odds.",
         verdict=f"{experiment.conclusion(claims[0])} {_describe_splits(spread)}",
         claims=claims,
-        notes=_notes(matches),
+        notes=(hindsight,) if late else (),
         published=PUBLISHED,
         table=pd.DataFrame(rows),
         splits=spread,
@@ -113,9 +115,3 @@ def _describe_splits(spread: pd.DataFrame) -> str:
         f"Of those splits, {(profits >= published).mean():.0%} reach the published {published:+.2f} "
         f"and {(profits < 0).mean():.0%} lose."
     )
-
-
-def _notes(matches: Matches) -> tuple[str, ...]:
-    late = matches.frame["late_odds"].mean()
-    note = f"In {late:.0%} of the matches the odds are dated after the match, so may be hindsight."
-    return (note,) if late else ()

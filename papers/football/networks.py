@@ -4,6 +4,7 @@ It reuses the racing code: a match is a race whose runners are the network's out
 layer sizes, so the constants here are judgements.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,7 +78,7 @@ def _train_and_predict(
     fields = Fields.of_sizes(np.full(len(targets), targets.shape[1]))
     matches = Inputs(fields, race={"inputs": inputs}, outcome={"target": targets.ravel()})
     epochs = int(np.clip(len(train) // _MATCHES_PER_EPOCH, *_EPOCH_RANGE))
-    schedule = Schedule(epochs, -(-len(train) // _BATCHES_PER_EPOCH), learning_rate=5e-3, anneal=True)
+    schedule = Schedule(epochs, math.ceil(len(train) / _BATCHES_PER_EPOCH), learning_rate=5e-3, anneal=True)
     with deterministic(seed):
         network = MatchNetwork(inputs.shape[1], targets.shape[1])
         network.standardise.fit(inputs[train])

@@ -1,5 +1,7 @@
 """The figures that Ga Yau published, and tests of its claims against the measured ones."""
 
+from collections import Counter
+
 import numpy as np
 
 from gayau.model.metrics import Mean
@@ -73,10 +75,7 @@ def claims(scores: dict[str, Scores]) -> tuple[Claim, ...]:
 
 
 def verdict(scores: dict[str, Scores], judged: tuple[Claim, ...]) -> str:
-    counts = {
-        finding: sum(claim.verdict == finding for claim in judged)
-        for finding in ("holds", "fails", "unproven")
-    }
+    counts = Counter(claim.verdict for claim in judged)
     public, soft, end_to_end = (scores[name] for name in (PUBLIC, SOFT, DH_V2))
     return (
         f"Of {len(judged)} claims: {counts['holds']} upheld, {counts['fails']} refuted, "

@@ -14,10 +14,11 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 from rich.table import Table
 
-from gayau.api.backtesting import Backtest, Sweep
+from gayau.api.backtesting import Backtest
 from gayau.api.evaluating import Evaluation
 from gayau.api.journaling import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
+from gayau.api.sweeping import Sweep
 from gayau.api.tracking import Comparison
 from gayau.cli.reports import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.ledger import ledger_columns, ledger_filters

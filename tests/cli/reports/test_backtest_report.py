@@ -1,6 +1,9 @@
+import json
+import math
 import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from rich.cells import cell_len
 
@@ -140,3 +143,24 @@ def test_the_report_says_what_the_bets_were_chosen_on(simulated, keep, shown, op
     assert f"Only races with distance < 1600. Bets chosen on {basis}" in text
     assert "Commission: 5%" in text
     assert f"Could I bet it? {answer}" in text
+
+
+def test_the_page_breaks_down_a_single_season(simulated, keep):
+    keep(simulated)
+    page = reports.backtest.report(favourite(end=simulated.days[100].item()))
+    assert [section.title for section in (*page.sections, *page.details)].count("By season") == 1
+
+
+def test_json_has_the_documented_keys_of_drift(simulated, keep, capsys):
+    keep(simulated)
+    reports.show(favourite(odds="preoff", at="10m").figures())
+    drift = json.loads(capsys.readouterr().out)["drift"]
+    assert drift["picks"] > 0
+    assert drift["change_low"] < drift["change"] < drift["change_high"]
+
+
+def test_json_writes_frames_as_rows_and_whatever_is_missing_as_null(capsys):
+    frame = pd.DataFrame({"odds": [math.inf], "off": [pd.NaT], "ticket": pd.array([None], "Int64")})
+    reports.show({"rows": frame, "money": money})
+    rows = [{"odds": None, "off": None, "ticket": None}]
+    assert json.loads(capsys.readouterr().out) == {"rows": rows, "money": {"currency": "$"}}
