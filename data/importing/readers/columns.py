@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -241,12 +242,17 @@ def required_numbers(sheet: Sheet, header: str, kind: Number) -> np.ndarray:
 
 
 def race_keys(
-    sheet: Sheet, columns: dict[str, str], order: DateOrder | None = None, advice: str = ISO_DATE_ADVICE
+    sheet: Sheet,
+    columns: dict[str, str],
+    order: DateOrder | None = None,
+    advice: str = ISO_DATE_ADVICE,
+    circuit: str | None = None,
 ) -> pd.DataFrame:
     """Return each row's date, race number and venue. `advice` is shown if the dates are ambiguous."""
     days = sheet.dates(columns["date"], order, advice)
     sheet.refuse(np.isnat(days), columns["date"], "is not a date")
-    venue = sheet.text(columns["venue"], conditions.venue).fillna("") if "venue" in columns else ""
+    parse_venue = partial(conditions.venue, circuit=circuit)
+    venue = sheet.text(columns["venue"], parse_venue).fillna("") if "venue" in columns else ""
     race_no = required_numbers(sheet, columns["race_no"], RACE_NO)
     keys = pd.DataFrame({"date": days, "race_no": race_no, "venue": venue}, copy=False)
     if any(map(_CLOCK.match, sheet.distinct(columns["race_no"]))):

@@ -178,8 +178,10 @@ def _has_24_hour_offs(sheet: Sheet, hints: Hints) -> bool:
 
 def _hints_for(format: Format, hints: Hints) -> Hints:
     """Return the hints that apply to a format. A published one has fixed headers and units."""
+    if format is OWN:
+        return hints
     order = hints.date_order if format.user_made else None
-    return hints if format is OWN else Hints(date_order=order, time_zone=hints.time_zone)
+    return Hints(date_order=order, time_zone=hints.time_zone, circuit=format.circuit or hints.circuit)
 
 
 def _has_standard_headers(sheet: Sheet) -> bool:

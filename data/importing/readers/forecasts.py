@@ -52,7 +52,7 @@ def read_forecasts(
 
 def _locate_starters(sheet: Sheet, columns: dict[str, str], history: History) -> np.ndarray:
     """Return each row's starter, or -1 for a withdrawn horse or a race that is not stored."""
-    race = find_races(race_keys(sheet, columns), history.races)
+    race = find_races(race_keys(sheet, columns, circuit=history.rules.name), history.races)
     sheet.refuse_row(
         race == SEVERAL_RACES, "two venues ran this race number that day. Add a venue column", "ambiguous"
     )

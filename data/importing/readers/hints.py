@@ -29,6 +29,8 @@ class Hints:
     units: Units = field(default_factory=Units)
     time_zone: str | None = None
     """The circuit's time zone, to which a time that names its own zone is converted."""
+    circuit: str | None = None
+    """The built-in circuit whose spellings apply to the cells."""
     card: bool = False
     """True if the tables are a race card, whose results are not used."""
     has_24_hour_offs: bool = False

@@ -55,9 +55,10 @@ def read_odds(
     runners: pd.DataFrame,
     chosen: pd.DataFrame | None = None,
     zone: str | None = None,
+    circuit: str | None = None,
 ) -> OddsFile:
     """Match a file's odds to a card's `runners`. An ambiguous row is taken to be of a `chosen` race."""
-    card = _CardIndex(runners, chosen)
+    card = _CardIndex(runners, chosen, circuit)
     sheet = _read_sheet(source, card)
     columns = _recognise_columns(sheet)
     if "date" in columns:
@@ -87,7 +88,8 @@ def read_odds(
 class _CardIndex:
     """A card's races and runners, indexed for matching rows of odds. A runner's key is (race, number)."""
 
-    def __init__(self, runners: pd.DataFrame, chosen: pd.DataFrame | None) -> None:
+    def __init__(self, runners: pd.DataFrame, chosen: pd.DataFrame | None, circuit: str | None) -> None:
+        self.parse_venue = partial(conditions.venue, circuit=circuit)
         self.races = races = runners[RACE_KEY].drop_duplicates(ignore_index=True)
         self.chosen = np.isin(races.index, races.index if chosen is None else find_races(chosen, races))
         keys = list(zip(find_races(runners, races).tolist(), runners["number"].astype("str"), strict=True))
@@ -106,7 +108,7 @@ class _CardIndex:
             same_time = same_clock_time(given, listed) & ~np.isin(given, listed)
             fits &= np.isnan(given) | (given == listed) | same_time
         if "venue" in columns:
-            venue = sheet.text(columns["venue"], conditions.venue).fillna("").to_numpy(object)[:, None]
+            venue = sheet.text(columns["venue"], self.parse_venue).fillna("").to_numpy(object)[:, None]
             card_venues = self.races["venue"].to_numpy(object)
             fits &= (venue == "") | (card_venues == "") | (venue == card_venues)
 
@@ -223,7 +225,7 @@ class _LineParser:
     def read(self, line: str) -> list[tuple[str | None, ...]]:
         venue, race, pool = self.venue, self.race, self.pool
         race_match = _RACE.fullmatch(line)
-        venue_named = race_match and conditions.venue(race_match[1]) in set(self.card.races["venue"])
+        venue_named = race_match and self.card.parse_venue(race_match[1]) in set(self.card.races["venue"])
         # A time after other words is more likely when the page was updated than when a race is run.
         if race_match and (venue_named or not (race_match[1] and race_match[4])):
             venue = race_match[1] if venue_named else venue
@@ -301,7 +303,7 @@ def _leading_pool(line: str) -> tuple[str, str] | None:
 
 def _cells(text: str) -> list[str]:
     """Split text into cells. A comma separates them, unless it is a decimal mark, as in 3,5."""
-    cells = []
+    cells: list[str] = []
     for part in re.split(r"[\s;|]+", text):
         cells += [part.strip(",")] if re.fullmatch(r",*\d+,\d+,*", part) else part.split(",")
     return list(filter(None, cells))

@@ -30,7 +30,8 @@ def read_parts(sheet: Sheet, format: Format, hints: Hints) -> list[Part]:
         return [Part(format, "runners", format.by_horse(sheet), sheet)]
     table, columns = classify_table(sheet, hints)
     columns = disambiguate(sheet, table, columns, hints)
-    keys = race_keys(sheet, columns, hints.date_order, "Say which with --date-order dmy, mdy or ymd")
+    advice = "Say which with --date-order dmy, mdy or ymd"
+    keys = race_keys(sheet, columns, hints.date_order, advice, hints.circuit)
     if table == "dividends":
         paid = deduplicated_part(format, table, prices.dividends(sheet, columns, keys, hints), sheet)
         # A refund may be a source's only record of an abandoned race.

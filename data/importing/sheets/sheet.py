@@ -145,7 +145,9 @@ class Sheet:
             try:
                 return dates.parse_date(cell, orders)
             except AmbiguousCell as error:
-                raise AmbiguousCell(f"{error}. {advice}") from None
+                # This is never tolerated, since a whole file would then be left out.
+                row = int(np.argmax(codes == cells.index(cell)))
+                raise GayauError(self.fault(row, header, f"{error}. {advice}"), error.kind) from None
 
         return np.array(self._parse(header, cells, codes, day), dtype="datetime64[D]").astype(DATE)[codes]
 
