@@ -222,7 +222,8 @@ def _merge_into(
         current = store.read()
         rules = choose(store, {format.circuit for format in formats if format.circuit})
         stored = Merged.of(current and current[0], store.notes(), rules)
-        parts = found.parts(dataclasses.replace(hints, time_zone=rules.time_zone), stored.history.races)
+        hints = dataclasses.replace(hints, time_zone=rules.time_zone, circuit=rules.name)
+        parts = found.parts(hints, stored.history.races)
         before, remarks = discard_simulation(stored, parts)
         after = merge(before, parts, replace)
         if any(part.format.has_placeholders for part in parts):

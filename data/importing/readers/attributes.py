@@ -1,6 +1,7 @@
 """Parsing the columns that describe a race or a runner."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from gayau.data.tables import COLUMNS, DERIVED, RACE_KEY, SECTIONS, TEXT
 from gayau.data.text import free_text
 from gayau.support.errors import GayauError
 
-Parser = Callable[[str], Any]
+Parser = Callable[..., Any]
 
 _PARSERS: dict[str, Parser] = {
     "race_class": conditions.race_class,
@@ -143,6 +144,8 @@ def _parse_column(
         sheet.refuse(np.abs(offs - days) > np.timedelta64(2, "D"), header, "is not on the day of the race")
         # Scrapers write 00:00 for a time that they do not know.
         return pd.Series(offs).mask(offs == days)
+    if parser in (conditions.going, conditions.race_class):
+        return sheet.text(header, partial(parser, circuit=hints.circuit))
     if parser is numbers.ODDS:
         return pd.Series(parse_odds(sheet, header, hints))
     if isinstance(parser, numbers.Number):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import pytest
 
 from gayau import data
@@ -85,6 +86,29 @@ def test_its_files_are_imported_and_backtested_and_its_live_odds_recorded_and_be
 
     [bet] = run("predict", off_time.date(), "--live", *favourite)["bets"]
     assert (bet["venue"], bet["race_no"], bet["combination"]) == ("POSEIDONIA", 1, "1")
+
+    watching = started("predict", off_time.date(), "--live", *favourite)
+    assert any(HORSES[0] in line for line in watching.stdout)
+
+
+def test_its_tables_take_a_date_order_and_its_spellings_apply_only_to_its_own_races(run, gayau, tmp_path):
+    def stored(store):
+        run("--store", store, "data", "export", store)
+        races = pd.read_csv(tmp_path / store / "races.csv")
+        return set(races[["date", "venue", "going"]].itertuples(index=False, name=None))
+
+    races = invented.meetings(days=1).assign(date="04.01.2021", venue="ST", going="Good")
+    races = races[["date", "venue", "race_no", "going", "number", "horse", "win_odds", "position"]]
+    races.to_csv(tmp_path / "own.csv", index=False)
+    headers = ["day", "ring", "heat", "underfoot", "cloth", "steed", "price", "came home"]
+    races.to_csv(tmp_path / "tablet.csv", index=False, header=headers)
+
+    assert "--date-order" in gayau("data", "import", "tablet.csv", status=2).stderr
+    imports = {"tablet": ["tablet.csv"], "own": ["own.csv", "--rules", "atlantis"], "hk": ["own.csv"]}
+    for store, arguments in imports.items():
+        run("--store", store, "data", "import", *arguments, "--date-order", "dmy")
+    assert stored("tablet") == stored("own") == {("2021-01-04", "SUNKEN TEMPLE", "FIRM")}
+    assert stored("hk") == {("2021-01-04", "ST", "GOOD")}
 
 
 def test_its_archive_is_downloaded_and_its_results_and_cards_fetched(run):

@@ -1,0 +1,1 @@
+"""Atlantis, an invented circuit."""
