@@ -26,7 +26,7 @@ from gayau.research.forecast_sources import (
     find_model,
 )
 from gayau.research.plausibility import suspect_forecasts
-from gayau.research.stored_races import StoredRaces, open_races
+from gayau.research.stored_races import StoredRaces
 from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 from gayau.support.messages import say
@@ -171,7 +171,3 @@ class Pipeline:
     def _odds_input(self, board: Board, suffix: str = "") -> OddsInput:
         words = [self.odds, self.at] if board.preoff[: self.fits.past_races].any() else ["final"]
         return OddsInput(board, re.sub(r"[^\w.-]", "", "-".join(filter(None, [*words, suffix]))))
-
-
-def load_forecasts(odds: Odds) -> Forecasts:  # SHIM
-    return Pipeline.of(open_races(), odds=odds).forecasts()
