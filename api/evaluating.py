@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from gayau.api.parameters import documented
 from gayau.data.boards import Odds
 from gayau.research.evaluation import Evaluation, evaluate_forecasts
-from gayau.research.forecast_sources import OwnForecasts
+from gayau.research.forecast_sources import OwnForecasts, check_model
 from gayau.research.race_filter import RaceFilter
 from gayau.support.arguments import Day, as_day, as_list
 
@@ -28,5 +28,7 @@ def evaluate(
         models: Built-in models, named fits or `.py` files. Without `forecasts`, the default is `ensemble`.
         forecasts: Your own forecasts, as a file or a data frame.
     """
-    race_filter = RaceFilter.of(venues, where)
-    return evaluate_forecasts(as_list(models), forecasts, as_day(start), as_day(end), odds, at, race_filter)
+    names, race_filter = as_list(models), RaceFilter.of(venues, where)
+    for name in names:
+        check_model(name)
+    return evaluate_forecasts(names, forecasts, as_day(start), as_day(end), odds, at, race_filter)
