@@ -1,8 +1,8 @@
 """How bets' prices moved by the close. Late money is well informed, so this shows skill before profit can."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,6 @@ class PriceMoves:
     against_expected: float
     """The closing price over the one that was expected, less 1."""
     word: Literal["for", "against", "neither"]
-
-    def as_drift(self) -> dict[str, Any]:
-        """Return the figures for a result's JSON, where `drift` has a second key for three of them."""
-        return asdict(self) | {"picks": self.bets, "change_low": self.low, "change_high": self.high}
 
 
 def price_moves(closed: pd.DataFrame, support: pd.Series) -> PriceMoves | None:

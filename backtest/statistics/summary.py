@@ -40,7 +40,7 @@ class Summary:
 
     def figures(self) -> dict[str, Any]:
         """Return everything but the curve, under the keys of `--json`."""
-        parts = "best_payouts", "liquidity", "lately", "worst_stretch"
+        parts = "best_payouts", "drift", "liquidity", "lately", "worst_stretch"
         return {
             **asdict(self.totals),
             **self.verdict.figures(),
@@ -48,7 +48,6 @@ class Summary:
             "luck": self.luck,
             **asdict(self.risk),
             **{name: asdict(part) if (part := getattr(self, name)) else None for name in parts},
-            "drift": self.drift and self.drift.as_drift(),
         }
 
 

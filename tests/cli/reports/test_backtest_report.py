@@ -151,12 +151,12 @@ def test_the_page_breaks_down_a_single_season(simulated, keep):
     assert [section.title for section in (*page.sections, *page.details)].count("By season") == 1
 
 
-def test_json_has_the_documented_keys_of_drift(simulated, keep, capsys):
+def test_json_has_the_drift_with_its_interval(simulated, keep, capsys):
     keep(simulated)
     reports.show(favourite(odds="preoff", at="10m").figures())
     drift = json.loads(capsys.readouterr().out)["drift"]
-    assert drift["picks"] > 0
-    assert drift["change_low"] < drift["change"] < drift["change_high"]
+    assert drift["bets"] > 0
+    assert drift["low"] < drift["change"] < drift["high"]
 
 
 def test_json_writes_frames_as_rows_and_whatever_is_missing_as_null(capsys):
