@@ -226,3 +226,15 @@ def test_adding_a_meeting_leaves_earlier_rows_as_they_were(tmp_path):
     import_frames(tmp_path, in_chinese(on(3)))
     assert api.tables().runners[: len(before)].equals(before)
     assert np.array_equal(stored()["win_odds"], RUNNERS["win_odds"])
+
+
+def test_preoff_odds_survive_other_imports_and_change_like_any_other_column(tmp_path):
+    runners = meetings(days=1)
+    import_frames(tmp_path, runners.assign(preoff_odds=7.0))
+    import_frames(tmp_path, runners, replace=True)
+    assert set(api.tables().runners["preoff_odds"]) == {7}
+    import_frames(tmp_path, runners.assign(preoff_odds=8.0))
+    assert set(api.tables().runners["preoff_odds"]) == {8}
+    api.undo()
+    assert set(api.tables().runners["preoff_odds"]) == {7}
+    assert api.tables().odds.empty
