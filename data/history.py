@@ -121,9 +121,6 @@ class History:
         races = races.assign(state=state, sound_preoff=_has_board(races, win), made_up=made_up)
         return replace(history, races=races, win_boards=win, pool_boards=others)
 
-    def changed(self, odds: pd.DataFrame) -> "History":  # SHIM
-        return self.with_last_boards(0, odds, self.pool_sizes)
-
     def with_rules(self, rules: Rules) -> "History":
         """Return the same races, validated again under these rules."""
         return self._share_recordings(self.of_rows(self.races, self.rows(), rules, self.planted_edge))

@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from gayau.data.history import History
 from gayau.data.importing.cells import conditions
 from gayau.data.store import FORMAT, Store, homes
 from gayau.support.arguments import check_period
@@ -90,7 +90,7 @@ def remove_races(start: date | None, end: date | None, venue: str | None) -> Cha
         history, notes = found[0], store.notes()
         removed = history.between(start, end)
         if venue:
-            removed &= _at_venue(history.races["venue"], venue)
+            removed &= _at_venue(history, venue)
         if not removed.any():
             raise GayauError(
                 f"No such race is stored. They run from {history.days[0]} to {history.days[-1]}.", "no_data"
@@ -102,8 +102,9 @@ def remove_races(start: date | None, end: date | None, venue: str | None) -> Cha
     return Change(what, len(history.races), manifest.races)
 
 
-def _at_venue(venues: pd.Series, venue: str) -> np.ndarray:
-    spellings = {venue.strip().casefold(), (conditions.venue(venue) or venue).casefold()}
+def _at_venue(history: History, venue: str) -> np.ndarray:
+    venues = history.races["venue"]
+    spellings = {venue.strip().casefold(), (conditions.venue(venue, history.rules.name) or venue).casefold()}
     matches = venues.str.casefold().isin(spellings).to_numpy()
     if not matches.any():
         raise unknown("stored venue", venue, sorted(set(venues) - {""}))
