@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import documented, run_choices
+from gayau.api.parameters import run_choices, with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.audit import Audit, run_audit
 from gayau.research.forecast_sources import OwnForecasts
@@ -14,7 +14,7 @@ from gayau.support.arguments import Day, as_list
 from gayau.support.jobs import Workers
 
 
-@documented
+@with_shared_keywords
 def audit(
     strategy: AnyStrategy = "ev",
     *,

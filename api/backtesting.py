@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import documented, run_choices
+from gayau.api.parameters import run_choices, with_shared_keywords
 from gayau.backtest.result import Result as Result
 from gayau.backtest.statistics.liquidity import BEARABLE as BEARABLE
 from gayau.backtest.statistics.money import BEST_PAYOUTS as BEST_PAYOUTS
@@ -21,7 +21,7 @@ from gayau.research.strategies import AnyStrategy
 from gayau.support.arguments import Day
 
 
-@documented
+@with_shared_keywords
 def backtest(
     strategy: AnyStrategy,
     *,

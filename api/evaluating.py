@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from gayau.api.parameters import documented
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.evaluation import Evaluation, evaluate_forecasts
 from gayau.research.forecast_sources import OwnForecasts, check_model
@@ -10,7 +10,7 @@ from gayau.research.race_filter import RaceFilter
 from gayau.support.arguments import Day, as_day, as_list
 
 
-@documented
+@with_shared_keywords
 def evaluate(
     models: str | Sequence[str] = (),
     *,

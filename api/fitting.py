@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gayau.api.parameters import documented
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.feature_table import RESULT_PREFIX as RESULT_PREFIX
 from gayau.research.feature_table import feature_table
@@ -19,7 +19,7 @@ from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.jobs import Workers
 
 
-@documented
+@with_shared_keywords
 def fit(
     model: str | Path | None = None,
     *,
@@ -75,7 +75,7 @@ def remove_fits(names: str | Path | Iterable[str | Path]) -> list[str]:
     return FitRegistry.of(open_store()).remove([names] if isinstance(names, str | Path) else list(names))
 
 
-@documented
+@with_shared_keywords
 def features(
     *, start: Day = None, end: Day = None, columns: Sequence[str] = (), features: str | Path | None = None
 ) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """`journal`: the tickets that were advised or placed, and how they did."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
-from gayau.api.parameters import documented
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.rules import Rules
 from gayau.raceday.journal import editing, report
 from gayau.raceday.journal.expectations import Expected as Expected
@@ -13,7 +14,7 @@ from gayau.research.stored_races import open_store
 from gayau.support.arguments import Day
 
 
-@documented
+@with_shared_keywords
 def journal(
     *,
     start: Day = None,
@@ -59,13 +60,13 @@ def journal_add(
     return editing.add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses)
 
 
-def journal_remove(*numbers: int) -> pd.DataFrame:
+def journal_remove(*numbers: int | Sequence[int]) -> pd.DataFrame:
     """Strike out tickets that were not placed, and return them. `predict` will not record them again.
 
     Args:
-        numbers: The tickets' numbers in the journal. If any is unknown, none is removed.
+        numbers: The tickets' numbers in the journal, or a list of them. If any is unknown, none goes.
     """
-    return editing.remove_tickets(numbers)
+    return editing.remove_tickets([number for each in numbers for number in np.ravel(each).tolist()])
 
 
 def stored_rules() -> Rules:

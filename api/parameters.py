@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from textwrap import indent
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from gayau.research.spec import Choices
+from gayau.support.errors import unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,16 +43,19 @@ _DESCRIPTIONS = {
 }
 
 
-def documented(function: Function) -> Function:
-    """Append the descriptions of the function's shared keywords to its docstring, which ends with `Args:`."""
-    own = inspect.getdoc(function) or ""
-    shared = [
-        f"{name}: {_DESCRIPTIONS[name]}"
-        for name in inspect.signature(function).parameters
-        if name in _DESCRIPTIONS and f"\n    {name}: " not in own
-    ]
-    function.__doc__ = own + "\n" + indent("\n".join(shared), "    ")
-    return function
+def with_shared_keywords(function: Function) -> Function:
+    """Add the shared keywords to a docstring that ends with `Args:`, and refuse a mistyped keyword."""
+    names, own = inspect.signature(function).parameters, inspect.getdoc(function) or ""
+
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        for name in keywords.keys() - names:
+            raise unknown("keyword", name, names)
+        return function(*arguments, **keywords)
+
+    shared = [name for name in names if name in _DESCRIPTIONS and f"\n    {name}: " not in own]
+    checked.__doc__ = "\n    ".join([own, *(f"{name}: {_DESCRIPTIONS[name]}" for name in shared)])
+    return cast(Function, checked)
 
 
 def run_choices(arguments: Mapping[str, Any]) -> Choices:

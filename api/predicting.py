@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import documented, run_choices
+from gayau.api.parameters import run_choices, with_shared_keywords
 from gayau.backtest.pools.catalogue import local_name as local_name
 from gayau.data.boards import Odds
 from gayau.data.rules import Rules as Rules
@@ -22,7 +22,7 @@ from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError
 
 
-@documented
+@with_shared_keywords
 def predict(
     card: AnyCard,
     *,
@@ -67,7 +67,7 @@ class RaceDay:
     _card: Card
 
     @classmethod
-    @documented
+    @with_shared_keywords
     def open(
         cls,
         card: AnyCard,
@@ -121,7 +121,7 @@ class RaceDay:
         return self._predictor.follow(FileSource(self._card, odds_file, self._predictor.spec.rules))
 
 
-@documented
+@with_shared_keywords
 def predict_live(
     day: Day,
     *,

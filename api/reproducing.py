@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gayau.api.parameters import documented
+from gayau.api.parameters import with_shared_keywords
 from gayau.papers.football.matches import read_matches
 from gayau.papers.ga_yau.experiment import rerun_ga_yau
 from gayau.papers.results import Claim as Claim
@@ -13,7 +13,7 @@ from gayau.support.errors import GayauError
 from gayau.support.jobs import Workers
 
 
-@documented
+@with_shared_keywords
 def reproduce_ga_yau(
     seed: int = 0, seeds: int = 5, jobs: int | None = None, scheduler: str | None = None
 ) -> GaYau:
@@ -29,7 +29,7 @@ def reproduce_ga_yau(
     return rerun_ga_yau(open_races().history, seed, seeds, workers)
 
 
-@documented
+@with_shared_keywords
 def reproduce_profit_loss(
     file: str | Path,
     seed: int = 0,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import documented, run_choices
+from gayau.api.parameters import run_choices, with_shared_keywords
 from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
 from gayau.research.forecast_sources import OwnForecasts
@@ -15,7 +15,7 @@ from gayau.support.arguments import Day
 from gayau.support.jobs import Workers
 
 
-@documented
+@with_shared_keywords
 def sweep(
     strategy: AnyStrategy,
     grid: GivenGrid,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gayau.api.parameters import documented
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.comparison import Comparison, compare_any
 from gayau.research.runs.log import LoggedRun, RunLog
@@ -24,7 +24,7 @@ def logged_run(run_id: int | str) -> LoggedRun:
     return RunLog.of(open_store()).run(run_id)
 
 
-@documented
+@with_shared_keywords
 def compare(
     a: object,
     b: object,

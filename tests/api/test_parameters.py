@@ -6,12 +6,13 @@ from typing import get_args
 import pytest
 
 from gayau import api
-from gayau.api.parameters import documented, run_choices
+from gayau.api.parameters import run_choices, with_shared_keywords
 from gayau.support.errors import Kind
+from tests.errors import refused
 
 
 def test_shared_keywords_are_documented_unless_the_function_describes_them_itself():
-    @documented
+    @with_shared_keywords
     def run(card, stake=None, end=None):
         """Run.
 
@@ -43,3 +44,15 @@ def test_every_public_keyword_is_spelt_out_and_documented(function):
 def test_the_manual_defines_every_kind_of_error():
     manual = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
     assert [kind for kind in get_args(Kind) if f"`{kind}`" not in manual] == []
+
+
+def test_a_mistyped_keyword_is_refused_with_the_nearest_one():
+    with refused("unknown_name", "'pool'", "'pools'"):
+        api.backtest("ev", pool="win")
+
+
+def test_tickets_are_removed_by_a_list_of_numbers_too(keep, simulated):
+    keep(simulated)
+    numbers = [api.journal_add("2099-01-01", 1, "win", horse, 10)["ticket"].item() for horse in (1, 2, 3)]
+    assert api.journal_remove(numbers[:2])["ticket"].tolist() == numbers[:2]
+    assert api.journal().tickets["ticket"].tolist() == numbers[2:]
