@@ -44,7 +44,7 @@ class Card:
         cls,
         card: AnyCard,
         stored: StoredRaces,
-        races: Iterable[int | str],
+        races: int | str | Iterable[int | str],
         venues: str | Iterable[str] | None,
         mapping: dict[str, str] | None,
         date_order: str | None,
@@ -68,8 +68,10 @@ class Card:
         return remaining if len(remaining) and not self.by_number else self.requested
 
 
-def parse_race_numbers(requested: Iterable[int | str], offered: Iterable[int]) -> list[int]:
+def parse_race_numbers(requested: int | str | Iterable[int | str], offered: Iterable[int]) -> list[int]:
     """Return the numbers of the requested races, each of which is named by its number or its off time."""
+    if isinstance(requested, str) or not isinstance(requested, Iterable):
+        requested = [requested]
     numbers, listed = [], sorted(set(offered))
     for race in requested:
         number = None

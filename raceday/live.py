@@ -45,7 +45,7 @@ class FeedSource:
     @classmethod
     @contextmanager
     def open(
-        cls, stored: StoredRaces, day: date | None, races: Iterable[int | str], has_cut_off: bool
+        cls, stored: StoredRaces, day: date | None, races: int | str | Iterable[int | str], has_cut_off: bool
     ) -> Iterator["FeedSource"]:
         """Connect to the feed and take the first round of readings."""
         with follow(stored.store.rules(), day) as follower, TemporaryDirectory() as fallback:

@@ -85,7 +85,8 @@ class FileSource:
         tables, odds = self.card.tables, self.card.odds
         chosen = self.card.races_to_advise(stored.history)
         if self.odds_file is not None:
-            given = read_odds(self.odds_file, tables.runners, tables.races.take(chosen), self.rules.time_zone)
+            races, rules = tables.races.take(chosen), self.rules
+            given = read_odds(self.odds_file, tables.runners, races, rules.time_zone, rules.name)
             tables = with_scratchings(tables, given.scratched)
             odds = _override(odds, self._with_read_times(given.boards), tables.races)
         return Update(tables, chosen, odds, tables.pool_sizes)

@@ -183,7 +183,7 @@ def _settle(
     ledgers = [settle(tote, placed[terms == each], each) for each in set(terms) or [given]]
     settled = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
     settled = settled[settled["outcome"] != OPEN]
-    bets = bets.join(settled[_RETURNS]).fillna({"outcome": OPEN})
+    bets = bets.join(settled[_RETURNS]).fillna({"outcome": OPEN, "horses": settled["horses"]})
     for number in bets["ticket"][bets["outcome"] == OPEN].unique():
         if number in matches.faults:
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")

@@ -370,3 +370,10 @@ def test_boards_of_a_race_that_is_not_on_the_card_price_no_other(eve, card, odds
     elsewhere = boards.assign(venue=boards["venue"].mask(boards["race_no"] == 2, "ELSEWHERE"))
     result = predictor.predict(FileSource(replace(loaded, odds=elsewhere), None, eve.rules))
     assert result.races["priced"].tolist() == [True, False]
+
+
+def test_one_race_may_be_named_without_a_list(eve, card):
+    for race in (2, "2", np.int64(2)):
+        assert api.predict(card, races=race, odds="any", **MARKET).races["race_no"].tolist() == [2]
+    with refused("not_found", "race 12"):
+        api.predict(card, races="12", odds="any", **MARKET)

@@ -312,3 +312,11 @@ def test_a_ticket_in_a_pool_without_dividends_says_why_it_is_open(keep, simulate
     keep(replace(simulated, dividends=simulated.dividends.query("pool != 'trio'")))
     api.journal_add(simulated.days[-1].item(), 1, "trio", [1, 2, 3], 10)
     assert "dividends are not stored" in api.journal().warnings[0]
+
+
+def test_a_ticket_without_horses_takes_their_names_from_its_result(day, keep, simulated, meeting):
+    runner = simulated.starters[simulated.starters["race"] == meeting[0]].iloc[0]
+    api.journal_add(day, 1, "win", int(runner["number"]), 10)
+    assert api.journal().export()["horses"].isna().all()
+    keep(simulated)
+    assert api.journal().export()["horses"].tolist() == [runner["horse"]]
