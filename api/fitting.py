@@ -11,7 +11,7 @@ from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.feature_table import RESULT_PREFIX as RESULT_PREFIX
 from gayau.research.feature_table import feature_table
-from gayau.research.fits.job import FitRequest
+from gayau.research.fits.cache import FitRequest
 from gayau.research.fits.registry import FitRegistry, is_script
 from gayau.research.fitting import Fit, FitChanges, choose_fit, list_fits, run_fit
 from gayau.research.stored_races import open_races, open_store

@@ -11,10 +11,9 @@ from gayau.data.boards import Odds
 from gayau.data.rules import Rules as Rules
 from gayau.data.tables import POOLS as POOLS
 from gayau.data.tables import RACE_KEY as RACE_KEY
-from gayau.raceday.advice import Prediction
+from gayau.raceday.advice import Prediction, Predictor
 from gayau.raceday.card import AnyCard, Card
 from gayau.raceday.odds_sources import FileSource, OddsFile
-from gayau.raceday.race_day import Predictor
 from gayau.research.forecast_sources import OwnForecasts
 from gayau.research.spec import RunSpec
 from gayau.research.strategies import AnyStrategy
@@ -28,7 +27,7 @@ def predict(
     *,
     odds_file: OddsFile | None = None,
     strategy: AnyStrategy = "ev",
-    races: Iterable[int | str] = (),
+    races: int | str | Iterable[int | str] = (),
     journal: bool = False,
     mapping: dict[str, str] | None = None,
     date_order: str | None = None,
@@ -73,7 +72,7 @@ class RaceDay:
         card: AnyCard,
         *,
         strategy: AnyStrategy = "ev",
-        races: Iterable[int | str] = (),
+        races: int | str | Iterable[int | str] = (),
         journal: bool = False,
         mapping: dict[str, str] | None = None,
         date_order: str | None = None,
@@ -126,7 +125,7 @@ def predict_live(
     day: Day,
     *,
     strategy: AnyStrategy = "ev",
-    races: Iterable[int | str] = (),
+    races: int | str | Iterable[int | str] = (),
     journal: bool = False,
     settings: Mapping[str, Any] | None = None,
     model: str | None = None,

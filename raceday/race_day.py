@@ -1,1 +1,0 @@
-from gayau.raceday.advice import Predictor  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from gayau.research.fits.cache import FitRequest  # noqa: F401  SHIM
