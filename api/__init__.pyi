@@ -10,6 +10,7 @@ from .data import stores as stores
 from .data import tables as tables
 from .data import undo as undo
 from .data import use_store as use_store
+from .evaluating import compare as compare
 from .evaluating import evaluate as evaluate
 from .fitting import features as features
 from .fitting import fit as fit
@@ -27,7 +28,6 @@ from .recording import record as record
 from .reproducing import reproduce_ga_yau as reproduce_ga_yau
 from .reproducing import reproduce_profit_loss as reproduce_profit_loss
 from .sweeping import sweep as sweep
-from .tracking import compare as compare
 from .tracking import logged_run as logged_run
 from .tracking import runs as runs
 from .vocabulary import Bet as Bet

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import run_choices, with_shared_keywords
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
 from gayau.research.audit import Audit, run_audit
 from gayau.research.forecast_sources import OwnForecasts
-from gayau.research.spec import RunSpec
+from gayau.research.spec import RunSpec, run_choices
 from gayau.research.strategies import AnyStrategy
 from gayau.support.arguments import Day, as_list
 from gayau.support.jobs import Workers

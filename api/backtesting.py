@@ -4,19 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import run_choices, with_shared_keywords
-from gayau.backtest.result import Result as Result
-from gayau.backtest.statistics.liquidity import BEARABLE as BEARABLE
-from gayau.backtest.statistics.money import BEST_PAYOUTS as BEST_PAYOUTS
-from gayau.backtest.statistics.price_moves import PriceMoves as PriceMoves
-from gayau.backtest.statistics.summary import Summary as Summary
+from gayau.api.parameters import with_shared_keywords
 from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
-from gayau.data.source import Source as Source
 from gayau.research.backtests import Backtest as Backtest
 from gayau.research.backtests import Run as Run
 from gayau.research.backtests import run_backtest
 from gayau.research.forecast_sources import OwnForecasts
+from gayau.research.spec import run_choices
 from gayau.research.strategies import AnyStrategy
 from gayau.support.arguments import Day
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gayau.api.parameters import with_shared_keywords
 from gayau.data.rules import Rules
-from gayau.raceday.journal import editing, report
+from gayau.raceday.journal import report
 from gayau.raceday.journal.expectations import Expected as Expected
 from gayau.raceday.journal.report import JournalReport
 from gayau.research.stored_races import open_store
@@ -57,7 +57,10 @@ def journal_add(
         flexi: Whether `stake` is the total for the whole ticket.
         horses: The selection's horses, lowest number first, for results that lack the runners' numbers.
     """
-    return editing.add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses)
+    # Editing imports the parsers of cells, which a report does without.
+    from gayau.raceday.journal.editing import add_ticket
+
+    return add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses)
 
 
 def journal_remove(*numbers: int | Sequence[int]) -> pd.DataFrame:
@@ -66,7 +69,9 @@ def journal_remove(*numbers: int | Sequence[int]) -> pd.DataFrame:
     Args:
         numbers: The tickets' numbers in the journal, or a list of them. If any is unknown, none goes.
     """
-    return editing.remove_tickets([number for each in numbers for number in np.ravel(each).tolist()])
+    from gayau.raceday.journal.editing import remove_tickets
+
+    return remove_tickets([number for each in numbers for number in np.ravel(each).tolist()])
 
 
 def stored_rules() -> Rules:

@@ -1,11 +1,10 @@
 """The keywords that several functions share, documented once."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from gayau.research.spec import Choices
 from gayau.support.errors import unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,10 +55,3 @@ def with_shared_keywords(function: Function) -> Function:
     shared = [name for name in names if name in _DESCRIPTIONS and f"\n    {name}: " not in own]
     checked.__doc__ = "\n    ".join([own, *(f"{name}: {_DESCRIPTIONS[name]}" for name in shared)])
     return cast(Function, checked)
-
-
-def run_choices(arguments: Mapping[str, Any]) -> Choices:
-    """Pick the keywords of `RunSpec.of` from a function's `locals()`."""
-    return cast(
-        Choices, {name: value for name, value in arguments.items() if name in Choices.__annotations__}
-    )

@@ -5,17 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import run_choices, with_shared_keywords
-from gayau.backtest.pools.catalogue import local_name as local_name
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.boards import Odds
-from gayau.data.rules import Rules as Rules
-from gayau.data.tables import POOLS as POOLS
-from gayau.data.tables import RACE_KEY as RACE_KEY
 from gayau.raceday.advice import Prediction, Predictor
 from gayau.raceday.card import AnyCard, Card
 from gayau.raceday.odds_sources import FileSource, OddsFile
 from gayau.research.forecast_sources import OwnForecasts
-from gayau.research.spec import RunSpec
+from gayau.research.spec import RunSpec, run_choices
 from gayau.research.strategies import AnyStrategy
 from gayau.support.arguments import Day, as_day
 from gayau.support.errors import GayauError

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gayau.api.parameters import run_choices, with_shared_keywords
+from gayau.api.parameters import with_shared_keywords
 from gayau.backtest.statistics.verdict import LATE_MONEY
 from gayau.data.boards import Odds
 from gayau.research.forecast_sources import OwnForecasts
+from gayau.research.spec import run_choices
 from gayau.research.strategies import AnyStrategy
 from gayau.research.sweeps.grid import GivenGrid
 from gayau.research.sweeps.sweep import Sweep, run_sweep

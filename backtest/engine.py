@@ -121,8 +121,8 @@ def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFr
     favourites = win.labels[history.fields.argmax(history.board("final").market)[races]].tolist()
     account = Account(tote, tote.staking, bankroll=None)
     book, cents = account.book, max(account.whole_units(stake), account.unit)
-    for race, number in zip(races.tolist(), favourites, strict=True):
-        book.add(race, [win.combination((number,))], [cents], one_ticket=False)
+    book.races, book.stakes = races.tolist(), [cents] * len(races)
+    book.combinations = list(map(win.combination, zip(favourites)))
     book.settle()
     return pd.DataFrame(money_columns(history, book)).assign(preoff=False)
 

@@ -64,6 +64,11 @@ class Choices(TypedDict, total=False):
     rules: str | Path | None
 
 
+def run_choices(arguments: Mapping[str, Any]) -> Choices:
+    """Pick the keywords of `RunSpec.of` from a function's `locals()`."""
+    return cast(Choices, {name: arguments[name] for name in Choices.__annotations__ if name in arguments})
+
+
 @dataclass(frozen=True, eq=False)
 class RunSpec:
     """A strategy, with the forecasts, races, stakes and rules that it is to run on."""

@@ -1,6 +1,6 @@
 """The five questions that anyone asks of a betting result, answered in plain words."""
 
-from gayau.api.backtesting import Result, Summary
+from gayau.api.results import Result, Summary
 from gayau.cli.reports.figures import Money, count, interval, percent
 from gayau.cli.reports.report import Answer
 from gayau.support.messages import plural

@@ -12,7 +12,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.backtesting import BEARABLE, BEST_PAYOUTS, Result
+from gayau.api.results import BEARABLE, BEST_PAYOUTS, Result
 from gayau.cli.reports import charts
 from gayau.cli.reports.figures import (
     Money,

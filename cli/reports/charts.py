@@ -16,7 +16,7 @@ from gayau.support.messages import plural
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure, Scatter
 
-    from gayau.api.backtesting import Source
+    from gayau.api.results import Source
 
 BLUE, GREY, GREEN, RED = "#2f74d0", "#8b939e", "#2a9560", "#d4503f"
 COLOURS = (BLUE, "#e08a1e", GREEN, "#9467bd", RED, "#17a2b8", "#b5739d")

@@ -4,7 +4,7 @@ from functools import partial
 
 from rich.table import Table
 
-from gayau.api.tracking import Comparison
+from gayau.api.evaluating import Comparison
 from gayau.cli.reports import charts
 from gayau.cli.reports.figures import GAIN, capital, count, figure
 from gayau.cli.reports.report import Chart, Facts, Report, Section, Tile

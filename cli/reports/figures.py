@@ -10,8 +10,9 @@ from rich.text import Text
 from gayau.support.messages import money, plural
 
 if TYPE_CHECKING:
-    from gayau.api.backtesting import Run, Source
+    from gayau.api.backtesting import Run
     from gayau.api.evaluating import Evaluation
+    from gayau.api.results import Source
 
 _CENTS_UNDER, _MILLIONS_FROM, _EXPONENT_FROM = 1e5, 1e7, 1e12
 

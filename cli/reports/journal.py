@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gayau.api.backtesting import PriceMoves
 from gayau.api.journaling import Expected, JournalReport, stored_rules
+from gayau.api.results import PriceMoves
 from gayau.cli.reports import answers, betting, slip
 from gayau.cli.reports.figures import interval, percent
 from gayau.cli.reports.report import Answer, Report, Section

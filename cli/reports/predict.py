@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
-from gayau.api.predicting import RACE_KEY, Prediction
+from gayau.api.predicting import Prediction
+from gayau.api.results import RACE_KEY
 from gayau.cli.reports import slip
 from gayau.cli.reports.figures import figure, percent
 from gayau.cli.reports.terminal import console, title, warn

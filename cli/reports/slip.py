@@ -1,16 +1,18 @@
 """Printing tickets as a betting slip lists them: race, pool, selection and stake."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from gayau.api.predicting import POOLS, RACE_KEY, Prediction, Rules, local_name
+from gayau.api.results import POOLS, RACE_KEY, Rules, local_name
 from gayau.cli.reports.figures import percent
 from gayau.cli.reports.terminal import console, table, title
 from gayau.support.messages import plural
 
+if TYPE_CHECKING:
+    from gayau.api.predicting import Prediction
 HEADINGS = ["race", "pool", "selection", "stake"]
 
 _MOST_SHOWN = 60
@@ -20,7 +22,7 @@ _NO_PRICE_TO_PASS = (
 )
 
 
-def show_advice(result: Prediction) -> None:
+def show_advice(result: "Prediction") -> None:
     if result.no_bets:
         console.print(f"No bets. {result.no_bets}")
         return
@@ -41,7 +43,7 @@ def show_advice(result: Prediction) -> None:
         console.print(_NO_PRICE_TO_PASS)
 
 
-def _show_tickets(tickets: pd.DataFrame, result: Prediction) -> None:
+def _show_tickets(tickets: pd.DataFrame, result: "Prediction") -> None:
     rules = result.rules
     shown, dated = tickets.head(_MOST_SHOWN), result.source.first != result.source.last
     rows = [

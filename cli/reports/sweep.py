@@ -5,12 +5,11 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.table import Table
 from rich.text import Text
 
-from gayau.api.sweeping import Sweep
 from gayau.cli.reports import betting, charts
 from gayau.cli.reports.answers import UNSURE, five_answers
 from gayau.cli.reports.figures import (
@@ -29,12 +28,14 @@ from gayau.cli.reports.report import Answer, Chart, Report, Section
 from gayau.cli.reports.terminal import console, table
 from gayau.support.messages import plural
 
+if TYPE_CHECKING:
+    from gayau.api.sweeping import Sweep
 _FEW_CELLS, _MOST_ROWS = 12, 25
 """The terminal lists up to the first number of a grid's cells. No table of cells has more than the second."""
 _HEAT_STYLES = ((0.1, "black on green"), (0, "green"), (-0.1, "red"), (-math.inf, "white on red"))
 
 
-def report(result: Sweep) -> Report:
+def report(result: "Sweep") -> Report:
     return betting.betting_report(
         result,
         title=f"Sweep of {result.run.strategy} on {result.source.label}",
@@ -46,7 +47,7 @@ def report(result: Sweep) -> Report:
     )
 
 
-def _choices(result: Sweep) -> Iterator[str]:
+def _choices(result: "Sweep") -> Iterator[str]:
     """Yield phrases that say what was run."""
     shape = " by ".join(f"{key} ({len(values):,})" for key, values in result.grid.items())
     yield f"{plural(len(result.tries), 'cell')}, one for each choice of {shape}"
@@ -58,7 +59,7 @@ def _choices(result: Sweep) -> Iterator[str]:
     yield from betting.charges(result.run.flexi, result.run.commission)
 
 
-def _answers(result: Sweep) -> Iterator[Answer]:
+def _answers(result: "Sweep") -> Iterator[Answer]:
     """Answer the five questions for the walk forward, and say which settings to use next."""
     if not result.no_bets:
         yield from five_answers(result, betting.money_of(result))
@@ -72,7 +73,7 @@ def _answers(result: Sweep) -> Iterator[Answer]:
     yield Answer(f"Next {result.step}?", _options(result.next_settings), "", f"(the leader so far). {advice}")
 
 
-def _sections(result: Sweep) -> Iterator[Section]:
+def _sections(result: "Sweep") -> Iterator[Section]:
     best, money = result.best, betting.money_of(result)
     if best and not result.no_bets:
         curves = {"walk forward": result.summary.curve, "best cell": best.curve}
@@ -111,7 +112,7 @@ def walk_section(unit: str, steps: Iterable[Mapping[str, Any]], money: Money) ->
     return Section("The walk forward", "", [_captioned(grid, caption, wraps=1)])
 
 
-def _cells_table(result: Sweep, most: int) -> Table:
+def _cells_table(result: "Sweep", most: int) -> Table:
     """List every cell or, if there are more than `most`, the most profitable."""
     shown, caption = result.cells, "Each cell, in hindsight; * made the most profit"
     if len(shown) > most:
@@ -131,7 +132,7 @@ def _cells_table(result: Sweep, most: int) -> Table:
     return _captioned(grid, caption, wraps=0)
 
 
-def _terminal_overview(result: Sweep) -> Table:
+def _terminal_overview(result: "Sweep") -> Table:
     """Return a heat map if there are too many cells to list and one fits, or else a list."""
     if len(result.grid) == 1:
         return _cells_table(result, _MOST_ROWS)
@@ -145,7 +146,7 @@ def _terminal_overview(result: Sweep) -> Table:
     return _cells_table(result, _FEW_CELLS)
 
 
-def _heat_table(result: Sweep, across: str) -> Table:
+def _heat_table(result: "Sweep", across: str) -> Table:
     down = [key for key in result.grid if key != across]
     columns = list(map(setting, result.grid[across]))
     rows: dict[tuple[str, ...], dict[str, Text]] = {}
@@ -161,7 +162,7 @@ def _heat_table(result: Sweep, across: str) -> Table:
     return _captioned(grid, caption)
 
 
-def _heat_chart(result: Sweep) -> "charts.Figure":
+def _heat_chart(result: "Sweep") -> "charts.Figure":
     """Draw the grid's longest axis across, with a row for each combination of the others."""
     assert result.best
     across = max(result.grid, key=lambda key: len(result.grid[key]))
@@ -172,7 +173,7 @@ def _heat_chart(result: Sweep) -> "charts.Figure":
     return chart.update_layout(xaxis_title=charts.label(across), yaxis_title=charts.label(", ".join(down)))
 
 
-def _starred_if_best(text: str, result: Sweep, cell: int, style: str = "") -> Text:
+def _starred_if_best(text: str, result: "Sweep", cell: int, style: str = "") -> Text:
     is_best = result.best and cell == result.best.cell
     return Text(f"*{text}", f"bold {style}") if is_best else Text(text, style)
 

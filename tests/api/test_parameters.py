@@ -6,7 +6,8 @@ from typing import get_args
 import pytest
 
 from gayau import api
-from gayau.api.parameters import run_choices, with_shared_keywords
+from gayau.api.parameters import with_shared_keywords
+from gayau.research.spec import run_choices
 from gayau.support.errors import Kind
 from tests.errors import refused
 

@@ -15,11 +15,10 @@ from plotly.offline import get_plotlyjs
 from rich.table import Table
 
 from gayau.api.backtesting import Backtest
-from gayau.api.evaluating import Evaluation
+from gayau.api.evaluating import Comparison, Evaluation
 from gayau.api.journaling import JournalReport
 from gayau.api.reproducing import GaYau, ProfitLoss
 from gayau.api.sweeping import Sweep
-from gayau.api.tracking import Comparison
 from gayau.cli.reports import backtest, compare, evaluate, journal, reproduce, sweep
 from gayau.cli.reports.html.ledger import ledger_columns, ledger_filters
 from gayau.cli.reports.report import Chart, Ledger, Report, Section

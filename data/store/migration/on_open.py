@@ -18,7 +18,7 @@ _SAME_TICKET = " AND ".join(f"new.{name.strip()} IS old.{name.strip()}" for name
 
 
 def upgrade_frames(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Convert the frames of 0.2.0, which left out blank columns and held `preoff_odds` among the runners."""
+    """Convert the frames of 0.2.0, which held `preoff_odds` among the runners."""
     starters, withdrawn = (
         with_columns(frames[name], by_race("runners")) for name in ("starters", "withdrawn")
     )
