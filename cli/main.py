@@ -1,6 +1,7 @@
 """The `gayau` command. `api` and `reports` import their modules on first use, so that help is instant."""
 
 import gc
+import os
 import sys
 from functools import partial
 from typing import Annotated, Any, NoReturn
@@ -104,6 +105,8 @@ def gayau(
 def main() -> NoReturn:
     # pandas and torch create many long-lived objects, which frequent garbage collection would rescan.
     gc.set_threshold(100_000)
+    # Work is parallel by process. Idle BLAS threads would only spin, for a quarter of a backtest's CPU time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A pipe on Windows cannot encode every horse's name.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
