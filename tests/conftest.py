@@ -155,3 +155,14 @@ def _fitted_store(simulated, tmp_path_factory):
 def fitted_home(home, _fitted_store):
     """The test's store, holding the simulated races with the fits "ensemble" and "quick"."""
     return shutil.copytree(_fitted_store, home, dirs_exist_ok=True)
+
+
+SLOW_FIXTURES = {"real_data", "gayau", "started", "cluster", "browser", "quick_fit", "_fitted_store"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow every test that uses real data, a subprocess, a browser or a fit."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

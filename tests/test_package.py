@@ -26,6 +26,7 @@ def installed(tmp_path):
     return site
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_under_gayau_alone_and_runs(installed, keep, simulated, tmp_path):
     def files(root):
         found = (path for folder in FOLDERS for path in (root / folder).rglob("*") if path.is_file())

@@ -138,6 +138,7 @@ def simulated_tote(simulated):
 WISHES = st.tuples(st.sampled_from(TOTE_POOLS), st.integers(0, 3), st.floats(0, 30_000))
 
 
+@pytest.mark.slow
 @given(st.lists(WISHES, max_size=6), st.integers(1000, 50_000_000), st.booleans())
 def test_the_bankroll_is_always_its_start_less_stakes_plus_returns(simulated_tote, wishes, start, rebate):
     seen = []

@@ -66,6 +66,7 @@ def test_impossible_staking_is_refused(staking, facts):
         run(tote(meeting()), TopPick(), **staking)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odds", ["preoff", "none"])
 @pytest.mark.parametrize("strategy", [ExpectedValue(threshold=0.2), Kelly(), TopPick()])
 def test_scrambling_from_a_race_on_moves_no_bet_or_price_up_to_that_race(simulated, strategy, odds):
@@ -100,6 +101,7 @@ class Counting(Strategy):
         self.results += 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", [ExpectedValue(), Kelly(), Counting()])
 def test_a_race_not_yet_run_gets_the_bets_that_the_backtest_gives_it(simulated, strategy):
     races, guessed = np.array([603]), guesses(simulated)

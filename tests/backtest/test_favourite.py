@@ -31,6 +31,7 @@ def test_joint_favourites_and_dead_heats_are_settled_as_the_engine_does(rules):
     assert_as_replayed(tote(history, size=5000), 1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "choices",
     [{"commission": 0.2}, {"rebate": True, "stake": 10_000}, {"rules": "britain", "commission": 0.1}],

@@ -60,6 +60,7 @@ def test_no_attribute_view_or_closure_leads_from_the_card_to_another_race(simula
     )
 
 
+@pytest.mark.slow
 def test_a_card_outlives_its_run_and_nothing_else_does():
     cards, before = [], len(race_card._TOTES)
     run(tote(meeting()), choosing(cards.append))

@@ -33,6 +33,7 @@ def stored():
     return Store.home().read()[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("combination", "dividend"), [("-", "退款"), ("1-2", "Refund"), (None, "REFUND"), ("REFUND", None)]
 )
@@ -42,6 +43,7 @@ def test_a_refunded_pool_is_refunded_and_one_without_dividends_stays_open(tmp_pa
     assert outcomes(stored())[1:] == ["refunded", "open"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "runners",
     [
@@ -61,6 +63,7 @@ def test_a_refund_of_win_voids_the_race_and_survives_an_export(tmp_path, monkeyp
     assert outcomes(stored()) == ["refunded"] * 3
 
 
+@pytest.mark.slow
 def test_void_runners_void_the_race_even_for_a_number_that_is_not_listed(tmp_path):
     invented.import_frames(
         tmp_path, RUNNERS.assign(position=RUNNERS["position"].astype(str).mask(LAST, "VOID"))
@@ -68,6 +71,7 @@ def test_void_runners_void_the_race_even_for_a_number_that_is_not_listed(tmp_pat
     assert outcomes(stored(), TICKETS | {"place": "14"}) == ["refunded"] * 4
 
 
+@pytest.mark.slow
 def test_a_result_that_comes_later_replaces_a_refund(tmp_path):
     refund = KEY.assign(pool="win", combination="-", dividend="REFUND")
     invented.import_frames(tmp_path, RUNNERS[~LAST], pd.concat([EARLIER, refund]))

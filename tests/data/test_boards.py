@@ -131,6 +131,7 @@ def test_another_pools_final_odds_are_no_board():
     assert with_final.board().pool("place").empty
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.permutations(range(8)), st.permutations(range(8)), st.floats(0.5, 2))
 def test_nothing_from_after_the_off_moves_the_board(prices, placings, scale):

@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 from gayau import api
 from gayau.data.cards import read_card
@@ -21,6 +22,7 @@ def test_a_cards_odds_are_current_ones_and_its_results_are_not_read(home):
     assert runners[[*AFTER_THE_OFF, "win_odds"]].isna().all(axis=None)
 
 
+@pytest.mark.slow
 def test_a_chinese_card_gets_the_stored_identities(tmp_path, home):
     import_frames(tmp_path, PAST, in_chinese(PAST))
     card = in_chinese(TONIGHT).drop(columns="名次")
@@ -30,6 +32,7 @@ def test_a_chinese_card_gets_the_stored_identities(tmp_path, home):
     assert runners.loc[0, NAMES[:2]].tolist() == ["HK_2015_Z900", "新人"]
 
 
+@pytest.mark.slow
 def test_a_card_with_better_ids_than_the_store_still_uses_the_stores(tmp_path, home):
     import_frames(tmp_path, PAST.drop(columns="horse_id"))
     (tmp_path / "card.json").write_text(json.dumps(invented.meeting_json(TONIGHT, run=False)))
@@ -57,6 +60,7 @@ def test_a_typed_card_marks_scratchings_and_reserves(home):
         read_card(card.drop(columns="number"), Store(home))
 
 
+@pytest.mark.slow
 def test_a_cards_names_are_matched_again_once_the_store_changes(tmp_path, home):
     card = in_chinese(TONIGHT).drop(columns="名次")
     import_frames(tmp_path, PAST)

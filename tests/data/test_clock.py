@@ -71,6 +71,7 @@ def test_small_hours_that_are_dated_by_the_calendar_end_the_night_before():
     assert race_numbers(["23:30", "00:10", "23:30"], date=dates) == [2330, 10, 2330]
 
 
+@pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(9 * 60, 20 * 60), st.lists(st.integers(20, 45), min_size=5, max_size=9), st.randoms())
 def test_a_meeting_on_a_12_hour_clock_is_read_in_its_running_order(first, intervals, random):
@@ -90,6 +91,7 @@ def test_numbered_races_get_afternoon_off_times(tmp_path):
     assert api.tables().races["off_time"].dt.strftime("%H:%M").tolist() == ["12:15", "13:25"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("off", "times", "read"),
     [
@@ -135,6 +137,7 @@ def test_results_of_a_day_with_misread_times_are_unknown_until_the_next(tmp_path
     assert Store.home().read()[0].known_from.tolist() == [3, 3, 3]
 
 
+@pytest.mark.slow
 def test_importing_again_renames_races_that_were_stored_in_the_small_hours(tmp_path):
     import_frames(tmp_path, timed("2024-01-06 12:15", "2024-01-06 01:25", "2024-01-06 03:10"))
     assert api.tables().races["race_no"].tolist() == [125, 310, 1215]

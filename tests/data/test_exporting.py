@@ -1,10 +1,13 @@
 import pandas as pd
+import pytest
 
 from gayau import api
 from gayau.data.simulation import simulate
 from gayau.data.store import Store
 from tests.data.invented import assert_same_tables, dividends, import_frames, meetings
 from tests.errors import refused
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_export_imports_to_identical_tables(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,6 +30,7 @@ def test_without_times_only_a_lone_venue_hears_its_results_that_day():
 RACES = st.tuples(st.integers(0, 3), st.sampled_from("AB"), st.integers(1, 4), st.none() | st.integers(0, 60))
 
 
+@pytest.mark.slow
 @given(st.lists(RACES, min_size=1, max_size=12, unique_by=lambda race: race[:3]))
 def test_results_become_known_in_order_after_their_race_and_by_the_next_day(rows):
     races = ordered(*rows)

@@ -61,6 +61,7 @@ def test_a_sire_is_known_from_earlier_runs_but_not_from_later_ones():
     assert seen(history, "sire").tolist() == [0] * 8 + [1] * 112
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sampled_from(["rating", "sire"]), st.floats(0, 0.05), st.integers(0, 29))
 def test_a_field_is_shown_whole_or_not_at_all_whatever_comes_later(column, share, last):

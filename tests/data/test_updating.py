@@ -21,6 +21,7 @@ def test_any_time_beside_prices_makes_them_a_board(tmp_path, header):
     assert tables.runners["win_odds"].tolist() == RACES["win_odds"].tolist()
 
 
+@pytest.mark.slow
 def test_odds_without_results_rewrite_the_final_odds_only_when_told_to(tmp_path):
     import_frames(tmp_path, RACES)
     assert "20 of its odds differ from the final ones" in import_frames(tmp_path, BOARD).remarks[0]
@@ -31,6 +32,7 @@ def test_odds_without_results_rewrite_the_final_odds_only_when_told_to(tmp_path)
     assert runners["position"].tolist() == RACES["position"].tolist()
 
 
+@pytest.mark.slow
 def test_pool_sizes_come_back_from_an_export(tmp_path, monkeypatch):
     sizes = RACES[RACE_KEY].drop_duplicates().assign(read_at="12:30", pool="win", size=[2e6, 3e6])
     import_frames(tmp_path, RACES, sizes)
@@ -43,6 +45,7 @@ def test_pool_sizes_come_back_from_an_export(tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(api.tables().pool_sizes, before)
 
 
+@pytest.mark.slow
 def test_the_form_of_an_id_does_not_show_which_horses_ran_again(tmp_path):
     early = RACES.assign(horse_id=[f"B{n:03}" for n in range(20)], date=pd.Timestamp("2002-01-02"))
     import_frames(tmp_path, early)

@@ -42,6 +42,7 @@ def test_the_line_learns_to_beat_both_the_board_and_the_morning_line(simulated, 
     assert forecasts.spread[races].mean() == pytest.approx(np.sqrt(2 * line), rel=0.5)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(cut=st.integers(0, 899), odds=st.sampled_from(["preoff", "none", "any"]))
 def test_no_line_moves_with_its_own_final_odds_or_later_boards(simulated, cut, odds):

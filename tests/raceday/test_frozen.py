@@ -12,6 +12,8 @@ from gayau.data.store.journal import Journal
 from gayau.raceday import timing
 from tests.raceday.meeting import before, card_of, last_meeting, odds_of
 
+pytestmark = pytest.mark.slow
+
 RUN = {"model": "market", "strategy": "top-pick", "at": "2m"}
 
 

@@ -212,6 +212,7 @@ def test_last_runs_are_the_stored_placings_latest_first(eve, card):
     assert runner["last_runs"] == "/".join(placings)
 
 
+@pytest.mark.slow
 def test_another_circuits_day_has_several_venues_and_its_own_money(keep, simulated, meeting, card, odds):
     japan = replace(load_rules("japan"), book=simulated.rules.book, pools=simulated.rules.pools)
     keep(replace(before(simulated, meeting[0]), rules=japan))

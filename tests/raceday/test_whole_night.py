@@ -80,6 +80,7 @@ def archive(monkeypatch):
         yield files
 
 
+@pytest.mark.slow
 def test_a_night_of_mishaps_ends_with_the_right_money(archive, monkeypatch):
     placeholder = PAST[PAST["date"] == PAST["date"].max()].query("race_no == 1").assign(date=DAY)
     archive |= sets.chinese_meetings(pd.concat([PAST, placeholder])) | sets.records(PAST)

@@ -9,6 +9,8 @@ import pytest
 from gayau import api
 from gayau.model.recipes.ensemble import Ensemble
 
+pytestmark = pytest.mark.slow
+
 HEAD = "import pandas as pd\nimport random\nfrom gayau import api\nfrom gayau.api import Bet, Strategy\n"
 LOOKS_UP = """
 RUNNERS = {runners}

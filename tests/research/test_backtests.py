@@ -80,6 +80,7 @@ def test_a_run_with_no_bets_says_why(keep, strategy, options, why):
     assert why in backtest(strategy, model="market", **options).no_bets
 
 
+@pytest.mark.slow
 def test_a_users_own_forecasts_are_bet_on_and_checked_for_hindsight(keep, simulated):
     keep(simulated)
     honest = tote(simulated, opinion(simulated)).forecasts
@@ -90,6 +91,7 @@ def test_a_users_own_forecasts_are_bet_on_and_checked_for_hindsight(keep, simula
     assert backtest("ev", forecasts=knowing.frame(knowing.races())).warnings
 
 
+@pytest.mark.slow
 def test_races_without_a_forecast_are_counted_and_suspected_if_results_picked_them(keep, simulated):
     keep(simulated)
     market = tote(simulated, simulated.board().market).forecasts
@@ -141,6 +143,7 @@ def test_a_mistake_is_found_before_anything_is_fitted(home, keep, simulated, opt
     assert not list(home.rglob("*.pt"))
 
 
+@pytest.mark.slow
 def test_a_backtest_imports_neither_torch_nor_scipy(keep):
     keep(meeting())
     code = "import sys, gayau.api as api; api.backtest('kelly', model='market'); print(*sys.modules)"

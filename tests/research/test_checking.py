@@ -60,6 +60,7 @@ def leaky_home(home, _leaky_store):
     return shutil.copytree(_leaky_store, home)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "warnings",
     [
@@ -82,6 +83,7 @@ def test_a_built_in_model_that_reads_a_leaky_draw_is_never_a_profit(leaky_home, 
     assert "too good" in api.backtest("ev", start=simulated.days[-1].item()).warnings[0]
 
 
+@pytest.mark.slow
 def test_predict_flags_it_too(leaky_home):
     history = open_races().history
     prediction = api.predict(card_of(history, last_meeting(history)[:1]))
@@ -103,6 +105,7 @@ def test_the_planted_edge_is_believed_at_any_size(keep):
     assert result.warnings == []
 
 
+@pytest.mark.slow
 def test_a_long_history_does_not_dilute_a_leak_in_part_of_it(keep, simulated, monkeypatch):
     monkeypatch.setattr(plausibility, "_BLOCK_RACES", 100)
     keep(simulated)

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from gayau import api
 from gayau.data.checks.scramble import ending_at, scramble
@@ -7,6 +8,7 @@ from gayau.model.features.table import identifiers
 from tests.errors import refused
 
 
+@pytest.mark.slow
 def test_only_the_marked_columns_know_how_a_race_went(keep, simulated):
     keep(simulated)
     whole = api.features()

@@ -43,6 +43,7 @@ def assert_whole():
     assert (result.low, result.high) == pytest.approx((-0.16835248, 0.16917601))
 
 
+@pytest.mark.slow
 def test_an_old_log_is_converted_whole_and_its_files_are_set_aside(old_log, capsys):
     before = contents(old_log)
     assert_whole()
@@ -51,6 +52,7 @@ def test_an_old_log_is_converted_whole_and_its_files_are_set_aside(old_log, caps
     assert capsys.readouterr().err.count("You may delete") == 1
 
 
+@pytest.mark.slow
 def test_old_runs_follow_those_that_are_already_logged(keep, home, simulation):
     keep(simulation)
     api.backtest("top-pick", **SAME_RUN)
@@ -59,6 +61,7 @@ def test_old_runs_follow_those_that_are_already_logged(keep, home, simulation):
     assert api.logged_run(4).figures == json.loads((OLD_RUNS / "3.json").read_text()) | {"run_id": 4}
 
 
+@pytest.mark.slow
 def test_old_runs_keep_their_numbers_and_count_as_tries(old_log):
     new, repeated = (api.backtest("top-pick", **SAME_RUN, pools=pool) for pool in ("quinella", "place"))
     assert (new.run_id, repeated.run_id) == (5, 6)
@@ -106,6 +109,7 @@ def test_an_old_log_is_read_where_it_cannot_be_converted(old_log, home, monkeypa
     assert len(list(old_log.iterdir())) == len(list(OLD_RUNS.iterdir()))
 
 
+@pytest.mark.slow
 def test_the_last_settings_of_0_1_0_become_a_named_fit(keep, simulated, home, capsys):
     keep(simulated)
     usual = {"seed": 0, "start": "2020-01-01", "settings": {}, "columns": [], "features": None}

@@ -54,6 +54,7 @@ def test_a_dead_local_worker_is_explained():
         results(Workers(2), lambda shared, task: os._exit(1), None, range(2))
 
 
+@pytest.mark.slow
 def test_an_address_with_no_scheduler_is_named(monkeypatch):
     monkeypatch.setattr("gayau.support.jobs._CONNECT_SECONDS", 1)
     with socket.socket() as closed:

@@ -2,6 +2,7 @@ import dataclasses
 import inspect
 
 import lxml.html
+import pytest
 
 from gayau import api
 from gayau.support.notebook import Displayed
@@ -26,6 +27,7 @@ def test_a_result_shows_its_verdict_and_a_little_of_each_table_and_text_stays_te
     assert len(page.xpath("//tr")) < 100
 
 
+@pytest.mark.slow
 def test_results_without_their_own_repr_show_their_parts(keep, simulated):
     keep(simulated)
     for result, part in (

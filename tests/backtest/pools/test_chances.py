@@ -29,6 +29,7 @@ def chances(weights, pool):
     return both.of(pool, all_combinations(pool, len(weights)) + 2)
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=9).filter(any), st.sampled_from(SHAPES))
 def test_a_pools_probabilities_sum_to_its_number_of_winners(weights, pool):
     chance = chances(weights, pool)

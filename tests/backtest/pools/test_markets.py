@@ -11,6 +11,7 @@ from tests.backtest.racing import card_of, guesses, on_the_line, run, tote
 RACES = np.arange(400, 880)
 
 
+@pytest.mark.slow
 def test_without_a_board_the_card_and_the_ledger_show_the_line(simulated):
     line, edge = guesses(simulated)
     prepared = on_the_line(simulated, line, edge, "none")
@@ -64,6 +65,7 @@ def test_four_prices_in_five_close_within_their_likely_range(simulated):
     ).mean() == pytest.approx(0.8, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_tote_on_new_boards_bets_as_a_new_one_would(simulated):
     line, edge = guesses(simulated)
     earlier, later = (on_the_line(simulated, line, edge, odds) for odds in ("none", "preoff"))

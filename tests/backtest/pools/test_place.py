@@ -51,6 +51,7 @@ def test_each_way_terms_go_by_the_runners_that_started():
     assert payouts(history, [Bet.on("each_way", [3], 10)]) == [0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runners", "handicap", "position", "returned"),
     [

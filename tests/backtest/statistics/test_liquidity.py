@@ -10,6 +10,7 @@ def figures(bet, volume=(1000, 400, 100, 50)):
     return liquidity(run(tote(history), [bet]).ledger, history)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stake", "within", "borne"), [(100, 1, True), (1000, 0.25, False)])
 def test_a_profit_is_borne_only_by_stakes_that_are_small_beside_the_volume(stake, within, borne):
     found = figures(Bet.win(1, stake))

@@ -32,6 +32,7 @@ def test_rivals_cannot_both_win_in_a_simulation():
     assert luck(ledger) == pytest.approx(0.8, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["odds of 1.5 to 99", "four pools at once"])
 def test_fair_bets_look_lucky_only_as_often_as_stated(name):
     random = np.random.default_rng(0)

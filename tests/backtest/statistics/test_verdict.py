@@ -28,6 +28,7 @@ def test_level_bets_get_the_exact_binomial_interval(bets, winners, odds):
     assert [1 + verdict.roi_low, 1 + verdict.roi_high] == pytest.approx([low * odds, high * odds], rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MAKERS)
 @pytest.mark.parametrize("bets", [50, 1000])
 def test_fair_bets_are_covered_and_seldom_called_a_profit(name, bets):
@@ -36,12 +37,14 @@ def test_fair_bets_are_covered_and_seldom_called_a_profit(name, bets):
     assert found.profit <= 0.05
 
 
+@pytest.mark.slow
 def test_the_interval_is_not_needlessly_wide_with_a_hundred_winners():
     found = rates(MAKERS["odds of 3 to 8"], 500, 0.0, ledgers=600)
     assert found.winners >= 100
     assert 0.93 <= found.covered <= 0.98
 
 
+@pytest.mark.slow
 def test_a_large_edge_is_usually_found():
     assert rates(MAKERS["odds of 3 to 8"], 2000, 0.2, ledgers=100, preoff=False).profit >= 0.8
 

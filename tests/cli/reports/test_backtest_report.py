@@ -38,6 +38,7 @@ def line_of(text, start):
     return next(line for line in text.splitlines() if line.startswith(start))
 
 
+@pytest.mark.slow
 def test_the_report_gives_the_figures_of_the_result_and_ends_with_its_verdict(simulated, keep, shown):
     keep(simulated)
     result = api.backtest("top-pick", model="uniform")
@@ -68,6 +69,7 @@ def test_twenty_one_seasons_are_shown_and_the_answers_stay_on_screen(hong_kong, 
     assert len(set(re.findall(r"\d{4}/\d\d", text))) == 21
 
 
+@pytest.mark.slow
 def test_no_figure_is_split_or_cut_when_stakes_run_to_billions(simulated, keep, shown):
     keep(simulated)
     result = favourite(stake=1_000_000, pools=["win", "tierce"], by="jockey")
@@ -84,6 +86,7 @@ def test_one_race_day_gives_no_outlook(simulated, keep, shown):
     assert labels & {"Market", "Ahead"} == {"Market"}
 
 
+@pytest.mark.slow
 def test_a_run_without_bets_says_why(simulated, keep, shown):
     keep(simulated)
     result = api.backtest("ev", model="market", settings={"threshold": 5})
@@ -130,6 +133,7 @@ def test_money_seasons_and_weights_are_the_circuits_own(simulated, keep, shown, 
     assert 45 < min(weights) < max(weights) < 65
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "basis", "answer"),
     [
@@ -151,6 +155,7 @@ def test_the_page_breaks_down_a_single_season(simulated, keep):
     assert [section.title for section in (*page.sections, *page.details)].count("By season") == 1
 
 
+@pytest.mark.slow
 def test_json_has_the_drift_with_its_interval(simulated, keep, capsys):
     keep(simulated)
     reports.show(favourite(odds="preoff", at="10m").figures())

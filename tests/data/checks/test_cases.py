@@ -31,6 +31,7 @@ def assert_same_result_as_whole():
     assert favourites()["payout"].tolist() == pytest.approx(payouts.tolist())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tables", "options"),
     [
@@ -45,6 +46,7 @@ def test_a_file_with_one_possible_meaning_gives_the_right_result(tmp_path, table
     assert_same_result_as_whole()
 
 
+@pytest.mark.slow
 def test_a_file_in_big5_gives_the_right_result(tmp_path):
     horses = WHOLE["horse"].str.replace("HORSE ", "金光")
     WHOLE.drop(columns="horse").assign(馬名=horses).to_csv(tmp_path / "t.csv", index=False, encoding="big5")

@@ -29,10 +29,12 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 def test_clean_races_have_no_findings(tmp_path):
     assert import_frames(tmp_path, RUNNERS, PAID).check.findings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FAULTS)
 def test_each_fault_is_found_in_its_race(tmp_path, kind):
     found = {finding.kind: finding for finding in import_frames(tmp_path, *FAULTS[kind]).check.findings}

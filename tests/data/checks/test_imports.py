@@ -10,6 +10,8 @@ from tests.data.fair_races import fair_races, paid
 from tests.data.invented import import_frames
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 RACES = fair_races(120)
 PAID = paid(RACES)
 LATE = RACES["date"] > "2022-01-27"

@@ -15,6 +15,8 @@ from tests.data import invented_race_days as days
 from tests.data import invented_sets as sets
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 RUNNERS = sets.timed(invented.meetings(days=7))
 DALEY, HEODI, PENGUIN, TIANXI, LAOMIAO = (repository.name for repository in REPOSITORIES)
 KEY = ["date", "race_no"]

@@ -117,6 +117,7 @@ def test_its_archive_is_downloaded_and_its_results_and_cards_fetched(run):
     assert len(run("predict", "2022-01-02", "--model", "market")["runners"]) == 4
 
 
+@pytest.mark.slow
 def test_loading_rules_imports_no_reader_and_loading_readers_no_slow_library():
     script = """
 import sys

@@ -44,6 +44,7 @@ def test_a_titled_file_in_an_older_store_no_longer_inherits(tmp_path):
     assert (rules.title, rules.live_odds, len(favourites().ledger)) == ("Sweden", False, 40)
 
 
+@pytest.mark.slow
 def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_file):
     import_frames(tmp_path, TOTE, rules=rules_file(SWEDEN))
     api.import_data(rules=rules_file("unit = 5"))
@@ -51,6 +52,7 @@ def test_a_file_that_amends_a_users_circuit_keeps_that_circuit(tmp_path, rules_f
     assert (rules.title, rules.currency, rules.unit) == ("Sweden", "kr", 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [SWEDEN, 'based_on = "japan"'])
 @pytest.mark.parametrize(
     ("command", "kind", "fact"),
@@ -76,6 +78,7 @@ def test_the_exchange_charges_8_percent(tmp_path):
     assert won["commission"].sum() == pytest.approx(0.08 * (won["payout"] + won["commission"] - 100).sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ['based_on = "exchange"', LAY, f"{SWEDEN}\n{LAY}"])
 def test_a_totes_odds_are_not_stored_under_rules_with_a_lay_pool(tmp_path, rules_file, text):
     with refused("inconsistent_data", "1.23", "lay pool"):
@@ -103,12 +106,14 @@ def test_a_run_cannot_lay_a_totes_odds(tmp_path, rules_file, text):
         api.predict(card, model="market", rules=rules_file(text), pools="lay")
 
 
+@pytest.mark.slow
 def test_a_totes_board_on_an_exchanges_card_gets_no_tickets(tmp_path):
     import_frames(tmp_path, FAIR, rules="exchange")
     card = TOTE[:8].drop(columns="position").assign(date="2022-06-01")
     assert api.predict(card, strategy="top-pick", model="market", pools="lay").tickets.empty
 
 
+@pytest.mark.slow
 def test_an_exchanges_odds_earn_no_totes_rebates(tmp_path):
     import_frames(tmp_path, FAIR, rules="exchange")
     with refused("inconsistent_data", "1.00", "1.21"):

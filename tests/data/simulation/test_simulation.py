@@ -52,6 +52,7 @@ def paid(pool, shares, position):
     }
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.integers(1, 60), st.floats(0, 5), st.integers(0, 2**32), st.integers(8, 40), st.booleans())
 def test_any_settings_give_exactly_that_many_sound_races(races, edge, seed, field_size, figure_5):
@@ -88,6 +89,7 @@ def test_a_huge_simulation_adds_venues_and_not_years():
     assert np.datetime64("2003-08-01") < days[0] < days[-1] < np.datetime64("2024-08-01")
 
 
+@pytest.mark.slow
 def test_the_market_resembles_the_default_circuits(fair):
     board, won = fair.board("final"), fair.starters["position"].to_numpy() == 1
     assert won[fair.fields.argmax(board.market)].mean() == pytest.approx(0.31, abs=0.02)
@@ -206,11 +208,13 @@ def test_without_an_edge_naive_ideas_lose(fair, idea):
     assert runs(fair).query(idea)["returned"].mean() < 0.95
 
 
+@pytest.mark.slow
 def test_the_planted_edge_pays_at_the_final_dividends(planted):
     assert runs(planted).query("last_position == 1 and draw <= 6")["returned"].mean() > 1.15
     assert runs(planted)["returned"].mean() < 0.85
 
 
+@pytest.mark.slow
 def test_figure_5_is_invisible_without_class_and_winning_margin():
     history = History.of(simulate(3000, edge=0, figure_5=True))
     lighter = runs(history).query("carried_weight < last_carried_weight")

@@ -13,6 +13,8 @@ from tests.data.invented import assert_same_tables, import_frames, meetings
 from tests.data.killing import kill_at_each_step
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
 

@@ -13,6 +13,7 @@ from tests.errors import refused
 FIRST, LATER = meetings(), meetings(start="2021-10-03", seed=1).assign(venue="HV")
 
 
+@pytest.mark.slow
 def test_undo_takes_back_the_last_import_once(tmp_path, home):
     import_frames(tmp_path, FIRST)
     before = api.tables()
@@ -33,6 +34,7 @@ def test_undoing_the_first_import_empties_the_store(tmp_path, home):
     assert not list((home / "tables").iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", [{"venue": "Happy Valley"}, {"start": "2021-10-01"}])
 def test_removed_races_leave_no_trace_and_can_be_brought_back(tmp_path, which):
     import_frames(tmp_path, FIRST, dividends(FIRST))
@@ -69,6 +71,7 @@ def test_a_removal_that_names_no_race_is_refused(tmp_path, which, kind, fact):
         api.remove(**which)
 
 
+@pytest.mark.slow
 def test_each_store_has_its_own_races_and_circuit(tmp_path):
     def run(*arguments):
         return json.loads(CliRunner().invoke(app, [*arguments, "--json"], catch_exceptions=False).stdout)
@@ -82,6 +85,7 @@ def test_each_store_has_its_own_races_and_circuit(tmp_path):
     assert listed == [("default", "Hong Kong", 6, True), ("uk", "Britain and Ireland", 2, False)]
 
 
+@pytest.mark.slow
 def test_a_table_is_refused_by_a_store_of_another_circuit_for_its_venues(tmp_path):
     import_frames(tmp_path, FIRST.assign(venue="Northfield"), rules="britain")
     with refused("inconsistent_data", "HV", "Hong Kong", "--store"):
@@ -95,6 +99,7 @@ def test_a_mistyped_store_is_refused_and_not_simulated(monkeypatch, name, kind):
         api.info()
 
 
+@pytest.mark.slow
 def test_an_export_carries_the_circuit_boards_off_times_and_unnumbered_runners(tmp_path, home):
     (tmp_path / "own.toml").write_text('based_on = "japan"\ntitle = "Elsewhere"\ncurrency = "₩"', "utf-8")
     timed = FIRST.assign(off_time=FIRST["date"] + " 1" + FIRST["race_no"].astype(str) + ":30")

@@ -66,6 +66,7 @@ def test_a_store_that_cannot_be_written_is_converted_as_it_is_read(old):
     assert format_of(old) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs fork")
 def test_a_migration_killed_at_any_step_loses_nothing(old, monkeypatch):
     kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=3)
@@ -105,6 +106,7 @@ def test_placeholders_are_removed_whether_alone_or_fused(format_2_store, capsys)
     assert "placeholder" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_race_that_its_placeholder_overwrote_comes_whole_with_the_next_import(format_2_store, tmp_path):
     api.import_data(written(tmp_path, NEXT))
     assert_stored(LAST, TODAY, NEXT)
@@ -131,6 +133,7 @@ def test_a_store_of_format_2_that_cannot_be_written_is_repaired_as_it_is_read(fo
     assert manifest.generation != Store(format_2_store).manifest().generation
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs fork")
 def test_a_repair_killed_at_any_step_loses_nothing(format_2_store, monkeypatch):
     kill_at_each_step(api.info, events=("os.rename", "os.remove", "os.rmdir"), every=4)
@@ -147,6 +150,7 @@ def store_as_format_2(home, history, **notes):
     (home / "store.json").write_text((home / "store.json").read_text().replace('"format": 3', '"format": 2'))
 
 
+@pytest.mark.slow
 def test_people_whom_a_placeholder_joined_are_parted_by_the_next_import(home, tmp_path, capsys):
     folder = written(tmp_path, TODAY)
     [results] = folder.rglob("results_*")
@@ -161,6 +165,7 @@ def test_people_whom_a_placeholder_joined_are_parted_by_the_next_import(home, tm
     assert_same_tables(api.tables(), clean)
 
 
+@pytest.mark.slow
 def test_a_placeholders_terms_leave_the_real_race_with_the_next_import(home, tmp_path):
     folder = written(tmp_path, TODAY)
     api.import_data(folder)
@@ -178,6 +183,7 @@ def test_a_fused_race_loses_the_terms_that_repeat_its_placeholders(format_2_stor
     assert races["distance"].isna().tolist() == [False, False, True, False, False]
 
 
+@pytest.mark.slow
 def test_a_fused_race_is_repaired_once_an_import_brings_the_previous_meeting(home, tmp_path):
     api.import_data(written(tmp_path, LAST), written(tmp_path, TODAY))
     history = Store(home).read()[0]

@@ -22,6 +22,8 @@ from gayau.support.files.database import Database
 from tests.data.invented import import_frames, meetings
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 DAY, POST = date(2021, 9, 12), datetime(2021, 9, 12, 13)
 RUNNERS = meetings(days=1, start=str(DAY))
 MARKET = {"strategy": "top-pick", "model": "market"}

@@ -28,6 +28,7 @@ def later(trained, values):
     }
 
 
+@pytest.mark.slow
 def test_the_morning_line_is_nearer_the_closing_market_than_equal_shares_are(trained):
     inputs, columns = later(trained, walk(*trained).forecast)
     fields, closing = inputs.fields, inputs.outcome["closing"]
@@ -39,6 +40,7 @@ def test_the_morning_line_is_nearer_the_closing_market_than_equal_shares_are(tra
     assert missed < 0.7 * unaided
 
 
+@pytest.mark.slow
 def test_form_is_the_edge_on_the_morning_line_whatever_the_odds(trained):
     trainer, fold_list, checkpoints = trained
     _, free = later(trained, walk(*trained).forecast)
@@ -49,6 +51,7 @@ def test_form_is_the_edge_on_the_morning_line_whatever_the_odds(trained):
     assert log_loss(fields, probability, won).mean() < np.log(fields.sizes).mean() - 0.1
 
 
+@pytest.mark.slow
 def test_rearranging_a_races_final_odds_moves_none_of_its_columns(simulated, trained):
     trainer, fold_list, checkpoints = trained
     starters, rows = simulated.starters.copy(), simulated.fields.rows(fold_list[-1].races[-1:])
@@ -77,6 +80,7 @@ def test_a_short_history_trains_one_network_that_reads_no_past_runs():
     assert (short.networks, short.runs, long.networks, long.runs) == (1, 0, 2, 10)
 
 
+@pytest.mark.slow
 def test_a_race_scores_the_same_alone_as_among_others(long_history):
     model, checkpoint, inputs = long_history
     among = inputs.take(np.arange(700, 760)).without_outcomes()

@@ -106,6 +106,7 @@ def test_logit_counts_a_race_again_without_its_winner():
     assert loss.item() == pytest.approx(-np.log(6 / 10 * 3 / 4) / 2)
 
 
+@pytest.mark.slow
 def test_logit_puts_most_weight_on_short_odds(simulated):
     checkpoint, later = train(Logit(), simulated)
     coefficients = Logit().coefficients(checkpoint, later)
@@ -125,6 +126,7 @@ def test_single_horse_scores_a_runner_without_regard_to_its_rivals(simulated):
     assert after[1:].mean() < before[1:].mean()
 
 
+@pytest.mark.slow
 def test_reordering_the_runners_only_reorders_dh_v2s_output(dh_v2):
     checkpoint, later = dh_v2
     order = np.lexsort((np.random.default_rng(0).random(len(later.fields.race)), later.fields.race))
@@ -171,6 +173,7 @@ def test_dh_v2_without_the_board_ignores_it_and_still_beats_a_random_pick(dh_v2)
     assert log_loss(later, probability) < np.log(later.fields.sizes).mean() - 0.05
 
 
+@pytest.mark.slow
 def test_dh_v2_learns_figure_5s_rule_and_dh_v1_cannot():
     measured = figure_5.measure(4800, ("dh-v1", "dh-v2"))
     assert abs(measured.loc["dh-v1", "learnt"]) < 0.2

@@ -11,6 +11,8 @@ from gayau.model.metrics import log_loss
 from gayau.model.recipes.ensemble import Ensemble
 from gayau.model.walk import build_inputs
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_planted_edge_is_found_and_makes_money(keep):
     keep(History.of(simulate(2000, edge=1.5)))

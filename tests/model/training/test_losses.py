@@ -23,6 +23,7 @@ def test_dead_heaters_share_their_places_and_fallers_and_padding_get_nothing(pos
     )
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(-5, 5), min_size=2, max_size=24), st.lists(st.floats(-50, 50), max_size=5))
 def test_padding_never_changes_the_loss(scores, padding):
     padded = torch.tensor([scores + padding])

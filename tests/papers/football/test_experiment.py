@@ -8,6 +8,8 @@ from gayau.cli import reports
 from tests.errors import refused
 from tests.papers.football.invented import article_file, season_file
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_real_tip_is_found_and_survives_commission(tmp_path, capsys):
     result = api.reproduce_profit_loss(article_file(tmp_path / "a.csv", 200, tip=60), splits=10, jobs=1)

@@ -14,6 +14,7 @@ from gayau.papers.ga_yau.split import paper_split
 from tests.errors import refused
 
 
+@pytest.mark.slow
 def test_on_a_simulation_it_runs_and_says_that_it_is_no_reproduction(keep, capsys):
     history = keep(History.of(simulate(480)))
     result = api.reproduce_ga_yau(seeds=2, jobs=1)

@@ -17,6 +17,8 @@ from gayau.raceday.journal.advising import Adviser, record_advice
 from tests.errors import refused
 from tests.raceday.meeting import placed
 
+pytestmark = pytest.mark.slow
+
 MARKET = {"model": "market", "strategy": "top-pick", "journal": True}
 
 

@@ -35,6 +35,7 @@ def standing():
     return api.journal().tickets["ticket"].tolist()
 
 
+@pytest.mark.slow
 def test_a_days_bets_keep_that_days_rebate_and_commission(keep, simulated):
     keep(simulated)
     days = np.unique(simulated.days)[-2:]
@@ -65,6 +66,7 @@ def test_a_ticket_on_a_race_that_never_came_gives_a_warning(keep, simulated):
     assert "are stored, but not its own" in api.journal().warnings[0]
 
 
+@pytest.mark.slow
 def test_tickets_are_paid_the_official_dividends_and_rebates_once_results_arrive(
     day, keep, simulated, meeting
 ):
@@ -122,6 +124,7 @@ def test_results_are_compared_with_the_backtest_of_earlier_days(keep, simulated,
     assert (expected.word, expected.backtest_roi) == (word, pytest.approx(earlier.summary.totals.roi))
 
 
+@pytest.mark.slow
 def test_the_journal_survives_a_kill_two_writers_and_an_undo_and_is_exported(
     day, home, keep, simulated, tmp_path
 ):
@@ -183,6 +186,7 @@ def test_an_unknown_venue_is_refused_before_its_day_is_stored(day, venue):
     assert api.journal_add(day, 1, "win", 1, 10, venue="Happy Valley")["venue"].item() == "HV"
 
 
+@pytest.mark.slow
 def test_a_ticket_is_checked_against_the_card_that_was_advised_on(simulated, keep, meeting, card, odds):
     real = replace(
         simulated, starters=simulated.starters.assign(horse_id="R" + simulated.starters["horse_id"])
@@ -204,6 +208,7 @@ def test_a_period_without_bets_is_not_called_an_empty_journal(day, gayau):
     assert "empty" not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -241,6 +246,7 @@ def test_a_damaged_row_is_named_and_spoils_no_other(day, home, card, odds, keep,
     assert not any("damaged" in warning for warning in api.journal().warnings)
 
 
+@pytest.mark.slow
 def test_a_damaged_card_costs_its_tickets_only_their_horses(day, home, card, odds, keep, simulated):
     api.predict(card, odds_file=odds, **MARKET)
     with closing(sqlite3.connect(home / "journal.sqlite")) as db, db:
@@ -249,6 +255,7 @@ def test_a_damaged_card_costs_its_tickets_only_their_horses(day, home, card, odd
     assert api.journal().summary.totals.staked == 200
 
 
+@pytest.mark.slow
 def test_damaged_recordings_do_not_block_the_journal(day, home, card, odds, keep, simulated):
     api.predict(card, odds_file=odds, **MARKET)
     (home / "recordings.sqlite").write_text("overwritten by something else" * 9)
@@ -258,6 +265,7 @@ def test_damaged_recordings_do_not_block_the_journal(day, home, card, odds, keep
     assert len(api.journal_remove(3)) == 1
 
 
+@pytest.mark.slow
 def test_a_ticket_added_to_an_empty_store_outlasts_the_simulation_and_a_rehearsal_does_not():
     simulation = open_races().history
     race = last_meeting(simulation)[:1]

@@ -8,6 +8,8 @@ from gayau import api
 from gayau.raceday import timing
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 CASE = Path(__file__).parent / "made-up-numbers"
 DAY, RACE = "2024-03-04", "2:10"
 

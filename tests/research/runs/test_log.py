@@ -14,6 +14,8 @@ from gayau.cli.main import app
 from gayau.data.checks.scramble import ending_at
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 
 class Numbered(Strategy):
     def __init__(self, number):

@@ -40,6 +40,7 @@ def ranks(values=range(5), **options):
     return api.sweep(Ranked, {"rank": values}, model="market", jobs=1, **options)
 
 
+@pytest.mark.slow
 def test_each_cell_is_its_own_backtest():
     result = api.sweep("top-pick", {"model": "market,uniform", "pool": "win,place"}, jobs=1)
     for cell in result.cells.itertuples():
@@ -51,6 +52,7 @@ def test_each_cell_is_its_own_backtest():
         )
 
 
+@pytest.mark.slow
 def test_the_headline_follows_the_leader_so_far_and_not_the_best_cell():
     result = ranks()
     ledgers = [api.backtest(Ranked(rank), model="market").ledger for rank in range(5)]
@@ -87,6 +89,7 @@ def test_later_races_change_no_earlier_bet(history):
     assert 300 < len(part) < len(whole)
 
 
+@pytest.mark.slow
 def test_forecasts_that_know_the_winners_make_money_but_no_profit_is_declared(history):
     tipped = np.where(history.win_dividends > 0, 3, 1) * history.board().market
     own = history.with_race_keys(
@@ -131,6 +134,7 @@ def test_races_where_a_pool_is_closed_are_counted(keep, history):
     assert "no dividends" in result.warnings[0]
 
 
+@pytest.mark.slow
 def test_models_are_compared_on_the_races_that_all_forecast():
     result = api.sweep("top-pick", {"model": "market,logit"}, jobs=1)
     assert result.cells["bets"].tolist() == [result.source.races] * 2

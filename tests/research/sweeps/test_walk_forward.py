@@ -39,6 +39,7 @@ def test_a_short_period_is_walked_in_shorter_steps(days, unit, last):
     assert (found, step.tolist(), names[-1]) == (unit, [0, 1, 2], last)
 
 
+@pytest.mark.slow
 def test_two_hundred_fair_cells_fool_hindsight_but_not_the_verdict():
     found = sweep_rates(150, races=200)
     assert found.best_alone > 0.8

@@ -38,6 +38,7 @@ def reply(body, status="200 OK"):
     return f"HTTP/1.0 {status}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "start",
     [
@@ -59,6 +60,7 @@ def test_a_server_that_drips_is_cut_off(start):
             client.get(f"http://{address}/")
 
 
+@pytest.mark.slow
 def test_a_server_that_never_answers_times_out():
     with listening(lambda peer: time.sleep(0.3)) as address, web.connect(timeout=0.1) as client:  # noqa: SIM117
         with refused("network", address):

@@ -154,6 +154,7 @@ def test_awkward_names_stay_text_in_tables_charts_and_the_ledger(awkward, awkwar
     assert tab.evaluate("window.hit") is None
 
 
+@pytest.mark.slow
 def test_the_favourite_is_drawn_at_the_same_total_stake(simulated, keep):
     keep(simulated)
     result = favourite(pools=["win", "place", "trio"])

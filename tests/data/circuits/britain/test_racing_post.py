@@ -7,6 +7,8 @@ import pytest
 from gayau import api
 from gayau.data.circuits.britain.racing_post import minutes_of_day
 
+pytestmark = pytest.mark.slow
+
 RACING_DATA = {
     "RaceId": 1,
     "RaceName": "Test Handicap Hurdle",

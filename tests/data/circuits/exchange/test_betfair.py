@@ -1,9 +1,12 @@
 """Invented races as Betfair publishes them."""
 
 import pandas as pd
+import pytest
 
 from gayau import api
 from tests.errors import refused
+
+pytestmark = pytest.mark.slow
 
 HORSES = ["Horse A", "Horse B", "Horse C", "Horse D"]
 MONTHLY = {

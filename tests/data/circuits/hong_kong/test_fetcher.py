@@ -18,6 +18,8 @@ from tests.data import invented
 from tests.data.circuits.hong_kong import invented_pages as pages
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 RUNNERS = invented.meetings(days=3)
 RUNNERS.loc[RUNNERS["date"] == "2021-09-19", "venue"] = "HV"
 DAYS = RUNNERS["date"].unique()

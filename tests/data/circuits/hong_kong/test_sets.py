@@ -4,6 +4,8 @@ from gayau import api
 from tests.data import invented_sets as sets
 from tests.data.invented import KEY, assert_same_tables, meetings
 
+pytestmark = pytest.mark.slow
+
 RUNNERS = sets.timed(meetings(days=2))
 
 

@@ -16,6 +16,8 @@ from gayau.data.circuits.japan.tables import lengths_behind
 from gayau.data.store import Store
 from tests.errors import refused
 
+pytestmark = pytest.mark.slow
+
 RACE = {
     "race_id": "202305010211",
     "race_number": "11",

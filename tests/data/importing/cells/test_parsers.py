@@ -106,6 +106,7 @@ def test_only_unordered_combinations_are_sorted():
         bets.combination("3-3", "quinella")
 
 
+@pytest.mark.slow
 @given(CELLS)
 def test_any_text_gives_a_value_in_range_or_a_named_error(text):
     cell = clean(text) or "-"

@@ -7,6 +7,8 @@ from gayau import api
 from tests.data.invented import dividends, import_frames, in_chinese, meetings
 from tests.data.invented_race_days import LAST, NEXT, TODAY, assert_stored, meeting, placeholder, written
 
+pytestmark = pytest.mark.slow
+
 
 def publish(folder, *each, **options):
     return api.import_data(*(written(folder, runners) for runners in each), **options)

@@ -16,6 +16,8 @@ from tests.data.invented import (
     meetings,
 )
 
+pytestmark = pytest.mark.slow
+
 RUNNERS = meetings(days=4)
 DAYS = RUNNERS["date"].unique()
 NAMES = ["horse_id", "horse", "jockey", "trainer"]

@@ -29,6 +29,7 @@ def test_coupled_entries_are_seen_in_a_column_that_is_not_read(tmp_path, header,
     assert_left_out(import_frames(tmp_path, BOTH.rename(columns={"number": header}), mapping=mapping))
 
 
+@pytest.mark.slow
 def test_coupled_entries_survive_an_export(tmp_path, monkeypatch):
     import_frames(tmp_path, BOTH)
     api.export(tmp_path / "out")

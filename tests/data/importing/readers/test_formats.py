@@ -88,6 +88,7 @@ def test_a_quartet_with_cents_was_quoted_on_one_dollar_and_a_faulty_cell_is_left
     assert "'9000' is not a weight" in imported.remarks[0]
 
 
+@pytest.mark.slow
 def test_a_result_page_gives_its_race_runners_and_dividends(tmp_path):
     race = meetings(days=1, races=1)
     (tmp_path / "page.html").write_text(invented.result_page(race))
@@ -100,6 +101,7 @@ def test_a_result_page_gives_its_race_runners_and_dividends(tmp_path):
     assert not invented.import_frames(tmp_path, race, invented.dividends(race)).changed
 
 
+@pytest.mark.slow
 def test_the_disguised_kaggle_set_gets_its_real_dates_and_joins_named_horses(tmp_path):
     runners = meetings(start="2010-09-12")
     race_id = runners.groupby(KEY).ngroup()

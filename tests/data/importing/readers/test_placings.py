@@ -23,6 +23,7 @@ TIP = ranked(np.log(FIELDS["win_odds"]) + _RNG.normal(size=len(FIELDS)) / 3)
 STALL = ranked(FIELDS["win_odds"] * 0 + _RNG.random(len(FIELDS)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [
@@ -46,6 +47,7 @@ def test_a_doubtful_placing_is_refused_until_it_is_mapped(tmp_path, columns, cau
     ).changed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "columns",
     [

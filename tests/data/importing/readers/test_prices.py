@@ -59,6 +59,7 @@ def test_results_may_have_a_column_for_each_time(tmp_path, late):
     assert_boards()
 
 
+@pytest.mark.slow
 def test_a_board_that_is_timed_from_the_off_needs_off_times(tmp_path):
     import_frames(tmp_path, RUNNERS)
     boards = WHO.assign(**{"11:00": EARLY, "win@10m": LATE, "place@10m": PLACE})
@@ -86,6 +87,7 @@ def test_boards_of_races_that_are_not_stored_are_counted(tmp_path):
     assert_boards()
 
 
+@pytest.mark.slow
 def test_an_off_time_is_the_races_number_too_where_it_has_none(tmp_path):
     import_frames(
         tmp_path,

@@ -109,6 +109,7 @@ def test_every_row_is_accounted_for(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_dry_run_says_what_an_import_would_do_and_stores_nothing(tmp_path, home):
     planned = import_frames(tmp_path, RUNNERS, dry_run=True)
     assert Store(home).manifest() is None
@@ -141,6 +142,7 @@ def test_a_column_whose_cells_do_not_fit_its_header_stays_the_users_own(tmp_path
     assert api.tables().runners.loc[0, ["sex", "rating"]].tolist() == ["gelding", 52]
 
 
+@pytest.mark.slow
 def test_replace_keeps_the_stored_columns_that_the_file_lacks(tmp_path):
     import_frames(
         tmp_path,
@@ -159,6 +161,7 @@ def test_replace_keeps_the_stored_columns_that_the_file_lacks(tmp_path):
     assert (tables.races["distance"] == 1200).all()
 
 
+@pytest.mark.slow
 def test_a_store_takes_its_circuit_from_the_rules_or_the_format(tmp_path, home):
     with refused("no_data"):
         api.import_data(rules="britain")
@@ -180,6 +183,7 @@ def test_results_may_say_only_who_won_and_who_was_placed(tmp_path):
     assert stored["placed"].eq(1).equals(runners["placed"])
 
 
+@pytest.mark.slow
 def test_an_export_with_made_up_numbers_and_boards_imports_to_the_same_tables(tmp_path, monkeypatch):
     later = meetings(start="2022-09-11", seed=1).drop(columns="number")
     boards = RUNNERS[[*KEY, "number"]].assign(early=ODDS + 1, late=ODDS + 2)

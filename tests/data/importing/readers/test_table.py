@@ -132,6 +132,7 @@ def test_a_runner_of_a_race_that_the_races_table_lacks_is_an_error(tmp_path):
         import_frames(tmp_path, races[1:], runners.drop(columns="venue"))
 
 
+@pytest.mark.slow
 def test_the_tables_may_come_one_at_a_time(tmp_path):
     runners = meetings()
     races = runners[[*KEY, "venue"]].drop_duplicates().assign(distance=1200)
@@ -146,6 +147,7 @@ def test_the_tables_may_come_one_at_a_time(tmp_path):
     assert (info.sound, info.dividends, info.odds, info.venues) == (6, 30, 6, {"ST": 6})
 
 
+@pytest.mark.slow
 def test_a_column_of_ones_own_can_be_added_to_stored_runners(tmp_path):
     runners = meetings()
     import_frames(tmp_path, runners)

@@ -29,6 +29,7 @@ def renamed(words):
     return RUNNERS.assign(horse=[words[number % len(words)] + str(number) for number in RUNNERS["number"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
@@ -103,6 +104,7 @@ def test_a_table_with_a_set_of_columns_for_each_horse_is_unfolded(tmp_path, head
     assert_stored(runners)
 
 
+@pytest.mark.slow
 def test_sets_in_finishing_order_are_not_taken_for_numbers(tmp_path):
     widened(RUNNERS.assign(set=RUNNERS["position"]), "set", "{field}_{n}").to_csv(tmp_path / "t.csv")
     api.import_data(tmp_path / "t.csv")
@@ -162,6 +164,7 @@ def test_json_that_is_too_deep_or_cut_short_is_refused(tmp_path, text, kind):
         api.import_data(tmp_path / "t.json")
 
 
+@pytest.mark.slow
 def test_a_databases_tables_are_joined_by_race_id_even_while_it_is_open(tmp_path):
     runners = RUNNERS.assign(race_id=RUNNERS.groupby(KEY).ngroup() + 70)
     with closing(sqlite3.connect(tmp_path / "t.db")) as database:
@@ -192,6 +195,7 @@ def test_a_csv_file_tells_excel_its_encoding_and_keeps_times_of_day(tmp_path):
     ) == '\ufeff馬場,date,off\n"沙田",2021-09-12,2021-09-12 13:05:00\n'
 
 
+@pytest.mark.slow
 def test_json_may_be_keyed_by_number_or_laid_out_by_column(tmp_path):
     races = [
         {"date": day, "race": int(n), "runners": race.drop(columns=KEY).set_index("number").to_dict("index")}

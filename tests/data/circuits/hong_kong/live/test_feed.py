@@ -118,6 +118,7 @@ def test_a_wait_that_the_club_asks_for_is_kept(club, feed):
     assert (club.asked[-1][0] - club.asked[1][0]).total_seconds() == 90
 
 
+@pytest.mark.slow
 def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_path):
     import_frames(tmp_path, meetings())
     generation = Store(home).manifest().generation
@@ -145,6 +146,7 @@ def test_a_meeting_is_recorded_unattended_and_joins_its_results(club, home, tmp_
     assert history.board("preoff", "2m").minutes[-2:] == pytest.approx([2.03, 2.03], abs=0.01)
 
 
+@pytest.mark.slow
 def test_an_export_holds_the_recordings_and_imports_without_doubling_them(feed, home, tmp_path):
     import_frames(tmp_path, meetings())
     for _ in range(2):

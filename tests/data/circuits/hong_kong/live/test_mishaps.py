@@ -64,6 +64,7 @@ ODD_REPLIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ODD_REPLIES)
 def test_an_odd_reply_does_not_end_the_night_whether_first_or_at_the_gates(club, odd):
     club.now, club.faults = OFF + timedelta(minutes=8), [ODD_REPLIES[odd]] * 2
@@ -74,6 +75,7 @@ def test_an_odd_reply_does_not_end_the_night_whether_first_or_at_the_gates(club,
     assert api.tables().races["off_time"].iloc[-1] == club.off(2)
 
 
+@pytest.mark.slow
 def test_a_recording_started_the_day_before_waits_politely_for_betting_to_open(club):
     club.first_off = datetime(2021, 10, 10, 1)
     club.now, club.opens = datetime(2021, 10, 9, 23, 30), datetime(2021, 10, 10, 0, 55)
@@ -107,6 +109,7 @@ def test_a_paused_race_stays_followed_and_is_advised_on_again(club, feed):
     assert feed.obstacle(1) is None
 
 
+@pytest.mark.slow
 def test_a_long_pause_at_the_gates_and_a_long_delay_are_waited_out(club):
     club.now = OFF + timedelta(minutes=9)
     club.overruns = {2: 100}
@@ -182,6 +185,7 @@ def leaves(value):
             yield from leaves(value[key])
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(st.integers(0, 999), st.sampled_from([None, "", "?", -1, 77, 1e99, [], {}, [None], True]))
 def test_one_odd_field_in_a_race_costs_the_other_races_nothing(club, place, odd):
@@ -198,6 +202,7 @@ def test_one_odd_field_in_a_race_costs_the_other_races_nothing(club, place, odd)
         assert (read_card(feed.meeting.card, Store.home()).runners["race_no"] == 1).sum() == 8
 
 
+@pytest.mark.slow
 def test_an_abandoned_race_ends_and_is_reported(club):
     club.at(2, paused={2}).at(4, abandoned={2})
     recorded = api.record(DAY)
@@ -226,6 +231,7 @@ def test_recording_nothing_is_an_error(club, change, cause):
         api.record(DAY)
 
 
+@pytest.mark.slow
 def test_a_night_whose_connection_never_returns_ends_and_keeps_what_it_read(club):
     club.at(0, faults=[(502, {}, "")] * 9999)
     club.on_sleep = lambda club: club.faults and setattr(club, "now", club.now + timedelta(minutes=10))
