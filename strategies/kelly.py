@@ -162,20 +162,22 @@ def _largest(shortlist: list[_Candidates]) -> list[_Candidates]:
 
 def _portfolio(race: RaceCard, shortlist: list[_Candidates], funds: float, rebate: bool) -> Portfolio:
     chance, wins, firsts = _outcomes(race, shortlist)
-    payouts = []
+    payouts, odds = [], []
     for (quotes, chosen, _), own_wins, own_firsts in zip(shortlist, wins, firsts, strict=True):
-        pool = pool_class(quotes.pool)
+        pool, own = pool_class(quotes.pool), _prices(quotes, chosen)
         win = _prices(race.pool("win"), chosen) if pool.pays_more_for_first else None
-        payouts.append(pool.payout_factors(own_wins, own_firsts, chance, _prices(quotes, chosen), win))
+        payouts.append(pool.payout_factors(own_wins, own_firsts, chance, own, win))
+        odds.append(own.odds)
 
     terms = shortlist[0].quotes.terms
     if len(shortlist) > 1:
         counts = [len(each.chosen) for each in shortlist]
         each_bet = Terms(*np.repeat([each.quotes.terms for each in shortlist], counts, axis=0).T)
         terms = each_bet._replace(rebate_threshold=terms.rebate_threshold, unit=terms.unit, step=terms.step)
-    odds = np.concatenate([quotes.odds[chosen] for quotes, chosen, _ in shortlist])
     payout_matrix = np.concatenate(payouts, axis=1, dtype=float)
-    return Portfolio(chance, payout_matrix, odds, terms if rebate else terms._replace(rebate=0), funds)
+    if not rebate:
+        terms = terms._replace(rebate=0)
+    return Portfolio(chance, payout_matrix, np.concatenate(odds), terms, funds)
 
 
 def _outcomes(
