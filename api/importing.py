@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gayau.api.parameters import with_shared_keywords
 from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.hints import Hints
 from gayau.data.store import Store
@@ -10,6 +11,7 @@ from gayau.data.updating import Rows as Rows
 from gayau.support.arguments import Day, as_day
 
 
+@with_shared_keywords
 def import_data(
     *places: str | Path,
     mapping: dict[str, str] | None = None,
@@ -44,6 +46,7 @@ def import_data(
     return import_places(Store.home(), places, hints, rules, replace, dry_run)
 
 
+@with_shared_keywords
 def fetch(start: Day = None, end: Day = None) -> Imported:
     """Import results from the site of the store's circuit, and return what was read and added.
 

@@ -32,6 +32,7 @@ def journal(
     return report.journal(start=start, end=end, rebate=rebate, commission=commission, by=by)
 
 
+@with_shared_keywords
 def journal_add(
     day: Day,
     race: int | str,

@@ -49,7 +49,7 @@ def with_shared_keywords(function: Function) -> Function:
     @wraps(function)
     def checked(*arguments: Any, **keywords: Any) -> Any:
         for name in keywords.keys() - names:
-            raise unknown("keyword", name, names)
+            raise unknown("keyword", name, (each for each in names if each != "cls"))
         return function(*arguments, **keywords)
 
     shared = [name for name in names if name in _DESCRIPTIONS and f"\n    {name}: " not in own]

@@ -137,6 +137,10 @@ class EachWayPool(_VariablePlaces, AtWinOdds):
         gap = win.odds / 2 / own.odds
         return wins * (1 + gap * (firsts - win.probability / own.probability))
 
+    @staticmethod
+    def return_at(displayed: np.ndarray) -> np.ndarray:
+        return np.full(len(displayed), np.nan)
+
     def break_even_odds(self, probability: np.ndarray) -> np.ndarray:
         """Return NaN, since the chance of a place alone does not decide it."""
         return np.full(len(probability), np.nan)

@@ -399,6 +399,11 @@ class Pool:
             return math.sqrt(picks) * per_pick
         return per_pick * _LONGSHOT_VOLATILITY * (1 - market / places) ** _VOLATILITY_POWER
 
+    @staticmethod
+    def return_at(displayed: np.ndarray) -> np.ndarray:
+        """Return what a winning stake of 1 is paid at the displayed odds, or NaN if they do not decide it."""
+        return displayed
+
     def break_even_odds(self, probability: np.ndarray) -> np.ndarray:
         """Return the displayed odds at which bets with these chances have no expected profit."""
         return 1 + (1 / probability - 1) / (1 - self.commission)

@@ -106,6 +106,10 @@ class LayPool(AtWinOdds):
     def chance(self, chances: Chances, races: np.ndarray, rows: Rows) -> np.ndarray:
         return 1 - chances.win[rows[0]]
 
+    @staticmethod
+    def return_at(displayed: np.ndarray) -> np.ndarray:
+        return _opposite_odds(displayed)
+
     def break_even_odds(self, probability: np.ndarray) -> np.ndarray:
         return _opposite_odds(super().break_even_odds(probability))
 

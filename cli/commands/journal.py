@@ -48,7 +48,10 @@ def add(
     selection: Annotated[
         str, typer.Argument(metavar="SELECTION", help="7, 3-7, 'box 1,3,7' or 'banker 3 with 1,7'.")
     ],
-    stake: Annotated[float, typer.Argument(metavar="STAKE", help="The money on each combination.")],
+    stake: Annotated[
+        float,
+        typer.Argument(metavar="STAKE", help="The money on each combination; for a lay, its liability."),
+    ],
     venue: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where several venues race on one day.")
     ] = None,

@@ -217,8 +217,8 @@ def summary_notes(result: Result, rebate: bool) -> Iterator[tuple[str, str]]:
         median = f"The middle stake was {share} of the money matched on its runner"
         yield "Volume", f"{median}. With stakes held to {BEARABLE:.0%} of that, {held}."
     if drift := summary.drift:
-        shortened = f"{drift.shortened:.0%} of {plural(drift.bets, 'bet')} on a board shortened"
-        yield "Late odds", f"{shortened}; on average they moved {percent(drift.change, signed=True)}."
+        fell = f"The payout fell for {drift.shortened:.0%} of {plural(drift.bets, 'bet')} on a board"
+        yield "Late odds", f"{fell}; on average it moved {percent(drift.change, signed=True)}."
     if totals.winners > BEST_PAYOUTS:
         made = f"{best.share:.0%} of the profit" if totals.profit > 0 else money(round(best.profit))
         yield "Best 3", f"They made {made}; the other bets' ROI is {percent(best.roi_without, signed=True)}."

@@ -76,8 +76,9 @@ def follow(
             if isinstance(result, Prediction):
                 show(result, form)
             warn(errors)
-            now = result.as_of if isinstance(result, Prediction) else datetime.now()
-            console.print(f"\nAs of {now:%H:%M:%S}. {hint}\n")
+            # An error carries no time, and this computer's clock may be in another zone than the circuit's.
+            when = f"{result.as_of:%H:%M:%S}" if isinstance(result, Prediction) else "now"
+            console.print(f"\nAs of {when}. {hint}\n")
 
 
 def _show_race(race: Any, runners: list[Any], result: Prediction, form: bool) -> None:

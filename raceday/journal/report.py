@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import settle
+from gayau.backtest.pools.catalogue import pool_class
 from gayau.backtest.result import Result
 from gayau.backtest.settlement import OPEN
 from gayau.backtest.staking import Staking
@@ -124,7 +125,8 @@ def journal(
             f"Hindsight, which proves nothing: {plural(int(late.sum()), 'bet')} advised after the off. "
             "'gayau journal --list' marks the tickets, and 'gayau journal remove' takes them out."
         )
-    support = (settled["market"] / placed["market"]).fillna(placed["price"] / settled["odds"])
+    price = placed.groupby("pool")["price"].transform(lambda odds: pool_class(odds.name).return_at(odds))
+    support = (settled["market"] / placed["market"]).fillna(price / settled["odds"])
     return JournalReport.of(
         closed,
         history,

@@ -3,6 +3,7 @@ import pytest
 
 from gayau.api import Bet
 from gayau.backtest.closing import odds_to_watch
+from gayau.backtest.pools.catalogue import pool_class
 from gayau.backtest.staking import Staking
 from tests.backtest.racing import ODDS, card_of, meeting, payouts, run, tote
 from tests.errors import refused
@@ -80,3 +81,8 @@ def test_a_lay_is_watched_at_the_win_odds_and_breaks_even_where_a_back_bet_does(
     back, laid = odds_to_watch(prepared, ledger).to_numpy()
     assert laid == pytest.approx(back)
     assert laid[-1] == pytest.approx(4)
+
+
+def test_displayed_odds_become_each_pools_own_return():
+    returns = [pool_class(name).return_at(np.array([5.0])).item() for name in ("win", "lay", "each_way")]
+    assert returns == pytest.approx([5, 1.25, np.nan], nan_ok=True)

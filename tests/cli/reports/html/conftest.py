@@ -41,5 +41,9 @@ def opened(browser, tmp_path):
         return tab
 
     yield opened
+    # On a laptop too, no column of the ledger may be cut off.
+    tab.set_viewport_size({"width": 1400, "height": 800})
+    for ledger in tab.locator(".dt-layout-table").all():
+        assert ledger.evaluate("(box) => box.scrollWidth <= box.clientWidth")
     tab.close()
     assert not faults
