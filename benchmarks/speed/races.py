@@ -62,7 +62,7 @@ def last_meeting(home: Path) -> tuple[Path, Callable[[], Path]]:
     history, random = stored(home), np.random.default_rng(0)
     runners = history.with_race_keys(history.starters).merge(history.tables().races)
     runners = runners[runners["date"] == runners["date"].max()]
-    write_table(runners.drop(columns=[*AFTER_THE_OFF, "preoff_odds", "win_odds"]), home / "card.csv")
+    write_table(runners.drop(columns=[*AFTER_THE_OFF, "win_odds"]), home / "card.csv")
 
     def odds() -> Path:
         moved = 1 + (runners["win_odds"] - 1) * random.uniform(0.9, 1.1, len(runners))

@@ -21,7 +21,7 @@ _NOT_DATE_PARTS = re.compile(
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _SECONDS_A_DAY = 86_400
-_YEARS = range(1900, 2200)
+YEARS = range(1900, 2200)
 """A date outside these years is taken to be a mistake."""
 _TIME = re.compile(
     r"(?:(?P<day>.{5,}?)[T ] ?)?(?P<hour>\d\d?)(?:[:時H]|\.(?=\d\d(?: ?[AP]|$)))(?P<minute>[0-5]\d)分?"
@@ -89,7 +89,7 @@ def _valid_date(year: str, month: str, day: str) -> date | None:
         found = date(century + int(year), _MONTH.get(month) or int(month), int(day))
     except (ValueError, OverflowError):
         return None
-    return found if found.year in _YEARS else None
+    return found if found.year in YEARS else None
 
 
 def parse_time(
