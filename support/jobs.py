@@ -93,6 +93,7 @@ def _unpickle(packed: bytes) -> _Job:
 def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
     import loky
 
+    earlier_threads = set(threading.enumerate())
     executor = loky.ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=(os.getpid(), job), env=_ONE_THREAD
     )
@@ -109,6 +110,10 @@ def _processes(jobs: int, job: _Job) -> Iterator[Submit]:
         ) from error
     finally:
         executor.shutdown(kill_workers=True)
+        # This daemon thread frees the queue's semaphores. If Python exits meanwhile, loky warns of a leak.
+        for thread in set(threading.enumerate()) - earlier_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(timeout=1)
 
 
 @contextmanager
