@@ -144,6 +144,8 @@ class PoolShape:
     """The bet is paid from the final Win odds, and has no dividends of its own."""
     against: bool = False
     """The bet wins when its runner loses."""
+    first: int = 1
+    """The best placing that counts."""
 
 
 POOLS = {
@@ -162,6 +164,15 @@ POOLS = {
 }
 BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
 """The pools whose combinations do not name runners."""
+
+ANY_LEG = "any"
+LEG_SHAPES = {
+    **{name: POOLS[name] for name in ("win", "quinella", "trio")},
+    "first_two": PoolShape(1, 2),
+    "second": PoolShape(1, 2, first=2),
+    ANY_LEG: PoolShape(0, 0),
+}
+"""What the selection in one leg of a pool over several races may have to do."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import json
 import math
 import re
 import tomllib
+from collections.abc import Collection
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from datetime import date
 from functools import cache
@@ -19,7 +20,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from gayau.data.tables import POOLS
+from gayau.data.tables import ANY_LEG, LEG_SHAPES, POOLS
 from gayau.support.errors import GayauError, unknown
 from gayau.support.limits import unreadable
 from gayau.support.messages import money
@@ -40,6 +41,7 @@ _USUAL_FIELD = 10
 """The size of field for which `paid_out` of the Win pool is stated."""
 Form = Literal["box", "banker", "formation"]
 """A form of ticket with more than one combination. In a pool on one runner, a box is several selections."""
+_POOL_NAME = re.compile(r"[a-z][a-z0-9_]{1,29}")
 _Value = TypeVar("_Value")
 _Count = Annotated[int, Meta(ge=0, le=1000)]
 _Month = Annotated[int, Meta(ge=1, le=12)]
@@ -79,6 +81,54 @@ class PoolRules:
     """The pool's name on a ticket, if that is not its name here."""
     forms: tuple[Form, ...] = ("box", "banker")
     """The tickets that the operator sells, besides one on a single combination."""
+
+
+@dataclass(frozen=True)
+class Prize:
+    """One of the dividends of a pool over several races."""
+
+    title: Annotated[str, Meta(pattern=r"\A[\w ]{1,30}\Z")]
+    wins: tuple[str, ...]
+    """What the selection in each leg must do, as a name in `LEG_SHAPES`."""
+    share: Annotated[float, Meta(ge=0, le=1)] = 0
+    """Its part of the money paid out. With none, it is paid only when nobody has won the prizes above it."""
+    bonus: bool = False
+    """Whether it is paid on top of another prize. Otherwise a combination gets only its best."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The races with which a pool over several races usually opens."""
+
+    first: tuple[int, ...]
+    """Their numbers. Negative ones count back from the meeting's last race, which is -1."""
+    races: _Count = 0
+    """The size of meeting to which this applies, or 0 for any."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiRaceRules(PoolRules):
+    """The entry of a pool over several races, or of a parlay."""
+
+    legs: Annotated[int, Meta(ge=2, le=8)]
+    leg: str = "win"
+    """What the selection in every leg must do to win the main prize, as a name in `LEG_SHAPES`."""
+    lesser_prizes: tuple[Prize, ...] = ()
+    opens: tuple[Opening, ...] = ()
+    """The last row that fits a meeting applies. With no rows, the pool opens with every race."""
+    jackpot: bool = False
+    """Whether the pool may go unwon, and be carried forward."""
+    parlay_of: tuple[str, ...] = ()
+    """For a bet that stakes each leg's return on the next, the pools that its legs may be in.
+
+    A ticket may then have up to `legs` legs. The built-in strategies take two, in the pool `leg`.
+    """
+
+    @property
+    def prizes(self) -> tuple[Prize, ...]:
+        """The main prize, and then the lesser ones."""
+        share = 1 - sum(prize.share for prize in self.lesser_prizes)
+        return Prize("main", (self.leg,) * self.legs, share), *self.lesser_prizes
 
 
 @dataclass(frozen=True)
@@ -128,6 +178,8 @@ class Rules:
     """Nats a race over the final odds, beyond which forecasts probably know the results."""
     book: BookRules
     pools: dict[str, PoolRules]
+    multi_race: dict[str, MultiRaceRules] = field(default_factory=dict)
+    """The pools over several races. A file lists them under `pools` too."""
     venues: tuple[str, ...] = ()
     """Courses by which races are known to be of this circuit."""
     rebate_least_loss: _Amount = 0
@@ -153,13 +205,18 @@ class Rules:
     """The text of the user's file that overrides the built-in circuit."""
 
     @property
+    def all_pools(self) -> dict[str, PoolRules]:
+        """The pools on one race, and then those over several."""
+        return {**self.pools, **self.multi_race}
+
+    @property
     def allows_laying(self) -> bool:
         """Whether some pool takes bets against a horse."""
         return any(POOLS[name].against for name in self.pools)
 
     @property
     def pays_rebates(self) -> bool:
-        return any(any(pool.rebate.values) for pool in self.pools.values())
+        return any(any(pool.rebate.values) for pool in self.all_pools.values())
 
     def sold_with(self, pool: str) -> str | None:
         """Return the other pool that a ticket in this one can also be in."""
@@ -224,7 +281,7 @@ def parse_rules(text: str, base: Rules) -> Rules:
     if not entries:
         return base
     month = _convert(entries.get("season_starts", base.season_starts), _Month, "season_starts")
-    rules = _override(Rules, vars(base), entries, "", month)
+    rules = _override(Rules, vars(base), _split_pools(entries, base.multi_race), "", month)
     if round(rules.unit, 2) != rules.unit:
         raise _invalid(f"unit is {rules.unit!r}. Make it a whole number of cents.")
     try:
@@ -240,11 +297,45 @@ def parse_rules(text: str, base: Rules) -> Rules:
             raise _invalid(
                 f'paired_pools has {list(pair)}. Name two pools that are alike, as ["win", "place"].'
             )
+    for name, multi_race in rules.multi_race.items():
+        _check_multi_race(name, multi_race, rules)
     if base.source:
         # A store keeps one text, so it must also hold the overrides that `base` already had.
         text = "".join(f"{name} = {_to_toml(getattr(rules, name))}\n" for name in _entry_types(Rules))
         text = f'{_BASED_ON} = "{rules.name}"\n{text}'
     return replace(rules, source=text, live_odds=rules.live_odds and _built_in(rules.name).live_odds)
+
+
+def _split_pools(entries: dict[str, Any], known: Collection[str] = ()) -> dict[str, Any]:
+    """Move the pools that have legs from a file's `pools` to `multi_race`."""
+    pools = _convert(entries.get("pools", {}), dict[str, Any], "pools")
+    moved = {
+        name: pool
+        for name, pool in pools.items()
+        if name not in POOLS and (name in known or (isinstance(pool, dict) and "legs" in pool))
+    }
+    given = _convert(entries.get("multi_race", {}), dict[str, Any], "multi_race")
+    return entries | {"pools": {n: pools[n] for n in pools if n not in moved}, "multi_race": given | moved}
+
+
+def _check_multi_race(name: str, pool: MultiRaceRules, rules: Rules) -> None:
+    if name in POOLS or not _POOL_NAME.fullmatch(name):
+        raise _invalid(f"A pool with legs cannot be called {name:.40}. Name it like pick_4.")
+    if pool.parlay_of:
+        plain = [each for each in rules.pools if not (POOLS[each].by_bracket or POOLS[each].at_win_odds)]
+        for leg in {pool.leg, *pool.parlay_of}.difference(plain):
+            raise unknown(f"pool for a leg of {name}", leg, plain)
+        return
+    for prize in pool.prizes:
+        for leg in set(prize.wins).difference(LEG_SHAPES):
+            raise unknown(f"kind of leg in {name}", leg, LEG_SHAPES)
+        picks = {LEG_SHAPES[leg].picks for leg in prize.wins if leg != ANY_LEG}
+        if len(prize.wins) != pool.legs or picks != {LEG_SHAPES[pool.leg].picks}:
+            raise _invalid(
+                f"The {prize.title} prize of {name} must say what wins in each of {pool.legs} legs."
+            )
+    if pool.prizes[0].share <= 0:
+        raise _invalid(f"The lesser prizes of {name} leave nothing for its main one. Lower their shares.")
 
 
 def _invalid(message: str) -> GayauError:
@@ -285,8 +376,9 @@ def _built_in(name: str) -> Rules:
         # A built-in circuit gives each pool's size in the last of these seasons.
         *_, latest = turnover.values()
         for pool in entries["pools"].values():
-            pool["size"] = {season: pool["size"] * total / latest for season, total in turnover.items()}
-    return _override(Rules, {"name": name}, entries, "", entries["season_starts"])
+            if size := pool.get("size"):
+                pool["size"] = {season: size * total / latest for season, total in turnover.items()}
+    return _override(Rules, {"name": name}, _split_pools(entries), "", entries["season_starts"])
 
 
 def _normalise_name(name: str) -> str:
@@ -318,6 +410,12 @@ def _parse_entry(kind: Any, base: Any, given: Any, where: str, first_month: int)
     if get_origin(kind) is tuple:
         rows = _convert(given, list, where)
         return tuple(_parse_entry(get_args(kind)[0], MISSING, row, where, first_month) for row in rows)
+    if kind == dict[str, MultiRaceRules]:
+        pools = {} if base is MISSING else base
+        return pools | {
+            name: _parse_entry(MultiRaceRules, pools.get(name, MISSING), pool, f"pools.{name}", first_month)
+            for name, pool in given.items()
+        }
     if get_origin(kind) is dict:
         return _override(dict, {} if base is MISSING else base, given, where, first_month)
     if is_dataclass(kind):

@@ -1,6 +1,7 @@
 """Parsers for pools and their combinations."""
 
 import re
+from collections.abc import Iterable
 
 from gayau.data.importing.cells import BadCell
 from gayau.data.tables import POOLS, REFUND
@@ -24,6 +25,18 @@ _POOLS = {
     for spelling in [pool.upper().replace("_", ""), *others.split()]
     if pool in POOLS
 }
+_MULTI_RACE_SPELLINGS = {
+    "double": "DBL 孖寶",
+    "treble": "TBL 三寶",
+    "double_trio": "DT 孖T",
+    "triple_trio": "TT 三T",
+    "six_up": "6UP 六環彩",
+    "all_up": "過關",
+}
+_MULTI_RACE_POOLS = {
+    spelling: pool for pool, others in _MULTI_RACE_SPELLINGS.items() for spelling in others.split()
+}
+_ORDINAL_OR_PRIZE = re.compile(r"^(\d+(ST|ND|RD|TH)|第.{1,2}口)|\(.*\)$|(CONSOLATION|BONUS|安慰獎)$")
 _ODDS_WORD = re.compile("(pre-?off.?)?odds|賠率|オッズ", re.IGNORECASE)
 _REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
 _SEPARATOR, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
@@ -35,6 +48,13 @@ _UNSUPPORTED_POOLS = re.compile(
 
 def pool_named(name: str) -> str | None:
     return _POOLS.get(re.sub(r"[\s_-]", "", canonical(name)))
+
+
+def multi_race_pool_named(name: str, pools: Iterable[str]) -> str | None:
+    """Return which of a circuit's pools over several races a name such as '1ST DOUBLE' or 'DT' means."""
+    by_spelling = {pool.upper().replace("_", ""): pool for pool in pools}
+    spelling = _ORDINAL_OR_PRIZE.sub("", re.sub(r"[\s_/-]", "", canonical(name)))
+    return by_spelling.get(_MULTI_RACE_POOLS.get(spelling, spelling).upper().replace("_", ""))
 
 
 def pool_in_header(header: str, default: str | None = None) -> str | None:
