@@ -30,7 +30,7 @@ def read_card(
 ) -> Tables:
     """Read a card from a file or data frame, or fetch the one for a date. Scratched horses have status WV."""
     rules = store.rules()
-    hints = replace(Hints.of(mapping, date_order), time_zone=rules.time_zone, circuit=rules.name, card=True)
+    hints = replace(Hints.of(mapping, date_order).with_rules(rules), card=True)
     parts = [part for part in _find(card, hints, rules).parts(hints) if part.table != "dividends"]
     entered = [part for part in parts if part.table == "runners" and len(part.frame)]
     if not entered:

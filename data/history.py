@@ -37,6 +37,7 @@ from gayau.data.tables import (
     Tables,
     by_race,
     race_name,
+    single_race,
     with_columns,
 )
 from gayau.support.keys import pair_keys
@@ -57,6 +58,7 @@ class History:
     starters: pd.DataFrame
     withdrawn: pd.DataFrame
     dividends: pd.DataFrame
+    """A pool over several races is listed under its last leg. Without `legs`, they are consecutive."""
     odds: pd.DataFrame
     """Every board as it was given, sound or not. Decide races on `board`, never on this.
 
@@ -113,7 +115,7 @@ class History:
         history = cls(
             races, starters, withdrawn, dividends, odds, sizes, no_boards, no_boards, rules, planted_edge
         )
-        fields, limits = history.fields, history.limits
+        fields, limits, dividends = history.fields, history.limits, single_race(dividends)
         state = race_states(
             history.days, fields, starters, withdrawn, dividends, limits, rules, np.asarray(made_up, bool)
         )

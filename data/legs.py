@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from gayau.data.history import History
 from gayau.data.rules import MultiRaceRules
-
-ANY_RUNNERS = "F"
-"""Stands for a whole leg of a dividend's combination, if any selection there was paid."""
+from gayau.data.tables import ANY_RUNNERS as ANY_RUNNERS
 
 Legs = tuple[int, ...]
 """The rows in `History.races` of a bet's races."""

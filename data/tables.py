@@ -1,6 +1,6 @@
 """The schema of the five tables: their columns and types, the status codes and the shapes of the pools."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -74,7 +74,7 @@ COLUMNS: dict[str, dict[str, str]] = {
         "win_volume": REAL,
         "place_volume": REAL,
     },
-    "dividends": {**_KEY, "pool": TEXT, "combination": TEXT, "dividend": REAL},
+    "dividends": {**_KEY, "pool": TEXT, "combination": TEXT, "dividend": REAL, "legs": TEXT},
     "odds": {**_KEY, "read_at": DATE, "pool": TEXT, "combination": TEXT, "odds": REAL},
     "pool_sizes": {**_KEY, "read_at": DATE, "pool": TEXT, "size": REAL},
 }
@@ -119,6 +119,9 @@ REFUND = "REFUND"
 
 A refund of Win says that the race was void or abandoned.
 """
+
+ANY_RUNNERS = "F"
+"""Stands for a whole leg of a dividend's combination, if any selection there was paid."""
 
 DIVIDEND_STAKE = 10
 """A dividend is what a ticket of this stake returned, stake included."""
@@ -227,7 +230,18 @@ def with_columns(frame: pd.DataFrame, types: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame({name: column(name) for name in types} | others, copy=False)
 
 
+def single_race(dividends: pd.DataFrame) -> pd.DataFrame:
+    """Return the dividends of the pools in `POOLS`. The others span races, and are listed under the last."""
+    single = dividends["pool"].isin(POOLS)
+    return dividends if single.all() else dividends[single]
+
+
+def pool_names(pools: Iterable[str]) -> pd.Index:
+    """Return all of `POOLS`, followed by those of these pools that span races."""
+    return pd.Index([*POOLS, *sorted(set(pools).difference(POOLS))])
+
+
 def pool_codes(prices: pd.DataFrame) -> np.ndarray:
-    """Return the index in `POOLS` of each row's pool."""
+    """Return the index in `pool_names` of each row's pool."""
     codes, pools = prices["pool"].factorize()
-    return pd.Index(POOLS).get_indexer(pools)[codes]
+    return pool_names(pools).get_indexer(pools)[codes]

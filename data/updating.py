@@ -225,7 +225,7 @@ def _merge_into(
         current = store.read()
         rules = choose(store, {format.circuit for format in formats if format.circuit})
         stored = Merged.of(current and current[0], store.notes(), rules)
-        hints = dataclasses.replace(hints, time_zone=rules.time_zone, circuit=rules.name)
+        hints = hints.with_rules(rules)
         parts = without_copies(without_other_circuits(found.parts(hints, stored.history.races), rules))
         before, remarks = discard_simulation(stored, parts)
         after = merge(before, parts, replace) if parts or rules != store.rules() else before

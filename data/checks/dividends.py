@@ -10,7 +10,7 @@ from gayau.data.history import History
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, STRETCH, stretches
 from gayau.data.runner_numbers import split_combinations
 from gayau.data.soundness.races import displays_as
-from gayau.data.tables import DIVIDEND_STAKE, POOLS
+from gayau.data.tables import DIVIDEND_STAKE, POOLS, single_race
 from gayau.support.errors import GayauError
 
 _LONG_STRETCH = 100
@@ -43,7 +43,7 @@ def _ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Serie
     fields, odds = history.fields, history.starters["win_odds"].to_numpy()
     market = np.append(fields.normalise(1 / odds), np.nan)
     races = races & (fields.sum(history.starters["position"].to_numpy() == 1) == 1)
-    dividends = history.dividends[races[history.dividends["race"].to_numpy()]]
+    dividends = single_race(history.dividends[races[history.dividends["race"].to_numpy()]])
     if _odds_are_misaligned(history, races):
         return
     for name, paid in dividends[["race", "pool", "combination", "dividend"]].groupby("pool", sort=False):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.data import soundness
 from gayau.data.history import History
+from gayau.data.importing.merging.legs import contradicted_pools
 from gayau.data.importing.merging.results import find_copied_races
 from gayau.data.runner_numbers import split_combinations
 from gayau.data.soundness.races import displays_as
@@ -21,6 +22,8 @@ from gayau.data.tables import (
     RACE_KEY,
     SECTIONS,
     pool_codes,
+    pool_names,
+    single_race,
 )
 
 _SECTIONS_TOLERANCE = 0.5
@@ -49,10 +52,11 @@ def coverage(history: History) -> pd.DataFrame:
     # A source may give the first section alone.
     untimed = starters["finish_time"] - starters[SECTIONS].sum(axis=1)
     starters_filled[SECTIONS[0]] &= ~(untimed.abs() > _SECTIONS_TOLERANCE)
-    pools = np.zeros((len(races), len(POOLS)), dtype=bool)
+    names = pool_names(history.dividends["pool"].unique())
+    pools = np.zeros((len(races), len(names)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
-    paying = pd.DataFrame(pools, columns=[f"{pool}_dividends" for pool in POOLS])
-    usual = np.isin(list(POOLS), ["win", "place", *history.rules.pools])
+    paying = pd.DataFrame(pools, columns=names + "_dividends")
+    usual = names.isin(["win", "place", *history.rules.pools])
     table = pd.concat(
         [
             pd.Series(history.sound).groupby(season).agg(races="size", sound="sum"),
@@ -105,10 +109,12 @@ def _faults(history: History) -> Iterator[tuple[str, str, np.ndarray]]:
     yield "dividend_odds", "whose Win dividend differs from the odds", race[differs]
     what = "whose dividends, which settle bets, differ from the placings"
     yield "dividend_placings", what, _dividends_unlike_placings(history)
+    what = "whose dividends over several races, which must be under the last leg, differ from the placings"
+    yield "dividend_legs", what, contradicted_pools(history)
 
 
 def _dividends_unlike_placings(history: History) -> np.ndarray:
-    dividends = history.dividends[~history.dividends["pool"].isin(BY_BRACKET)]
+    dividends = single_race(history.dividends[~history.dividends["pool"].isin(BY_BRACKET)])
     row, number = split_combinations(dividends["combination"])
     race = dividends["race"].to_numpy()[row]
     starter = history.locate(race, number)

@@ -201,6 +201,7 @@ class Store:
             frames = upgrade_frames(frames)
         frames["starters"] = with_columns(frames["starters"], _STARTER_TYPES)
         frames["withdrawn"] = with_columns(frames["withdrawn"], _STARTER_TYPES)
+        frames["dividends"] = with_columns(frames["dividends"], by_race("dividends"))
         return History(**frames, rules=_rules(manifest), planted_edge=manifest.planted_edge)
 
     def _write_manifest(self, manifest: Manifest) -> None:

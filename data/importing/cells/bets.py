@@ -30,7 +30,7 @@ _MULTI_RACE_SPELLINGS = {
     "treble": "TBL 三寶",
     "double_trio": "DT 孖T",
     "triple_trio": "TT 三T",
-    "six_up": "6UP 六環彩",
+    "six_up": "6UP SIXWIN 六環彩 六寶獎",
     "all_up": "過關",
 }
 _MULTI_RACE_POOLS = {
@@ -42,7 +42,7 @@ _REFUNDS = (REFUND, "REFUNDED", "VOID", "ABANDONED", "退款", "返還")
 _SEPARATOR, _NUMBER = re.compile(r"[\s,;/+>→.-]+"), re.compile("[0-9]{1,3}")
 _DATE_WORD = re.compile(r"\b(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC|(19|20)\d\d)\b|月")
 _UNSUPPORTED_POOLS = re.compile(
-    "ALLUP|DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合"
+    "ALLUP|DOUBLE|TREBLE|QUADDIE|QUADRELLA|JACKPOT|PLACEPOT|WIN5|枠単|^(DBL|TBL|DT|TT|6UP|CWIN)$|TRIPLE|SIXUP|CHALLENGE|PICK|COMPOSITE|[孖揀]|三[寶T]|六環|師王|組合|過關"
 )
 
 
@@ -63,11 +63,11 @@ def pool_in_header(header: str, default: str | None = None) -> str | None:
     return pool_named(name) if name else default
 
 
-def pool(cell: str) -> str | None:
-    """Return one of `POOLS`, or None for a pool that spans races or groups horses."""
-    named = pool_named(cell)
+def pool(cell: str, multi_race: Iterable[str] = ()) -> str | None:
+    """Return one of `POOLS` or of `multi_race`, or None for another that spans races or groups horses."""
+    named = pool_named(cell) or multi_race_pool_named(cell, multi_race)
     if not (named or _UNSUPPORTED_POOLS.search(re.sub(r"[\s_-]", "", canonical(cell)))):
-        raise BadCell(f"is not a pool. Choose from: {', '.join(_SPELLINGS)}")
+        raise BadCell(f"is not a pool. Choose from: {', '.join([*_SPELLINGS, *multi_race])}")
     return named
 
 
@@ -97,10 +97,13 @@ def combination(cell: str, pool: str) -> str | None:
     distinct = len(set(numbers)) == len(numbers) or POOLS[pool].by_bracket
     valid = distinct and all(map(_NUMBER.fullmatch, numbers))
     if not (valid and numbers and len(named) == picks):
-        example = "-".join("7314"[:picks])
-        if _DATE_WORD.search(text):
-            example += ". A spreadsheet has made a date of it: open the original with this column as text"
-        raise BadCell(f"is not a {pool} combination, such as {example}")
+        raise BadCell(f"is not a {pool} combination, such as {'-'.join('7314'[:picks])}{date_advice(text)}")
     if ordered:
         return "-".join(named + any_order)
     return "-".join(sorted(named, key=lambda pick: (pick == "F", len(pick), pick)))
+
+
+def date_advice(text: str) -> str:
+    """Return what to add to the fault of a cell of numbers, if it looks like a date."""
+    advice = ". A spreadsheet has made a date of it: open the original with this column as text"
+    return advice if _DATE_WORD.search(text) else ""

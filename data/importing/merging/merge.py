@@ -9,10 +9,11 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.data.horses import NOT_LATIN
-from gayau.data.importing.merging.dividends import drop_incomplete_pools
+from gayau.data.importing.merging.dividends import choose_dividends
 from gayau.data.importing.merging.false_results import drop_false_results
 from gayau.data.importing.merging.flattening import Disagreement, flatten
 from gayau.data.importing.merging.identities import ROLES, link_identities
+from gayau.data.importing.merging.legs import infer_legs
 from gayau.data.importing.merging.ranks import RANK_STEP, RANKS, ranks_note, row_key
 from gayau.data.importing.merging.replacing import drop_stale_terms, protect_final_odds, replace_stored
 from gayau.data.importing.merging.runners import add_horse_records, assign_numbers, flatten_runners
@@ -76,7 +77,7 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
     if horse_records:
         races, runners = add_horse_records(stack, races, runners, horse_records, aliases)
     _refuse_prices_without_numbers(stack)
-    drop_incomplete_pools(stack, races, runners, stored.history.rules)
+    choose_dividends(stack, races, runners, stored.history.rules)
     _remark_on_untranslated(stack, runners)
 
     flat = {"races": races, "runners": runners.astype({"number": WHOLE})}
@@ -85,13 +86,14 @@ def merge(stored: Merged, parts: list[Part], replace: bool = False) -> Merged:
         flat[table] = _sort_prices(prices)
         disagreements += price_disagreements
     history, order = _build_history(stack, flat, stored.history.rules)
+    history, remarks = infer_legs(history, imported[order])
 
     ranks = ranks.loc[order]
     notes = stored.notes | {"origins": _origins(history, ranks.to_numpy()), "aliases": aliases}
     for table, frame in flat.items():
         notes |= ranks_note(table, frame, stack.keys, ranks[history.was_run])
     disagreements += race_disagreements
-    return Merged(history, notes, imported[order], stack.remarks, disagreements, +stack.left_out)
+    return Merged(history, notes, imported[order], stack.remarks + remarks, disagreements, +stack.left_out)
 
 
 def identify_card(stored: Merged, card: Part) -> dict[str, pd.Series]:

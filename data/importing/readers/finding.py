@@ -192,7 +192,8 @@ def _hints_for(format: Format, hints: Hints) -> Hints:
     if format is OWN:
         return hints
     order = hints.date_order if format.user_made else None
-    return Hints(date_order=order, time_zone=hints.time_zone, circuit=format.circuit or hints.circuit)
+    circuit = format.circuit or hints.circuit
+    return Hints(date_order=order, time_zone=hints.time_zone, circuit=circuit, multi_race=hints.multi_race)
 
 
 def _has_standard_headers(sheet: Sheet) -> bool:

@@ -1,6 +1,6 @@
 """The options that say how to read tables: `--map`, the order of dates, the encoding and the units."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from gayau.data.importing.cells import BadCell, dates
@@ -10,6 +10,7 @@ from gayau.data.importing.cells.units import Units
 from gayau.data.importing.readers.formats import Format
 from gayau.data.importing.sheets.encoding import codec
 from gayau.data.importing.sheets.headers import NAMES
+from gayau.data.rules import MultiRaceRules, Rules
 from gayau.data.text import name_key
 from gayau.support.errors import GayauError, unknown
 
@@ -31,6 +32,8 @@ class Hints:
     """The circuit's time zone, to which a time that names its own zone is converted."""
     circuit: str | None = None
     """The built-in circuit whose spellings apply to the cells."""
+    multi_race: dict[str, MultiRaceRules] = field(default_factory=dict)
+    """The circuit's pools over several races that have dividends."""
     card: bool = False
     """True if the tables are a race card, whose results are not used."""
     has_24_hour_offs: bool = False
@@ -50,6 +53,11 @@ class Hints:
             raise unknown("date order", order, DATE_ORDERS)
         resolved = dict(_resolve_mapping(header, name) for header, name in (mapping or {}).items())
         return cls(resolved, order or None, encoding and codec(encoding), units or Units())  # type: ignore[arg-type]
+
+    def with_rules(self, rules: Rules) -> "Hints":
+        """Return the hints with the time zone, spellings and pools of a circuit."""
+        pools = {name: pool for name, pool in rules.multi_race.items() if not pool.parlay_of}
+        return replace(self, time_zone=rules.time_zone, circuit=rules.name, multi_race=pools)
 
     def mapped_to(self, header: str) -> str | None:
         """Return what `--map` says that the header stands for, or None."""

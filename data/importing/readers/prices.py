@@ -1,21 +1,21 @@
 """Parsing odds, dividends, boards and the sizes of pools."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from gayau.data.importing.cells import bets, dates, numbers, results
+from gayau.data.importing.cells import bets, dates, legs, numbers, results
 from gayau.data.importing.cells.numbers import Number
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, Units
 from gayau.data.importing.readers.columns import require
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import DIVIDEND_STAKE, REFUND, TEXT
+from gayau.data.tables import ANY_RUNNERS, DIVIDEND_STAKE, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
@@ -53,19 +53,55 @@ def is_non_price_text(cell: str) -> bool:
 
 
 def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    """Return rows of the dividends table. A refunded pool has the combination `REFUND`."""
-    frame = keys.assign(**_pools_and_combinations(sheet, columns, bets.paid_combination))
-    frame["combination"] = sheet.text(columns["dividend"], bets.refund).fillna(frame["combination"])
-    refunded = (frame["combination"] == REFUND).to_numpy()
-    priced = frame["combination"].notna().to_numpy() & ~refunded
+    """Return rows of the dividends table. A refunded pool has the combination `REFUND`.
+
+    A pool over several races that nobody won keeps its row, without a dividend.
+    """
+
+    def combination(cell: str, pool: str) -> str | None:
+        rules = hints.multi_race.get(pool)
+        return legs.paid_combination(cell, rules) if rules else bets.paid_combination(cell, pool)
+
+    header = columns["dividend"]
+    frame = keys.assign(**_pools_and_combinations(sheet, columns, combination, hints.multi_race))
+    frame["combination"] = sheet.text(header, bets.refund).fillna(frame["combination"])
+    unpaid = (frame["combination"] == REFUND).to_numpy(copy=True)
+    if (several := frame["pool"].isin(hints.multi_race).to_numpy()).any():
+        rows, named = sheet.where(several), frame["combination"][several]
+        said = (rows.matching(columns[name], legs.not_won).notna() for name in ("combination", "dividend"))
+        unwon = np.logical_or(*said).to_numpy() | (rows.text(header).isna().to_numpy() & named.notna())
+        unnamed = {name: "/".join(ANY_RUNNERS * pool.legs) for name, pool in hints.multi_race.items()}
+        frame["combination"] = frame["combination"].fillna(frame["pool"][several][unwon].map(unnamed))
+        unpaid[several] |= unwon
+        if "legs" in columns:
+            frame = _with_legs(sheet, columns["legs"], frame, hints)
+    priced = frame["combination"].notna().to_numpy() & ~unpaid
     frame["dividend"] = np.nan
-    paid, header = sheet.where(priced), columns["dividend"]
+    paid = sheet.where(priced)
     try:
         frame.loc[priced, "dividend"] = paid.numbers(header, hints.units.applied_to(numbers.DIVIDEND))
     except GayauError as error:
         advice = _dividend_advice(paid.bare_numbers(header), hints)
         raise GayauError(f"{error}\n{advice}", error.kind) from None
-    return _drop_unpriced(sheet, frame, "dividend", refunded)
+    return _drop_unpriced(
+        sheet, frame, "dividend", unpaid, "of pools without dividends in the circuit's rules"
+    )
+
+
+def _with_legs(sheet: Sheet, header: str, frame: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    """Add the stated legs. A dividend that is listed under an earlier one is moved to the last."""
+
+    def parse(cell: str, pool: str) -> str | None:
+        return legs.races(cell, hints.multi_race[pool], hints.circuit)
+
+    stated = _parse_by_pool(sheet, header, frame["pool"].where(frame["pool"].isin(hints.multi_race)), parse)
+    races = stated.dropna().str.extractall(r"(?:(?P<venue>[^/]+) )?(?P<race_no>\d+)(?:/|$)").droplevel(1)
+    races = races.astype({"race_no": float})
+    listed = races.index[races["race_no"].to_numpy() == frame["race_no"][races.index].to_numpy()]
+    sheet.refuse(stated.notna().to_numpy() & ~sheet.mask_of(listed), header, "does not have the row's race")
+    frame = frame.assign(legs=stated)
+    frame.update(races[~races.index.duplicated(keep="last")])
+    return frame
 
 
 def _dividend_advice(amounts: pd.Series, hints: Hints) -> str:
@@ -136,23 +172,34 @@ def _header_read_times(time: str, days: np.ndarray) -> dict[str, object]:
 
 
 def _pools_and_combinations(
-    sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None]
+    sheet: Sheet, columns: dict[str, str], parse: Callable[..., str | None], multi_race: Iterable[str] = ()
 ) -> dict[str, pd.Series]:
-    pools = sheet.text(columns["pool"], bets.pool)
+    pools = sheet.text(columns["pool"], partial(bets.pool, multi_race=multi_race))
     sheet.refuse(sheet.text(columns["pool"]).isna().to_numpy(), columns["pool"], "is not a pool")
-    header, (codes, named) = columns["combination"], pools.factorize()
+    return {"pool": pools, "combination": _parse_by_pool(sheet, columns["combination"], pools, parse)}
+
+
+def _parse_by_pool(
+    sheet: Sheet, header: str, pools: pd.Series, parse: Callable[..., str | None]
+) -> pd.Series:
+    """Parse a column as each row's pool requires. Rows without a pool are not read."""
+    codes, named = pools.factorize()
     written, by_pool = sheet.with_only_columns({header: header}), [pools[codes < 0]]
     for code, pool in enumerate(named):
         read = written.where(codes == code).text(header, partial(parse, pool=pool))
         by_pool.append(read.set_axis(np.flatnonzero(codes == code)))
-    return {"pool": pools, "combination": pd.concat(by_pool).sort_index()}
+    return pd.concat(by_pool).sort_index()
 
 
 def _drop_unpriced(
-    sheet: Sheet, frame: pd.DataFrame, price: str, refunded: np.ndarray | bool = False
+    sheet: Sheet,
+    frame: pd.DataFrame,
+    price: str,
+    unpaid: np.ndarray | bool = False,
+    other_pools: str = "of pools that span races or group horses",
 ) -> pd.DataFrame:
     unsupported = frame["pool"].isna()
-    blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | refunded))
-    sheet.tally.leave_out(int(unsupported.sum()), "of pools that span races or group horses")
+    blank = ~(frame[["date", "race_no"]].notna().all(axis=1) & (frame[price].notna() | unpaid))
+    sheet.tally.leave_out(int(unsupported.sum()), other_pools)
     sheet.tally.leave_out(int((blank & ~unsupported).sum()), _NO_PRICE)
     return frame[~blank & ~unsupported]

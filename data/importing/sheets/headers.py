@@ -55,6 +55,7 @@ _ALIASES = {
     "size": "pool size",
     "combination": "winning combination, 勝出組合",
     "dividend": "dividend hk, dividend hkd, 派彩, 派彩 hk",
+    "legs": "leg races",
     "probability": "win probability, prob, win prob, p, p win, chance",
     "share": "stake share",
 }

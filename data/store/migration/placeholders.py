@@ -13,7 +13,7 @@ from gayau.data.importing.merging.merge import Merged
 from gayau.data.importing.merging.replacing import TERMS
 from gayau.data.importing.merging.results import MAX_ODDS_GAP
 from gayau.data.runner_numbers import split_combinations
-from gayau.data.tables import BY_BRACKET, POOLS, RACE_KEY, WITHDRAWN, pool_codes
+from gayau.data.tables import BY_BRACKET, POOLS, RACE_KEY, WITHDRAWN, pool_codes, single_race
 
 _MIN_COPIED_RUNNERS = 4
 """A judgement: fewer horses could repeat their numbers, placings and odds by chance."""
@@ -111,7 +111,7 @@ def _false_dividends(
 ) -> np.ndarray:
     """Mark the dividends of a placeholder's pools, which pay losers or repeat the earlier race."""
     in_race_1 = history.races["race_no"].to_numpy()[dividends["race"]] == 1
-    paid = dividends[in_race_1 & ~dividends["pool"].isin(BY_BRACKET)]
+    paid = single_race(dividends[in_race_1 & ~dividends["pool"].isin(BY_BRACKET)])
     both = _join_previous_day(history, paid, ["pool", "combination"])
     gap = np.log(both["dividend"] / both["dividend_before"]).abs()
     repeated, exact = paid.index.isin(both.index[gap <= MAX_ODDS_GAP]), paid.index.isin(both.index[gap == 0])
