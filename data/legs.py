@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gayau.data.history import History
 from gayau.data.rules import MultiRaceRules
-from gayau.data.tables import ANY_RUNNERS as ANY_RUNNERS
 
 Legs = tuple[int, ...]
 """The rows in `History.races` of a bet's races."""
@@ -69,6 +68,11 @@ class Meetings:
         day, venue, number = self._keys[race]
         rows = tuple(self._rows.get((day, venue, number - before + step), -1) for step in range(count))
         return None if -1 in rows else rows
+
+    def ending(self, race: int, count: int, legs: str = "") -> Legs | None:
+        """Return the `count` races of a dividend, from its race and any `legs`, if all are stored."""
+        found = self.find(race, legs) if legs else self.consecutive(race, count, count - 1)
+        return found if found and len(found) == count else None
 
     def usual_legs(self, race: int, pool: MultiRaceRules, count: int) -> Legs | None:
         """Return the `count` legs of the pool that the rules open with this race, if they open one."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.data.history import History
 from gayau.data.importing.cells.units import DIVIDEND_STAKES, STRETCH, stretches
+from gayau.data.legs import Meetings
 from gayau.data.runner_numbers import split_combinations
 from gayau.data.soundness.races import displays_as
 from gayau.data.tables import DIVIDEND_STAKE, POOLS, single_race
@@ -18,6 +19,8 @@ _STAKE_TOLERANCE = 0.08
 """How near a multiple of the odds must be to a common stake. It equals `OddsUnit.fit`, by judgement."""
 _MIN_RACES = 9
 """About one meeting. In fewer races, a few long shots can take a pool's median far from the odds."""
+_MULTI_RACE_FACTOR = 4
+"""A judgement: the median is 0.7 to 0.75 in real Doubles and Trebles, and another stake moves it tenfold."""
 _OVERPAID = 1.3
 """Dividends of this many times those implied would more than return a pool's takeout."""
 _MAX_MEDIAN = {"win": {50: 1.12}, "place": {10: 1.25, 50: 1.05}, "": {20: 1.7, 50: 1.35}}
@@ -32,6 +35,24 @@ def check_dividends(history: History, races: np.ndarray) -> None:
     for pool, ratio in _ratios(history, races):
         _refuse_dividend_stake(history, pool, ratio)
         _refuse_overpaid(history, pool, ratio[history.sound[ratio.index]])
+
+
+def multi_race_stake_remarks(history: History, races: np.ndarray) -> Iterator[str]:
+    """Remark on pools on several winners that seem to be on another stake. A jackpot may explain it."""
+    paid = history.dividends[races[history.dividends["race"].to_numpy()]].fillna({"legs": ""})
+    for name, pool in history.rules.multi_race.items():
+        most = paid[paid["pool"] == name].groupby(["race", "legs"])["dividend"].max().dropna()
+        if pool.leg != "win" or len(most) < _MIN_RACES:
+            continue
+        meetings, fields = Meetings(history), history.fields
+        fair = fields.max(history.win_dividends) / DIVIDEND_STAKE * history.books
+        found = (meetings.ending(race, pool.legs, legs) or (-1,) * pool.legs for race, legs in most.index)
+        ratio = (most / DIVIDEND_STAKE / np.append(fair, np.nan)[list(found)].prod(axis=1)).median()
+        if ratio < 1 / _MULTI_RACE_FACTOR or ratio > _MULTI_RACE_FACTOR:
+            yield (
+                f"The {name} dividends are {ratio:.2g} times what the odds imply. If they are not for a "
+                f"stake of {DIVIDEND_STAKE}, import them again with --dividend-stake."
+            )
 
 
 def _ratios(history: History, races: np.ndarray) -> Iterator[tuple[str, pd.Series]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gayau.data import soundness
-from gayau.data.checks.dividends import check_dividends
+from gayau.data.checks.dividends import check_dividends, multi_race_stake_remarks
 from gayau.data.checks.market import (
     refuse_odds_unit,
     refuse_other_circuit,
@@ -42,7 +42,7 @@ def check_import(history: History, imported: np.ndarray) -> list[str]:
     remarks = _widespread_faults(history, run)
     if not remarks and (bias := selection_bias_warning(history, np.flatnonzero(imported & history.sound))):
         remarks = [bias]
-    return unknown_venue_remarks(history, imported) + remarks
+    return unknown_venue_remarks(history, imported) + remarks + list(multi_race_stake_remarks(history, run))
 
 
 def _widespread_faults(history: History, run: np.ndarray) -> list[str]:

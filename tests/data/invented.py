@@ -104,7 +104,7 @@ def _horse(runner):
     return f'<a href="/horse?horseid={runner.horse_id}">{runner.horse}</a>'
 
 
-def result_page(race, races=2, listed=()):
+def result_page(race, races=2, listed=(), other_pools=(("JOCKEY CHALLENGE", "1 [A Rider]", "Details"),)):
     day = pd.Timestamp(race["date"].iloc[0])
     venue = {"ST": "Sha Tin", "HV": "Happy Valley"}[race["venue"].iloc[0]]
     options = "".join(f'<option value="{pd.Timestamp(other):%d/%m/%Y}"></option>' for other in listed)
@@ -138,7 +138,7 @@ def result_page(race, races=2, listed=()):
     <select>{options}</select></div>
     <div class="race_tab"><table>{_rows(heading)}</table></div>
     <div class="performance"><table>{_rows(runners)}</table></div>
-    <div class="dividend_tab"><table>{_rows([*pools, ["1ST DOUBLE", "1/2", "90.00"]])}</table></div>
+    <div class="dividend_tab"><table>{_rows([*pools, *other_pools])}</table></div>
     </div></body></html>"""
 
 

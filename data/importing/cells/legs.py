@@ -15,8 +15,8 @@ _NOT_WON = re.compile(
 _ANY = re.compile(r"F|ALL|ANY( COMBINATION)?|任何組合")
 _BETWEEN_LEGS, _BETWEEN_RUNNERS = re.compile(r"[/|;×X]"), re.compile(r"[\s,、+&-]+")
 _NUMBER = re.compile(r"0*[1-9][0-9]{0,2}")
-_RACE = re.compile(r"(?:(.*?[^\W\d]\.?) ??)??(?:RACES?|R|第)? ?([0-9]{1,4}) ?[場R]?")
-_BETWEEN_RACES = re.compile(r"(?<=[0-9場R])(?: ?(?:[/|;,、+&>-]|AND |TO ) ?| (?=R? ?[0-9]+(?:$| R?[0-9])))")
+_RACE = re.compile(r"(?:(.+?)(?: |(?<=[^ -~])))??(?:RACES?|R|第)? ?([0-9]{1,4})[場R]?")
+_BETWEEN_RACES = re.compile(r"(?:(?<=[0-9])|(?<=[0-9][場R]))(?: AND | TO |[ /|;,、+&>-]+)")
 
 
 def not_won(cell: str) -> bool:
@@ -59,13 +59,14 @@ def races(cell: str, pool: MultiRaceRules, circuit: str | None = None) -> str | 
     """Return the legs as `4/5` or, if they are at several venues, as `KYOTO 10/TOKYO 11`."""
     if not (text := canonical(cell).strip("[]()")):
         return None
-    found = [_RACE.fullmatch(part) for part in _BETWEEN_RACES.split(text)]
-    numbers = [int(leg[2]) for leg in found if leg]
-    venues = [leg[1] and conditions.venue(leg[1], circuit=circuit) for leg in found if leg]
+    parts = _BETWEEN_RACES.split(text)
+    found = list(filter(None, map(_RACE.fullmatch, parts)))
+    numbers = [int(leg[2]) for leg in found]
+    venues = [leg[1] and conditions.venue(leg[1], circuit) for leg in found]
     one_venue = len(set(filter(None, venues))) <= 1
-    if one_venue and re.search("-| TO ", text) and len(found) == len(numbers) == 2 < pool.legs:
-        found = numbers = list(range(numbers[0], numbers[1] + 1))  # type: ignore[assignment]
-    if len(found) == len(numbers) == pool.legs:
+    if one_venue and re.search("-| TO ", text) and len(found) == 2 < pool.legs:
+        numbers = list(range(numbers[0], numbers[1] + 1))
+    if len(found) == len(parts) and len(numbers) == pool.legs:
         if one_venue and all(first < second for first, second in pairwise([0, *numbers])):
             return "/".join(map(str, numbers))
         if not one_venue and all(venues):

@@ -99,15 +99,14 @@ class _Placings:
     def agree(self, pool: _Pool, legs: str) -> bool:
         """Return whether no stored result contradicts the pool on these legs, or else on consecutive ones."""
         count = len(self._shapes[pool.name])
-        meetings, last = self._meetings, pool.race
-        races = meetings.find(last, legs) if legs else meetings.consecutive(last, count, count - 1)
-        steps = enumerate(races) if races and len(races) == count else [(count - 1, last)]
+        races = self._meetings.ending(pool.race, count, legs)
+        steps = enumerate(races) if races else [(count - 1, pool.race)]
         return all(not self._history.was_run[race] or self._fits(pool, step, race) for step, race in steps)
 
     def other_legs(self, pool: _Pool) -> str | None:
         """Return the latest races that fit, if the consecutive ones do not. The same venue is tried first."""
         history, last, count = self._history, pool.race, len(self._shapes[pool.name])
-        if self._meetings.consecutive(last, count, count - 1) and self.agree(pool, ""):
+        if self._meetings.ending(last, count) and self.agree(pool, ""):
             return None
         earlier = history.races[history.days.searchsorted(history.days[last]) : last]
         venue, number = history.races["venue"].iat[last], history.races["race_no"].iat[last]

@@ -1,4 +1,6 @@
+import shutil
 from hashlib import sha256
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
@@ -96,6 +98,16 @@ def test_the_archives_are_read_again_once_the_readers_have_changed(github, monke
     assert api.import_data("hong-kong").read == first
 
 
+def test_a_store_of_format_2_gains_the_pools_over_several_races(github, home):
+    shutil.copytree(Path(__file__).parents[1] / "store/format_2", home)
+    files, name = days.files(days.LAST), "data/2026/dividends_2026-05-20.csv"
+    winners = "/".join(days.LAST.query("position == 1")["number"].astype(str))
+    files[name] += f"2026-05-20,2,第一口孖寶,{winners},321.5,沙田\n"
+    github.archives = {TIANXI: sets.zipped(files)}
+    assert api.import_data("hong-kong").added["dividends"] == 1
+    assert api.tables().dividends.query("pool == 'double'")["combination"].tolist() == [winners]
+
+
 def test_a_placeholder_is_left_out_and_the_real_meeting_comes_whole_on_the_next_run(github):
     github.archives = {TIANXI: sets.zipped(days.files(days.LAST) | days.files(days.placeholder()))}
     assert api.import_data("hong-kong").check.info.races == 2
@@ -180,7 +192,7 @@ def test_with_no_source_at_all_nothing_is_stored(github, home):
 def test_the_real_archives_give_the_reference_history(github, real_data, hong_kong):
     for name in github.archives:
         github.archives[name] = (real_data / f"hkjc/archives/{name.replace('/', '+')}.zip").read_bytes()
-    api.import_data("hong-kong")
+    findings = api.import_data("hong-kong").check.findings
     ours, theirs = api.tables(), hong_kong.tables()
     absent = theirs.races[KEY].merge(ours.races[KEY], how="left", indicator=True)["_merge"] == "left_only"
     assert not absent.any()
@@ -190,3 +202,7 @@ def test_the_real_archives_give_the_reference_history(github, real_data, hong_ko
         pd.testing.assert_series_equal(both[column], both[f"{column}_ours"], check_names=False, rtol=1e-9)
     assert (both["lengths_behind"] - both["lengths_behind_ours"]).abs().max() <= 0.2
     assert len(theirs.dividends.merge(ours.dividends)) == len(theirs.dividends)
+    several = {"double": 6281, "treble": 862, "double_trio": 2307, "triple_trio": 1209, "six_up": 749}
+    assert ours.dividends["pool"].value_counts()[list(several)].to_dict() == several
+    assert ours.dividends["legs"].isna().all()
+    assert "dividend_legs" not in [finding.kind for finding in findings]

@@ -1,5 +1,6 @@
 import math
 from datetime import date
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -11,17 +12,20 @@ from gayau.data.importing.cells import (
     bets,
     conditions,
     dates,
+    legs,
     names,
     numbers,
     results,
 )
+from gayau.data.rules import load_rules
 from gayau.data.tables import POOLS
 from gayau.data.text import clean
 
 KINDS = [kind for kind in vars(numbers).values() if isinstance(kind, numbers.Number)]
 MODULES = (bets, conditions, names, results)
 WORDS = [f for m in MODULES for f in vars(m).values() if getattr(f, "__module__", "") == m.__name__]
-WORDS = [f for f in WORDS if f not in (bets.combination, bets.paid_combination)]
+WORDS = [f for f in WORDS if f not in (bets.combination, bets.paid_combination, bets.multi_race_pool_named)]
+SEVERAL = {name: pool for name, pool in load_rules().multi_race.items() if not pool.parlay_of}
 CELLS = st.text() | st.text("0123456789 .,:/-+$()EFMDH²①½٣米")
 
 
@@ -106,6 +110,53 @@ def test_only_unordered_combinations_are_sorted():
         bets.combination("3-3", "quinella")
 
 
+@pytest.mark.parametrize(
+    ("pool", "stored", "cells"),
+    [
+        ("double", "7/8", ["7/8", "07 / 08", "7-8", "7,8", "7 x 8", "７／８"]),
+        ("double", "8,13/13", ["13,8/13", "8-13/13"]),
+        ("double", "8/F", ["8/F", "8/Any combination", "8/任何組合"]),
+        (
+            "double_trio",
+            "1-4-7/1-8-10",
+            ["7,4,1/10,1,8", "1-4-7 | 1-8-10", "(1 4 7)/(1 8 10)", "1,4>7/1,8,10"],
+        ),
+        ("double_trio", "1,4,13,14/1-2>5,10", ["14,13,1,4/2,1>10,5", "1,4,13,14/1-2>5,10"]),
+    ],
+)
+def test_a_combination_over_several_races_has_one_stored_form(pool, stored, cells):
+    assert {legs.paid_combination(cell, SEVERAL[pool]) for cell in cells} == {stored}
+
+
+@pytest.mark.parametrize("cell", ["1,2,3", "1,2/4,5,6", "1,1,2/4,5,6", "1,2,3>4/4,5,6", "1,2,3/4,5,6/F"])
+def test_a_combination_with_the_wrong_legs_or_picks_is_refused(cell):
+    with pytest.raises(BadCell, match="of 2 legs, such as 1-2-3/2-3-4"):
+        legs.paid_combination(cell, SEVERAL["double_trio"])
+
+
+@pytest.mark.parametrize(
+    ("pool", "stored", "cells"),
+    [
+        (
+            "double",
+            "4/5",
+            ["4/5", "4-5", "R4, R5", "Races 4 & 5", "4 5", "第4場,第5場", "ST 4/ST 5", "[4, 5]"],
+        ),
+        ("treble", "4/5/6", ["4-6", "R4 to R6", "4-5-6", "4, 5 and 6", "4R 5R 6R"]),
+        ("double", "WINDSOR 4/AYR 4", ["Windsor 4/Ayr 4", "Windsor R4, Ayr R4"]),
+        ("double", "ST 10/HV 2", ["沙田10R/跑馬地2R", "Sha Tin 10 - Happy Valley 2"]),
+    ],
+)
+def test_legs_are_read_as_people_write_them(pool, stored, cells):
+    assert {legs.races(cell, SEVERAL[pool], "hong-kong") for cell in cells} == {stored}
+
+
+@pytest.mark.parametrize("cell", ["5/4", "4", "4/5/6", "04-May", "4/five"])
+def test_legs_that_are_not_the_pools_races_in_order_are_refused(cell):
+    with pytest.raises(BadCell, match="is not 2 races in their order"):
+        legs.races(cell, SEVERAL["double"])
+
+
 @pytest.mark.slow
 @given(CELLS)
 def test_any_text_gives_a_value_in_range_or_a_named_error(text):
@@ -115,6 +166,7 @@ def test_any_text_gives_a_value_in_range_or_a_named_error(text):
         *WORDS,
         dates.parse_date,
         *(lambda c, p=pool: bets.combination(c, p) for pool in POOLS),
+        *(partial(f, pool=pool) for f in (legs.paid_combination, legs.races) for pool in SEVERAL.values()),
     ]:
         try:
             value = parser(cell)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gayau import api
-from gayau.data.tables import NON_FINISHERS, WITHDRAWN
+from gayau.data.tables import NON_FINISHERS, WITHDRAWN, single_race
 
 KEY = ["date", "race_no"]
 AMENDED = "2017-06-21"
@@ -27,7 +27,7 @@ def history(hong_kong):
 def test_a_published_set_agrees_with_the_history(real_data, history, name):
     added = api.import_data(real_data / "hkjc" / name).added
     ours = api.tables()
-    assert (added["races"], ours.dividends["dividend"].count()) == SETS[name]
+    assert (added["races"], single_race(ours.dividends)["dividend"].count()) == SETS[name]
     theirs = history.runners.merge(ours.runners[KEY].drop_duplicates())
     both = theirs.merge(ours.runners, on=[*KEY, "number"], how="left", suffixes=("", "_set"))
 
@@ -41,7 +41,7 @@ def test_a_published_set_agrees_with_the_history(real_data, history, name):
     assert both["horse_id_set"].nunique() == both["horse_id"].nunique()
 
     def in_shared_pools(dividends, others):
-        shared = dividends.merge(others[[*KEY, "pool"]].drop_duplicates()).drop(columns="venue")
+        shared = dividends.merge(others[[*KEY, "pool"]].drop_duplicates()).drop(columns=["venue", "legs"])
         return set(shared.itertuples(index=False))
 
     assert in_shared_pools(ours.dividends, history.dividends) == in_shared_pools(

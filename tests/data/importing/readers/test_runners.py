@@ -97,14 +97,14 @@ def test_a_card_may_be_in_the_future_but_a_result_may_not(tmp_path):
 def test_every_row_is_accounted_for(tmp_path):
     paid = dividends(RUNNERS)
     reserve = RUNNERS[:1].assign(number=None, horse="SPARE", horse_id="SPARE", win_odds=None, position=None)
-    doubles = paid[:3].assign(pool="1st Double", combination="1/2")
+    quaddies = paid[:3].assign(pool="Quaddie", combination="1/2")
     unwon = paid[:1].assign(pool="trio", combination="1-2-3", dividend="NOT WIN")
     rows = import_frames(
-        tmp_path, pd.concat([RUNNERS, RUNNERS[:2], reserve]), pd.concat([paid, doubles, unwon])
+        tmp_path, pd.concat([RUNNERS, RUNNERS[:2], reserve]), pd.concat([paid, quaddies, unwon])
     ).rows
     assert (rows.read, rows.used) == (len(RUNNERS) + len(paid) + 7, len(RUNNERS) + len(paid))
     assert list(rows.left_out.items())[:2] == [
-        ("of pools that span races or group horses", 3),
+        ("of pools without dividends in the circuit's rules", 3),
         ("repeats of an earlier row", 2),
     ]
 
