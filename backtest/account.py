@@ -10,11 +10,13 @@ from numbers import Real
 from statistics import fmean
 
 from gayau.backtest.bets import Bet, BetBatch, Ticket, TicketBet, pair_up, whole_numbers
-from gayau.backtest.pools.combinations import Numbers
+from gayau.backtest.multi_race.parlay import MultiRaceTicket
+from gayau.backtest.multi_race.placing import parlays_of, ticket_of
+from gayau.backtest.pools.combinations import Numbers, spans_races
 from gayau.backtest.pools.pool import Combination
 from gayau.backtest.pools.selection import Selection, cover
 from gayau.backtest.settlement import Book, apportion
-from gayau.backtest.staking import MAX_MONEY, Staking, check_flexi
+from gayau.backtest.staking import MAX_MONEY, Staking, Tickets, check_flexi
 from gayau.backtest.tote import Tote
 from gayau.support.errors import GayauError
 
@@ -22,7 +24,9 @@ _MAX_BETS = 10_000_000
 """A limit on memory: about three times the bets of `ev` in eight seasons of Quartets."""
 _TOLERANCE = 1e-6
 """In units. 0.1 + 0.2 must make three units of 0.1, and so must 0.7 - 0.4."""
-_READY = BetBatch, Ticket
+_READY = BetBatch, Ticket, MultiRaceTicket
+_EXCLUDED = "in a pool that --pool leaves out"
+_SPENT, _TOO_SMALL = "with the bankroll spent", "under the least stake"
 
 Stakes = dict[Combination, int]
 _Parts = dict[tuple[Ticket | None, str], list[tuple[Numbers, float]]]
@@ -32,7 +36,9 @@ _Parts = dict[tuple[Ticket | None, str], list[tuple[Numbers, float]]]
 class Account:
     """Holds the funds, in whole cents, and the book of the tickets that they have bought."""
 
-    def __init__(self, tote: Tote, staking: Staking, bankroll: float | None) -> None:
+    def __init__(
+        self, tote: Tote, staking: Staking, bankroll: float | None, max_tickets: Tickets = "all"
+    ) -> None:
         self.funds: float = math.inf if bankroll is None else round(bankroll * 100)
         self.unit = round(tote.rules.unit * 100)
         self.book = Book(staking.rebate, tote.commission)
@@ -40,7 +46,10 @@ class Account:
         self.pools_asked: dict[str, None] = {}
         self._tote = tote
         self._flexi = staking.flexi
-        allowed = staking.pools or tote.pools
+        self._allowed = allowed = staking.pools or tote.rules.all_pools
+        self._max_tickets = max_tickets
+        self._multi_race_tickets: Counter[tuple[int, str]] = Counter()
+        self._multi_race_bets = 0
         self._excluded = {pool for name, pool in tote.pools.items() if name not in allowed}
         # Numbers and stakes recur from race to race, so each is validated once.
         self._combinations: dict[str, dict[Numbers, Combination]] = {}
@@ -49,7 +58,7 @@ class Account:
     def accept(
         self,
         race: int,
-        bets: Iterable[Bet | BetBatch | Ticket],
+        bets: Iterable[Bet | BetBatch | Ticket | MultiRaceTicket],
         limit: Callable[[list[Ticket]], list[Ticket]] | None = None,
     ) -> range:
         """Place a race's bets, cut to whole units and to the funds, and return their entries in the book.
@@ -68,6 +77,9 @@ class Account:
             try:
                 combination, cents = combinations[bet.pool][bet.combination], in_cents[bet.stake]
             except (KeyError, TypeError, AttributeError):
+                if isinstance(bet, Bet) and spans_races(bet.pool):
+                    self._accept_multi_race(race, bet)
+                    continue
                 combination, cents = self._validate_combination(bet), self._validate_stake(bet.stake)
             if not combination.standing[race].issuperset(combination.requires):
                 combination.pool.check_declared(race, combination.numbers)
@@ -95,8 +107,12 @@ class Account:
                     self._buy(race, ticket)
         return range(first, len(self.book.stakes))
 
-    def _accept_ready(self, race: int, bets: BetBatch | Ticket) -> None:
+    def _accept_ready(self, race: int, bets: BetBatch | Ticket | MultiRaceTicket) -> None:
         """Place bets that were made from the race's quotes, and so need no validation."""
+        if isinstance(bets, MultiRaceTicket):
+            self.pools_asked[bets.pool] = None
+            self._buy_multi_race(bets)
+            return
         for name in bets.pools if isinstance(bets, Ticket) else [bets.pool]:
             self.pools_asked[name] = None
             if self._tote.pools[name].refunded[race]:
@@ -108,6 +124,38 @@ class Account:
             self._validate_stake(stake)
         combinations = map(self._tote.pools[bets.pool].combination, bets.combinations)
         self._place(race, dict(zip(combinations, map(self._cents.__getitem__, bets.stakes), strict=True)))
+
+    def _accept_multi_race(self, race: int, bet: Bet) -> None:
+        pool = self._tote.multi_race_pool(bet.pool)
+        self.pools_asked[pool.name] = None
+        self._validate_stake(bet.stake)
+        ticket = ticket_of(pool, race, bet)
+        if ticket and ticket.flexi:
+            check_flexi(self._tote.rules)
+        if not bet.stake:
+            return
+        if pool.name not in self._allowed:
+            self.skipped[_EXCLUDED] += ticket.selection.count if ticket else 1
+        elif not ticket:
+            self.skipped["in a pool that does not open with their race"] += 1
+        elif self._multi_race_tickets[race, pool.name] == self._max_tickets:
+            self.skipped["beyond --tickets"] += ticket.selection.count
+        else:
+            self._multi_race_tickets[race, pool.name] += 1
+            self._buy_multi_race(ticket._replace(stake=float(ticket.stake)))
+
+    def _buy_multi_race(self, ticket: MultiRaceTicket) -> None:
+        """Place one ticket over several races. It is lowered evenly to the funds."""
+        count = ticket.selection.count
+        total = min(ticket.stake * count, self.funds / 100)
+        flexi = ticket.flexi or self._flexi
+        if (cents := self.whole_units(total) if flexi else self.whole_units(total / count) * count) < count:
+            self.skipped[_SPENT if total < ticket.stake * count else _TOO_SMALL] += count
+            return
+        self.funds -= cents
+        self.book.parlays += parlays_of(ticket, cents, len(self.book.parlays))
+        self._multi_race_bets += count
+        self._check_size()
 
     def _buy(self, race: int, ticket: Ticket) -> None:
         """Place one ticket. It is lowered evenly to the funds or, failing that, bought as singles."""
@@ -136,11 +184,13 @@ class Account:
         self.funds -= total
         if not all(stakes.values()):
             placed = {combination: cents for combination, cents in stakes.items() if cents}
-            reason = "with the bankroll spent" if self.funds < self.unit else "under the least stake"
-            self.skipped[reason] += len(stakes) - len(placed)
+            self.skipped[_SPENT if self.funds < self.unit else _TOO_SMALL] += len(stakes) - len(placed)
             stakes = placed
         self.book.add(race, stakes, stakes.values(), selection)
-        if len(self.book.stakes) > _MAX_BETS:
+        self._check_size()
+
+    def _check_size(self) -> None:
+        if len(self.book.stakes) + self._multi_race_bets > _MAX_BETS:
             message = f"The run has made over {_MAX_BETS:,} bets. Bet less, or on a shorter period."
             raise GayauError(message, "too_large")
 
@@ -207,5 +257,5 @@ class Account:
 
     def _why_closed(self, combination: Combination) -> str:
         if combination.pool in self._excluded:
-            return "in a pool that --pool leaves out"
+            return _EXCLUDED
         return "in a closed pool"

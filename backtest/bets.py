@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gayau.backtest.pools.combinations import Numbers, pool_names
+from gayau.backtest.pools.combinations import Numbers, pool_names, spans_races
 from gayau.backtest.pools.selection import Selection
 from gayau.data.rules import Rules
 from gayau.data.tables import POOLS
@@ -79,9 +79,24 @@ class Bet(NamedTuple):
 
     @classmethod
     def ticket(
-        cls, pool: str, selection: str | int, stake: float | None = None, *, total: float | None = None
+        cls,
+        pool: str,
+        selection: str | int,
+        stake: float | None = None,
+        *,
+        total: float | None = None,
+        legs: str | Iterable[int] | None = None,
     ) -> list["Bet"]:
-        """Return one ticket on a selection as `predict` prints it, such as "8 > 3,5 > 1,2,3,5"."""
+        """Return one ticket on a selection as `predict` prints it, such as "8 > 3,5 > 1,2,3,5" or "7/3,8".
+
+        A ticket over several races is handed in at its first. `legs` gives the races' numbers, for an All Up
+        that skips some.
+        """
+        if spans_races(pool):
+            _check_stake_or_total(stake, total)
+            return [
+                MultiRaceBet.of(pool, str(selection), total if stake is None else stake, stake is None, legs)
+            ]
         pools = pool_names(pool)
         return _bets_of(pools, Selection.read(pools[0], str(selection)), stake, total)
 
@@ -112,6 +127,28 @@ class TicketBet(Bet):
     part_of: Ticket
 
 
+class MultiRaceBet(Bet):
+    """A whole ticket over several races. Its combinations are not listed, since they may be very many."""
+
+    selection: str
+    is_total: bool
+    """Whether the stake is for the whole ticket, as a Flexi Bet."""
+    legs: str | Iterable[int] | None
+
+    @classmethod
+    def of(
+        cls,
+        pool: str,
+        selection: str,
+        stake: Any,
+        is_total: bool = False,
+        legs: str | Iterable[int] | None = None,
+    ) -> "MultiRaceBet":
+        bet = cls(pool, (), stake)
+        bet.selection, bet.is_total, bet.legs = selection, is_total, legs
+        return bet
+
+
 class BetBatch(NamedTuple):
     """Single bets on different combinations from this race's quotes, which therefore need no validation.
 
@@ -139,6 +176,11 @@ def pair_up(tickets: list[Ticket], rules: Rules, under: float = math.inf) -> lis
     return joined
 
 
+def _check_stake_or_total(stake: float | None, total: float | None) -> None:
+    if (stake is None) == (total is None):
+        raise GayauError("Give a ticket either a stake for each combination, or a total.", "invalid_bet")
+
+
 def _bets_of(
     pools: tuple[str, ...],
     selection: Selection,
@@ -146,8 +188,7 @@ def _bets_of(
     total: float | None,
     listed: list[Numbers] | None = None,
 ) -> list[Bet]:
-    if (stake is None) == (total is None):
-        raise GayauError("Give a ticket either a stake for each combination, or a total.", "invalid_bet")
+    _check_stake_or_total(stake, total)
     listed = listed or selection.combinations
     each = stake if total is None else total / max(len(listed) * len(pools), 1)
     assert each is not None

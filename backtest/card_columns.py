@@ -9,7 +9,7 @@ import pandas as pd
 from gayau.data.earlier_runs import EarlierRuns
 from gayau.data.history import History
 from gayau.data.prerace import visible_column
-from gayau.data.tables import AFTER_THE_OFF, COLUMNS
+from gayau.data.tables import AFTER_THE_OFF, COLUMNS, WITHDRAWN
 from gayau.support.errors import GayauError, unknown
 
 # Odds reach a card only as its board, since a pre-off price may be missing because of how the horse ran.
@@ -65,7 +65,10 @@ class CardColumns:
 
     @cached_property
     def _runs(self) -> EarlierRuns:
-        return EarlierRuns(self._history)
+        # The card of a later leg also lists the horses that were withdrawn late.
+        return EarlierRuns(
+            self._history, started=~self._history.starters["status"].isin(WITHDRAWN).to_numpy()
+        )
 
 
 def _to_array(values: pd.Series) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.ledger import batches
+from gayau.backtest.multi_race.ledger import leg_bets
 from gayau.backtest.pools.combinations import parse_combinations
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.tote import Tote
@@ -22,11 +23,13 @@ def as_closed(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
     A fixed probability ignores what the late money knew, so it gives no worth to a bet made before the off.
     """
     prices = ledger[["probability", "market", "odds"]].to_numpy().T
-    if ledger["preoff"].any():
+    if ledger["preoff"].any() or ledger["legs"].notna().any():
         prices, stake = np.ones(prices.shape), ledger["stake"].to_numpy(float)
         for pool, bets, races, rows in _started_bets(tote, ledger):
             probability, market, odds = pool.prices(races, rows, closing=True)
             prices[:, bets] = probability, market, pool.terms(races, closing=True).price(odds, stake[bets])
+        for own in leg_bets(tote, ledger):
+            prices[:, own.rows] = own.prices(stake[own.rows], closing=True)[:3]
     probability, market, odds = prices
     worth = np.where(ledger["preoff"] & tote.forecasts.fixed, np.nan, probability * odds)
     return ledger.assign(market=market, final_odds=odds, worth=worth)
@@ -52,6 +55,9 @@ def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
         median, reach = (late_move**2 - scatter**2) / 2, z * np.hypot(late_move, scatter)
         ends[:, bets] = odds[bets] * np.exp([median - reach, median + reach])
         ends[:, bets] = np.maximum(ends[:, bets], max(displayed.min_odds, 1))
+    for own in leg_bets(tote, ledger):
+        scatter = own.pool.scatter[own.race]
+        ends[:, own.rows] = odds[own.rows] * np.exp(np.multiply.outer([-z, z], scatter) - scatter**2 / 2)
     low, high = 1 + (ends - 1) / (1 - tote.commission)
     return pd.DataFrame({"low": low, "high": high, "pass_at": pass_at}, ledger.index)
 
@@ -59,10 +65,12 @@ def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
 def _started_bets(
     tote: Tote, ledger: pd.DataFrame
 ) -> Iterator[tuple[Pool, np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield batches of the bets whose runners all started: their pool, ledger rows, races and starters."""
+    """Yield batches of the single-race bets whose runners all started: their pool, ledger rows, races and starters."""
     race = ledger["race"].to_numpy(np.int64)
     codes, names = pd.factorize(ledger["pool"])
     for code, name in enumerate(names):
+        if name in tote.multi_race:
+            continue
         pool = tote.pool(name)
         for bets in batches(np.flatnonzero(codes == code)):
             numbers = parse_combinations(ledger["combination"].take(bets), pool.shape.picks)

@@ -3,13 +3,14 @@
 import inspect
 import math
 import sys
+from collections import defaultdict
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from heapq import heappop, heappush
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,10 @@ import pandas as pd
 from gayau.backtest.account import Account
 from gayau.backtest.bets import Bet
 from gayau.backtest.ledger import RESULT_COLUMNS, build_ledger, money_columns
+from gayau.backtest.multi_race.parlay import Parlay, parse_legs
 from gayau.backtest.pools.combinations import parse_combination
 from gayau.backtest.race_card import RaceCard, RaceResult, ToteKey, cards_of
-from gayau.backtest.settlement import Book
+from gayau.backtest.settlement import Book, settled_bets
 from gayau.backtest.staking import DEFAULT_STAKING, Staking
 from gayau.backtest.strategy import Strategy, isolate, max_tickets, prepare, source_file
 from gayau.backtest.tickets.slip import begin_run, fewer_tickets
@@ -94,7 +96,7 @@ def advise(
 def settle(
     tote: Tote, bets: pd.DataFrame, staking: Staking = DEFAULT_STAKING, in_pools: bool = True
 ) -> pd.DataFrame:
-    """Return the ledger of given bets: `race, pool, combination, stake`, and any `ticket` and `selection`.
+    """Return the ledger of given bets: `race, pool, combination, stake`, and any `ticket`, `selection`, `legs`.
 
     Stakes are taken as they stand. If they were really `in_pools`, the dividends already allow for them. Rows
     keep their index, and come in race order. A bet whose pool has no dividends yet is open. A runner that a
@@ -103,15 +105,34 @@ def settle(
     tote = tote.with_staking(staking)
     book = Book(staking.rebate, tote.commission, given=True, dilutes=not in_pools)
     numbered = bets if "ticket" in bets else bets.assign(ticket=np.arange(len(bets)))
-    numbered = numbered.sort_values(["race", "ticket"], kind="stable")
-    rows = numbered[["race", "ticket", "pool", "combination", "stake"]].itertuples()
+    numbered = numbered.assign(legs=numbered.get("legs"), spans=numbered["pool"].isin(tote.multi_race))
+    # The ledger lists each race's single-race bets first.
+    numbered = numbered.sort_values(["race", "spans", "ticket"], kind="stable")
+    rows = numbered[["race", "ticket", "pool", "combination", "stake", "legs", "spans"]].itertuples()
     for (race, _), group in groupby(rows, attrgetter("race", "ticket")):
         ticket = list(group)
+        if ticket[0].spans:
+            number = len(book.parlays)
+            book.parlays += (_given_parlay(tote, bet, number) for bet in ticket)
+            continue
         combinations = [tote.pool(bet.pool).combination(parse_combination(bet.combination)) for bet in ticket]
         book.add(race, combinations, [round(bet.stake * 100) for bet in ticket], selection="")
     book.settle()
+    book.settle_parlays(book.parlays, tote.multi_race)
     ledger = build_ledger(tote, book).set_axis(numbered.index)
     return ledger.assign(**{name: bets[name] for name in ("ticket", "selection") if name in bets})
+
+
+def _given_parlay(tote: Tote, bet: Any, ticket: int) -> Parlay:
+    pool = tote.multi_race[bet.pool]
+    legs, (pools, numbers) = (
+        pool.meetings.find(bet.race, bet.legs),
+        parse_legs(bet.combination, pool.default_leg_pool),
+    )
+    assert legs, "A bet can be settled only once all of its legs are stored."
+    return Parlay(
+        bet.pool, bet.race, ticket, "", legs, pools, [[each] for each in numbers], round(bet.stake * 100)
+    )
 
 
 def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFrame:
@@ -145,36 +166,48 @@ class _Run:
     def __init__(self, tote: Tote, strategy: Strategy, staking: Staking) -> None:
         self.strategy, self.bankroll = prepare(strategy, staking, tote.rules)
         self.tote = (tote.shrunk if self.strategy.shrink else tote).with_staking(staking)
-        self.account = Account(self.tote, staking, self.bankroll)
-        self.key = ToteKey(self.tote)
         self._max_tickets, self._rebate = max_tickets(self.strategy, staking), staking.rebate
+        self.account = Account(self.tote, staking, self.bankroll, self._max_tickets)
+        self.key = ToteKey(self.tote)
         self._wants_results = type(self.strategy).on_result is not Strategy.on_result
         self._pending: list[_PendingResult] = []  # a heap
+        # The tickets over several races that are not yet settled, and those that are, by their last leg.
+        self._running: dict[int, list[Parlay]] = defaultdict(list)
+        self._finished: dict[int, list[Parlay]] = {}
 
     def play(self, races: np.ndarray, settle: bool) -> np.ndarray:
         """Offer the races in turn, and return those that the funds lasted for."""
         history, account, pending = self.tote.history, self.account, self._pending
         limited, bankroll = self.bankroll is not None, math.inf
+        parlays, running, queued = account.book.parlays, self._running, 0
         # With no limit on the funds and no results to deliver, it is faster to settle everything at the end.
         settles_in_turn = settle and (self._wants_results or limited)
         begin_run(self.key, races, self._max_tickets, self._rebate)
         # Standard output belongs to the report, which may be JSON.
         with redirect_stdout(sys.stderr):
             for race, card in cards_of(self.key, races):
-                if pending:
+                if pending or running:
                     self.deliver_results(until=race)
                 if limited:
                     bankroll = account.funds / 100
-                    if account.funds < account.unit and not any(result.entries for result in pending):
+                    if account.funds < account.unit and not (
+                        running or any(result.entries for result in pending)
+                    ):
                         races = races[: races.searchsorted(race)]
                         break
                 entries = self._offer(race, card, bankroll)
                 if settles_in_turn and (entries or self._wants_results):
                     heappush(pending, _PendingResult(history.known_from.item(race), race, entries, card))
+                if settles_in_turn and len(parlays) > queued:
+                    for _, group in groupby(parlays[queued:], attrgetter("ticket")):
+                        ticket = list(group)
+                        running[max(parlay.legs[-1] for parlay in ticket)] += ticket
+                    queued = len(parlays)
             pending[:] = sorted(result for result in pending if result.entries is not None)
             self.deliver_results(until=len(history.races))
         if settle and not settles_in_turn:
             account.book.settle()
+            account.book.settle_parlays(parlays, self.tote.multi_race)
         return races
 
     def queue_other_results(self, races: np.ndarray, since: int = -1) -> None:
@@ -188,6 +221,11 @@ class _Run:
 
     def deliver_results(self, until: int) -> None:
         """Settle, and pass to the strategy, the results that are official by the off of race `until`."""
+        for last in [last for last in self._running if self.tote.history.known_from[last] <= until]:
+            parlays = self._running.pop(last)
+            self.account.funds += self.account.book.settle_parlays(parlays, self.tote.multi_race)
+            if self._wants_results:
+                self._finished[last] = parlays
         while self._pending and self._pending[0].official_by <= until:
             _, race, entries, card = heappop(self._pending)
             returned = self.account.book.settle(entries) if entries else 0
@@ -219,8 +257,10 @@ class _Run:
 
     def _result(self, race: int, card: RaceCard, entries: range, returned: int) -> RaceResult:
         book, offsets = self.account.book, self.tote.history.fields.offsets
-        bets = tuple(map(book.settled_bet, entries))
+        spanning = [bet for parlay in self._finished.pop(race, ()) for bet in settled_bets(parlay)]
+        bets = (*map(book.settled_bet, entries), *spanning)
         profit = returned - sum(book.stakes[entries.start : entries.stop])
+        profit += round(100 * sum(bet.payout + bet.rebate - bet.stake for bet in spanning))
         # Copy them, since a view would lead to the results of later races.
         position, final_odds, placed = self._results[:, offsets[race] : offsets[race + 1]].copy()
         return RaceResult(card, position, final_odds, bets, profit / 100, self.account.funds / 100, placed)

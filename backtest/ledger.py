@@ -8,11 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.backtest.multi_race.ledger import leg_bets, list_bets
+from gayau.backtest.outcomes import OPEN, OUTCOMES
 from gayau.backtest.pools.combinations import format_combination
-from gayau.backtest.settlement import OPEN, OUTCOMES, Book
+from gayau.backtest.settlement import Book
 from gayau.backtest.tote import Tote
 from gayau.data.history import History
 from gayau.data.tables import DATE, POOLS, REAL, TEXT, WHOLE
+from gayau.support.keys import pair_keys
 
 
 class Column(NamedTuple):
@@ -21,12 +24,13 @@ class Column(NamedTuple):
 
 
 COLUMNS = {
-    "race": Column(WHOLE, "The race's row in `History.races`."),
+    "race": Column(WHOLE, "The row in `History.races` of the race, or of the first leg."),
     "date": Column(DATE, "The race's date."),
     "race_no": Column(WHOLE, "The race's number."),
     "venue": Column(TEXT, "The race's venue."),
     "pool": Column(TEXT, "The pool's name."),
-    "combination": Column(TEXT, "The numbers that were backed, joined by '-'."),
+    "legs": Column(TEXT, "The races of a bet over several, like '4/5'. Missing for a bet on one."),
+    "combination": Column(TEXT, "The numbers that were backed, joined by '-', with '/' between legs."),
     "horses": Column(TEXT, "Their horses' names, joined by ' / '. Missing where the numbers are brackets."),
     "stake": Column(REAL, "The money at risk: a lay's liability, or both halves of an each-way bet."),
     "payout": Column(
@@ -34,7 +38,7 @@ COLUMNS = {
     ),
     "rebate": Column(REAL, "This combination's part of its ticket's rebate."),
     "commission": Column(REAL, "What was deducted from the payout. Present only if commission is charged."),
-    "outcome": Column(TEXT, "won, lost, refunded or open, as `settlement.OUTCOMES` defines them."),
+    "outcome": Column(TEXT, "won, lost, refunded or open, as `outcomes.py` defines them."),
     "profit": Column(REAL, "The payout plus the rebate, less the stake."),
     "dividend": Column(REAL, "The payout on a stake of 1: 0 for a lost bet, and 1 for a refunded one."),
     "odds": Column(REAL, "The dividend that was expected if the bet won, after the stake had diluted it."),
@@ -48,14 +52,31 @@ COLUMNS = {
         "All our stakes in the bet's market, over everyone else's money there. Missing if that is unknown.",
     ),
     "runner": Column(WHOLE, "The first pick's row in `History.starters`, or -1 if it was withdrawn."),
+    # A ledger has these only if it has bets over several races.
+    "unrecorded": Column(
+        REAL, "An estimate of the prize that the bet won, if its dividend is not on record."
+    ),
+    "unwon": Column("bool", "Whether the bet would have won a prize that nobody had, which it is not paid."),
+    "together": Column(REAL, "How many of the race's bets in the pool tend to win when this one does."),
 }
 
-RESULT_COLUMNS = ["payout", "rebate", "commission", "outcome", "profit", "dividend", "volume_share"]
+RESULT_COLUMNS = [
+    "payout",
+    "rebate",
+    "commission",
+    "outcome",
+    "profit",
+    "dividend",
+    "volume_share",
+    "unrecorded",
+    "unwon",
+]
 """Known only after the race, so advice lacks them. An open bet's payout, profit and dividend are NaN."""
 
-INDEX_COLUMNS = ["race", "runner"]
-"""These mean nothing outside the store, so exports leave them out."""
+INDEX_COLUMNS = ["race", "runner", "together"]
+"""These serve only the store and the statistics, so exports leave them out."""
 
+_RESULTS = "outcomes", "payouts", "rebates", "commissions"
 _MAX_PICKS = max(shape.picks for shape in POOLS.values())
 _BATCH_BETS = 2**15
 """Bets are priced and named in batches, to limit memory."""
@@ -63,6 +84,21 @@ _BATCH_BETS = 2**15
 
 def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
     """Return the book's entries as a table of `COLUMNS`."""
+    ledger = _single_race_rows(tote, book)
+    if not book.parlays:
+        return ledger
+    later = _multi_race_rows(tote, book)
+    if len(ledger):
+        later["ticket"] += ledger["ticket"].iloc[-1]
+        later = pd.concat(
+            [ledger.assign(unrecorded=0.0, unwon=False, together=1.0), later], ignore_index=True
+        )
+        later = later.sort_values("race", kind="stable", ignore_index=True)
+        later["ticket"] = later["ticket"].factorize()[0] + 1
+    return later
+
+
+def _single_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
     history, columns = tote.history, money_columns(tote.history, book)
     race, stake, count = columns["race"], columns["stake"], len(book.stakes)
     distinct = {combination: code for code, combination in enumerate(dict.fromkeys(book.combinations))}
@@ -102,9 +138,8 @@ def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
         text_codes[list(book.selections)] = len(names) + np.arange(len(book.selections))
         selection = pd.array([*names, *book.selections.values()], TEXT).take(text_codes[first])
     columns |= {
-        "race_no": history.races["race_no"].array.take(race),
-        "venue": history.races["venue"].array.take(race),
         "pool": pd.array(pools, TEXT).take(codes),
+        "legs": pd.array(pa.nulls(count, pa.large_string()), TEXT),
         "combination": combination,
         "horses": _horse_names(history, horse_rows),
         "odds": prices[0],
@@ -116,21 +151,98 @@ def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
         "volume_share": volume_share,
         "runner": runner,
     }
+    return _as_ledger(history, columns)
+
+
+def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
+    history, parlays, bets = tote.history, book.parlays, list_bets(tote, book.parlays)
+    race, cents, parlay = (bets[name].to_numpy() for name in ("race", "cents", "parlay"))
+    starts, count = parlay.searchsorted(np.arange(len(parlays))).tolist(), len(bets)
+
+    def by_row(name: str) -> dict[int, Any]:
+        own = (getattr(each, name) for each in parlays)
+        return {
+            start + bet: value
+            for start, values in zip(starts, own, strict=True)
+            for bet, value in values.items()
+        }
+
+    columns = _money(history, race, cents, book.commission, *map(by_row, _RESULTS))
+    pools, _ = pd.factorize(bets["pool"])
+    race_pool = pair_keys(race, pools)
+    stake = columns["stake"]
+    in_pool = pd.Series(stake).groupby(race_pool).transform("sum").to_numpy()
+    prices, (volume_share, unrecorded) = np.empty((4, count)), np.zeros((2, count))
+    runner, preoff = np.empty(count, np.int64), tote.forecasts.board.preoff[race]
+    unpaid, horses = by_row("unrecorded"), []
+    prize = np.full(count, -1)
+    prize[list(unpaid)] = list(unpaid.values())
+    for own in leg_bets(tote, bets):
+        rows, (*figures, prizes, together) = own.rows, own.prices(stake[own.rows])
+        prices[:, rows] = *figures, together
+        for index, paid in zip(own.pool.prizes, prizes, strict=True):
+            unrecorded[rows] += (prize[rows] == index) * stake[rows] * paid
+        volume_share[rows] = in_pool[rows] / own.pool.terms(own.race, closing=True).size
+        horse_rows = own.horse_rows(tote)
+        runner[rows] = np.where(horse_rows[:, 0] < len(history.starters), horse_rows[:, 0], -1)
+        horses.append(pd.Series(_horse_names(history, horse_rows), rows))
+        if tote.forecasts.fixed:
+            # A user's forecast of a later leg may rest on its final odds, if the run's own bets there do.
+            preoff[rows] &= np.all(
+                [tote.forecasts.board.preoff[leg.races][leg.choice] for leg in own.legs], axis=0
+            )
+    # An All Up's parlays over different legs share some, and so are taken to win together.
+    kinds = pd.DataFrame(
+        {
+            "key": race_pool[starts],
+            "kind": pd.factorize(np.fromiter(((each.legs, each.pools) for each in parlays), object))[0],
+        }
+    )
+    unwon = np.zeros(count, bool)
+    unwon[[start + bet for start, each in zip(starts, parlays, strict=True) for bet in each.unwon]] = True
+    columns |= {name: bets[name].array for name in ("pool", "legs", "combination", "selection")}
+    columns |= dict(zip(("probability", "market", "odds"), prices, strict=False))
+    columns |= {
+        "horses": pd.concat(horses).sort_index().array,
+        "preoff": preoff,
+        "ticket": pd.factorize(np.array([each.ticket for each in parlays]))[0][parlay] + 1,
+        "volume_share": np.where(volume_share > 0, volume_share, np.nan),
+        "runner": runner,
+        "unrecorded": unrecorded.round(2),
+        "unwon": unwon,
+        "together": prices[3] * kinds.groupby("key")["kind"].transform("nunique").to_numpy()[parlay],
+    }
+    return _as_ledger(history, columns)
+
+
+def _as_ledger(history: History, columns: dict[str, Any]) -> pd.DataFrame:
+    columns |= {name: history.races[name].array.take(columns["race"]) for name in ("race_no", "venue")}
     return pd.DataFrame({name: columns[name] for name in COLUMNS if name in columns}, copy=False)
 
 
 def money_columns(history: History, book: Book) -> dict[str, Any]:
     """Return the ledger's `race`, `date`, `stake` and `RESULT_COLUMNS`, which need no prices."""
-    count = len(book.stakes)
+    race, stake = (np.fromiter(values, np.int64, len(book.stakes)) for values in (book.races, book.stakes))
+    return _money(history, race, stake, book.commission, *(getattr(book, name) for name in _RESULTS))
 
+
+def _money(
+    history: History,
+    race: np.ndarray,
+    stake: np.ndarray,
+    commission: float,
+    outcomes: dict[int, str],
+    payouts: dict[int, int],
+    rebates: dict[int, int],
+    commissions: dict[int, int],
+) -> dict[str, Any]:
     def dense(values: dict[int, int]) -> np.ndarray:
-        array = np.zeros(count)
+        array = np.zeros(len(race))
         array[list(values)] = list(values.values())
         return array
 
-    race, stake = np.fromiter(book.races, np.int64, count), np.fromiter(book.stakes, np.int64, count)
-    outcome = dense({entry: OUTCOMES.index(word) for entry, word in book.outcomes.items()}).astype(np.intp)
-    payout, rebate = dense(book.payouts), dense(book.rebates)
+    outcome = dense({entry: OUTCOMES.index(word) for entry, word in outcomes.items()}).astype(np.intp)
+    payout, rebate = dense(payouts), dense(rebates)
     payout[outcome == OUTCOMES.index(OPEN)] = np.nan
     columns = {
         "race": race,
@@ -142,8 +254,8 @@ def money_columns(history: History, book: Book) -> dict[str, Any]:
         "profit": (payout + rebate - stake) / 100,
         "dividend": payout / stake,
     }
-    if book.commission:
-        columns["commission"] = dense(book.commissions) / 100
+    if commission:
+        columns["commission"] = dense(commissions) / 100
     return columns
 
 

@@ -1,8 +1,9 @@
 """What a strategy is shown: a race's card before the off, and its result afterwards."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,6 +11,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.bets import MultiRaceBet
+from gayau.backtest.multi_race.ledger import quote
+from gayau.backtest.multi_race.placing import parlays_of, ticket_of
 from gayau.backtest.pools.combinations import finishing_orders
 from gayau.backtest.quotes import Quotes
 from gayau.backtest.settlement import SettledBet
@@ -31,6 +35,11 @@ class ToteKey:
     def __init__(self, tote: Tote) -> None:
         _TOTES[self] = tote
         self.pools_quoted: dict[str, None] = {}
+
+    @cached_property
+    def ahead(self) -> "ToteKey":
+        """The key of the cards of later races."""
+        return ToteKey(_TOTES[self].ahead)
 
     def __deepcopy__(self, memo: object) -> "ToteKey":
         return self
@@ -189,6 +198,39 @@ class RaceCard:
         self._key.pools_quoted[quotes.pool] = None
         return quotes
 
+    @property
+    def later(self) -> list["RaceCard"]:
+        """The cards of the day's later races as they stand at this one's off, which is without their odds."""
+        days = _TOTES[self._key].history.days
+        return self._later_cards(range(self._race + 1, days.searchsorted(days[self._race], "right")))
+
+    def legs(self, pool: str) -> list["RaceCard"]:
+        """Return this card and the `later` ones of a pool over several races, or none unless it opens here."""
+        own = _TOTES[self._key].multi_race_pool(pool)
+        self._key.pools_quoted[own.name] = None
+        legs = own.openings.get(self._race)
+        return [self, *self._later_cards(legs[1:])] if legs else []
+
+    def quote(
+        self, pool: str, selection: str, stake: float = 0, legs: str | Iterable[int] | None = None
+    ) -> pd.DataFrame:
+        """Return the `probability`, `market`, `odds` and `value` of each combination on a ticket over several
+        races, at this stake on each. It has no rows unless the pool takes the ticket here."""
+        tote = _TOTES[self._key]
+        ticket = ticket_of(
+            tote.multi_race_pool(pool), self._race, MultiRaceBet.of(pool, selection, stake, legs=legs)
+        )
+        return quote(tote, list(parlays_of(ticket, 1, 0)) if ticket else [], stake)
+
+    def _later_cards(self, races: Iterable[int]) -> list["RaceCard"]:
+        sizes = _TOTES[self._key.ahead].history.fields.sizes
+        return [
+            card
+            for _, card in cards_of(
+                self._key.ahead, np.array([race for race in races if sizes[race]], np.int64)
+            )
+        ]
+
     def orders(self, places: int) -> np.ndarray:
         """Return the chance of each order of the first 1 to 4, as `itertools.permutations` lists them."""
         if places not in (1, 2, 3, 4):
@@ -212,6 +254,11 @@ def cards_of(key: ToteKey, races: np.ndarray) -> Iterator[tuple[int, RaceCard]]:
 def whereabouts(card: RaceCard) -> tuple[ToteKey, int]:
     """Return what `cards_of` made a card from. It is for the engine, and not for strategies."""
     return card._key, card._race
+
+
+def tote_of(key: ToteKey) -> Tote:
+    """Return the tote that a key stands for. It is for the engine, and not for strategies."""
+    return _TOTES[key]
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:

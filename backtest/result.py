@@ -110,7 +110,7 @@ class Result(Displayed):
 
     def export(self) -> pd.DataFrame:
         """Return the ledger without the columns that only index the store."""
-        return self.ledger.drop(columns=INDEX_COLUMNS)
+        return self.ledger.drop(columns=INDEX_COLUMNS, errors="ignore")
 
     def figures(self) -> dict[str, Any]:
         """Return the result as plain values, which are what `--json` prints."""

@@ -2,23 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, product
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from gayau.backtest.multi_race.parlay import Parlay
+from gayau.backtest.multi_race.pool import MultiRacePool
+from gayau.backtest.outcomes import LOST, OPEN, REFUNDED, WON
 from gayau.backtest.pools.pool import Combination, Pool
 
 Key = TypeVar("Key")
-
-OUTCOMES = LOST, WON, REFUNDED, OPEN = "lost", "won", "refunded", "open"
-"""What became of a bet. Settlement states it, and nothing may infer it from the money.
-
-won: it was paid a dividend, even one that returns less than its stake. So a dead-heater has won, and so has
-    an each-way bet whose runner was only placed, and a lay whose runner was beaten or only dead-heated.
-lost: its pool paid other combinations.
-refunded: it names a withdrawn runner, or its pool was refunded.
-open: it was really placed, and the store does not yet say how it ended.
-"""
 
 
 class _BetAndReturn(NamedTuple):
@@ -62,6 +56,8 @@ class Book:
         self.payouts: dict[int, int] = {}
         self.rebates: dict[int, int] = {}
         self.commissions: dict[int, int] = {}
+        # Tickets over several races have no entries above. These hold their own stakes and results.
+        self.parlays: list[Parlay] = []
 
     def add(
         self, race: int, combinations: Collection[Combination], stakes: Iterable[int], selection: str | None
@@ -102,6 +98,41 @@ class Book:
         if self.given:
             self._mark_open(entries)
         return total
+
+    def settle_parlays(self, parlays: Sequence[Parlay], pools: Mapping[str, MultiRacePool]) -> int:
+        """Settle whole tickets over several races, and return the total paid."""
+        openings = defaultdict(list)
+        for parlay in parlays:
+            openings[parlay.pool, parlay.legs].append(parlay)
+        for (name, _), alike in openings.items():
+            pools[name].settle(alike, self.given, self.dilutes)
+        if self.pays_rebates or self.commission:
+            for _, ticket in groupby(parlays, attrgetter("ticket")):
+                self._adjust_ticket(own := list(ticket), pools[own[0].pool])
+        return sum(sum(parlay.payouts.values()) + sum(parlay.rebates.values()) for parlay in parlays)
+
+    def _adjust_ticket(self, parlays: list[Parlay], pool: MultiRacePool) -> None:
+        """Charge commission on a ticket's net winnings, or pay the rebate on its loss."""
+        profit = sum(sum(parlay.payouts.values()) - parlay.total for parlay in parlays)
+        terms = pool.terms(parlays[0].race)._replace(
+            rebate=self.pays_rebates * min(map(pool.rebate_rate, parlays))
+        )
+        cents = round(profit * self.commission if profit > 0 else 100 * terms.rebate_on(-profit / 100))
+        if cents <= 0 or any(OPEN in parlay.outcomes.values() for parlay in parlays):
+            return
+        profits = {
+            (parlay, bet): parlay.payouts.get(bet, 0) - parlay.stake(bet)
+            for parlay in parlays
+            for bet in range(parlay.count)
+        }
+        for (parlay, bet), part in apportion(
+            cents, {bet: each if profit > 0 else -each for bet, each in profits.items()}
+        ):
+            if profit > 0:
+                parlay.commissions[bet] = part
+                parlay.payouts[bet] -= part
+            else:
+                parlay.rebates[bet] = part
 
     def settled_bet(self, entry: int) -> SettledBet:
         combination = self.combinations[entry]
@@ -162,6 +193,15 @@ class Book:
             if not combination.pool.can_settle(self.races[entry], combination.numbers):
                 self.outcomes[entry] = OPEN
                 self.rebates.pop(entry, None)
+
+
+def settled_bets(parlay: Parlay) -> Iterator[SettledBet]:
+    """Yield a parlay's bets. Each one's combination is the numbers of all its legs in turn."""
+    for at, legs in enumerate(product(*parlay.combinations)):
+        cents = parlay.stake(at), parlay.payouts.get(at, 0), parlay.rebates.get(at, 0)
+        bet = SettledBet(parlay.pool, tuple(chain(*legs)), *(each / 100 for each in cents))
+        bet.outcome = parlay.outcomes.get(at, LOST)
+        yield bet
 
 
 def apportion(cents: int, weights: dict[Key, int]) -> Iterator[tuple[Key, int]]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gayau.backtest.pools.catalogue import check_offered
-from gayau.backtest.pools.combinations import pool_name
+from gayau.backtest.pools.combinations import any_pool_name
 from gayau.backtest.pools.terms import Terms
 from gayau.data.rules import Rules
 from gayau.support.arguments import as_list
@@ -63,7 +63,7 @@ class Staking:
                 raise GayauError(f"{option} must be above 0 and at most {MAX_MONEY:,.0f}, not {amount:g}.")
         if commission is not None and not 0 <= commission < 1:
             raise GayauError(f"--commission cannot be {commission:g}. It is a fraction: write 5% as 0.05.")
-        names = dict.fromkeys(pool_name(name) for listed in as_list(pools) for name in listed.split(","))
+        names = dict.fromkeys(any_pool_name(name) for listed in as_list(pools) for name in listed.split(","))
         return cls(tuple(names) or None, stake, bankroll, rebate, flexi, commission, parse_tickets(tickets))
 
     def check(self, rules: Rules) -> None:

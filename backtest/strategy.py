@@ -13,7 +13,6 @@ from gayau.backtest.bets import Bet
 from gayau.backtest.race_card import RaceCard, RaceResult
 from gayau.backtest.staking import Staking, Tickets, parse_tickets
 from gayau.data.rules import Rules
-from gayau.data.tables import POOLS
 from gayau.support.errors import GayauError
 from gayau.support.user_code import Script
 
@@ -41,8 +40,8 @@ class Strategy(ABC):
     default_odds: ClassVar[str] = "preoff"
     """The `--odds` of a run that gives none."""
     needs_shares: ClassVar[bool] = False
-    only_pools: ClassVar[tuple[str, ...]] = tuple(POOLS)
-    """Any other `--pool` is refused."""
+    only_pools: ClassVar[tuple[str, ...] | None] = None
+    """If given, any other `--pool` is refused."""
 
     @abstractmethod
     def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet] | Bet | None:
@@ -68,10 +67,10 @@ def max_tickets(strategy: Strategy, staking: Staking) -> Tickets:
 
 def prepare(strategy: Strategy, staking: Staking, rules: Rules) -> tuple[Strategy, float | None]:
     """Validate the staking, and return a copy of the strategy that is set to it, and its first bankroll."""
-    if not set(staking.pools or ()) <= set(strategy.only_pools):
+    staking.check(rules)
+    if strategy.only_pools is not None and not set(staking.pools or ()) <= set(strategy.only_pools):
         message = f"This strategy bets only in {', '.join(strategy.only_pools)}. Drop --pool."
         raise GayauError(message, "conflicting_arguments")
-    staking.check(rules)
     try:
         fresh = copy.deepcopy(strategy)
     except Exception as error:

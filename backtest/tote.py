@@ -2,15 +2,19 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gayau.backtest.card_columns import CardColumns
+from gayau.backtest.multi_race.all_up import AllUp
+from gayau.backtest.multi_race.declared import Declared, as_declared
+from gayau.backtest.multi_race.pool import MultiRacePool
 from gayau.backtest.pools.catalogue import check_offered, pool_class
-from gayau.backtest.pools.combinations import pool_name
+from gayau.backtest.pools.combinations import any_pool_name
 from gayau.backtest.pools.markets import Markets, shared_property
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.quotes import Quoter, Quotes
@@ -28,7 +32,8 @@ class Tote:
     """Computes everything on first use and caches it, so one tote serves many replays.
 
     `rules` defaults to the history's. Of `staking`, Flexi Bet and commission change the quotes.
-    `shared_fits` is the cache of `shared_property`, from a tote on the same races and results.
+    `shared_fits` is the cache of `shared_property`, from a tote on the same races and results. `ahead` makes
+    the property of that name, for a tote that is derived from another.
     """
 
     def __init__(
@@ -38,6 +43,7 @@ class Tote:
         features: FeatureLoader | None = None,
         staking: Staking = DEFAULT_STAKING,
         shared_fits: dict[Any, Any] | None = None,
+        ahead: Callable[[], "Tote"] | None = None,
     ) -> None:
         self.forecasts = forecasts
         self.history = forecasts.history
@@ -50,7 +56,13 @@ class Tote:
             name: pool_class(name)(name, self.markets, self.commission, staking.step(self.rules))
             for name in self.rules.pools
         }
-        self._load_features = features
+        self.multi_race = {
+            name: (AllUp if pool.parlay_of else MultiRacePool)(
+                name, self, lambda: self.ahead, staking.step(self.rules)
+            )
+            for name, pool in self.rules.multi_race.items()
+        }
+        self._load_features, self._make_ahead = features, ahead
         self._quoters: dict[str, Quoter] = {}
         self._by_staking: dict[tuple[bool, float | None], Tote] = {}
 
@@ -68,8 +80,14 @@ class Tote:
         if key == (self.staking.flexi, self.staking.commission):
             return self
         if key not in self._by_staking:
-            tote = Tote(self.forecasts, self.rules, self._load_features, staking, self.shared_fits)
-            self._by_staking[key] = tote
+            self._by_staking[key] = Tote(
+                self.forecasts,
+                self.rules,
+                self._load_features,
+                staking,
+                self.shared_fits,
+                lambda: self.ahead.with_staking(staking),
+            )
         return self._by_staking[key]
 
     @cached_property
@@ -77,14 +95,45 @@ class Tote:
         """The tote with the forecasts shrunk towards the market. Its fits are its own."""
         forecasts = shrink_forecasts(self.markets, self._shrinkage)
         shared_fits = self.shared_fits.setdefault("shrunk", {})
-        return Tote(forecasts, self.rules, self._load_features, self.staking, shared_fits)
+        forecasts = replace(forecasts, card_only=lambda: self._card_only)
+        return Tote(
+            forecasts, self.rules, self._load_features, self.staking, shared_fits, lambda: self.ahead.shrunk
+        )
+
+    @cached_property
+    def ahead(self) -> "Tote":
+        """The tote as it is seen from an earlier race of each meeting: on the card alone, `as_declared`."""
+        return self._make_ahead() if self._make_ahead else self._declared_tote.with_staking(self.staking)
+
+    @property
+    def has_looked_ahead(self) -> bool:
+        """Whether anything has yet asked for `ahead`."""
+        return any(isinstance(each, Declared) for each in self.shared_fits.values())
+
+    @shared_property
+    def has_forecast_ahead(self) -> np.ndarray:
+        """Whether each race has a forecast in `ahead`, or was void. It gives the others even chances."""
+        fields = self.history.fields
+        return (fields.sum(self._card_only.probability) > 0) | (fields.sizes == 0)
 
     def pool(self, name: str) -> Pool:
-        """Return a pool by any of its spellings, and refuse one that the circuit lacks."""
+        """Return a single-race pool by any of its spellings, and refuse one that the circuit lacks."""
         if not (isinstance(name, str) and name in self.pools):
-            name = pool_name(name)
-            check_offered(name, self.rules)
+            check_offered(name := any_pool_name(name), self.rules)
+            if name in self.multi_race:
+                message = f"A {name} spans races. See its cards with race.legs, and price it with race.quote."
+                raise GayauError(message, "invalid_bet")
         return self.pools[name]
+
+    def multi_race_pool(self, name: str) -> MultiRacePool:
+        """Return a pool over several races by any of its spellings, and refuse one that the circuit lacks."""
+        check_offered(name := any_pool_name(name), self.rules)
+        if name not in self.multi_race:
+            raise GayauError(f"{name} is a pool on one race, and has no legs.", "invalid_bet")
+        return self.multi_race[name]
+
+    def any_pool(self, name: str) -> Pool | MultiRacePool:
+        return self.multi_race.get(any_pool_name(name)) or self.pool(name)
 
     def quotes(self, name: str, race: int) -> Quotes:
         if name not in self._quoters:
@@ -109,5 +158,22 @@ class Tote:
         return copy.deepcopy(self.rules)
 
     @shared_property
+    def _card_only(self) -> Forecasts:
+        return self.forecasts.card_only() if self.forecasts.card_only else self.forecasts
+
+    @shared_property
+    def _declared(self) -> Declared:
+        return as_declared(self._card_only)
+
+    @shared_property
+    def _declared_tote(self) -> "Tote":
+        features = self._load_features and partial(_features_of, self, self._declared)
+        return Tote(self._declared.forecasts, self.rules, features, self.staking)
+
+    @shared_property
     def _shrinkage(self) -> np.ndarray:
         return fit_shrinkage(self.markets)
+
+
+def _features_of(tote: Tote, declared: Declared) -> dict[str, np.ndarray]:
+    return {name: values[declared.source_rows] for name, values in tote.features.items()}

@@ -13,13 +13,16 @@ class EarlierRuns:
 
     Runs are matched by horse, or by `key`: an integer for each starter, such as a code for its jockey. A
     negative key matches nothing. A key that has several starters in one race counts only the last of them.
+    `started` marks the rows that count as runs, if not all do.
     """
 
-    def __init__(self, history: History, key: np.ndarray | None = None) -> None:
+    def __init__(
+        self, history: History, key: np.ndarray | None = None, started: np.ndarray | bool = True
+    ) -> None:
         if key is None:
             key = history.starters["horse_id"].factorize()[0]
         race = history.fields.race
-        ran = np.flatnonzero(history.was_run[race] & (key >= 0))[::-1]
+        ran = np.flatnonzero(history.was_run[race] & (key >= 0) & started)[::-1]
         runs, first = np.unique(pair_keys(key[ran], race[ran]), return_index=True)
         first_unofficial = np.searchsorted(history.known_from, race, side="right")
         # Sorted by key and then by race, a starter's earlier runs are `_rows[_start:_stop]`.

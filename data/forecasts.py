@@ -1,6 +1,6 @@
 """Forecasts, which are all that passes from models to strategies."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import reduce
@@ -75,6 +75,10 @@ class Forecasts:
     """Whether the probabilities stay as they are when the line moves."""
     policy: Policy | None = None
     """The profit-loss network's rule for other pools than Win."""
+    card_only: Callable[[], "Forecasts"] | None = None
+    """Returns the forecasts without any board, on which a bet's later legs are priced. By default, these."""
+    stated_legs: Mapping[str, Sequence[tuple[int, ...]]] = field(default_factory=dict)
+    """For a pool over several races, the rows of its legs in races to come, if they are not the usual ones."""
 
     def __post_init__(self) -> None:
         defaults = {

@@ -111,6 +111,8 @@ FINISHED = "finished"
 VOID = "VOID"
 WITHDRAWN = ("WV", "WV-A", "WX", "WX-A", "WXNR", VOID)
 """The statuses of runners that are refunded and are not part of the field."""
+LATE_WITHDRAWALS = ("WV-A", "WX-A", "WXNR", VOID)
+"""Those of them that come after weighing out, and so after the meeting's earlier races are off."""
 NON_FINISHERS = ("PU", "UR", "FE", "DNF", "TNP", "DISQ")
 """The statuses of runners that started and lost without a placing."""
 
@@ -149,6 +151,11 @@ class PoolShape:
     """The bet wins when its runner loses."""
     first: int = 1
     """The best placing that counts."""
+
+    @property
+    def depth(self) -> int:
+        """The number of placings that count."""
+        return self.places - self.first + 1
 
 
 POOLS = {

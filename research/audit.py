@@ -8,6 +8,7 @@ import pandas as pd
 
 from gayau.backtest.engine import replay
 from gayau.backtest.statistics.verdict import reach_verdict, too_good_to_be_true
+from gayau.backtest.tote import Tote
 from gayau.data.checks.scramble import scramble
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -26,7 +27,7 @@ from gayau.support.notebook import Displayed
 
 _MOST_CUTS = 100
 """A guard against a typo, since each cut recomputes every feature and forecast."""
-_BET = ["race", "pool", "combination", "stake"]
+_BET = ["race", "pool", "legs", "combination", "stake"]
 _UNSEEDED = "The bets differ from run to run, so they cannot be audited. Seed the strategy."
 _NO_BETS = (
     "No bet was taken, so none was tested. Give the options and settings with which the strategy bets; "
@@ -105,6 +106,7 @@ class _Observation:
     features: dict[str, np.ndarray]
     forecasts: dict[str, np.ndarray]
     bets: pd.DataFrame
+    sees_later_cards: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,27 +124,34 @@ class _AuditedRun:
         made, fit = pipeline.forecasts(), pipeline.source.fit
         walk = pipeline.fits.load(fit).walk if fit else None
         forecasts = {"The probabilities": made.probability, "The line": made.line, "The shares": made.share}
+        tote = self.spec.tote(made)
+        bets = self.bets(tote, cut)
         return _Observation(
             _input_columns(walk.inputs) if walk else {},
             {name: values for name, values in forecasts.items() if values is not None},
-            self.bets(made, cut),
+            bets,
+            tote.has_looked_ahead,
         )
 
-    def bets(self, forecasts: Forecasts, cut: int) -> pd.DataFrame:
+    def bets(self, tote: Tote, cut: int) -> pd.DataFrame:
         # The strategy is loaded again, so that it rereads whatever it reads on loading.
         spec, strategy = self.spec, load_strategy(self.spec.given, self.spec.settings)
-        return replay(spec.tote(forecasts), strategy, self.races[self.races <= cut], spec.staking).ledger
+        return replay(tote, strategy, self.races[self.races <= cut], spec.staking).ledger
 
 
 def _try_cut(shared: tuple[_AuditedRun, _Observation], cut: int) -> dict[str, Changes]:
     run, before = shared
     history = run.forecasts.history
-    with look_ahead.temporary_store(scramble(history, run.forecasts.board, cut)) as scrambled:
+    # A bet over several races sees the cards of the day's later races, and nothing else of them.
+    last_card = look_ahead.last_of_day(history, cut) if before.sees_later_cards else cut
+    with look_ahead.temporary_store(
+        scramble(history, run.forecasts.board, cut, last_card=last_card)
+    ) as scrambled:
         after = run.observe(scrambled, cut)
     bets = repeated = before.bets
     if _changed_bets(bets, after.bets, cut):
         # A set of names has another order in each process, so the unscrambled bets are redone in this one.
-        bets, repeated = (run.bets(run.forecasts, cut) for _ in range(2))
+        bets, repeated = (run.bets(run.spec.tote(run.forecasts), cut) for _ in range(2))
     return {
         "features": changed_columns(before.features, after.features, history.fields.race, cut),
         "forecasts": changed_columns(before.forecasts, after.forecasts, history.fields.race, cut),

@@ -92,8 +92,17 @@ def describe_changes(history: History, changes: dict[int, Changes]) -> str | Non
     return None
 
 
-def find_feature_leak(history: History, file: str | None, cuts: int = 2) -> str | None:
-    """Describe any look-ahead in the user's feature function."""
+def last_of_day(history: History, race: int) -> int:
+    return int(history.days.searchsorted(history.days[race], "right")) - 1
+
+
+def find_feature_leak(
+    history: History, file: str | None, cuts: int = 2, whole_day: bool = False
+) -> str | None:
+    """Describe any look-ahead in the user's feature function.
+
+    With `whole_day`, the features of all a day's races must be known before its first.
+    """
     if not file:
         return None
 
@@ -103,9 +112,11 @@ def find_feature_leak(history: History, file: str | None, cuts: int = 2) -> str 
     # One fit serves every --odds, so a feature may use none of its own race's.
     before, changes, board = features(history), {}, history.board("none")
     for cut in _feature_cuts(history, board, before, cuts):
+        last = last_of_day(history, cut) if whole_day else cut
+        first = int(history.days.searchsorted(history.days[cut])) if whole_day else cut
         # Scrambling would still show which horses run again, so the later races are removed.
-        with temporary_store(ending_at(scramble(history, board, cut), cut)) as scrambled:
-            changes[cut] = changed_columns(before, features(scrambled), history.fields.race, cut)
+        with temporary_store(ending_at(scramble(history, board, first, last_card=last), last)) as scrambled:
+            changes[first] = changed_columns(before, features(scrambled), history.fields.race, last)
     leak = describe_changes(history, changes)
     if leak and (
         unstable := changed_columns(before, features(history), history.fields.race, len(history.races))
@@ -135,6 +146,15 @@ def _feature_cuts(history: History, board: Board, features: dict[str, np.ndarray
         if untested.any():
             cuts.add(int(np.flatnonzero(untested == untested.max())[-1]))
     return sorted(cuts)
+
+
+def refuse_same_day_features(history: History, file: str) -> None:
+    if leak := find_feature_leak(history, file, whole_day=True):
+        raise GayauError(
+            f"{file} uses the day's earlier races, which a bet over several races cannot wait for: {leak}\n"
+            "Make each feature from earlier days only.",
+            "user_code",
+        )
 
 
 def refuse_leaky_features(history: History, file: str | None) -> None:

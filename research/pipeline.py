@@ -25,6 +25,7 @@ from gayau.research.forecast_sources import (
     UserForecasts,
     find_model,
 )
+from gayau.research.look_ahead import refuse_same_day_features
 from gayau.research.plausibility import suspect_forecasts
 from gayau.research.stored_races import StoredRaces
 from gayau.support.errors import GayauError
@@ -109,10 +110,26 @@ class Pipeline:
         if needs_line and "morning" not in columns:
             columns = self._ensemble_line() | columns
         forecasts = make_forecasts(self.source.name, self.history, board, columns, self._line_weights)
-        forecasts = replace(forecasts, settings=settings)
+        forecasts = replace(forecasts, settings=settings, card_only=self._card_only)
         if self.staking and forecasts.share is None:
             return self._add_shares(forecasts, self.staking)
         return forecasts
+
+    def _card_only(self) -> Forecasts:
+        """Return the forecasts of races that are seen from an earlier race of their meeting.
+
+        A model that takes odds has none to go on, and may use the day's results, so it gives way to the line.
+        """
+        history, source = self.history, self.source
+        board, lacks_line = history.board("none"), source.lacks_line(history, None)
+        if source.fit and source.fit.settings.features and not isinstance(self.fits, AuditLoader):
+            refuse_same_day_features(history, source.fit.settings.features)
+        line = {} if lacks_line else self._ensemble_line()
+        if source.takes_odds:
+            columns = {"probability": line.get("morning", board.market)}
+        else:
+            columns, _ = source.predict(self.fits, self._odds_input(board))
+        return make_forecasts(source.name, history, board, line | columns)
 
     def suspicions(
         self, forecasts: Forecasts, start: date | None = None, end: date | None = None

@@ -52,7 +52,7 @@ def why_none_asked(strategy: Strategy, tote: Tote, races: np.ndarray) -> str:
     """Return why a strategy that is set to its pools asked for no bets in these races."""
     rules = tote.rules
     if isinstance(strategy, tuple(BUILT_IN.values())):
-        largest = max(np.max(tote.pool(pool).terms(races).size) for pool in strategy.pools)
+        largest = max(np.max(tote.any_pool(pool).terms(races).size) for pool in strategy.pools)
         if rules.stake_limit * largest < rules.unit:
             return (
                 f"A pool of {rules.money(largest)} does not bear the least stake, {rules.money(rules.unit)}, "

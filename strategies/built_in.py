@@ -2,9 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from functools import cache
+from itertools import filterfalse
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
+from gayau.backtest.pools.combinations import any_pool_name, spans_races
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import Tickets
 from gayau.backtest.strategy import Strategy
@@ -13,6 +16,13 @@ from gayau.backtest.tickets.slip import best_choices, write_slip
 
 DEFAULT_TICKETS = 3
 """Three keep nearly all of the expected profit in the pools of one or two runners."""
+
+
+@cache
+def split_pools(pools: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the pools on one race, and those over several."""
+    spanning = tuple(map(any_pool_name, filter(spans_races, pools)))
+    return tuple(filterfalse(spans_races, pools)), spanning
 
 
 class TicketStrategy(Strategy):

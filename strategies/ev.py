@@ -1,17 +1,20 @@
 """`ev` backs every combination whose expected profit exceeds a threshold."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from gayau.backtest.multi_race.search import Aim
+from gayau.backtest.multi_race.slip import flat_tickets
 from gayau.backtest.pools.terms import UNDILUTED
 from gayau.backtest.quotes import Quotes
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Wanted
-from gayau.strategies.built_in import TicketStrategy
+from gayau.strategies.built_in import TicketStrategy, split_pools
 from gayau.support.errors import GayauError
 
 
@@ -31,8 +34,18 @@ class ExpectedValue(TicketStrategy):
                 f"min_odds is {self.min_odds:g}, above max_odds. Swap them.", "conflicting_arguments"
             )
 
+    def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Any] | None:
+        single, spanning = split_pools(self.pools)
+        if not spanning:
+            return super().on_race(race, bankroll)
+        if self.staking != "flat":
+            message = f"A ticket over several races has one stake, so staking cannot be {self.staking}."
+            raise GayauError(message, "conflicting_arguments")
+        aim = Aim(self.stake, self.threshold, min_odds=self.min_odds, max_odds=self.max_odds)
+        return [*((single and super().on_race(race, bankroll)) or ()), *flat_tickets(race, spanning, aim)]
+
     def wants(self, race: RaceCard) -> list[Wanted]:
-        offers = (race.pool(pool) for pool in self.pools)
+        offers = (race.pool(pool) for pool in split_pools(self.pools)[0])
         return [
             self._wanted(quotes, race.rules.stake_limit)
             for quotes in offers

@@ -16,8 +16,9 @@ from gayau.backtest.staking import Tickets, round_stakes, round_tickets, round_u
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Choice, Wanted
 from gayau.backtest.tickets.slip import best_choices, is_limited, within_pools, write_slip
-from gayau.strategies.built_in import DEFAULT_TICKETS
+from gayau.strategies.built_in import DEFAULT_TICKETS, split_pools
 from gayau.strategies.growth import Portfolio, smoczynski_tomkins
+from gayau.strategies.multi_race_kelly import kelly_tickets
 from gayau.strategies.outcomes import portfolio_of
 from gayau.support.errors import GayauError
 
@@ -72,28 +73,39 @@ class Kelly(Strategy):
         funds, left_today = self.fraction * bankroll, self.day_cap * self._morning - self._staked_today
         if (cap := min(self.race_cap * bankroll, left_today, funds - race.rules.unit / 2)) <= 0:
             return None
+        single, spanning = split_pools(self.pools)
+        choices = self._choices(race, funds, cap) if single else []
+        slip, staked = write_slip(race, choices), sum(choice.total for choice in choices)
+        for pool in spanning:
+            tickets = kelly_tickets(race, pool, funds, cap - staked, self.stake)
+            slip, staked = slip + tickets, staked + sum(each.stake * each.selection.count for each in tickets)
+        self._staked_today += staked
+        return slip or None
+
+    def _choices(self, race: RaceCard, funds: float, cap: float) -> list[Choice]:
+        """Return the tickets in the single-race pools."""
         plans = self._plans(race, funds, cap, rebate=False)
         most = min(cap, math.inf if is_limited(race) else self.stake)
         if self.rebate and most >= race.rules.rebate_least_loss:
             plans += self._plans(race, funds, cap, rebate=True)
         if not plans:
-            return None
+            return []
         best = max(plans, key=_Plan.growth) if len(plans) > 1 else plans[0]
         # Only rounding to whole units, or a raise for a rebate, can make the best stakes worse than none.
         largest = max(max(choice.stakes.tolist()) for choice in best.choices)
         if (self.rebate or largest <= _FEW_UNITS * best.portfolio.terms.unit) and best.growth() <= 0:
-            return None
-        self._staked_today += sum(choice.total for choice in best.choices)
-        return write_slip(race, best.choices)
+            return []
+        return best.choices
 
     def _plans(self, race: RaceCard, funds: float, cap: float, rebate: bool) -> list[_Plan]:
         """Return the plans to compare, when playing for rebates or when ignoring them."""
+        pools, _ = split_pools(self.pools)
         if limited := is_limited(race):
             # Tickets change little with the funds, so they are chosen for the nearest power of two.
-            wants = _Wants(self.pools, 2.0 ** round(math.log2(funds)), self.stake, rebate)
+            wants = _Wants(pools, 2.0 ** round(math.log2(funds)), self.stake, rebate)
             shortlist = [choice for choice in best_choices(race, wants) if choice.chosen.size]
         else:
-            shortlist = _singles([race.pool(name) for name in self.pools], funds, rebate)
+            shortlist = _singles([race.pool(name) for name in pools], funds, rebate)
         if not shortlist:
             return []
         portfolio = portfolio_of(race, shortlist, funds, rebate)

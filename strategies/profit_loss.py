@@ -9,6 +9,7 @@ from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import round_stakes
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Wanted
+from gayau.data.tables import POOLS
 from gayau.strategies.built_in import TicketStrategy
 
 
@@ -18,6 +19,7 @@ class ProfitLoss(TicketStrategy):
     """The maximum stake on one race in each pool."""
 
     needs_shares: ClassVar[bool] = True
+    only_pools: ClassVar[tuple[str, ...]] = tuple(POOLS)
 
     def wants(self, race: RaceCard) -> list[Wanted]:
         wanted = []

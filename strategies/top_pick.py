@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
+from gayau.backtest.multi_race.search import Aim
+from gayau.backtest.multi_race.slip import flat_tickets
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import Tickets
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Choice
 from gayau.backtest.tickets.slip import write_slip
-from gayau.strategies.built_in import DEFAULT_TICKETS
+from gayau.strategies.built_in import DEFAULT_TICKETS, split_pools
 
 _TIED = 1 - 1e-12
 """Equal chances can differ in their last digits, having been added up in different orders."""
@@ -25,9 +27,10 @@ class TopPick(Strategy):
     default_tickets: ClassVar[Tickets] = DEFAULT_TICKETS
 
     def on_race(self, race: RaceCard, bankroll: float) -> Iterable[Bet]:
-        choices = []
-        for quotes in map(race.pool, self.pools):
+        choices, (single, spanning) = [], split_pools(self.pools)
+        for quotes in map(race.pool, single):
             if quotes.probability.size:
                 best = quotes.probability >= quotes.probability.max() * _TIED
                 choices.append(Choice.singles(quotes, best.argmax(keepdims=True), self.stake))
-        return write_slip(race, choices)
+        slip = write_slip(race, choices)
+        return slip + flat_tickets(race, spanning, Aim(self.stake, threshold=None)) if spanning else slip

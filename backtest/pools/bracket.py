@@ -109,7 +109,7 @@ class BracketPool(Pool):
         return (numbers[0], -numbers[0]) if numbers[0] == numbers[1] else numbers
 
     @shared_property
-    def _running(self) -> list[frozenset[int]]:
+    def running(self) -> list[frozenset[int]]:
         """Each race's brackets and, negated, those that hold more than one starter."""
         sets = {
             brackets: frozenset([*brackets, *(-each for each in brackets if brackets.count(each) > 1)])

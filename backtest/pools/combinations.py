@@ -12,13 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.data.importing.cells.bets import pool_named
+from gayau.data.importing.cells.bets import multi_race_pool_named, pool_named
 from gayau.data.tables import POOLS, PoolShape
 from gayau.support.errors import GayauError, unknown
 
 Numbers = tuple[int, ...]
 
 _PAIRS = {"WP": ("win", "place"), "QQP": ("quinella", "quinella_place")}
+WELL_KNOWN_MULTI_RACE = ("double", "treble", "double_trio", "triple_trio", "six_up", "all_up")
+"""The pools over several races that have other spellings. A circuit's rules may name any others."""
 _MAX_ORDERS = 3_000_000
 """A limit on memory, which allows a Quartet of 43 starters."""
 
@@ -63,15 +65,33 @@ class Layout:
 
 def pool_name(name: str) -> str:
     """Return a pool's canonical name from any spelling, such as Quinella Place, QPL or wide."""
-    spelling = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if not (pool := spelling if spelling in POOLS else pool_named(spelling)):
+    if (pool := any_pool_name(name)) in WELL_KNOWN_MULTI_RACE:
+        raise GayauError(f"A {pool} has legs. Give it as one ticket, with / between them.", "invalid_bet")
+    if pool not in POOLS:
         raise unknown("pool", str(name), POOLS)
     return pool
 
 
+def any_pool_name(name: str) -> str:
+    """Return `pool_name`, or else what a circuit's rules would call such a pool over several races."""
+    spelling = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    if spelling in POOLS:
+        return spelling
+    return pool_named(spelling) or multi_race_pool_named(spelling, WELL_KNOWN_MULTI_RACE) or spelling
+
+
+def spans_races(name: str) -> bool:
+    """Return whether a ticket's pool, in any spelling, can only be one over several races."""
+    return "+" not in str(name) and any_pool_name(name) not in POOLS and not _pair(name)
+
+
+def _pair(name: str) -> tuple[str, str] | None:
+    return _PAIRS.get(re.sub(r"[\s/&+-]", "", str(name)).upper())
+
+
 def pool_names(name: str) -> tuple[str, ...]:
     """Return the pools of one ticket from any spelling, such as trio, QQP or Win + Place."""
-    if pair := _PAIRS.get(re.sub(r"[\s/&+-]", "", str(name)).upper()):
+    if pair := _pair(name):
         return pair
     named = set(map(pool_name, str(name).split("+")))
     if len(named) > 2 or len({(POOLS[pool].picks, POOLS[pool].ordered) for pool in named}) > 1:

@@ -30,7 +30,7 @@ from gayau.support.keys import pair_keys
 _MIN_CHANCE = 1e-15
 _MAX_EDGE_RATIO = math.exp(3)
 """A judgement: the regression is not extrapolated past a forecast of 20 times the market."""
-_PRIOR_WEIGHTS = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15)]
+PRIOR_WEIGHTS = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15)]
 """For a constant, the rarity, its square and the edge. They are round figures from Hong Kong."""
 _SCATTER_PER_PICK = 0.2
 """A round figure from Hong Kong. The more picks, the fewer tickets win, and the more a dividend varies."""
@@ -42,6 +42,12 @@ class Prices(NamedTuple):
     probability: np.ndarray
     market: np.ndarray
     odds: np.ndarray
+
+
+def rarity_and_edge(uniform: np.ndarray, probability: np.ndarray, fair: np.ndarray) -> list[np.ndarray]:
+    """Return the logs of a random pick's chance and of the forecast's, over the market's of 1 / `fair`."""
+    edge = (probability * fair).astype(np.float32).clip(1 / _MAX_EDGE_RATIO, _MAX_EDGE_RATIO)
+    return [np.log((uniform * fair).astype(np.float32)), np.log(edge)]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -121,11 +127,11 @@ class Pool:
 
     def is_running(self, race: int, numbers: Numbers) -> bool:
         """Return whether the race's starters can still make up the combination."""
-        return self._running[race].issuperset(self._requires(numbers))
+        return self.running[race].issuperset(self._requires(numbers))
 
     def was_declared(self, race: int, numbers: Numbers) -> bool:
         """Return whether the race had these numbers before any withdrawal."""
-        return all(number in self._running[race] or (race, number) in self._withdrawn for number in numbers)
+        return all(number in self.running[race] or (race, number) in self._withdrawn for number in numbers)
 
     def check_declared(self, race: int, numbers: Numbers) -> None:
         for number in numbers:
@@ -162,7 +168,7 @@ class Pool:
         return self.open.tolist()
 
     @shared_property
-    def _running(self) -> list[frozenset[int]]:
+    def running(self) -> list[frozenset[int]]:
         """Each race's numbers. To save time and memory, races that are numbered from 1 to n share a set."""
         numbers, fields = self.labels, self.history.fields
         consecutive = [frozenset(range(1, size + 1)) for size in range(fields.sizes.max() + 1)]
@@ -175,7 +181,7 @@ class Pool:
     @shared_property
     def _standing(self) -> list[frozenset[int]]:
         """The numbers on which each race's bets stand: those running, or none if the pool is refunded."""
-        standing = self._running.copy()
+        standing = self.running.copy()
         for race in np.flatnonzero(self.refunded).tolist():
             standing[race] = frozenset()
         return standing
@@ -339,8 +345,7 @@ class Pool:
 
     def _predictors(self, races: np.ndarray, probability: np.ndarray, market: np.ndarray) -> Predictors:
         fair = 1 / market
-        rarity = np.log((self._uniform_chance[races] * fair).astype(np.float32))
-        edge = np.log((probability * fair).astype(np.float32).clip(1 / _MAX_EDGE_RATIO, _MAX_EDGE_RATIO))
+        rarity, edge = rarity_and_edge(self._uniform_chance[races], probability, fair)
         return Predictors(self._paid_out[races] * fair, [1, rarity, rarity**2, edge])
 
     @shared_property
@@ -359,7 +364,7 @@ class Pool:
     def _price_model(self) -> PriceModel:
         race, rows, odds = self._training_dividends
         predictors = self._predictors(race, *self._chances(self.markets.closing, race, rows))
-        prior = Prior(_PRIOR_WEIGHTS, _SCATTER_PER_PICK * self.shape.picks)
+        prior = Prior(PRIOR_WEIGHTS, _SCATTER_PER_PICK * self.shape.picks)
         return PriceModel(self.markets.fit_step, race, predictors, odds, prior)
 
     @cached_property

@@ -68,10 +68,11 @@ class PoolSizes(NamedTuple):
 def pool_sizes(name: str, forecasts: Forecasts, rules: Rules) -> PoolSizes:
     """Look up a pool's sizes, which may be recorded under any pool that shares its money."""
     history, board = forecasts.history, forecasts.board
-    estimate = rules.pools[name].size.on(history.days).astype(float)
+    pools = rules.all_pools
+    estimate = pools[name].size.on(history.days).astype(float)
     sizes = PoolSizes(estimate, estimate.copy())
-    fund = rules.pools[name].shares or name
-    merged = [other for other, its_rules in rules.pools.items() if (its_rules.shares or other) == fund]
+    fund = pools[name].shares or name
+    merged = [other for other, its_rules in pools.items() if (its_rules.shares or other) == fund]
     readings = history.pool_sizes_at(merged, board.read_at)
     if readings.empty:
         return sizes

@@ -99,7 +99,7 @@ def _keys(ledger: pd.DataFrame, history: History, by: str) -> tuple[Any, Callabl
     if by == "odds":
         return np.searchsorted(_ODDS_BANDS, ledger["odds"].to_numpy(float), side="right") - 1, _odds_band
     if by == "pool":
-        return pd.Categorical(ledger["pool"], categories=list(POOLS)), str
+        return pd.Categorical(ledger["pool"], categories=[*POOLS, *history.rules.multi_race]), str
     if by == "season":
         return history.races["season"].take(races), history.rules.season_name
     if by in history.starters:

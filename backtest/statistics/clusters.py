@@ -7,6 +7,7 @@ import pandas as pd
 
 from gayau.backtest.pools.catalogue import pool_class, several_can_win
 from gayau.data.tables import POOLS
+from gayau.support.keys import pair_keys
 
 _WINNING_PAIRS = 3
 """The first three horses make three winning pairs in Quinella Place."""
@@ -63,7 +64,7 @@ class Clusters:
         """Cluster the bets within each of the groups, or within the whole ledger."""
         groups = groups or Grouping.single(len(ledger))
         pools, names = pd.factorize(ledger["pool"])
-        picks = np.array([POOLS[name].picks for name in names], int)[pools]
+        picks = np.array([POOLS[name].picks if name in POOLS else 1 for name in names], int)[pools]
         several_win = np.array([several_can_win(name) for name in names], bool)[pools]
 
         days = groups.split(Grouping.by(ledger["date"].to_numpy()))
@@ -76,11 +77,39 @@ class Clusters:
         return cls(days, races, race_pools, exclusive, joint_winners)
 
 
+def linked_variance(
+    ledger: pd.DataFrame, groups: Grouping, race_pools: Grouping, deviation: np.ndarray
+) -> np.ndarray:
+    """Return each group's variance, were all of its `race_pools` that share a race fully correlated.
+
+    `deviation` is the standard deviation of each of those.
+    """
+    parts = np.arange(race_pools.count)
+    rows = np.empty(race_pools.count, np.intp)
+    rows[race_pools.labels] = np.arange(len(ledger))
+    races = ledger["race"].to_numpy()[rows]
+    if "together" in ledger:
+        # A bet over several races counts in each of them. An All Up's parlays have different legs.
+        bets = ledger[["date", "venue", "race_no", "legs"]].assign(part=race_pools.labels)
+        bets = bets[~pd.Index(pair_keys(race_pools.labels, pd.factorize(bets["legs"])[0] + 1)).duplicated()]
+        legs = bets.assign(leg=bets["legs"].fillna(bets["race_no"].astype("str")).str.split("/")).explode(
+            "leg"
+        )
+        legs["leg"] = legs["leg"].where(legs["leg"].str.contains(" "), legs["venue"] + " " + legs["leg"])
+        legs = legs.drop_duplicates(["part", "leg"])
+        parts, races = legs["part"].to_numpy(), legs.groupby(["date", "leg"]).ngroup().to_numpy()
+    owners, own = Grouping(groups.labels[rows[parts]], groups.count), deviation[parts]
+    in_race = owners.split(Grouping.by(races))
+    covariances = owners.sum_subgroups(in_race, in_race.sum(own) ** 2) - owners.sum(own**2)
+    return groups.sum_subgroups(race_pools, deviation**2) + covariances
+
+
 def variance_odds(ledger: pd.DataFrame) -> np.ndarray:
     """Return for each bet the odds of a plain bet with the same variance.
 
-    They are its own odds, unless its pool pays different sums for different results.
+    They are its own odds, unless its pool pays different sums for different results, or they win together.
     """
     pools, names = pd.factorize(ledger["pool"])
     factor = np.array([pool_class(name).variance_factor for name in names], float)[pools]
-    return factor * ledger["odds"].to_numpy(float) - (factor - 1)
+    odds = factor * ledger["odds"].to_numpy(float) - (factor - 1)
+    return odds * ledger["together"].fillna(1).to_numpy() if "together" in ledger else odds

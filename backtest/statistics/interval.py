@@ -22,7 +22,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.statistics.clusters import Clusters, Grouping, variance_odds
+from gayau.backtest.statistics.clusters import Clusters, Grouping, linked_variance, variance_odds
 from gayau.backtest.statistics.money import refunded, won
 
 LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES = 5, 30, 10
@@ -73,10 +73,8 @@ class EffectiveSample:
             mean_return = groups.sum(winnings) / at_risk
 
             # Until winners show how a race's bets are correlated, lean towards full correlation.
-            race_deviation = races.sum_subgroups(
-                race_pools, np.sqrt(race_pools.sum(squares) * clusters.joint_winners)
-            )
-            worst_inflation = groups.sum_subgroups(races, race_deviation**2) / odds_squares
+            deviation = np.sqrt(race_pools.sum(squares) * clusters.joint_winners)
+            worst_inflation = linked_variance(ledger, groups, race_pools, deviation) / odds_squares
             inflation = 1 + (worst_inflation - 1) * _PRIOR_RACES / (_PRIOR_RACES + winning_races)
             excess_by_odds = (odds_squares / stake_squares - mean_return) * inflation
 

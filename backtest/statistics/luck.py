@@ -53,7 +53,9 @@ def _deviation_factor(ledger: pd.DataFrame) -> float:
     clusters = Clusters.of(ledger)
     chance, prize = _chances_and_prizes(ledger)
     residual = np.where(refunded(ledger), 0, ledger["payout"].to_numpy(float) - chance * prize)
-    by_race, by_set = ((each.sum(residual) ** 2).sum() for each in (clusters.races, clusters.exclusive))
+    # Bets over several races link all of a day's.
+    linked = clusters.days if "together" in ledger else clusters.races
+    by_race, by_set = ((each.sum(residual) ** 2).sum() for each in (linked, clusters.exclusive))
     return math.sqrt(by_race / by_set) if by_race > by_set else 1.0
 
 

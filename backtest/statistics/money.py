@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gayau.backtest.settlement import REFUNDED, WON
+from gayau.backtest.outcomes import REFUNDED, WON
 
 BEST_PAYOUTS = 3
 

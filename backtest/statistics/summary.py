@@ -11,6 +11,7 @@ from gayau.backtest.statistics.luck import luck
 from gayau.backtest.statistics.money import BestPayouts, Totals, best_payouts, curve, totals
 from gayau.backtest.statistics.price_moves import PriceMoves
 from gayau.backtest.statistics.risk import Risk, WorstStretch, risk, worst_stretch
+from gayau.backtest.statistics.unpaid import Unpaid, unpaid
 from gayau.backtest.statistics.verdict import Doubts, RecentSeasons, Verdict, reach_verdict
 from gayau.backtest.statistics.workload import Workload, workload
 from gayau.data.history import History
@@ -35,6 +36,7 @@ class Summary:
     best_payouts: BestPayouts
     drift: PriceMoves | None
     liquidity: Liquidity | None
+    unpaid: Unpaid | None
     lately: RecentSeasons | None
     worst_stretch: WorstStretch | None
     curve: pd.DataFrame
@@ -60,7 +62,7 @@ class Summary:
 
     def figures(self) -> dict[str, Any]:
         """Return everything but the curve, under the keys of `--json`."""
-        parts = "best_payouts", "drift", "liquidity", "lately", "worst_stretch"
+        parts = "best_payouts", "drift", "liquidity", "unpaid", "lately", "worst_stretch"
         return {
             **asdict(self.totals),
             **asdict(self.workload),
@@ -98,6 +100,7 @@ def summarise(
         best_payouts=best_payouts(ledger),
         drift=drift,
         liquidity=doubts.liquidity,
+        unpaid=unpaid(ledger),
         lately=doubts.recent,
         worst_stretch=worst_stretch(ledger),
         curve=curve(ledger),

@@ -11,6 +11,7 @@ import numpy as np
 
 from gayau.backtest.bets import Ticket, pair_up
 from gayau.backtest.pools.selection import Selection
+from gayau.backtest.pools.terms import Terms
 from gayau.backtest.quotes import Quotes
 from gayau.backtest.race_card import RaceCard, ToteKey, cards_of, whereabouts
 from gayau.backtest.staking import Tickets, round_stakes, round_tickets
@@ -43,9 +44,13 @@ def begin_run(key: ToteKey, races: np.ndarray, max_tickets: Tickets, rebate: boo
     _RUNS[key] = _Run(races, max_tickets, rebate)
 
 
+def run_of(race: RaceCard) -> _Run:
+    return _RUNS[whereabouts(race)[0]]
+
+
 def is_limited(race: RaceCard) -> bool:
     """Return whether the run limits its tickets."""
-    return _RUNS[whereabouts(race)[0]].max_tickets != "all"
+    return run_of(race).max_tickets != "all"
 
 
 def best_choices(race: RaceCard, wants: Wants) -> list[Choice]:
@@ -86,20 +91,25 @@ def within_pools(race: RaceCard, choices: list[Choice]) -> list[Choice]:
         terms, stakes = choice.quotes.terms, choice.stakes
         if staked[fund] > (bearable := rules.stake_limit * float(terms.size)):
             limit = choice.total * bearable / staked[fund]
-            if is_limited(race):
-                stakes = round_tickets(stakes, choice.counts, limit, terms)
-            else:
-                stakes = round_stakes(stakes, limit, terms.step)
-            choice = choice._replace(stakes=np.minimum(stakes, choice.stakes))
+            choice = choice._replace(stakes=scaled_down(race, stakes, choice.counts, limit, terms))
         held.append(choice)
     return held
+
+
+def scaled_down(
+    race: RaceCard, stakes: np.ndarray, counts: np.ndarray, limit: float, terms: Terms
+) -> np.ndarray:
+    """Return the stakes of tickets of `counts` combinations, lowered to total at most `limit`."""
+    if is_limited(race):
+        return np.minimum(round_tickets(stakes, counts, limit, terms), stakes)
+    return np.minimum(round_stakes(stakes, limit, terms.step), stakes)
 
 
 def write_slip(race: RaceCard, choices: list[Choice]) -> list[Any]:
     """Return what a strategy hands in for its chosen tickets, within what their pools bear."""
     if not choices:
         return []
-    run, choices = _RUNS[whereabouts(race)[0]], within_pools(race, choices)
+    run, choices = run_of(race), within_pools(race, choices)
     if run.max_tickets == "all":
         return [bet for choice in choices for bet in _as_singles(choice)]
     tickets = [ticket for choice in choices for ticket in _as_tickets(choice)]
@@ -108,7 +118,7 @@ def write_slip(race: RaceCard, choices: list[Choice]) -> list[Any]:
 
 def fewer_tickets(race: RaceCard, tickets: list[Ticket]) -> list[Ticket]:
     """Return a user's tickets, with the best few in place of those of any pool that has too many."""
-    run, by_pool = _RUNS[whereabouts(race)[0]], defaultdict(list)
+    run, by_pool = run_of(race), defaultdict(list)
     assert run.max_tickets != "all"
     for ticket in tickets:
         by_pool[ticket.pools[0]].append(ticket)

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gayau.backtest.outcomes import LOST, REFUNDED, WON
 from gayau.backtest.pools.catalogue import several_can_win
-from gayau.backtest.settlement import LOST, REFUNDED, WON
-from gayau.data.tables import POOLS, RACE_KEY, TEXT
+from gayau.data.tables import RACE_KEY, TEXT
 
 _SEPARATOR = " / "
 
@@ -19,6 +19,8 @@ def ticket_table(bets: pd.DataFrame, **figures: tuple[str, str]) -> pd.DataFrame
     """
     table = bets.groupby("ticket", as_index=False, sort=False).agg(
         **{name: (name, "first") for name in [*RACE_KEY, "pool", "selection"]},
+        # The longest of an All Up's parlays comes last.
+        legs=("legs", "last"),
         combinations=("stake", "size"),
         each=("stake", "mean"),
         stake=("stake", "sum"),
@@ -42,7 +44,9 @@ def settled_tickets(ledger: pd.DataFrame, *named: str) -> pd.DataFrame:
         bets, **{name: (name, "sum") for name in [*parts, "won", "payout", "rebate", "profit"]}
     )
     returns, live, won = (table.pop(name) for name in ("returns", "live", "won"))
-    exclusive = table["pool"].isin([pool for pool in POOLS if not several_can_win(pool)])
+    exclusive = table["pool"].map(lambda pool: "+" not in pool and not several_can_win(pool)).astype(bool)
+    if "together" in ledger:
+        exclusive &= ~table["ticket"].isin(ledger["ticket"][ledger["together"] > 1])
     priced = (live == 1) | (exclusive & (live > 0))
     return table.round({"payout": 2, "rebate": 2, "profit": 2}).assign(
         odds=(returns / table["probability"] / table["stake"]).where(priced),

@@ -214,6 +214,8 @@ def summary_notes(result: Result) -> Iterator[tuple[str, str]]:
     """Yield labelled notes on what the result owes to thin markets and luck, and on its risk."""
     summary, money = result.summary, money_of(result)
     totals, best, risk = summary.totals, summary.best_payouts, summary.risk
+    if summary.unpaid:
+        yield "Floor", summary.unpaid.sentence(result.history.rules)
     if (volume := summary.liquidity) and volume.near_limit:
         yield "Volume", _describe_volume(volume)
     if drift := summary.drift:

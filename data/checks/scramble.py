@@ -1,5 +1,6 @@
 """Scrambling the future of a history, to test whether anything earlier depends on it."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -14,12 +15,13 @@ _MEASURES += CORNER_WIDTHS + CORNER_LENGTHS
 _IDENTITIES = ["race", "number", "horse_id", "horse"]
 
 
-def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History:
+def scramble(history: History, board: Board, cut: int, seed: int = 0, last_card: int = 0) -> History:
     """Return the history with random values for all that was unknown at the off of race `cut`.
 
     That is every result and dividend that was not yet official; the race's final odds if it was decided
     without them; its boards after the cut-off; and everything about later races' runners except which horses
-    they were. Races and boards keep their soundness, so that the same ones are bet on.
+    they were. Races and boards keep their soundness, so that the same ones are bet on. The cards of later
+    races up to `last_card` are kept too, as a bet over several races sees them.
     """
     random = np.random.default_rng([seed, cut])
     fields, starters = history.fields, history.starters.copy()
@@ -31,7 +33,7 @@ def scramble(history: History, board: Board, cut: int, seed: int = 0) -> History
     shift = random.integers(1, np.maximum(fields.sizes, 2))[race]
     other = fields.offsets[race] + (rows - fields.offsets[race] + shift) % fields.sizes[race]
     for column in starters.columns.difference([*_IDENTITIES, "win_odds"]):
-        moved = unrun if column in AFTER_THE_OFF else unknown
+        moved = unrun if column in AFTER_THE_OFF else race > max(cut, last_card)
         starters[column] = starters[column].array.take(np.where(moved, other, rows))
     for column in _MEASURES:
         starters[column] *= np.where(unrun, random.uniform(0.8, 1.2, len(rows)), 1)
@@ -84,6 +86,12 @@ def _scramble_dividends(
     new_numbers = dict(zip(runners, numbers[new_row].tolist(), strict=True))
 
     def renumbered(race: int, pool: str, combination: str) -> str:
+        if pool not in POOLS:
+            # Only the last leg is sure to be pending.
+            *earlier, last = combination.split("/")
+            return "/".join(
+                [*earlier, re.sub(r"\d+", lambda pick: new_numbers.get((race, pick[0]), pick[0]), last)]
+            )
         if POOLS[pool].by_bracket:
             return combination
         picks = [new_numbers.get((race, pick), pick) for pick in combination.split("-")]

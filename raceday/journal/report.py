@@ -13,7 +13,7 @@ import pandas as pd
 from gayau.backtest.engine import settle
 from gayau.backtest.pools.catalogue import pool_class
 from gayau.backtest.result import Result
-from gayau.backtest.settlement import OPEN
+from gayau.backtest.outcomes import OPEN
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.breakdowns import breakdown_names
 from gayau.backtest.statistics.money import refunded

@@ -68,7 +68,7 @@ def _run_cell(trials: Trials, cell: int) -> CellResult:
     ledger, tote = replayed.ledger, trials.totes[cell]
     sums = asdict(totals(ledger))
     low, high = EffectiveSample.of(ledger).interval()
-    any_open = np.any([tote.pool(pool).open[replayed.races] for pool in replayed.pools], axis=0)
+    any_open = np.any([tote.any_pool(pool).open[replayed.races] for pool in replayed.pools], axis=0)
     figures = {
         "races": len(replayed.races),
         "closed": int((~any_open).sum()),
