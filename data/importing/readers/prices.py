@@ -69,7 +69,10 @@ def dividends(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: 
     if (several := frame["pool"].isin(hints.multi_race).to_numpy()).any():
         rows, named = sheet.where(several), frame["combination"][several]
         said = (rows.matching(columns[name], legs.not_won).notna() for name in ("combination", "dividend"))
-        unwon = np.logical_or(*said).to_numpy() | (rows.text(header).isna().to_numpy() & named.notna())
+        blank = rows.text(header).isna().to_numpy() & (named.fillna(REFUND) != REFUND).to_numpy()
+        if blank.any():
+            sheet.tally.remarks.append(rows.fault(int(blank.argmax()), header, "is read as a pool not won"))
+        unwon = np.logical_or(*said).to_numpy() | blank
         unnamed = {name: "/".join(ANY_RUNNERS * pool.legs) for name, pool in hints.multi_race.items()}
         frame["combination"] = frame["combination"].fillna(frame["pool"][several][unwon].map(unnamed))
         unpaid[several] |= unwon

@@ -59,7 +59,8 @@ def test_every_prize_is_kept_under_its_pool_and_no_race_changes(add):
 
 @pytest.mark.parametrize("cell", ["Not Win", "未能勝出", None, 0, "$0.00"])
 def test_a_pool_that_nobody_won_is_kept_without_a_dividend(add, cell):
-    add((3, "treble", "1/2/3", cell), (4, "treble", None, "Not Win"), (5, "treble", None, None))
+    imported = add((3, "treble", "1/2/3", cell), (4, "treble", None, "Not Win"), (5, "treble", None, None))
+    assert ("read as a pool not won" in str(imported.remarks)) == (cell is None)
     assert stored() == [(3, "treble", "1/2/3", ""), (4, "treble", "F/F/F", "")]
 
 
