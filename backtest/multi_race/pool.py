@@ -69,7 +69,7 @@ class MultiRacePool:
         """Those of the legs of the built-in strategies' tickets."""
         self.prizes = [index for index, prize in enumerate(self.rules.prizes) if prize.share]
         """The indices of the prizes that are always paid, and so are priced."""
-        self.shares = np.array([self.rules.prizes[index].share for index in self.prizes])
+        self.shares = np.array([self.rules.prizes[index].share for index in self.prizes], float)
         self.shared_fits: dict[Any, Any] = now.markets.shared_fits.setdefault((MultiRacePool, name), {})
         self._now, self._ahead = now, ahead
 
