@@ -44,25 +44,27 @@ def journal_add(
     odds: float | str | None = None,
     flexi: bool = False,
     horses: str | Iterable[str] | None = None,
+    legs: str | Iterable[int] | None = None,
 ) -> pd.DataFrame:
     """Record a ticket that was placed, and return it as one row with its `ticket` number.
 
     Args:
         day: The day of the race.
-        race: The race's number or, where races go by it, its off time.
+        race: The race's number or, where races go by it, its off time. Of several races, it is the first.
         pool: The pool's name, such as `win` or `quinella`, or two, as in `win+place`.
         selection: The runners, such as `7`, `'1,4,7'`, `'3-7'`, `'box 1, 3, 7'`, `'banker 3 with 1, 7'` or
-            `'8 > 3,5 > 1,2,3,5'`.
+            `'8 > 3,5 > 1,2,3,5'`, with `/` between legs.
         stake: The money on each combination, or the stake as `predict` prints it.
         venue: The course, which is needed where several race on one day.
         odds: The odds on show when a single bet was placed.
         flexi: Whether `stake` is the total for the whole ticket.
         horses: The selection's horses, lowest number first, for results that lack the runners' numbers.
+        legs: The races of a ticket over several, such as `'4/6'`, if they are not consecutive.
     """
     # Editing imports the parsers of cells, which a report does without.
     from gayau.raceday.journal.editing import add_ticket
 
-    return add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses)
+    return add_ticket(day, race, pool, selection, stake, venue, odds, flexi, horses, legs)
 
 
 def journal_remove(*numbers: int | Sequence[int]) -> pd.DataFrame:

@@ -36,6 +36,7 @@ _DESCRIPTIONS = {
     "journal": "Whether to record the advised tickets in the journal.",
     "mapping": "The column that each of the card's headers stands for, as in `import_data`.",
     "date_order": "The order of the parts of the card's dates, as in `import_data`.",
+    "legs": "The races of a pool over several, as `'treble=2/3/4'`, in place of the rules' usual ones.",
     "columns": "Numeric pre-race columns of your own table, to add as features.",
     "features": "A `.py` file whose `features(runners)` function adds features.",
     "jobs": "The number of processes to use. The default is one for each core.",

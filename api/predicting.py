@@ -27,6 +27,7 @@ def predict(
     journal: bool = False,
     mapping: dict[str, str] | None = None,
     date_order: str | None = None,
+    legs: str | Iterable[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     model: str | None = None,
     forecasts: OwnForecasts | None = None,
@@ -73,6 +74,7 @@ class RaceDay:
         journal: bool = False,
         mapping: dict[str, str] | None = None,
         date_order: str | None = None,
+        legs: str | Iterable[str] | None = None,
         settings: Mapping[str, Any] | None = None,
         model: str | None = None,
         forecasts: OwnForecasts | None = None,
@@ -97,7 +99,7 @@ class RaceDay:
         # Races at other venues are left off the prediction, whereas the run's filter would only bar bets.
         choices = run_choices(locals() | {"venues": None})
         predictor = Predictor(RunSpec.of(strategy, **choices), journal)
-        return cls(predictor, Card.load(card, predictor.stored, races, venues, mapping, date_order))
+        return cls(predictor, Card.load(card, predictor.stored, races, venues, mapping, date_order, legs))
 
     def predict(self, odds_file: OddsFile | None = None) -> Prediction:
         """Return the prediction on the latest odds.

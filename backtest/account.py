@@ -10,8 +10,8 @@ from numbers import Real
 from statistics import fmean
 
 from gayau.backtest.bets import Bet, BetBatch, Ticket, TicketBet, pair_up, whole_numbers
+from gayau.backtest.leg_tickets import parlays_of, ticket_of
 from gayau.backtest.multi_race.parlay import MultiRaceTicket
-from gayau.backtest.multi_race.placing import parlays_of, ticket_of
 from gayau.backtest.pools.combinations import Numbers, spans_races
 from gayau.backtest.pools.pool import Combination
 from gayau.backtest.pools.selection import Selection, cover
@@ -137,7 +137,7 @@ class Account:
         if pool.name not in self._allowed:
             self.skipped[_EXCLUDED] += ticket.selection.count if ticket else 1
         elif not ticket:
-            self.skipped["in a pool that does not open with their race"] += 1
+            self.skipped["in a pool that does not open with their race, or on a horse already withdrawn"] += 1
         elif self._multi_race_tickets[race, pool.name] == self._max_tickets:
             self.skipped["beyond --tickets"] += ticket.selection.count
         else:

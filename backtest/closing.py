@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.ledger import batches
-from gayau.backtest.multi_race.ledger import leg_bets
+from gayau.backtest.leg_bets import leg_bets
 from gayau.backtest.pools.combinations import parse_combinations
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.tote import Tote
@@ -55,9 +55,10 @@ def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
         median, reach = (late_move**2 - scatter**2) / 2, z * np.hypot(late_move, scatter)
         ends[:, bets] = odds[bets] * np.exp([median - reach, median + reach])
         ends[:, bets] = np.maximum(ends[:, bets], max(displayed.min_odds, 1))
-    for own in leg_bets(tote, ledger):
-        scatter = own.pool.scatter[own.race]
-        ends[:, own.rows] = odds[own.rows] * np.exp(np.multiply.outer([-z, z], scatter) - scatter**2 / 2)
+    for name in set(ledger["pool"].unique()).intersection(tote.multi_race):
+        (bets,) = (ledger["pool"] == name).to_numpy().nonzero()
+        scatter = tote.multi_race[name].scatter[ledger["race"].to_numpy(np.int64)[bets]]
+        ends[:, bets] = odds[bets] * np.exp(np.multiply.outer([-z, z], scatter) - scatter**2 / 2)
     low, high = 1 + (ends - 1) / (1 - tote.commission)
     return pd.DataFrame({"low": low, "high": high, "pass_at": pass_at}, ledger.index)
 
@@ -65,7 +66,7 @@ def odds_to_watch(tote: Tote, ledger: pd.DataFrame) -> pd.DataFrame:
 def _started_bets(
     tote: Tote, ledger: pd.DataFrame
 ) -> Iterator[tuple[Pool, np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield batches of the single-race bets whose runners all started: their pool, ledger rows, races and starters."""
+    """Yield batches of single-race bets whose runners all started: their pool, rows, races and starters."""
     race = ledger["race"].to_numpy(np.int64)
     codes, names = pd.factorize(ledger["pool"])
     for code, name in enumerate(names):

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from heapq import heappop, heappush
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ import pandas as pd
 from gayau.backtest.account import Account
 from gayau.backtest.bets import Bet
 from gayau.backtest.ledger import RESULT_COLUMNS, build_ledger, money_columns
-from gayau.backtest.multi_race.parlay import Parlay, parse_legs
+from gayau.backtest.leg_tickets import given_parlays
+from gayau.backtest.multi_race.parlay import Parlay
 from gayau.backtest.pools.combinations import parse_combination
 from gayau.backtest.race_card import RaceCard, RaceResult, ToteKey, cards_of
 from gayau.backtest.settlement import Book, settled_bets
@@ -90,13 +91,15 @@ def advise(
     object.__setattr__(run.strategy, "already_staked", staked)
     run.queue_other_results(races, since=races[0] if warmed_up and len(races) else -1)
     run.play(races, settle=False)
-    return build_ledger(run.tote, run.account.book).drop(columns=RESULT_COLUMNS, errors="ignore")
+    return build_ledger(run.tote, run.account.book).drop(
+        columns=[*RESULT_COLUMNS, "together"], errors="ignore"
+    )
 
 
 def settle(
     tote: Tote, bets: pd.DataFrame, staking: Staking = DEFAULT_STAKING, in_pools: bool = True
 ) -> pd.DataFrame:
-    """Return the ledger of given bets: `race, pool, combination, stake`, and any `ticket`, `selection`, `legs`.
+    """Return the ledger of given bets: `race, pool, combination, stake`, and any `ticket, selection, legs`.
 
     Stakes are taken as they stand. If they were really `in_pools`, the dividends already allow for them. Rows
     keep their index, and come in race order. A bet whose pool has no dividends yet is open. A runner that a
@@ -112,8 +115,7 @@ def settle(
     for (race, _), group in groupby(rows, attrgetter("race", "ticket")):
         ticket = list(group)
         if ticket[0].spans:
-            number = len(book.parlays)
-            book.parlays += (_given_parlay(tote, bet, number) for bet in ticket)
+            book.parlays += given_parlays(tote.multi_race[ticket[0].pool], ticket, len(book.parlays))
             continue
         combinations = [tote.pool(bet.pool).combination(parse_combination(bet.combination)) for bet in ticket]
         book.add(race, combinations, [round(bet.stake * 100) for bet in ticket], selection="")
@@ -121,18 +123,6 @@ def settle(
     book.settle_parlays(book.parlays, tote.multi_race)
     ledger = build_ledger(tote, book).set_axis(numbered.index)
     return ledger.assign(**{name: bets[name] for name in ("ticket", "selection") if name in bets})
-
-
-def _given_parlay(tote: Tote, bet: Any, ticket: int) -> Parlay:
-    pool = tote.multi_race[bet.pool]
-    legs, (pools, numbers) = (
-        pool.meetings.find(bet.race, bet.legs),
-        parse_legs(bet.combination, pool.default_leg_pool),
-    )
-    assert legs, "A bet can be settled only once all of its legs are stored."
-    return Parlay(
-        bet.pool, bet.race, ticket, "", legs, pools, [[each] for each in numbers], round(bet.stake * 100)
-    )
 
 
 def backing_favourites(tote: Tote, races: np.ndarray, stake: float) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.backtest.multi_race.ledger import leg_bets, list_bets
+from gayau.backtest.leg_bets import leg_bets, list_bets
 from gayau.backtest.outcomes import OPEN, OUTCOMES
 from gayau.backtest.pools.combinations import format_combination
 from gayau.backtest.settlement import Book
@@ -57,7 +57,7 @@ COLUMNS = {
         REAL, "An estimate of the prize that the bet won, if its dividend is not on record."
     ),
     "unwon": Column("bool", "Whether the bet would have won a prize that nobody had, which it is not paid."),
-    "together": Column(REAL, "How many of the race's bets in the pool tend to win when this one does."),
+    "together": Column(REAL, "The factor on the bet's variance, from bets that win with it and any bonus."),
 }
 
 RESULT_COLUMNS = [

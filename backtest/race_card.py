@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.bets import MultiRaceBet
-from gayau.backtest.multi_race.ledger import quote
-from gayau.backtest.multi_race.placing import parlays_of, ticket_of
+from gayau.backtest.leg_bets import quote
+from gayau.backtest.leg_tickets import parlays_of, ticket_of
 from gayau.backtest.pools.combinations import finishing_orders
 from gayau.backtest.quotes import Quotes
 from gayau.backtest.settlement import SettledBet
@@ -205,7 +205,7 @@ class RaceCard:
         return self._later_cards(range(self._race + 1, days.searchsorted(days[self._race], "right")))
 
     def legs(self, pool: str) -> list["RaceCard"]:
-        """Return this card and the `later` ones of a pool over several races, or none unless it opens here."""
+        """Return the cards of a pool over several races, this one first, or none unless it opens here."""
         own = _TOTES[self._key].multi_race_pool(pool)
         self._key.pools_quoted[own.name] = None
         legs = own.openings.get(self._race)
@@ -214,13 +214,15 @@ class RaceCard:
     def quote(
         self, pool: str, selection: str, stake: float = 0, legs: str | Iterable[int] | None = None
     ) -> pd.DataFrame:
-        """Return the `probability`, `market`, `odds` and `value` of each combination on a ticket over several
-        races, at this stake on each. It has no rows unless the pool takes the ticket here."""
+        """Price a ticket over several races, at this stake on each combination.
+
+        Each has a row of `probability`, `market`, `odds` and `value`, if the pool takes the ticket here.
+        """
         tote = _TOTES[self._key]
         ticket = ticket_of(
             tote.multi_race_pool(pool), self._race, MultiRaceBet.of(pool, selection, stake, legs=legs)
         )
-        return quote(tote, list(parlays_of(ticket, 1, 0)) if ticket else [], stake)
+        return quote(tote, parlays_of(ticket, 1, 0) if ticket else [], stake)
 
     def _later_cards(self, races: Iterable[int]) -> list["RaceCard"]:
         sizes = _TOTES[self._key.ahead].history.fields.sizes

@@ -78,7 +78,7 @@ class Forecasts:
     card_only: Callable[[], "Forecasts"] | None = None
     """Returns the forecasts without any board, on which a bet's later legs are priced. By default, these."""
     stated_legs: Mapping[str, Sequence[tuple[int, ...]]] = field(default_factory=dict)
-    """For a pool over several races, the rows of its legs in races to come, if they are not the usual ones."""
+    """For a pool over several races, its legs among the races to come, if not the usual ones."""
 
     def __post_init__(self) -> None:
         defaults = {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gayau.data.history import History
@@ -26,13 +27,15 @@ class PaidLeg(NamedTuple):
 
 def parse_paid_legs(combination: str) -> list[PaidLeg | None]:
     """Parse a stored combination such as `1-4-7/1-2>5,10/F`. A leg that pays any selection is None."""
-    legs: list[PaidLeg | None] = []
-    for leg in combination.split("/"):
-        bankers, runners = (
-            frozenset(map(int, re.findall(r"\d+", text))) for text in (leg.rpartition(">")[0], leg)
-        )
-        legs.append(PaidLeg(bankers, runners) if runners else None)
-    return legs
+    return list(map(_paid_leg, combination.split("/")))
+
+
+@lru_cache(maxsize=4096)
+def _paid_leg(leg: str) -> PaidLeg | None:
+    bankers, runners = (
+        frozenset(map(int, re.findall(r"\d+", text))) for text in (leg.rpartition(">")[0], leg)
+    )
+    return PaidLeg(bankers, runners) if runners else None
 
 
 class Meetings:

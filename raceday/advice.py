@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.pools.catalogue import local_name
 from gayau.backtest.tote import Tote
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
@@ -60,7 +61,7 @@ class Prediction(Displayed):
     races: pd.DataFrame
     """The card's races, each with its `model`, `off_time`, whether it is `priced` by a board and when that
     was `read_at`, whether it is `advised` on or already `off`, when `--at` `freezes` its tickets, its
-    `scratched` numbers and a `note`."""
+    `scratched` numbers, a `note`, and in `opens` the legs of each pool over several races that it begins."""
     runners: pd.DataFrame
     """The starters, with `probability`, `place_probability`, `fair_odds`, `odds`, `market`, `expected_odds`,
     the `expected_return` on 1 to win, the `stake` to win, the `bets` that pick them first, and `reasons`."""
@@ -98,7 +99,7 @@ class Predictor:
         meeting, first = self._meeting, update.chosen[0]
         if not (meeting and meeting.matches(self.stored, update.card, first)):
             meeting = self._meeting = Meeting(self.stored, self.spec, update.card, first)
-        tote = meeting.tote(update.odds, update.pool_sizes)
+        tote = meeting.tote(update.odds, update.pool_sizes, update.legs)
         return _advise(meeting, tote, source, update, self._book)
 
     def follow(self, source: OddsSource) -> Iterator[Prediction | GayauError]:
@@ -153,7 +154,7 @@ def _advise(meeting: Meeting, tote: Tote, source: OddsSource, update: Update, bo
     freezing = races[(table["freezes"] <= now) & ~table["off"]]
     bets = with_prices_to_watch(tote, merge_bets(placed, new, freezing), fixed)
     tickets = summarise_tickets(bets)
-    warnings += large_stakes(tote, bets)
+    warnings += large_stakes(tote, bets) + _unstated_legs(tote, tickets)
 
     pool_of = dict(zip(tickets["ticket"], tickets["pool"], strict=True))
     entered = keyed[advised | table.index.isin(bets["race"])]
@@ -186,7 +187,7 @@ def _advise(meeting: Meeting, tote: Tote, source: OddsSource, update: Update, bo
         strategy=strategy_name(meeting.spec.strategy),
         rules=tote.rules,
         warnings=[*warnings, *update.warnings],
-        races=table.drop(columns="timing").reset_index(drop=True),
+        races=table.drop(columns="timing").assign(opens=_pools_opening(tote, races)).reset_index(drop=True),
         runners=runner_table(tote, races, reasons, meeting.last_runs, bets[bets["refund"] == 0]),
         bets=bets.drop(columns=["race", "runner", "preoff"]),
         tickets=tickets,
@@ -195,6 +196,34 @@ def _advise(meeting: Meeting, tote: Tote, source: OddsSource, update: Update, bo
         as_of=now,
         changes=changes,
     )
+
+
+def _pools_opening(tote: Tote, races: np.ndarray) -> list[dict[str, str]]:
+    """Return, for each race, the legs of the pools over several races that open with it."""
+    pools = [pool for pool in tote.multi_race.values() if not pool.rules.parlay_of]
+    return [
+        {pool.name: pool.meetings.name(legs) for pool in pools if (legs := pool.coming_openings.get(race))}
+        for race in races.tolist()
+    ]
+
+
+def _unstated_legs(tote: Tote, tickets: pd.DataFrame) -> list[str]:
+    """Return a warning if any ticket's legs are only the rules' guess."""
+    guessed = [
+        name
+        for name in tickets["pool"].unique()
+        if name in tote.multi_race
+        and tote.multi_race[name].rules.opens
+        and name not in tote.forecasts.stated_legs
+    ]
+    if not guessed:
+        return []
+    example = f"--legs {guessed[0]}={tickets['legs'][tickets['pool'] == guessed[0]].iloc[0]}"
+    pools = " and the ".join(local_name(name, tote.rules) for name in guessed)
+    return [
+        f"The legs of the {pools} are the usual ones for a card with this many races. Check them, and give "
+        f"any others like {example}."
+    ]
 
 
 def _race_table(
@@ -305,7 +334,7 @@ def _journal_entry(
             own = {name: getattr(bet, name) for name in ("selection", "frozen", "addition")}
             tickets[bet.ticket] = replace(template, pool=pools[bet.ticket], bets={}, **own)
         ticket = tickets[bet.ticket]
-        ticket.bets[ticket.bet_key(bet.pool, bet.combination)] = [
+        ticket.bets[ticket.bet_key(bet.pool, bet.combination, bet.legs)] = [
             getattr(bet, name) for name in ("stake", *PRICES)
         ]
     listed = [*(replace(ticket, frozen=True) for ticket in frozen), *list(tickets.values())[len(frozen) :]]

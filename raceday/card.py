@@ -1,6 +1,7 @@
 """A race card: loading it, choosing its races, and applying scratchings."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,11 +11,14 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.multi_race.selection import built_in_legs, typed_legs
+from gayau.backtest.pools.combinations import any_pool_name
 from gayau.data.clock import match_race_number
 from gayau.data.history import History
 from gayau.data.importing.cells import BadCell, conditions
 from gayau.data.importing.cells.numbers import RACE_NO
 from gayau.data.locating import find_races
+from gayau.data.rules import Rules
 from gayau.data.tables import COLUMNS, RACE_KEY, WITHDRAWN, Tables, conform
 from gayau.research.stored_races import StoredRaces
 from gayau.support import limits
@@ -24,6 +28,8 @@ from gayau.support.errors import GayauError, unknown
 
 AnyCard: TypeAlias = str | Path | date | pd.DataFrame
 """A card as a user gives it: a file, a table, or a date whose card is to be fetched."""
+StatedLegs: TypeAlias = Mapping[str, Sequence[str]]
+"""For a pool over several races, the legs of each of its openings at the meeting, such as `4/5`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ class Card:
     """The rows of the races that `--race` and `--venue` leave."""
     by_number: bool
     """Whether `--race` was given."""
+    legs: StatedLegs
 
     @classmethod
     def load(
@@ -48,6 +55,7 @@ class Card:
         venues: str | Iterable[str] | None,
         mapping: dict[str, str] | None,
         date_order: str | None,
+        legs: str | Iterable[str] | None,
     ) -> "Card":
         tables = _read_cached(card, stored, mapping, date_order)
         check_not_real_card_on_simulation(tables, stored.history)
@@ -59,7 +67,13 @@ class Card:
         win = priced[RACE_KEY].assign(pool="win", combination=priced["number"], odds=priced["preoff_odds"])
         odds = pd.concat([conform("odds", win), tables.odds], ignore_index=True)
         bare = replace(tables, runners=tables.runners.assign(preoff_odds=np.nan), odds=tables.odds[:0])
-        return cls(bare, odds, requested.index.to_numpy(), bool(numbers))
+        return cls(
+            bare,
+            odds,
+            requested.index.to_numpy(),
+            bool(numbers),
+            _parse_legs(as_list(legs), stored.history.rules, tables.races),
+        )
 
     def races_to_advise(self, history: History) -> np.ndarray:
         """Return the requested rows. Without `--race`, those up to the last stored result are skipped."""
@@ -82,6 +96,21 @@ def parse_race_numbers(requested: int | str | Iterable[int | str], offered: Iter
             raise GayauError(message, "not_found")
         numbers.append(number)
     return numbers
+
+
+def _parse_legs(given: list[str], rules: Rules, races: pd.DataFrame) -> StatedLegs:
+    """Parse each `POOL=LEGS` of `--legs`."""
+    stated = defaultdict(list)
+    for text in given:
+        name, _, legs = text.partition("=")
+        if (pool := rules.multi_race.get(name := any_pool_name(name))) is None or not legs:
+            raise GayauError(f"--legs cannot be {text!r:.40}. Give a pool and its legs, like double=4/6.")
+        stated[name].append(typed_legs(legs, pool, built_in_legs(pool), rules.name))
+        if missing := {int(leg.split()[-1]) for leg in stated[name][-1].split("/")}.difference(
+            races["race_no"]
+        ):
+            raise GayauError(f"The card has no race {min(missing)}, which --legs names.", "not_found")
+    return dict(stated)
 
 
 def check_not_real_card_on_simulation(card: Tables, stored: History) -> None:

@@ -65,7 +65,8 @@ class FeedSource:
         warnings = list(self._recording_warnings)
         if follower.fault:
             warnings.append(f"{follower.fault} Still trying.")
-        return Update(card, chosen, odds, pool_sizes, warnings, self._jockey_changes(card, followed))
+        changes = self._jockey_changes(card, followed)
+        return Update(card, chosen, odds, pool_sizes, warnings, changes, follower.meeting.legs)
 
     def now(self) -> datetime:
         return self.follower.now()

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import advise, warm_up
+from gayau.backtest.multi_race.selection import built_in_legs
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tote import Tote
 from gayau.data.boards import Board
 from gayau.data.history import History
+from gayau.data.legs import Legs, Meetings
 from gayau.data.locating import find_races
 from gayau.data.order import running_order
 from gayau.data.tables import Tables, by_race, with_columns
-from gayau.raceday.card import has_result, stored_rows
+from gayau.raceday.card import StatedLegs, has_result, stored_rows
 from gayau.raceday.runners import last_runs
 from gayau.research.pipeline import Pipeline
 from gayau.research.spec import RunSpec
@@ -75,11 +77,13 @@ class Meeting:
     def last_runs(self) -> pd.Series:
         return last_runs(self.history, self.races[self.first :])
 
-    def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame) -> Tote:
-        """Return the tote with these rows of the odds and pool sizes tables for the card's races."""
+    def tote(self, odds: pd.DataFrame, pool_sizes: pd.DataFrame, legs: StatedLegs) -> Tote:
+        """Return the tote with these rows of the odds and pool sizes tables, and these legs, for the card."""
         boards = self._by_race("odds", odds), self._by_race("pool_sizes", pool_sizes)
         history, board = self._deciding_board(self.history.with_last_boards(self._past_races, *boards))
-        forecasts = replace(self.pipeline.forecasts(board), history=history)
+        forecasts = replace(
+            self.pipeline.forecasts(board), history=history, stated_legs=self._find_legs(legs)
+        )
         if self._tote and self.spec.odds != "final":
             self._tote = self._tote.with_forecasts(forecasts)
         else:
@@ -100,6 +104,21 @@ class Meeting:
             staking = replace(staking, bankroll=max(left, tote.rules.unit))
             races = races if left >= tote.rules.unit else races[:0]
         return advise(tote, self._strategy, races, staking, staked + committed, warmed_up=True)
+
+    def _find_legs(self, stated: StatedLegs) -> dict[str, list[Legs]]:
+        """Return those of the stated legs that are on the card, and whose first race is to be advised on."""
+        races, found = self.races[self.first :].tolist(), {}
+        for name in stated.keys() & self.spec.rules.multi_race:
+            count = built_in_legs(self.spec.rules.multi_race[name])
+            pairs = (
+                (race, self._meetings.ending(race, count, legs)) for legs in stated[name] for race in races
+            )
+            found[name] = [legs for race, legs in pairs if legs and legs[0] == race]
+        return found
+
+    @cached_property
+    def _meetings(self) -> Meetings:
+        return Meetings(self.history)
 
     def _by_race(self, table: str, rows: pd.DataFrame) -> pd.DataFrame:
         """Return the rows of the appended races, keyed by their `race` as the history's tables are."""

@@ -17,7 +17,7 @@ from gayau.data.locating import find_races
 from gayau.data.rules import Rules
 from gayau.data.tables import KEYS, Tables
 from gayau.raceday import timing
-from gayau.raceday.card import Card, with_scratchings
+from gayau.raceday.card import Card, StatedLegs, with_scratchings
 from gayau.research.stored_races import StoredRaces
 
 OddsFile: TypeAlias = str | Path | pd.DataFrame
@@ -38,6 +38,7 @@ class Update:
     pool_sizes: pd.DataFrame
     warnings: Sequence[str] = ()
     jockey_changes: Sequence[str] = ()
+    legs: StatedLegs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class FileSource:
             given = read_odds(self.odds_file, tables.runners, races, rules.time_zone, rules.name)
             tables = with_scratchings(tables, given.scratched)
             odds = _override(odds, self._with_read_times(given.boards), tables.races)
-        return Update(tables, chosen, odds, tables.pool_sizes)
+        return Update(tables, chosen, odds, tables.pool_sizes, legs=self.card.legs)
 
     def now(self) -> datetime:
         return timing.local_time(self.rules)

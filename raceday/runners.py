@@ -17,7 +17,7 @@ _LAST_RUNS = 6
 def runner_table(
     tote: Tote, races: np.ndarray, reasons: pd.DataFrame, form: pd.Series, bets: pd.DataFrame
 ) -> pd.DataFrame:
-    """Return the races' starters in card order, each with the bets in which it is the first pick."""
+    """Return the races' starters in card order, each with the single-race bets that pick it first."""
     forecasts, history = tote.forecasts, tote.forecasts.history
     rows = history.fields.rows(races)
     race, probability = history.fields.race[rows], forecasts.probability[rows]
@@ -28,6 +28,7 @@ def runner_table(
     if place:
         priced &= place.open[race]
         place_probability[priced] = place.chance(tote.markets.line.forecast, race[priced], rows[None, priced])
+    bets = bets[bets["legs"].isna()]
     groups, effects = list(reasons.columns), np.expm1(reasons.reindex(rows).to_numpy(float))
     described = pd.Series(
         [f"{bet.pool} {bet.combination} {tote.rules.currency}{bet.stake:.15g}" for bet in bets.itertuples()],

@@ -44,13 +44,18 @@ def placed_bets(tote: Tote, frozen: Mapping[int, list[Ticket]]) -> pd.DataFrame:
     placed = as_bets(replace(ticket, number=number) for number, (_, ticket) in enumerate(listed))
     placed["race"] = [listed[number][0] for number in placed["ticket"]]
     placed["addition"] = [listed[number][1].addition for number in placed["ticket"]]
-    ledger = settle(tote, placed[[*_BET_KEY, "ticket", "selection", "stake"]])
+    # A ticket over several races is not refunded, and its later legs may be missing from the card.
+    spanning = placed["legs"].notna()
+    ledger = settle(tote, placed.loc[~spanning, [*_BET_KEY, "ticket", "selection", "stake"]])
     scratched = [
         not tote.pool(pool).is_running(race, parse_combination(combination))
         for race, pool, combination in ledger[_BET_KEY].itertuples(index=False)
     ]
-    refund = ledger["stake"].where(scratched, 0.0)
-    return ledger.assign(**placed[[*PRICES, "addition"]], frozen=True, refund=refund)
+    ledger = ledger.assign(refund=ledger["stake"].where(np.array(scratched, bool), 0.0))
+    if spanning.any():
+        others = placed[spanning].assign(preoff=True, runner=-1, refund=0.0)
+        ledger = pd.concat([ledger, others[ledger.columns.intersection(others.columns)]]).sort_index()
+    return ledger.assign(**placed[[*PRICES, "addition"]], frozen=True)
 
 
 def new_bets(
@@ -73,6 +78,9 @@ def new_bets(
             break
         committed = unwanted
         wanted = meeting.bets(tote, races, staked, committed)
+    # What is left of a ticket over several races is no ticket, so a pool that has any placed gets no more.
+    has_placed = pd.MultiIndex.from_frame(wanted[_POOL_KEY]).isin(at_risk.index.droplevel("combination"))
+    wanted = wanted[~(wanted["legs"].notna() & has_placed)]
     new = _without(wanted, pd.MultiIndex.from_frame(wanted[_BET_KEY]).isin(at_risk.index), tote.rules)
     # What is left of a Flexi Bet may be under the least stake.
     new = new[new.groupby("ticket")["stake"].transform("sum").round(2) >= tote.rules.unit]
@@ -130,7 +138,7 @@ def large_stakes(tote: Tote, bets: pd.DataFrame) -> list[str]:
     limit, shares = tote.rules.stake_limit, {}
     for pool, own in bets.groupby("pool"):
         staked = own.groupby("race")["stake"].sum()
-        sizes = tote.pool(str(pool)).terms(staked.index.to_numpy()).size
+        sizes = tote.any_pool(str(pool)).terms(staked.index.to_numpy()).size
         shares[local_name(str(pool), tote.rules)] = (staked / sizes).max()
     if not (near := [pool for pool, share in shares.items() if share > NEAR_LIMIT * limit]):
         return []
@@ -246,7 +254,7 @@ class TicketBook:
         lines = []
         for ticket, row in zip(standing, find_ticket_races(standing, races), strict=True):
             own = self.journalled and self.adviser.owns(ticket)
-            if row < 0 or own or POOLS[ticket.pools[0]].by_bracket:
+            if row < 0 or own or ticket.spans_races or POOLS[ticket.pools[0]].by_bracket:
                 continue
             if scratched := sorted(named_numbers(ticket).intersection(races["scratched"].iloc[row])):
                 lines.append(

@@ -10,6 +10,7 @@ import numpy as np
 from gayau.backtest.strategy import Strategy, record_origin, source_file
 from gayau.backtest.tote import Tote
 from gayau.strategies import BUILT_IN
+from gayau.strategies.built_in import split_pools
 from gayau.support import user_code
 from gayau.support.arguments import configure, parse_settings, setting_names
 from gayau.support.errors import GayauError, unknown
@@ -52,6 +53,15 @@ def why_none_asked(strategy: Strategy, tote: Tote, races: np.ndarray) -> str:
     """Return why a strategy that is set to its pools asked for no bets in these races."""
     rules = tote.rules
     if isinstance(strategy, tuple(BUILT_IN.values())):
+        if not (pools := split_pools(strategy.pools))[0]:
+            spanning = [tote.multi_race[name] for name in pools[1]]
+            openings = [(pool, pool.openings[race]) for pool in spanning for race in races[pool.open[races]]]
+            if not openings:
+                return f"No {' or '.join(pools[1])} opens with these races and has all its legs on the card."
+            if not any(pool.is_priced(legs) for pool, legs in openings):
+                return (
+                    "The later legs have no forecasts from the card alone, and their odds cannot yet be seen."
+                )
         largest = max(np.max(tote.any_pool(pool).terms(races).size) for pool in strategy.pools)
         if rules.stake_limit * largest < rules.unit:
             return (

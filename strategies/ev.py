@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gayau.backtest.multi_race.search import Aim
-from gayau.backtest.multi_race.slip import flat_tickets
 from gayau.backtest.pools.terms import UNDILUTED
 from gayau.backtest.quotes import Quotes
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Wanted
+from gayau.backtest.tickets.leg_search import Aim
+from gayau.backtest.tickets.leg_slip import flat_tickets
 from gayau.strategies.built_in import TicketStrategy, split_pools
 from gayau.support.errors import GayauError
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from gayau.backtest.multi_race.parlay import MultiRaceTicket
-from gayau.backtest.multi_race.search import Aim
-from gayau.backtest.multi_race.slip import Shortlist, shortlist
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import round_stakes, round_tickets
+from gayau.backtest.tickets.leg_search import Aim
+from gayau.backtest.tickets.leg_slip import Shortlist, shortlist
 from gayau.backtest.tickets.slip import is_limited
 from gayau.strategies.growth import Portfolio
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from gayau.backtest.bets import Bet
-from gayau.backtest.multi_race.search import Aim
-from gayau.backtest.multi_race.slip import flat_tickets
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import Tickets
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Choice
+from gayau.backtest.tickets.leg_search import Aim
+from gayau.backtest.tickets.leg_slip import flat_tickets
 from gayau.backtest.tickets.slip import write_slip
 from gayau.strategies.built_in import DEFAULT_TICKETS, split_pools
 

@@ -14,17 +14,13 @@ from gayau.backtest.pools.terms import Terms
 from gayau.data.legs import Legs
 from gayau.data.tables import POOLS, PoolShape
 
-_BUILT_IN_LEGS = 2
-"""Each further leg pays the take again, and is priced from the card alone."""
-
 
 class AllUp(MultiRacePool):
     def __init__(self, name: str, now: Pools, ahead: Callable[[], Pools], step: float) -> None:
         super().__init__(name, now, ahead, step)
         # The legs' own prices have allowed for it.
         self.commission = 0
-        self.default_leg_pool = "win"
-        self.leg_pools = self.leg_pools[:_BUILT_IN_LEGS]
+        self.leg_pools = (self.rules.leg,) * len(self.leg_pools)
 
     def takes(self, legs: Legs, pools: Sequence[str]) -> bool:
         views = (self.view(race == legs[0]) for race in legs)
@@ -59,7 +55,9 @@ class AllUp(MultiRacePool):
         returns, refunds, pending = np.ones(1), np.ones(1, bool), np.zeros(1, bool)
         riding = parlay.total / 100
         for race, name, combinations in zip(parlay.legs, parlay.pools, parlay.combinations, strict=True):
-            pool, alive = self._now.pools[name], {}
+            pool = self._now.pools[name]
+            # For each combination that has not lost: its return on 1, and whether it is refunded or open.
+            alive: dict[int, tuple[float, bool, bool]] = {}
             for at, numbers in enumerate(combinations):
                 if not pool.can_settle(race, numbers):
                     alive[at] = 1, False, True

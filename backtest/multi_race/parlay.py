@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
-from gayau.backtest.multi_race.selection import MultiSelection
+from gayau.backtest.multi_race.selection import MultiSelection, leg_prefixes
 from gayau.backtest.pools.combinations import Numbers, format_combination, parse_combination
 from gayau.data.legs import Legs
 
@@ -71,11 +71,6 @@ def format_legs(pools: Sequence[str], combination: Sequence[Numbers], names_pool
         prefix + format_combination(numbers)
         for prefix, numbers in zip(leg_prefixes(pools, names_pools), combination, strict=True)
     )
-
-
-def leg_prefixes(pools: Sequence[str], names_pools: bool) -> list[str]:
-    named = names_pools and set(pools) != {"win"}
-    return [f"{pool} " if named else "" for pool in pools]
 
 
 def parse_legs(combination: str, default_pool: str) -> tuple[tuple[str, ...], list[Numbers]]:

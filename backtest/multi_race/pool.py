@@ -15,7 +15,7 @@ import numpy as np
 from gayau.backtest.multi_race.parlay import Parlay
 from gayau.backtest.multi_race.prizes import PrizeSettlement
 from gayau.backtest.multi_race.results import Outcome, Placings, recorded_outcomes, unlisted_openings
-from gayau.backtest.multi_race.selection import leg_pool
+from gayau.backtest.multi_race.selection import built_in_legs, leg_pool
 from gayau.backtest.outcomes import OPEN, REFUNDED
 from gayau.backtest.pools.chances import Rows
 from gayau.backtest.pools.markets import Markets, Snapshot, shared_property
@@ -65,7 +65,7 @@ class MultiRacePool:
         self.rules = now.markets.rules.multi_race[name]
         self.default_leg_pool = leg_pool(self.rules)
         """The pool of a leg whose text names none."""
-        self.leg_pools = (self.default_leg_pool,) * self.rules.legs
+        self.leg_pools = (self.default_leg_pool,) * built_in_legs(self.rules)
         """Those of the legs of the built-in strategies' tickets."""
         self.prizes = [index for index, prize in enumerate(self.rules.prizes) if prize.share]
         """The indices of the prizes that are always paid, and so are priced."""
@@ -77,12 +77,19 @@ class MultiRacePool:
 
     @cached_property
     def openings(self) -> dict[int, Legs]:
-        """The legs of the pool that opens with each race. In a race to come, they are stated or are usual."""
-        coming = np.flatnonzero(~self.history.was_run & (self.history.fields.sizes > 0)).tolist()
+        """The legs of the pool that opens with each race."""
+        past = (
+            legs for legs in self._past_openings if self.history.was_run[legs[0]] and self._is_sound(legs)
+        )
+        return {legs[0]: legs for legs in past} | self.coming_openings
+
+    @cached_property
+    def coming_openings(self) -> dict[int, Legs]:
+        """The `openings` of races that are yet to be run: those that are stated, or else the usual ones."""
         if (stated := self.markets.forecasts.stated_legs.get(self.name)) is None:
-            stated = [self._usual_legs(race) for race in coming]
-        past = [legs for legs in self._past_openings if legs[0] not in coming]
-        return {legs[0]: legs for legs in [*past, *filter(None, stated)] if self._is_sound(legs)}
+            coming = np.flatnonzero(~self.history.was_run & (self.history.fields.sizes > 0))
+            stated = list(filter(None, map(self._usual_legs, coming.tolist())))
+        return {legs[0]: legs for legs in stated}
 
     @cached_property
     def open(self) -> np.ndarray:
@@ -102,9 +109,9 @@ class MultiRacePool:
         """Return the pools by which a leg is priced, and in whose history its rows are."""
         return self._now if first else self._ahead()
 
-    @shared_property
+    @property
     def meetings(self) -> Meetings:
-        return Meetings(self.history)
+        return self.markets.meetings
 
     def _usual_legs(self, race: int) -> Legs | None:
         return self.meetings.usual_legs(race, self.rules, len(self.leg_pools))
@@ -164,7 +171,7 @@ class MultiRacePool:
     def leg_prices(
         self, leg: int, pool: str, race: np.ndarray, races: np.ndarray, rows: Rows, closing: bool = False
     ) -> LegPrices:
-        """Price combinations in one leg as a bettor saw them or, with `closing`, at every leg's final odds."""
+        """Price combinations in one leg as a bettor saw them or, with `closing`, at its final odds."""
         markets = self.view(leg == 0).markets
         snapshot = markets.closing if closing else markets.line
         shown = markets.board if not closing and markets.has_board[races].any() else snapshot
@@ -218,7 +225,7 @@ class MultiRacePool:
         rows: Rows,
         closing: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the chance that combinations do what a prize asks in one leg, and that leg's part of its odds."""
+        """Return the chance of doing what a prize asks in one leg, and that leg's part of its odds."""
         kind, forecast = self.rules.prizes[prize].wins[leg], snapshot.forecast
         shape, model = LEG_SHAPES[kind], self._closing_model if closing else self._price_model
         if kind == ANY_LEG:
@@ -245,7 +252,8 @@ class MultiRacePool:
         sizes, shape = snapshot.forecast.fields.sizes[races], POOLS[self.leg_pools[leg]]
         if len(winners) > shape.picks:
             probability, market = (
-                sum(each.win[rows] for rows in winners) for each in (snapshot.forecast, snapshot.market)
+                np.sum([each.win[rows] for rows in winners], axis=0)
+                for each in (snapshot.forecast, snapshot.market)
             )
             uniform = len(winners) / sizes
         else:
@@ -266,7 +274,7 @@ class MultiRacePool:
         return self._fit(closing=True)
 
     def _fit(self, closing: bool) -> PriceModel:
-        races, odds, baselines, values = [], [], [], []
+        parts = []
         for prize, share in zip(self.prizes, self.shares, strict=True):
             legs, numbers, paid = self._training_dividends[prize]
             baseline, predictors = np.full(len(paid), share), np.zeros((len(_PRIOR.weights), len(paid)))
@@ -277,9 +285,9 @@ class MultiRacePool:
                 part = self._predictors(prize, leg, snapshot, legs[0], legs[leg], rows)
                 baseline *= part.baseline
                 predictors += np.broadcast_arrays(*part.values)
-            races.append(legs[0]), odds.append(paid), baselines.append(baseline), values.append(predictors)
+            parts.append((legs[0], paid, baseline, predictors))
         race, price, baseline, predictors = (
-            np.concatenate(each, axis=-1) for each in (races, odds, baselines, values)
+            np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
         )
         order = np.argsort(race, kind="stable")
         observed = Predictors(baseline[order], list(predictors[:, order]))

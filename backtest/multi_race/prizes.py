@@ -67,7 +67,7 @@ class PrizeSettlement:
         # A void leg cancels the lesser prizes.
         if not all(won for won, _ in counted):
             return
-        # Placings may be amended after payment. So a prize with a dividend lacks others only after a dead heat.
+        # Placings may be amended after payment, so only a dead heat shows that a dividend is missing.
         if recorded and not any(won and len(won.runners) > shape.depth for won, shape in counted):
             return
         nobody_had_it = not recorded and (

@@ -58,7 +58,7 @@ class Placings:
         return self._winners[race, leg]
 
     def starters(self, race: int) -> list[int]:
-        """Return the race's numbers, the favourite first. Of joint favourites, the one that did worse leads."""
+        """Return the race's numbers by their final odds. Of joint favourites, the worse placed leads."""
         rows = slice(*self._history.fields.offsets[race : race + 2])
         numbers, odds, position = (column[rows] for column in self._columns)
         return numbers[np.lexsort([-np.nan_to_num(position, nan=np.inf), odds])].tolist()
@@ -100,7 +100,9 @@ def recorded_outcomes(
         if combination == REFUND:
             outcomes.setdefault(legs, Outcome())
         elif len(paid := parse_paid_legs(combination)) == rules.legs:
-            fits = [_fit(paid, prize, legs, placings) for prize in prizes]
+            fits = [_fit(paid, prizes[0], legs, placings)]
+            if fits[0] < rules.legs:
+                fits += (_fit(paid, prize, legs, placings) for prize in prizes[1:])
             outcomes[legs].dividends.append(Dividend(fits.index(max(fits)), paid, dividend / DIVIDEND_STAKE))
     return dict(sorted(outcomes.items()))
 

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations, combinations_with_replacement
+from operator import add
 
-import numpy as np
-
-from gayau.backtest.pools.combinations import Numbers, pool_name
+from gayau.backtest.pools.combinations import Numbers, format_combination, pool_name
 from gayau.backtest.pools.selection import Selection
 from gayau.data import text as texts
 from gayau.data.importing.cells import BadCell
@@ -38,14 +38,14 @@ class MultiSelection:
     def read(
         cls, name: str, rules: MultiRaceRules, text: str, fields: Sequence[Numbers] = ()
     ) -> "MultiSelection":
-        """Parse the text that `str` gives. `F` is all of a leg's runners, if its entry in `fields` has any."""
+        """Parse the text that `str` gives. `F` is the rest of a leg's runners, which `fields` lists."""
         typed, formula = texts.canonical(text), None
         if rules.parlay_of and (formula := _FORMULA.search(typed)):
             typed = typed.replace(formula[0], "", 1)
         parts = [part.strip() for part in typed.split("/")]
         if not (2 <= len(parts) <= rules.legs and (rules.parlay_of or len(parts) == rules.legs)):
             raise GayauError(f"{text[:40]!r} is not a {name} ticket. {_example(rules)}", "invalid_bet")
-        legs, pool = [], "win" if rules.parlay_of else leg_pool(rules)
+        legs, pool = [], leg_pool(rules)
         for at, part in enumerate(parts):
             if rules.parlay_of and (words := _POOL_AND_RUNNERS.fullmatch(part)) and words[1]:
                 pool, part = pool_name(words[1]), words[2]
@@ -74,26 +74,57 @@ class MultiSelection:
         return [parlay for size in self.sizes or [len(legs)] for parlay in combinations(legs, size)]
 
     @property
+    def combinations(self) -> list[list[Numbers]]:
+        """Each leg's combinations."""
+        return [_listed_and_worded(leg)[0] for leg in self.legs]
+
+    @property
     def count(self) -> int:
-        counts = [len(leg.combinations) for leg in self.legs]
+        counts = list(map(len, self.combinations))
+        if not self.sizes:
+            return math.prod(counts)
         return sum(math.prod(counts[leg] for leg in parlay) for parlay in self.parlays)
 
     def __str__(self) -> str:
-        named = self.names_pools and any(leg.pool != "win" for leg in self.legs)
-        legs = "/".join(f"{leg.pool} {leg}" if named else str(leg) for leg in self.legs)
+        pools, texts = [leg.pool for leg in self.legs], [_listed_and_worded(leg)[1] for leg in self.legs]
+        legs = "/".join(map(add, leg_prefixes(pools, self.names_pools), texts))
         return f"{len(self.legs)}x{len(self.parlays)} {legs}" if self.sizes else legs
 
 
+@lru_cache(maxsize=2**14)
+def _listed_and_worded(leg: Selection) -> tuple[list[Numbers], str]:
+    """Legs recur from ticket to ticket, so this saves a tenth of a backtest in Doubles."""
+    return leg.combinations, str(leg)
+
+
+def leg_prefixes(pools: Sequence[str], names_pools: bool) -> list[str]:
+    """Return the text that begins each leg, which is its pool in an All Up that is not in Win alone."""
+    if names_pools and set(pools) != {"win"}:
+        return [f"{pool} " for pool in pools]
+    return [""] * len(pools)
+
+
 def leg_pool(rules: MultiRaceRules) -> str:
-    """Return the single-race pool whose selections are like those of a leg."""
-    return rules.leg if rules.leg in POOLS else "win"
+    """Return the single-race pool whose selections are like those of a leg that names none."""
+    return rules.leg if rules.leg in POOLS and not rules.parlay_of else "win"
+
+
+def dealt_to_legs(rules: MultiRaceRules, numbers: Numbers) -> str:
+    """Return the text of one combination that is given as all of its numbers, leg after leg."""
+    picks = POOLS[leg_pool(rules)].picks
+    return "/".join(format_combination(numbers[at : at + picks]) for at in range(0, len(numbers), picks))
+
+
+def built_in_legs(rules: MultiRaceRules) -> int:
+    """Return the legs of a built-in strategy's ticket. Each further leg of an All Up pays the take again."""
+    return 2 if rules.parlay_of else rules.legs
 
 
 def typed_legs(legs: str | Iterable[int], pool: MultiRaceRules, count: int, circuit: str) -> str:
     """Return `count` legs that a user gives, such as `[4, 6]` or `R4, R6`, as `Meetings.find` takes them."""
     from gayau.data.importing.cells.legs import races
 
-    text = legs if isinstance(legs, str) else "/".join(map(str, np.ravel(legs)))  # type: ignore[arg-type]
+    text = legs if isinstance(legs, str) else "/".join(map(str, legs))
     try:
         if named := races(text, replace(pool, legs=count), circuit):
             return named

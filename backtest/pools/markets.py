@@ -15,6 +15,7 @@ import numpy as np
 from gayau.backtest.pools.chances import Chances, fit_discounts
 from gayau.backtest.pools.price_model import Predictors, PriceModel, Prior
 from gayau.data.forecasts import Forecasts
+from gayau.data.legs import Meetings
 from gayau.data.rules import Rules
 from gayau.support.regression import steps
 
@@ -70,6 +71,10 @@ class Markets:
     def fit_step(self) -> np.ndarray:
         """Each race's step of the running fits."""
         return steps(self.history.days)
+
+    @shared_property
+    def meetings(self) -> Meetings:
+        return Meetings(self.history)
 
     @shared_property
     def closing(self) -> Snapshot:

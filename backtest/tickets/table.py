@@ -19,14 +19,19 @@ def ticket_table(bets: pd.DataFrame, **figures: tuple[str, str]) -> pd.DataFrame
     """
     table = bets.groupby("ticket", as_index=False, sort=False).agg(
         **{name: (name, "first") for name in [*RACE_KEY, "pool", "selection"]},
-        # The longest of an All Up's parlays comes last.
-        legs=("legs", "last"),
+        legs=("legs", "first"),
+        last_legs=("legs", "last"),
         combinations=("stake", "size"),
         each=("stake", "mean"),
         stake=("stake", "sum"),
         last_pool=("pool", "last"),
         **figures,
     )
+    if (formulas := table["ticket"][table["legs"].fillna("") != table.pop("last_legs").fillna("")]).size:
+        # Each of an All Up's parlays has some of its legs, and the first ones have the earliest.
+        parlays = bets[bets["ticket"].isin(formulas)].groupby("ticket")["legs"].unique()
+        whole = parlays.map(lambda legs: "/".join(dict.fromkeys("/".join(legs).split("/"))))
+        table["legs"] = table["ticket"].map(whole).fillna(table["legs"]).astype(TEXT)
     first, last = table["pool"], table.pop("last_pool")
     return table.assign(pool=first.where(first == last, first + "+" + last), stake=table["stake"].round(2))
 

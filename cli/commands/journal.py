@@ -43,12 +43,13 @@ def journal(
 @app.command()
 def add(
     day: Annotated[str, typer.Argument(metavar="DATE", help="The race's day.")],
-    race: Annotated[str, typer.Argument(metavar="RACE", help="Its number.")],
-    pool: Annotated[str, typer.Argument(metavar="POOL", help="Such as win, quinella or win+place.")],
+    race: Annotated[str, typer.Argument(metavar="RACE", help="Its number; of several races, the first.")],
+    pool: Annotated[str, typer.Argument(metavar="POOL", help="Such as win, quinella, win+place or double.")],
     selection: Annotated[
         str,
         typer.Argument(
-            metavar="SELECTION", help="7, 1,4,7, 3-7, 'box 1,3,7', 'banker 3 with 1,7' or '8 > 3,5 > 1,3,5'."
+            metavar="SELECTION",
+            help="7, 1,4,7, 3-7, 'box 1,3,7', 'banker 3 with 1,7' or '8 > 3,5 > 1,3,5', with / between legs.",
         ),
     ],
     stake: Annotated[
@@ -68,16 +69,21 @@ def add(
             "--horse", metavar="NAME", help="Each number's horse, lowest first, if results have no numbers."
         ),
     ] = None,
+    legs: Annotated[
+        str | None,
+        typer.Option(metavar="4/6", help="The races of a ticket over several, if not consecutive."),
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Record a ticket that you placed.
 
     \b
-    Example:
+    Examples:
       gayau journal add 2026-07-15 3 quinella "banker 3 with 1,7" 50
+      gayau journal add 2026-07-15 4 double 7/3,8 20
     """
     added = api.journal_add(
-        day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi, horses=horses
+        day, race, pool, selection, stake, venue=venue, odds=odds, flexi=flexi, horses=horses, legs=legs
     )
     reports.show(reports.journal.changed("added", added, json))
 

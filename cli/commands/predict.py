@@ -52,6 +52,12 @@ def predict(
     rules: options.Rules = None,
     mapping: options.Map = None,
     date_order: options.DateOrder = None,
+    legs: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="POOL=4/5", help="The legs of a pool over several races, if not the usual. Repeatable."
+        ),
+    ] = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the runners and stakes, as CSV or Parquet.")
     ] = None,
@@ -73,6 +79,8 @@ def predict(
         raise typer.BadParameter(
             "The feed gives the card and the odds, so name no file.", param_hint="--live"
         )
+    if live and legs:
+        raise typer.BadParameter("The feed states the legs.", param_hint="--legs")
     files = reports.Files(export, reading=[card, odds_file, forecasts])
     rewrite = partial(files.write, None, quietly=True)
     if live:

@@ -12,7 +12,7 @@ import pandas as pd
 from rich.cells import cell_len
 
 from gayau.api.predicting import Prediction
-from gayau.api.results import RACE_KEY
+from gayau.api.results import RACE_KEY, local_name
 from gayau.cli.reports import slip
 from gayau.cli.reports.figures import figure, percent
 from gayau.cli.reports.terminal import console, title, warn
@@ -89,6 +89,9 @@ def _show_race(race: Any, runners: list[Any], result: Prediction, form: bool) ->
     title(f"{day}{name}: {details}" if details else f"{day}{name}")
     if times := _describe_times(race, result.as_of):
         console.print(times)
+    if race.opens:
+        pools = (f"{local_name(pool, result.rules)} {legs}" for pool, legs in race.opens.items())
+        console.print(f"First leg of: {', '.join(pools)}.", style="dim")
     if race.note:
         console.print(race.note, style="yellow")
     headings = ["no.", "br.", "horse", "win", "place", "fair", "odds", "likely", "return", "stake"]

@@ -105,11 +105,11 @@ def listing(rows: list[list[str]], figures: dict[str, list[str]], always: bool =
 def _fit(selection: str, width: int) -> list[str]:
     """Return a selection's lines. One that is too long is first shortened, in ways that still read back."""
     tight = selection.replace(", ", ",")
-    for text in (selection, tight, re.sub(r"^bankers? ", "", tight).replace(" > ", ">")):
+    for text in (selection, tight, re.sub(r"\bbankers? ", "", tight).replace(" > ", ">")):
         if len(text) <= width:
             return [text]
     lines = [""]
-    for place in re.split(r"(?= > | with )", tight):
+    for place in re.split(r"(?= > | with |/)", tight):
         # A list of runners is broken only if it fills a line by itself.
         if lines[-1] and len(lines[-1] + place) > width:
             lines.append(_INDENT[1:])
@@ -134,7 +134,8 @@ def cells(ticket: Any, rules: Rules, dated: bool) -> list[str]:
     race = f"{ticket.venue or 'Race'} {ticket.race_no}"
     if dated:
         race = f"{ticket.date:%Y-%m-%d} {race}"
-    return [race, local_name(ticket.pool, rules), ticket.selection, stake]
+    legs = f", races {ticket.legs}" if pd.notna(ticket.legs) else ""
+    return [race, local_name(ticket.pool, rules) + legs, ticket.selection, stake]
 
 
 def with_days(frame: pd.DataFrame) -> pd.DataFrame:

@@ -84,6 +84,8 @@ class LiveMeeting:
     """By race number and horse number. A race whose runners are not listed is left out."""
     race_count: int = 0
     """How many races the publisher says there are, if it may list fewer."""
+    legs: dict[str, list[str]] = field(default_factory=dict)
+    """For each pool over several races that the feed covers, the legs of those on sale, such as '4/5'."""
 
     @property
     def is_complete(self) -> bool:

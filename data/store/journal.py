@@ -61,6 +61,7 @@ _BET_TYPES = {
     "race_no": WHOLE,
     "venue": TEXT,
     "pool": TEXT,
+    "legs": TEXT,
     "selection": TEXT,
     "combination": TEXT,
     "stake": REAL,
@@ -71,7 +72,9 @@ _BET_TYPES = {
     "entered_at": TEXT,
     "horses": TEXT,
 }
-_Combination = Annotated[str, msgspec.Meta(pattern=r"^(\w+:)?\d{1,9}(-\d{1,9})*$")]
+_NUMBERS = r"\d{1,9}(-\d{1,9})*"
+_LEG = rf"(\w+ )?{_NUMBERS}"
+_Combination = Annotated[str, msgspec.Meta(pattern=rf"^((\w+:)?{_NUMBERS}|[^@]+@{_LEG}(/{_LEG})*)$")]
 _Bets = Annotated[dict[_Combination, list[float]], msgspec.Meta(min_length=1)]
 
 
@@ -129,13 +132,20 @@ class Ticket:
         return self.pool.split("+")
 
     @property
+    def spans_races(self) -> bool:
+        """Whether it is a ticket over several races, of which `race` is the first."""
+        return self.pools[0] not in POOLS
+
+    @property
     def combinations(self) -> list[tuple[str, str]]:
-        """The pool and the combination of each of the `bets`."""
+        """The pool and the combination of each of the `bets`, the latter after any legs, as in `4/5@7/8`."""
         parts, first = (key.rpartition(":") for key in self.bets), self.pools[0]
         return [(pool or first, combination) for pool, _, combination in parts]
 
-    def bet_key(self, pool: str, combination: str) -> str:
-        """Return the key of a bet: its combination, after the pool's name if that is the ticket's second."""
+    def bet_key(self, pool: str, combination: str, legs: str | None = None) -> str:
+        """Return the key of a bet: its combination, after any legs or the name of a second pool."""
+        if self.spans_races:
+            return f"{legs}@{combination}"
         return combination if pool == self.pools[0] else f"{pool}:{combination}"
 
     def part_in(self, pool: str) -> "Ticket":
@@ -255,7 +265,7 @@ class Journal:
             valid = (
                 ticket.state in get_args(State)
                 and {pool for pool, _ in ticket.combinations} == set(ticket.pools)
-                and all(len(bet.split("-")) == POOLS[pool].picks for pool, bet in ticket.combinations)
+                and all(_fits(pool, bet) for pool, bet in ticket.combinations)
                 and all(0 <= stake <= total < float("inf") for stake, *_ in ticket.bets.values())
             )
         except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
@@ -341,14 +351,27 @@ def as_bets(tickets: Iterable[Ticket]) -> pd.DataFrame:
             for name in ("selection", "price", "strategy", "choices", "entered_at")
         }
         shared |= {"ticket": ticket.number, "hindsight": ticket.timing != Timing.IN_TIME}
-        card = {} if POOLS[ticket.pools[0]].by_bracket else ticket.horses
-        for (pool, combination), figures in zip(ticket.combinations, ticket.bets.values(), strict=True):
-            named = [card.get(int(number)) for number in combination.split("-")]
+        card = {} if ticket.spans_races or POOLS[ticket.pools[0]].by_bracket else ticket.horses
+        for (pool, key), figures in zip(ticket.combinations, ticket.bets.values(), strict=True):
+            legs, _, combination = key.rpartition("@")
+            named = [card.get(int(number)) for number in combination.split("-")] if card else []
             horses = " / ".join(horse.horse for horse in named if horse and horse.horse) or None
             priced = dict(zip(["stake", *PRICES], figures, strict=False))
-            rows.append(shared | priced | {"pool": pool, "combination": combination, "horses": horses})
+            rows.append(
+                shared
+                | priced
+                | {"pool": pool, "legs": legs or None, "combination": combination, "horses": horses}
+            )
     bets = pd.DataFrame(rows, columns=list(_BET_TYPES)).astype(_BET_TYPES)
     return bets.sort_values(RACE_KEY, kind="stable", ignore_index=True)
+
+
+def _fits(pool: str, key: str) -> bool:
+    """Return whether a bet has the picks of its single-race pool, or else a part for each of its legs."""
+    legs, _, combination = key.rpartition("@")
+    if legs:
+        return pool not in POOLS and legs.count("/") == combination.count("/")
+    return len(combination.split("-")) == POOLS[pool].picks
 
 
 def _key(race: Race) -> tuple[str, int, str]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.pools.catalogue import local_name
-from gayau.backtest.pools.combinations import format_combination, pool_names
+from gayau.backtest.pools.combinations import any_pool_name, format_combination, pool_names, spans_races
 from gayau.backtest.pools.selection import Selection
 from gayau.backtest.settlement import apportion
 from gayau.backtest.staking import MAX_MONEY
@@ -27,6 +27,7 @@ from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
 from gayau.data.tables import POOLS
 from gayau.data.text import normalise_text
+from gayau.raceday.journal.legs import with_legs
 from gayau.raceday.journal.matching import COUPLED, find_ticket_races, match_tickets, race_keys
 from gayau.research.stored_races import open_races
 from gayau.support.arguments import Day, as_day, as_list
@@ -52,14 +53,23 @@ def add_ticket(
     odds: float | str | None,
     flexi: bool,
     horses: str | Iterable[str] | None,
+    legs: str | Iterable[int] | None,
 ) -> pd.DataFrame:
     """Validate, record and return a placed ticket. `api.journal_add` describes the arguments."""
     stored, journal = open_races(recorded=False), Journal.of(Store.home())
     history, rules = stored.history, stored.history.rules
     pools = _parse_pools(pool, rules)
-    backed = _parse_selection(pools[0], selection, rules)
-    count, numbers = len(backed.combinations) * len(pools), backed.numbers
-    total, price = _parse_total(stake, count, flexi, rules), _parse_odds(odds, count)
+    if pools[0] in rules.multi_race:
+        if horses:
+            raise GayauError(
+                "--horse is for a ticket on one race. Give the runners' numbers.", "conflicting_arguments"
+            )
+        if isinstance(race, str) and "/" in race:
+            race, legs = race.split("/")[0], legs or race
+    elif legs is not None:
+        raise GayauError(
+            f"A {pools[0]} ticket is on one race, so it takes no --legs.", "conflicting_arguments"
+        )
 
     if named := _VENUE_AND_RACE.fullmatch(str(race).strip()):
         venue, race = venue or named[1], named[2]
@@ -70,15 +80,22 @@ def add_ticket(
     real = stored.store == journal.store
     key = Race(when, race_no, _resolve_venue(history if real else None, rules, when, cards, venue))
     card = cards.get(key) or cards.get(key._replace(venue="")) or {}
-    ticket = Ticket(
-        key, "+".join(pools), str(backed), {}, price, {**card, **_named_horses(numbers, as_list(horses))}
-    )
-    keys = [ticket.bet_key(pool, format_combination(each)) for pool in pools for each in backed.combinations]
-    ticket.bets.update(
-        (bet, [cents / 100]) for bet, cents in apportion(round(total * 100), dict.fromkeys(keys, 1))
-    )
-    if real:
-        _check_runners(history, ticket, numbers, card, as_list(horses))
+    ticket = Ticket(key, "+".join(pools), "", {}, horses=card)
+    if ticket.spans_races:
+        ticket, keys = with_legs(ticket, selection, legs, rules, history if real else None, cards)
+    else:
+        backed = _parse_selection(pools[0], selection, rules)
+        ticket = replace(
+            ticket, selection=str(backed), horses={**card, **_named_horses(backed.numbers, as_list(horses))}
+        )
+        keys = [
+            ticket.bet_key(pool, format_combination(each)) for pool in pools for each in backed.combinations
+        ]
+    total, price = _parse_total(stake, len(keys), flexi, rules), _parse_odds(odds, len(keys))
+    stakes = apportion(round(total * 100), dict.fromkeys(keys, 1))
+    ticket = replace(ticket, price=price, bets={bet: [cents / 100] for bet, cents in stakes})
+    if real and not ticket.spans_races:
+        _check_runners(history, ticket, backed.numbers, card, as_list(horses))
     _query_unknown_race(key, [*cards, *race_keys(history.races[real & history.between(when, when)])])
     for other in journal.standing(when)[0]:
         if (other.race, other.pool, other.selection) == (key, ticket.pool, ticket.selection):
@@ -95,7 +112,11 @@ def remove_tickets(numbers: Sequence[int]) -> pd.DataFrame:
 
 
 def _parse_pools(text: str, rules: Rules) -> tuple[str, ...]:
-    by_title = {local_name(pool, rules).lower(): pool for pool in rules.pools}
+    by_title = {local_name(pool, rules).lower(): pool for pool in rules.all_pools}
+    if spans_races(name := by_title.get(str(text).strip().lower(), text)):
+        if any_pool_name(name) not in rules.multi_race:
+            raise unknown(f"pool of {rules.title}", str(text), rules.all_pools)
+        return (any_pool_name(name),)
     pools = pool_names("+".join(by_title.get(name.strip().lower(), name) for name in str(text).split("+")))
     for pool in pools:
         if pool not in rules.pools:

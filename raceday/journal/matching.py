@@ -1,16 +1,20 @@
 """Matching the journal's tickets to stored races and runners. A ticket that cannot be matched stays open."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.multi_race.parlay import parse_legs
 from gayau.backtest.pools.combinations import format_combination, parse_combination
 from gayau.data import soundness
 from gayau.data.clock import FIRST_CLOCK_NUMBER
 from gayau.data.history import History
 from gayau.data.horses import NOT_LATIN, Horse, declared_runners, find_numbers, horses_in, same_field
+from gayau.data.legs import Meetings
 from gayau.data.locating import NO_RACE, SEVERAL_RACES, find_races
 from gayau.data.store.journal import Horses, Race, Ticket
 from gayau.data.tables import DATE, POOLS, RACE_KEY
@@ -29,6 +33,8 @@ _NO_NUMBERS = (
     "its race is stored without the runners' numbers, and its horse was not found. Import the results with "
     "their numbers, or remove the ticket and add it again with --horse"
 )
+_NO_LEG = "its leg in race {} is not stored. Import that race or, if it was abandoned, its runners as VOID"
+_NO_LEG_NUMBERS = "race {} is stored without the runners' numbers. Import the results with their numbers"
 _NOT_STORED = 1000
 """Added to the number of a non-runner that the results leave out. No stored number is as high."""
 
@@ -40,7 +46,7 @@ class Matches:
     races: dict[int, int]
     """The stored race of each ticket that the engine can be asked to settle."""
     numbers: dict[int, dict[int, int]]
-    """For the same tickets, the stored number of each runner."""
+    """For those of them on one race, the stored number of each runner."""
     faults: dict[int, str]
     """What is wrong with a ticket. One that only awaits its result has no entry."""
 
@@ -48,7 +54,9 @@ class Matches:
         """Return the bets that can be settled, with the stored `race` and runners' numbers."""
         bets = bets[bets["ticket"].isin(self.races)]
         combinations = [
-            format_combination(self.numbers[ticket][number] for number in parse_combination(combination))
+            format_combination(numbers[number] for number in parse_combination(combination))
+            if (numbers := self.numbers.get(ticket))
+            else combination
             for ticket, combination in zip(bets["ticket"], bets["combination"], strict=True)
         ]
         race = bets["ticket"].map(self.races).astype(np.int64)
@@ -85,7 +93,7 @@ def match_tickets(history: History, tickets: Sequence[Ticket]) -> Matches:
     coupled = (history.races["state"] == soundness.COUPLED).to_numpy() & unpaid
     cards = [(race, tuple(ticket.horses.items())) for race, ticket in zip(races, tickets, strict=True)]
     fields = _match_fields(history, {card for card in cards if card[0] >= 0})
-    matches = Matches({}, {}, {})
+    matches, meetings = Matches({}, {}, {}), cache(partial(Meetings, history))
     for ticket, race, card in zip(tickets, races, cards, strict=True):
         number = ticket.number or 0
         if race == SEVERAL_RACES:
@@ -93,6 +101,12 @@ def match_tickets(history: History, tickets: Sequence[Ticket]) -> Matches:
         elif race == NO_RACE:
             if pd.Timestamp(ticket.race.date) <= last_day:
                 matches.faults[number] = _NO_RESULT
+        elif ticket.spans_races:
+            other_horses = fields[card].fault == _OTHER_HORSES
+            if fault := _OTHER_HORSES if other_horses else _fault_in_legs(history, meetings(), ticket, race):
+                matches.faults[number] = fault
+            elif fault is None:
+                matches.races[number] = race
         elif coupled[race]:
             matches.faults[number] = COUPLED
         else:
@@ -107,6 +121,32 @@ def match_tickets(history: History, tickets: Sequence[Ticket]) -> Matches:
                     each: field.numbers.get(each, _NOT_STORED + each) for each in named
                 }
     return matches
+
+
+def leg_numbers(ticket: Ticket) -> dict[str, set[int]]:
+    """Return the runners that a ticket over several races names in each, by the text of that leg."""
+    named: dict[str, set[int]] = defaultdict(set)
+    bets = (key.split("@") for key in ticket.bets)
+    for leg, text in {
+        part for legs, each in bets for part in zip(legs.split("/"), each.split("/"), strict=True)
+    }:
+        named[leg].update(*parse_legs(text, "")[1])
+    return named
+
+
+def _fault_in_legs(history: History, meetings: Meetings, ticket: Ticket, race: int) -> str | None:
+    """Return what keeps a ticket over several races open: "" if that is only time, and None if nothing."""
+    if ticket.pool not in history.rules.multi_race:
+        return f"the rules have no {ticket.pool} pool. Import with rules that have it"
+    for leg, numbers in sorted(leg_numbers(ticket).items()):
+        if not (found := meetings.find(race, leg)):
+            return _NO_LEG.format(leg) if history.days[race] < history.days[-1] else ""
+        if history.made_up[found[0]]:
+            return _NO_LEG_NUMBERS.format(leg)
+        declared = declared_runners(history, np.array(found))["number"]
+        if history.was_run[found[0]] and (missing := numbers.difference(declared)):
+            return f"race {leg} has no runner {min(missing)}. {_ADD_AGAIN}"
+    return None
 
 
 def _stored_races(history: History, tickets: Sequence[Ticket]) -> list[int]:

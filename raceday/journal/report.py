@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from gayau.backtest.engine import settle
+from gayau.backtest.outcomes import OPEN
 from gayau.backtest.pools.catalogue import pool_class
 from gayau.backtest.result import Result
-from gayau.backtest.outcomes import OPEN
 from gayau.backtest.staking import Staking
 from gayau.backtest.statistics.breakdowns import breakdown_names
 from gayau.backtest.statistics.money import refunded
@@ -38,7 +38,7 @@ from gayau.support.messages import plural
 
 _RETURNS = ["payout", "rebate", "outcome", "profit", "dividend"]
 _EXPORTED = [
-    *("ticket", *RACE_KEY, "pool", "selection", "combination", "horses", "stake", *_RETURNS),
+    *("ticket", *RACE_KEY, "pool", "legs", "selection", "combination", "horses", "stake", *_RETURNS),
     *(*PRICES, "price", "strategy", "entered_at", "hindsight"),
 ]
 
@@ -177,11 +177,12 @@ def _settle(
         )
     # The simulation that stands in for an empty store says nothing of a real race.
     payable = asked if stored.store == Store.home() else [ticket for ticket in asked if ticket.simulated]
-    bets, matches = as_bets(asked), match_tickets(stored.history, payable)
+    bets, matches = as_bets(asked), match_tickets(replace(stored.history, rules=rules), payable)
     due = matches.as_stored(bets)
-    tote = Tote(Pipeline.of(stored, "market", odds="final").forecasts(), rules)
+    # The journal values every leg at its final odds, and so needs no model.
+    tote = Tote(replace(Pipeline.of(stored, "market", odds="final").forecasts(), card_only=None), rules)
     terms = _terms_by_day(advised, due["date"], given)
-    placed = due[["race", "ticket", "pool", "selection", "combination", "stake"]]
+    placed = due[["race", "ticket", "pool", "legs", "selection", "combination", "stake"]]
     # Late advice was never in the pools, so it lowers their dividends as a backtest's bets do.
     ledgers = [
         settle(tote, placed[(terms == each) & (due["hindsight"] == late)], each, in_pools=not late)
@@ -194,7 +195,11 @@ def _settle(
         if number in matches.faults:
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
         elif number in matches.races and stored.history.was_run[matches.races[number]]:
-            warnings.append(f"Ticket {number} stays open: its pool's dividends are not stored. Import them.")
+            legs = bets["legs"][bets["ticket"] == number].iloc[-1]
+            where = f" for races {legs}" if pd.notna(legs) else ""
+            warnings.append(
+                f"Ticket {number} stays open: its pool's dividends{where} are not stored. Import them."
+            )
     return rules, bets, settled, warnings
 
 

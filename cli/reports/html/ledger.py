@@ -11,6 +11,7 @@ _COLUMNS = {
     "race_no": ("race", "number"),
     "ticket": ("ticket", "number"),
     "pool": ("pool", "text"),
+    "legs": ("legs", "text"),
     "selection": ("selection", "text"),
     "combinations": ("bets", "number"),
     "horses": ("horses", "text"),
@@ -47,7 +48,7 @@ def ledger_columns(bets: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {"heading": heading, "kind": kind, **_values(bets[name], kind)}
         for name, (heading, kind) in _COLUMNS.items()
-        if name != "rebate" or bets[name].any()
+        if name not in ("rebate", "legs") or bets[name].any()
     ]
 
 

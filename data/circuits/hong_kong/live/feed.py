@@ -23,6 +23,7 @@ from gayau.support.errors import GayauError
 _HOST, _PATH = "https://info.cld.hkjc.com", "/graphql/base"
 _WITH_ODDS = ["WIN", "PLA", "QIN", "QPL"]
 _SINGLE_RACE = {*_WITH_ODDS, "FCT", "TRI", "TCE", "FF", "QTT"}
+_MULTI_RACE = {"DBL": "double", "TBL": "treble", "DT": "double_trio", "TT": "triple_trio", "SixUP": "six_up"}
 _SELLING, _OFFICIAL, _SCRATCHED = "START_SELL", "RESULT", "SCR"
 _UNOPENED, _CLOSED = {"INITIAL", "DEFINED"}, {"CLOSED", "RESULT", "PAYOUT"}
 _CALLED_OFF = re.compile("ABANDON|VOID|CANCEL|REFUND")
@@ -93,7 +94,8 @@ class ClubFeed(Feed):
             )
             if declared := _runners(race, weights):
                 runners[race.no] = declared
-        return LiveMeeting(day, str(meeting.venue_code), listed, runners, meeting.total_number_of_race)
+        legs = _legs(meeting.pool_invs, listed)
+        return LiveMeeting(day, str(meeting.venue_code), listed, runners, meeting.total_number_of_race, legs)
 
     def _race(
         self,
@@ -133,6 +135,17 @@ class ClubFeed(Feed):
             updated = self.local(datetime.fromisoformat(pool.last_update_time or ""))
         size = _number(pool.investment, numbers.VOLUME) or None
         return LivePool(pool.sell_status == _SELLING, updated, odds, size)
+
+
+def _legs(pools: list[replies.Pool], races: dict[int, LiveRace]) -> dict[str, list[str]]:
+    """Return the legs of the pools over several races, but for any that is shut while its first leg sells."""
+    legs: dict[str, list[str]] = {name: [] for name in _MULTI_RACE.values()}
+    for pool in pools:
+        numbers = sorted(pool.leg.races) if pool.leg and pool.odds_type in _MULTI_RACE else []
+        first = races.get(numbers[0]) if numbers else None
+        if first and (pool.sell_status == _SELLING or not first.is_selling):
+            legs[_MULTI_RACE[pool.odds_type]].append("/".join(map(str, numbers)))
+    return legs
 
 
 def _state(win: replies.Pool, past_post_time: bool, status: str | None, meeting_status: str | None) -> State:

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.backtest.multi_race.parlay import Parlay, leg_prefixes, parse_legs
+from gayau.backtest.multi_race.parlay import Parlay, parse_legs
 from gayau.backtest.multi_race.pool import LegPrices, MultiRacePool
+from gayau.backtest.multi_race.selection import leg_prefixes
 from gayau.backtest.pools.combinations import format_combination
 from gayau.backtest.tote import Tote
 from gayau.data.tables import TEXT
@@ -53,7 +54,13 @@ class LegBets(NamedTuple):
             together *= pool.winners_together(leg.pool, *sums)[self.race]
         prizes = pool.returns(odds, pool.terms(self.race, closing), stake)
         probability = np.maximum(chance[0], np.finfo(float).tiny)
-        return BetPrices(chance[0], market, (chance * prizes).sum(axis=0) / probability, prizes, together)
+        odds = (chance * prizes).sum(axis=0) / probability
+        # A bonus comes seldom and is large, so it adds to the variance as further winners would.
+        bonus = [pool.rules.prizes[index].bonus for index in pool.prizes]
+        together += (chance * prizes**2)[bonus].sum(axis=0) / np.maximum(
+            probability * odds**2, np.finfo(float).tiny
+        )
+        return BetPrices(chance[0], market, odds, prizes, together)
 
     def horse_rows(self, tote: Tote) -> np.ndarray:
         """Return `[bets, picks]` of `Pool.horse_rows`, leg after leg."""
@@ -85,7 +92,7 @@ class BetPrices(NamedTuple):
     prizes: np.ndarray
     """What each prize is expected to pay on 1."""
     together: np.ndarray
-    """How many of the race's bets in the pool win when one does."""
+    """The factor on a bet's variance, from the bets that win with it and from any bonus."""
 
 
 def leg_bets(tote: Tote, ledger: pd.DataFrame) -> Iterator[LegBets]:
@@ -98,8 +105,9 @@ def leg_bets(tote: Tote, ledger: pd.DataFrame) -> Iterator[LegBets]:
     pools, names = pd.factorize(bets["pool"])
     legs, leg_texts = pd.factorize(bets["legs"])
     opening, examples = _distinct(race, legs)
-    meetings = tote.multi_race[names[0]].meetings
-    found = [meetings.find(race.item(at), leg_texts[legs[at]]) or () for at in examples]
+    meetings = tote.markets.meetings
+    texts_of = leg_texts.take(legs[examples]).tolist()
+    found = [each or () for each in map(meetings.find, race[examples].tolist(), texts_of)]
     starts_now = np.array([each[0] for each in found])[opening] == race
     kinds = 2 * pools + starts_now
     if any(tote.multi_race[name].rules.parlay_of for name in names):
@@ -114,8 +122,9 @@ def leg_bets(tote: Tote, ledger: pd.DataFrame) -> Iterator[LegBets]:
         parsed = []
         for leg, codes in enumerate(parts.indices.to_numpy().reshape(len(own), -1).T):
             choice, first = _distinct(opening[own], codes)
-            races = np.array([found[at][leg] for at in opening[own[first]].tolist()])
-            picks = np.array([numbers[code] for code in codes[first].tolist()]).T
+            races = np.array([each[leg] if leg < len(each) else -1 for each in found])[opening[own[first]]]
+            used, at = np.unique(codes[first], return_inverse=True)
+            picks = np.array([numbers[code] for code in used.tolist()])[at].T
             parsed.append(_Leg(leg_pools[leg], choice, race[own[first]], races, picks))
         yield LegBets(pool, rows[own], race[own], parsed, not starts_now[own[0]])
 
@@ -140,7 +149,7 @@ def list_bets(tote: Tote, parlays: list[Parlay]) -> pd.DataFrame:
         texts.append(_combinations([parlays[at] for at in chosen], prefixes, own, bet[rows]))
         order.append(rows)
     combination = pa.concat_arrays(texts).take(np.argsort(np.concatenate(order), kind="stable"))
-    meetings = tote.multi_race[parlays[0].pool].meetings
+    meetings = tote.markets.meetings
     names = {legs: meetings.name(legs) for legs in {each.legs for each in parlays}}
     by_parlay = {
         "pool": [each.pool for each in parlays],

@@ -6,11 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gayau.backtest.multi_race.parlay import MultiRaceTicket
-from gayau.backtest.multi_race.search import Aim, Candidate, best_tickets
 from gayau.backtest.multi_race.selection import MultiSelection
-from gayau.backtest.pools.selection import Selection
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.race_card import RaceCard, ToteKey, tote_of, whereabouts
+from gayau.backtest.tickets.leg_search import Aim, Candidate, best_tickets
 from gayau.backtest.tickets.slip import run_of, scaled_down
 
 _FEWEST_AHEAD, _MOST_AHEAD = 32, 512
@@ -27,7 +26,7 @@ class Shortlist:
 
     @property
     def counts(self) -> np.ndarray:
-        return np.array([each.count for each in self.candidates])
+        return np.array([each.size for each in self.candidates])
 
     @property
     def terms(self) -> Terms:
@@ -44,10 +43,7 @@ class Shortlist:
             MultiRaceTicket(
                 self.pool,
                 pool.openings[race],
-                MultiSelection(
-                    tuple(map(Selection.holding, pool.leg_pools, each.combinations)),
-                    names_pools=bool(pool.rules.parlay_of),
-                ),
+                MultiSelection(each.legs, names_pools=bool(pool.rules.parlay_of)),
                 stake,
             )
             for each, stake in zip(self.candidates, stakes.tolist(), strict=True)
@@ -59,7 +55,7 @@ _READY: WeakKeyDictionary[ToteKey, dict[tuple[str, Aim], dict[int, list[Candidat
 
 
 def shortlist(race: RaceCard, name: str, aim: Aim) -> Shortlist:
-    """Return the best tickets in a pool, if it opens with this race. Those of the next races are found too."""
+    """Return the best tickets in a pool, if it opens with this race. The next races are searched too."""
     key, at = whereabouts(race)
     pool, run = tote_of(key).multi_race[name], run_of(race)
     if at not in pool.openings:

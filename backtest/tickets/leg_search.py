@@ -7,12 +7,15 @@ search finds the best selection. So the legs are improved in turn, for many open
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from gayau.backtest.multi_race.pool import MultiRacePool
 from gayau.backtest.pools.combinations import Layout, Numbers
+from gayau.backtest.pools.selection import Selection
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.staking import Tickets
 from gayau.backtest.tickets.search import BARRED, candidates, first_best
@@ -45,8 +48,9 @@ class Aim:
 class Candidate(NamedTuple):
     """A ticket that the search found, before it is staked."""
 
-    combinations: list[list[Numbers]]
-    count: int
+    legs: tuple[Selection, ...]
+    size: int
+    """The number of its combinations."""
     gain: float
     """The sum over its combinations of their expected profit on 1, less the threshold."""
     expected_return: float
@@ -70,17 +74,25 @@ class _Leg:
         arrays = self.numbers[rows], self.real[rows], self.chance[:, rows], self.odds[:, rows]
         return _Leg(self.pool, self.layout, *arrays)
 
-    def combinations(self, row: int, chosen: np.ndarray) -> list[Numbers]:
-        return list(zip(*self.numbers[row][self.layout.slots[:, chosen]].tolist(), strict=True))
+    def combinations(self, rows: np.ndarray | int, chosen: np.ndarray) -> Iterator[Numbers]:
+        return zip(*self.numbers[rows, self.layout.slots[:, chosen]].tolist(), strict=True)
+
+    def selections(self, mask: np.ndarray) -> list[Selection]:
+        """Return the selection of each opening's row of the mask."""
+        held = self.combinations(*mask.nonzero())
+        return [_holding(self.pool, tuple(islice(held, size))) for size in mask.sum(axis=1).tolist()]
+
+
+_holding = lru_cache(maxsize=2**14)(Selection.holding)
 
 
 class _Sums(NamedTuple):
     """What a selection in some legs multiplies the others by, for each opening."""
 
-    count: np.ndarray
+    size: np.ndarray
     returns: np.ndarray
     odds: np.ndarray
-    """The mean odds, weighted by return. Dilution is convex in the odds, so using this errs against the bet."""
+    """The mean odds, weighted by return. Dilution is convex in the odds, so this errs against the bet."""
     shortest: np.ndarray
     longest: np.ndarray
 
@@ -103,7 +115,7 @@ def best_tickets(pool: MultiRacePool, openings: list[Legs], aim: Aim, most: Tick
         for row, tickets in zip(rows.tolist(), search.tickets(most), strict=True):
             found[row] = tickets
         (crowded,) = (
-            np.array([sum(each.count for each in found[row]) for row in rows]) > room[rows]
+            np.array([sum(each.size for each in found[row]) for row in rows]) > room[rows]
         ).nonzero()
         search, rows = search.take(crowded), rows[crowded]
         search = replace(search, cost=np.maximum(search.cost, 1) * _COST_STEP)
@@ -141,7 +153,7 @@ class _Search:
         return [_only_best(leg.chance[0]) for leg in self.legs]
 
     def tickets(self, most: int) -> list[list[Candidate]]:
-        """Choose tickets in turn. A later one must avoid each earlier one in some leg, so each leg is tried."""
+        """Choose tickets in turn. Each must avoid every earlier one in some leg, so all legs are tried."""
         found: list[list[Candidate]] = [[] for _ in self.cost]
         search, rows = self, np.arange(len(self.cost))
         earlier: list[list[np.ndarray]] = []
@@ -189,7 +201,11 @@ class _Search:
         )
         returns, typical = self._undiluted((chance * odds)[:, None], odds[:, None], 1)
         figures = zip(held, gain.tolist(), returns[0].tolist(), typical[0].tolist(), strict=True)
-        return [Candidate([[each] for each in legs], 1, *rest) for legs, *rest in figures if rest[0] > 0]
+        return [
+            Candidate(tuple(map(Selection, self.pool.leg_pools, legs)), 1, *rest)
+            for legs, *rest in figures
+            if rest[0] > 0
+        ]
 
     def describe(self, ticket: list[np.ndarray], gain: np.ndarray | None = None) -> Iterator[Candidate]:
         sums = _product([self._sums(leg, mask) for leg, mask in zip(self.legs, ticket, strict=True)])
@@ -200,13 +216,12 @@ class _Search:
             for leg, mask in zip(self.legs, ticket, strict=True)
         )
         figures = (
-            sums.count,
+            sums.size,
             np.zeros(len(self.cost)) if gain is None else gain,
             *self._undiluted(sums.returns, sums.odds, together),
         )
-        for row, each in enumerate(zip(*(values.ravel().tolist() for values in figures), strict=True)):
-            held = [leg.combinations(row, mask[row]) for leg, mask in zip(self.legs, ticket, strict=True)]
-            yield Candidate(held, *each)
+        selections = zip(*map(_Leg.selections, self.legs, ticket), strict=True)
+        return map(Candidate, selections, *(values.ravel().tolist() for values in figures))
 
     def _climb(self, start: int, earlier: list[list[np.ndarray]]) -> tuple[list[np.ndarray], np.ndarray]:
         """Improve the most probable combination leg by leg, from this one. Return the ticket and its gain."""
@@ -228,16 +243,16 @@ class _Search:
             best = rows, first_best(totals)
             ticket[at] = masks[best]
             sums[at] = self._sums(leg, ticket[at])
-        return ticket, totals[best] * others.count.ravel()
+        return ticket, totals[best] * others.size.ravel()
 
     def _gains(self, chance: np.ndarray, odds: np.ndarray, others: _Sums) -> np.ndarray:
-        """Return each combination's mean gain on 1, when it is taken with all of the other legs' selections."""
+        """Return each combination's mean gain on 1, when it is taken with the other legs' selections."""
         aim, whole_odds = self.aim, odds * others.odds
         paid = self.pool.returns(whole_odds, self.terms, aim.stake)
         if aim.funds < math.inf:
             # This is the [1/1] Padé approximant of the log.
             paid /= 1 + paid * (aim.stake / aim.funds / 2)
-        gain = (chance * paid * (others.returns / others.odds / others.count)).sum(axis=0) - self.cost
+        gain = (chance * paid * (others.returns / others.odds / others.size)).sum(axis=0) - self.cost
         if aim.min_odds > 1 or aim.max_odds < math.inf:
             main = odds[0] * self.pool.shares[0]
             gain[(main * others.shortest < aim.min_odds) | (main * others.longest > aim.max_odds)] = (
