@@ -84,24 +84,45 @@ def linked_variance(
 
     `deviation` is the standard deviation of each of those.
     """
-    parts = np.arange(race_pools.count)
-    rows = np.empty(race_pools.count, np.intp)
-    rows[race_pools.labels] = np.arange(len(ledger))
-    races = ledger["race"].to_numpy()[rows]
     if "together" in ledger:
-        # A bet over several races counts in each of them. An All Up's parlays have different legs.
-        bets = ledger[["date", "venue", "race_no", "legs"]].assign(part=race_pools.labels)
-        bets = bets[~pd.Index(pair_keys(race_pools.labels, pd.factorize(bets["legs"])[0] + 1)).duplicated()]
-        legs = bets.assign(leg=bets["legs"].fillna(bets["race_no"].astype("str")).str.split("/")).explode(
-            "leg"
-        )
-        legs["leg"] = legs["leg"].where(legs["leg"].str.contains(" "), legs["venue"] + " " + legs["leg"])
-        legs = legs.drop_duplicates(["part", "leg"])
-        parts, races = legs["part"].to_numpy(), legs.groupby(["date", "leg"]).ngroup().to_numpy()
-    owners, own = Grouping(groups.labels[rows[parts]], groups.count), deviation[parts]
+        rows, races = _races_spanned(ledger, race_pools)
+    else:
+        rows = _example_rows(race_pools)
+        races = ledger["race"].to_numpy()[rows]
+    owners, own = Grouping(groups.labels[rows], groups.count), deviation[race_pools.labels[rows]]
     in_race = owners.split(Grouping.by(races))
     covariances = owners.sum_subgroups(in_race, in_race.sum(own) ** 2) - owners.sum(own**2)
     return groups.sum_subgroups(race_pools, deviation**2) + covariances
+
+
+def _example_rows(grouping: Grouping) -> np.ndarray:
+    """Return the row of one bet in each group."""
+    rows = np.empty(grouping.count, np.intp)
+    rows[grouping.labels] = np.arange(len(grouping.labels))
+    return rows
+
+
+def _races_spanned(ledger: pd.DataFrame, race_pools: Grouping) -> tuple[np.ndarray, np.ndarray]:
+    """Return a bet's row and a race's key, for each of the `race_pools` and each of its legs."""
+    # The parlays of one All Up have different legs.
+    rows = _example_rows(race_pools.split(Grouping.by(ledger["legs"])))
+    venue, race_no, legs = (ledger[name].array.take(rows) for name in ("venue", "race_no", "legs"))
+    alike = Grouping.by(venue).split(Grouping.by(race_no)).split(Grouping.by(legs))
+    names: dict[str, int] = {}
+    spans = []
+    for at in _example_rows(alike).tolist():
+        own = legs[at].split("/") if isinstance(legs[at], str) else [str(race_no[at])]
+        spans.append(
+            [names.setdefault(f"{venue[at]} {leg}" if leg.isdecimal() else leg, len(names)) for leg in own]
+        )
+    padded = np.full((len(spans), max(map(len, spans), default=0)), -1)
+    for at, span in enumerate(spans):
+        padded[at, : len(span)] = span
+    bet, leg = (padded[alike.labels] >= 0).nonzero()
+    rows, name = rows[bet], padded[alike.labels[bet], leg]
+    once = _example_rows(Grouping.by(pair_keys(race_pools.labels[rows], name)))
+    day = Grouping.by(ledger["date"].to_numpy()[rows[once]]).labels
+    return rows[once], pair_keys(day, name[once])
 
 
 def variance_odds(ledger: pd.DataFrame) -> np.ndarray:

@@ -11,6 +11,7 @@ import pandas as pd
 from gayau.backtest.statistics.interval import LEAST_DAYS, LEAST_RACES, LEAST_WINNING_RACES, EffectiveSample
 from gayau.backtest.statistics.liquidity import Liquidity
 from gayau.backtest.statistics.money import won
+from gayau.backtest.statistics.unpaid import with_unpaid_prizes
 from gayau.data.checks.selection_bias import selection_bias_warning
 from gayau.data.history import History
 from gayau.support.errors import GayauError
@@ -32,6 +33,7 @@ _PERIOD_MULTIPLES = np.geomspace(1, 1e9, 4000)[1:]
 
 _ILLIQUID = "This made money on paper, but its markets were too small to have borne the stakes."
 _LOOK_AHEAD = "The result shows signs of look-ahead, so do not trust it: see the warning."
+_ONLY_A_FLOOR = "No edge shown: this lost money, but the prizes that it was not paid could explain that."
 _ADVISED_LATE = "These bets were advised after their races were off, so they prove nothing."
 
 
@@ -126,6 +128,11 @@ def reach_verdict(ledger: pd.DataFrame, races: int, doubts: Doubts | None = None
     applied_cut = 0 if cut is sample else doubts.late_money
     sentence = _sentence(word, sample, low, applied_cut) + _hindsight(ledger)
     races_needed = 0 if word == "profit" else _races_needed(cut, races, doubts.best_of)
+
+    if word == "loss" and (whole := with_unpaid_prizes(ledger)) is not None:
+        _, best = EffectiveSample.of(whole).interval(doubts.best_of)
+        if best.item() >= 0:
+            word, sentence = "unproven", _ONLY_A_FLOOR + _hindsight(ledger)
 
     # No further races would remove these objections, so none are said to be needed.
     liquidity = doubts.liquidity
