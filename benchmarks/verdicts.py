@@ -3,26 +3,41 @@
     python -m benchmarks.verdicts [LEDGERS]
 
 Each case judges many invented ledgers whose true return is known. The null is a fair bet: every
-combination wins with probability 1/odds.
+combination wins with probability 1/odds. For bets over several races, whole race days are run, so that
+tickets which share a leg share its result.
 """
 
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from itertools import permutations, product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gayau.backtest.engine import settle
+from gayau.backtest.multi_race.selection import MultiSelection
 from gayau.backtest.statistics.verdict import Doubts, reach_verdict
+from gayau.backtest.tote import Tote
+from gayau.data.forecasts import Forecasts
+from gayau.data.history import History
+from gayau.data.rules import load_rules
+from gayau.data.tables import ANY_LEG, LEG_SHAPES, POOLS, Tables
 from gayau.research.sweeps.walk_forward import choices, leaders
 
 LEDGERS = 2000
 SIZES = (50, 200, 1000, 5000)
+DAYS = (10, 30, 90, 450)
+"""The periods of the bets over several races. A Hong Kong season has about 90 days."""
 RACES_A_DAY = 9
+RUNNERS = 10
+ORDERS = np.array(list(permutations(range(1, RUNNERS + 1), 3)))
+"""Every order of the first three."""
 
 Maker = Callable[[np.random.Generator, int, float], pd.DataFrame]
-"""Invents a ledger of about so many bets, whose true ROI is given."""
+"""Invents a ledger of about so many bets or, over several races, of so many days. Its true ROI is given."""
 
 
 def ledger_of(race, odds, won, stake=100.0, pool="win", paid=None) -> pd.DataFrame:
@@ -102,6 +117,149 @@ MAKERS: dict[str, Maker] = {
 }
 
 
+class Ticket(NamedTuple):
+    """A ticket that is bought in these races of every day. Runners are numbered from the favourite."""
+
+    pool: str
+    selection: str
+    races: tuple[int, ...]
+
+
+class Leg(NamedTuple):
+    """What some runners must do in one of the day's races, as a name in `LEG_SHAPES` or `POOLS`."""
+
+    race_no: int
+    kind: str
+    numbers: tuple[int, ...]
+    fails: bool = False
+
+    def orders(self) -> np.ndarray:
+        """Return which of `ORDERS` bring it about."""
+        shape = (POOLS | LEG_SHAPES)[self.kind]
+        named = np.isin(ORDERS[:, shape.first - 1 : shape.places], self.numbers).sum(axis=1)
+        return (named == shape.picks) != self.fails
+
+
+class FairPrize(NamedTuple):
+    """A prize that returns `share` of a bet's stake on average. A bet's first is its main prize."""
+
+    bet: int
+    share: float
+    legs: list[Leg]
+
+
+def bets_of(ticket: Ticket, first: int) -> list[list[Leg]]:
+    """Return the legs of each bet on a ticket that is bought in race `first`."""
+    if ticket.pool == "win":
+        return [[Leg(first, "win", (int(number),))] for number in ticket.selection.split(",")]
+    rules = load_rules().multi_race[ticket.pool]
+    selection = MultiSelection.read(ticket.pool, rules, ticket.selection)
+    choices = [
+        [Leg(first + at, leg.pool if rules.parlay_of else rules.leg, numbers) for numbers in leg.combinations]
+        for at, leg in enumerate(selection.legs)
+    ]
+    return [list(bet) for parlay in selection.parlays for bet in product(*(choices[at] for at in parlay))]
+
+
+def prizes_of(bet: int, pool: str, legs: list[Leg]) -> list[FairPrize]:
+    """Return a bet's prizes. A consolation that ignores the last leg goes to those who lose it."""
+    if pool in ("win", "all_up"):
+        return [FairPrize(bet, 1, legs)]
+
+    def asked(leg: Leg, kind: str) -> Leg:
+        return leg._replace(fails=True) if kind == ANY_LEG else leg._replace(kind=kind)
+
+    prizes = load_rules().multi_race[pool].prizes
+    return [FairPrize(bet, each.share, list(map(asked, legs, each.wins))) for each in prizes if each.share]
+
+
+def engine_ledger(chance: np.ndarray, bets: pd.DataFrame) -> pd.DataFrame:
+    """Return the engine's ledger of the same bets on each day. `chance` is `[days, races, runners]`."""
+    dates = pd.date_range("2020-01-01", periods=len(chance), freq="3D")
+    keys = [dates, ["ST"], range(1, RACES_A_DAY + 1), range(1, RUNNERS + 1)]
+    runners = pd.MultiIndex.from_product(keys, names=["date", "venue", "race_no", "number"]).to_frame(False)
+    races = runners.drop(columns="number").drop_duplicates()
+    history = History.of(Tables.of(races=races, runners=runners.assign(win_odds=0.82 / chance.ravel())))
+    tote = Tote(Forecasts("fair", history, history.board("final"), chance.ravel()))
+    bets = pd.DataFrame({"day": range(len(chance))}).merge(bets, how="cross")
+    bets = bets.assign(race=bets["day"] * RACES_A_DAY + bets["first"] - 1, stake=10.0)
+    return settle(tote, bets[["race", "pool", "legs", "combination", "stake"]]).sort_index()
+
+
+@cache
+def race_days(tickets: tuple[Ticket, ...], days: int) -> Callable[[np.random.Generator, float], pd.DataFrame]:
+    """Draw the days' cards, and return the function that runs the races and pays each prize at fair odds.
+
+    Finishing orders follow Harville's formula. The ledger's `legs` and `together` are the engine's own.
+    """
+    strength = -np.sort(-np.random.default_rng(days).lognormal(0, 1, (days, RACES_A_DAY, RUNNERS)))
+    win = strength / strength.sum(axis=2, keepdims=True)
+    first, second, third = (win[:, :, numbers - 1] for numbers in ORDERS.T)
+    order_chance = first * second / (1 - first) * third / (1 - first - second)
+
+    rows, prizes = [], []
+    for ticket in tickets:
+        for race_no in ticket.races:
+            for legs in bets_of(ticket, race_no):
+                prizes += prizes_of(len(rows), ticket.pool, legs)
+                named = ticket.pool == "all_up" and {leg.kind for leg in legs} != {"win"}
+                picks = ("-".join(map(str, leg.numbers)) for leg in legs)
+                parts = (
+                    f"{leg.kind} {pick}" if named else pick for leg, pick in zip(legs, picks, strict=True)
+                )
+                races = None if ticket.pool == "win" else "/".join(str(leg.race_no) for leg in legs)
+                rows.append((race_no, ticket.pool, races, "/".join(parts)))
+    ledger = engine_ledger(win, pd.DataFrame(rows, columns=["first", "pool", "legs", "combination"]))
+
+    # Shorter bets are padded with a leg that is certain.
+    certain, most = Leg(1, ANY_LEG, ()), max(len(prize.legs) for prize in prizes)
+    padded = [prize.legs + [certain] * (most - len(prize.legs)) for prize in prizes]
+    codes = {leg: code for code, leg in enumerate(dict.fromkeys(leg for legs in padded for leg in legs))}
+    needs = np.array([[codes[leg] for leg in legs] for legs in padded]).T
+    race, orders = np.array([leg.race_no - 1 for leg in codes]), np.array([leg.orders() for leg in codes])
+    leg_chance = np.column_stack([order_chance[:, at] @ mask for at, mask in zip(race, orders, strict=True)])
+    chance = leg_chance[:, needs].prod(axis=1)
+    fair = np.array([prize.share for prize in prizes]) / chance
+    main = np.searchsorted([prize.bet for prize in prizes], range(len(rows)))
+    probability, reach = chance[:, main].ravel(), order_chance.cumsum(axis=2)[:, :, :-1]
+    ledger = ledger.assign(probability=probability, market=probability, odds=1 / probability, preoff=True)
+    outcomes = pd.array(["lost", "won"], "str")
+
+    def run(random: np.random.Generator, roi: float) -> pd.DataFrame:
+        result = (reach < random.random((days, RACES_A_DAY, 1))).sum(axis=2)
+        won = orders[np.arange(len(codes)), result[:, race]][:, needs].all(axis=1)
+        payout = ledger["stake"] * (1 + roi) * np.add.reduceat(won * fair, main, axis=1).ravel()
+        return ledger.assign(payout=payout, outcome=outcomes.take((payout > 0).to_numpy(int)))
+
+    return run
+
+
+def buying(*tickets: Ticket) -> Maker:
+    return lambda random, days, roi: race_days(tickets, days)(random, roi)
+
+
+DOUBLES, DOUBLE_TRIOS, ALL_UPS = tuple(range(1, RACES_A_DAY)), (2, 4, 6, 8), tuple(range(1, RACES_A_DAY - 1))
+MULTI_RACE_MAKERS: dict[str, Maker] = {
+    "overlapping Doubles, favourites": buying(Ticket("double", "1/1", DOUBLES)),
+    "overlapping Doubles, 3 by 3": buying(Ticket("double", "2,4,6/2,4,6", DOUBLES)),
+    "Doubles, Trebles and Win on the same horses": buying(
+        Ticket("win", "1,3", (*DOUBLES, RACES_A_DAY)),
+        Ticket("double", "1,3/1,3", DOUBLES),
+        Ticket("treble", "1,3/1,3/1,3", (3, 7)),
+    ),
+    "Trebles": buying(Ticket("treble", "1,2/1,2/1,2", (3, 7))),
+    "Double Trios": buying(Ticket("double_trio", "box 1,2,3,4/banker 1 with 2,3,4,5", DOUBLE_TRIOS)),
+    "Triple Trios": buying(Ticket("triple_trio", "box 1,2,3,4,5/box 1,2,3,4/box 1,2,3,4", (5,))),
+    "Six Ups, 1 a leg": buying(Ticket("six_up", "1/1/1/1/1/1", (4,))),
+    "Six Ups, 2 or 3 a leg": buying(Ticket("six_up", "1,2,3/1,2/1,2,3/1,2/1,2,3/1,2", (4,))),
+    "All Ups, 3x7 in Win": buying(Ticket("all_up", "3x7 1/1,2/1", ALL_UPS)),
+    "All Ups, 4x11 in Place": buying(Ticket("all_up", "4x11 place 1,2/1/1,2/1", (1, 3, 6))),
+    "All Ups, Place into Quinella Place": buying(
+        Ticket("all_up", "place 1,2,3/quinella_place box 1,2,3", DOUBLES)
+    ),
+}
+
+
 @dataclass(frozen=True)
 class Rates:
     covered: float
@@ -162,6 +320,16 @@ def sweep_rates(
     return SweepRates(*np.mean(outcomes, axis=0))
 
 
+def print_multi_race(ledgers: int) -> None:
+    print(f"\n| fair bets, by race days | {' | '.join(map(str, DAYS))} | most `profit` | most `loss` |")
+    print("|---|" + "--:|" * (len(DAYS) + 2))
+    for name, maker in MULTI_RACE_MAKERS.items():
+        row = [rates(maker, days, 0, ledgers) for days in DAYS]
+        cells = " | ".join(f"{100 * rate.covered:.1f}" for rate in row)
+        profit, loss = max(rate.profit for rate in row), max(rate.loss for rate in row)
+        print(f"| {name} | {cells} | {profit:.1%} | {loss:.1%} |", flush=True)
+
+
 def main(ledgers: int = LEDGERS) -> None:
     print(f"{ledgers:,} ledgers a case. Coverage in %, with * where 100 winners are expected.\n")
     print(f"| bets | true ROI | {' | '.join(f'{size:,}' for size in SIZES)} | most `profit` |")
@@ -171,6 +339,8 @@ def main(ledgers: int = LEDGERS) -> None:
         row = [rates(MAKERS[name], size, roi, ledgers) for size in SIZES]
         cells = " | ".join(f"{100 * rate.covered:.1f}{'*' if rate.winners >= 100 else ''}" for rate in row)
         print(f"| {name} | {roi:+.0%} | {cells} | {max(rate.profit for rate in row):.1%} |", flush=True)
+
+    print_multi_race(ledgers)
 
     power = rates(MAKERS["odds of 3 to 8"], 2000, 0.2, ledgers, preoff=False).profit
     print(f"\n+20% over 2,000 bets at odds of 3 to 8, after the cut for late money, is found in {power:.1%}.")
