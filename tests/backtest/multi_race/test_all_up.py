@@ -132,9 +132,12 @@ def test_the_money_that_rides_on_each_leg_dilutes_it():
 
 
 def test_splitting_an_all_up_into_tickets_does_not_escape_dilution():
-    history = day(size=100_000)
-    split = replayed(history, [*Bet.ticket("all_up", "1/1", 500), *Bet.ticket("all_up", "1/1,2", 500)])
-    assert split["payout"].sum() == pytest.approx(all_up(history, "1/1", 1000)["payout"].item(), abs=0.05)
+    split = replayed(
+        day(size=100_000), [*Bet.ticket("all_up", "1/1", 500), *Bet.ticket("all_up", "1/1,2", 500)]
+    )
+    # All three bets ride on the first leg's winner, and two of them on the second's.
+    first = 1000 * diluted(3, 1500, 100_000, 0.825)
+    assert split["payout"].sum() == pytest.approx(first * diluted(4, first, 100_000, 0.825), abs=0.05)
 
 
 def test_a_formula_returns_its_money_once_all_of_its_legs_are_run():
