@@ -141,21 +141,24 @@ class Account:
         elif self._multi_race_tickets[race, pool.name] == self._max_tickets:
             self.skipped["beyond --tickets"] += ticket.selection.count
         else:
-            self._multi_race_tickets[race, pool.name] += 1
-            self._buy_multi_race(ticket._replace(stake=float(ticket.stake)))
+            self.book.parlays_may_overlap = True
+            self._multi_race_tickets[race, pool.name] += self._buy_multi_race(
+                ticket._replace(stake=float(ticket.stake))
+            )
 
-    def _buy_multi_race(self, ticket: MultiRaceTicket) -> None:
-        """Place one ticket over several races. It is lowered evenly to the funds."""
+    def _buy_multi_race(self, ticket: MultiRaceTicket) -> bool:
+        """Place a ticket over several races, lowered evenly to the funds, and return whether it was."""
         count = ticket.selection.count
         total = min(ticket.stake * count, self.funds / 100)
         flexi = ticket.flexi or self._flexi
         if (cents := self.whole_units(total) if flexi else self.whole_units(total / count) * count) < count:
             self.skipped[_SPENT if total < ticket.stake * count else _TOO_SMALL] += count
-            return
+            return False
         self.funds -= cents
         self.book.parlays += parlays_of(ticket, cents, len(self.book.parlays))
         self._multi_race_bets += count
         self._check_size()
+        return True
 
     def _buy(self, race: int, ticket: Ticket) -> None:
         """Place one ticket. It is lowered evenly to the funds or, failing that, bought as singles."""

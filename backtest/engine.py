@@ -8,7 +8,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from heapq import heappop, heappush
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -247,7 +247,9 @@ class _Run:
 
     def _result(self, race: int, card: RaceCard, entries: range, returned: int) -> RaceResult:
         book, offsets = self.account.book, self.tote.history.fields.offsets
-        spanning = [bet for parlay in self._finished.pop(race, ()) for bet in settled_bets(parlay)]
+        # A void race has no result of its own, so its tickets come with the next.
+        finished = [self._finished.pop(last) for last in sorted(self._finished) if last <= race]
+        spanning = [bet for parlay in chain(*finished) for bet in settled_bets(parlay)]
         bets = (*map(book.settled_bet, entries), *spanning)
         profit = returned - sum(book.stakes[entries.start : entries.stop])
         profit += round(100 * sum(bet.payout + bet.rebate - bet.stake for bet in spanning))

@@ -171,6 +171,12 @@ def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
     pools, _ = pd.factorize(bets["pool"])
     race_pool = pair_keys(race, pools)
     stake = columns["stake"]
+    on_combination = stake
+    if book.parlays_may_overlap:
+        on_combination = (
+            bets["cents"].groupby([race_pool, bets["legs"], bets["combination"]]).transform("sum").to_numpy()
+            / 100
+        )
     in_pool = pd.Series(stake).groupby(race_pool).transform("sum").to_numpy()
     prices, (volume_share, unrecorded) = np.empty((4, count)), np.zeros((2, count))
     runner, preoff = np.empty(count, np.int64), tote.forecasts.board.preoff[race]
@@ -178,7 +184,7 @@ def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
     prize = np.full(count, -1)
     prize[list(unpaid)] = list(unpaid.values())
     for own in leg_bets(tote, bets):
-        rows, (*figures, prizes, together) = own.rows, own.prices(stake[own.rows])
+        rows, (*figures, prizes, together) = own.rows, own.prices(on_combination[own.rows])
         prices[:, rows] = *figures, together
         for index, paid in zip(own.pool.prizes, prizes, strict=True):
             unrecorded[rows] += (prize[rows] == index) * stake[rows] * paid

@@ -58,6 +58,8 @@ class Book:
         self.commissions: dict[int, int] = {}
         # Tickets over several races have no entries above. These hold their own stakes and results.
         self.parlays: list[Parlay] = []
+        # The built-in strategies' never hold one combination twice, which saves a search for such.
+        self.parlays_may_overlap = given
 
     def add(
         self, race: int, combinations: Collection[Combination], stakes: Iterable[int], selection: str | None
@@ -101,38 +103,23 @@ class Book:
 
     def settle_parlays(self, parlays: Sequence[Parlay], pools: Mapping[str, MultiRacePool]) -> int:
         """Settle whole tickets over several races, and return the total paid."""
-        openings = defaultdict(list)
+        markets = defaultdict(list)
         for parlay in parlays:
-            openings[parlay.pool, parlay.legs].append(parlay)
-        for (name, _), alike in openings.items():
-            pools[name].settle(alike, self.given, self.dilutes)
-        if self.pays_rebates or self.commission:
-            for _, ticket in groupby(parlays, attrgetter("ticket")):
-                self._adjust_ticket(own := list(ticket), pools[own[0].pool])
-        return sum(sum(parlay.payouts.values()) + sum(parlay.rebates.values()) for parlay in parlays)
-
-    def _adjust_ticket(self, parlays: list[Parlay], pool: MultiRacePool) -> None:
-        """Charge commission on a ticket's net winnings, or pay the rebate on its loss."""
-        profit = sum(sum(parlay.payouts.values()) - parlay.total for parlay in parlays)
-        terms = pool.terms(parlays[0].race)._replace(
-            rebate=self.pays_rebates * min(map(pool.rebate_rate, parlays))
-        )
-        cents = round(profit * self.commission if profit > 0 else 100 * terms.rebate_on(-profit / 100))
-        if cents <= 0 or any(OPEN in parlay.outcomes.values() for parlay in parlays):
-            return
-        profits = {
-            (parlay, bet): parlay.payouts.get(bet, 0) - parlay.stake(bet)
-            for parlay in parlays
-            for bet in range(parlay.count)
-        }
-        for (parlay, bet), part in apportion(
-            cents, {bet: each if profit > 0 else -each for bet, each in profits.items()}
-        ):
-            if profit > 0:
+            markets[parlay.pool, parlay.race].append(parlay)
+        for (name, race), market in markets.items():
+            pools[name].settle(market, self.given, self.dilutes)
+            if any(OPEN in parlay.outcomes.values() for parlay in market):
+                continue
+            for (parlay, bet), part in _apportion_bets(round(_profit(market) * self.commission), market, 1):
                 parlay.commissions[bet] = part
                 parlay.payouts[bet] -= part
-            else:
-                parlay.rebates[bet] = part
+            for _, group in groupby(market if self.pays_rebates else (), attrgetter("ticket")):
+                ticket = list(group)
+                terms = pools[name].terms(race)._replace(rebate=min(map(pools[name].rebate_rate, ticket)))
+                rebate = round(100 * terms.rebate_on(-_profit(ticket) / 100))
+                for (parlay, bet), part in _apportion_bets(rebate, ticket, -1):
+                    parlay.rebates[bet] = part
+        return sum(sum(parlay.payouts.values()) + sum(parlay.rebates.values()) for parlay in parlays)
 
     def settled_bet(self, entry: int) -> SettledBet:
         combination = self.combinations[entry]
@@ -193,6 +180,23 @@ class Book:
             if not combination.pool.can_settle(self.races[entry], combination.numbers):
                 self.outcomes[entry] = OPEN
                 self.rebates.pop(entry, None)
+
+
+def _profit(parlays: list[Parlay]) -> int:
+    return sum(sum(parlay.payouts.values()) - parlay.total for parlay in parlays)
+
+
+def _apportion_bets(cents: int, parlays: list[Parlay], sign: int) -> list[tuple[tuple[Parlay, int], int]]:
+    """Split a sum among the parlays' bets by their profits or, with a `sign` of -1, by their losses."""
+    if cents <= 0:
+        return []
+    bets = ((parlay, bet) for parlay in parlays for bet in range(parlay.count))
+    return list(
+        apportion(
+            cents,
+            {(parlay, bet): sign * (parlay.payouts.get(bet, 0) - parlay.stake(bet)) for parlay, bet in bets},
+        )
+    )
 
 
 def settled_bets(parlay: Parlay) -> Iterator[SettledBet]:

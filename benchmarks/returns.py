@@ -1,6 +1,6 @@
 """Each strategy in each pool on the stored races, with and without rebates, as a Markdown table.
 
-    python benchmarks/returns.py [--model NAME] [--from DATE] [--strategy NAME ...]
+    python benchmarks/returns.py [--model NAME] [--from DATE] [--strategy NAME ...] [--multi-race]
 
 A rebate needs a loss of $10,000 in one race and pool, which ordinary stakes never make. So the pools that
 give one are run twice more at large stakes, with and without it.
@@ -23,6 +23,17 @@ HEADER = (
     "verdict",
     "large stakes",
     "large stakes, with rebates",
+)
+MULTI_RACE_HEADER = (
+    "strategy",
+    "pool",
+    "tickets",
+    "bets",
+    "predicted",
+    "realised",
+    "not on record",
+    "unwon",
+    "verdict",
 )
 LARGE_STAKE, LARGE_BANKROLL = 10_000, 10_000_000
 
@@ -53,19 +64,49 @@ def row(strategy: str, pool: str, ordinary: Backtest, options: dict[str, Any]) -
     ]
 
 
+def multi_race_row(strategy: str, pool: str, result: Backtest) -> list[str]:
+    unpaid, predicted = (
+        result.summary.unpaid,
+        "" if result.no_bets else f"{result.pools['predicted'].item():+.0%}",
+    )
+    missing = f"{unpaid.unrecorded_roi:.0%}" if unpaid and unpaid.unrecorded_bets else ""
+    counts = f"{result.summary.workload.tickets:,}", f"{result.summary.totals.bets:,}"
+    unwon = str(unpaid.unwon_tickets or "") if unpaid else ""
+    return [
+        f"`{strategy}`",
+        f"`{pool}`",
+        *counts,
+        predicted,
+        roi(result),
+        missing,
+        unwon,
+        result.summary.verdict.word,
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model")
     parser.add_argument("--from", dest="start", metavar="DATE")
     parser.add_argument("--strategy", action="append", choices=BUILT_IN)
+    parser.add_argument("--multi-race", action="store_true", help="the pools over several races instead")
     options = vars(parser.parse_args())
-    strategies = options.pop("strategy") or BUILT_IN
+    multi_race, rules = options.pop("multi_race"), open_races().history.rules
+    strategies = options.pop("strategy") or [
+        name for name in BUILT_IN if not (multi_race and BUILT_IN[name].only_pools)
+    ]
 
-    print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
+    header = MULTI_RACE_HEADER if multi_race else HEADER
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for strategy in strategies:
-        for pool in open_races().history.rules.pools:
+        for pool in rules.multi_race if multi_race else rules.pools:
             ordinary = backtest(strategy, pools=pool, **options)
-            print(f"| {' | '.join(row(strategy, pool, ordinary, options))} |", flush=True)
+            cells = (
+                multi_race_row(strategy, pool, ordinary)
+                if multi_race
+                else row(strategy, pool, ordinary, options)
+            )
+            print(f"| {' | '.join(cells)} |", flush=True)
     source, run = ordinary.source, ordinary.run
     print(
         f"\n{source.races:,} {source.label}, {source.first} to {source.last}; "

@@ -1,18 +1,49 @@
 """The All Up, which is no pool: each leg's return is staked on the next, in the single-race pools."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from statistics import fmean
 
 import numpy as np
 
 from gayau.backtest.multi_race.parlay import Parlay
 from gayau.backtest.multi_race.pool import LegPrices, MultiRacePool, Pools
-from gayau.backtest.outcomes import OPEN, REFUNDED, WON
+from gayau.backtest.outcomes import LOST, OPEN, REFUNDED, WON
 from gayau.backtest.pools.chances import Rows
+from gayau.backtest.pools.combinations import Numbers
 from gayau.backtest.pools.markets import shared_property
 from gayau.backtest.pools.terms import Terms
 from gayau.data.legs import Legs
 from gayau.data.tables import POOLS, PoolShape
+
+
+@dataclass(eq=False)
+class _Ride:
+    """A parlay part of the way through its legs."""
+
+    parlay: Parlay
+    money: float
+    legs: list[dict[int, tuple[str, float]]] = field(default_factory=list)
+    """For each leg so far, the outcome and the return of each combination that has not lost."""
+
+    @property
+    def next_bets(self) -> list[tuple[str, Numbers]]:
+        leg = len(self.legs)
+        return [(self.parlay.pools[leg], numbers) for numbers in self.parlay.combinations[leg]]
+
+    def go_on(self, results: list[tuple[str, float]]) -> None:
+        self.legs.append({at: result for at, result in enumerate(results) if result[0] != LOST})
+        self.money *= fmean(odds for _, odds in results)
+
+    def pay(self) -> None:
+        parlay, results = self.parlay, product(*(leg.values() for leg in self.legs))
+        for bet, legs in zip(parlay.bets_among(list(map(list, self.legs))), results, strict=True):
+            outcomes, odds = zip(*legs, strict=True)
+            parlay.outcomes[bet] = next(word for word in (OPEN, WON, REFUNDED) if word in outcomes)
+            parlay.payouts[bet] = round(parlay.stake(bet) * math.prod(odds))
 
 
 class AllUp(MultiRacePool):
@@ -46,37 +77,29 @@ class AllUp(MultiRacePool):
         return min(float(self._now.pools[pool].terms(parlay.race).rebate) for pool in parlay.pools)
 
     def settle(self, parlays: list[Parlay], given: bool, dilutes: bool) -> None:
-        for parlay in parlays:
-            self._settle(parlay, dilutes)
+        """Carry the money through the legs. All of it that rides on a combination dilutes that."""
+        rides = [_Ride(parlay, parlay.total / 100) for parlay in parlays]
+        for race in sorted({race for parlay in parlays for race in parlay.legs}):
+            due = [ride for ride in rides if race in ride.parlay.legs and all(ride.legs)]
+            stakes: dict[tuple[str, Numbers], float] = defaultdict(float)
+            for ride in due:
+                for bet in (bets := ride.next_bets):
+                    stakes[bet] += ride.money / len(bets)
+            results = {bet: self._result(race, *bet, stake * dilutes) for bet, stake in stakes.items()}
+            for ride in due:
+                ride.go_on([results[bet] for bet in ride.next_bets])
+        for ride in rides:
+            if all(ride.legs):
+                ride.pay()
 
-    def _settle(self, parlay: Parlay, dilutes: bool) -> None:
-        """Carry the money through the legs. A refunded leg passes it on as it is."""
-        chosen: list[list[int]] = []
-        returns, refunds, pending = np.ones(1), np.ones(1, bool), np.zeros(1, bool)
-        riding = parlay.total / 100
-        for race, name, combinations in zip(parlay.legs, parlay.pools, parlay.combinations, strict=True):
-            pool = self._now.pools[name]
-            # For each combination that has not lost: its return on 1, and whether it is refunded or open.
-            alive: dict[int, tuple[float, bool, bool]] = {}
-            for at, numbers in enumerate(combinations):
-                if not pool.can_settle(race, numbers):
-                    alive[at] = 1, False, True
-                elif odds := pool.combination(numbers).dividends.get(race):
-                    stake = riding / len(combinations)
-                    alive[at] = pool.price_paid(race, odds, stake) if dilutes else odds, False, False
-                elif pool.refunded[race] or not pool.is_running(race, numbers):
-                    alive[at] = 1, True, False
-            if not alive:
-                return
-            chosen.append(list(alive))
-            prices, refunded, unknown = map(np.array, zip(*alive.values(), strict=True))
-            riding *= prices.sum() / len(combinations)
-            returns = np.multiply.outer(returns, prices).ravel()
-            refunds = np.logical_and.outer(refunds, refunded).ravel()
-            pending = np.logical_or.outer(pending, unknown).ravel()
-        for at, bet in enumerate(parlay.bets_among(chosen)):
-            parlay.outcomes[bet] = OPEN if pending[at] else REFUNDED if refunds[at] else WON
-            parlay.payouts[bet] = round(parlay.stake(bet) * returns.item(at))
+    def _result(self, race: int, name: str, numbers: Numbers, stake: float) -> tuple[str, float]:
+        """Return a leg's outcome and its return on 1. A refunded leg passes the money on as it is."""
+        pool = self._now.pools[name]
+        if not pool.can_settle(race, numbers):
+            return OPEN, 1
+        if odds := pool.combination(numbers).dividends.get(race):
+            return WON, pool.price_paid(race, odds, stake)
+        return (REFUNDED, 1) if pool.refunded[race] or not pool.is_running(race, numbers) else (LOST, 0)
 
     def _leg_shape(self, pool: str) -> PoolShape:
         return POOLS[pool]

@@ -132,7 +132,11 @@ class MultiRacePool:
     # What it paid
 
     def settle(self, parlays: list[Parlay], given: bool, dilutes: bool) -> None:
-        """Settle parlays that all have the same legs. If they were `given`, the store may not say how."""
+        """Settle parlays that were struck together. If they were `given`, the store may not say how."""
+        for legs in {parlay.legs for parlay in parlays}:
+            self._settle([parlay for parlay in parlays if parlay.legs == legs], given, dilutes)
+
+    def _settle(self, parlays: list[Parlay], given: bool, dilutes: bool) -> None:
         legs, win = parlays[0].legs, self._now.pools["win"]
         outcome = self._outcomes.get(legs)
         if outcome and outcome.dividends:

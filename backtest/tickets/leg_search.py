@@ -26,8 +26,8 @@ _SWEEPS = 3
 """How often the legs are each improved in turn. In Hong Kong a fourth time adds under 1%."""
 _MOST_COMBINATIONS = 5000
 """On all of one opening's tickets. It is a limit on the size of the ledger."""
-_COST_STEP = 1.15
-"""The factor by which the cost of a combination is raised, until few enough are worth it."""
+_LEAST_COST_STEP, _COST_ELASTICITY = 1.05, 0.25
+"""A combination's cost is raised until few enough are worth it. In Hong Kong, a fifth more halves them."""
 _TINY = 1e-300
 
 
@@ -41,6 +41,8 @@ class Aim:
     """The expected profit on 1 that a combination must exceed, or None for the most probable one alone."""
     funds: float = math.inf
     """If finite, a return counts only as much as it adds to the log of these."""
+    budget: float = math.inf
+    """The most that the tickets may cost at the least stake."""
     min_odds: float = 1
     max_odds: float = math.inf
 
@@ -105,8 +107,8 @@ def best_tickets(pool: MultiRacePool, openings: list[Legs], aim: Aim, most: Tick
     search = _Search(pool, legs, terms, aim, np.full((len(openings), 1), 1 + (aim.threshold or 0)))
     if aim.threshold is None:
         return [[each] for each in search.describe(search.most_probable())]
-    bearable = pool.markets.rules.stake_limit * np.ravel(terms.size) / terms.step
-    room = np.minimum(bearable, _MOST_COMBINATIONS).clip(min=1).astype(int)
+    budget = np.minimum(pool.markets.rules.stake_limit * np.ravel(terms.size), aim.budget)
+    room = np.minimum(budget / terms.step, _MOST_COMBINATIONS).clip(min=1).astype(int)
     if most == "all":
         return [search.take(np.array([row])).singles(count) for row, count in enumerate(room.tolist())]
     found: list[list[Candidate]] = [[] for _ in openings]
@@ -114,11 +116,11 @@ def best_tickets(pool: MultiRacePool, openings: list[Legs], aim: Aim, most: Tick
     while rows.size:
         for row, tickets in zip(rows.tolist(), search.tickets(most), strict=True):
             found[row] = tickets
-        (crowded,) = (
-            np.array([sum(each.size for each in found[row]) for row in rows]) > room[rows]
-        ).nonzero()
+        excess = np.array([sum(each.size for each in found[row]) for row in rows]) / room[rows]
+        (crowded,) = (excess > 1).nonzero()
         search, rows = search.take(crowded), rows[crowded]
-        search = replace(search, cost=np.maximum(search.cost, 1) * _COST_STEP)
+        step = _LEAST_COST_STEP * excess[crowded, None] ** _COST_ELASTICITY
+        search = replace(search, cost=np.maximum(search.cost, 1) * step)
     return found
 
 
@@ -174,37 +176,33 @@ class _Search:
 
     def singles(self, room: int) -> list[Candidate]:
         """Return one opening's best combinations, each as a ticket. It is a beam search of this width."""
-        start = self.most_probable()
-        chosen, sums = (
-            np.empty((0, 1), np.intp),
-            [self._sums(leg, mask) for leg, mask in zip(self.legs, start, strict=True)],
-        )
-        chance = odds = np.ones((len(self.pool.prizes), 1))
+        sums = list(map(self._sums, self.legs, self.most_probable()))
+        chosen, chance = np.empty((0, 1), np.intp), np.ones((len(self.pool.prizes), 1))
+        odds = chance
         for at, leg in enumerate(self.legs):
-            (own,) = leg.real[0].nonzero()
+            alone = self._gains(leg.chance, leg.odds, _product(sums[:at] + sums[at + 1 :]))[0]
+            own = _best_first(np.where(leg.real[0], alone, BARRED))[: leg.real[0].sum()]
+            # The ith best so far with the jth best of this leg is beaten by about i * j others.
+            earlier, last = (
+                np.outer(1 + np.arange(chosen.shape[1]), 1 + np.arange(len(own))) <= 2 * room
+            ).nonzero()
+            chosen = np.vstack([chosen[:, earlier], own[last]])
             chance, odds = (
-                (so_far[:, :, None] * each[:, :, own]).reshape(len(so_far), -1)
-                for so_far, each in ((chance, leg.chance), (odds, leg.odds))
+                chance[:, earlier] * leg.chance[:, 0, own[last]],
+                odds[:, earlier] * leg.odds[:, 0, own[last]],
             )
             # Until a combination is whole, it is judged with the most probable of the legs to come.
             gain = self._gains(chance[:, None], odds[:, None], _product(sums[at + 1 :]))[0]
-            kept = np.argsort(-gain.astype(np.float32), kind="stable")[:room]
-            earlier, last = np.divmod(kept, len(own))
-            chosen, chance, odds, gain = (
-                np.vstack([chosen[:, earlier], own[last]]),
-                chance[:, kept],
-                odds[:, kept],
-                gain[kept],
-            )
+            kept = _best_first(gain)[:room]
+            chosen, chance, odds, gain = chosen[:, kept], chance[:, kept], odds[:, kept], gain[kept]
+        chosen = chosen[:, gain > 0]
         held = zip(
             *(leg.combinations(0, each) for leg, each in zip(self.legs, chosen, strict=True)), strict=True
         )
         returns, typical = self._undiluted((chance * odds)[:, None], odds[:, None], 1)
-        figures = zip(held, gain.tolist(), returns[0].tolist(), typical[0].tolist(), strict=True)
+        figures = zip(held, gain.tolist(), returns[0].tolist(), typical[0].tolist(), strict=False)
         return [
-            Candidate(tuple(map(Selection, self.pool.leg_pools, legs)), 1, *rest)
-            for legs, *rest in figures
-            if rest[0] > 0
+            Candidate(tuple(map(Selection, self.pool.leg_pools, legs)), 1, *rest) for legs, *rest in figures
         ]
 
     def describe(self, ticket: list[np.ndarray], gain: np.ndarray | None = None) -> Iterator[Candidate]:
@@ -282,6 +280,10 @@ class _Search:
 
 def _product(sums: list[_Sums]) -> _Sums:
     return _Sums._make(math.prod(each[at] for each in sums) for at in range(len(_Sums._fields)))
+
+
+def _best_first(values: np.ndarray) -> np.ndarray:
+    return np.argsort(-values.astype(np.float32), kind="stable")
 
 
 def _only_best(values: np.ndarray) -> np.ndarray:

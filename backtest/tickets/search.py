@@ -5,9 +5,10 @@ as `[races, combinations]`, and returns a ticket for each race as a mask of that
 """
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from gayau.backtest.pools.combinations import Layout
 from gayau.data.rules import Form
@@ -24,10 +25,17 @@ _START_PARTS = (0.5, 0.15)
 
 def candidates(gain: np.ndarray, layout: Layout, forms: Collection[Form]) -> list[np.ndarray]:
     """Return good tickets of the forms that are sold, other than single combinations."""
-    if layout.shape.ordered and "formation" in forms:
-        return [_best_formation(gain, layout)]
-    counts = [count for count in range(layout.shape.picks) if ("banker" if count else "box") in forms]
-    return _boxes_and_bankers(gain, layout, counts) if counts else []
+    # On a busy computer, threads that wait for each other make these small products ten times as slow.
+    with _blas().limit(limits=1):
+        if layout.shape.ordered and "formation" in forms:
+            return [_best_formation(gain, layout)]
+        counts = [count for count in range(layout.shape.picks) if ("banker" if count else "box") in forms]
+        return _boxes_and_bankers(gain, layout, counts) if counts else []
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def first_best(values: np.ndarray) -> np.ndarray:
