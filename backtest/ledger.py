@@ -53,6 +53,7 @@ COLUMNS = {
     ),
     "runner": Column(WHOLE, "The first pick's row in `History.starters`, or -1 if it was withdrawn."),
     # A ledger has these only if it has bets over several races.
+    "consolation": Column("bool", "Whether the bet was paid only a lesser prize."),
     "unrecorded": Column(
         REAL, "An estimate of the prize that the bet won, if its dividend is not on record."
     ),
@@ -61,15 +62,8 @@ COLUMNS = {
 }
 
 RESULT_COLUMNS = [
-    "payout",
-    "rebate",
-    "commission",
-    "outcome",
-    "profit",
-    "dividend",
-    "volume_share",
-    "unrecorded",
-    "unwon",
+    *("payout", "rebate", "commission", "outcome", "profit", "dividend", "volume_share"),
+    *("consolation", "unrecorded", "unwon"),
 ]
 """Known only after the race, so advice lacks them. An open bet's payout, profit and dividend are NaN."""
 
@@ -91,7 +85,8 @@ def build_ledger(tote: Tote, book: Book) -> pd.DataFrame:
     if len(ledger):
         later["ticket"] += ledger["ticket"].iloc[-1]
         later = pd.concat(
-            [ledger.assign(unrecorded=0.0, unwon=False, together=1.0), later], ignore_index=True
+            [ledger.assign(consolation=False, unrecorded=0.0, unwon=False, together=1.0), later],
+            ignore_index=True,
         )
         later = later.sort_values("race", kind="stable", ignore_index=True)
         later["ticket"] = later["ticket"].factorize()[0] + 1
@@ -204,8 +199,11 @@ def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
             "kind": pd.factorize(np.fromiter(((each.legs, each.pools) for each in parlays), object))[0],
         }
     )
-    unwon = np.zeros(count, bool)
-    unwon[[start + bet for start, each in zip(starts, parlays, strict=True) for bet in each.unwon]] = True
+    for name in ("consolation", "unwon"):
+        columns[name] = np.zeros(count, bool)
+        columns[name][
+            [start + bet for start, each in zip(starts, parlays, strict=True) for bet in getattr(each, name)]
+        ] = True
     columns |= {name: bets[name].array for name in ("pool", "legs", "combination", "selection")}
     columns |= dict(zip(("probability", "market", "odds"), prices, strict=False))
     columns |= {
@@ -215,7 +213,6 @@ def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
         "volume_share": np.where(volume_share > 0, volume_share, np.nan),
         "runner": runner,
         "unrecorded": unrecorded.round(2),
-        "unwon": unwon,
         "together": prices[3] * kinds.groupby("key")["kind"].transform("nunique").to_numpy()[parlay],
     }
     return _as_ledger(history, columns)

@@ -150,11 +150,11 @@ def list_bets(tote: Tote, parlays: list[Parlay]) -> pd.DataFrame:
         order.append(rows)
     combination = pa.concat_arrays(texts).take(np.argsort(np.concatenate(order), kind="stable"))
     meetings = tote.markets.meetings
-    names = {legs: meetings.name(legs) for legs in {each.legs for each in parlays}}
+    names = {key: meetings.name(*key) for key in {(each.legs, each.race) for each in parlays}}
     by_parlay = {
         "pool": [each.pool for each in parlays],
         "selection": [each.selection for each in parlays],
-        "legs": [names[each.legs] for each in parlays],
+        "legs": [names[each.legs, each.race] for each in parlays],
     }
     return pd.DataFrame(
         {

@@ -59,10 +59,10 @@ class Meetings:
         rows = tuple(self._rows.get((day, leg[1] or venue, int(leg[2])), -1) if leg else -1 for leg in parts)
         return None if -1 in rows else rows
 
-    def name(self, legs: Legs) -> str:
-        """Return the legs as `4/5` or, if they are at several venues, as `KYOTO 10/TOKYO 11`."""
+    def name(self, legs: Legs, race: int | None = None) -> str:
+        """Return the legs as `4/5` or, if they and `race` are at several venues, as `KYOTO 10/TOKYO 11`."""
         _, venues, numbers = zip(*map(self._keys.__getitem__, legs), strict=True)
-        if len(set(venues)) == 1:
+        if set(venues) == {venues[0] if race is None else self._keys[race][1]}:
             return "/".join(map(str, numbers))
         return "/".join(f"{venue} {number}" for venue, number in zip(venues, numbers, strict=True))
 

@@ -219,9 +219,9 @@ def _unstated_legs(tote: Tote, tickets: pd.DataFrame) -> list[str]:
     if not guessed:
         return []
     example = f"--legs {guessed[0]}={tickets['legs'][tickets['pool'] == guessed[0]].iloc[0]}"
-    pools = " and the ".join(local_name(name, tote.rules) for name in guessed)
+    pools = ", ".join(local_name(name, tote.rules) for name in guessed)
     return [
-        f"The legs of the {pools} are the usual ones for a card with this many races. Check them, and give "
+        f"These pools have the usual legs for a card with this many races: {pools}. Check them, and give "
         f"any others like {example}."
     ]
 

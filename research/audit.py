@@ -72,6 +72,12 @@ def run_audit(spec: RunSpec, columns: Sequence[str], file: str | None, cuts: int
     races = spec.races(forecasts)
     run = _AuditedRun(forecasts, pipeline, spec, races)
     baseline = run.observe(history, int(races[-1]))
+    if (
+        baseline.later_legs
+        and file
+        and (leak := look_ahead.find_feature_leak(history, file, cuts, whole_day=True))
+    ):
+        checks.append(AuditCheck("your own features, in later legs", leak))
     # A strategy that peeks at its own race shows it only in a race that it bets on.
     candidates = baseline.bets["race"].unique() if len(baseline.bets) else races
     points = look_ahead.cut_points(history, forecasts.board, candidates, cuts)
@@ -106,7 +112,8 @@ class _Observation:
     features: dict[str, np.ndarray]
     forecasts: dict[str, np.ndarray]
     bets: pd.DataFrame
-    sees_later_cards: bool
+    later_legs: dict[str, np.ndarray]
+    """The forecasts of races as an earlier race's bets see them, if the strategy looks at any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +133,14 @@ class _AuditedRun:
         forecasts = {"The probabilities": made.probability, "The line": made.line, "The shares": made.share}
         tote = self.spec.tote(made)
         bets = self.bets(tote, cut)
+        ahead = made.card_only() if made.card_only and tote.has_looked_ahead else None
         return _Observation(
             _input_columns(walk.inputs) if walk else {},
             {name: values for name, values in forecasts.items() if values is not None},
             bets,
-            tote.has_looked_ahead,
+            {"A later leg's probabilities": ahead.probability, "A later leg's line": ahead.line}
+            if ahead
+            else {},
         )
 
     def bets(self, tote: Tote, cut: int) -> pd.DataFrame:
@@ -143,7 +153,7 @@ def _try_cut(shared: tuple[_AuditedRun, _Observation], cut: int) -> dict[str, Ch
     run, before = shared
     history = run.forecasts.history
     # A bet over several races sees the cards of the day's later races, and nothing else of them.
-    last_card = look_ahead.last_of_day(history, cut) if before.sees_later_cards else cut
+    last_card = look_ahead.last_of_day(history, cut) if before.later_legs else cut
     with look_ahead.temporary_store(
         scramble(history, run.forecasts.board, cut, last_card=last_card)
     ) as scrambled:
@@ -154,7 +164,10 @@ def _try_cut(shared: tuple[_AuditedRun, _Observation], cut: int) -> dict[str, Ch
         bets, repeated = (run.bets(run.spec.tote(run.forecasts), cut) for _ in range(2))
     return {
         "features": changed_columns(before.features, after.features, history.fields.race, cut),
-        "forecasts": changed_columns(before.forecasts, after.forecasts, history.fields.race, cut),
+        "forecasts": changed_columns(before.forecasts, after.forecasts, history.fields.race, cut)
+        | changed_columns(
+            before.later_legs, after.later_legs or before.later_legs, history.fields.race, last_card
+        ),
         "bets": _changed_bets(bets, after.bets, cut),
         "reruns": _changed_bets(bets, repeated, cut),
     }

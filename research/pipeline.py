@@ -120,16 +120,15 @@ class Pipeline:
 
         A model that takes odds has none to go on, and may use the day's results, so it gives way to the line.
         """
-        history, source = self.history, self.source
-        board, lacks_line = history.board("none"), source.lacks_line(history, None)
+        history, source, board = self.history, self.source, self.history.board("none")
         if source.fit and source.fit.settings.features and not isinstance(self.fits, AuditLoader):
             refuse_same_day_features(history, source.fit.settings.features)
-        line = {} if lacks_line else self._ensemble_line()
+        columns = {} if source.takes_odds else source.predict(self.fits, self._odds_input(board))[0]
+        if "morning" not in columns and not source.lacks_line(history, None):
+            columns = self._ensemble_line() | columns
         if source.takes_odds:
-            columns = {"probability": line.get("morning", board.market)}
-        else:
-            columns, _ = source.predict(self.fits, self._odds_input(board))
-        return make_forecasts(source.name, history, board, line | columns)
+            columns["probability"] = columns.get("morning", board.market)
+        return make_forecasts(source.name, history, board, columns)
 
     def suspicions(
         self, forecasts: Forecasts, start: date | None = None, end: date | None = None

@@ -45,6 +45,8 @@ class Parlay:
     commissions: dict[int, int] = field(default_factory=dict)
     unrecorded: dict[int, int] = field(default_factory=dict)
     """The prize that a bet won by the placings, and whose dividend is not on record."""
+    consolation: set[int] = field(default_factory=set)
+    """The bets that were paid only a lesser prize."""
     unwon: set[int] = field(default_factory=set)
     """The bets that won by the placings a prize which nobody else had."""
 

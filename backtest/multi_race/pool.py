@@ -142,6 +142,9 @@ class MultiRacePool:
         if outcome and outcome.dividends:
             terms = self.terms(legs[0], closing=True) if dilutes else None
             PrizeSettlement(parlays, outcome, self.rules.prizes, self._placings, win).pay(terms)
+            # A real ticket on a dead-heater waits for a main dividend that its source left out.
+            for parlay in parlays if given else ():
+                parlay.outcomes |= {bet: OPEN for bet, prize in parlay.unrecorded.items() if not prize}
         elif outcome or win.refunded[list(legs)].all():
             for parlay in parlays:
                 parlay.outcomes = dict.fromkeys(range(parlay.count), REFUNDED)

@@ -46,6 +46,8 @@ class PrizeSettlement:
                 payout, before = round(parlay.stake(bet) * odds), parlay.payouts.get(bet, 0)
                 parlay.payouts[bet] = before + payout if self.prizes[prize].bonus else max(before, payout)
                 parlay.outcomes[bet] = WON
+        for parlay, bet in set().union(*paid[1:]) - paid[0]:
+            parlay.consolation.add(bet)
         for prize in range(len(self.prizes)):
             if self.prizes[prize].share:
                 self._note_unpaid(
@@ -70,9 +72,8 @@ class PrizeSettlement:
         # Placings may be amended after payment, so only a dead heat shows that a dividend is missing.
         if recorded and not any(won and len(won.runners) > shape.depth for won, shape in counted):
             return
-        nobody_had_it = not recorded and (
-            prize == 0 or any(each.prize >= prize for each in self.outcome.dividends)
-        )
+        lesser_was_paid = any(each.prize >= prize for each in self.outcome.dividends)
+        nobody_had_it = not recorded and (prize == 0 or lesser_was_paid or self.outcome.is_whole)
         for parlay, bet in self._matching(held, winners) - paid:
             if nobody_had_it:
                 parlay.unwon.add(bet)

@@ -11,7 +11,7 @@ from gayau.backtest.pools.combinations import Numbers
 from gayau.data.history import History
 from gayau.data.legs import Legs, Meetings, PaidLeg, parse_paid_legs
 from gayau.data.rules import MultiRaceRules, Prize
-from gayau.data.tables import ANY_LEG, DIVIDEND_STAKE, LEG_SHAPES, REFUND
+from gayau.data.tables import ANY_LEG, ANY_RUNNERS, DIVIDEND_STAKE, LEG_SHAPES, REFUND
 
 _DEEPEST_PLACING = max(shape.places for shape in LEG_SHAPES.values())
 
@@ -30,6 +30,8 @@ class Outcome:
 
     dividends: list[Dividend] = field(default_factory=list)
     """None at all if the pool was refunded."""
+    is_whole: bool = False
+    """Whether its source lists every prize, so that one which it lacks was not won."""
 
 
 class Placings:
@@ -92,6 +94,10 @@ def recorded_outcomes(
     """Return the outcome of each of the pool's openings that has a row among the dividends, in race order."""
     table, prizes = history.dividends[history.dividends["pool"] == name], rules.prizes
     outcomes: dict[Legs, Outcome] = defaultdict(Outcome)
+    # A source that keeps one line a pool never has two dividends that both name every leg.
+    spanning = history.dividends[history.dividends["pool"].isin(history.rules.multi_race)]
+    named = spanning[~spanning["combination"].str.contains(ANY_RUNNERS)]
+    whole = set(named["race"][named.duplicated(["race", "pool"])])
     for race, stated, combination, dividend in zip(
         *(table[column].tolist() for column in ("race", "legs", "combination", "dividend")), strict=True
     ):
@@ -104,6 +110,7 @@ def recorded_outcomes(
             if fits[0] < rules.legs:
                 fits += (_fit(paid, prize, legs, placings) for prize in prizes[1:])
             outcomes[legs].dividends.append(Dividend(fits.index(max(fits)), paid, dividend / DIVIDEND_STAKE))
+            outcomes[legs].is_whole = race in whole
     return dict(sorted(outcomes.items()))
 
 

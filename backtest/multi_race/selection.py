@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, combinations_with_replacement
 from operator import add
 
-from gayau.backtest.pools.combinations import Numbers, format_combination, pool_name
+from gayau.backtest.pools.combinations import Numbers, any_pool_name, format_combination
 from gayau.backtest.pools.selection import Selection
 from gayau.data import text as texts
 from gayau.data.importing.cells import BadCell
@@ -44,11 +45,11 @@ class MultiSelection:
             typed = typed.replace(formula[0], "", 1)
         parts = [part.strip() for part in typed.split("/")]
         if not (2 <= len(parts) <= rules.legs and (rules.parlay_of or len(parts) == rules.legs)):
-            raise GayauError(f"{text[:40]!r} is not a {name} ticket. {_example(rules)}", "invalid_bet")
+            raise GayauError(f"{text[:40]!r} is no {name} ticket. {_example(rules)}", "invalid_bet")
         legs, pool = [], leg_pool(rules)
         for at, part in enumerate(parts):
             if rules.parlay_of and (words := _POOL_AND_RUNNERS.fullmatch(part)) and words[1]:
-                pool, part = pool_name(words[1]), words[2]
+                pool, part = any_pool_name(words[1]), words[2]
                 if pool not in rules.parlay_of:
                     message = (
                         f"A leg of {name} cannot be in {pool}. Choose from: {', '.join(rules.parlay_of)}."
@@ -125,12 +126,13 @@ def typed_legs(legs: str | Iterable[int], pool: MultiRaceRules, count: int, circ
     from gayau.data.importing.cells.legs import races
 
     text = legs if isinstance(legs, str) else "/".join(map(str, legs))
-    try:
+    with suppress(BadCell):
         if named := races(text, replace(pool, legs=count), circuit):
             return named
-        raise BadCell("names no races")
-    except BadCell as error:
-        raise GayauError(f"The legs cannot be {text!r:.40}, which {error}.", "invalid_bet") from None
+    example = "/".join(map(str, range(4, 4 + count)))
+    raise GayauError(
+        f"The legs cannot be {text!r:.40}. Give {count} races in their order, like {example}.", "invalid_bet"
+    )
 
 
 def _with_field(leg: str, field: Numbers) -> str:

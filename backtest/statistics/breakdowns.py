@@ -48,20 +48,22 @@ def breakdown_names(given: str | Iterable[str] | None, history: History) -> list
 def breakdown(ledger: pd.DataFrame, history: History, by: str) -> pd.DataFrame:
     """Return a row for each group, with the winners `expected` by the market and the ROI `predicted`.
 
-    A combination goes under its first pick's draw, jockey and so on.
+    A combination goes under its first pick's draw, jockey and so on. Like `expected`, `winners` leaves out
+    consolations.
     """
     keys, label = _keys(ledger, history, by)
     numbers, names = pd.factorize(keys, sort=True, use_na_sentinel=False)
     groups = Grouping(numbers, len(names))
     staked, profit = groups.sum(cents(ledger, "stake")), groups.sum(profit_cents(ledger))
     expected = cents(ledger, "stake") * ledger["probability"].to_numpy(float) * ledger["odds"].to_numpy(float)
+    main_prizes = won(ledger) & ~np.equal(ledger.get("consolation", False), True)
     low, high = EffectiveSample.of(ledger, groups).interval()
     labels = ["unknown" if pd.isna(name) or name == "" else label(name) for name in names]
     table = pd.DataFrame(
         {
             by: pd.array(labels, "str"),
             "bets": np.bincount(numbers),
-            "winners": groups.sum(won(ledger)).astype(np.int64),
+            "winners": groups.sum(main_prizes).astype(np.int64),
             "expected": groups.sum(np.where(refunded(ledger), 0, ledger["market"].to_numpy(float))),
             "staked": staked / 100,
             "profit": profit / 100,

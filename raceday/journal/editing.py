@@ -39,6 +39,7 @@ _RECENT_RACES = 200
 _TYPO_SIMILARITY = 0.8
 """The similarity at which a new venue counts as a typo of a stored one: one wrong letter in five."""
 _VENUE_AND_RACE = re.compile(r"(?!race\b)(\D+?)\s+(\d.*)", re.IGNORECASE)
+_POOL_AND_LEGS = re.compile(r"(.+?),? races (.+)", re.IGNORECASE)
 _SIGNS_AND_THOUSANDS = re.compile(r"\bHK(?=\s*\d)|[円元]$|,(?=\d{3}(?!\d))", re.IGNORECASE)
 _STAKE = re.compile(r"(?:(\d{1,9})\s*[x×]\s*|(flexi)\s*)?([-+\d.e]+|inf|nan)", re.IGNORECASE)
 
@@ -58,6 +59,8 @@ def add_ticket(
     """Validate, record and return a placed ticket. `api.journal_add` describes the arguments."""
     stored, journal = open_races(recorded=False), Journal.of(Store.home())
     history, rules = stored.history, stored.history.rules
+    if printed := _POOL_AND_LEGS.fullmatch(str(pool).strip()):
+        pool, legs = printed[1], legs or printed[2]
     pools = _parse_pools(pool, rules)
     if pools[0] in rules.multi_race:
         if horses:
@@ -82,9 +85,9 @@ def add_ticket(
     card = cards.get(key) or cards.get(key._replace(venue="")) or {}
     ticket = Ticket(key, "+".join(pools), "", {}, horses=card)
     if ticket.spans_races:
-        ticket, keys = with_legs(ticket, selection, legs, rules, history if real else None, cards)
+        ticket, keys, races = with_legs(ticket, selection, legs, rules, history if real else None, cards)
     else:
-        backed = _parse_selection(pools[0], selection, rules)
+        backed, races = _parse_selection(pools[0], selection, rules), [key]
         ticket = replace(
             ticket, selection=str(backed), horses={**card, **_named_horses(backed.numbers, as_list(horses))}
         )
@@ -96,7 +99,7 @@ def add_ticket(
     ticket = replace(ticket, price=price, bets={bet: [cents / 100] for bet, cents in stakes})
     if real and not ticket.spans_races:
         _check_runners(history, ticket, backed.numbers, card, as_list(horses))
-    _query_unknown_race(key, [*cards, *race_keys(history.races[real & history.between(when, when)])])
+    _query_unknown_race(races[-1], [*cards, *race_keys(history.races[real & history.between(when, when)])])
     for other in journal.standing(when)[0]:
         if (other.race, other.pool, other.selection) == (key, ticket.pool, ticket.selection):
             say(f"Ticket {other.number} is on the same selection. If it is this one, remove one of the two.")
@@ -129,6 +132,11 @@ def _parse_pools(text: str, rules: Rules) -> tuple[str, ...]:
 
 def _parse_selection(pool: str, given: str | int | Iterable[int], rules: Rules) -> Selection:
     text = given if isinstance(given, str) else format_combination(np.ravel(given).tolist())  # type: ignore[arg-type]
+    if "/" in text and POOLS[pool].picks == 1 and rules.multi_race:
+        message = (
+            f"A {pool} ticket has no legs. Write several bets like 7,11, or name a pool over several races."
+        )
+        raise GayauError(message, "invalid_bet")
     selection = Selection.read(pool, text)
     if not 1 <= selection.numbers[0] <= selection.numbers[-1] <= rules.largest_field:
         message = f"No race has such a runner as {selection}. Numbers go from 1 to {rules.largest_field}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import product, repeat
 
 from gayau.backtest.bets import whole_numbers
 from gayau.backtest.multi_race.parlay import format_legs
@@ -15,6 +15,7 @@ from gayau.data.rules import Rules
 from gayau.data.store.journal import Horses, Race, Ticket
 from gayau.raceday.journal.matching import find_ticket_races
 from gayau.support.errors import GayauError
+from gayau.support.messages import say
 
 
 def with_legs(
@@ -24,16 +25,19 @@ def with_legs(
     rules: Rules,
     history: History | None,
     cards: Mapping[Race, Horses],
-) -> tuple[Ticket, list[str]]:
-    """Return the ticket with its selection, and the keys of its bets. `cards` are the journal's."""
+) -> tuple[Ticket, list[str], list[Race]]:
+    """Return the ticket with its selection, its bets' keys and its races. `cards` are the journal's."""
     pool = rules.multi_race[ticket.pool]
     if not isinstance(selection, str):
         selection = dealt_to_legs(pool, whole_numbers(selection))
     count = selection.count("/") + 1 if pool.parlay_of else pool.legs
-    names = (typed_legs(legs, pool, count, rules.name) if legs else _usual(ticket, count, history)).split("/")
+    stored, first = _stored_legs(ticket, history), ticket.race.race_no
+    usual = next(iter(stored[True]), "/".join(map(str, range(first, first + count))))
+    given = typed_legs(legs, pool, count, rules.name) if legs else usual
+    names = given.split("/")
     races = [_race(ticket.race, name) for name in names]
     if races[0][:2] != ticket.race[:2]:
-        message = f"The legs {'/'.join(names)} must begin with RACE, which is {ticket.race.race_no}."
+        message = f"The legs {'/'.join(names)} must begin with RACE, which is {first}."
         raise GayauError(message, "invalid_bet")
 
     declared, starters = zip(
@@ -46,6 +50,9 @@ def with_legs(
                 f"Race {name} has no runner {min(missing)}. RACE is the first leg: check it, and the numbers."
             )
             raise GayauError(message, "invalid_bet")
+    if given not in stored[True] and (others := stored[True] + stored[False]):
+        listed = ", ".join(others)
+        say(f"That day's {ticket.pool} dividends are for races {listed}. Check the legs: RACE is the first.")
     keys = []
     for parlay in backed.parlays:
         own, text = [backed.legs[leg] for leg in parlay], "/".join(names[leg] for leg in parlay)
@@ -55,20 +62,20 @@ def with_legs(
                     ticket.pool, format_legs([leg.pool for leg in own], each, backed.names_pools), text
                 )
             )
-    return replace(ticket, selection=str(backed)), keys
+    return replace(ticket, selection=str(backed)), keys, races
 
 
-def _usual(ticket: Ticket, count: int, history: History | None) -> str:
-    """Return the stored legs of the pool that opens with the race, or else consecutive ones."""
+def _stored_legs(ticket: Ticket, history: History | None) -> dict[bool, list[str]]:
+    """Return the legs of the pool's dividends at the ticket's meeting, by whether its race is their first."""
+    found: dict[bool, list[str]] = {True: [], False: []}
     if history and (race := find_ticket_races([ticket], history.races)[0]) >= 0:
-        dividends = history.dividends[
-            (history.dividends["pool"] == ticket.pool) & history.dividends["legs"].notna()
-        ]
-        meetings = Meetings(history)
-        for last, legs in zip(dividends["race"], dividends["legs"], strict=True):
-            if (meetings.find(last, legs) or [None])[0] == race:
-                return legs
-    return "/".join(str(ticket.race.race_no + leg) for leg in range(count))
+        paid, meetings = history.dividends, Meetings(history)
+        paid = paid[(paid["pool"] == ticket.pool) & (history.days[paid["race"]] == history.days[race])]
+        count = history.rules.multi_race[ticket.pool].legs
+        for legs in dict.fromkeys(map(meetings.ending, paid["race"], repeat(count), paid["legs"].fillna(""))):
+            if legs:
+                found[legs[0] == race].append(meetings.name(legs, race))
+    return found
 
 
 def _race(first: Race, leg: str) -> Race:

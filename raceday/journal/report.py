@@ -196,9 +196,9 @@ def _settle(
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
         elif number in matches.races and stored.history.was_run[matches.races[number]]:
             legs = bets["legs"][bets["ticket"] == number].iloc[-1]
-            where = f" for races {legs}" if pd.notna(legs) else ""
+            where, doubt = (f" for races {legs}", ", or check its legs") if pd.notna(legs) else ("", "")
             warnings.append(
-                f"Ticket {number} stays open: its pool's dividends{where} are not stored. Import them."
+                f"Ticket {number} stays open: its pool's dividends{where} are not stored. Import them{doubt}."
             )
     return rules, bets, settled, warnings
 

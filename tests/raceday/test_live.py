@@ -151,3 +151,12 @@ def test_the_command_follows_the_real_clock_until_ctrl_c(eve, club, started, gay
         assert expected in screen
     assert [ticket["journal"] for ticket in once["tickets"]] == [1]
     assert len(api.journal().open) == 1
+
+
+def test_the_feed_states_the_legs(eve, results, club, monkeypatch):
+    with standing_in(club, monkeypatch):
+        advice = next(
+            api.predict_live(club.first_off.date(), strategy="top-pick", model="quick", pools="double,DT")
+        )
+    assert advice.races["opens"].tolist() == [{"double": "1/2"}]
+    assert advice.tickets[["pool", "legs"]].to_numpy().tolist() == [["double", "1/2"]]

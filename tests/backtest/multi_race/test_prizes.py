@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gayau.api import Bet
+from gayau.backtest.statistics.breakdowns import breakdown
 from gayau.backtest.statistics.unpaid import unpaid
 from tests.backtest.multi_race.meetings import (
     LEGS,
@@ -404,3 +405,16 @@ def test_any_ticket_is_paid_what_the_rules_make_of_the_placings(pool, data):
     assert dict(zip(ledger["combination"], ledger["payout"], strict=True)) == expected
     assert unpaid(ledger) is None
     assert journalled(history, pool, ledger["legs"][0], *expected)["payout"].tolist() == [*expected.values()]
+
+
+def test_a_consolation_is_not_counted_against_the_winners_that_were_expected():
+    history = meeting((2, "double", "1/1", 60), (2, "double", "1/2", 20))
+    ledger = replayed(history, Bet.ticket("double", "1/1,2,3", 10))
+    assert ledger["consolation"].tolist() == [False, True, False]
+    assert breakdown(ledger, history, "pool")["winners"].item() == 1
+
+
+def test_a_bonus_that_a_source_of_every_prize_lacks_was_not_won():
+    paid = (6, "six_up", "/".join(["1,2"] * 6), 900), (6, "double", "1/1", 60), (6, "double", "1/2", 20)
+    ledger = replayed(meeting(*paid, races=6), Bet.ticket("six_up", "1/1/1/1/1/1", 10))
+    assert ledger[["payout", "unrecorded", "unwon"]].to_numpy().tolist() == [[900, 0, True]]
