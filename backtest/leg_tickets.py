@@ -25,17 +25,16 @@ def ticket_of(pool: MultiRacePool, race: int, bet: Bet) -> MultiRaceTicket | Non
     selection = MultiSelection.read(pool.name, pool.rules, bet.selection, fields)
     if not pool.takes(legs, [leg.pool for leg in selection.legs]):
         return None
+    running, withdrawn = pool.view(first=False).pools["win"].running, False
     for leg, own in zip(legs, selection.legs, strict=True):
-        try:
-            pool.view(True).pools["win"].check_declared(leg, tuple(own.numbers))
-        except GayauError as error:
-            raise GayauError(f"In the leg {pool.history.race_name(leg)}: {error}", error.kind) from None
+        if absent := tuple(set(own.numbers) - running[leg]):
+            try:
+                pool.view(first=True).pools["win"].check_declared(leg, absent)
+            except GayauError as error:
+                raise GayauError(f"In the leg {pool.history.race_name(leg)}: {error}", error.kind) from None
+            withdrawn = True
     # An All Up passes its stake over a horse that is already withdrawn, but a pool would not sell the ticket.
-    running = pool.view(first=False).pools["win"].running
-    if not (
-        pool.rules.parlay_of
-        or all(running[leg] >= set(own.numbers) for leg, own in zip(legs, selection.legs, strict=True))
-    ):
+    if withdrawn and not pool.rules.parlay_of:
         return None
     stake = bet.stake / selection.count if bet.is_total else bet.stake
     return MultiRaceTicket(pool.name, legs, selection, stake, bet.is_total)

@@ -209,7 +209,8 @@ class RaceCard:
         own = _TOTES[self._key].multi_race_pool(pool)
         self._key.pools_quoted[own.name] = None
         legs = own.openings.get(self._race)
-        return [self, *self._later_cards(legs[1:])] if legs else []
+        cards = [self, *self._later_cards(legs[1:])] if legs else []
+        return cards if len(cards) == len(legs or ()) else []
 
     def quote(
         self, pool: str, selection: str, stake: float = 0, legs: str | Iterable[int] | None = None

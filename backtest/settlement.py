@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, product
 from operator import attrgetter
+from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from gayau.backtest.multi_race.parlay import Parlay
@@ -49,6 +50,8 @@ class Book:
         self.first_of_ticket: dict[int, int] = {}
         # The selection of each such ticket, by its first entry.
         self.selections: dict[int, str] = {}
+        # By its first entry, the stake on which each bet of a Flexi Bet is paid, if that is not whole cents.
+        self.exact_stakes: dict[int, float] = {}
         # Only these races are searched for refunds, which saves a tenth of a Quartet's replay.
         self.refund_races: set[int] = set()
         # Settlement fills these, by entry. An entry that they lack has lost, and has no such money.
@@ -65,13 +68,15 @@ class Book:
         self, race: int, combinations: Collection[Combination], stakes: Iterable[int], selection: str | None
     ) -> None:
         """Enter stakes on combinations, as one ticket with this selection or else as a ticket each."""
-        if selection is not None and len(combinations) > 1:
-            first = len(self.stakes)
-            self.selections[first] = selection
+        first = len(self.stakes)
+        if is_ticket := selection is not None and len(combinations) > 1:
+            self.selections[first] = selection or ""
             self.first_of_ticket.update(dict.fromkeys(range(first, first + len(combinations)), first))
         self.races += [race] * len(combinations)
         self.combinations += combinations
         self.stakes += stakes
+        if is_ticket and max(own := self.stakes[first:]) - min(own) == 1:
+            self.exact_stakes[first] = fmean(own)
         if self.given:
             self.refund_races.add(race)
 
@@ -142,7 +147,9 @@ class Book:
                 elif other.pool is not pool and other.pool.fund == pool.fund:
                     diluting += self.stakes[other_entry] * other.dividends[race] / odds
             price = pool.price_paid(race, odds, diluting / 100) if self.dilutes else odds
-            self.payouts[entry] = round(self.stakes[entry] * price)
+            self.payouts[entry] = round(
+                self.exact_stakes.get(self.first_of_ticket.get(entry, -1), self.stakes[entry]) * price
+            )
             total += self.payouts[entry]
         return total
 

@@ -69,7 +69,8 @@ def prepare(strategy: Strategy, staking: Staking, rules: Rules) -> tuple[Strateg
     """Validate the staking, and return a copy of the strategy that is set to it, and its first bankroll."""
     staking.check(rules)
     if strategy.only_pools is not None and not set(staking.pools or ()) <= set(strategy.only_pools):
-        message = f"This strategy bets only in {', '.join(strategy.only_pools)}. Drop --pool."
+        offered = [pool for pool in strategy.only_pools if pool in rules.all_pools] or strategy.only_pools
+        message = f"This strategy bets only in {', '.join(offered)}. Drop --pool."
         raise GayauError(message, "conflicting_arguments")
     try:
         fresh = copy.deepcopy(strategy)

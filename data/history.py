@@ -301,8 +301,8 @@ class History:
 
     def preload(self, board: Board) -> None:
         """Read every pool's recorded board and sizes now, for workers that cannot see the recordings."""
-        for pool in self.rules.pools if self.recorded else ():
-            if pool != "win":
+        for pool in self.rules.all_pools if self.recorded else ():
+            if pool != "win" and pool in self.rules.pools:
                 board.pool(pool)
             self.pool_sizes_at([pool], board.read_at)
 

@@ -175,6 +175,8 @@ POOLS = {
 BY_BRACKET = [name for name, pool in POOLS.items() if pool.by_bracket]
 """The pools whose combinations do not name runners."""
 
+MULTI_RACE_POOLS = ("double", "treble", "double_trio", "triple_trio", "six_up", "all_up")
+"""The well-known pools over several races. A circuit's rules describe these, and may name any others."""
 ANY_LEG = "any"
 LEG_SHAPES = {
     **{name: POOLS[name] for name in ("win", "quinella", "trio")},

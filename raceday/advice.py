@@ -29,6 +29,8 @@ from gayau.raceday.tickets import (
     merge_bets,
     new_bets,
     placed_bets,
+    scratched_since,
+    substitutions,
     summarise_tickets,
     with_prices_to_watch,
 )
@@ -164,8 +166,9 @@ def _advise(meeting: Meeting, tote: Tote, source: OddsSource, update: Update, bo
     ]
     changes = list(update.jockey_changes)
     for race, entry in zip(entered.index, entries, strict=True):
-        starters = horses_in(history, race, withdrawn=False) if replaced[race] else {}
-        changes += book.changes(replaced[race], entry, len(frozen[race]), starters, tote.rules)
+        scratched = scratched_since(tote, race, replaced[race])
+        changes += book.changes(replaced[race], entry, len(frozen[race]), scratched, tote.rules)
+        changes += substitutions(tote, race, frozen[race])
     changes += book.others_scratched(keyed[~ended], standing or [], tote.rules)
     try:
         tickets["journal"] = pd.array(book.enter(entries), "Int64")

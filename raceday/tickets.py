@@ -1,10 +1,11 @@
 """Tickets from one redraw to the next. Frozen ones count as placed, and later bets add to them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,13 @@ from gayau.data.store import Store
 from gayau.data.store.journal import PRICES, Advice, Journal, Race, Ticket, Timing, as_bets
 from gayau.data.tables import POOLS
 from gayau.raceday.journal.advising import Adviser, record_advice
-from gayau.raceday.journal.matching import find_ticket_races, is_rescheduled, named_numbers, race_keys
+from gayau.raceday.journal.matching import (
+    find_ticket_races,
+    is_rescheduled,
+    leg_numbers,
+    named_numbers,
+    race_keys,
+)
 from gayau.raceday.meeting import Meeting
 from gayau.research.spec import RunSpec
 from gayau.research.stored_races import StoredRaces
@@ -158,6 +165,44 @@ def summarise_tickets(bets: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def scratched_since(tote: Tote, race: int, tickets: list[Ticket]) -> str:
+    """List the race's runners, and those in the tickets' later legs, that have since been scratched."""
+    if not tickets:
+        return ""
+    declared = {number for ticket in tickets for number in ticket.horses}
+    gone = list(map(str, sorted(declared - tote.pools["win"].running[race])))
+    for ticket in filter(attrgetter("spans_races"), tickets):
+        gone += _scratched_from_legs(tote, race, ticket)
+    return ", ".join(dict.fromkeys(gone))
+
+
+def substitutions(tote: Tote, race: int, frozen: list[Ticket]) -> list[str]:
+    """Name the placed tickets over several races that hold a scratched runner."""
+    lines = []
+    for ticket in filter(attrgetter("spans_races"), frozen):
+        if gone := _scratched_from_legs(tote, race, ticket):
+            effect = (
+                "That leg is refunded"
+                if tote.rules.multi_race[ticket.pool].parlay_of
+                else "The favourite replaces it"
+            )
+            lines.append(
+                f"{_describe(ticket, tote.rules)} holds the scratched no. {', '.join(gone)}. {effect}."
+            )
+    return lines
+
+
+def _scratched_from_legs(tote: Tote, race: int, ticket: Ticket) -> list[str]:
+    running, gone = tote.pools["win"].running, []
+    for leg, numbers in sorted(leg_numbers(ticket).items()):
+        for row in tote.markets.meetings.find(race, leg) or ():
+            gone += [
+                f"{number}" if row == race else f"{number} of race {leg}"
+                for number in sorted(numbers - running[row])
+            ]
+    return gone
+
+
 def _describe(ticket: Ticket, rules: Rules) -> str:
     return f"{local_name(ticket.pool, rules)} {ticket.selection} for {rules.money(ticket.stake)}"
 
@@ -229,7 +274,7 @@ class TicketBook:
         )
 
     def changes(
-        self, replaced: list[Ticket], advice: Advice, kept: int, starters: Collection[int], rules: Rules
+        self, replaced: list[Ticket], advice: Advice, kept: int, scratched: str, rules: Rules
     ) -> list[str]:
         """Say how a scratching has changed a race's tickets, for as long as they then stay the same.
 
@@ -237,11 +282,11 @@ class TicketBook:
         """
         before = [_describe(ticket, rules) for ticket in replaced]
         after = [_describe(ticket, rules) for ticket in advice.tickets[kept:]]
-        if scratched := {number for ticket in replaced for number in ticket.horses}.difference(starters):
-            race, numbers = advice.race, ", ".join(map(str, sorted(scratched)))
+        if scratched:
+            race = advice.race
             lines = [f"  Dropped: {each}" for each in before if each not in after]
             lines += [f"  New: {each}" for each in after if each not in before]
-            heading = f"{race.venue} race {race.race_no}, with no. {numbers} scratched:".strip()
+            heading = f"{race.venue} race {race.race_no}, with no. {scratched} scratched:".strip()
             self._rewritten[race] = (
                 after,
                 [heading, *lines] if lines else [f"{heading} the tickets are the same."],

@@ -81,7 +81,9 @@ def frozen_tickets(tickets: list[Ticket], race: Any, history: History, now: date
             return True
         same_time = ticket.off_time == race.off_time or pd.isna(race.off_time)
         as_informed = race.advised and (race.priced or not ticket.on_board)
-        replaceable = as_informed and same_time and ticket.horses.keys() == starters
+        # A ticket does not keep the fields of its later legs, so they are not known to be the same.
+        same_runners = ticket.horses.keys() == starters and not ticket.spans_races
+        replaceable = as_informed and same_time and same_runners
         return (ticket.cut_off or datetime.max) <= now and not replaceable
 
     return list(filter(is_frozen, tickets))

@@ -201,7 +201,7 @@ def run_backtest(
 
 def count_closed_races(tote: Tote, pools: Iterable[str], races: np.ndarray) -> dict[str, int]:
     """Count for each pool the races that have no dividends, and so took no bets."""
-    return {pool: int((~tote.any_pool(pool).open[races]).sum()) for pool in pools}
+    return {pool: int(tote.any_pool(pool).lacks_dividends[races].sum()) for pool in pools}
 
 
 def board_drift(forecasts: Forecasts, ledger: pd.DataFrame, closed: pd.DataFrame) -> PriceMoves | None:

@@ -13,7 +13,7 @@ from gayau.backtest.race_card import RaceCard
 from gayau.backtest.strategy import Strategy
 from gayau.backtest.tickets.choice import Wanted
 from gayau.backtest.tickets.leg_search import Aim
-from gayau.backtest.tickets.leg_slip import flat_tickets
+from gayau.backtest.tickets.leg_slip import budget_within, flat_tickets
 from gayau.strategies.built_in import TicketStrategy, split_pools
 from gayau.support.errors import GayauError
 
@@ -41,7 +41,13 @@ class ExpectedValue(TicketStrategy):
         if self.staking != "flat":
             message = f"A ticket over several races has one stake, so staking cannot be {self.staking}."
             raise GayauError(message, "conflicting_arguments")
-        aim = Aim(self.stake, self.threshold, min_odds=self.min_odds, max_odds=self.max_odds)
+        aim = Aim(
+            self.stake,
+            self.threshold,
+            budget=budget_within(bankroll, race.rules.unit),
+            min_odds=self.min_odds,
+            max_odds=self.max_odds,
+        )
         return [*((single and super().on_race(race, bankroll)) or ()), *flat_tickets(race, spanning, aim)]
 
     def wants(self, race: RaceCard) -> list[Wanted]:

@@ -8,7 +8,7 @@ from gayau.backtest.multi_race.parlay import MultiRaceTicket
 from gayau.backtest.race_card import RaceCard
 from gayau.backtest.staking import round_stakes, round_tickets
 from gayau.backtest.tickets.leg_search import Aim
-from gayau.backtest.tickets.leg_slip import Shortlist, shortlist
+from gayau.backtest.tickets.leg_slip import Shortlist, budget_within, shortlist
 from gayau.backtest.tickets.slip import is_limited
 from gayau.strategies.growth import Portfolio
 
@@ -24,9 +24,11 @@ def kelly_tickets(race: RaceCard, pool: str, funds: float, cap: float, most: flo
         return []
     # Tickets change little with the funds, so they are chosen for the nearest power of two.
     rounded, terms = 2.0 ** round(math.log2(funds)), Shortlist(race, pool).terms
-    budget = 2.0 ** math.floor(math.log2(cap))
     trials = dict.fromkeys(np.minimum(rounded * _TRIAL_STAKES, most).clip(min=terms.step).tolist())
-    found = {stake: shortlist(race, pool, Aim(stake, 0, rounded, budget)) for stake in trials}
+    found = {
+        stake: shortlist(race, pool, Aim(stake, 0, rounded, budget_within(cap, terms.unit)))
+        for stake in trials
+    }
     stake = max(found, key=lambda stake: stake * sum(each.gain for each in found[stake].candidates))
     best = Shortlist(race, pool, found[stake].candidates[:_MOST_TICKETS])
     if not best.candidates:

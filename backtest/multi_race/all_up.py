@@ -42,8 +42,9 @@ class _Ride:
         parlay, results = self.parlay, product(*(leg.values() for leg in self.legs))
         for bet, legs in zip(parlay.bets_among(list(map(list, self.legs))), results, strict=True):
             outcomes, odds = zip(*legs, strict=True)
-            parlay.outcomes[bet] = next(word for word in (OPEN, WON, REFUNDED) if word in outcomes)
-            parlay.payouts[bet] = round(parlay.stake(bet) * math.prod(odds))
+            parlay.outcomes[bet] = outcome = next(word for word in (OPEN, WON, REFUNDED) if word in outcomes)
+            won = round(parlay.exact_stake * math.prod(odds))
+            parlay.payouts[bet] = won if outcome == WON else parlay.stake(bet)
 
 
 class AllUp(MultiRacePool):
@@ -70,7 +71,8 @@ class AllUp(MultiRacePool):
 
     @property
     def scatter(self) -> np.ndarray:
-        return self._now.pools[self.rules.leg].scatter * math.sqrt(len(self.leg_pools))
+        """NaN, since no one price closes."""
+        return np.full(len(self.history.races), np.nan)
 
     def rebate_rate(self, parlay: Parlay) -> float:
         """Return the least rate of the legs' pools."""

@@ -13,7 +13,7 @@ import pandas as pd
 
 from gayau.data.forecasts import Forecasts
 from gayau.data.history import History
-from gayau.data.tables import AFTER_THE_OFF, LATE_WITHDRAWALS
+from gayau.data.tables import AFTER_THE_OFF, LATE_WITHDRAWALS, REFUND, TEXT, VOID
 from gayau.support.keys import pair_keys
 
 
@@ -28,7 +28,8 @@ def as_declared(forecasts: Forecasts) -> Declared:
     """Put the late withdrawals back into their races."""
     history, fields = forecasts.history, forecasts.history.fields
     is_late = history.withdrawn["status"].isin(LATE_WITHDRAWALS)
-    late = history.withdrawn[is_late].reset_index(drop=True)
+    late = pd.concat([history.withdrawn[is_late], _fields_of_void_races(history, is_late)])
+    late = late.sort_values("race", kind="stable", ignore_index=True)
     stand_ins, has_run = _last_runs(history, late)
     race = np.append(fields.race, late["race"])
     order = np.argsort(pair_keys(race, np.append(history.starters["number"], late["number"])), kind="stable")
@@ -66,6 +67,18 @@ def as_declared(forecasts: Forecasts) -> Declared:
         fixed=forecasts.fixed,
     )
     return Declared(restored_forecasts, source_rows)
+
+
+def _fields_of_void_races(history: History, is_late: pd.Series) -> pd.DataFrame:
+    """Return runners for the void races that are stored without any. They are those of the race before."""
+    dividends, fields = history.dividends, history.fields
+    void = dividends["race"][(dividends["pool"] == "win") & (dividends["combination"] == REFUND)].to_numpy()
+    void = np.setdiff1d(void[fields.sizes[void] == 0], history.withdrawn["race"][is_late])
+    before = fields.race[(fields.offsets[void] - 1).clip(min=0)]
+    runners = history.starters[["number", "horse_id", "horse"]].take(fields.rows(before))
+    return runners.assign(
+        race=void.repeat(fields.sizes[before]), status=pd.array([VOID] * len(runners), TEXT)
+    )
 
 
 def _last_runs(history: History, runners: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

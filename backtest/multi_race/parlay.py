@@ -54,8 +54,13 @@ class Parlay:
     def count(self) -> int:
         return math.prod(map(len, self.combinations))
 
+    @property
+    def exact_stake(self) -> float:
+        """The stake on which each bet is paid."""
+        return self.total / self.count
+
     def stake(self, bet: int) -> int:
-        """Return one bet's stake. The odd cents of a Flexi Bet go to the last ones."""
+        """Return one bet's stake in the ledger. The odd cents of a Flexi Bet go to the last ones."""
         count = self.count
         return self.total // count + (bet >= count - self.total % count)
 

@@ -96,6 +96,11 @@ class MultiRacePool:
         """Whether the pool opens with each race."""
         return np.isin(np.arange(len(self.history.races)), list(self.openings))
 
+    @property
+    def lacks_dividends(self) -> np.ndarray:
+        """Whether each race is on a day when the pool never opens."""
+        return ~np.isin(self.history.days, self.history.days[self.open])
+
     def takes(self, legs: Legs, pools: Sequence[str]) -> bool:
         """Return whether a bet on these legs can be struck."""
         return self.openings.get(legs[0]) == legs

@@ -41,9 +41,9 @@ class PrizeSettlement:
                 share = terms.share * (self.prizes[prize].share or self.prizes[0].share) / sharing[prize]
                 # A jackpot makes a pool larger than its estimate, and at least as large as its dividend.
                 own = terms._replace(size=max(float(terms.size), odds * terms.unit / share), share=share)
-                odds = float(own.price(odds, sum(parlay.stake(bet) for parlay, bet in winners) / 100))
+                odds = float(own.price(odds, sum(parlay.exact_stake for parlay, _ in winners) / 100))
             for parlay, bet in winners:
-                payout, before = round(parlay.stake(bet) * odds), parlay.payouts.get(bet, 0)
+                payout, before = round(parlay.exact_stake * odds), parlay.payouts.get(bet, 0)
                 parlay.payouts[bet] = before + payout if self.prizes[prize].bonus else max(before, payout)
                 parlay.outcomes[bet] = WON
         for parlay, bet in set().union(*paid[1:]) - paid[0]:

@@ -1,12 +1,11 @@
 """The class of each pool, and what can be said of a pool from its name alone."""
 
 from gayau.backtest.pools.bracket import BracketPool
-from gayau.backtest.pools.combinations import WELL_KNOWN_MULTI_RACE
 from gayau.backtest.pools.place import EachWayPool, PlacePool
 from gayau.backtest.pools.pool import Pool
 from gayau.backtest.pools.win import LayPool, WinPool
 from gayau.data.rules import Rules
-from gayau.data.tables import POOLS
+from gayau.data.tables import MULTI_RACE_POOLS, POOLS
 from gayau.support.errors import GayauError, unknown
 
 _SUBCLASSES: dict[str, type[Pool]] = {
@@ -40,7 +39,7 @@ def local_name(name: str, rules: Rules) -> str:
 def check_offered(name: str, rules: Rules) -> None:
     if name in (pools := rules.all_pools):
         return
-    if name not in POOLS and name not in WELL_KNOWN_MULTI_RACE:
+    if name not in POOLS and name not in MULTI_RACE_POOLS:
         raise unknown("pool", name, pools)
     raise GayauError(
         f"The rules of {rules.title} have no {name} pool. Choose from: {', '.join(pools)}.", "unknown_name"

@@ -13,14 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gayau.data.importing.cells.bets import multi_race_pool_named, pool_named
-from gayau.data.tables import POOLS, PoolShape
+from gayau.data.tables import MULTI_RACE_POOLS, POOLS, PoolShape
 from gayau.support.errors import GayauError, unknown
 
 Numbers = tuple[int, ...]
 
 _PAIRS = {"WP": ("win", "place"), "QQP": ("quinella", "quinella_place")}
-WELL_KNOWN_MULTI_RACE = ("double", "treble", "double_trio", "triple_trio", "six_up", "all_up")
-"""The pools over several races that have other spellings. A circuit's rules may name any others."""
 _MAX_ORDERS = 3_000_000
 """A limit on memory, which allows a Quartet of 43 starters."""
 
@@ -65,7 +63,7 @@ class Layout:
 
 def pool_name(name: str) -> str:
     """Return a pool's canonical name from any spelling, such as Quinella Place, QPL or wide."""
-    if (pool := any_pool_name(name)) in WELL_KNOWN_MULTI_RACE:
+    if (pool := any_pool_name(name)) in MULTI_RACE_POOLS:
         raise GayauError(f"A {pool} has legs. Give it as one ticket, with / between them.", "invalid_bet")
     if pool not in POOLS:
         raise unknown("pool", str(name), POOLS)
@@ -77,7 +75,7 @@ def any_pool_name(name: str) -> str:
     spelling = str(name).strip().lower().replace("-", "_").replace(" ", "_")
     if spelling in POOLS:
         return spelling
-    return pool_named(spelling) or multi_race_pool_named(spelling, WELL_KNOWN_MULTI_RACE) or spelling
+    return pool_named(spelling) or multi_race_pool_named(spelling, MULTI_RACE_POOLS) or spelling
 
 
 def spans_races(name: str) -> bool:

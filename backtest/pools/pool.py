@@ -97,6 +97,11 @@ class Pool:
         """Whether each race takes bets."""
         return self._is_offered()
 
+    @property
+    def lacks_dividends(self) -> np.ndarray:
+        """Whether each race takes no bets for want of dividends."""
+        return ~self.open
+
     @shared_property
     def places(self) -> np.ndarray:
         """How far down the finishing order the pool pays in each race."""

@@ -24,7 +24,7 @@ from gayau.data.tables import POOLS
 
 _SWEEPS = 3
 """How often the legs are each improved in turn. In Hong Kong a fourth time adds under 1%."""
-_MOST_COMBINATIONS = 5000
+MOST_COMBINATIONS = 5000
 """On all of one opening's tickets. It is a limit on the size of the ledger."""
 _LEAST_COST_STEP, _COST_ELASTICITY = 1.05, 0.25
 """A combination's cost is raised until few enough are worth it. In Hong Kong, a fifth more halves them."""
@@ -108,7 +108,7 @@ def best_tickets(pool: MultiRacePool, openings: list[Legs], aim: Aim, most: Tick
     if aim.threshold is None:
         return [[each] for each in search.describe(search.most_probable())]
     budget = np.minimum(pool.markets.rules.stake_limit * np.ravel(terms.size), aim.budget)
-    room = np.minimum(budget / terms.step, _MOST_COMBINATIONS).clip(min=1).astype(int)
+    room = np.minimum(budget / terms.step, MOST_COMBINATIONS).clip(min=1).astype(int)
     if most == "all":
         return [search.take(np.array([row])).singles(count) for row, count in enumerate(room.tolist())]
     found: list[list[Candidate]] = [[] for _ in openings]

@@ -1,5 +1,6 @@
 """From a strategy's wishes to tickets over several races: a user's text, or a built-in strategy's `Aim`."""
 
+import math
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -9,7 +10,7 @@ from gayau.backtest.multi_race.parlay import MultiRaceTicket
 from gayau.backtest.multi_race.selection import MultiSelection
 from gayau.backtest.pools.terms import Terms
 from gayau.backtest.race_card import RaceCard, ToteKey, tote_of, whereabouts
-from gayau.backtest.tickets.leg_search import Aim, Candidate, best_tickets
+from gayau.backtest.tickets.leg_search import MOST_COMBINATIONS, Aim, Candidate, best_tickets
 from gayau.backtest.tickets.slip import run_of, scaled_down
 
 _FEWEST_AHEAD, _MOST_AHEAD = 32, 512
@@ -72,6 +73,11 @@ def shortlist(race: RaceCard, name: str, aim: Aim) -> Shortlist:
             (name, aim): ready
         }
     return Shortlist(race, name, ready[at])
+
+
+def budget_within(funds: float, unit: float) -> float:
+    """Return an `Aim.budget` that these funds cover, and that seldom changes with them."""
+    return 2.0 ** math.floor(math.log2(max(funds, 1))) if funds < MOST_COMBINATIONS * unit else math.inf
 
 
 def flat_tickets(race: RaceCard, pools: tuple[str, ...], aim: Aim) -> list[MultiRaceTicket]:

@@ -110,9 +110,7 @@ def _notes(result: Backtest) -> Iterator[tuple[str, str]]:
         )
         at_the_close = "" if math.isnan(pool.worth) else f" worth {worth} at the final odds;"
         yield "Predicted", f"ROI {predicted};{at_the_close} realised {realised}.{_rebate_caveat(result)}"
-    # A pool over several races is not meant to open with every one.
-    single = [row for row in pools if row.pool in result.history.rules.pools]
-    if closed := [f"{row.pool} in {plural(row.closed, 'race')}" for row in single if row.closed]:
+    if closed := [f"{row.pool} in {plural(row.closed, 'race')}" for row in pools if row.closed]:
         yield "Closed", f"No dividends for {', '.join(closed)}, so no bets there."
     if result.no_bets:
         return

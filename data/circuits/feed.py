@@ -48,6 +48,7 @@ class LiveRace:
     """The announced post time."""
     state: State
     pools: dict[str, LivePool] = field(default_factory=dict)
+    """They include those over several races that open with this one."""
     scratched: frozenset[int] = frozenset()
     """The numbers that the odds show as scratched."""
 
@@ -85,7 +86,7 @@ class LiveMeeting:
     race_count: int = 0
     """How many races the publisher says there are, if it may list fewer."""
     legs: dict[str, list[str]] = field(default_factory=dict)
-    """For each pool over several races that the feed covers, the legs of those on sale, such as '4/5'."""
+    """For each pool over several races that the feed covers, the legs of each opening, such as '4/5'."""
 
     @property
     def is_complete(self) -> bool:

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from gayau.data.horses import Horse
 from gayau.data.store.generations import Store
-from gayau.data.tables import COLUMNS, POOLS, RACE_KEY, TEXT, WHOLE, with_columns
+from gayau.data.tables import COLUMNS, MULTI_RACE_POOLS, POOLS, RACE_KEY, TEXT, WHOLE, with_columns
 from gayau.support.files.database import Database
 from gayau.support.messages import say
 
@@ -215,7 +215,7 @@ def _parse_column(name: str, values: pd.Series) -> pd.Series:
         return pd.to_datetime(local, format="ISO8601", errors="coerce").dt.as_unit("us")
     if item := _LISTS.get(name):
         return values.where(values.str.fullmatch(f"{item}( {item})*"))
-    return values.where(values.isin(POOLS)) if name == "pool" else values
+    return values.where(values.isin([*POOLS, *MULTI_RACE_POOLS])) if name == "pool" else values
 
 
 def _explode_boards(boards: pd.DataFrame) -> pd.DataFrame:

@@ -27,8 +27,8 @@ from gayau.data.store import Store
 from gayau.data.store.journal import Horses, Journal, Race, Ticket, as_bets
 from gayau.data.tables import POOLS
 from gayau.data.text import normalise_text
-from gayau.raceday.journal.legs import with_legs
-from gayau.raceday.journal.matching import COUPLED, find_ticket_races, match_tickets, race_keys
+from gayau.raceday.journal.legs import leg_race, with_legs
+from gayau.raceday.journal.matching import COUPLED, find_ticket_races, leg_numbers, match_tickets, race_keys
 from gayau.research.stored_races import open_races
 from gayau.support.arguments import Day, as_day, as_list
 from gayau.support.errors import GayauError, unknown
@@ -99,8 +99,13 @@ def add_ticket(
     ticket = replace(ticket, price=price, bets={bet: [cents / 100] for bet, cents in stakes})
     if real and not ticket.spans_races:
         _check_runners(history, ticket, backed.numbers, card, as_list(horses))
-    _query_unknown_race(races[-1], [*cards, *race_keys(history.races[real & history.between(when, when)])])
-    for other in journal.standing(when)[0]:
+    standing, stored_races = journal.standing(when)[0], history.races[real & history.between(when, when)]
+    later_legs = (
+        leg_race(each.race, leg) for each in standing if each.spans_races for leg in leg_numbers(each)
+    )
+    if known := [*cards, *race_keys(stored_races)]:
+        _query_unknown_race(races[-1], [*known, *later_legs])
+    for other in standing:
         if (other.race, other.pool, other.selection) == (key, ticket.pool, ticket.selection):
             say(f"Ticket {other.number} is on the same selection. If it is this one, remove one of the two.")
     return ticket_table(as_bets([replace(ticket, number=journal.add(ticket))]))
@@ -159,6 +164,11 @@ def _parse_total(stake: float | str, count: int, flexi: bool, rules: Rules) -> f
         message = f"That ticket has {plural(count, 'combination')}, not {words[1]}. Check the selection."
         raise GayauError(message, "invalid_bet")
     total = amount if words and not words[1] and (flexi or words[2]) else amount * count
+    if 0 < total < 0.01 * count and total >= rules.unit:
+        message = (
+            f"That is under a cent on each of {count:,} combinations. Check the stake and the selection."
+        )
+        raise GayauError(message, "invalid_bet")
     if not (0.01 * count <= total <= MAX_MONEY and math.isclose(amount * 100, round(amount * 100))):
         raise GayauError(
             f"A ticket cannot have a stake of {stake!s:.20}. Give the sum that was bet.", "invalid_bet"

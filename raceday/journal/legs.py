@@ -35,7 +35,7 @@ def with_legs(
     usual = next(iter(stored[True]), "/".join(map(str, range(first, first + count))))
     given = typed_legs(legs, pool, count, rules.name) if legs else usual
     names = given.split("/")
-    races = [_race(ticket.race, name) for name in names]
+    races = [leg_race(ticket.race, name) for name in names]
     if races[0][:2] != ticket.race[:2]:
         message = f"The legs {'/'.join(names)} must begin with RACE, which is {first}."
         raise GayauError(message, "invalid_bet")
@@ -78,7 +78,8 @@ def _stored_legs(ticket: Ticket, history: History | None) -> dict[bool, list[str
     return found
 
 
-def _race(first: Race, leg: str) -> Race:
+def leg_race(first: Race, leg: str) -> Race:
+    """Return the race that one leg's text names, on a ticket that begins with `first`."""
     venue, _, number = leg.rpartition(" ")
     return Race(first.date, int(number), venue or first.venue)
 

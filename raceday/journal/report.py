@@ -189,11 +189,16 @@ def _settle(
         for each, late in set(zip(terms, due["hindsight"], strict=True)) or [(given, False)]
     ]
     settled = pd.concat(ledgers).sort_values(["race", "ticket"], kind="stable")
+    dead_heats = set(settled["ticket"][(settled["outcome"] == OPEN) & (settled.get("unrecorded", 0) > 0)])
     settled = settled[settled["outcome"] != OPEN]
     bets = bets.join(settled[_RETURNS]).fillna({"outcome": OPEN, "horses": settled["horses"]})
     for number in bets["ticket"][bets["outcome"] == OPEN].unique():
         if number in matches.faults:
             warnings.append(f"Ticket {number} stays open: {matches.faults[number]}.")
+        elif number in dead_heats:
+            warnings.append(
+                f"Ticket {number} stays open: its dead heat's dividend is not stored. Import that."
+            )
         elif number in matches.races and stored.history.was_run[matches.races[number]]:
             legs = bets["legs"][bets["ticket"] == number].iloc[-1]
             where, doubt = (f" for races {legs}", ", or check its legs") if pd.notna(legs) else ("", "")

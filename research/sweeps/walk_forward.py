@@ -68,10 +68,10 @@ def _run_cell(trials: Trials, cell: int) -> CellResult:
     ledger, tote = replayed.ledger, trials.totes[cell]
     sums = asdict(totals(ledger))
     low, high = EffectiveSample.of(ledger).interval()
-    any_open = np.any([tote.any_pool(pool).open[replayed.races] for pool in replayed.pools], axis=0)
+    closed = np.all([tote.any_pool(pool).lacks_dividends[replayed.races] for pool in replayed.pools], axis=0)
     figures = {
         "races": len(replayed.races),
-        "closed": int((~any_open).sum()),
+        "closed": int(closed.sum()),
         "ruined": replayed.ruined,
         **{name: sums[name] for name in ("bets", "winners", "staked", "profit", "roi")},
         "roi_low": low.item(),

@@ -8,18 +8,21 @@ from gayau.backtest.ledger import COLUMNS, RESULT_COLUMNS
 from tests.backtest.racing import choosing, meeting, run, tote
 
 PAID = {"win": {"1": 25.5}, "tierce": {"1-2-3": 432}}
+MULTI_RACE = {"consolation", "unrecorded", "unwon", "together"}
 NAMES = {"horse": ["A", "B", "C", "D", None, "F", "G", "H", "WITHDRAWN"]}
 
 
 @pytest.mark.parametrize("bets", [[], [Bet.win(1, 10)]])
 def test_the_ledger_has_the_declared_columns_and_types(bets):
     ledger = run(tote(meeting(rules="exchange")), bets).ledger
-    assert list(ledger.dtypes.astype(str).items()) == [(name, each.dtype) for name, each in COLUMNS.items()]
+    assert list(ledger.dtypes.astype(str).items()) == [
+        (name, each.dtype) for name, each in COLUMNS.items() if name not in MULTI_RACE
+    ]
 
 
 def test_advice_has_every_column_but_the_results():
     advice = advise(tote(meeting()), choosing(lambda race: Bet.win(1, 10)), np.array([0]))
-    assert set(COLUMNS) - set(advice) == set(RESULT_COLUMNS)
+    assert set(COLUMNS) - set(advice) == {*RESULT_COLUMNS, *MULTI_RACE}
 
 
 def test_profit_counts_the_rebate_and_the_dividend_is_the_payout_on_1():

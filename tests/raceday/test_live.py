@@ -153,10 +153,12 @@ def test_the_command_follows_the_real_clock_until_ctrl_c(eve, club, started, gay
     assert len(api.journal().open) == 1
 
 
-def test_the_feed_states_the_legs(eve, results, club, monkeypatch):
+def test_the_feed_states_the_legs_and_the_size_of_their_pool(eve, results, club, monkeypatch):
     with standing_in(club, monkeypatch):
         advice = next(
-            api.predict_live(club.first_off.date(), strategy="top-pick", model="quick", pools="double,DT")
+            api.predict_live(
+                club.first_off.date(), strategy="top-pick", model="quick", pools="double,DT", stake=1000
+            )
         )
     assert advice.races["opens"].tolist() == [{"double": "1/2"}]
-    assert advice.tickets[["pool", "legs"]].to_numpy().tolist() == [["double", "1/2"]]
+    assert advice.tickets[["pool", "legs", "stake"]].to_numpy().tolist() == [["double", "1/2", 200]]

@@ -365,7 +365,7 @@ def test_real_cards_are_forecast_with_a_warning_of_the_old_history(real_data, ho
 
 def test_boards_of_a_race_that_is_not_on_the_card_price_no_other(eve, card, odds):
     predictor = Predictor(RunSpec.of("top-pick", model="market"), journal=False)
-    loaded = Card.load(card, predictor.stored, [], None, None, None)
+    loaded = Card.load(card, predictor.stored, [], None, None, None, None)
     boards = FileSource(loaded, odds, eve.rules).read(predictor.stored).odds
     elsewhere = boards.assign(venue=boards["venue"].mask(boards["race_no"] == 2, "ELSEWHERE"))
     result = predictor.predict(FileSource(replace(loaded, odds=elsewhere), None, eve.rules))

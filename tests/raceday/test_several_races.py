@@ -1,5 +1,7 @@
 """Tickets over several races, in `predict` and in the journal."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,34 +79,44 @@ def test_a_card_of_one_race_says_why_it_has_no_double(card):
 
 
 def test_a_horse_scratched_from_a_later_leg_leaves_the_tickets(card):
-    day = api.RaceDay.open(card, pools="double", races=1, **EAGER)
+    day = api.RaceDay.open(card, pools="double", races=1, journal=True, **EAGER)
     number = int(day.predict().bets["combination"][0].split("/")[1])
     out = card.assign(status=card["status"].mask((card["race_no"] == 2) & (card["number"] == number), "WV"))
-    bets = api.predict(out, pools="double", races=1, **EAGER).bets
+    advice = api.predict(out, pools="double", races=1, journal=True, **EAGER)
+    bets = advice.bets
+    assert f"no. {number} of race 2 scratched" in advice.changes[0]
+    assert advice.changes[1].startswith("  Dropped: Double")
     assert len(bets)
     assert not bets["combination"].str.endswith(f"/{number}").any()
 
 
-def test_frozen_tickets_stay_as_placed_when_a_later_leg_changes(card, monkeypatch):
+@pytest.mark.parametrize("first_seen", ["12:48", "12:52"])
+def test_frozen_tickets_stay_as_placed_when_a_later_leg_changes(card, monkeypatch, first_seen):
     timed = card.assign(off_time=pd.Timestamp("2099-01-01 12:00") + pd.to_timedelta(card["race_no"], "h"))
     run = EAGER | {"pools": "win,double", "races": 1, "journal": True, "odds": "preoff", "at": "10m"}
-    monkeypatch.setattr(timing, "local_time", lambda rules: pd.Timestamp("2099-01-01 12:52").to_pydatetime())
+    now = datetime.fromisoformat(f"2099-01-01 {first_seen}")
+    monkeypatch.setattr(timing, "local_time", lambda rules: now)
     placed = api.predict(timed, **run)
+    now = now.replace(minute=53)
     number = int(placed.bets["combination"].iloc[-1].split("/")[1])
     later = api.predict(timed[(timed["race_no"] != 2) | (timed["number"] != number)], **run)
     alone = api.predict(timed[timed["race_no"] == 1], **run)
-    assert placed.tickets["frozen"].all()
+    assert later.tickets["frozen"].all()
+    assert any(f"no. {number} of race 2. The favourite replaces it" in line for line in later.changes)
     for again in (later, alone):
-        pd.testing.assert_frame_equal(
-            again.tickets[[*TICKET, "journal"]], placed.tickets[[*TICKET, "journal"]]
-        )
+        assert rows(again.tickets, [*TICKET, "journal"]) == rows(placed.tickets, [*TICKET, "journal"])
 
 
-@pytest.mark.parametrize("options", [{"stake": 10}, {"stake": 2, "flexi": True}])
-def test_journal_add_reads_every_ticket_as_it_is_printed(card, options):
-    advice = api.predict(
-        card, pools=[*POOLS, "all_up"], tickets=1, **EAGER | {"settings": {"threshold": -0.6}}, **options
-    )
+@pytest.mark.parametrize("flexi", [False, True])
+def test_journal_add_reads_every_ticket_as_it_is_printed(card, flexi):
+    class Wide(api.Strategy):
+        def on_race(self, race, bankroll):
+            for pool in self.pools:
+                legs = (",".join(map(str, leg.numbers[:4])) for leg in race.legs(pool))
+                if selection := "/".join(legs).replace("1,2,3,4", "1>2,3,4" if "trio" in pool else "1,2"):
+                    yield from api.Bet.ticket(pool, selection, **{"total" if flexi else "stake": 10})
+
+    advice = api.predict(card, strategy=Wide, pools=[*POOLS, "all_up"], model="quick", odds="none")
     assert advice.tickets["pool"].nunique() == 6
     for ticket in advice.tickets.drop_duplicates("pool").itertuples():
         race, pool, selection, stake = slip.cells(ticket, advice.rules, dated=False)
@@ -157,6 +169,7 @@ def test_a_ticket_that_cannot_have_been_placed_is_refused(keep, ticket, options,
 def test_a_ticket_stays_open_until_its_own_dividend_is_stored(keep):
     keep(meeting((2, "double", "1/1", 65.5), races=3, orders={2: [(1, 2)]}))
     assert np.isnan(returned(1, "double", "1/2", 10))
+    assert "dead heat" in api.journal().warnings[-1]
     assert np.isnan(returned(1, "double", "1/1", 10, legs="1/3"))
     assert "dividends for races 1/3 are not stored" in api.journal().warnings[-1]
     assert np.isnan(returned(3, "double", "1/1", 10))
@@ -168,3 +181,9 @@ def test_a_ticket_that_is_given_by_its_last_leg_is_queried(keep, capsys):
     said = " ".join(capsys.readouterr().err.split())
     assert "dividends are for races 1/2" in said
     assert "Race 3 is not among" in said
+
+
+def test_a_flexi_bet_is_paid_on_its_exact_share(keep):
+    keep(meeting((2, "double_trio", "1-2-3/1-2-3", 100_000), (1, "tierce", "1-2-3", 33_600)))
+    assert returned(1, "double_trio", "box 1,2,3,4,5,6/box 1,2,3,4,5,6", 10, flexi=True) == 100_000 / 400
+    assert returned(1, "tierce", "box 1,2,3,4,5,6,7,8", 10, flexi=True) == 100

@@ -53,9 +53,8 @@ def result_page(race_no):
     race = RESULTS.query("race_no == @race_no")
     a, b, c = race["number"][:3]
     paid = [["QUINELLA PLACE", f"{a},{b}", "30.00"], [f"{a},{c}", "40.00"], [f"{b},{c}", "50.00"]]
-    rows = invented._rows([["QUINELLA PLACE", "-", "REFUND"]] if race_no == 1 else paid)
-    page = invented.result_page(race, races=4).replace("250.00", "55.00")
-    return page.replace("<tr><td>1ST DOUBLE", f"{rows}<tr><td>1ST DOUBLE")
+    rows = [["QUINELLA PLACE", "-", "REFUND"]] if race_no == 1 else paid
+    return invented.result_page(race, races=4, other_pools=rows).replace("250.00", "55.00")
 
 
 @pytest.fixture

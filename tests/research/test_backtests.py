@@ -24,7 +24,15 @@ def test_the_markets_top_pick_is_the_favourite(keep, simulated):
     assert figures["verdict"] == result.summary.verdict.word != "profit"
     assert figures["max_drawdown"] >= -figures["profit"]
     assert list(result.breakdowns) == ["odds"]
-    assert set(result.export()) == set(COLUMNS) - {"race", "runner", "commission"}
+    assert set(result.export()) == set(COLUMNS) - {
+        "race",
+        "runner",
+        "commission",
+        "consolation",
+        "unrecorded",
+        "unwon",
+        "together",
+    }
 
 
 @pytest.mark.parametrize(("odds", "hindsight"), [("any", 180), ("final", 900)])
@@ -141,7 +149,7 @@ def test_a_pool_too_small_for_the_least_stake_is_given_as_the_reason(keep, tmp_p
         ({"start": 2023}, "invalid_argument", "2023"),
         ({"by": "colour"}, "unknown_name", "colour"),
         ({"late_money": 2}, "invalid_argument", "--late-money"),
-        ({"pools": "six-up"}, "unknown_name", "six"),
+        ({"pools": "seven-up"}, "unknown_name", "seven"),
     ],
 )
 def test_a_mistake_is_found_before_anything_is_fitted(home, keep, simulated, options, kind, fact):

@@ -15,7 +15,7 @@ from gayau.data.importing.readers.columns import require
 from gayau.data.importing.readers.hints import AT, Hints
 from gayau.data.importing.readers.parts import BEFORE
 from gayau.data.importing.sheets.sheet import Sheet
-from gayau.data.tables import ANY_RUNNERS, DIVIDEND_STAKE, REFUND, TEXT
+from gayau.data.tables import ANY_RUNNERS, DIVIDEND_STAKE, MULTI_RACE_POOLS, REFUND, TEXT
 from gayau.support.errors import GayauError
 
 _SIGNED = re.compile(r"[+−-]\d{3,}([.,]\d+)?")
@@ -154,7 +154,10 @@ def boards(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hin
 
 def pool_sizes(sheet: Sheet, columns: dict[str, str], keys: pd.DataFrame, hints: Hints) -> pd.DataFrame:
     when = _read_times(sheet, columns, keys["date"].to_numpy(), hints)
-    pool, size = sheet.text(columns["pool"], bets.pool), sheet.numbers(columns["size"], numbers.VOLUME)
+    pool, size = (
+        sheet.text(columns["pool"], partial(bets.pool, multi_race=MULTI_RACE_POOLS)),
+        sheet.numbers(columns["size"], numbers.VOLUME),
+    )
     return _drop_unpriced(sheet, keys.assign(**when, pool=pool, size=size), "size")
 
 

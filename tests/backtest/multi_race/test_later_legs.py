@@ -151,3 +151,10 @@ def test_a_users_strategy_can_bet_from_the_later_cards(season, totes):
 
     result = run(totes[0], choosing(top_two), np.array([season[1]]))
     assert (len(result.ledger), result.pools) == (8, ("treble",))
+
+
+def test_a_void_leg_that_is_stored_without_runners_still_has_a_card_and_is_bet_on():
+    history = meeting((2, "win", "REFUND", np.nan), (2, "double", "1/F", 25), void=[2])
+    history = replace(history, withdrawn=history.withdrawn[:0])
+    assert [len(card.numbers) for card in card_of(tote(history), 0).legs("double")] == [8, 8]
+    assert run(tote(history), TopPick(), pools="double").ledger["payout"].tolist() == [250]

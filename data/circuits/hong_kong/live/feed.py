@@ -94,7 +94,9 @@ class ClubFeed(Feed):
             )
             if declared := _runners(race, weights):
                 runners[race.no] = declared
-        legs = _legs(meeting.pool_invs, listed)
+        legs: dict[str, list[str]] = {name: [] for name in _MULTI_RACE.values()}
+        for name, own, _ in _multi_race(meeting.pool_invs):
+            legs[name].append("/".join(map(str, own)))
         return LiveMeeting(day, str(meeting.venue_code), listed, runners, meeting.total_number_of_race, legs)
 
     def _race(
@@ -113,6 +115,7 @@ class ClubFeed(Feed):
             and (pool.leg.races == [race_no] if pool.leg else pool.id.endswith(f"{pool.odds_type}{race_no}"))
             and re.findall(r"\d{8}", pool.id)[:1] in ([], [f"{day:%Y%m%d}"])
         }
+        own |= {name: pool for name, legs, pool in _multi_race(pools) if legs[0] == race_no}
         win = own.get("win", replies.Pool("WIN"))
         scratched = [price.comb_string for price in win.odds_nodes or [] if price.odds_value == _SCRATCHED]
         return LiveRace(
@@ -137,15 +140,13 @@ class ClubFeed(Feed):
         return LivePool(pool.sell_status == _SELLING, updated, odds, size)
 
 
-def _legs(pools: list[replies.Pool], races: dict[int, LiveRace]) -> dict[str, list[str]]:
-    """Return the legs of the pools over several races, but for any that is shut while its first leg sells."""
-    legs: dict[str, list[str]] = {name: [] for name in _MULTI_RACE.values()}
-    for pool in pools:
-        numbers = sorted(pool.leg.races) if pool.leg and pool.odds_type in _MULTI_RACE else []
-        first = races.get(numbers[0]) if numbers else None
-        if first and (pool.sell_status == _SELLING or not first.is_selling):
-            legs[_MULTI_RACE[pool.odds_type]].append("/".join(map(str, numbers)))
-    return legs
+def _multi_race(pools: list[replies.Pool]) -> list[tuple[str, list[int], replies.Pool]]:
+    """Return the pools over several races, each with its name and its legs."""
+    return [
+        (_MULTI_RACE[pool.odds_type], sorted(pool.leg.races), pool)
+        for pool in pools
+        if pool.odds_type in _MULTI_RACE and pool.leg and pool.leg.races
+    ]
 
 
 def _state(win: replies.Pool, past_post_time: bool, status: str | None, meeting_status: str | None) -> State:

@@ -103,7 +103,7 @@ class Club:
 
     def _meeting(self):
         races = self.runners.groupby("race_no")
-        double = self._pool(1, "DBL") | {"leg": {"number": 1, "races": [1, 2]}, "investment": "5"}
+        double = self._pool(1, "DBL") | {"leg": {"number": 1, "races": [1, 2]}, "investment": "40000"}
         return {
             "id": f"MTG_{self._day.replace('-', '')}_0001",
             "status": "STARTED" if self.now >= self.opens else "DECLARED",

@@ -52,7 +52,7 @@ def test_the_card_has_allowances_off_and_no_reserves(club):
         "quinella": 21,
         "quinella_place": 21,
     }
-    assert (len(first.sizes), first.sizes["quartet"]) == (9, first.sizes["first4"])
+    assert (len(first.sizes), first.sizes["quartet"]) == (10, first.sizes["first4"])
     assert (feed.scratched(), feed.obstacle(1), feed.shut_pools(1)) == ({(1, 3)}, None, set())
 
 
