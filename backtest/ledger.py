@@ -1,6 +1,7 @@
 """The ledger: one row for each combination of each ticket, in race order. `COLUMNS` is its schema."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gayau.backtest.leg_bets import leg_bets, list_bets
+from gayau.backtest.leg_bets import LegBets, leg_bets, list_bets
 from gayau.backtest.outcomes import OPEN, OUTCOMES
 from gayau.backtest.pools.combinations import format_combination
 from gayau.backtest.settlement import Book
@@ -150,72 +151,58 @@ def _single_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
 
 
 def _multi_race_rows(tote: Tote, book: Book) -> pd.DataFrame:
-    history, parlays, bets = tote.history, book.parlays, list_bets(tote, book.parlays)
+    parlays, bets = book.parlays, list_bets(tote, book.parlays)
     race, cents, parlay = (bets[name].to_numpy() for name in ("race", "cents", "parlay"))
-    starts, count = parlay.searchsorted(np.arange(len(parlays))).tolist(), len(bets)
+    starts = parlay.searchsorted(np.arange(len(parlays))).tolist()
 
     def by_row(name: str) -> dict[int, Any]:
-        own = (getattr(each, name) for each in parlays)
-        return {
-            start + bet: value
-            for start, values in zip(starts, own, strict=True)
-            for bet, value in values.items()
-        }
+        """Gather one of the parlays' mappings by bet."""
+        own = zip(starts, map(attrgetter(name), parlays), strict=True)
+        return {start + bet: value for start, values in own for bet, value in values.items()}
 
-    columns = _money(history, race, cents, book.commission, *map(by_row, _RESULTS))
-    pools, _ = pd.factorize(bets["pool"])
-    race_pool = pair_keys(race, pools)
-    stake = columns["stake"]
-    on_combination = stake
-    if book.parlays_may_overlap:
-        on_combination = (
-            bets["cents"].groupby([race_pool, bets["legs"], bets["combination"]]).transform("sum").to_numpy()
-            / 100
-        )
-    in_pool = pd.Series(stake).groupby(race_pool).transform("sum").to_numpy()
-    prices, (volume_share, unrecorded) = np.empty((4, count)), np.zeros((2, count))
-    runner, preoff = np.empty(count, np.int64), tote.forecasts.board.preoff[race]
-    unpaid, horses = by_row("unrecorded"), []
-    prize = np.full(count, -1)
-    prize[list(unpaid)] = list(unpaid.values())
-    for own in leg_bets(tote, bets):
-        rows, (*figures, prizes, together) = own.rows, own.prices(on_combination[own.rows])
-        prices[:, rows] = *figures, together
-        for index, paid in zip(own.pool.prizes, prizes, strict=True):
-            unrecorded[rows] += (prize[rows] == index) * stake[rows] * paid
-        volume_share[rows] = in_pool[rows] / own.pool.terms(own.race, closing=True).size
-        horse_rows = own.horse_rows(tote)
-        runner[rows] = np.where(horse_rows[:, 0] < len(history.starters), horse_rows[:, 0], -1)
-        horses.append(pd.Series(_horse_names(history, horse_rows), rows))
-        if tote.forecasts.fixed:
-            # A user's forecast of a later leg may rest on its final odds, if the run's own bets there do.
-            preoff[rows] &= np.all(
-                [tote.forecasts.board.preoff[leg.races][leg.choice] for leg in own.legs], axis=0
-            )
-    # An All Up's parlays over different legs share some, and so are taken to win together.
-    kinds = pd.DataFrame(
-        {
-            "key": race_pool[starts],
-            "kind": pd.factorize(np.fromiter(((each.legs, each.pools) for each in parlays), object))[0],
-        }
-    )
-    for name in ("consolation", "unwon"):
-        columns[name] = np.zeros(count, bool)
-        columns[name][
-            [start + bet for start, each in zip(starts, parlays, strict=True) for bet in getattr(each, name)]
-        ] = True
+    columns = _money(tote.history, race, cents, book.commission, *map(by_row, _RESULTS))
     columns |= {name: bets[name].array for name in ("pool", "legs", "combination", "selection")}
-    columns |= dict(zip(("probability", "market", "odds"), prices, strict=False))
-    columns |= {
-        "horses": pd.concat(horses).sort_index().array,
-        "preoff": preoff,
-        "ticket": pd.factorize(np.array([each.ticket for each in parlays]))[0][parlay] + 1,
-        "volume_share": np.where(volume_share > 0, volume_share, np.nan),
-        "runner": runner,
+    for name in ("consolation", "unwon"):
+        rows = [
+            start + bet for start, each in zip(starts, parlays, strict=True) for bet in getattr(each, name)
+        ]
+        columns[name] = np.isin(bets.index, rows)
+    columns["ticket"] = pd.factorize(np.array([each.ticket for each in parlays]))[0][parlay] + 1
+
+    stakes, market = pd.Series(columns["stake"]), pair_keys(race, pd.factorize(bets["pool"])[0])
+    bets = bets.assign(stake=stakes, in_pool=stakes.groupby(market).transform("sum"), on_combination=stakes)
+    if book.parlays_may_overlap:
+        bets["on_combination"] = stakes.groupby([market, bets["legs"], bets["combination"]]).transform("sum")
+    bets["unpaid_prize"] = pd.Series(by_row("unrecorded"), dtype=float)
+    priced = pd.concat(_priced_legs(tote, own, bets) for own in leg_bets(tote, bets)).sort_index()
+    columns |= {name: priced[name].array for name in priced}
+
+    # An All Up's parlays over different legs share some, and so are taken to win together.
+    forms = pd.Series([(each.legs, each.pools) for each in parlays]).factorize()[0]
+    different = pd.Series(forms).groupby(market[starts]).transform("nunique").to_numpy()
+    return _as_ledger(tote.history, columns | {"together": priced["together"].to_numpy() * different[parlay]})
+
+
+def _priced_legs(tote: Tote, own: LegBets, bets: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that follow from some bets' legs, indexed by their rows in `bets`."""
+    stake, in_pool, on_combination, unpaid = (
+        bets[name].to_numpy()[own.rows] for name in ("stake", "in_pool", "on_combination", "unpaid_prize")
+    )
+    prices, horse_rows, preoff = own.prices(on_combination), own.horse_rows(tote), tote.forecasts.board.preoff
+    unrecorded = stake * (prices.prizes * (unpaid == np.array(own.pool.prizes)[:, None])).sum(axis=0)
+    size = own.pool.terms(own.race, closing=True).size
+    # A user's forecast of a later leg may rest on its final odds, if the run's own bets there do.
+    later = [preoff[leg.races][leg.choice] for leg in own.legs if tote.forecasts.fixed]
+    columns = {name: getattr(prices, name) for name in ("probability", "market", "odds", "together")} | {
+        "horses": _horse_names(tote.history, horse_rows),
+        "preoff": np.all([preoff[own.race], *later], axis=0),
+        "volume_share": np.where(size < np.inf, in_pool / size, np.nan),
+        "runner": np.where(horse_rows[:, 0] < len(tote.history.starters), horse_rows[:, 0], -1).astype(
+            np.int64
+        ),
         "unrecorded": unrecorded.round(2),
-        "together": prices[3] * kinds.groupby("key")["kind"].transform("nunique").to_numpy()[parlay],
     }
-    return _as_ledger(history, columns)
+    return pd.DataFrame(columns, own.rows, copy=False)
 
 
 def _as_ledger(history: History, columns: dict[str, Any]) -> pd.DataFrame:

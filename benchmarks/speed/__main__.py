@@ -6,11 +6,17 @@ from pathlib import Path
 
 from benchmarks.speed.commands import commands
 from benchmarks.speed.races import Given
-from benchmarks.speed.ratios import ratios
+from benchmarks.speed.ratios import multi_race, ratios
 from benchmarks.speed.recordings import recordings
 from benchmarks.speed.scaling import scaling
 
-PARTS = {"ratios": ratios, "commands": commands, "scaling": scaling, "recordings": recordings}
+PARTS = {
+    "ratios": ratios,
+    "commands": commands,
+    "scaling": scaling,
+    "recordings": recordings,
+    "multi-race": multi_race,
+}
 
 parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
 parser.add_argument("history", type=Path, help="a folder of Hong Kong's tables, as CSV files")

@@ -13,6 +13,7 @@ from benchmarks.speed.measure import gayau, in_turn, process, python, timed
 from gayau.backtest.engine import replay
 from gayau.backtest.tote import Tote
 from gayau.data.store import Store
+from gayau.data.tables import MULTI_RACE_POOLS
 from gayau.model import catalogue
 from gayau.model.base import deterministic
 from gayau.model.training import trainer
@@ -119,6 +120,17 @@ def _against_one_backtest(home: Path) -> Iterator[Row]:
         "a sweep of 200 cells": _command(home, "sweep", "--strategy", "ev", *GRID),
     }
     yield from _against("`ev` in Win", _command(home, *EV), commands, rounds=2)
+
+
+def multi_race(given: races.Given) -> Iterator[Row]:
+    """Time the pools over several races, in the years for which the store has their dividends."""
+    history = races.stored(given.home)
+    first = history.days[history.dividends["race"][history.dividends["pool"] == "double"].min()]
+    ev = partial(_command, given.home, *EV, "--from", first)
+    yield ["what", "seconds", "yardstick", "seconds", "ratio"]
+    yield from _against(
+        "`ev` in Win", ev(), {f"`ev` in `{pool}`": ev("--pool", pool) for pool in MULTI_RACE_POOLS}
+    )
 
 
 def _against_singles(home: Path) -> Iterator[Row]:
