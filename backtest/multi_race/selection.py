@@ -94,7 +94,7 @@ class MultiSelection:
 
 @lru_cache(maxsize=2**14)
 def _listed_and_worded(leg: Selection) -> tuple[list[Numbers], str]:
-    """Legs recur from ticket to ticket, so this saves a tenth of a backtest in Doubles."""
+    """Return a leg's combinations and its text, which recur from ticket to ticket."""
     return leg.combinations, str(leg)
 
 

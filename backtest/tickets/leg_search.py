@@ -27,7 +27,7 @@ _SWEEPS = 3
 MOST_COMBINATIONS = 5000
 """On all of one opening's tickets. It is a limit on the size of the ledger."""
 _LEAST_COST_STEP, _COST_ELASTICITY = 1.05, 0.25
-"""A combination's cost is raised until few enough are worth it. In Hong Kong, a fifth more halves them."""
+"""A combination's cost is raised by these until few enough are worth it. They are a judgement."""
 _TINY = 1e-300
 
 
