@@ -31,7 +31,7 @@ class Outcome:
     dividends: list[Dividend] = field(default_factory=list)
     """None at all if the pool was refunded."""
     is_whole: bool = False
-    """Whether its source lists every prize, so that one which it lacks was not won."""
+    """Whether the pool may go unwon and its source lists every prize, so that one which it lacks was so."""
 
 
 class Placings:
@@ -110,7 +110,7 @@ def recorded_outcomes(
             if fits[0] < rules.legs:
                 fits += (_fit(paid, prize, legs, placings) for prize in prizes[1:])
             outcomes[legs].dividends.append(Dividend(fits.index(max(fits)), paid, dividend / DIVIDEND_STAKE))
-            outcomes[legs].is_whole = race in whole
+            outcomes[legs].is_whole = rules.jackpot and race in whole
     return dict(sorted(outcomes.items()))
 
 

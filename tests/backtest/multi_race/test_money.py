@@ -43,10 +43,10 @@ def test_a_ticket_has_a_stake_or_a_total(money):
         Bet.ticket("double", "1/1", **money)
 
 
-def test_a_flexi_bet_spreads_its_total_to_the_cent_and_is_paid_in_proportion():
+def test_a_flexi_bet_spreads_its_total_to_the_cent_and_is_paid_on_its_exact_share():
     ledger = replayed(meeting(*DOUBLE), Bet.ticket("double", "1/1,2,3", total=10))
     assert sorted(ledger["stake"]) == [3.33, 3.33, 3.34]
-    assert ledger["payout"].tolist() == pytest.approx(ledger["stake"] * [8, 2, 0])
+    assert ledger["payout"].tolist() == [26.67, 6.67, 0]
 
 
 def test_with_flexi_only_a_tickets_total_need_be_whole_units():
