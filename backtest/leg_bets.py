@@ -14,6 +14,7 @@ from gayau.backtest.multi_race.parlay import Parlay, parse_legs
 from gayau.backtest.multi_race.pool import LegPrices, MultiRacePool
 from gayau.backtest.multi_race.selection import leg_prefixes
 from gayau.backtest.pools.combinations import format_combination
+from gayau.backtest.statistics.clusters import Grouping
 from gayau.backtest.tote import Tote
 from gayau.data.tables import TEXT
 from gayau.support.keys import pair_keys
@@ -73,7 +74,7 @@ class LegBets(NamedTuple):
         ).T
 
     def _leg_prices(self, at: int, leg: _Leg, closing: bool) -> LegPrices:
-        """A choice that names a horse already withdrawn has no price, and multiplies the others by 1."""
+        """Price each choice in one leg. One that names a horse already withdrawn counts as a factor of 1."""
         view = self.pool.view(at == 0)
         rows = view.markets.history.locate(leg.races, leg.numbers)
         market, prizes = np.ones(len(leg.races)), np.ones((2, len(self.pool.prizes), len(leg.races)))
@@ -199,7 +200,5 @@ def _combinations(
 
 def _distinct(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct pairs, and return each pair's number and a row at which each number occurs."""
-    codes, distinct = pd.factorize(pair_keys(first, second))
-    examples = np.empty(len(distinct), np.intp)
-    examples[codes] = np.arange(len(codes))
-    return codes, examples
+    pairs = Grouping.by(pair_keys(first, second))
+    return pairs.labels, pairs.example_rows()

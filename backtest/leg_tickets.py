@@ -9,7 +9,7 @@ from typing import Any
 from gayau.backtest.bets import Bet, MultiRaceBet, whole_numbers
 from gayau.backtest.multi_race.parlay import MultiRaceTicket, Parlay, parse_legs
 from gayau.backtest.multi_race.pool import MultiRacePool
-from gayau.backtest.multi_race.selection import MultiSelection, dealt_to_legs, typed_legs
+from gayau.backtest.multi_race.selection import MultiSelection, split_into_legs, typed_legs
 from gayau.backtest.settlement import apportion
 from gayau.data.legs import Legs
 from gayau.support.errors import GayauError
@@ -18,7 +18,9 @@ from gayau.support.errors import GayauError
 def ticket_of(pool: MultiRacePool, race: int, bet: Bet) -> MultiRaceTicket | None:
     """Return a user's bet as a ticket, or None if the pool takes no such bet at this race's off."""
     if not isinstance(bet, MultiRaceBet):
-        bet = MultiRaceBet.of(bet.pool, dealt_to_legs(pool.rules, whole_numbers(bet.combination)), bet.stake)
+        bet = MultiRaceBet.of(
+            bet.pool, split_into_legs(pool.rules, whole_numbers(bet.combination)), bet.stake
+        )
     if (legs := _legs(pool, race, bet)) is None:
         return None
     fields = [tuple(sorted(pool.view(leg == race).pools["win"].running[leg])) for leg in legs]

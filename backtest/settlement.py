@@ -61,7 +61,7 @@ class Book:
         self.commissions: dict[int, int] = {}
         # Tickets over several races have no entries above. These hold their own stakes and results.
         self.parlays: list[Parlay] = []
-        # The built-in strategies' never hold one combination twice, which saves a search for such.
+        # A built-in strategy's parlays never share a combination, so they need no search for overlaps.
         self.parlays_may_overlap = given
 
     def add(

@@ -245,12 +245,12 @@ def single_race(dividends: pd.DataFrame) -> pd.DataFrame:
     return dividends if single.all() else dividends[single]
 
 
-def pool_names(pools: Iterable[str]) -> pd.Index:
+def pool_index(pools: Iterable[str]) -> pd.Index:
     """Return all of `POOLS`, followed by those of these pools that span races."""
     return pd.Index([*POOLS, *sorted(set(pools).difference(POOLS))])
 
 
 def pool_codes(prices: pd.DataFrame) -> np.ndarray:
-    """Return the index in `pool_names` of each row's pool."""
+    """Return the index in `pool_index` of each row's pool."""
     codes, pools = prices["pool"].factorize()
-    return pool_names(pools).get_indexer(pools)[codes]
+    return pool_index(pools).get_indexer(pools)[codes]

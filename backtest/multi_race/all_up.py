@@ -21,7 +21,7 @@ from gayau.data.tables import POOLS, PoolShape
 
 
 @dataclass(eq=False)
-class _Ride:
+class _RunningParlay:
     """A parlay part of the way through its legs."""
 
     parlay: Parlay
@@ -34,7 +34,7 @@ class _Ride:
         leg = len(self.legs)
         return [(self.parlay.pools[leg], numbers) for numbers in self.parlay.combinations[leg]]
 
-    def go_on(self, results: list[tuple[str, float]]) -> None:
+    def settle_leg(self, results: list[tuple[str, float]]) -> None:
         self.legs.append({at: result for at, result in enumerate(results) if result[0] != LOST})
         self.money *= fmean(odds for _, odds in results)
 
@@ -50,7 +50,7 @@ class _Ride:
 class AllUp(MultiRacePool):
     def __init__(self, name: str, now: Pools, ahead: Callable[[], Pools], step: float) -> None:
         super().__init__(name, now, ahead, step)
-        # The legs' own prices have allowed for it.
+        # Each leg's price is already after commission.
         self.commission = 0
         self.leg_pools = (self.rules.leg,) * len(self.leg_pools)
 
@@ -71,7 +71,7 @@ class AllUp(MultiRacePool):
 
     @property
     def scatter(self) -> np.ndarray:
-        """NaN, since no one price closes."""
+        """The scatter is NaN, since an All Up has no closing price of its own."""
         return np.full(len(self.history.races), np.nan)
 
     def rebate_rate(self, parlay: Parlay) -> float:
@@ -80,19 +80,19 @@ class AllUp(MultiRacePool):
 
     def settle(self, parlays: list[Parlay], given: bool, dilutes: bool) -> None:
         """Carry the money through the legs. All of it that rides on a combination dilutes that."""
-        rides = [_Ride(parlay, parlay.total / 100) for parlay in parlays]
+        running = [_RunningParlay(parlay, parlay.total / 100) for parlay in parlays]
         for race in sorted({race for parlay in parlays for race in parlay.legs}):
-            due = [ride for ride in rides if race in ride.parlay.legs and all(ride.legs)]
+            due = [each for each in running if race in each.parlay.legs and all(each.legs)]
             stakes: dict[tuple[str, Numbers], float] = defaultdict(float)
-            for ride in due:
-                for bet in (bets := ride.next_bets):
-                    stakes[bet] += ride.money / len(bets)
+            for each in due:
+                for bet in (bets := each.next_bets):
+                    stakes[bet] += each.money / len(bets)
             results = {bet: self._result(race, *bet, stake * dilutes) for bet, stake in stakes.items()}
-            for ride in due:
-                ride.go_on([results[bet] for bet in ride.next_bets])
-        for ride in rides:
-            if all(ride.legs):
-                ride.pay()
+            for each in due:
+                each.settle_leg([results[bet] for bet in each.next_bets])
+        for each in running:
+            if all(each.legs):
+                each.pay()
 
     def _result(self, race: int, name: str, numbers: Numbers, stake: float) -> tuple[str, float]:
         """Return a leg's outcome and its return on 1. A refunded leg passes the money on as it is."""

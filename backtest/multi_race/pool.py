@@ -19,7 +19,7 @@ from gayau.backtest.multi_race.selection import built_in_legs, leg_pool
 from gayau.backtest.outcomes import OPEN, REFUNDED
 from gayau.backtest.pools.chances import Rows
 from gayau.backtest.pools.markets import Markets, Snapshot, shared_property
-from gayau.backtest.pools.pool import PRIOR_WEIGHTS, Pool, rarity_and_edge
+from gayau.backtest.pools.pool import MIN_CHANCE, PRIOR_WEIGHTS, Pool, rarity_and_edge
 from gayau.backtest.pools.price_model import Predictors, PriceModel, Prior
 from gayau.backtest.pools.terms import PoolSizes, Terms, pool_sizes
 from gayau.data.legs import Legs, Meetings
@@ -30,7 +30,6 @@ _PRIOR = Prior([(0, 0.15), *PRIOR_WEIGHTS[1:], PRIOR_WEIGHTS[-1], (0, 0.1)], sca
 
 The constant is freer than in a single race's pool, since jackpots raise it.
 """
-_MIN_CHANCE = 1e-15
 
 
 class Pools(Protocol):
@@ -216,7 +215,7 @@ class MultiRacePool:
         winners = math.comb(shape.places, shape.picks)
         if winners == 1:
             return np.ones(total.shape)
-        own = squares / np.maximum(total, _MIN_CHANCE)
+        own = squares / np.maximum(total, MIN_CHANCE)
         return np.clip(1 + (winners - 1) * (total - own) / (winners - own), 1, winners)
 
     @property
@@ -254,7 +253,7 @@ class MultiRacePool:
         pair = [own, np.where(real, rivals, own)]
         together = np.where(pair[1] != own, forecast.of(POOLS["quinella"], pair), 0)
         odds = model.predict(race, self._predictors(prize, leg, snapshot, race, races, pair))
-        chance = np.maximum(together.sum(axis=1), _MIN_CHANCE)
+        chance = np.maximum(together.sum(axis=1), MIN_CHANCE)
         return chance.reshape(rows[0].shape), ((together * odds).sum(axis=1) / chance).reshape(rows[0].shape)
 
     def _predictors(
@@ -271,7 +270,7 @@ class MultiRacePool:
         else:
             probability, market = (each.of(shape, winners) for each in (snapshot.forecast, snapshot.market))
             uniform = math.prod((pick + 1) / np.maximum(sizes - pick, 1) for pick in range(shape.picks))
-        fair = 1 / np.maximum(market, _MIN_CHANCE)
+        fair = 1 / np.maximum(market, MIN_CHANCE)
         rarity, edge = rarity_and_edge(uniform, probability, fair)
         if leg:
             return Predictors(fair, [0, rarity, rarity**2, 0, edge, 0])

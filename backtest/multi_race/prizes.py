@@ -73,7 +73,7 @@ class PrizeSettlement:
         if recorded and not any(won and len(won.runners) > shape.depth for won, shape in counted):
             return
         lesser_was_paid = any(each.prize >= prize for each in self.outcome.dividends)
-        nobody_had_it = not recorded and (prize == 0 or lesser_was_paid or self.outcome.is_whole)
+        nobody_had_it = not recorded and (prize == 0 or lesser_was_paid or self.outcome.lists_every_prize)
         for parlay, bet in self._matching(held, winners) - paid:
             if nobody_had_it:
                 parlay.unwon.add(bet)

@@ -29,9 +29,9 @@ class Outcome:
     """How one pool of one meeting ended."""
 
     dividends: list[Dividend] = field(default_factory=list)
-    """None at all if the pool was refunded."""
-    is_whole: bool = False
-    """Whether the pool may go unwon and its source lists every prize, so that one which it lacks was so."""
+    """The list is empty if the pool was refunded."""
+    lists_every_prize: bool = False
+    """True if the pool may go unwon and its source lists every prize. A missing prize was then not won."""
 
 
 class Placings:
@@ -106,11 +106,13 @@ def recorded_outcomes(
         if combination == REFUND:
             outcomes.setdefault(legs, Outcome())
         elif len(paid := parse_paid_legs(combination)) == rules.legs:
-            fits = [_fit(paid, prizes[0], legs, placings)]
-            if fits[0] < rules.legs:
-                fits += (_fit(paid, prize, legs, placings) for prize in prizes[1:])
-            outcomes[legs].dividends.append(Dividend(fits.index(max(fits)), paid, dividend / DIVIDEND_STAKE))
-            outcomes[legs].is_whole = rules.jackpot and race in whole
+            scores = [_similarity(paid, prizes[0], legs, placings)]
+            if scores[0] < rules.legs:
+                scores += (_similarity(paid, prize, legs, placings) for prize in prizes[1:])
+            outcomes[legs].dividends.append(
+                Dividend(scores.index(max(scores)), paid, dividend / DIVIDEND_STAKE)
+            )
+            outcomes[legs].lists_every_prize = rules.jackpot and race in whole
     return dict(sorted(outcomes.items()))
 
 
@@ -134,7 +136,7 @@ def unlisted_openings(
     return list(filter(None, (meetings.usual_legs(race, rules, rules.legs) for race in races)))
 
 
-def _fit(paid: list[PaidLeg | None], prize: Prize, legs: Legs, placings: Placings) -> float:
+def _similarity(paid: list[PaidLeg | None], prize: Prize, legs: Legs, placings: Placings) -> float:
     """Return how well a dividend's runners match those that won a prize, as a sum of Jaccard indices."""
     total = 0.0
     for leg, race, kind in zip(paid, legs, prize.wins, strict=True):

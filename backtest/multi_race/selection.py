@@ -77,7 +77,7 @@ class MultiSelection:
     @property
     def combinations(self) -> list[list[Numbers]]:
         """Each leg's combinations."""
-        return [_listed_and_worded(leg)[0] for leg in self.legs]
+        return [_combinations_and_text(leg)[0] for leg in self.legs]
 
     @property
     def count(self) -> int:
@@ -87,13 +87,13 @@ class MultiSelection:
         return sum(math.prod(counts[leg] for leg in parlay) for parlay in self.parlays)
 
     def __str__(self) -> str:
-        pools, texts = [leg.pool for leg in self.legs], [_listed_and_worded(leg)[1] for leg in self.legs]
+        pools, texts = [leg.pool for leg in self.legs], [_combinations_and_text(leg)[1] for leg in self.legs]
         legs = "/".join(map(add, leg_prefixes(pools, self.names_pools), texts))
         return f"{len(self.legs)}x{len(self.parlays)} {legs}" if self.sizes else legs
 
 
 @lru_cache(maxsize=2**14)
-def _listed_and_worded(leg: Selection) -> tuple[list[Numbers], str]:
+def _combinations_and_text(leg: Selection) -> tuple[list[Numbers], str]:
     """Return a leg's combinations and its text, which recur from ticket to ticket."""
     return leg.combinations, str(leg)
 
@@ -110,7 +110,7 @@ def leg_pool(rules: MultiRaceRules) -> str:
     return rules.leg if rules.leg in POOLS and not rules.parlay_of else "win"
 
 
-def dealt_to_legs(rules: MultiRaceRules, numbers: Numbers) -> str:
+def split_into_legs(rules: MultiRaceRules, numbers: Numbers) -> str:
     """Return the text of one combination that is given as all of its numbers, leg after leg."""
     picks = POOLS[leg_pool(rules)].picks
     return "/".join(format_combination(numbers[at : at + picks]) for at in range(0, len(numbers), picks))

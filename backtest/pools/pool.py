@@ -27,7 +27,7 @@ from gayau.data.tables import DIVIDEND_STAKE, POOLS
 from gayau.support.errors import GayauError
 from gayau.support.keys import pair_keys
 
-_MIN_CHANCE = 1e-15
+MIN_CHANCE = 1e-15
 _MAX_EDGE_RATIO = math.exp(3)
 """A judgement: the regression is not extrapolated past a forecast of 20 times the market."""
 PRIOR_WEIGHTS = [(0, 0.05), (-0.06, 0.03), (-0.02, 0.01), (-0.2, 0.15)]
@@ -340,7 +340,7 @@ class Pool:
         return 1
 
     def _chances(self, snapshot: Snapshot, races: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        market = np.maximum(self.chance(snapshot.market, races, rows), _MIN_CHANCE)
+        market = np.maximum(self.chance(snapshot.market, races, rows), MIN_CHANCE)
         return self.chance(snapshot.forecast, races, rows), market
 
     def _expected_odds(

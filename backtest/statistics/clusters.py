@@ -31,6 +31,12 @@ class Grouping:
         """Put all the bets in one group."""
         return cls(np.zeros(bets, np.int64), 1)
 
+    def example_rows(self) -> np.ndarray:
+        """Return the row of one bet in each group."""
+        rows = np.empty(self.count, np.intp)
+        rows[self.labels] = np.arange(len(self.labels))
+        return rows
+
     def split(self, other: "Grouping") -> "Grouping":
         """Subdivide each group by another grouping."""
         return Grouping.by(self.labels * other.count + other.labels)
@@ -87,7 +93,7 @@ def linked_variance(
     if "together" in ledger:
         rows, races = _races_spanned(ledger, race_pools)
     else:
-        rows = _example_rows(race_pools)
+        rows = race_pools.example_rows()
         races = ledger["race"].to_numpy()[rows]
     owners, own = Grouping(groups.labels[rows], groups.count), deviation[race_pools.labels[rows]]
     in_race = owners.split(Grouping.by(races))
@@ -95,22 +101,15 @@ def linked_variance(
     return groups.sum_subgroups(race_pools, deviation**2) + covariances
 
 
-def _example_rows(grouping: Grouping) -> np.ndarray:
-    """Return the row of one bet in each group."""
-    rows = np.empty(grouping.count, np.intp)
-    rows[grouping.labels] = np.arange(len(grouping.labels))
-    return rows
-
-
 def _races_spanned(ledger: pd.DataFrame, race_pools: Grouping) -> tuple[np.ndarray, np.ndarray]:
     """Return a bet's row and a race's key, for each of the `race_pools` and each of its legs."""
     # The parlays of one All Up have different legs.
-    rows = _example_rows(race_pools.split(Grouping.by(ledger["legs"])))
+    rows = race_pools.split(Grouping.by(ledger["legs"])).example_rows()
     venue, race_no, legs = (ledger[name].array.take(rows) for name in ("venue", "race_no", "legs"))
     alike = Grouping.by(venue).split(Grouping.by(race_no)).split(Grouping.by(legs))
     names: dict[str, int] = {}
     spans = []
-    for at in _example_rows(alike).tolist():
+    for at in alike.example_rows().tolist():
         own = legs[at].split("/") if isinstance(legs[at], str) else [str(race_no[at])]
         spans.append(
             [names.setdefault(f"{venue[at]} {leg}" if leg.isdecimal() else leg, len(names)) for leg in own]
@@ -120,7 +119,7 @@ def _races_spanned(ledger: pd.DataFrame, race_pools: Grouping) -> tuple[np.ndarr
         padded[at, : len(span)] = span
     bet, leg = (padded[alike.labels] >= 0).nonzero()
     rows, name = rows[bet], padded[alike.labels[bet], leg]
-    once = _example_rows(Grouping.by(pair_keys(race_pools.labels[rows], name)))
+    once = Grouping.by(pair_keys(race_pools.labels[rows], name)).example_rows()
     day = Grouping.by(ledger["date"].to_numpy()[rows[once]]).labels
     return rows[once], pair_keys(day, name[once])
 

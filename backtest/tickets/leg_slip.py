@@ -1,4 +1,4 @@
-"""From a strategy's wishes to tickets over several races: a user's text, or a built-in strategy's `Aim`."""
+"""Turns a built-in strategy's `Aim` into tickets over several races."""
 
 import math
 from dataclasses import dataclass, field

@@ -45,6 +45,7 @@ def begin_run(key: ToteKey, races: np.ndarray, max_tickets: Tickets, rebate: boo
 
 
 def run_of(race: RaceCard) -> _Run:
+    """Return the settings of the run that a card belongs to."""
     return _RUNS[whereabouts(race)[0]]
 
 

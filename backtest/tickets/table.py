@@ -49,7 +49,8 @@ def settled_tickets(ledger: pd.DataFrame, *named: str) -> pd.DataFrame:
         bets, **{name: (name, "sum") for name in [*parts, "won", "payout", "rebate", "profit"]}
     )
     returns, live, won = (table.pop(name) for name in ("returns", "live", "won"))
-    exclusive = table["pool"].map(lambda pool: "+" not in pool and not several_can_win(pool)).astype(bool)
+    pools = table["pool"]
+    exclusive = pools.isin([pool for pool in pools.unique() if "+" not in pool and not several_can_win(pool)])
     if "together" in ledger:
         exclusive &= ~table["ticket"].isin(ledger["ticket"][ledger["together"] > 1])
     priced = (live == 1) | (exclusive & (live > 0))

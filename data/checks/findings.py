@@ -22,7 +22,7 @@ from gayau.data.tables import (
     RACE_KEY,
     SECTIONS,
     pool_codes,
-    pool_names,
+    pool_index,
     single_race,
 )
 
@@ -52,7 +52,7 @@ def coverage(history: History) -> pd.DataFrame:
     # A source may give the first section alone.
     untimed = starters["finish_time"] - starters[SECTIONS].sum(axis=1)
     starters_filled[SECTIONS[0]] &= ~(untimed.abs() > _SECTIONS_TOLERANCE)
-    names = pool_names(history.dividends["pool"].unique())
+    names = pool_index(history.dividends["pool"].unique())
     pools = np.zeros((len(races), len(names)), dtype=bool)
     pools[history.dividends["race"], pool_codes(history.dividends)] = True
     paying = pd.DataFrame(pools, columns=names + "_dividends")

@@ -6,7 +6,7 @@ from itertools import product, repeat
 
 from gayau.backtest.bets import whole_numbers
 from gayau.backtest.multi_race.parlay import format_legs
-from gayau.backtest.multi_race.selection import MultiSelection, dealt_to_legs, typed_legs
+from gayau.backtest.multi_race.selection import MultiSelection, split_into_legs, typed_legs
 from gayau.backtest.pools.combinations import Numbers
 from gayau.data.history import History
 from gayau.data.horses import horses_in
@@ -29,7 +29,7 @@ def with_legs(
     """Return the ticket with its selection, its bets' keys and its races. `cards` are the journal's."""
     pool = rules.multi_race[ticket.pool]
     if not isinstance(selection, str):
-        selection = dealt_to_legs(pool, whole_numbers(selection))
+        selection = split_into_legs(pool, whole_numbers(selection))
     count = selection.count("/") + 1 if pool.parlay_of else pool.legs
     stored, first = _stored_legs(ticket, history), ticket.race.race_no
     usual = next(iter(stored[True]), "/".join(map(str, range(first, first + count))))
